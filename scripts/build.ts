@@ -1,0 +1,29 @@
+/** Bundles every `src/**\/NAME.entry.ts` into `dist/NAME.js`. */
+
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
+
+const manifest: { dependencies: Record<string, string> } = JSON.parse(readFileSync("package.json", "utf8"));
+// Every start needs these, and they load several times faster from a bundle.
+const bundled = new Set(["ox", "abitype", "commander", "valibot", "smol-toml", "@noble/hashes"]);
+
+const entryPoints = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .filter((path) => path.endsWith(".entry.ts"))
+  .map((path) => ({ in: join("src", path), out: basename(path, ".entry.ts") }));
+
+rmSync("dist/chunks", { recursive: true, force: true });
+await build({
+  entryPoints,
+  outdir: "dist",
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: Object.keys(manifest.dependencies).filter((name) => !bundled.has(name)),
+  // Bundled CommonJS packages call `require` for Node's own modules.
+  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  logLevel: "warning",
+});

@@ -1,0 +1,127 @@
+/** The seam between the search and whatever is being tested. Everything here is synchronous and deterministic. */
+
+export type ParamType =
+  | { kind: "uint"; bits: number; max?: bigint }
+  | { kind: "int"; bits: number }
+  | { kind: "bool" }
+  | { kind: "address" }
+  /** Left-aligned in its word, as in the ABI. */
+  | { kind: "fixedBytes"; size: number }
+  /** An index below `count`: an enum, a sender, a member of a pool. */
+  | { kind: "choice"; count: number }
+  | { kind: "bytes" }
+  | { kind: "string" }
+  | { kind: "array"; element: Param; length?: number; maxLength?: number }
+  | { kind: "tuple"; fields: readonly Param[] }
+  /** One of several shapes, such as one call of a bundle. */
+  | { kind: "union"; options: readonly Param[] };
+
+export type Param = ParamType & {
+  name: string;
+  /** Marks what is not an ordinary argument. Seconds and blocks pass before the call, even if it reverts. */
+  role?: "sender" | "instance" | "ether" | "seconds" | "blocks";
+  /** Words worth trying, such as fixtures. */
+  suggestions?: readonly bigint[];
+};
+
+export interface Action {
+  /** Stays the same across edits to the contracts, as in `Vault.deposit(uint256)`. */
+  key: string;
+  params: readonly Param[];
+  /** Its share of the draws, relative to the others. */
+  weight: number;
+}
+
+/**
+ * One step. `words` holds the action's parameters in order. A word is eight 32-bit limbs, least significant first.
+ * A scalar is one word, as the ABI would pad it. Bytes and strings are a length word, then ABI data words. An array
+ * is a length word unless its length is fixed, then its elements. A union is an index word, then that option.
+ * The array may be longer than that and may be reused after `run` returns.
+ */
+export interface Call {
+  action: number;
+  words: Uint32Array;
+}
+
+export interface Failure {
+  /** Equal keys are the same finding: the name, with the place or label. */
+  key: string;
+  name: string;
+  message: string;
+}
+
+export const Verdict = { Success: 0, Revert: 1, Skip: 2, OutOfGas: 3 } as const;
+export type Verdict = (typeof Verdict)[keyof typeof Verdict];
+
+export const ComparisonKind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
+export const COMPARISON_STRIDE = 18;
+
+/**
+ * Entries in order of execution: site, kind, then the words a and b of `a == b` or `a < b`. The low bit of the site
+ * is the outcome. A branch has no operands, and its site is its edge.
+ */
+export interface Comparisons {
+  readonly entries: Uint32Array;
+  readonly count: number;
+}
+
+/** What `run` observed. The object and its arrays are reused by the next call. */
+export interface StepResult {
+  verdict: Verdict;
+  /** In gas or the like, checks included; never in time. */
+  cost: number;
+  failures: readonly Failure[];
+  /**
+   * The first `featureCount` entries were not known before, and now are. `feature >>> 22` is the kind: 0 an edge of
+   * a call that succeeded, 1 of one that did not, 2 a new kind of write, 3 the target's own.
+   */
+  features: Uint32Array;
+  featureCount: number;
+  /** Filled only when `run` was asked to probe. */
+  comparisons: Comparisons;
+  /** The value of each of `Target.objectives` after the call. */
+  scores?: readonly (bigint | undefined)[];
+}
+
+export interface Values {
+  words: bigint[];
+  addresses: bigint[];
+  bytes: Uint8Array[];
+}
+
+export interface Target {
+  readonly name: string;
+  readonly actions: readonly Action[];
+  /** The longest sequence that the user asked for; 1 for a stateless test. */
+  readonly sequenceLength: number;
+  /** Names of values to maximise. */
+  readonly objectives: readonly string[];
+
+  /** Constants, immutables, and what set-up left in the state. */
+  dictionary(): Values;
+  /** What the last call returned, logged, stored or used as a mapping key. Slow: ask rarely. */
+  harvest(): Values;
+  /** The bytes that the last probed call hashed to this word. */
+  preimage(hash: bigint): Uint8Array | undefined;
+
+  /** Drops whatever is remembered from earlier batches, and mutes failures with these keys. */
+  beginBatch(knownFailures: readonly string[]): void;
+  learn(features: ArrayLike<number>): void;
+  forget(features: ArrayLike<number>): void;
+  /** Counts since the last call, under names of the target's choosing. The search only adds them up. */
+  drainCounters(): Record<string, number>;
+
+  /** Returns to the state after set-up, or to a state that `save` returned on any worker. Ends all marks. */
+  reset(saved?: Uint8Array): void;
+  save(): Uint8Array;
+  /** A cheap point on the current line of history. Rewinding keeps that mark and ends later ones. */
+  mark(): number;
+  rewind(mark: number): void;
+
+  /** The actions that can run in the current state. It is the same array for as long as they are the same. */
+  available(): readonly number[];
+  /** Runs one call and then the checks. */
+  run(call: Call, probe: boolean): StepResult;
+  /** Checks the current state without a call: before the first call, or at the end of a sequence. */
+  check(moment: "start" | "end"): StepResult;
+}

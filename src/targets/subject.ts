@@ -1,0 +1,103 @@
+/** What the commands and reports need from a target, beyond what the search needs. */
+
+import type { CallTrace, SourcePlace, StateChange } from "../chain/trace.ts";
+import type { Build } from "../project/build.ts";
+import type { Call, Failure, Target } from "../search/target.ts";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+/** A call as it is kept in findings, regression cases and corpora. It survives edits to the contracts. */
+export interface StoredCall {
+  /** `Action.key`. */
+  action: string;
+  /** Integers in decimal strings, bytes in hex. */
+  args: Json[];
+  sender?: string;
+  /** Which of several contracts of that name. */
+  instance?: number;
+  value?: string;
+  seconds?: string;
+  blocks?: string;
+  /** Calls that run inside this one: the members of a bundle, or a sender's call back. */
+  calls?: StoredCall[];
+}
+
+/** One EVM call, with all that an exported test needs to make it again. */
+export interface RawCall {
+  from: string;
+  to: string;
+  data: string;
+  value: string;
+  signature?: string;
+  succeeded: boolean;
+}
+
+export interface ExplainedStep {
+  /** One line, as in `Vault.deposit(5, alice)`. */
+  text: string;
+  sender?: string;
+  value?: string;
+  seconds?: string;
+  blocks?: string;
+  /** Empty for a system that is no EVM. */
+  traces: CallTrace[];
+  changes: StateChange[];
+  raw: RawCall[];
+}
+
+export interface Explanation {
+  steps: ExplainedStep[];
+  /** Every failure that the sequence causes, each with the index of its step (-1 before the first). */
+  failures: (Failure & { step: number; place?: SourcePlace; trace?: CallTrace })[];
+}
+
+export interface HandlerSummary {
+  name: string;
+  calls: number;
+  successes: number;
+  skips: number;
+  /** By decoded error. */
+  reverts: Record<string, number>;
+  callers: Record<string, { successes: number; reverts: number; skips: number }>;
+  guards?: { name: string; reached: number }[];
+}
+
+export interface PropertySummary {
+  name: string;
+  description?: string;
+  checks: number;
+}
+
+export interface Summary {
+  handlers: HandlerSummary[];
+  properties: PropertySummary[];
+  /** What the user must hear of that is no finding: a dead handler, an unknown cheatcode, a caught panic. */
+  warnings: string[];
+  /** Why the run tested nothing, if so. */
+  vacuous?: string;
+}
+
+/** How an exported Foundry test sets the scene and states the failure. */
+export interface ExportRecipe {
+  /** Files to import, relative to the project's root, with the names to take from each. */
+  imports: Record<string, string[]>;
+  /** Solidity members of the test contract. They may use `vm`. */
+  members: string[];
+  /** Statements of `setUp`. */
+  setUp: string[];
+  /** Statements of the test: the calls, then what reverts while the bug is there. */
+  body: string[];
+  /** Why the check cannot be stated in Solidity, if so. */
+  unstated?: string;
+}
+
+export interface Subject extends Target {
+  readonly build: Build | undefined;
+  /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
+  storeCalls(calls: readonly Call[]): StoredCall[];
+  restoreCalls(stored: readonly StoredCall[]): Call[];
+  /** Runs the sequence from set-up with tracing on. */
+  explain(calls: readonly Call[]): Explanation;
+  summarize(counters: Record<string, number>): Summary;
+  exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined;
+}
