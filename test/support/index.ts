@@ -1,0 +1,3 @@
+export * from "./forge.ts";
+export * from "./project.ts";
+export * from "./run.ts";
