@@ -3,11 +3,13 @@
 import type { Abi } from "abitype";
 
 export interface Bytecode {
-  /** Hex without `0x`. Unlinked library addresses are zeros. */
+  /** Hex without `0x`; empty for a contract that nothing deploys. Unlinked library addresses are zeros. */
   object: string;
   sourceMap: string;
   /** Byte offsets of each library's address, by the library's `Artifact.id`. */
   links: Record<string, number[]>;
+  /** Byte offsets of the 32-byte immutables, which are zeros here. Only runtime code has any. */
+  immutables?: number[];
 }
 
 /** solc's `storageLayout` output. */

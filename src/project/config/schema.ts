@@ -1,0 +1,90 @@
+/** The kinds of value that config files hold. Every parser hands integers over as `bigint`, so none is rounded. */
+
+import * as v from "valibot";
+import type { Address } from "../../evm/types.ts";
+
+const MAX_WORD = 2n ** 256n - 1n;
+
+/** Reads `12`, `1_000`, `0xff`, `1e18` and `1.5e18` exactly. */
+export function parseInteger(text: string): bigint | undefined {
+  const plain = text.trim().replaceAll("_", "");
+  if (/^0x[0-9a-f]{1,100}$/i.test(plain)) return BigInt(plain);
+  const match = /^(\d{1,100})(?:\.(\d{1,100}))?(?:e\+?(\d{1,2}))?$/i.exec(plain);
+  if (!match) return undefined;
+  const [, whole, fraction = "", exponent = "0"] = match;
+  const scaled = BigInt(whole + fraction) * 10n ** BigInt(exponent);
+  const divisor = 10n ** BigInt(fraction.length);
+  return scaled % divisor === 0n ? scaled / divisor : undefined;
+}
+
+function toInteger(value: unknown): unknown {
+  if (typeof value === "string" || typeof value === "number") return parseInteger(String(value)) ?? value;
+  return value;
+}
+
+/** Peers' files use very large numbers for "no limit", so counts saturate rather than fail. */
+function saturate(value: bigint): number {
+  return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
+}
+
+function integerUpTo(max: bigint, expected: string, min = 0n): v.GenericSchema<unknown, bigint> {
+  return v.pipe(
+    v.unknown(),
+    v.transform(toInteger),
+    v.bigint(expected),
+    v.minValue(min, expected),
+    v.maxValue(max, expected),
+  );
+}
+
+export const word = integerUpTo(MAX_WORD, "a whole number from 0 to 2^256 - 1");
+export const count = v.pipe(integerUpTo(MAX_WORD, "a whole number, 0 or more"), v.transform(saturate));
+export const positive = v.pipe(integerUpTo(MAX_WORD, "a whole number, 1 or more", 1n), v.transform(saturate));
+export const flag = v.boolean("true or false");
+export const text = v.string("text");
+
+/** Short forms such as `0x10000` are padded. */
+export const address = v.pipe(
+  integerUpTo(2n ** 160n - 1n, "an address"),
+  v.transform((value): Address => `0x${value.toString(16).padStart(40, "0")}`),
+);
+
+export function list<T extends v.GenericSchema>(item: T): v.ArraySchema<T, string> {
+  return v.array(item, "a list");
+}
+
+export function oneOf<const T extends string[]>(...options: T): v.PicklistSchema<T, string> {
+  return v.picklist(options, `one of ${options.join(", ")}`);
+}
+
+export function mapOf<T extends v.GenericSchema>(item: T): v.GenericSchema<unknown, Record<string, v.InferOutput<T>>> {
+  return v.pipe(anyTable, v.record(v.string(), item)) as v.GenericSchema<unknown, Record<string, v.InferOutput<T>>>;
+}
+
+export type Table = Record<string, unknown>;
+
+export function isTable(value: unknown): value is Table {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+const anyTable = v.custom<Table>(isTable, "a table of keys and values");
+
+export type TableSchema<T extends v.ObjectEntries> = v.GenericSchema<
+  unknown,
+  { [K in keyof T]?: v.InferOutput<T[K]> }
+> & { known: T };
+
+/** Every key is optional, and has no default here: defaults belong to whoever applies the setting. */
+export function table<T extends v.ObjectEntries>(entries: T): TableSchema<T> {
+  const schema = v.pipe(anyTable, v.partial(v.object(entries)) as v.GenericSchema<Table>);
+  return { ...schema, known: entries } as unknown as TableSchema<T>;
+}
+
+/** The dotted names of the keys that a schema does not read. */
+export function unreadKeys(schema: object, value: unknown, prefix = ""): string[] {
+  if (!("known" in schema) || !isTable(value)) return [];
+  const known = schema.known as v.ObjectEntries;
+  return Object.entries(value).flatMap(([key, item]) =>
+    Object.hasOwn(known, key) ? unreadKeys(known[key], item, `${prefix}${key}.`) : [prefix + key],
+  );
+}
