@@ -68,7 +68,10 @@ export interface Comparisons {
 /** What `run` observed. The object and its arrays are reused by the next call. */
 export interface StepResult {
   verdict: Verdict;
-  /** In gas or the like, checks included; never in time. */
+  /**
+   * In gas, checks included; never measured in time. Work outside the EVM counts as a fixed estimate, at 20,000 for
+   * each microsecond that it usually takes.
+   */
   cost: number;
   failures: readonly Failure[];
   /**
@@ -96,6 +99,8 @@ export interface Target {
   readonly sequenceLength: number;
   /** Names of values to maximise. */
   readonly objectives: readonly string[];
+  /** Set if a call that does not succeed can change more than the time. Otherwise it is left out of sequences. */
+  readonly failedCallsMatter?: boolean;
 
   /** Constants, immutables, and what set-up left in the state. */
   dictionary(): Values;
@@ -104,10 +109,14 @@ export interface Target {
   /** The bytes that the last probed call hashed to this word. */
   preimage(hash: bigint): Uint8Array | undefined;
 
-  /** Drops whatever is remembered from earlier batches, and mutes failures with these keys. */
+  /**
+   * Drops whatever is remembered from earlier calls, and mutes exactly the failures with these keys. It is called
+   * again after each new failure, and keeps the state, the marks, the features and the counters.
+   */
   beginBatch(knownFailures: readonly string[]): void;
   learn(features: ArrayLike<number>): void;
   forget(features: ArrayLike<number>): void;
+  forgetAll(): void;
   /** Counts since the last call, under names of the target's choosing. The search only adds them up. */
   drainCounters(): Record<string, number>;
 
@@ -120,7 +129,7 @@ export interface Target {
 
   /** The actions that can run in the current state. It is the same array for as long as they are the same. */
   available(): readonly number[];
-  /** Runs one call and then the checks. */
+  /** Runs one call and then the checks. An action that is not available is skipped. */
   run(call: Call, probe: boolean): StepResult;
   /** Checks the current state without a call: before the first call, or at the end of a sequence. */
   check(moment: "start" | "end"): StepResult;
