@@ -1,9 +1,9 @@
-/** Reading a folder of vectors, and what a runnable case looks like. */
+/** Reading a folder of vectors, and what every kind of case needs. */
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import type { EvmOptions, Fork } from "../../src/evm/types.ts";
+import { Evm, type EvmOptions, type Fork } from "../../src/evm/index.ts";
 
 export type Tier = NonNullable<EvmOptions["tier"]>;
 
@@ -40,4 +40,28 @@ export function hexOf(bytes: Uint8Array): `0x${string}` {
 
 export function mismatch(what: string, actual: unknown, expected: unknown): string[] {
   return actual === expected ? [] : [`${what}: got ${actual}, expected ${expected}`];
+}
+
+export const CODE_SIZE_LIMIT = 24_576;
+
+const engines = new Map<string, Evm>();
+
+/** Lends an empty engine with mainnet's rules, and empties it again. */
+export function withEngine<T>(fork: Fork, tier: Tier, use: (evm: Evm) => T): T {
+  const key = `${fork} ${tier}`;
+  const evm = engines.get(key) ?? new Evm({ fork, tier, codeSizeLimit: CODE_SIZE_LIMIT, storageBlocksCreation: true });
+  engines.set(key, evm);
+  const empty = evm.state.snapshot();
+  const result = use(evm);
+  evm.state.restore(empty);
+  return result;
+}
+
+/** An engine that threw may be in any state. */
+export function forgetEngines(): void {
+  engines.clear();
+}
+
+export function addressOf(number: number | bigint): `0x${string}` {
+  return `0x${number.toString(16).padStart(40, "0")}`;
 }
