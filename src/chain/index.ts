@@ -1,11 +1,16 @@
-import type { AbiEvent, AbiFunction, AbiParameter } from "abitype";
-import type { Address, Evm, EvmOptions, Hex, Log, Message, Outcome, Reply, Snapshot } from "../evm/index.ts";
+import type { AbiEvent, AbiParameter } from "abitype";
+import type { Address, Evm, EvmOptions, Log, Message, Outcome, Reply, Snapshot } from "../evm/index.ts";
 import type { Artifact, Build } from "../project/build.ts";
+import type { FunctionCoder } from "./abi/coders.ts";
 import type { CheatOptions, OutsideAnswers } from "./cheatcodes/options.ts";
 import type { FileCoverage } from "./coverage/types.ts";
 import type { StorageValue, VariableChange } from "./storage/types.ts";
 import type { CallTrace, SourcePlace, StateChange } from "./trace.ts";
 
+export { AbiValueError } from "./abi/buffers.ts";
+export { componentsOf, elementOf } from "./abi/codecs.ts";
+export * from "./abi/coders.ts";
+export * from "./bytes.ts";
 export * from "./cheatcodes/options.ts";
 export * from "./coverage/types.ts";
 export * from "./storage/types.ts";
@@ -21,42 +26,6 @@ export declare const REJECTION_SELECTOR: number;
 export declare function isAssumeRejection(output: Uint8Array): boolean;
 /** The reason given to `vm.skip`, perhaps empty; undefined for any other output. */
 export declare function skipReason(output: Uint8Array): string | undefined;
-
-export declare function toHex(bytes: Uint8Array): Hex;
-export declare function fromHex(hex: string): Uint8Array;
-export declare function toAddress(word: bigint): Address;
-export declare function keccak(data: Uint8Array | string): Uint8Array;
-export declare function selectorOf(data: Uint8Array): number;
-
-/**
- * Decoding gives bigint for every integer, lower-case addresses, hex for bytes, and an object for a tuple whose
- * fields all have names. Encoding also takes numbers, Uint8Array, and arrays for tuples. Both throw `AbiValueError`.
- */
-export interface Coder {
-  encode(values: readonly unknown[]): Uint8Array;
-  decode(data: Uint8Array): unknown[];
-}
-export declare class AbiValueError extends Error {}
-/** From ABI parameters, or text such as `"uint256, (address who, bytes data)[]"`. Cached. */
-export declare function coderOf(parameters: readonly AbiParameter[] | string): Coder;
-
-export interface FunctionCoder {
-  readonly item: AbiFunction;
-  readonly name: string;
-  /** Canonical, as in `transfer(address,uint256)`. */
-  readonly signature: string;
-  readonly selector: number;
-  /** With the selector in front. */
-  readonly input: Coder;
-  readonly output: Coder;
-}
-/** From an ABI item, or text such as `"balanceOf(address) returns (uint256)"`. Cached. */
-export declare function functionCoder(item: AbiFunction | string): FunctionCoder;
-export declare function signatureOf(item: { name: string; inputs: readonly AbiParameter[] }): string;
-export declare function encodeError(message: string): Uint8Array;
-export declare function encodePanic(code: number): Uint8Array;
-/** `CheatcodeError(string)`. */
-export declare function encodeCheatError(message: string): Uint8Array;
 
 export interface Decoded {
   name: string;
