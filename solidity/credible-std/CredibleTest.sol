@@ -9,8 +9,8 @@ type Cl is address;
 
 library ClFunctions {
     /// Checks the next call or creation with one function of an assertion.
-    function assertion(Cl, address adopter, bytes memory createData, bytes4 check) internal {
-        VM_EX.assertion(adopter, createData, check);
+    function assertion(Cl, address adopter, bytes memory createData, bytes4 fnSelector) internal {
+        VM_EX.assertion(adopter, createData, fnSelector);
     }
 
     function addAssertion(Cl cl, string memory label, address adopter, bytes memory code, bytes memory args) internal {
