@@ -41,7 +41,9 @@ export async function readStoredJson<T>(path: string, format: StoredFormat<T>, s
   const [issue] = parsed.issues;
   const place = `"${v.getDotPath(issue)}"`;
   if (issue.input === undefined) throw refuse(`${place} is missing`);
-  throw refuse(issue.expected === "never" ? `${place} is not a known key` : `at ${place}: ${issue.message.slice(0, 200)}`);
+  throw refuse(
+    issue.expected === "never" ? `${place} is not a known key` : `at ${place}: ${issue.message.slice(0, 200)}`,
+  );
 }
 
 function nestsTooDeeply(text: string): boolean {

@@ -1,0 +1,142 @@
+/** What a run found. `Report` is the JSON document; `Run` adds what only the other reports show. */
+
+import type { FileCoverage } from "../chain/coverage/types.ts";
+import type { CallTrace, SourcePlace } from "../chain/trace.ts";
+import type { ExplainedStep, HandlerSummary, PropertySummary, StoredCall } from "../targets/subject.ts";
+
+export const REPORT_VERSION = 1;
+
+export interface Problem {
+  message: string;
+  target?: string;
+}
+
+export interface TargetReport {
+  name: string;
+  /** "skipped": it was not run, for the `reason` given. "error": see `Report.errors`. */
+  status: "passed" | "failed" | "error" | "skipped";
+  reason?: string;
+  seed: string;
+  iterations: number;
+  calls: number;
+  /** Branch directions taken. */
+  edges: number;
+}
+
+export interface HandlerReport extends HandlerSummary {
+  target: string;
+}
+
+export interface PropertyReport extends PropertySummary {
+  target: string;
+  status: "held" | "broken" | "unreached";
+}
+
+export interface SequenceEntry extends StoredCall {
+  /** As in `Vault.deposit(5, alice)`. */
+  text: string;
+}
+
+export interface Finding {
+  name: string;
+  message: string;
+  target: string;
+  seed: string;
+  iteration: number;
+  sequence: SequenceEntry[];
+  place?: SourcePlace;
+  /** The id of the regression case that holds it. */
+  regression?: string;
+  /** Where it is kept, relative to the project's root. */
+  file?: string;
+  /** The command that finds it again, from the project's root. */
+  repeat?: string;
+}
+
+export interface Optimum {
+  name: string;
+  target: string;
+  /** In decimal. */
+  value: string;
+  sequence: SequenceEntry[];
+}
+
+export interface CaseReport {
+  /** The case's id; for a saved finding or a damaged case, the file's name. */
+  id: string;
+  file: string;
+  target?: string;
+  name?: string;
+  status: "passed" | "failed" | "error" | "skipped";
+  /** The failure, or why the case could not run. */
+  message?: string;
+}
+
+/** It holds no clock time, absolute path or worker count. */
+export interface Report {
+  version: typeof REPORT_VERSION;
+  status: "passed" | "failed" | "error";
+  interrupted?: true;
+  seed: string;
+  calls: number;
+  forkBlock?: string;
+  targets: TargetReport[];
+  handlers: HandlerReport[];
+  properties: PropertyReport[];
+  findings: Finding[];
+  optima: Optimum[];
+  regressions: CaseReport[];
+  warnings: Problem[];
+  errors: Problem[];
+}
+
+/** A sequence as it ran, call by call. */
+export interface Evidence {
+  steps: ExplainedStep[];
+  /** The check that failed, when that was a call of its own. */
+  check?: CallTrace;
+}
+
+export interface Coverage {
+  files: FileCoverage[];
+  sources: Record<string, string>;
+}
+
+export interface Run {
+  report: Report;
+  /** The project's root, absolute. */
+  root: string;
+  evidence: Map<Finding | Optimum, Evidence>;
+  /** The arguments of `cupel` that find each finding again. `path` is relative to the root. */
+  repeats: Map<Finding, { path: string; flags: string[] }>;
+  /** Branch directions taken against calls made, for each target. */
+  growth: Map<string, { calls: number; edges: number }[]>;
+  /** Which configs and rules applied. */
+  notices: string[];
+  coverage?: Coverage;
+}
+
+export const EXIT_STATUS = { passed: 0, failed: 1, error: 2 } as const;
+
+export function emptyRun(root: string, seed: string): Run {
+  const report: Report = {
+    version: REPORT_VERSION,
+    status: "error",
+    seed,
+    calls: 0,
+    targets: [],
+    handlers: [],
+    properties: [],
+    findings: [],
+    optima: [],
+    regressions: [],
+    warnings: [],
+    errors: [],
+  };
+  return { report, root, evidence: new Map(), repeats: new Map(), growth: new Map(), notices: [] };
+}
+
+/** Calls that neither succeeded nor were skipped. */
+export function revertsOf(handler: HandlerSummary): number {
+  return handler.calls - handler.successes - handler.skips;
+}

@@ -1,0 +1,87 @@
+/** Call trees, storage changes and sequences as lines for a terminal. */
+
+import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../chain/trace.ts";
+import type { ExplainedStep } from "../targets/subject.ts";
+import type { Evidence } from "./model.ts";
+import type { Paint } from "./style.ts";
+import { amount, circumstances, clip, printable } from "./text.ts";
+
+const MAX_TEXT = 2_000;
+const MAX_INDENT = 120;
+
+function shown(text: string): string {
+  return printable(clip(text, MAX_TEXT));
+}
+
+export function indent(lines: readonly string[], by: number): string[] {
+  return lines.map((line) => line && " ".repeat(by) + line);
+}
+
+export function placeLine(place: SourcePlace, paint: Paint): string {
+  return `${paint("cyan", `${printable(place.path)}:${place.line}`)}  ${printable(clip(place.text.trim(), 200))}`;
+}
+
+/** What sets a call apart from a plain one: its kind and its ether. */
+export function callTags(call: CallTrace): string[] {
+  const tags: string[] = call.kind === "delegatecall" || call.kind === "callcode" ? [call.kind] : [];
+  return call.value === "0" ? tags : [...tags, amount(call.value)];
+}
+
+function nodeLine(node: TraceNode, paint: Paint): string {
+  if (node.type !== "call") {
+    return `${paint("magenta", node.type === "event" ? "emit" : "console.log")} ${shown(node.text)}`;
+  }
+  const tags = callTags(node).map((tag) => paint("dim", ` [${tag}]`));
+  const head = shown(node.text) + tags.join("");
+  if (!node.succeeded) return `${head} ${paint("red", `✗ ${shown(node.result)}`)}`;
+  return node.result ? `${head} ${paint("green", `→ ${shown(node.result)}`)}` : head;
+}
+
+export function traceLines(root: TraceNode, paint: Paint): string[] {
+  const lines: string[] = [];
+  const visit = (node: TraceNode, first: string, rest: string): void => {
+    lines.push(paint("dim", first) + nodeLine(node, paint));
+    if (node.type !== "call") return;
+    const place = node.succeeded ? undefined : node.place;
+    node.children.forEach((child, index) => {
+      const isLast = index === node.children.length - 1 && !place;
+      const deeper = rest.length < MAX_INDENT ? rest + (isLast ? "   " : "│  ") : rest;
+      visit(child, rest + (isLast ? "└─ " : "├─ "), deeper);
+    });
+    if (place) lines.push(`${paint("dim", `${rest}└─ at`)} ${placeLine(place, paint)}`);
+  };
+  visit(root, "", "");
+  return lines;
+}
+
+export function changeLine({ contract, variable, before, after }: StateChange, paint: Paint): string {
+  const owner = contract ? paint("dim", `${shown(contract)}.`) : "";
+  return `${owner}${shown(variable)}: ${shown(before)} → ${paint("yellow", shown(after))}`;
+}
+
+/** The revert of a step's last transaction, if it ended in one. */
+export function revertOf(step: ExplainedStep): string | undefined {
+  const last = step.traces.at(-1);
+  return last && !last.succeeded ? last.result : undefined;
+}
+
+/** The numbered calls. With `traces`, each is followed by its call tree and storage changes. */
+export function sequenceLines({ steps, check }: Evidence, paint: Paint, traces: boolean): string[] {
+  const width = String(steps.length).length;
+  const lines = steps.flatMap((step, index) => {
+    const notes = circumstances(step);
+    if (!traces && revertOf(step) !== undefined) notes.push("reverts");
+    const number = paint("dim", `${String(index + 1).padStart(width)}.`);
+    const call = traces ? paint("bold", shown(step.text)) : shown(step.text);
+    const head = `${number} ${call}  ${paint("dim", printable(notes.join(", ")))}`.trimEnd();
+    if (!traces) return [head];
+    const details = [
+      ...step.traces.flatMap((trace) => traceLines(trace, paint)),
+      ...step.changes.map((change) => changeLine(change, paint)),
+    ];
+    return [head, ...indent(details, width + 2)];
+  });
+  if (steps.length === 0) lines.push(paint("dim", "No call is needed: this is the state after set-up."));
+  if (traces && check) lines.push(paint("dim", "The check:"), ...indent(traceLines(check, paint), width + 2));
+  return lines;
+}
