@@ -1,20 +1,9 @@
 /** Turns numbers and users' text into what every report prints. */
 
+import { printable } from "../support/printable.ts";
 import type { ExplainedStep } from "../targets/subject.ts";
 
-const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-
-// Besides controls: what reorders or hides text, lone surrogates, and the two code points that XML forbids.
-const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\ufeff\ufffe\uffff]/gu;
-
-/** One line that is safe for a terminal, a page, XML or a Solidity comment: control characters become escapes. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => {
-    const code = character.charCodeAt(0);
-    const hex = code.toString(16);
-    return NAMED_ESCAPES[character] ?? (code < 0x100 ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`);
-  });
-}
+export { printable };
 
 /** For messages of several lines, such as a compiler's. */
 export function printableLines(text: string): string[] {
