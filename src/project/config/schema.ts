@@ -4,6 +4,7 @@ import * as v from "valibot";
 import type { Address } from "../../evm/types.ts";
 
 const MAX_WORD = 2n ** 256n - 1n;
+const FLAG_WORDS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
 
 /** Reads `12`, `1_000`, `0xff`, `1e18` and `1.5e18` exactly. */
 export function parseInteger(text: string): bigint | undefined {
@@ -40,7 +41,12 @@ function integerUpTo(max: bigint, expected: string, min = 0n): v.GenericSchema<u
 export const word = integerUpTo(MAX_WORD, "a whole number from 0 to 2^256 - 1");
 export const count = v.pipe(integerUpTo(MAX_WORD, "a whole number, 0 or more"), v.transform(saturate));
 export const positive = v.pipe(integerUpTo(MAX_WORD, "a whole number, 1 or more", 1n), v.transform(saturate));
-export const flag = v.boolean("true or false");
+/** The words are YAML 1.1's, which Echidna reads, and what environment variables hold. */
+export const flag = v.pipe(
+  v.unknown(),
+  v.transform((value) => (typeof value === "string" ? (FLAG_WORDS.get(value.toLowerCase()) ?? value) : value)),
+  v.boolean("true or false"),
+);
 export const text = v.string("text");
 
 /** Short forms such as `0x10000` are padded. */

@@ -1,0 +1,149 @@
+/** Decides what to compile and with which compiler, and puts the results together. */
+
+import { join } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { splitReference } from "./artifacts.ts";
+import type { Artifact, Build } from "./build.ts";
+import { cached, digest } from "./cache.ts";
+import type { Compiled, Job } from "./compile.ts";
+import { isFile } from "./files.ts";
+import { type Declared, declaredIn, idOf, matching, onlyMatch, outline } from "./outlines.ts";
+import type { BuildRequest, Outline, Project } from "./project.ts";
+import { formatRemapping } from "./remappings.ts";
+import { type Compilers, type Layout, type Profile, settingsOf } from "./settings.ts";
+import { NativeCompilers } from "./solc/native.ts";
+import { chooseProfile } from "./solc/versions.ts";
+import { type Source, Sources } from "./sources.ts";
+
+/** Raise it when `compile` makes something else of the same compiler output. */
+const FORMAT = 1;
+
+/** The contracts in scope, found without compiling. Use it to build only what is needed. */
+export async function listContracts(project: Project): Promise<Outline[]> {
+  const { layout } = await settingsOf(project);
+  const sources = new Sources(project.root, layout);
+  const outlines = outline(sources, filesInScope(project, layout, sources));
+  await sources.saveScans();
+  return outlines;
+}
+
+export async function buildProject(project: Project, request: BuildRequest = {}): Promise<Build> {
+  const { layout, compilers } = await settingsOf(project);
+  const sources = new Sources(project.root, layout);
+  const natives = new NativeCompilers(project.root);
+  const jobs = planJobs(findRoots(project, layout, sources, request), sources, compilers, natives);
+  await sources.saveScans();
+  const results: Compiled[] = [];
+  for (const job of jobs) {
+    if (request.abiOnly) job.roots = [];
+    const key = digest(JSON.stringify({ ...job, files: job.files.map(({ name, hash }) => [name, hash]) }));
+    const result = await cached(`unit-${FORMAT}-${key}`, async () => {
+      const { compile } = await import("./compile.ts");
+      return compile(job, natives.find(job.version), request.progress ?? (() => {}));
+    });
+    results.push(result);
+  }
+  return assemble(jobs, results);
+}
+
+function filesInScope(project: Project, layout: Layout, sources: Sources): Source[] {
+  const usual = sources.find(project.scope === "" ? layout.sources : [project.scope]);
+  const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
+  if (files.length === 0) throw new InputError(`There is no Solidity file in ${join(project.root, project.scope)}.`);
+  return files;
+}
+
+function once<T>(compute: () => T): () => T {
+  let result: { value: T } | undefined;
+  return () => {
+    result ??= { value: compute() };
+    return result.value;
+  };
+}
+
+function findRoots(project: Project, layout: Layout, sources: Sources, request: BuildRequest): Declared[] {
+  const roots = new Map<string, Declared>();
+  const inScope = once(() => filesInScope(project, layout, sources));
+  const usual = once(() => sources.find(layout.sources));
+  const imported = (): Source[] => sources.closure([...roots.values()].map(({ source }) => source));
+  const wider = [
+    inScope,
+    usual,
+    once(() => sources.closure([...inScope(), ...usual()])),
+    once(() => sources.find([""])),
+  ];
+  const lookUp = (reference: string, near: () => Source[]): Declared[] => {
+    const [file] = splitReference(reference);
+    const direct = (): Source[] =>
+      file.endsWith(".sol") && isFile(join(project.root, file)) ? [sources.get(file)] : [];
+    return matching(reference, [direct, near, ...wider]);
+  };
+  const add = (found: readonly Declared[]): void => {
+    for (const declared of found) roots.set(idOf(declared), declared);
+  };
+
+  if (!request.contracts)
+    add(declaredIn(inScope()).filter(({ contract }) => request.abiOnly || contract.kind === "contract"));
+  for (const reference of request.contracts ?? []) add([onlyMatch(reference, lookUp(reference, imported))]);
+  for (const reference of request.optional ?? []) add(lookUp(reference, imported));
+
+  // What `getCode` names is compiled although nothing imports it, and may name more.
+  const searched = new Set<string>();
+  for (let size = -1; size !== roots.size && !request.abiOnly; ) {
+    size = roots.size;
+    const files = imported();
+    for (const reference of files.flatMap((file) => (sources.isOwn(file.name) ? file.codeNames : []))) {
+      if (!searched.has(reference)) add(lookUp(reference, () => files));
+      searched.add(reference);
+    }
+  }
+  return [...roots.values()];
+}
+
+/** Roots that take the same compiler and settings are compiled together. */
+function planJobs(roots: Declared[], sources: Sources, compilers: Compilers, natives: NativeCompilers): Job[] {
+  const keys = new Map<Source, string>();
+  const groups = new Map<string, { profile: Required<Profile>; members: Declared[] }>();
+  for (const root of roots) {
+    let key = keys.get(root.source);
+    if (key === undefined) {
+      const override = compilers.overrides[root.source.name];
+      const files = sources.closure([root.source]);
+      const profile = chooseProfile(override ? [override] : compilers.profiles, files, () => natives.versions());
+      key = JSON.stringify(profile);
+      keys.set(root.source, key);
+      if (!groups.has(key)) groups.set(key, { profile, members: [] });
+    }
+    groups.get(key)?.members.push(root);
+  }
+  return [...groups.values()].map(({ profile, members }) => {
+    const files = sources.closure(members.map(({ source }) => source));
+    const entries = new Set(members.map(({ source }) => source.name));
+    return {
+      ...profile,
+      remappings: sources.remappingsFor(files).map(formatRemapping),
+      files,
+      ownFiles: files.map(({ name }) => name).filter((name) => sources.isOwn(name) || entries.has(name)),
+      roots: members.map(idOf).sort(),
+    };
+  });
+}
+
+function assemble(jobs: Job[], results: Compiled[]): Build {
+  const all = results.flatMap(({ artifacts }, unit) => artifacts.map((artifact) => ({ ...artifact, unit })));
+  // A file that two compilers saw gives an artifact for each bytecode, and no spare one without.
+  const hasCode = (artifact: Artifact): boolean => artifact.creation.object !== "";
+  const listed = new Set(all.filter(hasCode).map(({ id }) => id));
+  const union = (lists: string[][]): string[] => [...new Set(lists.flat())];
+  return {
+    artifacts: all.filter((artifact) => hasCode(artifact) || (!listed.has(artifact.id) && listed.add(artifact.id))),
+    units: results.map(({ sourcePaths }, unit) => ({ compiler: jobs[unit].version, sourcePaths })),
+    sources: Object.fromEntries(jobs.flatMap(({ files }) => files.map(({ name, text }) => [name, text]))),
+    ownSources: union(jobs.map(({ ownFiles }) => ownFiles)).sort(),
+    literals: {
+      numbers: union(results.map(({ literals }) => literals.numbers)),
+      strings: union(results.map(({ literals }) => literals.strings)),
+    },
+    evmVersion: jobs[0]?.settings.evmVersion,
+  };
+}

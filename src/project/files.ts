@@ -1,0 +1,64 @@
+/** Reading a project's files. Paths inside a project use forward slashes on every system. */
+
+import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { relative, sep } from "node:path";
+import { InputError } from "../support/errors.ts";
+
+export const MIB = 2 ** 20;
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    // A file in the middle of the path, a name that is too long, a loop of links.
+    return undefined;
+  }
+}
+
+export function isFile(path: string): boolean {
+  return statOf(path)?.isFile() ?? false;
+}
+
+export function isFolder(path: string): boolean {
+  return statOf(path)?.isDirectory() ?? false;
+}
+
+/** Sorted by name; empty for a folder that cannot be read. */
+export function entriesOf(folder: string): Dirent[] {
+  if (!isFolder(folder)) return [];
+  try {
+    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch {
+    return [];
+  }
+}
+
+export function relativePath(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/");
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === "" || path === folder || path.startsWith(`${folder}/`);
+}
+
+const decoder = new TextDecoder();
+
+/** Without a BOM, and with plain line ends. `name` is what errors call the file. */
+export function readText(path: string, name: string, maxBytes: number): string {
+  const stats = statOf(path);
+  if (!stats?.isFile()) throw new InputError(`${name} is not a file.`);
+  if (stats.size > maxBytes) {
+    throw new InputError(`${name} has ${stats.size} bytes, and the limit is ${maxBytes / MIB} MiB.`);
+  }
+  let text: string;
+  try {
+    text = decoder.decode(readFileSync(path));
+  } catch (error) {
+    throw new InputError(`Cannot read ${name} (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  return text.replace(/\r\n?/g, "\n");
+}
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length;
+}

@@ -1,0 +1,75 @@
+/** One solc release, native or solc-js, started when first needed. */
+
+import { type ChildProcess, fork, spawn } from "node:child_process";
+import { text } from "node:stream/consumers";
+import { InputError } from "../../support/errors.ts";
+import { packageFile } from "../../support/package-files.ts";
+import { userCache } from "../cache.ts";
+import { solcJs } from "./download.ts";
+import type { StandardInput, StandardOutput } from "./standard-json.ts";
+
+export class Compiler {
+  private readonly version: string;
+  private readonly native: string | undefined;
+  private readonly progress: (message: string) => void;
+  private child?: ChildProcess;
+  private readonly stop = (): void => void this.child?.kill();
+
+  constructor(version: string, native: string | undefined, progress: (message: string) => void) {
+    this.version = version;
+    this.native = native;
+    this.progress = progress;
+    process.once("exit", this.stop);
+  }
+
+  async compile(input: StandardInput): Promise<StandardOutput> {
+    const output = await (this.native ? this.runNative(this.native, input) : this.runJs(input));
+    try {
+      return JSON.parse(output);
+    } catch {
+      throw this.crashed("its output is not JSON");
+    }
+  }
+
+  close(): void {
+    this.stop();
+    process.off("exit", this.stop);
+  }
+
+  private async runNative(program: string, input: StandardInput): Promise<string> {
+    // solc may read files under its working directory; it has been given all that it needs.
+    const child = spawn(program, ["--standard-json"], { cwd: userCache(), stdio: ["pipe", "pipe", "ignore"] });
+    this.child = child;
+    child.stdin.on("error", () => {}).end(JSON.stringify(input));
+    const ended = new Promise<void>((resolve, reject) => {
+      child.once("error", (error) => reject(this.crashed(error.message)));
+      child.once("close", (code, signal) =>
+        code === 0 ? resolve() : reject(this.crashed(`it ended with ${signal ?? code}`)),
+      );
+    });
+    return (await Promise.all([text(child.stdout), ended]))[0];
+  }
+
+  private runJs(input: StandardInput): Promise<string> {
+    this.child ??= fork(packageFile("dist/solc-js.js"), [solcJs(this.version, this.progress)], {
+      execArgv: [],
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      serialization: "advanced",
+    });
+    const child = this.child;
+    return new Promise<string>((resolve, reject) => {
+      child.once("message", ({ output, crash }: { output: string; crash?: string }) =>
+        crash === undefined ? resolve(output) : reject(this.crashed(crash)),
+      );
+      child.once("exit", (code, signal) => reject(this.crashed(`it ended with ${signal ?? code}`)));
+      child.send(input, (error) => error && reject(this.crashed(error.message)));
+    }).finally(() => child.removeAllListeners());
+  }
+
+  private crashed(reason: string): InputError {
+    if (this.native) return new InputError(`${this.native} failed: ${reason}.`);
+    return new InputError(
+      `solc-js ${this.version} crashed: ${reason}. Build less at once with --contract, or install that solc natively.`,
+    );
+  }
+}

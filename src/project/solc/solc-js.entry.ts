@@ -1,0 +1,26 @@
+/**
+ * The child process that holds solc-js. It is a process because the compiler is large, installs global error handlers
+ * and can crash. Each message is a standard JSON input, and is answered with the output.
+ */
+
+import { createRequire } from "node:module";
+import type { StandardInput } from "./standard-json.ts";
+
+type ReadCallback = (path: string) => { contents: string } | { error: string };
+
+const load = createRequire(import.meta.url);
+const solc: { compile(input: string, callbacks: { import: ReadCallback }): string } = load("solc/wrapper.js")(
+  load(process.argv[2]),
+);
+
+process.on("message", (input: StandardInput) => {
+  // solc-js copies its input onto a small stack, so sources go in through the callback, which uses the heap.
+  const sources = Object.fromEntries(Object.keys(input.sources).map((name) => [name, { urls: [name] }]));
+  const read: ReadCallback = (name) =>
+    Object.hasOwn(input.sources, name) ? { contents: input.sources[name].content } : { error: "File not found" };
+  try {
+    process.send?.({ output: solc.compile(JSON.stringify({ ...input, sources }), { import: read }) });
+  } catch (error) {
+    process.send?.({ crash: String(error).slice(0, 200) });
+  }
+});

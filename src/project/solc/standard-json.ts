@@ -1,0 +1,60 @@
+/** The parts of solc's standard JSON that Cupel uses. */
+
+import type { Abi } from "abitype";
+import type { StorageLayout } from "../build.ts";
+import type { SolcSettings } from "../settings.ts";
+
+export type OutputSelection = Record<string, Record<string, string[]>>;
+
+export interface StandardInput {
+  language: "Solidity";
+  sources: Record<string, { content: string }>;
+  settings: SolcSettings & { remappings: string[]; outputSelection: OutputSelection };
+}
+
+export interface StandardOutput {
+  errors?: { severity: string; message: string; formattedMessage?: string }[];
+  sources?: Record<string, { id: number; ast?: AstNode }>;
+  contracts?: Record<string, Record<string, ContractOutput>>;
+}
+
+export interface ContractOutput {
+  abi?: Abi;
+  storageLayout?: StorageLayout;
+  evm?: { bytecode?: BytecodeOutput; deployedBytecode?: BytecodeOutput };
+}
+
+export interface BytecodeOutput {
+  object: string;
+  sourceMap?: string;
+  linkReferences?: Record<string, Record<string, { start: number }[]>>;
+  immutableReferences?: Record<string, { start: number }[]>;
+}
+
+/** Which fields a node has depends on its `nodeType`. */
+export interface AstNode {
+  id: number;
+  nodeType: string;
+  name: string;
+  canonicalName?: string;
+  nodes?: AstNode[];
+  members?: AstNode[];
+  documentation?: string | { text: string } | null;
+  typeDescriptions?: { typeIdentifier?: string; typeString?: string };
+  contractKind?: "contract" | "interface" | "library";
+  abstract?: boolean;
+  fullyImplemented?: boolean;
+  linearizedBaseContracts?: number[];
+  contractDependencies?: number[];
+  visibility?: string;
+  functionSelector?: string;
+  constant?: boolean;
+  kind?: string;
+  value?: string | null;
+  referencedDeclaration?: number;
+  typeName?: AstNode;
+  keyType?: AstNode;
+  valueType?: AstNode;
+  baseType?: AstNode;
+  underlyingType?: AstNode;
+}

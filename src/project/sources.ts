@@ -1,0 +1,209 @@
+/**
+ * A project's Solidity files and their imports. Files are read afresh for every build, so nothing is stale; only their
+ * scans are cached, by content. A file's name is its path from the root, which is also what solc calls it.
+ */
+
+import { realpathSync } from "node:fs";
+import { dirname, join, posix, resolve } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { packageFile } from "../support/package-files.ts";
+import { digest, readEntry, writeEntry } from "./cache.ts";
+import { entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
+import { type Remapping, remap } from "./remappings.ts";
+import { type Import, type Scan, scan } from "./scan.ts";
+import type { Layout } from "./settings.ts";
+
+export interface Source extends Scan {
+  name: string;
+  text: string;
+  hash: string;
+}
+
+/** Raise it when `scan` changes what it returns. */
+const SCAN_FORMAT = 1;
+const MAX_SOURCE_BYTES = 8 * MIB;
+const MAX_ENTRIES = 200_000;
+const BUNDLED = "credible-std/";
+const BUNDLED_IMPORT = /(?:^|\/)credible-std\/(?:src\/)?([\w/]+\.sol)$/;
+
+export class Sources {
+  private readonly root: string;
+  private readonly layout: Layout;
+  private readonly files = new Map<string, Source>();
+  private readonly targets = new Map<Source, (string | undefined)[]>();
+  /** The first name under which a package's file was met: package managers link one file into many places. */
+  private readonly namesByRealPath = new Map<string, string>();
+  private readonly bundled = new Map<string, string>();
+  private readonly scansEntry: string;
+  private readonly scans: Record<string, [hash: string, scan: Scan]>;
+  private scansChanged = false;
+
+  constructor(root: string, layout: Layout) {
+    this.root = root;
+    this.layout = layout;
+    this.scansEntry = `scans-${SCAN_FORMAT}-${digest(root)}`;
+    this.scans = readEntry(this.scansEntry) ?? {};
+  }
+
+  async saveScans(): Promise<void> {
+    if (this.scansChanged) await writeEntry(this.scansEntry, this.scans);
+    this.scansChanged = false;
+  }
+
+  get(name: string): Source {
+    let source = this.files.get(name);
+    if (!source) {
+      const text = readText(this.bundled.get(name) ?? resolve(this.root, name), name, MAX_SOURCE_BYTES);
+      const hash = digest(text);
+      if (this.scans[name]?.[0] !== hash) {
+        this.scans[name] = [hash, scan(text)];
+        this.scansChanged = true;
+      }
+      source = { ...this.scans[name][1], name, text, hash };
+      this.files.set(name, source);
+    }
+    return source;
+  }
+
+  /** The project's own, as opposed to a dependency's. */
+  isOwn(name: string): boolean {
+    if (this.bundled.has(name) || name.split("/").includes("node_modules")) return false;
+    return !this.layout.libs.some((lib) => posix.dirname(name).startsWith(`${lib}/`));
+  }
+
+  /** The Solidity files at or under these paths, without dependencies, build output and hidden folders. */
+  find(paths: readonly string[]): Source[] {
+    const names = new Set<string>();
+    let visited = 0;
+    const visit = (folder: string, explicit: boolean): void => {
+      for (const entry of entriesOf(join(this.root, folder))) {
+        if (++visited > MAX_ENTRIES) {
+          throw new InputError(`${this.root} holds over ${MAX_ENTRIES} files. Name the folder that has the contracts.`);
+        }
+        const name = posix.join(folder, entry.name);
+        if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
+        if (!entry.isDirectory()) {
+          if (name.endsWith(".sol") && isFile(join(this.root, name))) names.add(name);
+        } else if (explicit || !(this.layout.generated.includes(name) || this.layout.libs.includes(folder))) {
+          visit(name, explicit);
+        }
+      }
+    };
+    for (const path of paths) {
+      if (isFile(join(this.root, path))) names.add(path);
+      else
+        visit(
+          path,
+          this.layout.libs.some((lib) => isWithin(path, lib)),
+        );
+    }
+    return [...names].map((name) => this.get(name));
+  }
+
+  /** The file that each import means; `undefined` where there is none. */
+  importsOf(source: Source): (Source | undefined)[] {
+    let targets = this.targets.get(source);
+    if (!targets) {
+      targets = source.imports.map(({ path }) => this.locate(source.name, path));
+      this.targets.set(source, targets);
+    }
+    return targets.map((name) => (name === undefined ? undefined : this.get(name)));
+  }
+
+  /** The files and all that they import, sorted by name. */
+  closure(roots: readonly Source[]): Source[] {
+    const seen = new Set(roots);
+    for (const source of seen) for (const target of this.importsOf(source)) if (target) seen.add(target);
+    return [...seen].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** The project's remappings, and one more for each import that solc would not find by them. */
+  remappingsFor(sources: readonly Source[]): Remapping[] {
+    const extra = sources.flatMap((source) =>
+      this.importsOf(source).flatMap((target, index): Remapping[] => {
+        if (!target) throw this.missing(source, source.imports[index]);
+        const prefix = importedName(source.name, source.imports[index].path);
+        const found = remap(this.layout.remappings, source.name, prefix) === target.name;
+        return found ? [] : [{ context: source.name, prefix, target: target.name }];
+      }),
+    );
+    return [...this.layout.remappings, ...extra];
+  }
+
+  private missing(source: Source, { path, offset }: Import): InputError {
+    const mapped = remap(this.layout.remappings, source.name, importedName(source.name, path));
+    const advice = isRelative(path)
+      ? ""
+      : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
+    const place = `${source.name}:${lineAt(source.text, offset)}`;
+    return new InputError(
+      `${place}: cannot find "${path}"${mapped === path ? "" : `, which stands for ${mapped}`}.${advice}`,
+    );
+  }
+
+  private locate(importer: string, path: string): string | undefined {
+    if (!this.bundled.has(importer)) {
+      for (const candidate of this.candidates(importer, path)) {
+        if (isFile(candidate) && this.mayImport(candidate)) return this.nameOf(candidate);
+      }
+    }
+    const inPackage = BUNDLED_IMPORT.exec(isRelative(path) ? posix.join(posix.dirname(importer), path) : path);
+    if (!inPackage) return undefined;
+    const name = BUNDLED + inPackage[1];
+    const file = join(dirname(packageFile("package.json")), "solidity", name);
+    if (!isFile(file)) return undefined;
+    this.bundled.set(name, file);
+    return name;
+  }
+
+  private *candidates(importer: string, path: string): Generator<string> {
+    const { root, layout } = this;
+    const folder = dirname(resolve(root, importer));
+    const direct = isRelative(path) ? posix.join(posix.dirname(importer), path) : path;
+    const mapped = remap(layout.remappings, importer, direct);
+    yield resolve(root, mapped);
+    if (isRelative(path)) return yield resolve(folder, path);
+    for (const base of layout.includePaths) yield resolve(root, base, mapped);
+    // A library's files may import from its own root, and a plain folder's from beside them.
+    for (const base of ancestors(folder)) if (base.length > root.length) yield join(base, path);
+    for (const start of [folder, realpathSync.native(folder)]) {
+      for (const base of ancestors(start)) {
+        yield join(base, "node_modules", mapped.replace(/^node_modules\//, ""));
+        yield join(base, "node_modules", path);
+      }
+    }
+  }
+
+  /** An error message quotes source lines, so an import of any other file could show the user's secrets. */
+  private mayImport(path: string): boolean {
+    return realpathSync.native(path).endsWith(".sol");
+  }
+
+  private nameOf(path: string): string {
+    const name = relativePath(this.root, path);
+    if (!name.includes("node_modules/")) return name;
+    const real = realpathSync.native(path);
+    if (!this.namesByRealPath.has(real)) this.namesByRealPath.set(real, name);
+    return this.namesByRealPath.get(real) ?? name;
+  }
+}
+
+export function* ancestors(folder: string): Generator<string> {
+  yield folder;
+  if (dirname(folder) !== folder) yield* ancestors(dirname(folder));
+}
+
+function isRelative(path: string): boolean {
+  return /^\.\.?\//.test(path);
+}
+
+/** The name that solc looks up before remapping. Unlike a file system, it drops a `..` that has nothing to cancel. */
+function importedName(importer: string, path: string): string {
+  if (!isRelative(path)) return path;
+  const segments = importer.split("/").slice(0, -1);
+  for (const segment of path.split("/")) {
+    if (segment === "..") segments.pop();
+    else if (segment !== "." && segment !== "") segments.push(segment);
+  }
+  return segments.join("/");
+}

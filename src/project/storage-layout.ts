@@ -1,0 +1,110 @@
+/**
+ * Storage layouts that solc does not give: ERC-7201 namespaces, and everything before 0.5.13. They are worked out from
+ * the syntax tree by the rules in "Layout of State Variables in Storage" of the Solidity manual.
+ */
+
+import { keccak_256 } from "@noble/hashes/sha3.js";
+import { type Ast, docOf } from "./ast.ts";
+import type { StorageLayout, StorageMember, StorageType } from "./build.ts";
+import type { AstNode } from "./solc/standard-json.ts";
+
+type Types = StorageLayout["types"];
+
+export function storageLayoutOf(ast: Ast, contract: AstNode, given: StorageLayout | undefined): StorageLayout {
+  const types: Types = { ...given?.types };
+  const members = ast
+    .family(contract)
+    .reverse()
+    .flatMap((member) => member.nodes ?? []);
+  const isStored = (node: AstNode): boolean => node.nodeType === "VariableDeclaration" && !node.constant;
+  const storage = given
+    ? given.storage.map(({ label, slot, offset, type }) => ({ label, slot, offset, type }))
+    : pack(ast, members.filter(isStored), 0n, types).members;
+  for (const node of [...members, ...librariesNamespaces(ast, contract)]) {
+    const namespace = namespaceOf(node);
+    if (namespace) storage.push(...pack(ast, node.members ?? [], namespaceSlot(namespace), types).members);
+  }
+  return { storage, types };
+}
+
+function namespaceOf(node: AstNode): string | undefined {
+  return node.nodeType === "StructDefinition"
+    ? /@custom:storage-location\s+erc7201:(\S+)/.exec(docOf(node))?.[1]
+    : undefined;
+}
+
+/** Namespaces declared in a library or a file belong to whoever uses them. Their slots cannot collide, so all are listed. */
+function librariesNamespaces(ast: Ast, contract: AstNode): AstNode[] {
+  return contract.contractKind === "contract" ? ast.freeStructs.filter(namespaceOf) : [];
+}
+
+function namespaceSlot(id: string): bigint {
+  const hash = (bytes: Uint8Array): bigint => BigInt(`0x${Buffer.from(keccak_256(bytes)).toString("hex")}`);
+  return hash(Buffer.from((hash(Buffer.from(id)) - 1n).toString(16).padStart(64, "0"), "hex")) & ~0xffn;
+}
+
+function pack(
+  ast: Ast,
+  variables: AstNode[],
+  first: bigint,
+  types: Types,
+): { members: StorageMember[]; slots: bigint } {
+  let byte = 0n;
+  const members = variables.map((variable) => {
+    const type = describe(ast, variable.typeName ?? variable, types);
+    const size = BigInt(types[type].numberOfBytes);
+    if ((byte % 32n) + size > 32n) byte = slotsFor(byte) * 32n;
+    const member = { label: variable.name, slot: String(first + byte / 32n), offset: Number(byte % 32n), type };
+    byte += size;
+    return member;
+  });
+  return { members, slots: slotsFor(byte) };
+}
+
+function slotsFor(bytes: bigint): bigint {
+  return (bytes + 31n) / 32n;
+}
+
+/** Adds a type to the table and returns its key. */
+function describe(ast: Ast, node: AstNode, types: Types): string {
+  const label = (node.typeDescriptions?.typeString ?? node.name).replace(/ storage (ref|pointer)/g, "");
+  const key = `t_${label}${node.referencedDeclaration ?? ""}`;
+  if (types[key]) return key;
+  // Entered first, since a struct may hold a mapping or an array of itself.
+  const type: StorageType = { encoding: "inplace", label, numberOfBytes: "32" };
+  types[key] = type;
+  const declaration = ast.declarations.get(node.referencedDeclaration ?? -1);
+  const length = /\[(\d+)\]$/.exec(label)?.[1];
+  if (node.keyType && node.valueType) {
+    type.encoding = "mapping";
+    type.key = describe(ast, node.keyType, types);
+    type.value = describe(ast, node.valueType, types);
+  } else if (node.baseType) {
+    type.base = describe(ast, node.baseType, types);
+    const size = BigInt(types[type.base].numberOfBytes);
+    if (length === undefined) type.encoding = "dynamic_array";
+    else {
+      const perSlot = 32n / size;
+      type.numberOfBytes = String(
+        perSlot > 0n ? ((BigInt(length) + perSlot - 1n) / perSlot) * 32n : BigInt(length) * size,
+      );
+    }
+  } else if (declaration?.nodeType === "StructDefinition") {
+    const { members, slots } = pack(ast, declaration.members ?? [], 0n, types);
+    type.members = members;
+    type.numberOfBytes = String(slots * 32n);
+  } else if (label === "string" || label === "bytes") {
+    type.encoding = "bytes";
+  } else {
+    type.numberOfBytes = String(valueSize(declaration?.underlyingType?.typeDescriptions?.typeString ?? label));
+  }
+  return key;
+}
+
+function valueSize(label: string): number {
+  const [, family, width] = /^(u?int|bytes|u?fixed)(\d+)/.exec(label) ?? [];
+  if (family) return family === "bytes" ? Number(width) : Number(width) / 8;
+  if (/^(address|contract )/.test(label)) return 20;
+  if (label.startsWith("function")) return label.includes(" external") ? 24 : 8;
+  return /^(bool|enum )/.test(label) ? 1 : 32;
+}
