@@ -109,6 +109,8 @@ export interface Run {
   evidence: Map<Finding | Optimum, Evidence>;
   /** The arguments of `cupel` that find each finding again. `path` is relative to the root. */
   repeats: Map<Finding, { path: string; flags: string[] }>;
+  /** What `cupel replay` must be given again, because a file cannot hold it. */
+  replayFlags: string[];
   /** Branch directions taken against calls made, for each target. */
   growth: Map<string, { calls: number; edges: number }[]>;
   /** Which configs and rules applied. */
@@ -133,10 +135,15 @@ export function emptyRun(root: string, seed: string): Run {
     warnings: [],
     errors: [],
   };
-  return { report, root, evidence: new Map(), repeats: new Map(), growth: new Map(), notices: [] };
+  return { report, root, evidence: new Map(), repeats: new Map(), replayFlags: [], growth: new Map(), notices: [] };
 }
 
 /** Calls that neither succeeded nor were skipped. */
 export function revertsOf(handler: HandlerSummary): number {
   return handler.calls - handler.successes - handler.skips;
+}
+
+/** Its errors with their counts, the commonest first. */
+export function usualReverts(handler: HandlerSummary): [string, number][] {
+  return Object.entries(handler.reverts).sort(([, a], [, b]) => b - a);
 }

@@ -1,0 +1,24 @@
+import type { Budget, Progress } from "../campaign/types.ts";
+
+/** Hears what depends on the clock or the machine, and so has no place in a report. */
+export interface RunListener {
+  say(message: string): void;
+  warn(message: string): void;
+  started(target: string, budget: Budget, position: { index: number; count: number }): void;
+  progressed(progress: Progress): void;
+  /** `calls` is the length of its sequence. */
+  found(name: string, calls: number): void;
+  /** `cutShort`: the clock or a signal ended it. */
+  finished(result: { calls: number; seconds: number; cutShort: boolean }): void;
+}
+
+function ignore(): void {}
+
+export const silentListener: RunListener = {
+  say: ignore,
+  warn: ignore,
+  started: ignore,
+  progressed: ignore,
+  found: ignore,
+  finished: ignore,
+};

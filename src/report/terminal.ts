@@ -1,0 +1,179 @@
+/** The report for a terminal or a log. What matters most comes last, where the cursor is. */
+
+import { join, relative, sep } from "node:path";
+import {
+  type CaseReport,
+  type Finding,
+  type HandlerReport,
+  type Optimum,
+  type Problem,
+  type PropertyReport,
+  type Report,
+  type Run,
+  revertsOf,
+  type TargetReport,
+  usualReverts,
+} from "./model.ts";
+import type { Paint, Style } from "./style.ts";
+import { clip, commandLine, counted, grouped, percent, printable, printableLines } from "./text.ts";
+import { indent, placeLine, sequenceLines } from "./trace-lines.ts";
+import { verdictOf } from "./verdict.ts";
+
+export interface TerminalOptions {
+  paint: Paint;
+  columns: number;
+  /** Printed commands work from this folder. */
+  cwd: string;
+}
+
+const MARKS = {
+  passed: ["green", "✓"],
+  held: ["green", "✓"],
+  failed: ["red", "✗"],
+  broken: ["red", "✗"],
+  error: ["red", "!"],
+  skipped: ["yellow", "-"],
+  unreached: ["yellow", "?"],
+} as const satisfies Record<string, [Style, string]>;
+
+export function mark(status: keyof typeof MARKS, paint: Paint): string {
+  return paint(MARKS[status][0], MARKS[status][1]);
+}
+
+/** A path of the project as it is typed in `cwd`. */
+export function pathFrom(cwd: string, root: string, path: string): string {
+  const absolute = join(root, path);
+  const near = relative(cwd, absolute) || ".";
+  if (near.startsWith(`..${sep}..`)) return absolute;
+  return near.startsWith("-") ? `./${near}` : near;
+}
+
+function widest(texts: readonly string[], limit: number): number {
+  return Math.min(
+    limit,
+    texts.reduce((width, text) => Math.max(width, text.length), 0),
+  );
+}
+
+function handlerLines(handlers: readonly HandlerReport[], { paint, columns }: TerminalOptions): string[] {
+  if (handlers.length === 0) return [];
+  const width = widest(["Handler", ...handlers.map(({ name }) => printable(name))], Math.max(20, columns - 40));
+  const row = (name: string, calls: string, ...shares: string[]): string =>
+    name.padEnd(width) + calls.padStart(12) + shares.map((share) => share.padStart(8)).join("");
+  const lines = handlers.flatMap((handler) => {
+    const { calls, successes, skips } = handler;
+    const shares = [successes, revertsOf(handler), skips].map((count) => percent(count, calls));
+    const line = row(clip(printable(handler.name), width), grouped(calls), ...shares);
+    const notes = (handler.guards ?? []).filter(({ reached }) => reached === 0).map(({ name }) => `unreached: ${name}`);
+    const [usual] = usualReverts(handler);
+    if (usual && successes === 0) notes.unshift(`reverts with ${usual[0]}`);
+    const noteLines = notes.map((note) => paint("yellow", `  ${clip(printable(note), columns - 4)}`));
+    return [successes === 0 ? paint("yellow", line) : line, ...noteLines];
+  });
+  return [paint("dim", row("Handler", "calls", "succeed", "revert", "skip")), ...lines];
+}
+
+function propertyLines(properties: readonly PropertyReport[], { paint, columns }: TerminalOptions): string[] {
+  const width = widest(
+    properties.map(({ name }) => printable(name)),
+    columns - 24,
+  );
+  const results = properties.map(({ status, checks }) => (status === "held" ? counted(checks, "check") : status));
+  const resultWidth = widest(results, 30);
+  return properties.map(({ name, status, description }, index) => {
+    const room = columns - width - resultWidth - 8;
+    const about = description && room >= 12 ? `  ${clip(printable(description), room)}` : "";
+    const result = results[index].padStart(resultWidth);
+    const shownResult = paint(status === "held" ? "dim" : MARKS[status][0], result);
+    return `${mark(status, paint)} ${printable(name).padEnd(width)}  ${shownResult}${paint("dim", about)}`;
+  });
+}
+
+function targetLines(report: Report, target: TargetReport, options: TerminalOptions): string[] {
+  const { paint } = options;
+  const facts =
+    target.reason === undefined
+      ? [counted(target.calls, "call"), counted(target.iterations, "sequence"), counted(target.edges, "edge")].join(
+          ", ",
+        )
+      : `skipped: ${printable(target.reason)}`;
+  const head = `${mark(target.status, paint)} ${paint("bold", printable(target.name))}  ${paint("dim", facts)}`;
+  const handlers = report.handlers.filter((handler) => handler.target === target.name);
+  const properties = report.properties.filter((property) => property.target === target.name);
+  // A project can have hundreds of stateless tests, each a target that its one line says all about.
+  if (handlers.length <= 1 && properties.length <= 1 && report.targets.length > 1) return [head];
+  const tables = [handlerLines(handlers, options), propertyLines(properties, options)];
+  return [head, ...tables.flatMap((table) => (table.length > 0 ? [...indent(table, 2), ""] : []))];
+}
+
+/** The name, the reason, the place and the calls. */
+export function findingLines(run: Run, finding: Finding, paint: Paint, traces: boolean): string[] {
+  const evidence = run.evidence.get(finding);
+  const where = `in ${printable(finding.target)}${finding.regression ? `, case ${finding.regression}` : ""}`;
+  const body = [
+    printable(clip(finding.message, 4_000)),
+    ...(finding.place ? [placeLine(finding.place, paint)] : []),
+    "",
+    ...(evidence ? sequenceLines(evidence, paint, traces) : finding.sequence.map(({ text }) => printable(text))),
+  ];
+  return [`${paint(["red", "bold"], `✗ ${printable(finding.name)}`)}  ${paint("dim", where)}`, ...indent(body, 2)];
+}
+
+function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOptions): string[] {
+  const line = (label: string, words: string[]): string =>
+    `  ${paint("dim", label)} ${printable(commandLine(["cupel", ...words]))}`;
+  const repeat = run.repeats.get(finding);
+  return [
+    ...(finding.file ? [line("Trace: ", ["replay", pathFrom(cwd, run.root, finding.file), ...run.replayFlags])] : []),
+    ...(repeat ? [line("Repeat:", ["fuzz", pathFrom(cwd, run.root, repeat.path), ...repeat.flags])] : []),
+  ];
+}
+
+function optimumLines(run: Run, optimum: Optimum, paint: Paint): string[] {
+  const evidence = run.evidence.get(optimum);
+  const head = `${paint("cyan", "↑")} ${paint("bold", printable(optimum.name))} reached ${optimum.value}`;
+  return [head, ...indent(evidence ? sequenceLines(evidence, paint, false) : [], 2)];
+}
+
+export function caseLine({ id, name, status, message }: CaseReport, paint: Paint): string {
+  const outcome = status === "skipped" ? `skipped: ${message}` : status === "error" ? "cannot run" : status;
+  return [`${mark(status, paint)} ${printable(id)}`, printable(name ?? ""), paint("dim", printable(outcome))]
+    .filter(Boolean)
+    .join("  ");
+}
+
+export function problemLines(kind: "warning" | "error", { target, message }: Problem, paint: Paint): string[] {
+  const [first, ...rest] = printableLines(message);
+  const label = paint([kind === "error" ? "red" : "yellow", "bold"], `${kind}:`);
+  const about = target && !first.includes(target) ? `${printable(target)}: ` : "";
+  return [`${label} ${about}${first}`, ...indent(rest, 2)];
+}
+
+/** Joins groups of lines with one empty line between them. */
+export function paragraphs(groups: readonly string[][]): string {
+  const texts = groups.map((lines) => lines.join("\n").trimEnd()).filter(Boolean);
+  return texts.length > 0 ? `${texts.join("\n\n")}\n` : "";
+}
+
+/** All but the errors and the verdict. */
+export function terminalReport(run: Run, options: TerminalOptions): string {
+  const { report } = run;
+  const { paint } = options;
+  return paragraphs([
+    report.regressions.map((regression) => caseLine(regression, paint)),
+    report.targets
+      .filter(({ status, calls }) => status !== "error" || calls > 0)
+      .flatMap((target) => targetLines(report, target, options)),
+    ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
+    report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
+    ...report.findings.flatMap((finding) => [
+      findingLines(run, finding, paint, false),
+      commandLines(run, finding, options),
+    ]),
+  ]);
+}
+
+export function verdictLine(report: Report, paint: Paint): string {
+  const { headline, details } = verdictOf(report);
+  return `${paint([MARKS[report.status][0], "bold"], `${headline}.`)} ${details}`;
+}
