@@ -1,0 +1,101 @@
+/** Cupel against forge on one Foundry invariant test. docs/performance.md gives the rules. */
+
+import { buildProject, findArtifact, openProject } from "../../src/project/index.ts";
+import { solcJs } from "../../src/project/solc/download.ts";
+import { type CupelRun, runCupel } from "./cupel.ts";
+import { type ForgeProject, forgeCreationCode, prepareForge, runForge } from "./forge.ts";
+import { count, type Figure, percent, printTable } from "./suite.ts";
+import { handlerNames, handlerShare, mixDistance, rate, revertShare, type Tally } from "./tally.ts";
+
+export interface Entry {
+  root: string;
+  contract: string;
+  profile?: string;
+}
+
+/** Both tools have it in their caches. */
+export interface Track extends ForgeProject {
+  invariants: string[];
+  sameBytecode: boolean;
+}
+
+/** Beyond these, Cupel's calls may be cheaper than forge's, and a ratio meets no goal. */
+const MOST_EXTRA_REVERTS = 0.05;
+const MOST_MIX_DISTANCE = 0.15;
+
+/** Without library addresses and metadata hashes, which depend on where the files lie. */
+function comparable(code: string): string {
+  return code.replace(/__\$\w{34}\$__/g, "0".repeat(40)).replace(/a2646970667358221220\w{64}/g, "");
+}
+
+export async function prepare(entry: Entry): Promise<Track> {
+  if (entry.profile) process.env.FOUNDRY_PROFILE = entry.profile;
+  const project = await openProject(entry.root, { config: `${entry.root}/foundry.toml` });
+  const build = await buildProject(project, { contracts: [entry.contract], progress: console.error });
+  const artifact = findArtifact(build, entry.contract);
+  const version = build.units[artifact.unit].compiler.replace(/\+.*/, "");
+  const solc = { version, soljson: solcJs(version, console.error) };
+  const forge = { ...entry, contract: artifact.name, file: artifact.path, solc };
+  const invariants = await prepareForge(forge);
+  const sameBytecode = comparable(forgeCreationCode(forge)) === comparable(artifact.creation.object);
+  const track = { ...forge, invariants, sameBytecode };
+  await cupelOn(track, ["--calls", "1000"]);
+  return track;
+}
+
+export function cupelOn({ root, contract, profile }: Entry, flags: string[]): Promise<CupelRun> {
+  const choice = ["--config", `${root}/foundry.toml`, "--contract", contract];
+  return runCupel(root, [...choice, ...flags], { env: { FOUNDRY_PROFILE: profile } });
+}
+
+export function printTallies(forge: Tally, cupel: Tally): void {
+  const row = (tool: string, tally: Tally): string[] => [
+    tool,
+    count(tally.calls),
+    tally.wallSeconds.toFixed(2),
+    tally.cpuSeconds.toFixed(2),
+    count(rate(tally)),
+    count(tally.calls / tally.cpuSeconds),
+    percent(revertShare(tally)),
+    tally.broken.join(", ") || "none",
+  ];
+  const heading = ["Tool", "Calls", "Wall s", "CPU s", "Calls/s", "Calls/CPU s", "Reverts", "Broken"];
+  printTable([heading, row("forge", forge), row("Cupel", cupel)]);
+  const cells = (tally: Tally, name: string): string[] => {
+    const { calls = 0, reverts = 0 } = tally.handlers.get(name) ?? {};
+    return [percent(handlerShare(tally, name)), calls > 0 ? percent(reverts / calls) : ""];
+  };
+  printTable([
+    ["Handler", "forge: share", "reverts", "Cupel: share", "reverts"],
+    ...handlerNames(forge, cupel).map((name) => [name, ...cells(forge, name), ...cells(cupel, name)]),
+  ]);
+}
+
+/** Cupel's calls per second over forge's, with whatever makes that ratio unfair. */
+export function ratioFigure(name: string, goal: number, track: Track, forge: Tally, cupel: Tally): Figure {
+  const extraReverts = revertShare(cupel) - revertShare(forge);
+  const distance = mixDistance(forge, cupel);
+  const objections = [
+    ...(track.sameBytecode ? [] : ["the bytecode differs"]),
+    ...(extraReverts <= MOST_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
+    ...(distance <= MOST_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
+  ];
+  const ratio = rate(cupel) / rate(forge);
+  const byCpu = cupel.calls / cupel.cpuSeconds / (forge.calls / forge.cpuSeconds);
+  const rates = `${ratio.toFixed(1)}x (${count(rate(cupel))} to ${count(rate(forge))} calls/s; ${byCpu.toFixed(1)}x by CPU)`;
+  return {
+    name,
+    measured: [rates, ...objections].join(", but "),
+    goal: `${goal}x forge`,
+    met: ratio >= goal && objections.length === 0,
+  };
+}
+
+/** Gives each tool the same time. forge's is shared between its campaigns. */
+export async function race(name: string, goal: number, track: Track, seconds: number): Promise<Figure> {
+  const forge = await runForge(track, { timeout: Math.ceil(seconds / track.invariants.length) });
+  const cupel = await cupelOn(track, ["--time", String(seconds)]);
+  printTallies(forge, cupel);
+  console.log(`Cupel's peak memory: ${count(cupel.peakMegabytes)} MB\n`);
+  return ratioFigure(name, goal, track, forge, cupel);
+}
