@@ -75,7 +75,9 @@ abstract contract Assertion is ForkUtils, StateChanges {
 
     /// For the constructor, at most once.
     function registerAssertionSpec(AssertionSpec spec) internal view {
-        specRecorder.registerAssertionSpec(spec);
+        // A low-level call, so that a test can also create the assertion where no recorder exists.
+        (bool accepted,) = address(specRecorder).staticcall(abi.encodeCall(SpecRecorder.registerAssertionSpec, (spec)));
+        require(accepted, "registerAssertionSpec may be called once, from the constructor");
     }
 
     function _preTx() internal pure returns (PhEvm.ForkId memory) {

@@ -34,7 +34,7 @@ interface CupelEvm {
         /// What goes in those brackets, outermost first. `abi.decode` reads an index or a key of a value type;
         /// a string or bytes key is its bare content.
         bytes[] keys;
-        /// The value alone, moved to the low end of the word.
+        /// The value alone, moved to the low end of the word. For a string or bytes, its Keccak-256 hash.
         bytes32 pre;
         bytes32 post;
     }

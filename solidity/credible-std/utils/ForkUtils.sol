@@ -12,47 +12,47 @@ abstract contract ForkUtils is Credible {
         return "staticcallAt failed";
     }
 
-    function _viewAt(address target, bytes memory data, PhEvm.ForkId memory at) internal view returns (bytes memory) {
-        PhEvm.StaticCallResult memory answer = ph.staticcallAt(target, data, FORK_VIEW_GAS, at);
+    function _viewAt(address target, bytes memory data, PhEvm.ForkId memory fork) internal view returns (bytes memory) {
+        PhEvm.StaticCallResult memory answer = ph.staticcallAt(target, data, FORK_VIEW_GAS, fork);
         if (!answer.ok) revert(_viewFailureMessage());
         return answer.data;
     }
 
-    function _readUintAt(address target, bytes memory data, PhEvm.ForkId memory at) internal view returns (uint256) {
-        return abi.decode(_viewAt(target, data, at), (uint256));
+    function _readUintAt(address target, bytes memory data, PhEvm.ForkId memory fork) internal view returns (uint256) {
+        return abi.decode(_viewAt(target, data, fork), (uint256));
     }
 
-    function _readUint8At(address target, bytes memory data, PhEvm.ForkId memory at) internal view returns (uint8) {
-        return abi.decode(_viewAt(target, data, at), (uint8));
+    function _readUint8At(address target, bytes memory data, PhEvm.ForkId memory fork) internal view returns (uint8) {
+        return abi.decode(_viewAt(target, data, fork), (uint8));
     }
 
-    function _readAddressAt(address target, bytes memory data, PhEvm.ForkId memory at) internal view returns (address) {
-        return abi.decode(_viewAt(target, data, at), (address));
+    function _readAddressAt(address target, bytes memory data, PhEvm.ForkId memory fork) internal view returns (address) {
+        return abi.decode(_viewAt(target, data, fork), (address));
     }
 
-    function _readBoolAt(address target, bytes memory data, PhEvm.ForkId memory at) internal view returns (bool) {
-        return abi.decode(_viewAt(target, data, at), (bool));
+    function _readBoolAt(address target, bytes memory data, PhEvm.ForkId memory fork) internal view returns (bool) {
+        return abi.decode(_viewAt(target, data, fork), (bool));
     }
 
-    function _readBalanceAt(address token, address holder, PhEvm.ForkId memory at) internal view returns (uint256) {
-        return _readUintAt(token, abi.encodeWithSignature("balanceOf(address)", holder), at);
+    function _readBalanceAt(address token, address holder, PhEvm.ForkId memory fork) internal view returns (uint256) {
+        return _readUintAt(token, abi.encodeWithSignature("balanceOf(address)", holder), fork);
     }
 
-    function _reducedErc20BalanceDeltasAt(address token, PhEvm.ForkId memory at)
+    function _reducedErc20BalanceDeltasAt(address token, PhEvm.ForkId memory fork)
         internal
         view
         returns (PhEvm.Erc20TransferData[] memory)
     {
-        return ph.reduceErc20BalanceDeltas(token, at);
+        return ph.reduceErc20BalanceDeltas(token, fork);
     }
 
     /// The sum of the token's `Transfer` events from one account to another, up to that point.
-    function _transferredValueAt(address token, address from, address to, PhEvm.ForkId memory at)
+    function _transferredValueAt(address token, address from, address to, PhEvm.ForkId memory fork)
         internal
         view
         returns (uint256)
     {
-        PhEvm.Erc20TransferData[] memory pairs = ph.reduceErc20BalanceDeltas(token, at);
+        PhEvm.Erc20TransferData[] memory pairs = ph.reduceErc20BalanceDeltas(token, fork);
         for (uint256 i; i < pairs.length; ++i) {
             if (pairs[i].from == from && pairs[i].to == to) return pairs[i].value;
         }
