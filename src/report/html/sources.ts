@@ -1,0 +1,106 @@
+/** Coverage by file, the branches that were blocked, and the sources line by line. */
+
+import type { BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
+import type { Coverage } from "../model.ts";
+import { clip, grouped, percent } from "../text.ts";
+import { highlight } from "./highlight.ts";
+import { bar, type Content, html, legend, type Markup, table } from "./markup.ts";
+
+const MAX_BLOCKED_ROWS = 300;
+const OPEN_UP_TO_LINES = 1_500;
+
+/** `path:line`, as a link when the page has that source. */
+export type SourceLinks = (path: string, line: number) => Markup;
+
+export function sourceLinks(coverage: Coverage | undefined): SourceLinks {
+  const indices = new Map(coverage?.files.map(({ path }, index) => [path, index]));
+  return (path, line) =>
+    indices.has(path)
+      ? html`<a href="#s${indices.get(path)}-${line}">${path}:${line}</a>`
+      : html`<span>${path}:${line}</span>`;
+}
+
+type LineKind = "ran" | "undone" | "missed";
+
+function kindOf({ succeeded, reverted }: LineCoverage): LineKind {
+  return succeeded > 0 ? "ran" : reverted > 0 ? "undone" : "missed";
+}
+
+export function lineCounts(files: readonly FileCoverage[]): Record<LineKind, number> {
+  const counts = { ran: 0, undone: 0, missed: 0 };
+  for (const { lines } of files) for (const line of lines) counts[kindOf(line)]++;
+  return counts;
+}
+
+function waysTaken({ counts }: BranchCoverage): number {
+  return Number(counts[0] > 0) + Number(counts[1] > 0);
+}
+
+function share(part: number, whole: number): Markup {
+  return html`<td class="n">${percent(part, whole)} <span class="muted">${grouped(part)}/${grouped(whole)}</span></td>`;
+}
+
+const LINE_LEGEND = { ran: "ran in a call that succeeded", undone: "only ever reverted", missed: "never ran" };
+
+export function filesView({ files }: Coverage): Markup {
+  const rows = files.map((file, index) => {
+    const counts = lineCounts([file]);
+    const ways = file.branches.reduce((total, branch) => total + waysTaken(branch), 0);
+    const called = file.functions.filter(({ hits }) => hits > 0).length;
+    return html`<tr><td><a href="#s${index}-1"><code>${file.path}</code></a></td><td class="outcomes">${bar(counts)}</td>${share(counts.ran + counts.undone, file.lines.length)}${share(ways, 2 * file.branches.length)}${share(called, file.functions.length)}</tr>`;
+  });
+  return html`${legend(LINE_LEGEND)}${table(["File", "", "#Lines", "#Branches", "#Functions"], rows)}`;
+}
+
+function blockerView({ blocker }: BranchCoverage): Markup {
+  if (!blocker) return html`<span class="muted">no comparison decided it</span>`;
+  return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>`;
+}
+
+export function blockedView({ files }: Coverage, links: SourceLinks): Content {
+  const blocked = files.flatMap(({ path, branches }) =>
+    branches.filter((branch) => waysTaken(branch) === 1).map((branch) => ({ path, branch })),
+  );
+  if (blocked.length === 0) return undefined;
+  const rows = blocked
+    .slice(0, MAX_BLOCKED_ROWS)
+    .map(
+      ({ path, branch }) =>
+        html`<tr><td>${links(path, branch.line)}</td><td><code>${clip(branch.text, 200)}</code></td><td>${blockerView(branch)}</td></tr>`,
+    );
+  return html`<h3>Branches that went only one way</h3>
+<p class="muted">The last column is the comparison that the other way needed, with the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
+${table(["Place", "Branch", "Needed, at its closest"], rows, "blocked")}
+${blocked.length > rows.length && html`<p class="muted">${grouped(blocked.length - rows.length)} more are marked in the sources.</p>`}`;
+}
+
+function listing(file: FileCoverage, index: number, source: string): Markup {
+  const lines = new Map(file.lines.map((line) => [line.line, line]));
+  const branches = new Map<number, BranchCoverage[]>();
+  for (const branch of file.branches) branches.set(branch.line, [...(branches.get(branch.line) ?? []), branch]);
+
+  const rows = highlight(source).map((code, offset) => {
+    const number = offset + 1;
+    const line = lines.get(number);
+    const own = branches.get(number) ?? [];
+    const ways = own.reduce((total, branch) => total + waysTaken(branch), 0);
+    const title = line && html` title="${grouped(line.succeeded)} succeeded, ${grouped(line.reverted)} reverted"`;
+    const gauge =
+      own.length > 0 && html`<span class="ways ${ways < 2 * own.length && "partial"}">${ways}/${2 * own.length}</span>`;
+    const notes = own
+      .filter((branch) => branch.blocker)
+      .map((branch) => html`<div class="note">The other way needed ${blockerView(branch)}</div>`);
+    return html`<div class="line ${line && kindOf(line)}" id="s${index}-${number}"${title}><span class="no">${number}</span>${gauge}<code>${code}</code></div>${notes}`;
+  });
+  return html`<div class="scroll"><div class="listing">${rows}</div></div>`;
+}
+
+export function sourcesView({ files, sources }: Coverage): Markup {
+  const isSmall = files.reduce((total, { lines }) => total + lines.length, 0) <= OPEN_UP_TO_LINES;
+  const listings = files.map((file, index) => {
+    const { missed } = lineCounts([file]);
+    const summary = html`<code>${file.path}</code> <span class="muted">${percent(file.lines.length - missed, file.lines.length)} of lines</span>`;
+    return html`<details class="card source" ${isSmall && "open"}><summary>${summary}</summary>${listing(file, index, sources[file.path])}</details>`;
+  });
+  return html`<p class="muted">A fraction beside a line counts the ways of its branches that were taken.</p>${legend(LINE_LEGEND)}${listings}`;
+}

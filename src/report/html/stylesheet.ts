@@ -1,0 +1,159 @@
+export const STYLESHEET = `
+:root {
+  color-scheme: light dark;
+  --page: #f7f7f5; --card: #fff; --text: #1d2127; --muted: #616a75; --rule: #e1e3e6; --link: #1a5fb4;
+  --good: #17753c; --bad: #bf2a2a; --warn: #8a5a00;
+  --good-wash: #e7f5ec; --bad-wash: #fdeaea; --warn-wash: #fdf2d6; --wash: #f1f2f4;
+  --ran: #3a9d63; --undone: #e3a72c; --missed: #d9534f; --idle: #b4bac2;
+  --keyword: #8236b0; --type: #0a6c80; --literal: #a04a00;
+  --mono: ui-monospace, "SF Mono", Menlo, Consolas, "DejaVu Sans Mono", monospace;
+}
+@media screen and (prefers-color-scheme: dark) {
+  :root {
+    --page: #14171b; --card: #1b1f25; --text: #e2e5e9; --muted: #9aa3ae; --rule: #2f353d; --link: #7db3f5;
+    --good: #62cd8a; --bad: #ff8a85; --warn: #e9bb57;
+    --good-wash: #182f23; --bad-wash: #3a2023; --warn-wash: #372e18; --wash: #23282f; --idle: #5b636d;
+    --keyword: #cf9bf0; --type: #68c9dc; --literal: #f0ad72;
+  }
+}
+* { box-sizing: border-box; print-color-adjust: exact; }
+html { scroll-padding-top: 64px; }
+body {
+  max-width: 1080px; margin: 0 auto; padding: 0 24px; background: var(--page); color: var(--text);
+  font: 15px/1.5 system-ui, -apple-system, "Segoe UI", sans-serif; overflow-wrap: anywhere;
+}
+a { color: var(--link); text-decoration: none; }
+a:hover { text-decoration: underline; }
+code, pre, .trace, .changes td, .place { font: 13px/1.55 var(--mono); }
+summary { cursor: pointer; }
+summary::marker { color: var(--muted); }
+header { padding: 48px 0 20px; }
+h1 { margin: 0; font-size: 34px; line-height: 1.2; letter-spacing: -.02em; }
+h2 { margin: 44px 0 10px; font-size: 22px; letter-spacing: -.01em; }
+h3 { margin: 28px 0 6px; font-size: 16px; }
+h4, th, .kicker { color: var(--muted); font-size: 12px; font-weight: 600; }
+h4, .kicker { margin: 20px 0 6px; letter-spacing: .07em; text-transform: uppercase; }
+p { margin: 8px 0; }
+footer { margin-top: 48px; padding: 16px 0 40px; border-top: 1px solid var(--rule); color: var(--muted); }
+nav {
+  position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 0 24px; padding: 10px 0;
+  border-bottom: 1px solid var(--rule); background: var(--page); font-weight: 500;
+}
+.muted, .legend, dt { color: var(--muted); }
+.good, .verdict .passed, .tile.passed strong { color: var(--good); }
+.bad, .verdict .failed, .verdict .error, .tile.failed strong { color: var(--bad); }
+.verdict { font-size: 17px; }
+.card, section > .scroll { margin: 12px 0; border: 1px solid var(--rule); border-radius: 8px; background: var(--card); }
+.card { padding: 18px 22px; }
+.card h3 { margin: 0; }
+.card h3 code { font-size: 16px; font-weight: 600; }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 12px; margin-top: 24px; }
+.tile { margin: 0; padding: 14px 18px; color: var(--muted); }
+.tile strong { display: block; color: var(--text); font-size: 24px; font-weight: 600; }
+.badge, .tag { padding: 1px 8px; border-radius: 10px; background: var(--wash); font-size: 12px; white-space: nowrap; }
+.badge { font-weight: 600; }
+.badge.held, .badge.passed { background: var(--good-wash); color: var(--good); }
+.badge.broken, .badge.failed, .badge.error { background: var(--bad-wash); color: var(--bad); }
+.badge.unreached, .badge.skipped { background: var(--warn-wash); color: var(--warn); }
+.problem, .message { margin: 12px 0; padding: 9px 14px; border-radius: 6px; background: var(--bad-wash); }
+.problem.warning { background: var(--warn-wash); }
+.problem pre { margin: 2px 0 0; white-space: pre-wrap; }
+
+.scroll { overflow-x: auto; }
+table { width: 100%; border-collapse: collapse; }
+th, td { padding: 8px 14px; text-align: left; vertical-align: baseline; }
+th, .n, .name { white-space: nowrap; }
+td { border-top: 1px solid var(--rule); }
+.n { text-align: right; font-variant-numeric: tabular-nums; }
+.outcomes { min-width: 110px; vertical-align: middle; }
+.outcomes small { color: var(--muted); font-size: 12px; white-space: nowrap; }
+.matrix td:first-child { min-width: 220px; vertical-align: middle; }
+.matrix .bar { margin-top: 5px; }
+.refusals td { padding-top: 0; border: 0; }
+.refusals ul { display: flex; flex-wrap: wrap; gap: 0 20px; margin: 0; padding: 0 0 0 16px; list-style: none; }
+.refusals li, .refusals code { color: var(--muted); font-size: 12px; }
+.bar { display: flex; gap: 1px; height: 8px; overflow: hidden; border-radius: 4px; }
+.bar i { min-width: 2px; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 20px; font-size: 13px; }
+.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; }
+i.ran { background: var(--ran); }
+i.undone { background: var(--undone); }
+i.missed { background: var(--missed); }
+i.idle { background: var(--idle); }
+
+.index { padding-left: 24px; }
+.number {
+  display: inline-block; min-width: 24px; margin-right: 4px; padding: 0 6px; border-radius: 12px;
+  background: var(--bad); color: var(--card); font-size: 13px; line-height: 24px; text-align: center;
+}
+.steps { margin: 0; padding-left: 28px; }
+.steps > li { padding: 4px 0; }
+.steps > li::marker { color: var(--muted); font-size: 13px; }
+.step > summary code { font-weight: 600; }
+.step > summary .muted { font-size: 13px; }
+.trace { margin: 6px 0; padding: 8px 12px; border-radius: 6px; background: var(--wash); }
+div.node, .node > .place { padding-left: 15px; }
+.node > .node, .node > .place { margin-left: 4px; border-left: 1px solid var(--idle); }
+.node > details.node { padding-left: 12px; }
+.node > div.node, .node > .place { padding-left: 27px; }
+.log { color: var(--keyword); }
+.tag { background: var(--card); }
+.changes { table-layout: fixed; }
+.changes th, .changes td { padding: 3px 12px; }
+.changes th:first-child { width: 44%; }
+.commands { display: grid; grid-template-columns: max-content 1fr; gap: 6px 16px; align-items: baseline; }
+.commands { margin: 18px 0 0; padding-top: 14px; border-top: 1px solid var(--rule); font-size: 13px; }
+.commands dd { margin: 0; }
+.command { user-select: all; }
+
+svg { display: block; width: 100%; fill: var(--muted); font-size: 12px; }
+.rule { stroke: var(--rule); }
+.series { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round; }
+i[class^="series"] { background: currentColor; }
+.series-0 { color: #2f7ed8; }
+.series-1 { color: #e07b1a; }
+.series-2 { color: #2a9d6f; }
+.series-3 { color: #b25bd0; }
+.series-4 { color: #d9534f; }
+.series-5 { color: #8a8f98; }
+
+.blocked { table-layout: fixed; }
+.blocked th:first-child { width: 26%; }
+.blocked a { font-size: 13px; }
+.comparison b { color: var(--warn); }
+.source { padding: 0; overflow: hidden; }
+.source > summary { padding: 10px 16px; }
+.listing { width: max-content; min-width: 100%; padding: 6px 0; border-top: 1px solid var(--rule); }
+.line { display: grid; grid-template-columns: 52px 42px 1fr; border-left: 4px solid transparent; }
+.line code { grid-column: 3; padding-right: 16px; white-space: pre; }
+.line code b { font-weight: inherit; }
+.no, .ways { color: var(--muted); font: 12px/20px var(--mono); text-align: right; user-select: none; }
+.ways { font-size: 11px; text-align: center; }
+.ways.partial { color: var(--warn); font-weight: 700; }
+.line.ran { border-color: var(--ran); background: var(--good-wash); }
+.line.undone { border-color: var(--undone); background: var(--warn-wash); }
+.line.missed { border-color: var(--missed); background: var(--bad-wash); }
+.line:target { outline: 2px solid var(--link); outline-offset: -2px; }
+.note { padding: 1px 16px 3px 98px; color: var(--muted); font-size: 12px; }
+.note code { font-size: 12px; }
+.c { color: var(--muted); }
+.k { color: var(--keyword); }
+.t { color: var(--type); }
+.s, .d { color: var(--literal); }
+
+@media (max-width: 640px) {
+  body { padding: 0 12px; }
+  nav { position: static; }
+  .card:not(.source) { padding: 14px; }
+  .commands { grid-template-columns: 1fr; }
+  table:not(.changes) { min-width: 560px; }
+}
+@media print {
+  body { background: none; }
+  nav { display: none; }
+  h2, h3, h4, summary { break-after: avoid; }
+  tr, figure, .tile { break-inside: avoid; }
+  .listing { width: auto; }
+  .line code { white-space: pre-wrap; }
+}
+`;
