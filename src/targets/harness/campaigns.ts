@@ -1,0 +1,162 @@
+/** The campaigns that one harness asks for under its peer's config: their rules, budgets and corpora. */
+
+import { dirname, resolve } from "node:path";
+import { signatureOf } from "../../chain/index.ts";
+import { type Artifact, type FoundryConfig, inlineConfig, type Project } from "../../project/index.ts";
+import { functionsOf } from "./deployment.ts";
+import { DIALECTS, type Dialect, type Rules } from "./dialects.ts";
+import { type Candidate, passesFilter, startsWithAny } from "./discovery.ts";
+import type { HarnessPlan } from "./plan.ts";
+import { echidnaMode, echidnaRules, foundryRules, medusaRules, statelessRules } from "./rules.ts";
+
+/** What a peer's config says about a run. Flags and Cupel's own config win over it. */
+export interface RunSettings {
+  /** Empty where the config sets no limit. */
+  budget: { calls?: number; seconds?: number };
+  shrinkLimit?: number;
+  stopOnFinding?: boolean;
+  /** Absolute folders, which need not exist. */
+  corpora: { peer: Exclude<Dialect, "combined">; folder: string }[];
+}
+
+export interface Campaign extends RunSettings, Pick<HarnessPlan, "rules" | "tests" | "invariants"> {
+  /** Tells it from the contract's first campaign. */
+  suffix?: string;
+}
+
+const FOUNDRY_RUNS = 256;
+
+export function campaignsOf(project: Project, candidate: Candidate, artifact: Artifact, notes: string[]): Campaign[] {
+  switch (candidate.dialect) {
+    case "foundry":
+      return foundryCampaigns(project, candidate, artifact, notes);
+    case "echidna":
+      return echidnaCampaigns(project, artifact, notes);
+    case "medusa":
+      return [medusaCampaign(project)];
+    case "combined":
+      return [{ rules: DIALECTS.combined, budget: {}, corpora: [] }];
+  }
+}
+
+/** Zero means no limit in every peer's file. */
+function budgetOf(calls: number | undefined, seconds: number | undefined): RunSettings["budget"] {
+  return { ...(calls ? { calls: Math.min(calls, Number.MAX_SAFE_INTEGER) } : {}), ...(seconds ? { seconds } : {}) };
+}
+
+/** Echidna's and Medusa's corpora hold the same calls, whichever of the two rules. */
+function cryticCorpora({ root, configs: { echidna, medusa } }: Project): RunSettings["corpora"] {
+  const corpora: RunSettings["corpora"] = [];
+  const add = (peer: "echidna" | "medusa", file: string, folder: string | undefined): void => {
+    if (folder) corpora.push({ peer, folder: resolve(root, dirname(file), folder) });
+  };
+  if (echidna) add("echidna", echidna.path, echidna.values.corpusDir);
+  if (medusa) add("medusa", medusa.path, medusa.values.fuzzing?.corpusDirectory);
+  return corpora;
+}
+
+function statelessTests(artifact: Artifact): { name: string; signature: string }[] {
+  return functionsOf(artifact)
+    .filter(({ name, inputs }) => name.startsWith("test") && !name.startsWith("testFail") && inputs.length > 0)
+    .map((item) => ({ name: item.name, signature: signatureOf(item) }));
+}
+
+function echidnaCampaigns(project: Project, artifact: Artifact, notes: string[]): Campaign[] {
+  const config = project.configs.echidna?.values ?? {};
+  const prefix = config.prefix ?? "echidna_";
+  const prefixed = functionsOf(artifact).filter(({ name }) => name.startsWith(prefix));
+  // Many projects give the mode on the command line.
+  const mode = echidnaMode(config) ?? (prefixed.length > 0 ? "property" : "assertion");
+  if (!echidnaMode(config) && mode === "assertion") {
+    notes.push(`The config sets no testMode and ${artifact.name} has no ${prefix} function, so assertions are checked.`);
+  }
+  const rules = echidnaRules(config, mode);
+  const unchecked = prefixed.filter(({ outputs }) => outputs[0]?.type === "bool").map(({ name }) => name);
+  if (rules.propertyPrefixes.length === 0 && unchecked.length > 0) {
+    notes.push(`In ${mode} mode these properties of ${artifact.name} are not checked: ${unchecked.join(", ")}.`);
+  }
+  const settings: RunSettings = {
+    budget: budgetOf(config.testLimit, config.timeout),
+    shrinkLimit: config.shrinkLimit,
+    stopOnFinding: config.stopOnFail,
+    corpora: cryticCorpora(project),
+  };
+  if (mode !== "foundry" || config.seqLen !== 1) return [{ ...settings, rules }];
+  const tests = statelessTests(artifact).map(({ signature }) => signature);
+  return tests.length > 0 ? [{ ...settings, rules: statelessRules(rules), tests }] : [];
+}
+
+function medusaCampaign(project: Project): Campaign {
+  const config = project.configs.medusa?.values ?? {};
+  return {
+    rules: medusaRules(config),
+    budget: budgetOf(config.fuzzing?.testLimit, config.fuzzing?.timeout),
+    shrinkLimit: config.fuzzing?.shrinkLimit,
+    corpora: cryticCorpora(project),
+  };
+}
+
+/** foundry.toml's profile, under the inline config of the contract and then of one function. */
+export function foundryConfigOf(project: Project, artifact: Artifact, signature = ""): FoundryConfig {
+  const { values = {}, profile } = project.configs.foundry ?? {};
+  const docs = [artifact.docs[""], signature ? artifact.docs[signature] : undefined];
+  const inline = inlineConfig(docs, signature ? `${artifact.id}.${signature}` : artifact.id, profile);
+  return {
+    ...values,
+    ...inline,
+    fuzz: { ...values.fuzz, ...inline.fuzz },
+    invariant: { ...values.invariant, ...inline.invariant },
+  };
+}
+
+/** Forge runs each function alone. Here those that agree on their rules share a campaign. */
+function foundryCampaigns(project: Project, candidate: Candidate, artifact: Artifact, notes: string[]): Campaign[] {
+  const invariants = functionsOf(artifact)
+    .filter(({ name, inputs }) => startsWithAny(name, DIALECTS.foundry.invariantPrefixes) && inputs.length === 0)
+    .map(({ name }) => ({ name, signature: `${name}()`, stateless: false }));
+  const all = [...invariants, ...statelessTests(artifact).map((test) => ({ ...test, stateless: true }))];
+  const passing = all.filter(({ name }) => passesFilter(project.configs, "test", name));
+  const isLimited = all.some((test) => test.stateless && foundryConfigOf(project, artifact, test.signature).fuzz?.runs);
+  const campaigns = new Map<string, Campaign>();
+
+  for (const { name, signature, stateless } of passing.length === 0 && candidate.evidence === "named" ? all : passing) {
+    const config = foundryConfigOf(project, artifact, signature);
+    const rules = foundryRules(config, stateless);
+    const { runs, timeout, corpus_dir: corpus } = (stateless ? config.fuzz : config.invariant) ?? {};
+    const key = `${stateless} ${rulesKey(rules)}`;
+    const isFirstStateless = stateless && ![...campaigns.values()].some(({ tests }) => tests);
+    const campaign = campaigns.get(key) ?? {
+      rules,
+      suffix: campaigns.size === 0 ? undefined : isFirstStateless ? "fuzz" : name,
+      budget: {},
+      shrinkLimit: stateless ? undefined : config.invariant?.shrink_run_limit,
+      corpora: foundryCorpora(project, artifact, stateless ? "fuzz" : "invariant", corpus),
+    };
+    campaigns.set(key, campaign);
+    const { calls = 0, seconds = 0 } = campaign.budget;
+    if (stateless) {
+      campaign.tests = [...(campaign.tests ?? []), signature];
+      campaign.budget = budgetOf(isLimited && !timeout ? calls + (runs || FOUNDRY_RUNS) : 0, seconds + (timeout ?? 0));
+    } else {
+      campaign.invariants = [...(campaign.invariants ?? []), name];
+      // With a timeout, forge runs for that long whatever `runs` says.
+      campaign.budget = budgetOf(Math.max(calls, timeout ? 0 : (runs ?? 0) * rules.sequenceLength), Math.max(seconds, timeout ?? 0));
+      if (runs === 0) notes.push("foundry.toml sets invariant.runs to 0, which would test nothing, so it is passed over.");
+    }
+  }
+  return [...campaigns.values()];
+}
+
+function rulesKey(rules: Rules): string {
+  return JSON.stringify(rules, (_, value) => (typeof value === "bigint" ? value.toString() : value));
+}
+
+function foundryCorpora(
+  { root }: Project,
+  { name }: Artifact,
+  kind: "fuzz" | "invariant",
+  corpus: string | undefined,
+): RunSettings["corpora"] {
+  const folders = [resolve(root, "cache", kind, "failures", name), ...(corpus ? [resolve(root, corpus, name)] : [])];
+  return folders.map((folder) => ({ peer: "foundry", folder }));
+}

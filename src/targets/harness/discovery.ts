@@ -1,0 +1,202 @@
+/** Finds a project's harnesses and says whose rules each follows, from outlines, before anything is compiled. */
+
+import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../project/index.ts";
+import { InputError } from "../../support/errors.ts";
+import { constructorInputs } from "./deployment.ts";
+import { DIALECTS, type Dialect } from "./dialects.ts";
+import { echidnaMode, medusaRules } from "./rules.ts";
+
+export interface Candidate {
+  outline: Outline;
+  dialect: Dialect;
+  /** `named` by the user or a config, `marked` by its functions' names, or `guessed` to hold assertions. */
+  evidence: "named" | "marked" | "guessed";
+}
+
+const PEER_NAME = /echidna|crytic|medusa/i;
+const HARNESS_NAME = /echidna|crytic|medusa|fuzz|harness|tester|invariant|propert/i;
+
+export function startsWithAny(name: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((prefix) => name.startsWith(prefix));
+}
+
+function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
+  return outline.functions.some(({ name, hasParameters }) => !hasParameters && startsWithAny(name, prefixes));
+}
+
+function isFoundryTest(outline: Outline): boolean {
+  const names = outline.functions.map(({ name }) => name);
+  if (!names.some((name) => startsWithAny(name, ["test", ...DIALECTS.foundry.invariantPrefixes]))) return false;
+  if (names.includes("setUp")) return true;
+  // Stateless tests often need no set-up.
+  const inheritsTest = outline.bases.some((base) => /:(Test|DSTest)$/.test(base));
+  const hasProperties = hasPrefixed(outline, DIALECTS.combined.propertyPrefixes);
+  return !hasProperties && (outline.path.endsWith(".t.sol") || (inheritsTest && !PEER_NAME.test(outline.name)));
+}
+
+/** The rules for what is not a Foundry test. */
+function peerDialect(configs: Configs): Dialect {
+  return configs.chosen ?? (configs.echidna ? "echidna" : configs.medusa ? "medusa" : "combined");
+}
+
+function dialectOf(outline: Outline, configs: Configs): Dialect {
+  return configs.chosen ?? (isFoundryTest(outline) ? "foundry" : peerDialect(configs));
+}
+
+export function medusaTargets(configs: Configs): string[] {
+  const fuzzing = configs.medusa?.values.fuzzing;
+  return (fuzzing?.targetContracts?.length ? fuzzing.targetContracts : fuzzing?.deploymentOrder) ?? [];
+}
+
+function pattern(source: string, key: string): RegExp {
+  try {
+    return new RegExp(source);
+  } catch {
+    throw new InputError(`${key} in foundry.toml is not a regular expression: ${source}`);
+  }
+}
+
+function globPattern(glob: string): string {
+  const pieces: Record<string, string> = { "**/": "(.*/)?", "**": ".*", "*": ".*", "?": ".", "{": "(", "}": ")", ",": "|" };
+  return `^${glob.replace(/^\.\//, "").replace(/\*\*\/?|[*?{},.+^$()|]/g, (piece) => pieces[piece] ?? `\\${piece}`)}$`;
+}
+
+/** Whether foundry.toml's `match_*` and `no_match_*` keys let a test, contract or path through. */
+export function passesFilter(configs: Configs, kind: "test" | "contract" | "path", text: string): boolean {
+  const matches = (key: `${"" | "no_"}match_${typeof kind}`): boolean | undefined => {
+    const source = configs.foundry?.values[key];
+    return source ? pattern(kind === "path" ? globPattern(source) : source, key).test(text) : undefined;
+  };
+  return matches(`match_${kind}`) !== false && matches(`no_match_${kind}`) !== true;
+}
+
+function hasFoundryCampaign(outline: Outline, configs: Configs): boolean {
+  return (
+    passesFilter(configs, "contract", outline.name) &&
+    passesFilter(configs, "path", outline.path) &&
+    outline.functions.some(
+      ({ name, hasParameters }) =>
+        startsWithAny(name, hasParameters ? ["test"] : DIALECTS.foundry.invariantPrefixes) &&
+        passesFilter(configs, "test", name),
+    )
+  );
+}
+
+/** The prefixes that mark a harness, and whether one without them may still hold checks. */
+function marksOf(configs: Configs): { prefixes: string[]; assertions: boolean } {
+  const dialect = peerDialect(configs);
+  if (dialect === "echidna") {
+    const config = configs.echidna?.values ?? {};
+    const mode = echidnaMode(config);
+    return {
+      prefixes: [config.prefix ?? "echidna_"],
+      assertions: mode !== "property" && mode !== "optimization",
+    };
+  }
+  const rules = dialect === "medusa" ? medusaRules(configs.medusa?.values ?? {}) : DIALECTS.combined;
+  return {
+    prefixes: [...rules.propertyPrefixes, ...rules.invariantPrefixes, ...rules.objectivePrefixes],
+    assertions: rules.panics.length > 0,
+  };
+}
+
+export function namedCandidate(name: string, outlines: readonly Outline[], configs: Configs): Candidate {
+  let matches = outlines.filter((outline) => isNamedBy(outline, name));
+  if (matches.length === 0) {
+    const known = outlines.filter(({ kind }) => kind === "contract").map((outline) => outline.name);
+    const similar = known.filter((other) => other.toLowerCase().includes(name.toLowerCase()));
+    const listed = [...new Set(similar.length > 0 ? similar : known)];
+    const hint = listed.length > 0 ? ` There are: ${listed.slice(0, 20).join(", ")}${listed.length > 20 ? ", …" : "."}` : "";
+    throw new InputError(`There is no contract named ${name}.${hint}`);
+  }
+  const target = configs.medusa?.values.compilation?.platformConfig?.target;
+  const preferences: ((outline: Outline) => boolean)[] = [
+    ({ id }) => id === name,
+    ({ kind }) => kind === "contract",
+    ({ path }) => target !== undefined && `/${path}`.endsWith(`/${target.replace(/^\.\//, "")}`),
+  ];
+  for (const preferred of preferences) if (matches.some(preferred)) matches = matches.filter(preferred);
+  if (matches.length > 1) {
+    throw new InputError(`${name} could mean ${matches.map(({ id }) => id).join(" or ")}. Use one of these full names.`);
+  }
+  const [outline] = matches;
+  if (outline.kind !== "contract") {
+    const what = outline.kind === "abstract" ? "abstract" : `${outline.kind === "library" ? "a" : "an"} ${outline.kind}`;
+    throw new InputError(`${outline.id} is ${what}, so it cannot be deployed as a harness.`);
+  }
+  return { outline, dialect: dialectOf(outline, configs), evidence: "named" };
+}
+
+/** With no `--contract`: every Foundry campaign, and every harness for the other peers. */
+export function findCandidates(project: Project, outlines: readonly Outline[]): Candidate[] {
+  const { configs } = project;
+  const contracts = outlines.filter(({ kind }) => kind === "contract");
+  const candidate =
+    (evidence: Candidate["evidence"]) =>
+    (outline: Outline): Candidate => ({ outline, dialect: dialectOf(outline, configs), evidence });
+
+  const foundryStyle =
+    configs.chosen === "foundry" || (configs.chosen === "echidna" && echidnaMode(configs.echidna?.values ?? {}) === "foundry");
+  const campaigns = contracts
+    .filter((outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, configs))
+    .map(candidate("marked"));
+  if (foundryStyle) return campaigns;
+
+  const others = contracts.filter((outline) => !isFoundryTest(outline));
+  const listed = medusaTargets(configs).filter((name) => others.some((outline) => isNamedBy(outline, name)));
+  if (listed.length > 0) {
+    // Medusa deploys its whole list into one chain, so the first name stands for all.
+    const names = peerDialect(configs) === "medusa" ? listed.slice(0, 1) : listed;
+    return [...campaigns, ...names.map((name) => namedCandidate(name, others, configs))];
+  }
+
+  const marks = marksOf(configs);
+  const leaves = (group: Outline[]): Outline[] => {
+    const bases = new Set(group.flatMap((outline) => outline.bases));
+    return group.filter(({ id }) => !bases.has(id));
+  };
+  const marked = others.filter((outline) => hasPrefixed(outline, marks.prefixes));
+  const found = campaigns.length + marked.length > 0;
+  const guessed = marks.assertions ? guess(project, others.filter((outline) => !marked.includes(outline)), found) : [];
+  return [
+    ...campaigns,
+    ...leaves([...marked, ...guessed]).map((outline) => candidate(marked.includes(outline) ? "marked" : "guessed")(outline)),
+  ];
+}
+
+/** Nothing marks a harness that only asserts. In a large project its name or folder has to say so. */
+function guess(project: Project, outlines: Outline[], foundOthers: boolean): Outline[] {
+  const asserting = outlines.filter((outline) => outline.asserts);
+  if (asserting.length === 0) return [];
+  const hasPeerConfig = peerDialect(project.configs) !== "combined";
+  for (const hint of foundOthers && !hasPeerConfig ? [PEER_NAME] : [PEER_NAME, HARNESS_NAME]) {
+    const hinted = asserting.filter(({ id }) => hint.test(id));
+    if (hinted.length > 0 && project.kind !== "plain") return hinted;
+  }
+  if (!foundOthers) return outlines;
+  return project.kind === "plain" ? asserting : [];
+}
+
+/**
+ * Once there is bytecode: drops what needs constructor arguments, and the guesses that are only parts of another
+ * harness or that neither assert nor create anything that does.
+ */
+export function confirmCandidates(
+  candidates: readonly Candidate[],
+  artifactOf: (outline: Outline) => Artifact,
+  notes: string[],
+): Candidate[] {
+  const creates = (creator: Candidate, part: Candidate): boolean =>
+    creator !== part && artifactOf(creator.outline).creation.object.includes(artifactOf(part.outline).runtime.object);
+  const deployable = candidates.filter(({ outline, evidence }) => {
+    if (evidence === "named" || constructorInputs(artifactOf(outline)).length === 0) return true;
+    if (evidence === "marked") notes.push(`${outline.name} is left out: its constructor takes arguments.`);
+    return false;
+  });
+  return deployable.filter(
+    (candidate) =>
+      candidate.evidence !== "guessed" ||
+      (!deployable.some((other) => creates(other, candidate)) &&
+        (candidate.outline.asserts || candidates.some((other) => other.outline.asserts && creates(candidate, other)))),
+  );
+}

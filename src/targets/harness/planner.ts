@@ -1,0 +1,122 @@
+/** From a project and the user's flags to the plans of its harnesses. */
+
+import { chooseAssertion } from "../../assertions/choice.ts";
+import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../../project/index.ts";
+import { InputError } from "../../support/errors.ts";
+import { campaignsOf, foundryConfigOf, type RunSettings } from "./campaigns.ts";
+import type { Dialect } from "./dialects.ts";
+import { type Candidate, confirmCandidates, findCandidates, namedCandidate } from "./discovery.ts";
+import { placeContracts, placedNames } from "./placements.ts";
+import type { HarnessPlan } from "./plan.ts";
+import { foundryRules } from "./rules.ts";
+
+export interface HarnessRequest {
+  /** `Name` or `path:Name` for all of a contract's plans, or one plan's name. Default: every harness in scope. */
+  contracts?: readonly string[];
+  /** Each is `NAME[@CONTRACT]`. */
+  assertions?: readonly string[];
+  assertionGas?: number;
+  ffi?: boolean;
+  seed?: bigint;
+  reentrancy?: boolean;
+  progress?: (message: string) => void;
+}
+
+export interface PlannedHarness extends RunSettings {
+  plan: HarnessPlan;
+}
+
+export interface HarnessPlans {
+  /** Empty when none was found. A contract that was named and gives none is an `InputError`. */
+  harnesses: PlannedHarness[];
+  /** For the user: whose rules apply, which keys were ignored, and what was left out. */
+  notes: string[];
+}
+
+const PEERS: Record<Exclude<Dialect, "combined">, string> = { foundry: "Foundry", echidna: "Echidna", medusa: "Medusa" };
+
+/** Finds the harnesses, compiles what they need and no more, and applies their configs. */
+export async function planHarnesses(project: Project, request: HarnessRequest = {}): Promise<HarnessPlans> {
+  const { configs } = project;
+  const outlines = await listContracts(project);
+  const wanted = [...new Set(request.contracts)].map((name) => {
+    const [, contract, suffix] = /^(.*?)(?:\.(?!sol$)([\w$]+))?$/s.exec(name) as RegExpExecArray;
+    return { candidate: namedCandidate(contract, outlines, configs), suffix };
+  });
+  const found = wanted.length > 0 ? wanted.map(({ candidate }) => candidate) : findCandidates(project, outlines);
+  if (found.length === 0) return { harnesses: [], notes: [] };
+
+  const isLibrary = (name: string): boolean => outlines.some((other) => other.name === name && other.kind === "library");
+  const build = await buildProject(project, {
+    contracts: [...new Set(found.map(({ outline }) => outline.id))],
+    optional: [
+      ...found.flatMap((candidate) => placedNames(candidate, configs)).filter((name) => !isLibrary(name)),
+      ...(request.assertions ?? []).map((text) => text.replace(/@[^@/]*$/, "")),
+    ],
+    progress: request.progress,
+  });
+  const assertions = (request.assertions ?? []).map((text) => chooseAssertion(build, text, request.assertionGas));
+
+  const notes: string[] = [];
+  const harnesses = new Map<string, PlannedHarness>();
+  const dialects = new Set<Dialect>();
+  for (const candidate of confirmCandidates(found, ({ id }) => findArtifact(build, id), notes)) {
+    const { outline, dialect, evidence } = candidate;
+    const artifact = findArtifact(build, outline.id);
+    const only = wanted.find((entry) => entry.candidate === candidate)?.suffix;
+    const campaigns = campaignsOf(project, candidate, artifact, notes).filter(({ suffix }) => !only || suffix === only);
+    if (campaigns.length === 0 && assertions.length > 0 && dialect === "foundry" && !only) {
+      campaigns.push({ rules: foundryRules(foundryConfigOf(project, artifact)), budget: {}, corpora: [] });
+    }
+    if (campaigns.length === 0 && evidence === "named") throw nothingToFuzz(candidate, only);
+
+    const placed = placeContracts(candidate, configs, build, isLibrary, notes);
+    for (const { rules, tests, invariants, suffix, ...settings } of campaigns) {
+      const name = planName(outline, outlines) + (suffix ? `.${suffix}` : "");
+      const plan: HarnessPlan = {
+        kind: "harness",
+        name,
+        build,
+        contract: outline.id,
+        rules: { ...rules, reentrancy: !tests && (request.reentrancy ?? rules.reentrancy) },
+        ...placed,
+        outside: { root: project.root, ffi: request.ffi },
+        seed: request.seed,
+        tests,
+        invariants,
+        assertions,
+      };
+      harnesses.set(name, { plan, ...settings });
+      dialects.add(dialect);
+    }
+  }
+  const planned = [...harnesses.values()];
+  const used = [...dialects].flatMap((dialect) => describeRules(project, dialect, planned));
+  return { harnesses: planned, notes: [...new Set([...used, ...notes])] };
+}
+
+function planName(outline: Outline, outlines: readonly Outline[]): string {
+  const isShared = outlines.some((other) => other !== outline && other.name === outline.name && other.kind === "contract");
+  return isShared ? outline.id : outline.name;
+}
+
+function nothingToFuzz({ outline }: Candidate, suffix: string | undefined): InputError {
+  if (suffix) return new InputError(`${outline.name} has no campaign named ${outline.name}.${suffix}.`);
+  return new InputError(
+    `${outline.name} has nothing to test: no invariant, and no test with parameters.\n` +
+      "Tests without parameters are run by `cupel test`.",
+  );
+}
+
+function describeRules({ configs }: Project, dialect: Dialect, planned: readonly PlannedHarness[]): string[] {
+  const names = planned.filter(({ plan }) => plan.rules.dialect === dialect).map(({ plan }) => plan.name);
+  const who = names.length > 3 ? `${names.length} harnesses` : names.join(", ");
+  if (dialect === "combined") return [`${who}: no Echidna or Medusa config, so every kind of check is on.`];
+  const file = configs[dialect];
+  const profile = dialect === "foundry" && configs.foundry?.profile !== "default" && configs.foundry?.profile;
+  const source = file ? `from ${file.path}${profile ? ` (profile ${profile})` : ""}` : "with its defaults";
+  return [
+    `${who}: ${PEERS[dialect]}'s rules, ${source}.`,
+    ...(file?.ignored.length ? [`Ignored in ${file.path}: ${file.ignored.join(", ")}.`] : []),
+  ];
+}
