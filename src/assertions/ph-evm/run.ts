@@ -1,0 +1,42 @@
+import type { Chain } from "../../chain/index.ts";
+import type { Snapshot } from "../../evm/index.ts";
+import type { Forks } from "../forks.ts";
+import { Refusal } from "../host-table.ts";
+import type { Account } from "../raw.ts";
+import { ForkType, type RecordedCall, type Transaction } from "../transaction.ts";
+
+/** Early's `getCallInputs` lists calls of every kind; from V1 on it lists only CALL. */
+export type Dialect = "early" | "current";
+
+/** What PhEvm knows while one assertion function runs. */
+export interface Run {
+  readonly chain: Chain;
+  readonly transaction: Transaction;
+  readonly forks: Forks;
+  adopter: Account;
+  dialect: Dialect;
+  /** The id of the call that this run is for, or -1. */
+  call: number;
+  /** What is left of the gas of the call to PhEvm. */
+  gas: number;
+  log(text: string): void;
+}
+
+export const FORK_ID = "(uint8 forkType, uint256 callIndex)";
+
+export interface ForkId {
+  forkType: bigint;
+  callIndex: bigint;
+}
+
+export function callWithId({ transaction }: Run, id: bigint): RecordedCall {
+  if (id >= transaction.callCount) throw new Refusal(`no call has the id ${id}; there are ${transaction.callCount}`);
+  return transaction.calls[Number(id)];
+}
+
+export function positionOf(run: Run, { forkType, callIndex }: ForkId): Snapshot {
+  const position = run.transaction.position(Number(forkType), Number(callIndex));
+  if (position >= 0) return position;
+  if (forkType <= ForkType.PostCall) callWithId(run, callIndex);
+  throw new Refusal(`the fork type must be from 0 to 3, not ${forkType}`);
+}

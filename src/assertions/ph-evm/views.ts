@@ -1,0 +1,102 @@
+/** View calls at a point of the transaction, and the ready-made checks built on them. */
+
+import { fromHex, functionCoder, toHex } from "../../chain/index.ts";
+import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
+import { type HostFunctions, Refusal } from "../host-table.ts";
+import { BPS } from "./arithmetic.ts";
+import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
+
+/** The call comes from the adopter, and its gas is charged to the assertion. */
+function callAt(run: Run, position: Snapshot, to: Address, data: Uint8Array, limit: number): Outcome {
+  const gas = Math.min(limit, run.gas);
+  const outcome = run.forks.at(position, () =>
+    run.chain.evm.call({ from: run.adopter.address, to, data, gas, static: true }),
+  );
+  run.gas -= outcome.gasUsed;
+  return outcome;
+}
+
+function numberAt(run: Run, position: Snapshot, to: Address, data: Uint8Array): bigint {
+  const outcome = callAt(run, position, to, data, run.gas);
+  if (outcome.status === Status.Success && outcome.output.length >= 32) {
+    return BigInt(toHex(outcome.output.subarray(0, 32)));
+  }
+  const { decoder } = run.chain;
+  const cause = outcome.status === Status.Success ? "no number came back" : decoder.describeFailure(outcome);
+  throw new Refusal(`${decoder.describeCall(to, data)} failed: ${cause}`);
+}
+
+/** The start, then each distinct state in which a call began or ended. */
+function everyPosition({ transaction }: Run): Snapshot[] {
+  const frames = transaction.calls.flatMap((call) => [call.before, call.after]);
+  return [...new Set([transaction.before, ...frames, transaction.after])];
+}
+
+/** Whether no ratio is further than that many basis points from the first. */
+function steady(ratios: [bigint, bigint][], bps: bigint): boolean {
+  return ratios.every(([numerator, denominator]) => {
+    const base = ratios[0][0] * denominator;
+    const gap = numerator * ratios[0][1] - base;
+    return (gap < 0n ? -gap : gap) * BPS <= base * bps;
+  });
+}
+
+/** A vault without shares has no price, so such points are left out. */
+function sharePriceSteady(run: Run, vault: Address, bps: bigint, positions: Snapshot[]): boolean {
+  const read = (position: Snapshot, signature: string): bigint =>
+    numberAt(run, position, vault, functionCoder(signature).input.encode([]));
+  const prices = positions.map((at): [bigint, bigint] => [read(at, "totalAssets()"), read(at, "totalSupply()")]);
+  return steady(
+    prices.filter(([, shares]) => shares !== 0n),
+    bps,
+  );
+}
+
+function oracleSteady(run: Run, oracle: Address, query: Hex, bps: bigint, positions: Snapshot[]): boolean {
+  return steady(
+    positions.map((position) => [numberAt(run, position, oracle, fromHex(query)), 1n]),
+    bps,
+  );
+}
+
+export const VIEW_FUNCTIONS: HostFunctions<Run> = {
+  [`staticcallAt(address, bytes, uint64, ${FORK_ID}) returns ((bool, bytes))`]: (
+    run,
+    target: Address,
+    data: Hex,
+    gas: bigint,
+    fork: ForkId,
+  ) => {
+    const { status, output } = callAt(run, positionOf(run, fork), target, fromHex(data), Number(gas));
+    return [status === Status.Success, output];
+  },
+  [`conserveBalance(${FORK_ID}, ${FORK_ID}, address, address) returns (bool)`]: (
+    run,
+    first: ForkId,
+    second: ForkId,
+    token: Address,
+    account: Address,
+  ) => {
+    const query = functionCoder("balanceOf(address)").input.encode([account]);
+    return numberAt(run, positionOf(run, first), token, query) === numberAt(run, positionOf(run, second), token, query);
+  },
+  "assetsMatchSharePrice(address, uint256) returns (bool)": (run, vault: Address, bps: bigint) =>
+    sharePriceSteady(run, vault, bps, everyPosition(run)),
+  [`assetsMatchSharePriceAt(address, uint256, ${FORK_ID}, ${FORK_ID}) returns (bool)`]: (
+    run,
+    vault: Address,
+    bps: bigint,
+    first: ForkId,
+    second: ForkId,
+  ) => sharePriceSteady(run, vault, bps, [positionOf(run, first), positionOf(run, second)]),
+  "oracleSanity(address, bytes, uint256) returns (bool)": (run, oracle: Address, query: Hex, bps: bigint) =>
+    oracleSteady(run, oracle, query, bps, everyPosition(run)),
+  [`oracleSanityAt(address, bytes, uint256, ${FORK_ID}, ${FORK_ID}) returns (bool)`]: (
+    run,
+    oracle: Address,
+    query: Hex,
+    bps: bigint,
+    first: ForkId,
+    second: ForkId,
+  ) => oracleSteady(run, oracle, query, bps, [positionOf(run, first), positionOf(run, second)]),
+};

@@ -1,0 +1,142 @@
+/** Runs Solidity assertions against a recorded transaction, and leaves no trace of the runs in the state. */
+
+import { type Chain, selectorOf } from "../chain/index.ts";
+import { type Address, type Reply, Status } from "../evm/index.ts";
+import { ASSERTION_CALLER, PH_EVM, ZERO_ADDRESS } from "./addresses.ts";
+import type { Constructed } from "./construct.ts";
+import { Forks } from "./forks.ts";
+import { refuse, selectorText } from "./host-table.ts";
+import { answerFast, DECLINED } from "./ph-evm/fast.ts";
+import { answer } from "./ph-evm/index.ts";
+import type { Dialect, Run } from "./ph-evm/run.ts";
+import { type Account, accountOf, copyWord, putNumber } from "./raw.ts";
+import { Transaction } from "./transaction.ts";
+import { fires, type Trigger } from "./triggers.ts";
+
+export const DEFAULT_ASSERTION_GAS = 3_000_000;
+/** Each run counts as a transaction, so its limit includes this. */
+export const BASE_GAS = 21_000;
+
+const CALLER = accountOf(ASSERTION_CALLER);
+const PANIC_SELECTOR = 0x4e487b71;
+
+export interface Terms {
+  adopter: Address;
+  dialect: Dialect;
+  gas: number;
+}
+
+/** One function of an installed assertion. */
+export interface Check {
+  readonly assertion: Account;
+  readonly selector: number;
+  readonly triggers: readonly Trigger[];
+  readonly adopter: Account;
+  readonly dialect: Dialect;
+  readonly gas: number;
+}
+
+export type Fault = "violated" | "panicked" | "out of gas" | "unsupported call";
+
+/** Stands for the whole transaction where a call's id is expected. */
+const NO_CALL = -1;
+
+export class AssertionRunner {
+  readonly transaction: Transaction;
+  /** The first selector that the last run asked of PhEvm in vain. */
+  unsupported: number | undefined;
+  /** What `due` found: the id of the call that each run is for, or -1. */
+  readonly dueCalls: number[] = [];
+  readonly #chain: Chain;
+  readonly #run: Run;
+  #running = false;
+
+  constructor(chain: Chain, log: (text: string) => void) {
+    const { evm } = chain;
+    this.#chain = chain;
+    this.transaction = new Transaction(evm);
+    const run: Run = {
+      chain,
+      transaction: this.transaction,
+      forks: new Forks(evm),
+      adopter: accountOf(ZERO_ADDRESS),
+      dialect: "current",
+      call: NO_CALL,
+      gas: 0,
+      log,
+    };
+    this.#run = run;
+    evm.serve(PH_EVM, (message): Reply => {
+      if (!this.#running) return refuse("PhEvm answers only while an assertion function runs");
+      const reply = answer(run, message);
+      if (reply) return reply;
+      this.unsupported ??= selectorOf(message.input);
+      return refuse(`PhEvm has no function with the selector ${selectorText(selectorOf(message.input))}`);
+    });
+    evm.serveRaw(PH_EVM, (inputEnd, inputSize) => (this.#running ? answerFast(run, inputEnd, inputSize) : DECLINED));
+  }
+
+  /** Puts the assertion into the state. */
+  install({ address, code, storage, triggers }: Constructed, { adopter, dialect, gas }: Terms): Check[] {
+    const { state } = this.#chain.evm;
+    state.setCode(address, code);
+    state.setBalance(address, 2n ** 256n - 1n);
+    for (const [slot, value] of storage) state.setStorage(address, slot, value);
+    const shared = { assertion: accountOf(address), adopter: accountOf(adopter), dialect, gas };
+    return [...triggers].map(([selector, list]) => ({ ...shared, selector, triggers: list }));
+  }
+
+  /** How often the check has to run for the transaction that just ended. The runs are in `dueCalls`. */
+  due({ triggers, adopter }: Check): number {
+    const { transaction, dueCalls } = this;
+    let count = 0;
+    let once = false;
+    for (const trigger of triggers) {
+      if (trigger.kind !== "eachCall") once ||= fires(trigger, transaction, adopter);
+      else {
+        let id = transaction.nextCall(0, adopter.limbs, trigger.selector);
+        for (; id >= 0; id = transaction.nextCall(id + 1, adopter.limbs, trigger.selector)) dueCalls[count++] = id;
+      }
+    }
+    if (once) dueCalls[count++] = NO_CALL;
+    return count;
+  }
+
+  dueList(check: Check): number[] {
+    const count = this.due(check);
+    return this.dueCalls.slice(0, count);
+  }
+
+  /** Afterwards the lane describes the run. */
+  run(check: Check, call: number): Status {
+    const { lane } = this.#chain.evm;
+    const { words } = lane;
+    const run = this.#run;
+    run.adopter = check.adopter;
+    run.dialect = check.dialect;
+    run.call = call;
+    run.forks.begin(check.assertion, this.transaction.after);
+    this.unsupported = undefined;
+
+    copyWord(CALLER.limbs, 0, words, lane.sender);
+    copyWord(check.assertion.limbs, 0, words, lane.target);
+    putNumber(words, lane.value, 0);
+    words[lane.inputEnd / 4 - 1] = check.selector;
+    this.#running = true;
+    try {
+      return lane.inspect(4, check.gas - BASE_GAS);
+    } finally {
+      this.#running = false;
+    }
+  }
+
+  /** Why the run that just ended with this status failed. */
+  fault(check: Check, status: Status): Fault {
+    const { outputSize, outputSelector, gasUsed } = this.#chain.evm.lane;
+    if (this.unsupported !== undefined) return "unsupported call";
+    if (status === Status.Invalid || outputSelector === PANIC_SELECTOR) return "panicked";
+    // When a call runs dry, its caller keeps a 64th of the gas and passes on an empty revert.
+    const drained = status === Status.Revert && outputSize === 0 && gasUsed > (check.gas - BASE_GAS) * 0.9;
+    return status === Status.OutOfGas || drained ? "out of gas" : "violated";
+  }
+}

@@ -1,0 +1,83 @@
+/** Tries a transaction and an assertion on a copy of a test's chain, out of sight of its pranks and expectations. */
+
+import { Chain, CONSOLE_ADDRESS, fromHex, functionCoder } from "../chain/index.ts";
+import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../evm/index.ts";
+import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
+import { construct } from "./construct.ts";
+import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
+
+export interface Trial extends Terms {
+  /** For a creation, `to` is the new address. */
+  transaction: { from: Address; to: Address; value: bigint; data: Uint8Array; creates: boolean; gas: number };
+  createData: Hex;
+  /** The selector of the one assertion function to run. Default: all that are triggered. */
+  only?: number;
+}
+
+export type TrialResult =
+  | { kind: "passed" }
+  /** No assertion function was triggered. */
+  | { kind: "idle" }
+  /** The assertion could not be set up. */
+  | { kind: "rejected"; reason: string }
+  /** The transaction itself failed. */
+  | { kind: "reverted"; outcome: Outcome }
+  | { kind: "failed"; fault: Fault; output: Uint8Array };
+
+export class Sandbox {
+  readonly #original: Chain;
+  readonly #copy: Chain;
+  readonly #runner: AssertionRunner;
+  readonly #blank: Snapshot;
+
+  constructor(original: Chain) {
+    this.#original = original;
+    this.#copy = new Chain(original.build);
+    this.#runner = new AssertionRunner(this.#copy, (text) => this.#log(text));
+    this.#blank = this.#copy.evm.state.snapshot();
+  }
+
+  attempt(trial: Trial): TrialResult {
+    const made = construct(fromHex(trial.createData), assertionAddress(0));
+    if ("stage" in made) {
+      const reason = this.#copy.decoder.describeFailure(made.outcome);
+      return {
+        kind: "rejected",
+        reason: `The assertion's ${made.stage} failed, in its world with no other contract: ${reason}`,
+      };
+    }
+    const { evm, storage } = this.#copy;
+    const runner = this.#runner;
+    evm.state.restore(this.#blank);
+    storage.forget();
+    this.#copy.applyDelta(this.#original.evm.state.delta(0));
+    const checks = runner.install(made, trial).filter(({ selector }) => selector === (trial.only ?? selector));
+
+    const { from, to, value, data, creates, gas } = trial.transaction;
+    runner.transaction.begin();
+    const outcome = creates
+      ? evm.create({ from, at: to, value, code: data, gas })
+      : evm.call({ from, to, value, data, gas });
+    if (outcome.status !== Status.Success) return { kind: "reverted", outcome };
+    runner.transaction.end();
+
+    let ran = false;
+    for (const check of checks) {
+      for (const call of runner.dueList(check)) {
+        ran = true;
+        const status = runner.run(check, call);
+        if (status !== Status.Success)
+          return { kind: "failed", fault: runner.fault(check, status), output: evm.lane.output() };
+      }
+      for (const trigger of check.triggers) {
+        if (trigger.kind === "inert") this.#log(`${trigger.registration} is inert in Cupel: it never fires.`);
+      }
+    }
+    return { kind: ran ? "passed" : "idle" };
+  }
+
+  #log(text: string): void {
+    const data = functionCoder("log(string)").input.encode([text]);
+    this.#original.evm.call({ from: ASSERTION_CALLER, to: CONSOLE_ADDRESS, data, gas: 100_000, static: true });
+  }
+}

@@ -1,0 +1,159 @@
+/**
+ * The transaction that assertions look at. Triggers and the commonest questions are answered from the engine's raw
+ * frame records; everything else is decoded when it is first asked for, which must be before the next transaction.
+ */
+
+import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../chain/index.ts";
+import type { Address, Evm, Frame, Log, Snapshot, Write } from "../evm/index.ts";
+import {
+  CREATE,
+  CREATE2,
+  RECORD_ADDRESS,
+  RECORD_AFTER,
+  RECORD_BEFORE,
+  RECORD_BYTES,
+  RECORD_INPUT_SIZE,
+  RECORD_KIND,
+  RECORD_NEXT,
+  RECORD_PARENT,
+  RECORD_STATUS,
+  RECORDS,
+  SUCCESS,
+} from "../evm/layout.ts";
+import { type Account, accountOf, sameAddress } from "./raw.ts";
+
+/** A call that was not reverted. Ids count such calls in order of entry; creations and cheatcodes have none. */
+export interface RecordedCall extends Frame {
+  readonly id: number;
+  /** The nearest call above it, or -1. */
+  readonly parentId: number;
+}
+
+export type StorageWrite = Extract<Write, { kind: "storage" }>;
+
+export const ForkType = { PreTransaction: 0, PostTransaction: 1, PreCall: 2, PostCall: 3 } as const;
+
+const CHEATCODES = accountOf(CHEATCODE_ADDRESS).limbs;
+const CONSOLE = accountOf(CONSOLE_ADDRESS).limbs;
+
+export class Transaction {
+  before: Snapshot = 0;
+  after: Snapshot = 0;
+  callCount = 0;
+  /** The engine's memory, for reads that may not be aligned. */
+  readonly memory: DataView;
+  readonly #evm: Evm;
+  readonly #words: Uint32Array;
+  // By call id: the record's address, and the index of its frame.
+  readonly #records: number[] = [];
+  readonly #frameIndices: number[] = [];
+  readonly #survived: boolean[] = [];
+  #frames: Frame[] | undefined;
+  #calls: RecordedCall[] | undefined;
+  #logs: Log[] | undefined;
+  #writes: Write[] | undefined;
+
+  constructor(evm: Evm) {
+    this.#evm = evm;
+    this.#words = evm.lane.words;
+    this.memory = new DataView(this.#words.buffer);
+  }
+
+  begin(): void {
+    this.#evm.record(EVERYTHING);
+    this.before = this.#evm.state.snapshot();
+  }
+
+  end(): void {
+    const words = this.#words;
+    const survived = this.#survived;
+    let count = 0;
+    for (let record = RECORDS, index = 0; record !== 0; record = words[(record + RECORD_NEXT) >> 2], index++) {
+      const parent = words[(record + RECORD_PARENT) >> 2] | 0;
+      survived[index] = words[(record + RECORD_STATUS) >> 2] === SUCCESS && (parent < 0 || survived[parent]);
+      const kind = words[(record + RECORD_KIND) >> 2];
+      if (!survived[index] || kind === CREATE || kind === CREATE2) continue;
+      const address = (record + RECORD_ADDRESS) >> 2;
+      if (sameAddress(words, address, CHEATCODES, 0) || sameAddress(words, address, CONSOLE, 0)) continue;
+      this.#records[count] = record;
+      this.#frameIndices[count++] = index;
+    }
+    this.callCount = count;
+    this.after = this.#evm.state.snapshot();
+    this.#frames = this.#calls = this.#logs = this.#writes = undefined;
+  }
+
+  recordOf(id: number): number {
+    return this.#records[id];
+  }
+
+  /** 0 for calldata of under four bytes. */
+  selectorOf(id: number): number {
+    const record = this.#records[id];
+    const size = this.#words[(record + RECORD_INPUT_SIZE) >> 2];
+    return size < 4 ? 0 : this.memory.getUint32(record + RECORD_BYTES + size - 4, true);
+  }
+
+  /** The first call from that id on that uses the account's storage, or -1. */
+  nextCall(from: number, account: Uint32Array, selector: number | undefined): number {
+    for (let id = from; id < this.callCount; id++) {
+      if (!sameAddress(this.#words, (this.#records[id] + RECORD_ADDRESS) >> 2, account, 0)) continue;
+      if (selector === undefined || this.selectorOf(id) === selector) return id;
+    }
+    return -1;
+  }
+
+  /** The journal position of a `ForkType`, or -1 if there is no such point. */
+  position(type: number, id: number): Snapshot {
+    if (type === ForkType.PreTransaction) return this.before;
+    if (type === ForkType.PostTransaction) return this.after;
+    if (type > ForkType.PostCall || id >= this.callCount) return -1;
+    return this.#words[(this.#records[id] + (type === ForkType.PreCall ? RECORD_BEFORE : RECORD_AFTER)) >> 2];
+  }
+
+  wroteTo(account: Account): boolean {
+    return this.#evm.state.countWrites(this.before, this.after, account.limbs) > 0;
+  }
+
+  get frames(): readonly Frame[] {
+    this.#frames ??= this.#evm.frames();
+    return this.#frames;
+  }
+
+  get calls(): readonly RecordedCall[] {
+    if (this.#calls) return this.#calls;
+    const { frames } = this;
+    const calls: RecordedCall[] = [];
+    const nearestCall: number[] = [];
+    for (const [index, frame] of frames.entries()) {
+      const parentId = frame.parent < 0 ? -1 : nearestCall[frame.parent];
+      const id = calls.length;
+      const isCall = id < this.callCount && this.#frameIndices[id] === index;
+      nearestCall[index] = isCall ? id : parentId;
+      if (isCall) calls.push({ ...frame, id, parentId });
+    }
+    this.#calls = calls;
+    return calls;
+  }
+
+  /** The logs that survived, among those that `firstLog` and `endLog` count. Default: all. */
+  logsBetween(first?: number, end?: number): Log[] {
+    this.#logs ??= this.#evm.logs();
+    return this.#logs.slice(first, end).filter((log) => !log.reverted);
+  }
+
+  /** Those that survived and changed a value, in order. */
+  get writes(): readonly Write[] {
+    this.#writes ??= this.#evm.state.writes(this.before, this.after).filter(({ before, after }) => before !== after);
+    return this.#writes;
+  }
+
+  storageWrites(address: Address, slot?: bigint): StorageWrite[] {
+    return this.writes.filter(
+      (write): write is StorageWrite =>
+        write.kind === "storage" && write.address === address && (slot === undefined || write.slot === slot),
+    );
+  }
+}
+
+const EVERYTHING = { frames: true, preimages: true };
