@@ -1,9 +1,10 @@
 /** The user's cache. It lies outside every project, so that a project cannot ship bytecode for Cupel to trust. */
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
 
 const MAX_BUILD_BYTES = 2 ** 30;
@@ -30,11 +31,9 @@ export function readEntry<T>(name: string): T | undefined {
 }
 
 export async function writeEntry(name: string, value: unknown): Promise<void> {
-  const { default: writeAtomically } = await import("write-file-atomic");
   const path = userCache("builds", `${name}.json`);
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    await writeAtomically(path, JSON.stringify(value), { fsync: false });
+    await writeAtomically(path, JSON.stringify(value));
   } catch (error) {
     throw unwritable(error);
   }

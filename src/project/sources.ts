@@ -164,6 +164,10 @@ export class Sources {
     yield resolve(root, mapped);
     if (isRelative(path)) return yield resolve(folder, path);
     for (const base of layout.includePaths) yield resolve(root, base, mapped);
+    // Projects disagree on which of a library's folders its name stands for.
+    for (const lib of layout.libs) {
+      for (const folder of ["", "src/", "contracts/"]) yield resolve(root, lib, path.replace("/", `/${folder}`));
+    }
     // A library's files may import from its own root, and a plain folder's from beside them.
     for (const base of ancestors(folder)) if (base.length > root.length) yield join(base, path);
     for (const start of [folder, realpathSync.native(folder)]) {

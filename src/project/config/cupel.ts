@@ -25,6 +25,7 @@ export const cupelSchema = table({
   workers: positive,
   corpus: text,
   pin: flag,
+  reentrancy: flag,
   html: text,
   lcov: text,
   junit: text,

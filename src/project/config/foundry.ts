@@ -33,7 +33,6 @@ export const foundrySchema = table({
   libraries: list(text),
 
   sender: address,
-  tx_origin: address,
   initial_balance: word,
   block_number: word,
   block_timestamp: word,
@@ -45,9 +44,7 @@ export const foundrySchema = table({
   gas_limit: gas,
   gas_price: word,
   code_size_limit: count,
-  isolate: flag,
   assertions_revert: flag,
-  legacy_assertions: flag,
   fs_permissions: list(table({ access: v.union([flag, text], "an access mode"), path: text })),
   match_test: text,
   no_match_test: text,
@@ -60,14 +57,14 @@ export const foundrySchema = table({
   /** As written: `${NAME}` is not yet replaced. */
   rpc_endpoints: mapOf(v.union([text, table({ endpoint: text, url: text })], "a URL")),
 
-  fuzz: table({ runs: count, max_test_rejects: count, fail_on_revert: flag, timeout: count, corpus_dir: text }),
+  fuzz: table({ runs: count, fail_on_revert: flag, timeout: count, corpus_dir: text }),
   invariant: table({
     runs: count,
     depth: count,
     fail_on_revert: flag,
     shrink_run_limit: count,
     timeout: count,
-    check_interval: count,
+    call_override: flag,
     max_time_delay: count,
     max_block_delay: count,
     corpus_dir: text,

@@ -38,7 +38,6 @@ export const medusaSchema = table({
     blockTimestampDelayMax: count,
     transactionGasLimit: count,
     testing: table({
-      stopOnFailedTest: flag,
       testAllContracts: flag,
       testViewMethods: flag,
       targetFunctionSignatures: list(text),

@@ -1,0 +1,53 @@
+/** Which chain to fork, from flags, config files and the environment. */
+
+import type { Project } from "../project/project.ts";
+import type { ForkBlock } from "./block.ts";
+
+/** Plain JSON. It holds URLs, so it belongs in no report, finding or log. */
+export interface ForkPlan {
+  /** From `--fork`. It stands in for any endpoint that the project names. */
+  given?: string;
+  /** The URL or alias that a config file forks from before set-up. */
+  configured?: string;
+  /** In decimal. */
+  block?: string;
+  /** `rpc_endpoints`, with `${NAME}` still in them. */
+  aliases: Record<string, string>;
+  /** Filled in, in place, when a chain forks. Copy the plan to other threads only after that. */
+  pinned?: ForkBlock;
+}
+
+export interface ForkFlags {
+  url?: string;
+  block?: bigint | string;
+}
+
+/** Makes no request. `dialect` says whose config keys apply; a spec has none. */
+export function planFork({ configs }: Project, flags: ForkFlags = {}, dialect?: string): ForkPlan {
+  const own = configs.cupel?.values;
+  const foundry = configs.foundry?.values;
+  const echidna = configs.echidna?.values;
+  const medusa = configs.medusa?.values.fuzzing?.chainConfig?.forkConfig;
+  const { ECHIDNA_RPC_URL, ECHIDNA_RPC_BLOCK } = process.env;
+  const peers: Record<string, ForkFlags | undefined> = {
+    echidna: { url: ECHIDNA_RPC_URL || echidna?.rpcUrl, block: ECHIDNA_RPC_BLOCK || echidna?.rpcBlock },
+    medusa: medusa?.forkModeEnabled ? { url: medusa.rpcUrl, block: medusa.rpcBlock } : undefined,
+    foundry: { url: foundry?.eth_rpc_url, block: foundry?.fork_block_number },
+  };
+  const peer = peers[dialect ?? ""];
+  const aliases = Object.entries(foundry?.rpc_endpoints ?? {}).map(([name, entry]) => [
+    name,
+    typeof entry === "string" ? entry : (entry.endpoint ?? entry.url ?? ""),
+  ]);
+  return {
+    given: flags.url,
+    configured: own?.fork || peer?.url || undefined,
+    block: (flags.block ?? own?.["fork-block"] ?? peer?.block)?.toString(),
+    aliases: Object.fromEntries(aliases),
+  };
+}
+
+/** The number of the block that was forked, in decimal, once the target is open. */
+export function forkedBlock(plan: ForkPlan | undefined): string | undefined {
+  return plan?.pinned && BigInt(plan.pinned.number).toString();
+}
