@@ -27,17 +27,25 @@ export function resolveEndpoint(plan: ForkPlan, named: string): Endpoint {
     const alternative = known.length > 0 ? `, or one of the aliases ${known.join(", ")}` : "";
     throw new InputError(`The chain to fork must be an http:// or https:// URL${alternative}.`);
   }
-  const trusted = plan.given !== undefined || LOOPBACK.test(new URL(url).hostname) || Object.values(process.env).includes(url);
+  const trusted = plan.given !== undefined || LOOPBACK.test(new URL(url).hostname) || isInEnvironment(url);
   if (!trusted && url !== template) {
-    throw new InputError(`The project would put an environment variable into the URL of a server that it chose. ${CONFIRM}`);
+    throw new InputError(
+      `The project would put an environment variable into the URL of a server that it chose. ${CONFIRM}`,
+    );
   }
   return { url, trusted };
 }
 
-export function expand(template: string): string {
+/** npm copies a project's own package.json and .npmrc into variables, so those are not the user's word. */
+function isInEnvironment(url: string): boolean {
+  return Object.entries(process.env).some(([name, value]) => value === url && !/^npm_/i.test(name));
+}
+
+function expand(template: string): string {
   return template.replace(VARIABLE, (_all, name: string) => {
     const value = process.env[name];
-    if (!value) throw new InputError(`The fork's URL needs the environment variable ${name}. Set it, or pass --fork URL.`);
+    if (!value)
+      throw new InputError(`The fork's URL needs the environment variable ${name}. Set it, or pass --fork URL.`);
     return value;
   });
 }

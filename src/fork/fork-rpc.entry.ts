@@ -92,7 +92,9 @@ function credentialsOf(url: URL): string {
 /** Servers echo keys, as in "invalid API key abc123". */
 function withoutSecrets(message: string, url: URL): string {
   const parts = url.href.split(/[/:@?&=#]/).flatMap((part) => [part, decode(part)]);
-  const secrets = [url.href, credentialsOf(url), ...parts, ...url.hostname.split(".")].filter((part) => part.length > 3);
+  const secrets = [url.href, credentialsOf(url), ...parts, ...url.hostname.split(".")].filter(
+    (part) => part.length > 3,
+  );
   return secrets
     .sort((a, b) => b.length - a.length)
     .reduce((text, secret) => text.replaceAll(secret, "…"), message.replace(/\w+:\/\/\S+/g, "…"));

@@ -23,7 +23,9 @@ export function openFork(plan: ForkPlan, named: string, number: bigint | undefin
   const { url, trusted } = resolveEndpoint(plan, named);
   const endpoint = (): string => {
     if (trusted || !knowsSecrets()) return url;
-    throw new InputError(`The contracts have read environment variables or files, and fork from a server that they chose. ${CONFIRM}`);
+    throw new InputError(
+      `The contracts have read environment variables or files, and fork from a server that they chose. ${CONFIRM}`,
+    );
   };
   const wanted = number ?? (plan.block === undefined ? undefined : parseBlock(plan.block));
   const reusable = plan.pinned && (wanted === undefined || wanted === BigInt(plan.pinned.number));

@@ -30,7 +30,11 @@ export class ForkSource implements StateSource {
     const record = this.log.get(address) ?? this.keep(address, this.fetchAccount(address));
     if (record === EMPTY_RECORD) return EMPTY;
     const [balance, nonce, code] = record.split(",");
-    account = { balance: BigInt(balance), nonce: BigInt(nonce), code: new Uint8Array(Buffer.from(code.slice(2), "hex")) };
+    account = {
+      balance: BigInt(balance),
+      nonce: BigInt(nonce),
+      code: new Uint8Array(Buffer.from(code.slice(2), "hex")),
+    };
     this.accounts.set(address, account);
     return account;
   }
@@ -44,7 +48,9 @@ export class ForkSource implements StateSource {
 
   blockHash(number: bigint): bigint {
     const key = `hash:${number}`;
-    return BigInt(this.log.get(key) ?? this.keep(key, quantity(fetchHeader(this.endpoint(), number).hash, "a block's hash")));
+    return BigInt(
+      this.log.get(key) ?? this.keep(key, quantity(fetchHeader(this.endpoint(), number).hash, "a block's hash")),
+    );
   }
 
   private keep(key: string, value: string): string {

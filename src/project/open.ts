@@ -22,14 +22,23 @@ const PEERS_BY_EXTENSION: Record<string, Configs["chosen"]> = {
   ".toml": "foundry",
 };
 
-/** `path` is a folder, a Solidity file or any other file in a project. `config` is what `--config` names. */
-export async function openProject(path: string, options: { config?: string } = {}): Promise<Project> {
+export interface OpenOptions {
+  /** What `--config` names. */
+  config?: string;
+  /** Default: found from the path. */
+  root?: string;
+  /** Foundry's. Default: `FOUNDRY_PROFILE`. */
+  profile?: string;
+}
+
+/** `path` is a folder, a Solidity file or any other file in a project. */
+export async function openProject(path: string, options: OpenOptions = {}): Promise<Project> {
   const target = resolve(path);
   if (!existsSync(target)) throw new InputError(`${path} does not exist.`);
   const folder = isFolder(target) ? target : dirname(target);
-  const root = findRoot(folder, folder !== target);
+  const root = options.root ? resolve(options.root) : findRoot(folder, folder !== target);
   const scope = folder === target || target.endsWith(".sol") ? relativePath(root, target) : "";
-  const configs = await readConfigs(root, folder, options.config);
+  const configs = await readConfigs(root, folder, options);
   const kind = configs.foundry ? "foundry" : hardhatFileIn(root) ? "hardhat" : "plain";
   return { root, scope, kind, configs };
 }
@@ -60,7 +69,7 @@ function findIn(folder: string, ...patterns: RegExp[]): string | undefined {
   return entry && join(folder, entry.name);
 }
 
-async function readConfigs(root: string, folder: string, flag: string | undefined): Promise<Configs> {
+async function readConfigs(root: string, folder: string, { config: flag, profile }: OpenOptions): Promise<Configs> {
   const configs: Configs = {};
   const read = (file: string): [text: string, name: string] => {
     const name = relativePath(root, file);
@@ -100,7 +109,8 @@ async function readConfigs(root: string, folder: string, flag: string | undefine
   }
   const foundry = named && configs.chosen === "foundry" ? named : join(root, "foundry.toml");
   if (foundry === named || isFile(foundry)) {
-    configs.foundry = readFoundryConfig(root, relativePath(root, foundry), process.env);
+    const environment = { ...process.env, FOUNDRY_PROFILE: profile ?? process.env.FOUNDRY_PROFILE };
+    configs.foundry = readFoundryConfig(root, relativePath(root, foundry), environment);
   }
   return configs;
 }

@@ -12,7 +12,8 @@ export interface SyncSetup {
   ready: Int32Array;
 }
 
-export type SyncReply = { value: unknown } | { error: { name: string; message: string; stack?: string }; fatal: boolean };
+export type SyncReply =
+  { value: unknown } | { error: { name: string; message: string; stack?: string }; fatal: boolean };
 
 export class SyncTimeout extends Error {
   override readonly name = "SyncTimeout";
