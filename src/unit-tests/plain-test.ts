@@ -1,0 +1,49 @@
+/** One test without parameters, in the state that `setUp` left. */
+
+import type { AbiFunction } from "abitype";
+import { type CallTrace, functionCoder, isAssumeRejection, skipReason } from "../chain/index.ts";
+import { type Outcome, Status } from "../evm/index.ts";
+import { InputError } from "../support/errors.ts";
+import { type Deployment, preludeOf, runStage } from "../targets/harness/deployment.ts";
+import type { TestResult } from "./results.ts";
+
+type Judgement = Pick<TestResult, "status" | "reason">;
+
+/** With `explain`, even a test that passes is run again for its logs and trace. */
+export function runPlainTest(deployment: Deployment, item: AbiFunction, explain: boolean): TestResult {
+  const { chain, rules, address } = deployment;
+  const { state } = chain.evm;
+  const { signature: name, selector, input } = functionCoder(item);
+  const call = (): Outcome =>
+    chain.evm.call({ from: rules.deployer, to: address, data: input.encode([]), gas: rules.callGas });
+
+  const afterSetUp = state.snapshot();
+  try {
+    for (const data of preludeOf(deployment, selector)) {
+      const reason = runStage(deployment, "beforeTestSetup", data);
+      if (reason !== undefined) return { name, status: "skipped", reason };
+    }
+    const start = state.snapshot();
+    const outcome = call();
+    const result = { name, ...judge(deployment, outcome), gas: outcome.gasUsed };
+    if (result.status !== "failed" && !explain) return result;
+    state.restore(start);
+    const { calls, place, console: logs } = chain.trace(call);
+    return { ...result, place: result.status === "failed" ? place : undefined, logs, trace: calls[0] as CallTrace };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { name, status: "failed", reason: error.message };
+  } finally {
+    state.restore(afterSetUp);
+  }
+}
+
+function judge({ chain: { cheats, decoder } }: Deployment, outcome: Outcome): Judgement {
+  if (outcome.status === Status.Success) {
+    return cheats.failedFlag ? { status: "failed", reason: cheats.lastFailure ?? "fail()" } : { status: "passed" };
+  }
+  const skipped = skipReason(outcome.output);
+  if (skipped !== undefined) return { status: "skipped", reason: skipped };
+  if (isAssumeRejection(outcome.output)) return { status: "failed", reason: "vm.assume rejected the only case" };
+  return { status: "failed", reason: cheats.failedAssertion(outcome.output) ?? decoder.describeFailure(outcome) };
+}

@@ -1,0 +1,79 @@
+/** Runs the chosen tests of one contract. */
+
+import type { AbiFunction } from "abitype";
+import { installAssertionCheats } from "../assertions/cheats.ts";
+import { signatureOf } from "../chain/index.ts";
+import type { Artifact, Build, Project } from "../project/index.ts";
+import { InputError } from "../support/errors.ts";
+import { foundryConfigOf } from "../targets/harness/campaigns.ts";
+import { type Deployment, deployHarness } from "../targets/harness/deployment.ts";
+import type { Scene } from "../targets/harness/plan.ts";
+import { foundryRules } from "../targets/harness/rules.ts";
+import { runPlainTest } from "./plain-test.ts";
+import type { SuiteResult, TestResult } from "./results.ts";
+
+export interface SuiteOptions {
+  seed: bigint;
+  /** Cases for each test with parameters. Default: the project's `fuzz.runs`. */
+  runs?: number;
+  assertionGas?: number;
+  ffi?: boolean;
+  /** Keeps logs and traces of tests that pass. */
+  explain?: boolean;
+}
+
+// Foundry's defaults.
+const RUNS = 256;
+const MAX_REJECTS = 65_536;
+
+export class Suite {
+  readonly #project: Project;
+  readonly #build: Build;
+  readonly #artifact: Artifact;
+  readonly #options: SuiteOptions;
+
+  constructor(project: Project, build: Build, artifact: Artifact, options: SuiteOptions) {
+    this.#project = project;
+    this.#build = build;
+    this.#artifact = artifact;
+    this.#options = options;
+  }
+
+  async run(items: readonly AbiFunction[]): Promise<SuiteResult> {
+    const contract = this.#artifact.id;
+    let deployment: Deployment;
+    try {
+      deployment = deployHarness(this.#scene(), (chain) => installAssertionCheats(chain, this.#options.assertionGas));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return { contract, tests: [{ name: "setUp()", status: "failed", reason: error.message }], warnings: [] };
+    }
+    deployment.chain.finishSetUp();
+
+    const tests: TestResult[] = [];
+    for (const item of items) tests.push(await this.#runTest(deployment, item));
+    const unsupported = Object.keys(deployment.chain.cheats.drainUnsupported());
+    const warnings = unsupported.length > 0 ? [`These cheatcodes are not available: ${unsupported.join(", ")}.`] : [];
+    return { contract, tests, warnings };
+  }
+
+  async #runTest(deployment: Deployment, item: AbiFunction): Promise<TestResult> {
+    const name = signatureOf(item);
+    if (deployment.skipped !== undefined) return { name, status: "skipped", reason: deployment.skipped };
+    if (item.name.startsWith("testFail")) {
+      return { name, status: "failed", reason: "testFail functions are not run, as in forge: use vm.expectRevert" };
+    }
+    if (item.inputs.length === 0) return runPlainTest(deployment, item, this.#options.explain ?? false);
+
+    const { fuzz } = foundryConfigOf(this.#project, this.#artifact, name);
+    const limits = { runs: this.#options.runs ?? (fuzz?.runs || RUNS), maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS };
+    const { runFuzzTest } = await import("./fuzz-test.ts");
+    return runFuzzTest(this.#scene(name), name, limits);
+  }
+
+  #scene(signature?: string): Scene {
+    const { seed, ffi } = this.#options;
+    const rules = foundryRules(foundryConfigOf(this.#project, this.#artifact, signature), true);
+    return { build: this.#build, contract: this.#artifact.id, rules, outside: { root: this.#project.root, ffi }, seed };
+  }
+}
