@@ -25,7 +25,8 @@ function detailLines(test: TestResult, paint: Paint, verbosity: Verbosity): stri
 export function suiteLines({ contract, tests, warnings }: SuiteResult, paint: Paint, verbosity: Verbosity): string[] {
   const lines = tests.flatMap((test) => {
     const [colour, mark] = MARKS[test.status];
-    const cost = test.runs !== undefined ? counted(test.runs, "run") : test.gas !== undefined && `${grouped(test.gas)} gas`;
+    const cost =
+      test.runs !== undefined ? counted(test.runs, "run") : test.gas !== undefined && `${grouped(test.gas)} gas`;
     const head = `${paint(colour, mark)} ${printable(test.name)}${cost ? `  ${paint("dim", cost)}` : ""}`;
     return [head, ...indent(detailLines(test, paint, verbosity), 4)];
   });
@@ -48,7 +49,12 @@ function junitCase(test: TestResult): JunitCase {
   if (test.status === "passed") return { name: test.name };
   const kind = test.status === "failed" ? "failure" : "skipped";
   const details = detailLines(test, plain, 1).join("\n");
-  return { name: test.name, outcome: { kind, message: test.reason ?? "", details }, file: test.place?.path, line: test.place?.line };
+  return {
+    name: test.name,
+    outcome: { kind, message: test.reason ?? "", details },
+    file: test.place?.path,
+    line: test.place?.line,
+  };
 }
 
 export function junitSuites({ suites }: TestReport): JunitSuite[] {

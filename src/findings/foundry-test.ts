@@ -1,0 +1,110 @@
+/** Writes a finding as a Foundry test that imports nothing but the project's own contracts. */
+
+import { posix } from "node:path";
+import { solidityComment, solidityString } from "../support/printable.ts";
+import type { ExportRecipe } from "../targets/subject.ts";
+import type { FindingRecord } from "./record.ts";
+
+/** A test declares only those that it uses. */
+const CHEATCODES = [
+  "allowCheatcodes(address account) external",
+  "chainId(uint256 id) external",
+  "coinbase(address account) external",
+  "createSelectFork(string calldata url, uint256 number) external returns (uint256)",
+  "deal(address account, uint256 balance) external",
+  "envString(string calldata name) external view returns (string memory)",
+  "etch(address account, bytes calldata code) external",
+  "fee(uint256 baseFee) external",
+  "getBlockNumber() external view returns (uint256)",
+  "getBlockTimestamp() external view returns (uint256)",
+  "getCode(string calldata artifact) external view returns (bytes memory)",
+  "getNonce(address account) external view returns (uint64)",
+  "getRecordedLogs() external returns (Log[] memory)",
+  "label(address account, string calldata name) external",
+  "load(address account, bytes32 slot) external view returns (bytes32)",
+  "prank(address sender) external",
+  "prank(address sender, address origin) external",
+  "recordLogs() external",
+  "revertToState(uint256 snapshot) external returns (bool)",
+  "roll(uint256 number) external",
+  "setNonce(address account, uint64 nonce) external",
+  "setNonceUnsafe(address account, uint64 nonce) external",
+  "snapshotState() external returns (uint256)",
+  "startPrank(address sender) external",
+  "startPrank(address sender, address origin) external",
+  "stopPrank() external",
+  "store(address account, bytes32 slot, bytes32 value) external",
+  "warp(uint256 timestamp) external",
+];
+
+const LOG_STRUCT = ["struct Log {", "    bytes32[] topics;", "    bytes data;", "    address emitter;", "}", ""];
+
+export interface FoundryTest {
+  /** Also the name of its file. */
+  contract: string;
+  text: string;
+}
+
+function identifier(text: string): string {
+  return text.replace(/[^A-Za-z0-9]+/g, "_").slice(0, 60);
+}
+
+function block(head: string, lines: readonly string[]): string[] {
+  const body = lines.flatMap((line) => line.split("\n")).map((line) => line && `    ${line}`);
+  return [`${head} {`, ...body, "}"];
+}
+
+function vmInterface(code: string): string[] {
+  const used = CHEATCODES.filter((declaration) => code.includes(`vm.${declaration.split("(")[0]}(`));
+  const functions = used.map((declaration) => `function ${declaration};`);
+  const needsLog = code.includes("CupelVm.Log") || code.includes("vm.getRecordedLogs(");
+  return block("interface CupelVm", needsLog ? [...LOG_STRUCT, ...functions] : functions);
+}
+
+/** From outside the project, paths are given from its root, so that the file works wherever in it it is put. */
+function importPath(path: string, folder: string | undefined): string {
+  if (folder === undefined) return path;
+  const relative = posix.relative(`/${folder}`, `/${path}`);
+  return relative.startsWith("../") ? relative : `./${relative}`;
+}
+
+/** `stem` is unique among the tests. `folder` is where they go, from the project's root, if that is inside it. */
+export function foundryTest(
+  record: FindingRecord,
+  recipe: ExportRecipe,
+  { stem, folder }: { stem: string; folder: string | undefined },
+): FoundryTest {
+  const contract = `Cupel_${stem.replace(/\W/g, "_")}`;
+  const imports = Object.entries(recipe.imports).map(
+    ([path, names]) => `import {${names.join(", ")}} from ${solidityString(importPath(path, folder))};`,
+  );
+  const about = [
+    `${record.id ? `${record.id}: ` : ""}${record.name} in ${record.target}`,
+    record.message,
+    `Found by Cupel with seed ${record.seed}, in iteration ${record.iteration}.`,
+    recipe.unstated
+      ? `This test only makes the calls, and does not check the result: ${recipe.unstated}`
+      : "This test fails while the bug is there.",
+  ];
+  const members = [
+    "CupelVm constant vm = CupelVm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);",
+    ...recipe.members,
+    "",
+    ...block("function setUp() public", recipe.setUp),
+    "",
+    ...block(`function test_${identifier(record.name)}() public`, recipe.body),
+  ];
+  const lines = [
+    "// SPDX-License-Identifier: UNLICENSED",
+    "pragma solidity >=0.6.2;",
+    "pragma experimental ABIEncoderV2;",
+    "",
+    ...imports,
+    "",
+    ...vmInterface(members.join("\n")),
+    "",
+    ...about.map(solidityComment),
+    ...block(`contract ${contract}`, members),
+  ];
+  return { contract, text: `${lines.join("\n")}\n` };
+}

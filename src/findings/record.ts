@@ -1,0 +1,73 @@
+/** The file format of a saved finding and of a regression case, which is a finding with an id. */
+
+import * as v from "valibot";
+import { storedCallSchema } from "../campaign/corpus-store.ts";
+import { writeAtomically } from "../support/atomic-write.ts";
+import { readStoredJson } from "../support/stored-json.ts";
+import type { StoredCall } from "../targets/subject.ts";
+import { ID_PATTERN } from "./id.ts";
+
+const FORMAT_VERSION = 1;
+const MAX_MEGABYTES = 64;
+const MAX_CALLS = 100_000;
+
+const digits = v.pipe(v.string(), v.digits("expected a whole number in a string"));
+
+// Strict, because a misspelt key would silently replay something else.
+const setupSchema = v.strictObject({
+  /** The folder or file that was fuzzed. Paths are relative to the project's root. */
+  path: v.string(),
+  contracts: v.optional(v.array(v.string())),
+  config: v.optional(v.string()),
+  /** Foundry's. */
+  profile: v.optional(v.string()),
+  assertions: v.optional(v.array(v.string())),
+  assertionGas: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+  reentrancy: v.optional(v.boolean()),
+  /** A fork's URL may hold a key, so only the block is kept. */
+  forkBlock: v.optional(digits),
+});
+
+/** What it takes to set a target up again as it was. */
+export type Setup = v.InferOutput<typeof setupSchema>;
+
+export interface FindingRecord {
+  /** Only a regression case has one. */
+  id?: string;
+  target: string;
+  name: string;
+  message: string;
+  /** `Failure.key` when it was found. Edits to the contracts may change it. */
+  key: string;
+  /** A property must still be declared when the record is replayed; a failure inside a call is declared nowhere. */
+  kind: "property" | "call";
+  setup: Setup;
+  seed: string;
+  iteration: number;
+  sequence: StoredCall[];
+}
+
+const recordSchema: v.GenericSchema<unknown, FindingRecord> = v.object({
+  id: v.optional(v.pipe(v.string(), v.regex(ID_PATTERN, "expected an id such as REG-100"))),
+  target: v.string(),
+  name: v.string(),
+  message: v.string(),
+  key: v.string(),
+  kind: v.picklist(["property", "call"]),
+  setup: setupSchema,
+  seed: digits,
+  iteration: v.pipe(v.number(), v.integer()),
+  sequence: v.pipe(v.array(storedCallSchema), v.maxLength(MAX_CALLS, `over the limit of ${MAX_CALLS} calls`)),
+});
+
+export function readRecord(path: string, noun: string, shownAs: string): Promise<FindingRecord> {
+  const format = { noun, version: FORMAT_VERSION, maxMegabytes: MAX_MEGABYTES, schema: recordSchema };
+  return readStoredJson(path, format, shownAs);
+}
+
+/** Each call is one line, so that the file reads as a script and diffs well. */
+export function writeRecord(path: string, { id, sequence, ...rest }: FindingRecord): Promise<void> {
+  const head = JSON.stringify({ version: FORMAT_VERSION, id, ...rest }, null, 2).slice(0, -"\n}".length);
+  const calls = sequence.map((call) => `\n    ${JSON.stringify(call)}`).join(",");
+  return writeAtomically(path, `${head},\n  "sequence": [${calls}\n  ]\n}\n`);
+}

@@ -1,0 +1,41 @@
+/** Runs a saved sequence against the contracts as they are now. */
+
+import type { Call } from "../search/target.ts";
+import { InputError } from "../support/errors.ts";
+import type { Explanation, Subject } from "../targets/subject.ts";
+import type { FindingRecord } from "./record.ts";
+
+export type ExplainedFailure = Explanation["failures"][number];
+
+export interface Replay {
+  calls: Call[];
+  explanation: Explanation;
+  /** Set while the bug is there. */
+  failure?: ExplainedFailure;
+}
+
+export function declares(subject: Subject, property: string): boolean {
+  return subject.summarize({}).properties.some(({ name }) => name === property);
+}
+
+/** Throws `InputError` when the record no longer fits, since it would then pass without testing anything. */
+export function replayRecord(subject: Subject, record: FindingRecord): Replay {
+  const calls = subject.restoreCalls(record.sequence);
+  const explanation = subject.explain(calls);
+  // An edit moves the failure's place and so changes its key. The name stays.
+  const failure =
+    explanation.failures.find(({ key }) => key === record.key) ??
+    explanation.failures.find(({ name }) => name === record.name);
+  if (!failure && record.kind === "property" && !declares(subject, record.name)) {
+    throw new InputError(`${record.target} no longer has the property ${record.name}.`);
+  }
+  return { calls, explanation, failure };
+}
+
+/**
+ * Equal for two records of one bug. A fixed bug differs from a live one with the same key: a property that breaks
+ * again, by calls that its old case does not make, needs a new case.
+ */
+export function identityOf(record: FindingRecord, failure: { key: string } | undefined): string {
+  return JSON.stringify([record.target, failure ? "live" : "fixed", (failure ?? record).key]);
+}

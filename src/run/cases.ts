@@ -1,0 +1,134 @@
+/** Replays saved findings and regression cases, and pins new ones. */
+
+import { basename } from "node:path";
+import type { FindingRecord } from "../findings/record.ts";
+import { DEFAULT_PREFIX, pinCase } from "../findings/regressions.ts";
+import { identityOf, type Replay, replayRecord } from "../findings/replay.ts";
+import type { StoredFile } from "../findings/store.ts";
+import type { CaseReport, Finding, Run } from "../report/model.ts";
+import { InputError } from "../support/errors.ts";
+import { openSubject } from "../targets/plan.ts";
+import type { Subject } from "../targets/subject.ts";
+import { describeFinding } from "./describe.ts";
+import { regressionsFolder } from "./options.ts";
+import { addError, messageOf, withoutRoot } from "./problems.ts";
+import type { PlannedTarget, Workspace } from "./workspace.ts";
+
+export interface ReplayedCase {
+  report: CaseReport;
+  /** Both are missing for a case that could not run. */
+  record?: FindingRecord;
+  replay?: Replay;
+  target?: PlannedTarget;
+}
+
+export interface ReplayHooks {
+  /** Default: the target as the record's own setup gives it. */
+  targetOf?(record: FindingRecord): PlannedTarget | undefined;
+  /** While the subject is still open. */
+  afterReplay?(replayed: Required<ReplayedCase>, subject: Subject): void;
+}
+
+/** A file that is damaged or no longer fits is an error of the run, and the others still run. */
+export async function replayCases(
+  run: Run,
+  workspace: Workspace,
+  files: readonly StoredFile[],
+  hooks: ReplayHooks = {},
+): Promise<ReplayedCase[]> {
+  const cases: ReplayedCase[] = [];
+  const groups = new Map<PlannedTarget, (ReplayedCase & { record: FindingRecord })[]>();
+  const fail = ({ report }: ReplayedCase, message: string): void => {
+    report.status = "error";
+    report.message = withoutRoot(message, run.root);
+    addError(run, new InputError(message));
+  };
+  const refuse = (replayed: ReplayedCase, error: unknown): void =>
+    fail(replayed, `${replayed.report.file} cannot be replayed: ${messageOf(error)}`);
+
+  for (const stored of files) {
+    const report: CaseReport = { id: basename(stored.file, ".json"), file: stored.file, status: "passed" };
+    if ("damage" in stored) {
+      cases.push({ report });
+      fail({ report }, stored.damage);
+      continue;
+    }
+    const { record } = stored;
+    const replayed = {
+      report: { ...report, id: record.id ?? report.id, target: record.target, name: record.name },
+      record,
+    };
+    cases.push(replayed);
+    try {
+      const target = hooks.targetOf?.(record) ?? (await workspace.targetOf(record));
+      groups.set(target, [...(groups.get(target) ?? []), replayed]);
+    } catch (error) {
+      refuse(replayed, error);
+    }
+  }
+
+  for (const [target, group] of groups) {
+    // A subject of their own, so that nothing that cases leave in it can feed the search.
+    const opening = openSubject(target.plan);
+    for (const replayed of group) {
+      try {
+        const subject = await opening;
+        if (subject.skipped !== undefined) {
+          Object.assign(replayed.report, { status: "skipped", message: subject.skipped });
+          continue;
+        }
+        const replay = replayRecord(subject, replayed.record);
+        if (replay.failure) Object.assign(replayed.report, { status: "failed", message: replay.failure.message });
+        hooks.afterReplay?.(Object.assign(replayed, { replay, target }), subject);
+      } catch (error) {
+        refuse(replayed, error);
+      }
+    }
+  }
+  return cases;
+}
+
+export function findingOfCase(run: Run, { record, replay, report }: ReplayedCase): Finding | undefined {
+  if (!record || !replay?.failure) return undefined;
+  return Object.assign(describeFinding(run, record, replay), { regression: record.id, file: report.file });
+}
+
+/** Knows which bugs have a case, so that none is pinned twice. */
+export class Pins {
+  readonly #workspace: Workspace;
+  readonly #ids: string[];
+  readonly #pinned = new Map<string, { id: string; file: string }>();
+
+  /** `stored` is every case of the project; `replayed` those that have just been run. */
+  constructor(workspace: Workspace, stored: readonly StoredFile[], replayed: readonly ReplayedCase[]) {
+    this.#workspace = workspace;
+    this.#ids = stored.flatMap((file) => ("record" in file && file.record.id ? [file.record.id] : []));
+    for (const { record, replay, report } of replayed.toReversed()) {
+      if (record && replay) this.#remember(record, replay.failure, report);
+    }
+  }
+
+  #remember(
+    record: FindingRecord,
+    failure: { key: string } | undefined,
+    { id, file }: { id: string; file: string },
+  ): void {
+    this.#pinned.set(identityOf(record, failure), { id, file });
+  }
+
+  /** `failure` is what the record's sequence causes now. */
+  caseOf(record: FindingRecord, failure: { key: string } | undefined): { id: string; file: string } | undefined {
+    return this.#pinned.get(identityOf(record, failure));
+  }
+
+  async pin(
+    finding: FindingRecord,
+    failure: { key: string } | undefined,
+    prefix: string = DEFAULT_PREFIX,
+  ): Promise<{ id: string; file: string }> {
+    const { root, project } = this.#workspace;
+    const pinned = await pinCase(root, { folder: regressionsFolder(project), prefix, taken: this.#ids }, finding);
+    this.#remember(finding, failure, pinned);
+    return pinned;
+  }
+}

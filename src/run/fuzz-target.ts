@@ -1,0 +1,220 @@
+/** One target's campaign, from opening it to its part of the report. */
+
+import { runCampaign } from "../campaign/campaign.ts";
+import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
+import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
+import type { FindingRecord } from "../findings/record.ts";
+import { declares } from "../findings/replay.ts";
+import { saveFinding } from "../findings/store.ts";
+import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
+import { commandLine } from "../report/text.ts";
+import { InputError } from "../support/errors.ts";
+import { openSubject } from "../targets/plan.ts";
+import type { StoredCall, Subject, Summary } from "../targets/subject.ts";
+import type { Pins } from "./cases.ts";
+import { describeFinding, sequenceEntries } from "./describe.ts";
+import { budgetOf, DEFAULT_SEED, type FuzzOptions } from "./options.ts";
+import { addError, messageOf, withoutRoot } from "./problems.ts";
+import type { PlannedTarget, Workspace } from "./workspace.ts";
+
+export interface FuzzContext {
+  run: Run;
+  workspace: Workspace;
+  options: FuzzOptions;
+  pins: Pins;
+  /** The flags that chose and shaped the targets, for the command that repeats a finding. */
+  flagsFor(target: PlannedTarget): string[];
+}
+
+export interface FuzzedTarget {
+  subject: Subject;
+  result: CampaignResult;
+  summary: Summary;
+}
+
+interface Kept {
+  found: CampaignFinding;
+  record: FindingRecord;
+  file?: string;
+  regression?: string;
+}
+
+export function seedOf(options: FuzzOptions, target: PlannedTarget): bigint {
+  return options.seed ?? target.seed ?? DEFAULT_SEED;
+}
+
+/** Saves at once, since the run may be killed. A project that cannot be written to still gets its report. */
+async function keep(
+  context: FuzzContext,
+  target: PlannedTarget,
+  subject: Subject,
+  found: CampaignFinding,
+): Promise<Kept> {
+  const { run, workspace, options, pins } = context;
+  const { name, message, key } = found.failure;
+  const record: FindingRecord = {
+    target: target.plan.name,
+    name,
+    message,
+    key,
+    kind: declares(subject, name) ? "property" : "call",
+    setup: target.setup,
+    seed: String(seedOf(options, target)),
+    iteration: found.iteration,
+    sequence: found.sequence,
+  };
+  const kept: Kept = { found, record, regression: pins.caseOf(record, found.failure)?.id };
+  try {
+    kept.file = await saveFinding(run.root, record);
+  } catch (error) {
+    workspace.listener.warn(`${name} could not be saved: ${messageOf(error)}`);
+  }
+  if (options.pin && !kept.regression) {
+    try {
+      const { id, file } = await pins.pin(record, found.failure, options.prefix ?? target.prefix);
+      kept.regression = id;
+      workspace.listener.say(`Pinned ${name} as ${file}`);
+    } catch (error) {
+      addError(run, new InputError(`${name} could not be pinned: ${messageOf(error)}`));
+    }
+  }
+  workspace.listener.found(name, found.sequence.length);
+  return kept;
+}
+
+function reportFinding(
+  context: FuzzContext,
+  target: PlannedTarget,
+  kept: Kept,
+  subject: Subject | undefined,
+  repeats: boolean,
+): Finding {
+  const { run } = context;
+  const { found, record } = kept;
+  const explanation = subject?.explain(found.calls);
+  const failure = explanation?.failures.find(({ key }) => key === record.key);
+  if (explanation && !failure) {
+    throw new InputError(
+      `${record.target} does not repeat: the calls that broke ${record.name} did not break it a second time.\n` +
+        "Something in it depends on the clock, on random numbers, or on state that is not rolled back.",
+    );
+  }
+  const finding = describeFinding(run, record, explanation && { explanation, failure });
+  Object.assign(finding, { regression: kept.regression, file: kept.file });
+  if (repeats) {
+    const flags = [...context.flagsFor(target), "--seed", record.seed, "--calls", String(found.foundAtCall || 1)];
+    run.repeats.set(finding, { path: target.setup.path, flags });
+    finding.repeat = commandLine(["cupel", "fuzz", target.setup.path, ...flags]);
+  }
+  return finding;
+}
+
+function reportResult({ run }: FuzzContext, entry: TargetReport, { subject, result, summary }: FuzzedTarget): void {
+  const { report } = run;
+  const target = entry.name;
+  Object.assign(entry, {
+    iterations: result.iterations,
+    calls: result.calls,
+    edges: result.coverage.at(-1)?.edges ?? 0,
+  });
+  run.growth.set(target, result.coverage);
+  for (const { name, ...counts } of summary.handlers) report.handlers.push({ name, target, ...counts });
+  for (const { name, checks, description } of summary.properties) {
+    report.properties.push({ name, target, status: checks > 0 ? "held" : "unreached", checks, description });
+  }
+  for (const message of summary.warnings) report.warnings.push({ message: withoutRoot(message, run.root), target });
+  if (result.staleCalls > 0) {
+    const message = `${result.staleCalls} of the starting corpus's calls no longer fit the contracts, and were left out.`;
+    report.warnings.push({ message, target });
+  }
+  for (const { name, score, calls, sequence } of result.best) {
+    const explanation = subject.explain(calls);
+    const optimum: Optimum = { name, target, value: String(score), sequence: sequenceEntries(sequence, explanation) };
+    report.optima.push(optimum);
+    run.evidence.set(optimum, { steps: explanation.steps });
+  }
+}
+
+async function search(
+  context: FuzzContext,
+  target: PlannedTarget,
+  subject: Subject,
+  corpus: StoredCall[][],
+  kept: Kept[],
+): Promise<CampaignResult> {
+  const { run, workspace, options } = context;
+  const { plan } = target;
+  const { corpus: corpusFolder, workers: count = 1 } = options;
+  const startedAt = performance.now();
+  const result = await runCampaign({
+    subject,
+    seed: seedOf(options, target),
+    budget: budgetOf(options, target.budget),
+    threads: { count, plan },
+    corpus,
+    shrinkLimit: target.shrinkLimit,
+    stopOnFinding: options.failFast ?? target.stopOnFinding,
+    signal: options.signal,
+    onProgress: (progress) => workspace.listener.progressed(progress),
+    onFinding: async (found) => {
+      kept.push(await keep(context, target, subject, found));
+    },
+    onCorpus: corpusFolder
+      ? (sequences) => saveCorpus(corpusFolder, plan.name, sequences).catch((error) => addError(run, error))
+      : undefined,
+  });
+  const seconds = (performance.now() - startedAt) / 1000;
+  workspace.listener.finished({ calls: result.calls, seconds, cutShort: ["time", "aborted"].includes(result.ended) });
+  return result;
+}
+
+/** Whatever goes wrong is an error of this target alone, and what was found before it is still reported. */
+export async function fuzzTarget(
+  context: FuzzContext,
+  target: PlannedTarget,
+  entry: TargetReport,
+): Promise<FuzzedTarget | undefined> {
+  const { run, workspace, options } = context;
+  const kept: Kept[] = [];
+  let fuzzed: FuzzedTarget | undefined;
+  let explainer: Subject | undefined;
+  let resumed = false;
+  const attempt = async (step: () => Promise<void> | void): Promise<void> => {
+    try {
+      await step();
+    } catch (error) {
+      addError(run, error, entry.name);
+      entry.status = "error";
+    }
+  };
+
+  await attempt(async () => {
+    const subject = await openSubject(target.plan);
+    if (subject.skipped !== undefined) {
+      Object.assign(entry, { status: "skipped", reason: subject.skipped });
+      return;
+    }
+    const own = options.corpus ? await loadCorpus(options.corpus, entry.name) : [];
+    const peers = await target.peerCorpus?.(subject);
+    for (const note of peers?.notes ?? []) workspace.listener.say(note);
+    resumed = own.length > 0;
+
+    const result = await search(context, target, subject, [...(peers?.sequences ?? []), ...own], kept);
+    fuzzed = { subject, result, summary: subject.summarize(result.counters) };
+    reportResult(context, entry, fuzzed);
+    // A spec is code that may keep state of its own, so its findings must also hold on a fresh start.
+    explainer = target.plan.kind !== "harness" && kept.length > 0 ? await openSubject(target.plan) : subject;
+    if (kept.length > 0) return;
+    if (result.ended === "aborted" && result.calls === 0) {
+      Object.assign(entry, { status: "skipped", reason: "interrupted before its first call" });
+    } else if (fuzzed.summary.vacuous ?? result.calls === 0) {
+      throw new InputError(fuzzed.summary.vacuous ?? `${entry.name} tested nothing: no call could be made.`);
+    }
+  });
+  for (const finding of kept) {
+    await attempt(() => {
+      run.report.findings.push(reportFinding(context, target, finding, explainer, !resumed));
+    });
+  }
+  return fuzzed;
+}

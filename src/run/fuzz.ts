@@ -1,0 +1,193 @@
+/** A whole fuzzing run: plan the targets, replay their regression cases, search each, and write the reports. */
+
+import { resolve } from "node:path";
+import type { FindingRecord, Setup } from "../findings/record.ts";
+import { readCases } from "../findings/regressions.ts";
+import { identityOf } from "../findings/replay.ts";
+import type { StoredFile } from "../findings/store.ts";
+import { isWithin, relativePath } from "../project/files.ts";
+import { openProject, type Project } from "../project/index.ts";
+import { emptyRun, type Run, type TargetReport } from "../report/model.ts";
+import { counted, RPC_URL_PLACEHOLDER } from "../report/text.ts";
+import { InputError } from "../support/errors.ts";
+import { findingOfCase, Pins, type ReplayedCase, replayCases } from "./cases.ts";
+import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
+import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, withConfig } from "./options.ts";
+import { Outputs } from "./outputs.ts";
+import { addError, statusOf } from "./problems.ts";
+import { type Planned, type PlannedTarget, Workspace } from "./workspace.ts";
+
+/** It prints nothing and never throws: what went wrong is in `report.errors`. */
+export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Run> {
+  const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
+  let outputs = new Outputs(flags);
+  try {
+    const project = await openProject(path, { config: flags.config });
+    run.root = project.root;
+    const options = withConfig(flags, project);
+    outputs = new Outputs(options);
+    await outputs.prepare();
+    await fuzzProject(run, new Workspace(project, options), setupOf(project, path, options), options, outputs);
+  } catch (error) {
+    addError(run, error);
+  }
+  if (flags.signal?.aborted) run.report.interrupted = true;
+  run.report.status = statusOf(run.report);
+  await outputs.write(run);
+  run.report.status = statusOf(run.report);
+  return run;
+}
+
+function setupOf({ root, configs }: Project, path: string, options: FuzzOptions): Setup {
+  const profile = configs.foundry?.profile;
+  return {
+    path: relativePath(root, resolve(path)) || ".",
+    contracts: options.contract,
+    config: options.config && configs.chosen && configs[configs.chosen]?.path,
+    profile: profile === "default" ? undefined : profile,
+    assertions: options.assertion,
+    assertionGas: options.assertionGas,
+    reentrancy: options.reentrancy,
+  };
+}
+
+function flagsOf(flags: Record<string, string | number | boolean | readonly string[] | undefined>): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (typeof value === "boolean") return value ? [`--${name}`] : [];
+    return [value ?? []].flat().flatMap((item) => [`--${name}`, String(item)]);
+  });
+}
+
+function chooseTargets({ targets, errors }: Planned, names: readonly string[] | undefined): PlannedTarget[] {
+  const known = targets.map(({ plan }) => plan.name);
+  const unknown = names?.find((name) => !known.includes(name));
+  if (errors.length === 0 && targets.length === 0) {
+    throw new InputError(
+      "Nothing to test: no harness and no spec was found.\n" +
+        "A harness is a contract with echidna_*, property_* or invariant* functions, or with assertions.\n" +
+        "Name one with --contract, or write a spec (a *.cupel.ts file) with `cupel init`.",
+    );
+  }
+  if (errors.length === 0 && unknown !== undefined) {
+    throw new InputError(`There is no target named ${unknown}. The targets are: ${known.join(", ")}.`);
+  }
+  return targets.filter(({ plan }) => names?.includes(plan.name) ?? true);
+}
+
+/** What changes the way that a target behaves, as opposed to which targets there are. */
+function conditionsOf({ config, profile, assertions, assertionGas, reentrancy, forkBlock }: Setup): string {
+  return JSON.stringify([config, profile, assertions, assertionGas, reentrancy, forkBlock]);
+}
+
+/** A run that names its targets replays their cases alone. Otherwise a case whose target is gone is an error. */
+function casesFor(
+  stored: readonly StoredFile[],
+  targets: readonly PlannedTarget[],
+  setup: Setup,
+  options: FuzzOptions,
+): StoredFile[] {
+  const isOpenEnded = !options.contract && !options.target;
+  const applies = (record: FindingRecord): boolean =>
+    targets.some(({ plan }) => plan.name === record.target) ||
+    (isOpenEnded && (setup.path === "." || isWithin(record.setup.path, setup.path)));
+  return stored.filter((file) => "damage" in file || applies(file.record));
+}
+
+/** A case that fails is a finding, unless the search has reported that bug itself. */
+function addFailingCases(run: Run, cases: readonly ReplayedCase[]): void {
+  const seen = new Set<string>();
+  const reported = new Set(run.report.findings.map(({ regression }) => regression));
+  for (const replayed of cases) {
+    const { record, replay } = replayed;
+    if (!record || !replay?.failure) continue;
+    const identity = identityOf(record, replay.failure);
+    const finding = !seen.has(identity) && !reported.has(record.id) && findingOfCase(run, replayed);
+    if (finding) run.report.findings.push(finding);
+    seen.add(identity);
+  }
+}
+
+function settleStatuses({ report }: Run): void {
+  const broken = new Set(report.findings.map(({ target, name }) => `${target}\n${name}`));
+  for (const property of report.properties) {
+    if (broken.has(`${property.target}\n${property.name}`)) property.status = "broken";
+  }
+  for (const target of report.targets) {
+    report.calls += target.calls;
+    if (target.status === "passed" && report.findings.some((finding) => finding.target === target.name)) {
+      target.status = "failed";
+    }
+  }
+}
+
+async function fuzzProject(
+  run: Run,
+  workspace: Workspace,
+  setup: Setup,
+  options: FuzzOptions,
+  outputs: Outputs,
+): Promise<void> {
+  const { report } = run;
+  const { project, listener } = workspace;
+  const planned = await workspace.plan(setup, options.seed ?? DEFAULT_SEED, project);
+  const ignored = project.configs.cupel?.ignored ?? [];
+  if (ignored.length > 0) report.warnings.push({ message: `cupel.toml has unknown keys: ${ignored.join(", ")}.` });
+  run.notices.push(...planned.notes);
+  for (const note of planned.notes) listener.say(note);
+  for (const error of planned.errors) addError(run, error);
+  const targets = chooseTargets(planned, options.target);
+  if (targets.length === 0) return;
+  report.seed = String(seedOf(options, targets[0]));
+  run.replayFlags = flagsOf({ ffi: options.ffi, fork: options.fork && RPC_URL_PLACEHOLDER });
+
+  const stored = await readCases(run.root, regressionsFolder(project));
+  const applicable = casesFor(stored, targets, setup, options);
+  const others = stored.length - applicable.length;
+  if (others > 0) listener.say(`Left out: ${counted(others, "regression case")} of other targets.`);
+  const cases = await replayCases(run, workspace, applicable, {
+    targetOf: (record) =>
+      targets.find(({ plan }) => plan.name === record.target && conditionsOf(record.setup) === conditionsOf(setup)),
+  });
+  report.regressions = cases.map((replayed) => replayed.report);
+  for (const { id, status, name } of report.regressions) if (status === "failed") listener.say(`${id} fails: ${name}`);
+
+  const context: FuzzContext = {
+    run,
+    workspace,
+    options,
+    pins: new Pins(workspace, stored, cases),
+    // The same choice of contracts gives the same build, and so the same dictionary. Only then is it narrowed.
+    flagsFor: ({ plan }) => [
+      ...flagsOf({
+        contract: setup.contracts,
+        target: planned.targets.length > 1 ? plan.name : undefined,
+        config: setup.config,
+        assertion: setup.assertions,
+        "assertion-gas": setup.assertionGas,
+        reentrancy: setup.reentrancy,
+        depth: options.depth,
+        "fork-block": setup.forkBlock,
+      }),
+      ...run.replayFlags,
+    ],
+  };
+  for (const [index, target] of targets.entries()) {
+    const { name } = target.plan;
+    const seed = String(seedOf(options, target));
+    const entry: TargetReport = { name, status: "passed", seed, iterations: 0, calls: 0, edges: 0 };
+    report.targets.push(entry);
+    if (options.signal?.aborted || (options.failFast && report.findings.length > 0)) {
+      Object.assign(entry, { status: "skipped", reason: "the run ended before its turn" });
+      continue;
+    }
+    listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });
+    const fuzzed = await fuzzTarget(context, target, entry);
+    if (fuzzed) await outputs.collect(run, target, fuzzed);
+  }
+  addFailingCases(run, cases);
+  settleStatuses(run);
+  if (report.targets.every(({ status }) => status === "skipped") && report.findings.length === 0) {
+    const reasons = report.targets.map(({ name, reason }) => `${name}: ${reason || "no reason given"}`);
+    throw new InputError(`Nothing was tested: every target was skipped.\n${reasons.join("\n")}`);
+  }
+}
