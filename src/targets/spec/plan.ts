@@ -1,5 +1,7 @@
 import type { Build } from "../../project/build.ts";
 import type { Budget } from "./api/spec.ts";
+import type { Bundle } from "./bundle.ts";
+import type { StepOutline } from "./core/step.ts";
 
 /** One target of a spec, as plain data that any worker can open. */
 export interface SpecPlan {
@@ -8,10 +10,11 @@ export interface SpecPlan {
   name: string;
   /** The spec file, relative to the project's root. */
   path: string;
-  /** The spec with its imports, as one script. */
-  bundle: { code: string; sourceMap: string };
-  /** Absent when the project has no Solidity. */
-  build: Build | undefined;
+  bundle: Bundle;
+  /** Empty if the spec names no contract. */
+  build: Build;
   /** What the spec asks for. Flags and Cupel's config win over it. */
   defaults: Budget & { seed?: string; regressionPrefix?: string };
+  /** For the coverage document. */
+  outline: { spec: string; description?: string; steps: StepOutline[] };
 }

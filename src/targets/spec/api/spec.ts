@@ -15,8 +15,8 @@ export interface SpecOptions extends Budget {
   name: string;
   /** The scope, as Markdown, for the coverage document. */
   description?: string;
-  /** Solidity files or folders to compile, relative to the project. Default: the project's sources. */
-  sources?: readonly string[];
+  /** Contracts to compile besides those whose names the spec writes out. */
+  contracts?: readonly string[];
   seed?: number | bigint;
   /** As in `CT-REG`. */
   regressionPrefix?: string;

@@ -1,4 +1,6 @@
-/** Pools of inputs, and comparing values. */
+/** The types of pools. */
+
+import type { Address, Hex } from "./contracts.ts";
 
 declare const member: unique symbol;
 
@@ -8,3 +10,20 @@ export interface Domain<Value> {
 }
 
 export type Pool<Value> = readonly Value[] | Domain<Value>;
+
+/** How a spec holds a value of a Solidity type. A struct is `unknown` here, and fits any struct. */
+export type ValueOf<Type extends string> = Type extends `${infer Element}[${number | ""}]`
+  ? Type extends `(${string}` | `${string}]${string}]`
+    ? never
+    : ValueOf<Element>[]
+  : Type extends `${"u" | ""}int${string}`
+    ? bigint
+    : Type extends "address"
+      ? Address
+      : Type extends `bytes${string}`
+        ? Hex
+        : Type extends "bool"
+          ? boolean
+          : Type extends "string"
+            ? string
+            : never;

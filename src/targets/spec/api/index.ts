@@ -1,0 +1,14 @@
+/** All that a spec can import from "cupel". */
+
+import type { Address, Hex } from "./contracts.ts";
+
+export { ANY, equal } from "../core/compare.ts";
+export { arbitrary, range } from "../core/pools.ts";
+export type * from "./contracts.ts";
+export type * from "./handler.ts";
+export * from "./spec.ts";
+export type * from "./values.ts";
+
+export const ZERO_ADDRESS: Address = `0x${"0".repeat(40)}`;
+export const ZERO_HASH: Hex = `0x${"0".repeat(64)}`;
+export const MAX_UINT256: bigint = (1n << 256n) - 1n;

@@ -1,0 +1,221 @@
+/** Runs a handler: draws inputs, predicts the outcome from the guards, makes the call, and holds the two together. */
+
+import { type Action, Verdict } from "../../../search/target.ts";
+import { InputError } from "../../../support/errors.ts";
+import type { HandlerSummary, Json, StoredCall } from "../../subject.ts";
+import type { Location } from "../api/contracts.ts";
+import { matches } from "./compare.ts";
+import type { Property } from "./definition.ts";
+import { Draws, sourceOf } from "./draws.ts";
+import { Refusal, SpecError } from "./errors.ts";
+import type { GuardRow, HandlerBuilder, Inputs } from "./handler.ts";
+import { CallOutcome } from "./outcome.ts";
+import type { Stage, Step, StepOutline } from "./step.ts";
+import { SKIPPED, SUCCEEDED, Tally } from "./tally.ts";
+
+/** What one step is held to. A handler gives one script for its role, and one for the outsiders of its gate. */
+export interface Script
+  extends Pick<HandlerBuilder["rows"], "inputs" | "skips" | "weight" | "guards" | "mayRevert" | "updates" | "checks" | "changes"> {
+  name: string;
+  purpose: string | undefined;
+  site: HandlerBuilder["site"];
+  call(inputs: Inputs): unknown;
+  rightError: Property;
+  mustRevert: Property;
+  mustSucceed: Property;
+  /** Set if no outcome may change anything. */
+  noChange?: Property;
+  /** Says who calls, where the pool does not. */
+  callers?: string;
+}
+
+interface Prediction {
+  guard: GuardRow;
+  args: readonly unknown[];
+}
+
+const NONE: readonly never[] = [];
+const OWN_FEATURES = 3 << 22;
+const FAILED_ASSERT = "Panic(0x01)";
+
+export class HandlerStep implements Step {
+  readonly action: Action;
+  readonly properties: readonly Property[];
+  readonly canSucceed: boolean;
+  private readonly script: Script;
+  private readonly stage: Stage;
+  private readonly draws: Draws;
+  private readonly tally: Tally;
+  private readonly arities: (number | undefined)[];
+  private readonly needs: { events: boolean; changes: boolean };
+  private readonly firstFeature: number;
+
+  /** `number` is unique among the spec's steps. */
+  constructor(script: Script, stage: Stage, number: number) {
+    const { definition, system } = stage;
+    this.script = script;
+    this.stage = stage;
+    this.draws = new Draws(script.inputs, definition);
+    this.action = { key: script.name, params: this.draws.params, weight: script.weight };
+    this.tally = new Tally(script.name, script.guards.map((guard) => guard.error), definition.names);
+    this.arities = script.guards.map((guard) => system.errorArity(guard.error, guard.site));
+    this.needs = {
+      events: script.checks.length + script.updates.length > 0,
+      changes: script.changes.length > 0 || script.noChange !== undefined,
+    };
+    this.canSucceed = !script.noChange;
+    this.firstFeature = OWN_FEATURES + (number << 8);
+    this.properties = [...new Set(this.duties().map(([property]) => property))];
+  }
+
+  run(words: Uint32Array, before: number): Verdict {
+    const { script, tally } = this;
+    const { system } = this.stage;
+    const inputs = {} as Inputs;
+    if (!this.draws.draw(words, inputs) || script.skips.some((skip) => skip(inputs))) {
+      tally.count(inputs.caller, SKIPPED);
+      return Verdict.Skip;
+    }
+    const prediction = this.predict(inputs);
+    const allowed = prediction ? NONE : script.changes.map((rule) => rule.run(inputs));
+    let result: unknown;
+    let refusal: Refusal | undefined;
+    try {
+      result = system.perform(inputs.caller, () => script.call(inputs), this.needs);
+    } catch (thrown) {
+      if (!(thrown instanceof Refusal)) throw thrown;
+      refusal = thrown;
+    }
+    if (result instanceof Promise) throw new SpecError(`The call of ${script.name} must not be async.`, script.site);
+    tally.count(inputs.caller, refusal ? refusal.error : SUCCEEDED);
+    this.judgeOutcome(prediction, refusal);
+    if (script.noChange) this.judgeChanges(script.noChange, script.site, NONE);
+    if (prediction && !refusal) {
+      this.stage.judge.diverged = true;
+      return Verdict.Success;
+    }
+    if (!refusal) script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
+    if (this.needs.events) this.follow(inputs, new CallOutcome(this.stage, before, result, refusal));
+    return refusal ? Verdict.Revert : Verdict.Success;
+  }
+
+  store(words: Uint32Array): StoredCall {
+    const { caller, ...args } = this.draws.store(words);
+    const stored: StoredCall = { action: this.script.name, args: Object.keys(args).length > 0 ? [args] : [] };
+    return typeof caller === "string" ? { ...stored, sender: caller } : stored;
+  }
+
+  restore(stored: StoredCall): Uint32Array {
+    const [args = {}, ...more] = stored.args;
+    if (typeof args !== "object" || args === null || Array.isArray(args) || more.length > 0) {
+      throw new InputError(`The arguments of ${stored.action} must be one object of inputs by name.`);
+    }
+    return this.draws.restore({ ...(args as Record<string, Json>), caller: stored.sender }, this.script.name);
+  }
+
+  describe(words: Uint32Array): { text: string; sender?: string } {
+    const { names } = this.stage.definition;
+    const inputs = {} as Inputs;
+    const runs = this.draws.draw(words, inputs) && !this.script.skips.some((skip) => skip(inputs));
+    const { caller, ...args } = inputs;
+    const list = Object.entries(args).map(([name, value]) => `${name}: ${names.show(value, true)}`);
+    const text = `${this.script.name}(${list.join(", ")})${runs ? "" : " is skipped in this state"}`;
+    return caller ? { text, sender: names.show(caller) } : { text };
+  }
+
+  drain(counters: Record<string, number>): void {
+    this.tally.drain(counters);
+  }
+
+  summarize(counters: Record<string, number>): HandlerSummary {
+    return this.tally.summarize(counters);
+  }
+
+  outline(): StepOutline {
+    const { name, purpose, call, skips, callers } = this.script;
+    const rules = this.draws.rules();
+    return {
+      name,
+      purpose,
+      callers: callers ?? rules.find((input) => input.name === "caller")?.rule ?? "",
+      call: sourceOf(call),
+      inputs: rules.filter((input) => input.name !== "caller"),
+      skips: skips.map(sourceOf),
+      checks: this.duties().map(([property, when]) => ({ id: property.id, when })),
+    };
+  }
+
+  private duties(): [Property, when: string][] {
+    const { guards, rightError, mustRevert, mustSucceed, noChange, changes, checks, mayRevert } = this.script;
+    const duties: [Property, string][] = [];
+    if (guards.length > 0) duties.push([rightError, "on revert"], [mustRevert, "when a guard fails"]);
+    if (noChange) duties.push([noChange, "every call"]);
+    else duties.push([mustSucceed, guards.length > 0 && !mayRevert ? "when no guard fails" : "every call"]);
+    for (const { property } of changes) duties.push([property, "on success"]);
+    for (const { property, when } of checks) duties.push([property, when === "always" ? "every call" : `on ${when}`]);
+    return duties;
+  }
+
+  private predict(inputs: Inputs): Prediction | undefined {
+    const { guards } = this.script;
+    for (let index = 0; index < guards.length; index++) {
+      const guard = guards[index];
+      const answer = guard.fails(inputs);
+      if (!answer) continue;
+      const args = answer === true ? NONE : answer;
+      const arity = this.arities[index];
+      if (!Array.isArray(args) || (arity !== undefined && args.length !== arity)) {
+        const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
+        const got = this.stage.definition.names.show(answer);
+        throw new SpecError(`The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`, guard.site);
+      }
+      this.tally.reach(index);
+      this.stage.system.feedback.add(this.firstFeature + (index & 0xff));
+      return { guard, args };
+    }
+    return undefined;
+  }
+
+  private judgeOutcome(prediction: Prediction | undefined, refusal: Refusal | undefined): void {
+    const { rightError, mustRevert, mustSucceed, mayRevert, name, site } = this.script;
+    const { judge, definition } = this.stage;
+    const got = (): string => (refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded");
+    if (!prediction) {
+      mustSucceed.checks++;
+      if (!refusal || (mayRevert && refusal.error !== FAILED_ASSERT)) return;
+      judge.fail(mustSucceed, `${name} on ${refusal.error.startsWith("Error(") ? refusal.error.replace(/\d+/g, "") : refusal.error}`, site, () => ({
+        detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
+        evidence: { kind: mayRevert ? "assert" : "outcome" },
+      }));
+      return;
+    }
+    const { guard, args } = prediction;
+    mustRevert.checks++;
+    if (refusal && rightError !== mustRevert) rightError.checks++;
+    if (refusal && (guard.error === "*" || (guard.error === refusal.error && matches(refusal.args, args)))) return;
+    judge.fail(refusal ? rightError : mustRevert, `${name} at ${guard.error}`, guard.site, () => ({
+      detail: `Expected ${definition.names.showCall(guard.error, args)} from ${name}, but ${got()}.`,
+      evidence: { kind: "outcome", error: guard.error, args },
+    }));
+  }
+
+  private judgeChanges(property: Property, site: Script["site"], allowed: readonly Location[]): void {
+    const { judge, system } = this.stage;
+    property.checks++;
+    const change = system.strayChange(allowed, site);
+    if (!change) return;
+    judge.fail(property, this.script.name, site, () => ({
+      detail: `${this.script.name} changed ${change.text}.`,
+      evidence: { kind: "change", change },
+    }));
+  }
+
+  /** The model follows the call, and then the checks see both. */
+  private follow(inputs: Inputs, outcome: CallOutcome): void {
+    const { judge, definition } = this.stage;
+    const { updates, checks, name } = this.script;
+    if (outcome.succeeded) for (const update of updates) definition.model.change(() => update(inputs, outcome));
+    const otherwise = outcome.succeeded ? "revert" : "success";
+    for (const check of checks) if (check.when !== otherwise) judge.check(check, name, () => check.run(inputs, outcome));
+  }
+}

@@ -1,0 +1,189 @@
+/**
+ * A spec's own state. The spec sees it through proxies that journal each write, so a mark is a position and going back
+ * costs only the writes since. Objects that exist after set-up are restored in place, as the spec holds on to them.
+ */
+
+import { type Container, contentsOf, isContainer, setContents } from "./containers.ts";
+import { SpecError } from "./errors.ts";
+import { decodeModel, encodeModel } from "./model-codec.ts";
+import { type Tracker, track } from "./model-proxies.ts";
+import type { Stateful, Watch } from "./system.ts";
+
+/** Exchanges what it holds with the container's present state, so the same function undoes and redoes. */
+interface Entry {
+  container: Container;
+  swap(): void;
+}
+
+export class Model implements Stateful, Tracker {
+  reads = 0;
+  private version = 0;
+  private writable = true;
+  private sealed = false;
+  private readonly journal: Entry[] = [];
+  private readonly proxies = new WeakMap<object, object>();
+  private readonly targets = new WeakMap<object, Container>();
+  private readonly constants = new Set<unknown>();
+  /** Containers and constants that every worker has after set-up, in the same order. */
+  private readonly shared: object[] = [];
+  private readonly sharedIds = new Map<object, number>();
+
+  add<State extends object>(initial: State): State {
+    if (!isContainer(initial)) throw new SpecError("A model must be a plain object, an array, a Map or a Set.");
+    return this.wrap(this.adopt(initial)) as State;
+  }
+
+  /** The proxy of a container that belongs to the model. */
+  find(value: unknown): object | undefined {
+    return this.targets.has(value as object) ? (value as object) : this.proxies.get(value as object);
+  }
+
+  /** Lets the model refer to a value that never changes, such as a contract or a member of a fixed pool. */
+  addConstant(value: unknown): void {
+    if (this.sealed || Object(value) !== value || this.constants.has(value) || this.find(value)) return;
+    this.constants.add(value);
+    this.share(value as object);
+    if (!isContainer(value)) return;
+    Object.freeze(value);
+    for (const member of contentsOf(value)) this.addConstant(member);
+  }
+
+  change(apply: () => unknown): void {
+    this.writable = true;
+    try {
+      apply();
+    } finally {
+      this.writable = false;
+    }
+  }
+
+  wrap(value: unknown): unknown {
+    return typeof value === "object" && value !== null ? (this.proxies.get(value) ?? value) : value;
+  }
+
+  unwrap(value: unknown): unknown {
+    return typeof value === "object" && value !== null ? (this.targets.get(value) ?? value) : value;
+  }
+
+  adopt(value: unknown): unknown {
+    if (typeof value === "symbol") throw new SpecError("The model cannot keep a symbol.");
+    if (Object(value) !== value || this.constants.has(value)) return value;
+    if (this.find(value)) return this.unwrap(value);
+    if (!isContainer(value)) {
+      if (this.sealed) throw new SpecError(unkeepable(value as object));
+      if (ArrayBuffer.isView(value)) throw new SpecError("The model cannot track writes to bytes. Keep them as hex.");
+      this.addConstant(value);
+      return value;
+    }
+    // A proxy may not hide what a frozen object holds.
+    const container = Object.isFrozen(value) ? thaw(value) : value;
+    this.register(container);
+    const contents = contentsOf(container);
+    const adopted = contents.map((member) => this.adopt(member));
+    if (adopted.some((member, index) => member !== contents[index])) setContents(container, adopted);
+    return container;
+  }
+
+  write(container: Container, swap: () => void): void {
+    if (!this.writable) throw new SpecError("The model may only change during set-up and in a handler's update().");
+    swap();
+    this.version++;
+    this.journal.push({ container, swap });
+  }
+
+  rewrite(container: Container, contents: unknown[]): void {
+    let other = contents;
+    this.write(container, () => {
+      const present = contentsOf(container);
+      setContents(container, other);
+      other = present;
+    });
+  }
+
+  seal(): void {
+    this.sealed = true;
+    this.writable = false;
+    this.journal.length = 0;
+  }
+
+  mark(): number {
+    return this.journal.length;
+  }
+
+  rewind(mark: number): void {
+    if (this.journal.length > mark) this.version++;
+    while (this.journal.length > mark) this.journal.pop()?.swap();
+  }
+
+  viewAt<Value>(mark: number, view: () => Value): Value {
+    const { writable } = this;
+    const later = this.journal.splice(mark);
+    for (let at = later.length - 1; at >= 0; at--) later[at].swap();
+    this.writable = false;
+    try {
+      return view();
+    } finally {
+      this.writable = writable;
+      for (const entry of later) {
+        entry.swap();
+        this.journal.push(entry);
+      }
+    }
+  }
+
+  save(): Uint8Array {
+    const written = new Set(this.journal.map((entry) => entry.container));
+    return encodeModel(written, this.sharedIds);
+  }
+
+  reset(saved?: Uint8Array): void {
+    this.rewind(0);
+    if (!saved) return;
+    const { rewritten, created } = decodeModel(saved, this.shared);
+    for (const container of created) this.register(container);
+    this.change(() => {
+      for (const [container, contents] of rewritten) this.rewrite(container, contents);
+    });
+  }
+
+  watch(): Watch {
+    const model = this;
+    let readsBefore = 0;
+    let seen: number | "nothing" = -1;
+    return {
+      get stale(): boolean {
+        return seen !== "nothing" && seen !== model.version;
+      },
+      begin(): void {
+        readsBefore = model.reads;
+      },
+      end(): void {
+        seen = model.reads === readsBefore ? "nothing" : model.version;
+      },
+    };
+  }
+
+  private register(container: Container): void {
+    const proxy = track(container, this);
+    this.proxies.set(container, proxy);
+    this.targets.set(proxy, container);
+    if (!this.sealed) this.share(container);
+  }
+
+  private share(value: object): void {
+    this.sharedIds.set(value, this.shared.push(value) - 1);
+  }
+}
+
+function thaw(container: Container): Container {
+  if (container instanceof Map || container instanceof Set) return container;
+  return Array.isArray(container) ? [...container] : { ...container };
+}
+
+function unkeepable(value: object): string {
+  const what = typeof value === "function" ? "a function" : `a ${value.constructor?.name || "class instance"}`;
+  return (
+    `The model cannot keep ${what}. It holds numbers, text, plain objects, arrays, maps and sets, members of fixed ` +
+    "pools, and the contracts of set-up. For a later contract, keep its address."
+  );
+}

@@ -1,0 +1,46 @@
+/** One kind of step that the search can take. Handlers and their twins are steps; so can anything else be. */
+
+import type { Action, Verdict } from "../../../search/target.ts";
+import type { HandlerSummary, StoredCall } from "../../subject.ts";
+import type { Definition, Property } from "./definition.ts";
+import type { Judge } from "./judge.ts";
+import type { System } from "./system.ts";
+import type { World } from "./world.ts";
+
+/** The parts of a running spec. */
+export interface Stage {
+  readonly definition: Definition;
+  readonly system: System;
+  readonly world: World;
+  readonly judge: Judge;
+}
+
+/** What the coverage document says of a step. */
+export interface StepOutline {
+  name: string;
+  purpose?: string;
+  callers: string;
+  /** Source text. */
+  call: string;
+  inputs: { name: string; rule: string }[];
+  skips: string[];
+  /** Each property that it answers for, and when. */
+  checks: { id: string; when: string }[];
+}
+
+export interface Step {
+  readonly action: Action;
+  readonly properties: readonly Property[];
+  /** False for a step whose every call must be refused. */
+  readonly canSucceed: boolean;
+  /** Reports what fails to the judge. `before` is the world's mark; the caller goes back to it unless all went well. */
+  run(words: Uint32Array, before: number): Verdict;
+  /** These three are asked in the state before the step. `restore` throws `InputError` for what does not fit. */
+  store(words: Uint32Array): StoredCall;
+  restore(stored: StoredCall): Uint32Array;
+  describe(words: Uint32Array): { text: string; sender?: string };
+  /** Adds its counts since the last time, under keys that start with its own. */
+  drain(counters: Record<string, number>): void;
+  summarize(counters: Record<string, number>): HandlerSummary;
+  outline(): StepOutline;
+}

@@ -1,0 +1,53 @@
+/** Wires a spec to a chain, and runs its function. Whatever extends the spec API is plugged in here. */
+
+import { Chain } from "../../chain/index.ts";
+import type { Build } from "../../project/build.ts";
+import type { SpecOptions } from "./api/spec.ts";
+import { Definition } from "./core/definition.ts";
+import { SpecError } from "./core/errors.ts";
+import type { HandlerBuilder } from "./core/handler.ts";
+import { HandlerStep } from "./core/handler-step.ts";
+import { Judge } from "./core/judge.ts";
+import { scriptsOf } from "./core/scripts.ts";
+import type { Stage, Step } from "./core/step.ts";
+import { World } from "./core/world.ts";
+import { onChain } from "./onchain/on-chain.ts";
+import { ChainSystem } from "./onchain/system.ts";
+import { readOptions } from "./options.ts";
+import type { SpecScript } from "./script.ts";
+
+/** A spec that has been set up. */
+export interface Instance extends Stage {
+  readonly script: SpecScript;
+  readonly options: SpecOptions;
+  readonly system: ChainSystem;
+  /** In the order of the spec. */
+  readonly steps: ReadonlyMap<HandlerBuilder, readonly Step[]>;
+}
+
+export async function instantiate(script: SpecScript, build: Build): Promise<Instance> {
+  const spec = script.load();
+  const options = readOptions(spec.options, script.path);
+  const definition = new Definition();
+  try {
+    const system = new ChainSystem(new Chain(build), definition.names);
+    const world = new World(definition.model, system);
+    const stage = { definition, system, world, judge: new Judge(system, definition.names) };
+    await spec.define({ ...definition.rules(), ...onChain(system, definition) });
+
+    definition.close();
+    const keys = new Set<string>();
+    const steps = new Map<HandlerBuilder, Step[]>();
+    for (const handler of definition.handlers) {
+      const own = scriptsOf(handler, definition).map((script) => {
+        if (keys.has(script.name)) throw new SpecError(`${script.name} is the name of a gate's twin.`, script.site);
+        return new HandlerStep(script, stage, keys.add(script.name).size);
+      });
+      steps.set(handler, own);
+    }
+    world.seal();
+    return { ...stage, script, options, steps };
+  } catch (error) {
+    throw script.blame(error, definition.names);
+  }
+}

@@ -1,0 +1,134 @@
+/** The objects through which a spec calls contracts. */
+
+import type { AbiFunction } from "abitype";
+import { type FunctionCoder, functionCoder } from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import type { Artifact } from "../../../project/build.ts";
+import { SpecError } from "../core/errors.ts";
+import { type Enums, enumConverter } from "./enums.ts";
+import { storageOf } from "./locations.ts";
+
+/** A function as a spec calls it. */
+export interface Method {
+  readonly coder: FunctionCoder;
+  readonly isView: boolean;
+  readonly toAbi: ((args: unknown) => unknown) | undefined;
+  readonly fromAbi: ((results: unknown) => unknown) | undefined;
+}
+
+/** Where a call goes, and what `as` and `payable` have said of it. */
+export interface Binding {
+  readonly artifact: Artifact;
+  readonly address: Address;
+  readonly sender?: Address;
+  readonly value?: bigint;
+}
+
+export type Invoke = (binding: Binding, method: Method, args: unknown[]) => unknown;
+
+const BINDING = Symbol("binding");
+const functions = new WeakMap<object, { binding: Binding; overloads: readonly Method[] }>();
+
+interface Handle {
+  readonly address: Address;
+  readonly [BINDING]: Binding;
+}
+
+/** What `token.transfer` stands for. */
+export function functionOf(value: unknown): { binding: Binding; overloads: readonly Method[] } | undefined {
+  return functions.get(value as object);
+}
+
+export function requireAddress(value: unknown, what: string): Address {
+  if (typeof value === "string" && /^0x[0-9a-fA-F]{40}$/.test(value)) return value.toLowerCase() as Address;
+  const hint = typeof value === "object" && value !== null && BINDING in value ? " Use the contract's .address." : "";
+  throw new SpecError(`${what} must be an address, but is ${hint ? "a contract" : String(value)}.${hint}`);
+}
+
+export class Contracts {
+  private readonly prototypes = new Map<Artifact, object>();
+  private readonly invoke: Invoke;
+  private readonly enums: Enums;
+
+  constructor(invoke: Invoke, enums: Enums) {
+    this.invoke = invoke;
+    this.enums = enums;
+  }
+
+  bind(binding: Binding): Handle {
+    const { artifact, address } = binding;
+    const prototype = this.prototypes.get(artifact) ?? this.prototypeOf(artifact);
+    this.prototypes.set(artifact, prototype);
+    const handle = Object.create(prototype);
+    handle.address = address;
+    handle[BINDING] = binding;
+    return handle;
+  }
+
+  /** Members are made when they are first used, and bound, so that they can be passed around. */
+  private prototypeOf(artifact: Artifact): object {
+    const prototype = Object.create(Object.prototype);
+    const lazy = (name: string, make: (binding: Binding) => unknown): void => {
+      Object.defineProperty(prototype, name, {
+        get(this: Handle): unknown {
+          const value = make(this[BINDING]);
+          Object.defineProperty(this, name, { value });
+          return value;
+        },
+      });
+    };
+    const enums = { ...this.enums, ...artifact.enums };
+    const members = new Map<string, Method[]>();
+    for (const item of artifact.abi) {
+      if (item.type !== "function") continue;
+      const method = methodOf(item, enums);
+      members.set(method.coder.signature, [method]);
+      members.set(item.name, [...(members.get(item.name) ?? []), method]);
+    }
+    for (const [name, overloads] of members) {
+      if (!RESERVED.includes(name)) lazy(name, (binding) => this.callable(binding, overloads));
+    }
+    lazy("storage", ({ address }) => storageOf(address, artifact.name, artifact.storageLayout, enums));
+    lazy("payable", (binding) => (value: bigint) => {
+      if (typeof value !== "bigint" || BigInt.asUintN(256, value) !== value) {
+        throw new SpecError(`payable() takes wei as a bigint, but got ${value}.`);
+      }
+      return this.bind({ ...binding, value });
+    });
+    lazy("as", (binding) => {
+      let last: Handle | undefined;
+      return (sender: Address) => {
+        if (!last || last[BINDING].sender !== sender) last = this.bind({ ...binding, sender: requireAddress(sender, "A sender") });
+        return last;
+      };
+    });
+    return prototype;
+  }
+
+  private callable(binding: Binding, overloads: readonly Method[]): (...args: unknown[]) => unknown {
+    const { invoke } = this;
+    const call = (...args: unknown[]): unknown =>
+      invoke(binding, overloads.length === 1 ? overloads[0] : chooseOverload(overloads, args.length), args);
+    functions.set(call, { binding, overloads });
+    return call;
+  }
+}
+
+/** Solidity has no functions of these names. One from elsewhere is called by its signature. */
+const RESERVED = ["address", "storage", "as", "payable"];
+
+function methodOf(item: AbiFunction, enums: Enums): Method {
+  return {
+    coder: functionCoder(item),
+    isView: item.stateMutability === "view" || item.stateMutability === "pure",
+    toAbi: enumConverter(item.inputs, enums, "number"),
+    fromAbi: enumConverter(item.outputs, enums, "name"),
+  };
+}
+
+function chooseOverload(overloads: readonly Method[], count: number): Method {
+  const fitting = overloads.filter(({ coder }) => coder.item.inputs.length === count);
+  if (fitting.length === 1) return fitting[0];
+  const choices = overloads.map(({ coder }) => `["${coder.signature}"]`).join(" or ");
+  throw new SpecError(`${count} arguments do not tell which ${overloads[0].coder.name} is meant. Call ${choices}.`);
+}

@@ -1,0 +1,75 @@
+/** Revert data and logs in a spec's terms, and back. */
+
+import type { AbiParameter } from "abitype";
+import { type Chain, coderOf, encodeError, encodePanic, keccak, signatureOf, toHex } from "../../../chain/index.ts";
+import { type Hex, type Log, Status } from "../../../evm/index.ts";
+import { ANY } from "../core/compare.ts";
+import { Refusal, type Site, SpecError } from "../core/errors.ts";
+import { type Enums, enumConverter } from "./enums.ts";
+
+interface Item {
+  name: string;
+  inputs: readonly AbiParameter[];
+}
+
+export class Vocabulary {
+  private readonly chain: Chain;
+  private readonly enums: Enums;
+  private readonly errors = new Map<string, Item[]>();
+  private readonly eventNames = new Set<string>();
+  private readonly converters = new WeakMap<object, ReturnType<typeof enumConverter>>();
+
+  constructor(chain: Chain, enums: Enums) {
+    this.chain = chain;
+    this.enums = enums;
+    for (const item of chain.build.artifacts.flatMap((artifact) => artifact.abi)) {
+      if (item.type === "event") this.eventNames.add(item.name);
+      if (item.type === "error") this.errors.set(item.name, [...(this.errors.get(item.name) ?? []), item]);
+    }
+  }
+
+  refusal(status: Status, output: Uint8Array): Refusal {
+    if (status === Status.Invalid) return new Refusal("Panic(0x01)");
+    const decoded = status === Status.Revert ? this.chain.decoder.error(output) : undefined;
+    if (!decoded) return new Refusal(this.chain.decoder.describeFailure({ status, output: output.subarray(0, 4) }));
+    const { signature, name, inputs, args } = decoded;
+    if (signature === "Error(string)") return new Refusal(`Error(${args[0]})`);
+    if (signature === "Panic(uint256)") return new Refusal(`Panic(0x${(args[0] as bigint).toString(16).padStart(2, "0")})`);
+    return new Refusal(name, this.named(inputs, args));
+  }
+
+  arity(error: string, site: Site): number | undefined {
+    if (/^(\*|Error\(.*\)|Panic\(0x[0-9a-f]{2}\))$/s.test(error)) return 0;
+    const arities = new Set(this.errors.get(error)?.map((item) => item.inputs.length));
+    if (arities.size > 0) return arities.size === 1 ? [...arities][0] : undefined;
+    throw new SpecError(
+      `None of the spec's contracts has an error named ${error}. A revert string is written "Error(text)", a panic "Panic(0x11)".`,
+      site,
+    );
+  }
+
+  /** The revert data, or its start if some argument is `ANY`. */
+  revertData(error: string, args: readonly unknown[]): { data: Hex; isWhole: boolean } {
+    const [, kind, inner] = /^(Error|Panic)\((.*)\)$/s.exec(error) ?? [];
+    if (kind) return { data: toHex(kind === "Error" ? encodeError(inner) : encodePanic(Number(inner))), isWhole: true };
+    const item = this.errors.get(error)?.find(({ inputs }) => inputs.length === args.length);
+    if (!item) return { data: "0x", isWhole: false };
+    const selector = toHex(keccak(signatureOf(item)).subarray(0, 4));
+    if (args.includes(ANY)) return { data: selector, isWhole: false };
+    const values = enumConverter(item.inputs, this.enums, "number")?.(args) ?? args;
+    return { data: `${selector}${toHex(coderOf(item.inputs).encode(values as unknown[])).slice(2)}`, isWhole: true };
+  }
+
+  events(logs: readonly Log[], name: string): unknown[][] {
+    if (!this.eventNames.has(name)) throw new SpecError(`None of the spec's contracts has an event named ${name}.`);
+    return logs.flatMap((log) => {
+      const event = log.reverted ? undefined : this.chain.decoder.event(log);
+      return event?.name === name ? [this.named(event.inputs, event.args)] : [];
+    });
+  }
+
+  private named(inputs: readonly AbiParameter[], args: unknown[]): unknown[] {
+    if (!this.converters.has(inputs)) this.converters.set(inputs, enumConverter(inputs, this.enums, "name"));
+    return (this.converters.get(inputs)?.(args) ?? args) as unknown[];
+  }
+}

@@ -1,0 +1,32 @@
+/** The targets of a spec, and what belongs to each. */
+
+import type { Property, TargetDefinition } from "./core/definition.ts";
+import { SpecError } from "./core/errors.ts";
+import type { HandlerBuilder } from "./core/handler.ts";
+import type { Step } from "./core/step.ts";
+import type { Instance } from "./instance.ts";
+
+export function targetsOf({ definition, options }: Instance): TargetDefinition[] {
+  return definition.targets.length > 0 ? definition.targets : [{ name: options.name }];
+}
+
+export function stepsOf(instance: Instance, name: string): Step[] {
+  const target = targetsOf(instance).find((candidate) => candidate.name === name);
+  const refuse = (message: string): unknown => instance.script.blame(new SpecError(message, target?.site));
+  if (!target) throw refuse(`The spec does not repeat: this time it has no target ${name}.`);
+  const { handlers = instance.definition.handlers } = target;
+  if (!Array.isArray(handlers) || !handlers.every((handler) => instance.steps.has(handler))) {
+    throw refuse(`The handlers of ${name} must be a list of what s.handler() returned.`);
+  }
+  if (handlers.length === 0) throw refuse(`${name} has no handler, so it would test nothing.`);
+  return [...new Set<HandlerBuilder>(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
+}
+
+/** All but those that only the steps of other targets answer for, in the order of the spec. */
+export function propertiesOf({ definition, steps: everyStep }: Instance, steps: readonly Step[]): Property[] {
+  const ofSteps = (list: readonly Step[]): Set<Property> => new Set(list.flatMap((step) => step.properties));
+  const own = ofSteps(steps);
+  for (const { property } of definition.invariants) own.add(property);
+  const anywhere = ofSteps([...everyStep.values()].flat());
+  return [...definition.properties.values()].filter((property) => own.has(property) || !anywhere.has(property));
+}
