@@ -1,7 +1,15 @@
 /** Forking: from flags and config files before set-up, and by cheatcode during it. One chain at a time. */
 
+import type { StateSource } from "../evm/index.ts";
 import { type Fork, type ForkPlan, openFork } from "../fork/index.ts";
 import { type Chain, type CheatCall, CheatError } from "./index.ts";
+
+const sources = new WeakMap<Chain, StateSource>();
+
+/** The state under a chain, if it has forked. */
+export function sourceOf(chain: Chain): StateSource | undefined {
+  return sources.get(chain);
+}
 
 /**
  * Call it once the chain has its starting block values, before anything is deployed. Returns a function to call when
@@ -32,6 +40,7 @@ export function enableForks(chain: Chain, plan: ForkPlan): () => void {
       throw new CheatError("Cupel forks one chain at one block, and another fork has been selected already");
     }
     fork.select(evm);
+    sources.set(chain, fork.source);
     active = id;
     return id;
   };

@@ -1,6 +1,6 @@
 /** Puts a chain that is reached over JSON-RPC underneath an engine. */
 
-import type { Evm } from "../evm/index.ts";
+import type { Evm, StateSource } from "../evm/index.ts";
 import { InputError } from "../support/errors.ts";
 import { BLOCK_VALUES, type ForkBlock, pinBlock } from "./block.ts";
 import { CONFIRM, resolveEndpoint } from "./endpoint.ts";
@@ -11,6 +11,7 @@ export { type ForkFlags, type ForkPlan, forkedBlock, planFork } from "./plan.ts"
 
 export interface Fork {
   block: ForkBlock;
+  source: StateSource;
   /** From here on, state that was never written is the fork's, and so are the block's values. */
   select(evm: Evm): void;
 }
@@ -30,11 +31,12 @@ export function openFork(plan: ForkPlan, named: string, number: bigint | undefin
   const wanted = number ?? (plan.block === undefined ? undefined : parseBlock(plan.block));
   const reusable = plan.pinned && (wanted === undefined || wanted === BigInt(plan.pinned.number));
   const block = plan.pinned && reusable ? plan.pinned : pinBlock(endpoint(), wanted);
+  const source = new ForkSource(block, endpoint);
   return {
     block,
+    source,
     select(evm: Evm): void {
       plan.pinned = block;
-      const source = new ForkSource(block, endpoint);
       evm.state.setSource(source);
       for (const key of BLOCK_VALUES) evm.state.setEnvironment(key, BigInt(block[key]));
       const invented = evm.blockHash;

@@ -1,5 +1,8 @@
 /** Which chain to fork, from flags, config files and the environment. */
 
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { isFile, MIB, readText } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
 import type { ForkBlock } from "./block.ts";
 
@@ -23,7 +26,7 @@ export interface ForkFlags {
 }
 
 /** Makes no request. `dialect` says whose config keys apply; a spec has none. */
-export function planFork({ configs }: Project, flags: ForkFlags = {}, dialect?: string): ForkPlan {
+export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dialect?: string): ForkPlan {
   const own = configs.cupel?.values;
   const foundry = configs.foundry?.values;
   const echidna = configs.echidna?.values;
@@ -37,7 +40,7 @@ export function planFork({ configs }: Project, flags: ForkFlags = {}, dialect?: 
   const peer = peers[dialect ?? ""];
   const aliases = Object.entries(foundry?.rpc_endpoints ?? {}).map(([name, entry]) => [
     name,
-    typeof entry === "string" ? entry : (entry.endpoint ?? entry.url ?? ""),
+    fromDotEnv(root, typeof entry === "string" ? entry : (entry.endpoint ?? entry.url ?? "")),
   ]);
   return {
     given: flags.url,
@@ -45,6 +48,14 @@ export function planFork({ configs }: Project, flags: ForkFlags = {}, dialect?: 
     block: (flags.block ?? own?.["fork-block"] ?? peer?.block)?.toString(),
     aliases: Object.fromEntries(aliases),
   };
+}
+
+/** forge reads the project's `.env`. Only a whole URL is taken from it, and counts as the project's choice. */
+function fromDotEnv(root: string, template: string): string {
+  const name = /^\$\{(\w+)\}$/.exec(template)?.[1];
+  if (!name || process.env[name] || !isFile(join(root, ".env"))) return template;
+  const variables = parseEnv(readText(join(root, ".env"), ".env", MIB)) as NodeJS.Dict<string>;
+  return variables[name] || template;
 }
 
 /** The number of the block that was forked, in decimal, once the target is open. */

@@ -18,18 +18,35 @@ import { type Source, Sources } from "./sources.ts";
 /** Raise it when `compile` makes something else of the same compiler output. */
 const FORMAT = 1;
 
+interface Workspace {
+  layout: Layout;
+  compilers: Compilers;
+  sources: Sources;
+}
+
+/** What `listContracts` read, for the one build that follows it. */
+const listed = new WeakMap<Project, Workspace>();
+
+async function openWorkspace(project: Project): Promise<Workspace> {
+  const { layout, compilers } = await settingsOf(project);
+  return { layout, compilers, sources: new Sources(project.root, layout) };
+}
+
 /** The contracts in scope, found without compiling. Use it to build only what is needed. */
 export async function listContracts(project: Project): Promise<Outline[]> {
-  const { layout } = await settingsOf(project);
-  const sources = new Sources(project.root, layout);
+  const workspace = await openWorkspace(project);
+  const { layout, sources } = workspace;
   const outlines = outline(sources, filesInScope(project, layout, sources));
   await sources.saveScans();
+  listed.set(project, workspace);
   return outlines;
 }
 
 export async function buildProject(project: Project, request: BuildRequest = {}): Promise<Build> {
-  const { layout, compilers } = await settingsOf(project);
-  const sources = new Sources(project.root, layout);
+  const { layout, compilers, sources } = listed.get(project) ?? (await openWorkspace(project));
+  listed.delete(project);
+  const { progress = (): void => {} } = request;
+  if (compilers.caveat) progress(compilers.caveat);
   const natives = new NativeCompilers(project.root);
   const jobs = planJobs(findRoots(project, layout, sources, request), sources, compilers, natives);
   await sources.saveScans();
@@ -39,7 +56,7 @@ export async function buildProject(project: Project, request: BuildRequest = {})
     const key = digest(JSON.stringify({ ...job, files: job.files.map(({ name, hash }) => [name, hash]) }));
     const result = await cached(`unit-${FORMAT}-${key}`, async () => {
       const { compile } = await import("./compile.ts");
-      return compile(job, natives.find(job.version), request.progress ?? (() => {}));
+      return compile(job, project.root, progress);
     });
     results.push(result);
   }
@@ -50,7 +67,7 @@ function filesInScope(project: Project, layout: Layout, sources: Sources): Sourc
   const usual = sources.find(project.scope === "" ? layout.sources : [project.scope]);
   const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
   if (files.length === 0) throw new InputError(`There is no Solidity file in ${join(project.root, project.scope)}.`);
-  return files;
+  return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
 }
 
 function once<T>(compute: () => T): () => T {
@@ -133,10 +150,10 @@ function assemble(jobs: Job[], results: Compiled[]): Build {
   const all = results.flatMap(({ artifacts }, unit) => artifacts.map((artifact) => ({ ...artifact, unit })));
   // A file that two compilers saw gives an artifact for each bytecode, and no spare one without.
   const hasCode = (artifact: Artifact): boolean => artifact.creation.object !== "";
-  const listed = new Set(all.filter(hasCode).map(({ id }) => id));
+  const seen = new Set(all.filter(hasCode).map(({ id }) => id));
   const union = (lists: string[][]): string[] => [...new Set(lists.flat())];
   return {
-    artifacts: all.filter((artifact) => hasCode(artifact) || (!listed.has(artifact.id) && listed.add(artifact.id))),
+    artifacts: all.filter((artifact) => hasCode(artifact) || (!seen.has(artifact.id) && seen.add(artifact.id))),
     units: results.map(({ sourcePaths }, unit) => ({ compiler: jobs[unit].version, sourcePaths })),
     sources: Object.fromEntries(jobs.flatMap(({ files }) => files.map(({ name, text }) => [name, text]))),
     ownSources: union(jobs.map(({ ownFiles }) => ownFiles)).sort(),

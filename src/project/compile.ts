@@ -10,6 +10,7 @@ import { cached, digest, pruneEntries } from "./cache.ts";
 import { extractArtifacts } from "./extract.ts";
 import type { SolcSettings } from "./settings.ts";
 import { Compiler } from "./solc/compiler.ts";
+import { obtainCompiler } from "./solc/download.ts";
 import type { OutputSelection, StandardOutput } from "./solc/standard-json.ts";
 import { supported } from "./solc/versions.ts";
 import type { Source } from "./sources.ts";
@@ -39,13 +40,9 @@ const CODE = [
 ];
 const SHOWN_ERRORS = 5;
 
-export async function compile(
-  job: Job,
-  native: string | undefined,
-  progress: (message: string) => void,
-): Promise<Compiled> {
+export async function compile(job: Job, root: string, progress: (message: string) => void): Promise<Compiled> {
   const { version, remappings, files } = job;
-  const compiler = new Compiler(version, native, progress);
+  const compiler = new Compiler(version, () => obtainCompiler(version, root, progress));
   const sources = Object.fromEntries(files.map(({ name, text }) => [name, { content: text }]));
   const run = (given: SolcSettings, outputSelection: OutputSelection, message: string): Promise<StandardOutput> => {
     const settings = { ...given, remappings, outputSelection };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { AnyNode } from "acorn";
 import { InputError } from "../support/errors.ts";
 import { cached, digest } from "./cache.ts";
+import { withPlainNumbers } from "./config/schema.ts";
 import { isFile, MIB, readText } from "./files.ts";
 import type { Compilers, Profile } from "./settings.ts";
 import { asTable, type Scope, staticValue } from "./static-value.ts";
@@ -73,8 +74,6 @@ function toProfile(entry: unknown): Profile[] {
   const version = asTable(entry).version ?? entry;
   if (typeof version !== "string" || !/^\d+\.\d+\.\d+$/.test(version)) return [];
   const { optimizer, viaIR, evmVersion, metadata, debug, libraries } = asTable(asTable(entry).settings);
-  const json = JSON.stringify({ optimizer, viaIR, evmVersion, metadata, debug, libraries }, (_key, value) =>
-    typeof value === "bigint" ? Number(value) : value,
-  );
-  return [{ version, settings: JSON.parse(json) }];
+  const settings = withPlainNumbers({ optimizer, viaIR, evmVersion, metadata, debug, libraries });
+  return [{ version, settings: settings as Profile["settings"] }];
 }

@@ -37,10 +37,18 @@ export async function openProject(path: string, options: OpenOptions = {}): Prom
   if (!existsSync(target)) throw new InputError(`${path} does not exist.`);
   const folder = isFolder(target) ? target : dirname(target);
   const root = options.root ? resolve(options.root) : findRoot(folder, folder !== target);
-  const scope = folder === target || target.endsWith(".sol") ? relativePath(root, target) : "";
+  const given = folder === target || target.endsWith(".sol") ? relativePath(root, target) : "";
   const configs = await readConfigs(root, folder, options);
   const kind = configs.foundry ? "foundry" : hardhatFileIn(root) ? "hardhat" : "plain";
+  const scope = given === "" && kind === "plain" && !configs.echidna ? medusaTarget(root, configs) : given;
   return { root, scope, kind, configs };
+}
+
+/** The file or folder that Medusa would compile, if it is in the project. */
+function medusaTarget(root: string, { medusa }: Configs): string {
+  const target = medusa?.values.compilation?.platformConfig?.target;
+  const path = medusa && target ? relativePath(root, resolve(root, dirname(medusa.path), target)) : "";
+  return !path.startsWith("..") && existsSync(join(root, path)) ? path : "";
 }
 
 function findRoot(folder: string, forFile: boolean): string {

@@ -2,6 +2,7 @@
 
 import { join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { withPlainNumbers } from "./config/schema.ts";
 import { isFolder, relativePath } from "./files.ts";
 import { readHardhatConfig } from "./hardhat.ts";
 import { peerOptions } from "./peer-options.ts";
@@ -23,6 +24,8 @@ export interface Layout {
   includePaths: string[];
   generated: string[];
   remappings: Remapping[];
+  /** By Foundry's `skip`. */
+  isSkipped(path: string): boolean;
 }
 
 /** The `settings` of solc's standard JSON. */
@@ -45,9 +48,14 @@ export interface Compilers {
   profiles: Profile[];
   /** By file. */
   overrides: Record<string, Profile>;
+  /** What the user must hear about these settings. */
+  caveat?: string;
 }
 
 const GENERATED = ["out", "cache", "artifacts", "broadcast", "crytic-export", "typechain-types"];
+
+const UNREADABLE_HARDHAT =
+  "The Hardhat config does not state its compiler in plain values, so the pragmas decide. Set [build] in cupel.toml to choose.";
 
 export async function settingsOf(project: Project): Promise<{ layout: Layout; compilers: Compilers }> {
   const { root, kind, configs } = project;
@@ -96,12 +104,21 @@ export async function settingsOf(project: Project): Promise<{ layout: Layout; co
     },
   });
   return {
-    layout: { sources, libs, includePaths, generated, remappings },
+    layout: { sources, libs, includePaths, generated, remappings, isSkipped: await skipRule(foundry.skip ?? []) },
     compilers: {
+      caveat: hardhat && !hardhat.compilers && !own.solc ? UNREADABLE_HARDHAT : undefined,
       profiles: profiles.map(adjust),
       overrides: Object.fromEntries(Object.entries(overrides).map(([path, profile]) => [path, adjust(profile)])),
     },
   };
+}
+
+async function skipRule(globs: string[]): Promise<(path: string) => boolean> {
+  if (globs.length === 0) return () => false;
+  const { default: picomatch } = await import("picomatch");
+  // In Foundry's globs, a star also matches slashes.
+  const matches = picomatch(globs.filter(Boolean), { bash: true, dot: true });
+  return (path) => matches(path) || matches(`./${path}`);
 }
 
 function foundryProfile({ configs }: Project): Profile {
@@ -120,7 +137,7 @@ function foundryProfile({ configs }: Project): Profile {
       optimizer: {
         enabled: config.optimizer ?? (config.optimizer_runs ?? 0) > 0,
         runs: config.optimizer_runs,
-        details: config.optimizer_details && JSON.parse(JSON.stringify(config.optimizer_details, withoutBigints)),
+        details: config.optimizer_details && withPlainNumbers(config.optimizer_details),
       },
       viaIR: config.via_ir ?? false,
       evmVersion: config.evm_version ?? "osaka",
@@ -133,10 +150,6 @@ function foundryProfile({ configs }: Project): Profile {
       libraries,
     },
   };
-}
-
-function withoutBigints(_key: string, value: unknown): unknown {
-  return typeof value === "bigint" ? Number(value) : value;
 }
 
 function pinned(version: string, place: string): string {

@@ -31,8 +31,6 @@ export class Sources {
   private readonly layout: Layout;
   private readonly files = new Map<string, Source>();
   private readonly targets = new Map<Source, (string | undefined)[]>();
-  /** The first name under which a package's file was met: package managers link one file into many places. */
-  private readonly namesByRealPath = new Map<string, string>();
   private readonly bundled = new Map<string, string>();
   private readonly scansEntry: string;
   private readonly scans: Record<string, [hash: string, scan: Scan]>;
@@ -137,7 +135,7 @@ export class Sources {
       : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
     const place = `${source.name}:${lineAt(source.text, offset)}`;
     return new InputError(
-      `${place}: cannot find "${path}"${mapped === path ? "" : `, which stands for ${mapped}`}.${advice}`,
+      `${place}: cannot find "${path}"${mapped === path || isRelative(path) ? "" : `, which stands for ${mapped}`}.${advice}`,
     );
   }
 
@@ -183,12 +181,15 @@ export class Sources {
     return realpathSync.native(path).endsWith(".sol");
   }
 
+  /** Package managers link one file into many places. It gets one name: that of the project's own link, if any. */
   private nameOf(path: string): string {
     const name = relativePath(this.root, path);
-    if (!name.includes("node_modules/")) return name;
+    const inPackage = /.*node_modules\/(.*)/.exec(name)?.[1];
+    if (inPackage === undefined) return name;
     const real = realpathSync.native(path);
-    if (!this.namesByRealPath.has(real)) this.namesByRealPath.set(real, name);
-    return this.namesByRealPath.get(real) ?? name;
+    const links = [...ancestors(this.root)].map((base) => join(base, "node_modules", inPackage));
+    const own = links.find((link) => isFile(link) && realpathSync.native(link) === real);
+    return own ? relativePath(this.root, own) : relativePath(realpathSync.native(this.root), real);
   }
 }
 

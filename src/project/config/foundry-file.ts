@@ -10,6 +10,8 @@ import { isTable, type Table } from "./schema.ts";
 
 /** Tables that may stand outside any profile. */
 const STANDALONE = ["fuzz", "invariant", "rpc_endpoints"];
+/** A standalone `[invariant]` falls back on a standalone `[fuzz]`. */
+const SHARED_WITH_INVARIANTS = ["runs", "timeout", "fail_on_revert", "corpus_dir"];
 /** Settings of other forge commands: nobody expects them to apply, so they are not named as ignored. */
 const UNRELATED = new Set(["fmt", "doc", "lint", "etherscan", "bind_json", "soldeer", "dependencies", "extends"]);
 const ALIASES: Record<string, string> = { solc_version: "solc", chain: "chain_id" };
@@ -35,8 +37,10 @@ function profileOf(file: Table, profile: string): Table {
   const profiles = asTable(file.profile);
   // Before profiles had a table of their own, they stood at the top.
   const named = (name: string): Table => normalize(asTable(profiles[name] ?? file[name]));
-  const standalone = Object.fromEntries(Object.entries(file).filter(([key]) => STANDALONE.includes(key)));
-  return [normalize(standalone), named("default"), named(profile)].reduce(merge);
+  const standalone = normalize(Object.fromEntries(Object.entries(file).filter(([key]) => STANDALONE.includes(key))));
+  const shared = Object.entries(asTable(standalone.fuzz)).filter(([key]) => SHARED_WITH_INVARIANTS.includes(key));
+  const inherited = shared.length > 0 ? { invariant: Object.fromEntries(shared) } : {};
+  return [named("default"), inherited, standalone, named(profile)].reduce(merge);
 }
 
 /** Foundry takes `via-ir` and `viaIR` for `via_ir`. */

@@ -57,7 +57,7 @@ export const foundrySchema = table({
   /** As written: `${NAME}` is not yet replaced. */
   rpc_endpoints: mapOf(v.union([text, table({ endpoint: text, url: text })], "a URL")),
 
-  fuzz: table({ runs: count, fail_on_revert: flag, timeout: count, corpus_dir: text }),
+  fuzz: table({ runs: count, max_test_rejects: count, fail_on_revert: flag, timeout: count, corpus_dir: text }),
   invariant: table({
     runs: count,
     depth: count,

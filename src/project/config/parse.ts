@@ -3,6 +3,7 @@
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { InputError } from "../../support/errors.ts";
+import { cached, digest } from "../cache.ts";
 import { lineAt, MIB, readText } from "../files.ts";
 import type { ConfigFile } from "../project.ts";
 import { staticValue } from "../static-value.ts";
@@ -27,10 +28,17 @@ export function fromToml(text: string, name: string): Table {
   }
 }
 
-export async function fromYaml(text: string, name: string): Promise<unknown> {
+/** Loading the YAML parser takes longer than the rest of a warm build. A file with a URL may hold a key, so is not kept. */
+export function fromYaml(text: string, name: string): Promise<unknown> {
+  const parse = (): Promise<unknown> => parseYaml(text, name);
+  return /rpc|api.?key|:\/\//i.test(text.replace(/^[ \t]*#.*/gm, ""))
+    ? parse()
+    : cached(`yaml-1-${digest(text)}`, parse);
+}
+
+async function parseYaml(text: string, name: string): Promise<unknown> {
   const { parseDocument, visit } = await import("yaml");
   const document = parseDocument(text, {
-    intAsBigInt: true,
     uniqueKeys: false,
     merge: true,
     prettyErrors: false,
@@ -42,7 +50,7 @@ export async function fromYaml(text: string, name: string): Promise<unknown> {
   try {
     visit(document, {
       Scalar(_key, node): void {
-        // As a float, 1.000000000000000001e18 would lose its last digit.
+        // As numbers, large ones would lose digits.
         if (typeof node.value === "number") node.value = node.source;
       },
     });
@@ -101,6 +109,7 @@ function describe(value: unknown): string {
   if (Array.isArray(value)) return "a list";
   if (isTable(value)) return "a table";
   if (typeof value !== "string") return String(value ?? "empty");
+  if (/^-?[\d.]{1,80}$/.test(value)) return value;
   return value.includes("://") ? "a URL" : JSON.stringify(value.slice(0, 80));
 }
 

@@ -1,4 +1,4 @@
-/** The kinds of value that config files hold. Every parser hands integers over as `bigint`, so none is rounded. */
+/** The kinds of value that config files hold. Parsers hand integers over as `bigint` or text, so none is rounded. */
 
 import * as v from "valibot";
 import type { Address } from "../../evm/types.ts";
@@ -71,6 +71,11 @@ export type Table = Record<string, unknown>;
 
 export function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+/** For solc, whose settings are JSON. */
+export function withPlainNumbers(value: Table): Table {
+  return JSON.parse(JSON.stringify(value, (_key, item) => (typeof item === "bigint" ? Number(item) : item)));
 }
 
 const anyTable = v.custom<Table>(isTable, "a table of keys and values");

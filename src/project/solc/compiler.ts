@@ -1,29 +1,32 @@
 /** One solc release, native or solc-js, started when first needed. */
 
 import { type ChildProcess, fork, spawn } from "node:child_process";
+import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import { InputError } from "../../support/errors.ts";
 import { packageFile } from "../../support/package-files.ts";
-import { userCache } from "../cache.ts";
-import { solcJs } from "./download.ts";
+import type { Executable } from "./download.ts";
 import type { StandardInput, StandardOutput } from "./standard-json.ts";
 
 export class Compiler {
   private readonly version: string;
-  private readonly native: string | undefined;
-  private readonly progress: (message: string) => void;
+  private readonly obtain: () => Executable;
+  private executable?: Executable;
   private child?: ChildProcess;
   private readonly stop = (): void => void this.child?.kill();
 
-  constructor(version: string, native: string | undefined, progress: (message: string) => void) {
+  constructor(version: string, obtain: () => Executable) {
     this.version = version;
-    this.native = native;
-    this.progress = progress;
+    this.obtain = obtain;
     process.once("exit", this.stop);
   }
 
   async compile(input: StandardInput): Promise<StandardOutput> {
-    const output = await (this.native ? this.runNative(this.native, input) : this.runJs(input));
+    this.executable ??= this.obtain();
+    const { executable } = this;
+    const output = await ("native" in executable
+      ? this.runNative(executable.native, input)
+      : this.runJs(executable.js, input));
     try {
       return JSON.parse(output);
     } catch {
@@ -38,7 +41,7 @@ export class Compiler {
 
   private async runNative(program: string, input: StandardInput): Promise<string> {
     // solc may read files under its working directory; it has been given all that it needs.
-    const child = spawn(program, ["--standard-json"], { cwd: userCache(), stdio: ["pipe", "pipe", "ignore"] });
+    const child = spawn(program, ["--standard-json"], { cwd: dirname(program), stdio: ["pipe", "pipe", "ignore"] });
     this.child = child;
     child.stdin.on("error", () => {}).end(JSON.stringify(input));
     const ended = new Promise<void>((resolve, reject) => {
@@ -50,8 +53,8 @@ export class Compiler {
     return (await Promise.all([text(child.stdout), ended]))[0];
   }
 
-  private runJs(input: StandardInput): Promise<string> {
-    this.child ??= fork(packageFile("dist/solc-js.js"), [solcJs(this.version, this.progress)], {
+  private runJs(soljson: string, input: StandardInput): Promise<string> {
+    this.child ??= fork(packageFile("dist/solc-js.js"), [soljson], {
       execArgv: [],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",
@@ -67,7 +70,8 @@ export class Compiler {
   }
 
   private crashed(reason: string): InputError {
-    if (this.native) return new InputError(`${this.native} failed: ${reason}.`);
+    if (this.executable && "native" in this.executable)
+      return new InputError(`${this.executable.native} failed: ${reason}.`);
     return new InputError(
       `solc-js ${this.version} crashed: ${reason}. Build less at once with --contract, or install that solc natively.`,
     );

@@ -1,43 +1,78 @@
-/** Finds solc-js in a given version, getting it from npm the first time. */
+/** Gets a compiler that is not on the machine yet: a native one through the user's forge, or else solc-js from npm. */
 
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { unwritable, userCache } from "../cache.ts";
 import { isFile } from "../files.ts";
+import { NativeCompilers } from "./native.ts";
+import { findProgram, trustedPath } from "./programs.ts";
 import { bundledVersion } from "./versions.ts";
 
-/** The path of the compiler's `soljson.js`. */
-export function solcJs(version: string, progress: (message: string) => void): string {
-  if (version === bundledVersion()) return createRequire(import.meta.url).resolve("solc/soljson.js");
-  const path = userCache("solc", `soljson-${version}.cjs`);
-  if (isFile(path)) return path;
+/** The path of a program, or of solc-js's `soljson.js`. */
+export type Executable = { native: string } | { js: string };
+
+const FORGE_TIMEOUT_MS = 120_000;
+
+export function obtainCompiler(version: string, root: string, progress: (message: string) => void): Executable {
+  const installed = (): string | undefined => new NativeCompilers(root).find(version);
+  let native = installed();
+  if (native) return { native };
+  if (version === bundledVersion()) return { js: createRequire(import.meta.url).resolve("solc/soljson.js") };
+  const js = userCache("solc", `soljson-${version}.cjs`);
+  if (isFile(js)) return { js };
+
+  const forge = findProgram("forge", root);
+  if (forge) {
+    progress(`Getting solc ${version} through forge`);
+    inEmptyFolder((folder) => askForge(forge, version, folder));
+    native = installed();
+    if (native) return { native };
+  }
   progress(`Getting solc ${version} from npm`);
+  inEmptyFolder((folder) => renameSync(askNpm(version, folder, root), js));
+  return { js };
+}
+
+/** Both tools obey config files in their working directory, and forge runs the programs that those name. */
+function inEmptyFolder(work: (folder: string) => void): void {
   let folder: string;
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    folder = mkdtempSync(join(dirname(path), "download-"));
+    mkdirSync(userCache("solc"), { recursive: true });
+    folder = mkdtempSync(userCache("solc", "download-"));
   } catch (error) {
     throw unwritable(error);
   }
   try {
-    // A package of its own keeps npm from reading any project's .npmrc.
-    writeFileSync(join(folder, "package.json"), "{}");
-    const args = ["install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", `solc@${version}`];
-    const npm = spawnSync("npm", args, { cwd: folder, encoding: "utf8", shell: process.platform === "win32" });
-    if (npm.status !== 0) {
-      const reason = npm.error
-        ? "npm is not installed"
-        : `npm failed with ${/code (\w+)/.exec(npm.stderr)?.[1] ?? npm.status}`;
-      throw new InputError(
-        `Cannot get solc ${version}: ${reason}. Check the version and the network, or install that solc natively.`,
-      );
-    }
-    renameSync(join(folder, "node_modules/solc/soljson.js"), path);
+    work(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
-  return path;
+}
+
+/** forge installs the compiler that a build asks for. */
+function askForge(forge: string, version: string, folder: string): void {
+  writeFileSync(join(folder, "foundry.toml"), '[profile.default]\nsrc = "."\n');
+  writeFileSync(join(folder, "Empty.sol"), "contract Empty {}\n");
+  spawnSync(forge, ["build", "--root", ".", "--use", version], {
+    cwd: folder,
+    stdio: "ignore",
+    timeout: FORGE_TIMEOUT_MS,
+  });
+}
+
+function askNpm(version: string, folder: string, root: string): string {
+  writeFileSync(join(folder, "package.json"), "{}");
+  const args = ["install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", `solc@${version}`];
+  const env = { ...process.env, PATH: trustedPath(root) };
+  const npm = spawnSync("npm", args, { cwd: folder, env, encoding: "utf8", shell: process.platform === "win32" });
+  if (npm.status === 0) return join(folder, "node_modules/solc/soljson.js");
+  const reason = npm.error
+    ? "npm is not installed"
+    : `npm failed with ${/code (\w+)/.exec(npm.stderr)?.[1] ?? npm.status}`;
+  throw new InputError(
+    `Cannot get solc ${version}: ${reason}. Check the version and the network, or install that solc natively.`,
+  );
 }

@@ -1,10 +1,10 @@
 /** Native compilers that the user has installed: by forge, solc-select or Hardhat, or on the PATH. */
 
 import { spawnSync } from "node:child_process";
-import { realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
-import { entriesOf, isFile, isWithin, relativePath } from "../files.ts";
+import { join } from "node:path";
+import { entriesOf, isFile } from "../files.ts";
+import { findProgram } from "./programs.ts";
 
 const VERSION = /\d+\.\d+\.\d+/;
 
@@ -15,7 +15,7 @@ export class NativeCompilers {
   private onPath?: Map<string, string>;
 
   constructor(root: string) {
-    this.root = realpathSync(root);
+    this.root = root;
   }
 
   versions(): string[] {
@@ -41,13 +41,7 @@ export class NativeCompilers {
 
   private fromPath(): Map<string, string> {
     if (this.onPath) return this.onPath;
-    const name = process.platform === "win32" ? "solc.exe" : "solc";
-    // npx and npm scripts put a project's node_modules/.bin on the PATH.
-    const program = (process.env.PATH ?? "")
-      .split(delimiter)
-      .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"))
-      .map((folder) => join(folder, name))
-      .find((path) => isFile(path) && !isWithin(relativePath("/", realpathSync(path)), relativePath("/", this.root)));
+    const program = findProgram("solc", this.root);
     const said =
       program && spawnSync(program, ["--version"], { cwd: tmpdir(), encoding: "utf8", timeout: 10_000 }).stdout;
     const version = /Version: (\d+\.\d+\.\d+)\+/.exec(said ?? "")?.[1];
