@@ -88,8 +88,6 @@ export function withConfig(flags: FuzzOptions, { root, configs }: Project): Fuzz
     workers: flags.workers ?? Math.min(config.workers ?? Infinity, availableParallelism()),
     assertion: flags.assertion ?? config.assertion,
     assertionGas: flags.assertionGas ?? config["assertion-gas"],
-    fork: flags.fork ?? config.fork,
-    forkBlock: flags.forkBlock ?? config["fork-block"],
     pin: flags.pin ?? config.pin,
     prefix: flags.prefix ?? config.regressions?.prefix,
     corpus: path("corpus"),

@@ -47,7 +47,7 @@ async function select(run: Run, path: string, access: Access): Promise<Selection
   const holdsCases = !existsSync(join(path, DEFAULT_FOLDER)) && rootAbove(absolute);
   const project = isRecord ? await projectOfFile(absolute) : await openProject(isId ? "." : holdsCases || path);
   run.root = project.root;
-  const workspace = new Workspace(project, { ...access, fork: access.fork ?? project.configs.cupel?.values.fork });
+  const workspace = new Workspace(project, access);
   const folder = regressionsFolder(project);
   const cases = await readCases(project.root, folder);
 
