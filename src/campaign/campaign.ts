@@ -1,3 +1,219 @@
-import type { CampaignOptions, CampaignResult } from "./types.ts";
+/**
+ * Runs one target's search from start to end. This thread merges results, shrinks findings and, unless a queue takes
+ * them, runs batches too. Its subject does one of those things at a time.
+ */
 
-export declare function runCampaign(options: CampaignOptions): Promise<CampaignResult>;
+import type { RawFinding } from "../search/batch.ts";
+import { Corpus } from "../search/corpus/corpus.ts";
+import { unpack } from "../search/sequence.ts";
+import { shrink } from "../search/shrink/shrinker.ts";
+import { BatchWorker } from "../search/worker.ts";
+import { Ledger, type Ticket } from "./ledger.ts";
+import type { BatchRunner } from "./runner.ts";
+import { restoreCorpus } from "./starting-corpus.ts";
+import { ThreadRunner } from "./threads.ts";
+import type { BestScore, CampaignFinding, CampaignOptions, CampaignResult } from "./types.ts";
+
+const THREAD_DELAY_MS = 100;
+const TICK_MS = 50;
+const PROGRESS_MS = 100;
+const SAVE_MS = 30_000;
+
+export async function runCampaign(options: CampaignOptions): Promise<CampaignResult> {
+  const { threads } = options;
+  const helpers = threads && threads.count > 1 ? threads : undefined;
+  const runner = options.runner ?? (helpers && new ThreadRunner(helpers.plan, helpers.count - 1, THREAD_DELAY_MS));
+  return new Campaign(options, runner, options.runner === undefined).run();
+}
+
+export class Campaign {
+  private readonly options: CampaignOptions;
+  private readonly runner: BatchRunner | undefined;
+  private readonly searchesHere: boolean;
+  private readonly corpus: Corpus;
+  private readonly ledger: Ledger;
+  private readonly findings: CampaignFinding[] = [];
+  private started = performance.now();
+  private lastProgress = 0;
+  private nextSave = 0;
+  private outstanding = 0;
+  private failed: { error: unknown } | undefined;
+  private wake: () => void = () => {};
+
+  constructor(options: CampaignOptions, runner: BatchRunner | undefined, searchesHere: boolean) {
+    this.options = options;
+    this.runner = runner;
+    this.searchesHere = searchesHere;
+    this.corpus = new Corpus(options.subject, options.knownFailures ?? []);
+    this.ledger = new Ledger(this.corpus, options, (update, oldestNeeded) => runner?.publish(update, oldestNeeded));
+  }
+
+  async run(): Promise<CampaignResult> {
+    const { options, ledger, corpus } = this;
+    const ticker = setInterval(() => this.tick(), TICK_MS);
+    let start: { staleCalls: number; whole: boolean };
+    try {
+      const worker = new BatchWorker(options.subject);
+      const { sequences, staleCalls } = restoreCorpus(options.subject, options.corpus ?? []);
+      ledger.open(await worker.admit(sequences, () => options.signal?.aborted === true));
+      start = { staleCalls, whole: !options.signal?.aborted };
+      this.started = performance.now();
+      this.nextSave = this.started + SAVE_MS;
+      await this.search(worker);
+    } finally {
+      ledger.ended ??= "aborted";
+      clearInterval(ticker);
+      await this.runner?.close();
+    }
+    await this.reportFindings();
+    // Saving a corpus that was only partly loaded would lose the rest.
+    if (start.whole) await this.saveCorpus();
+    const { calls, iterations, ended } = ledger;
+    return {
+      calls,
+      iterations,
+      ended,
+      counters: Object.fromEntries([...ledger.counters].sort(([a], [b]) => (a < b ? -1 : 1))),
+      findings: this.findings,
+      best: await this.bestScores(),
+      coverage: [...ledger.coverage.filter((point) => point.calls < calls), { calls, edges: corpus.edgeCount }],
+      corpus: () => corpus.sequences().map(unpack),
+      staleCalls: start.staleCalls,
+    };
+  }
+
+  private async search(worker: BatchWorker): Promise<void> {
+    const { ledger } = this;
+    const stopped = (): boolean => ledger.ended !== undefined || this.interruption() !== undefined;
+    for (;;) {
+      if (this.failed) throw this.failed.error;
+      ledger.ended ??= this.interruption();
+      if (ledger.ended) return;
+      if (this.findings.length < ledger.findings.length || performance.now() > this.nextSave) {
+        this.dispatch();
+        await this.reportFindings();
+        if (performance.now() > this.nextSave) await this.saveCorpus();
+        worker.disturb();
+        continue;
+      }
+      const ticket = this.searchesHere ? ledger.take() : undefined;
+      this.dispatch();
+      if (ticket === undefined) {
+        await new Promise<void>((resolve) => {
+          this.wake = resolve;
+        });
+        continue;
+      }
+      for (const update of ledger.updatesFor(worker.version, ticket.batch)) worker.apply(update);
+      const result = await worker.run(ticket.batch, stopped);
+      ledger.deliver(ticket, result, this.interruption());
+    }
+  }
+
+  private interruption(): "time" | "aborted" | undefined {
+    const { signal, budget } = this.options;
+    if (signal?.aborted) return "aborted";
+    return budget.seconds !== undefined && performance.now() - this.started >= 1000 * budget.seconds
+      ? "time"
+      : undefined;
+  }
+
+  private dispatch(): void {
+    while (this.runner && !this.failed && this.outstanding < this.runner.capacity) {
+      const ticket = this.ledger.take();
+      if (ticket === undefined) return;
+      void this.runElsewhere(this.runner, ticket);
+    }
+  }
+
+  private async runElsewhere(runner: BatchRunner, ticket: Ticket): Promise<void> {
+    this.outstanding++;
+    try {
+      this.ledger.deliver(ticket, await runner.run(ticket.batch));
+    } catch (error) {
+      this.failed ??= { error };
+    }
+    this.outstanding--;
+    this.dispatch();
+    this.wake();
+  }
+
+  private tick(): void {
+    this.dispatch();
+    this.wake();
+    const now = performance.now();
+    if (now - this.lastProgress < PROGRESS_MS) return;
+    this.lastProgress = now;
+    const { calls, iterations, findings } = this.ledger;
+    const { edgeCount: edges, pool } = this.corpus;
+    const seconds = (now - this.started) / 1000;
+    this.options.onProgress?.({ calls, iterations, seconds, edges, states: pool.size, findings: findings.length });
+  }
+
+  private async reportFindings(): Promise<void> {
+    while (this.findings.length < this.ledger.findings.length) {
+      const finding = await this.shrinkFinding(this.ledger.findings[this.findings.length]);
+      this.findings.push(finding);
+      await this.options.onFinding?.(finding);
+    }
+  }
+
+  private async shrinkFinding({ failure, calls, atEnd, iteration, call }: RawFinding): Promise<CampaignFinding> {
+    const { subject } = this.options;
+    const { knownFailures } = this.corpus;
+    const original = unpack(calls);
+    const { steps, evidence } = await shrink(subject, original, {
+      ...this.shrinkLimits(),
+      atEnd,
+      // Only earlier failures, as which later ones are known depends on the budget and on timing.
+      muted: knownFailures.slice(0, knownFailures.indexOf(failure.key)),
+      evidenceIn: ({ failures }) => {
+        const same = failures.find(({ key }) => key === failure.key);
+        return same && { key: same.key, name: same.name, message: same.message };
+      },
+    });
+    return {
+      failure: evidence ?? failure,
+      iteration,
+      foundAtCall: call,
+      calls: [...steps],
+      sequence: subject.storeCalls(steps),
+      originalLength: original.length,
+    };
+  }
+
+  private async bestScores(): Promise<BestScore[]> {
+    const { subject } = this.options;
+    const scores: BestScore[] = [];
+    for (const [index, best] of this.corpus.best.entries()) {
+      if (best === undefined) continue;
+      let score = best.score;
+      const { steps } = await shrink(subject, unpack(best.calls), {
+        ...this.shrinkLimits(),
+        atEnd: false,
+        muted: this.corpus.knownFailures,
+        evidenceIn: (result) => {
+          const reached = result.scores?.[index];
+          if (reached === undefined || reached < score) return undefined;
+          score = reached;
+          return true;
+        },
+      });
+      scores.push({ name: subject.objectives[index], score, calls: [...steps], sequence: subject.storeCalls(steps) });
+    }
+    return scores;
+  }
+
+  private shrinkLimits(): { mostCandidates: number; stopped(): boolean } {
+    const { shrinkLimit = Number.POSITIVE_INFINITY, signal } = this.options;
+    return { mostCandidates: shrinkLimit, stopped: () => signal?.aborted === true };
+  }
+
+  private async saveCorpus(): Promise<void> {
+    const { subject, onCorpus } = this.options;
+    const began = performance.now();
+    await onCorpus?.(this.corpus.sequences().map((packed) => subject.storeCalls(unpack(packed))));
+    const now = performance.now();
+    this.nextSave = now + Math.max(SAVE_MS, 50 * (now - began));
+  }
+}

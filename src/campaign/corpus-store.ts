@@ -1,16 +1,18 @@
 /** The corpus on disk: one JSON file for each target, with calls by contract name and signature. */
 
 import { createHash } from "node:crypto";
-import { mkdir, readFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
+import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
+import { readStoredJson } from "../support/stored-json.ts";
 import type { Json, StoredCall } from "../targets/subject.ts";
 
 const FORMAT_VERSION = 1;
 
 const digits = v.optional(v.pipe(v.string(), v.digits()));
-const storedCall: v.GenericSchema<StoredCall> = v.looseObject({
+export const storedCallSchema: v.GenericSchema<StoredCall> = v.strictObject({
   action: v.string(),
   args: v.array(v.custom<Json>(() => true)),
   sender: v.optional(v.string()),
@@ -18,12 +20,14 @@ const storedCall: v.GenericSchema<StoredCall> = v.looseObject({
   value: digits,
   seconds: digits,
   blocks: digits,
-  calls: v.optional(v.array(v.lazy(() => storedCall))),
+  calls: v.optional(v.array(v.lazy(() => storedCallSchema))),
 });
-const corpusFile = v.object({
-  version: v.literal(FORMAT_VERSION, `this Cupel reads only version ${FORMAT_VERSION}`),
-  sequences: v.array(v.array(storedCall)),
-});
+const corpusFormat = {
+  noun: "corpus",
+  version: FORMAT_VERSION,
+  maxMegabytes: 500,
+  schema: v.object({ sequences: v.array(v.array(storedCallSchema)) }),
+};
 
 /** The hash keeps names apart that differ only in case or in characters that a file name cannot hold. */
 export function corpusPath(directory: string, target: string): string {
@@ -34,18 +38,7 @@ export function corpusPath(directory: string, target: string): string {
 /** Empty if nothing has been saved for the target. */
 export async function loadCorpus(directory: string, target: string): Promise<StoredCall[][]> {
   const path = corpusPath(directory, target);
-  const refuse = (cause: string): InputError =>
-    new InputError(`Cannot read the corpus ${path}: ${cause}.\nMend the file, or move it away to start afresh.`);
-  let json: unknown;
-  try {
-    json = JSON.parse(new TextDecoder().decode(await readFile(path)));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return [];
-    throw refuse((error as Error).message);
-  }
-  const parsed = v.safeParse(corpusFile, json, { abortEarly: true });
-  if (parsed.success) return parsed.output.sequences;
-  throw refuse(`at ${v.getDotPath(parsed.issues[0]) ?? "the top"}, ${parsed.issues[0].message}`);
+  return existsSync(path) ? (await readStoredJson(path, corpusFormat)).sequences : [];
 }
 
 /** Replaces the target's file atomically. Each sequence is one line, so that diffs stay readable. */
@@ -53,10 +46,8 @@ export async function saveCorpus(directory: string, target: string, sequences: r
   const path = corpusPath(directory, target);
   const lines = sequences.map((sequence) => JSON.stringify(sequence)).join(",\n");
   const text = `{"version":${FORMAT_VERSION},"target":${JSON.stringify(target)},"sequences":[\n${lines}\n]}\n`;
-  const { default: writeFileAtomic } = await import("write-file-atomic");
   try {
-    await mkdir(directory, { recursive: true });
-    await writeFileAtomic(path, text);
+    await writeAtomically(path, text);
   } catch (error) {
     throw new InputError(`Cannot save the corpus ${path}: ${(error as Error).message}.`);
   }

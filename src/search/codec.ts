@@ -122,3 +122,8 @@ export function rangeOf(param: ParamType): [min: bigint, max: bigint] {
       throw new TypeError(`A ${param.kind} is not a number.`);
   }
 }
+
+export function clamp(value: bigint, min: bigint, max: bigint): bigint {
+  if (value < min) return min;
+  return value > max ? max : value;
+}

@@ -16,8 +16,8 @@ function carryOf(low: number, factor: number, productLow: number): number {
 export class Random {
   private high = 0;
   private low = 0;
-  /** The low half of the last output. */
-  private rest = 0;
+  /** The low half of the last output: 32 more bits for free. */
+  rest = 0;
 
   constructor(seed: bigint = 0n) {
     this.high = Number(BigInt.asIntN(32, seed >> 32n));

@@ -18,7 +18,10 @@ export type ParamType =
 
 export type Param = ParamType & {
   name: string;
-  /** Marks what is not an ordinary argument. Seconds and blocks pass before the call, even if it reverts. */
+  /**
+   * Marks what is not an ordinary argument. Seconds and blocks pass before the call, even if it reverts. The
+   * shrinker adds up the delays of calls that it drops, so those two may exceed `max`.
+   */
   role?: "sender" | "instance" | "ether" | "seconds" | "blocks";
   /** Words worth trying, such as fixtures. */
   suggestions?: readonly bigint[];

@@ -1,12 +1,147 @@
-import type { Batch, BatchResult, CorpusUpdate } from "./batch.ts";
-import type { Target } from "./target.ts";
+import { setImmediate as yieldToEvents } from "node:timers/promises";
+import { type Batch, type BatchResult, type CorpusUpdate, Strategy } from "./batch.ts";
+import { Explorer } from "./explorer.ts";
+import { Random } from "./random.ts";
+import { drawIndex } from "./replica.ts";
+import { Step } from "./sequence.ts";
+import { OUT_OF_CALLS } from "./session.ts";
+import { approachGoal, maximize } from "./strategies/climb.ts";
+import { flip, solveGoal } from "./strategies/solve.ts";
+import { shorten } from "./strategies/trim.ts";
+import { extend, splice, walk } from "./strategies/walk.ts";
+import type { Call, Target } from "./target.ts";
+import { Dictionary } from "./values/dictionary.ts";
+
+/** In the order of `Strategy`. One that has nothing to work on makes no call. */
+const STRATEGIES: readonly ((explorer: Explorer) => void)[] = [
+  walk,
+  extend,
+  splice,
+  flip,
+  solveGoal,
+  approachGoal,
+  maximize,
+  shorten,
+];
+
+export const MILLISECONDS_BETWEEN_YIELDS = 10;
 
 /** Runs batches on one target, one at a time. A result depends on the batch alone. */
-export declare class BatchWorker {
-  constructor(target: Target);
+export class BatchWorker {
+  private readonly target: Target;
+  private readonly explorer: Explorer;
+  private disturbed = true;
+
+  constructor(target: Target) {
+    this.target = target;
+    this.explorer = new Explorer(target);
+  }
+
   /** The last update applied; -1 at first. */
-  readonly version: number;
-  apply(update: CorpusUpdate): void;
+  get version(): number {
+    return this.explorer.corpus.version;
+  }
+
+  apply(update: CorpusUpdate): void {
+    this.explorer.corpus.apply(update);
+    if (update.learned) this.explorer.generator.scalars.learned = new Dictionary(update.learned);
+    if (update.complete) this.disturbed = true;
+    else this.target.learn(update.features);
+  }
+
+  /** Says that something else has run calls on the target since the last batch. */
+  disturb(): void {
+    this.disturbed = true;
+  }
+
   /** Lets the event loop run every few milliseconds. Once `stopped` says so, it returns what it has done. */
-  run(batch: Batch, stopped?: () => boolean): Promise<BatchResult>;
+  async run(batch: Batch, stopped: () => boolean = () => false): Promise<BatchResult> {
+    const { session, random } = this.explorer;
+    const stream = new Random(batch.seed).child(this.target.name);
+    this.begin(batch.callLimit, stopped);
+    const { report } = session;
+    const going = (): boolean => !report.cut && report.iterations < batch.iterations;
+    while (going()) {
+      const pause = session.now + MILLISECONDS_BETWEEN_YIELDS;
+      while (going() && session.now < pause) {
+        session.iteration = batch.firstIteration + report.iterations;
+        random.becomeChild(stream, session.iteration | 0, Math.floor(session.iteration / 2 ** 32));
+        report.cut = !this.iterate();
+      }
+      await yieldToEvents();
+    }
+    return this.end();
+  }
+
+  /** Checks the state after set-up, then runs the sequences as if a batch had found them. */
+  async admit(sequences: Iterable<readonly Call[]>, stopped: () => boolean): Promise<BatchResult> {
+    const { session } = this.explorer;
+    this.begin(Number.POSITIVE_INFINITY, () => false);
+    this.explorer.start(undefined);
+    session.check("start");
+    let pause = session.now + MILLISECONDS_BETWEEN_YIELDS;
+    for (const sequence of sequences) {
+      if (stopped()) break;
+      this.explorer.start(undefined);
+      for (const call of sequence) if (session.room > 0) session.run(Step.from(this.target.actions, call), true);
+      session.check("end");
+      if (session.now < pause) continue;
+      await yieldToEvents();
+      pause = session.now + MILLISECONDS_BETWEEN_YIELDS;
+    }
+    return this.end();
+  }
+
+  private begin(callLimit: number, stopped: () => boolean): void {
+    const { corpus, session } = this.explorer;
+    if (this.disturbed) {
+      this.target.forgetAll();
+      for (const features of corpus.features) this.target.learn(features);
+      this.target.drainCounters();
+      this.disturbed = false;
+    }
+    this.explorer.beginBatch();
+    session.begin(corpus, callLimit, stopped);
+  }
+
+  /** Returns whether the batch may go on. */
+  private iterate(): boolean {
+    const { explorer } = this;
+    const { session } = explorer;
+    const before = session.calls;
+    const drawn = drawIndex(explorer.plan.strategies, explorer.random);
+    let going = true;
+    try {
+      session.strategy = drawn;
+      STRATEGIES[drawn](explorer);
+      if (session.calls === before) {
+        session.strategy = Strategy.Walk;
+        walk(explorer);
+      }
+    } catch (error) {
+      if (error !== OUT_OF_CALLS) throw error;
+      going = false;
+    }
+    if (session.calls === before) return false;
+    session.check("end");
+    const tally = session.report.strategies[session.strategy];
+    tally.iterations++;
+    tally.calls += session.calls - before;
+    session.report.iterations++;
+    return going;
+  }
+
+  /** Leaves the target and the replica knowing only what the corpus knows. */
+  private end(): BatchResult {
+    const { session, corpus } = this.explorer;
+    const { report } = session;
+    report.calls = session.calls;
+    report.counters = this.target.drainCounters();
+    report.sites = corpus.sites.fresh;
+    report.goals = [...corpus.sites.goals.values()];
+    report.best = report.best.map((best, index) => (best === corpus.best[index] ? undefined : best));
+    this.target.forget(report.features);
+    corpus.sites.endBatch();
+    return report;
+  }
 }

@@ -1,0 +1,31 @@
+import type { Explorer } from "./explorer.ts";
+import { Line } from "./line.ts";
+import type { Step } from "./sequence.ts";
+import type { Comparisons, StepResult } from "./target.ts";
+
+/** Runs variations of one sequence, within a budget of calls. */
+export class Bench {
+  readonly explorer: Explorer;
+  /** The session's count of calls at which to give up. */
+  deadline: number;
+  /** Of the last sequence run. */
+  log: Comparisons = { entries: new Uint32Array(0), count: 0 };
+  private readonly line: Line;
+
+  /** Sequences start from the session's current state. */
+  constructor(explorer: Explorer, budget: number) {
+    this.explorer = explorer;
+    this.line = new Line(explorer.session);
+    this.deadline = explorer.session.calls + budget;
+  }
+
+  get spent(): boolean {
+    return this.explorer.session.calls >= this.deadline;
+  }
+
+  run(steps: readonly Step[], probe = true, beforeLast?: () => void): StepResult {
+    const result = this.explorer.session.play(this.line, steps, probe, beforeLast);
+    this.log = result.comparisons;
+    return result;
+  }
+}

@@ -1,0 +1,156 @@
+/** The one true corpus. It takes in the results of batches in order, and tells the workers what changed. */
+
+import {
+  type BatchResult,
+  type Best,
+  type CorpusUpdate,
+  isEdge,
+  type Plan,
+  type RawFinding,
+  Strategy,
+} from "../batch.ts";
+import { type Packed, withoutPrefixes } from "../sequence.ts";
+import type { Target, Values } from "../target.ts";
+import { Goals } from "./goals.ts";
+import { Pool, sizeOf } from "./pool.ts";
+import { Tally } from "./tally.ts";
+
+const MOST_LEARNED = { words: 512, addresses: 64, bytes: 64 };
+/** A complete update follows once the updates since the last one weigh this much, so that those can be dropped. */
+const BYTES_BETWEEN_COMPLETE_UPDATES = 16 * 2 ** 20;
+const EDGE_MASK = 2 ** 22 - 1;
+
+export class Corpus {
+  readonly tally: Tally;
+  readonly pool = new Pool();
+  readonly best: (Best | undefined)[] = [];
+  readonly knownFailures: string[];
+  private readonly target: Target;
+  private readonly goals = new Goals();
+  private readonly features = new Set<number>();
+  private freshFeatures: number[] = [];
+  private readonly edges = new Set<number>();
+  /** The sequence that first took each edge. Unlike the pool's entries, these are never dropped. */
+  private readonly covering: Packed[] = [];
+  private readonly learned = { words: new Set<bigint>(), addresses: new Set<bigint>(), bytes: new Set<string>() };
+  private learnedMore = false;
+  private version = 0;
+  private bytesSinceComplete = Number.POSITIVE_INFINITY;
+
+  constructor(target: Target, knownFailures: readonly string[]) {
+    this.target = target;
+    this.tally = new Tally(target);
+    this.knownFailures = [...knownFailures];
+  }
+
+  get edgeCount(): number {
+    return this.edges.size;
+  }
+
+  /** Returns the findings that are new. */
+  merge(result: BatchResult): RawFinding[] {
+    this.pool.count(result.pickedEntries, result.shortened);
+    for (const entry of result.entries) {
+      if (entry.features.length === 0) this.pool.replace(entry);
+      const features = entry.features.filter((feature) => !this.features.has(feature));
+      if (features.length === 0) continue;
+      const covers = features.some(isEdge);
+      if (covers) this.covering.push(entry.calls);
+      if (entry.succeeded) this.pool.add({ ...entry, features }, this.tally.calls);
+      this.tally.reward(entry.strategy, covers ? 1 : 0.02);
+    }
+    for (const feature of result.features) {
+      if (this.features.has(feature)) continue;
+      this.features.add(feature);
+      this.freshFeatures.push(feature);
+      if (isEdge(feature)) this.edges.add(feature & EDGE_MASK);
+    }
+    this.goals.merge(result);
+    this.learn(result.learned);
+    for (const [index, best] of result.best.entries()) {
+      const known = this.best[index];
+      if (best === undefined || (known !== undefined && best.score <= known.score)) continue;
+      this.best[index] = best;
+      this.tally.reward(Strategy.Maximize, 1);
+    }
+    const findings = result.findings.filter(({ failure }) => !this.knownFailures.includes(failure.key));
+    for (const { failure } of findings) this.knownFailures.push(failure.key);
+    return findings;
+  }
+
+  nextUpdate(): CorpusUpdate {
+    const complete = this.bytesSinceComplete > BYTES_BETWEEN_COMPLETE_UPDATES;
+    const added = this.pool.settle();
+    const update: CorpusUpdate = {
+      version: this.version++,
+      complete,
+      features: Uint32Array.from(complete ? this.features : this.freshFeatures),
+      ...this.goals.drain(complete),
+      entries: complete ? this.pool.entries() : added,
+      learned: complete || this.learnedMore ? this.learnedValues() : undefined,
+      best: [...this.best],
+      knownFailures: [...this.knownFailures],
+      plan: this.plan(),
+    };
+    this.freshFeatures = [];
+    this.learnedMore = false;
+    this.bytesSinceComplete = complete ? 0 : this.bytesSinceComplete + roughSize(update);
+    return update;
+  }
+
+  /** Enough to take every edge again, and to rebuild the pool and the best scores. */
+  sequences(): Packed[] {
+    const kept = [...this.pool.entries(), ...this.best].flatMap((item) => item?.calls ?? []);
+    return withoutPrefixes([...this.covering, ...kept]);
+  }
+
+  private plan(): Plan {
+    const { sequenceLength } = this.target;
+    const longEntries = this.pool.longerThan(Math.max(2, sequenceLength / 2));
+    const goals = this.goals.ranking();
+    return {
+      strategies: cumulative(this.tally.strategyWeights(longEntries.length > 0)),
+      actions: this.tally.actionWeights(),
+      entries: Int32Array.from(this.pool.entries().map(({ id }) => id)),
+      entryWeights: cumulative(this.pool.weights()),
+      longEntries: Int32Array.from(longEntries),
+      goals: Uint32Array.from(goals.map(({ site }) => site)),
+      goalWeights: cumulative(goals.map(({ weight }) => weight)),
+      goalTries: Uint32Array.from(goals.map(({ tries }) => tries)),
+      probeRate: this.tally.probeRate(),
+    };
+  }
+
+  private learn({ words, addresses, bytes }: Values): void {
+    const addAll = <T>(known: Set<T>, values: readonly T[], most: number): void => {
+      for (const value of values) {
+        this.learnedMore ||= !known.has(value);
+        known.add(value);
+        if (known.size > most) known.delete(known.values().next().value as T);
+      }
+    };
+    addAll(this.learned.words, words, MOST_LEARNED.words);
+    addAll(this.learned.addresses, addresses, MOST_LEARNED.addresses);
+    const texts = bytes.map((data) => Buffer.from(data).toString("latin1"));
+    addAll(this.learned.bytes, texts, MOST_LEARNED.bytes);
+  }
+
+  private learnedValues(): Values {
+    const { words, addresses, bytes } = this.learned;
+    const data = Array.from(bytes, (text) => new Uint8Array(Buffer.from(text, "latin1")));
+    return { words: [...words], addresses: [...addresses], bytes: data };
+  }
+}
+
+function cumulative(weights: readonly number[]): Float64Array {
+  const sums = Float64Array.from(weights);
+  for (let index = 1; index < sums.length; index++) sums[index] += sums[index - 1];
+  return sums;
+}
+
+function roughSize({ entries, goals, plan, learned }: CorpusUpdate): number {
+  let bytes = 16 * (plan.entries.length + plan.goals.length + plan.actions.length) + (learned ? 32_000 : 2000);
+  for (const entry of entries) bytes += sizeOf(entry);
+  for (const calls of new Set(goals.map((goal) => goal.calls))) bytes += calls.byteLength;
+  return bytes;
+}

@@ -1,0 +1,69 @@
+/** The comparison outcomes that have been seen, and the goals that remain. */
+
+import type { BatchResult, Goal } from "../batch.ts";
+import { improves } from "../sites.ts";
+
+interface Pursuit {
+  goal: Goal;
+  tries: number;
+  /** An argument moves its operands. */
+  moved: boolean;
+  /** Its operands differ from one call to another. */
+  varies: boolean;
+}
+
+export class Goals {
+  private readonly seen = new Set<number>();
+  private readonly pursuits = new Map<number, Pursuit>();
+  private freshSites: number[] = [];
+  private readonly changed = new Set<number>();
+
+  merge(result: BatchResult): void {
+    for (const site of result.sites) {
+      if (this.seen.has(site)) continue;
+      this.seen.add(site);
+      this.freshSites.push(site);
+      this.pursuits.delete(site);
+    }
+    for (const goal of result.goals) {
+      if (this.seen.has(goal.site)) continue;
+      const pursuit = this.pursuits.get(goal.site);
+      if (pursuit === undefined) this.pursuits.set(goal.site, { goal, tries: 0, moved: false, varies: false });
+      else {
+        pursuit.varies ||= goal.distance !== pursuit.goal.distance;
+        if (!improves(goal.distance, goal.length, pursuit.goal)) continue;
+        // Coming closer earns back some of the patience spent on it.
+        if (goal.distance < pursuit.goal.distance) pursuit.tries -= pursuit.tries >> 2;
+        pursuit.goal = goal;
+      }
+      this.changed.add(goal.site);
+    }
+    for (const site of result.triedGoals) {
+      const pursuit = this.pursuits.get(site);
+      if (pursuit) pursuit.tries++;
+    }
+    for (const site of result.movedGoals) {
+      const pursuit = this.pursuits.get(site);
+      if (pursuit) pursuit.moved = true;
+    }
+  }
+
+  /** What changed since the last time, or everything. */
+  drain(complete: boolean): { sites: Uint32Array; goals: Goal[] } {
+    const sites = Uint32Array.from(complete ? this.seen : this.freshSites);
+    const goals = [...(complete ? this.pursuits.keys() : this.changed)].flatMap(
+      (site) => this.pursuits.get(site)?.goal ?? [],
+    );
+    this.freshSites = [];
+    this.changed.clear();
+    return { sites, goals };
+  }
+
+  /** Most goals are checks that nothing can move, such as the dispatcher's, so those soon get next to nothing. */
+  ranking(): { site: number; tries: number; weight: number }[] {
+    return Array.from(this.pursuits.values(), ({ goal, tries, moved, varies }) => {
+      const promise = moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.02;
+      return { site: goal.site, tries, weight: promise / (1 + tries) };
+    });
+  }
+}

@@ -1,0 +1,118 @@
+/**
+ * Shares out the calls among strategies and actions, by what each has cost and found. Only arithmetic and square
+ * roots are used, as they round alike on every machine.
+ */
+
+import { ActionColumn, type BatchResult, STRATEGY_COUNT, Strategy } from "../batch.ts";
+import type { Target } from "../target.ts";
+
+/** The gas that takes about as long as the least that a call can take, roughly a microsecond. */
+export const GAS_PER_WORK = 20_000;
+/** What a guided call takes beyond the call itself, in the same unit. */
+const GUIDED_WORK = 10;
+const GUIDED = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
+
+export class Tally {
+  calls = 0;
+  iterations = 0;
+  /** A stand-in for time that is the same on every machine. */
+  work = 0;
+  private readonly target: Target;
+  private readonly actions: Float64Array;
+  /** These fade as the run grows, so that they describe its latest part. */
+  private readonly recent: { iterations: number; calls: number; gains: number }[];
+  private recentWork = 0;
+  private recentIterations = 0;
+
+  constructor(target: Target) {
+    this.target = target;
+    this.actions = new Float64Array(target.actions.length * ActionColumn.Count);
+    this.recent = Array.from({ length: STRATEGY_COUNT }, (_, strategy) => ({
+      iterations: 1,
+      calls: strategy < Strategy.Flip ? Math.min(target.sequenceLength, 50) : 50,
+      gains: 2,
+    }));
+  }
+
+  get workPerIteration(): number {
+    return this.recentIterations === 0 ? Number.POSITIVE_INFINITY : this.recentWork / this.recentIterations;
+  }
+
+  add(result: BatchResult): void {
+    let gas = 0;
+    for (let row = 0; row < this.actions.length; row += ActionColumn.Count) {
+      for (let at = row; at < row + ActionColumn.Count; at++) this.actions[at] += result.actions[at];
+      gas += result.actions[row + ActionColumn.Cost] + result.actions[row + ActionColumn.BurntGas];
+    }
+    const work = result.calls + gas / GAS_PER_WORK;
+    const kept = (this.calls + 4000) / (this.calls + 4000 + result.calls);
+    const fade = kept * Math.sqrt(kept);
+    for (const [strategy, recent] of this.recent.entries()) {
+      recent.iterations = recent.iterations * fade + result.strategies[strategy].iterations;
+      recent.calls = recent.calls * fade + result.strategies[strategy].calls;
+      recent.gains *= fade;
+    }
+    this.recentWork = this.recentWork * fade * fade + work;
+    this.recentIterations = this.recentIterations * fade * fade + result.iterations;
+    this.calls += result.calls;
+    this.iterations += result.iterations;
+    this.work += work;
+  }
+
+  reward(strategy: number, gain: number): void {
+    this.recent[strategy].gains += gain;
+  }
+
+  /** How likely each strategy is to get an iteration. */
+  strategyWeights(hasLongEntries: boolean): number[] {
+    const shares = Array<number>(STRATEGY_COUNT).fill(0);
+    // The first calls find plenty by chance, and a short run should not wait for the solver to warm up.
+    const most = 0.15 + (0.55 * this.calls) / (this.calls + 100_000);
+    const guided = Math.max(this.cheapShare(), most * this.heat(GUIDED));
+    const heats = GUIDED.map((strategy) => (0.15 + this.heat([strategy])) * (strategy === Strategy.Solve ? 3 : 1));
+    const total = heats.reduce((sum, heat) => sum + heat);
+    for (const [index, strategy] of GUIDED.entries()) shares[strategy] = (guided * heats[index]) / total;
+    const plain = 1 - guided;
+    const stateful = this.target.sequenceLength > 1;
+    shares[Strategy.Walk] = stateful ? 0.3 * plain : plain;
+    shares[Strategy.Extend] = stateful ? 0.6 * plain : 0;
+    shares[Strategy.Splice] = stateful ? 0.1 * plain : 0;
+    shares[Strategy.Maximize] = this.target.objectives.length > 0 ? 0.1 + 0.6 * this.heat([Strategy.Maximize]) : 0;
+    shares[Strategy.Shorten] = hasLongEntries ? 0.05 : 0;
+    return shares.map((share, strategy) => (share * this.recent[strategy].iterations) / this.recent[strategy].calls);
+  }
+
+  probeRate(): number {
+    return Math.max(this.cheapShare() / 2, 0.05 * this.heat(GUIDED));
+  }
+
+  /** An action keeps its weight unless it never succeeds or burns all its gas. Honest cost does not count. */
+  actionWeights(): Float64Array {
+    const honestGas = this.target.actions.reduce(
+      (sum, _, action) => sum + this.actions[action * ActionColumn.Count + ActionColumn.Cost],
+      0,
+    );
+    const usualGas = GAS_PER_WORK + honestGas / Math.max(1, this.calls);
+    const weights = Float64Array.from(this.target.actions, ({ weight }, action) => {
+      const row = action * ActionColumn.Count;
+      const calls = this.actions[row + ActionColumn.Calls];
+      const works = this.actions[row + ActionColumn.Successes] > 0;
+      const burning = 1 / (1 + this.actions[row + ActionColumn.BurntGas] / (4 * usualGas * Math.max(1, calls)));
+      return weight * (works ? Math.max(0.2, burning) : Math.max(0.01, burning) * Math.max(0.1, 500 / (500 + calls)));
+    });
+    const greatest = weights.reduce((most, weight) => Math.max(most, weight), Number.MIN_VALUE);
+    return weights.map((weight) => weight / greatest);
+  }
+
+  /** From 0 to 1: how much these strategies have found lately. */
+  private heat(strategies: readonly number[]): number {
+    const gains = strategies.reduce((sum, strategy) => sum + this.recent[strategy].gains, 0);
+    return gains / (gains + 0.5);
+  }
+
+  /** The share of guided calls that slows the run by only a few percent. */
+  private cheapShare(): number {
+    const workPerCall = Math.max(1, this.work / Math.max(1, this.calls));
+    return Math.min(0.15, (0.03 * workPerCall) / GUIDED_WORK);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Best, CorpusUpdate, Entry, Goal, Plan } from "./batch.ts";
+import type { Random } from "./random.ts";
+import { type Step, unpack } from "./sequence.ts";
+import { Sites } from "./sites.ts";
+
+/** A worker's copy of the corpus. It is the same at a version, whichever updates led there. */
+export class Replica {
+  version = -1;
+  plan: Plan | undefined;
+  knownFailures: readonly string[] = [];
+  best: readonly (Best | undefined)[] = [];
+  features: Uint32Array[] = [];
+  entries = new Map<number, Entry>();
+  readonly goals = new Map<number, Goal>();
+  readonly sites = new Sites();
+  /** For each action, the entries that end with it. */
+  private examples: (Entry[] | undefined)[] = [];
+  private readonly lastSteps = new WeakMap<Entry, Step>();
+
+  apply(update: CorpusUpdate): void {
+    if (update.complete) {
+      this.features = [];
+      this.goals.clear();
+      this.sites.clear();
+    } else if (update.version !== this.version + 1) {
+      throw new RangeError(`Corpus update ${update.version} cannot follow update ${this.version}.`);
+    }
+    this.version = update.version;
+    this.plan = update.plan;
+    this.knownFailures = update.knownFailures;
+    this.best = update.best;
+    this.features.push(update.features);
+    this.sites.learn(update.sites, update.goals);
+    for (const goal of update.goals) this.goals.set(goal.site, goal);
+    for (const site of update.sites) this.goals.delete(site);
+
+    const known = this.entries;
+    for (const entry of update.entries) known.set(entry.id, entry);
+    this.entries = new Map();
+    this.examples = Array.from(update.plan.actions, () => undefined);
+    for (const id of update.plan.entries) {
+      const entry = known.get(id) as Entry;
+      const action = entry.last[0];
+      this.entries.set(id, entry);
+      this.examples[action] ??= [];
+      this.examples[action].push(entry);
+    }
+  }
+
+  /** A call of this action that once did something new. */
+  example(action: number, random: Random): Step | undefined {
+    const entries = this.examples[action];
+    if (entries === undefined) return undefined;
+    const entry = random.pick(entries);
+    let step = this.lastSteps.get(entry);
+    if (step === undefined) {
+      step = unpack(entry.last)[0];
+      this.lastSteps.set(entry, step);
+    }
+    return step;
+  }
+}
+
+/** An index drawn by cumulative weights; -1 if they are all zero. */
+export function drawIndex(cumulative: Float64Array, random: Random): number {
+  let high = cumulative.length - 1;
+  if (high < 0 || cumulative[high] === 0) return -1;
+  const point = random.fraction() * cumulative[high];
+  let low = 0;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (cumulative[middle] > point) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -1,0 +1,109 @@
+/** The passes that remove calls. */
+
+import { clamp, rangeOf } from "../codec.ts";
+import { Step } from "../sequence.ts";
+import type { Action } from "../target.ts";
+import { isDelay } from "../values/shape.ts";
+import type { Progress, Proposals } from "./pass.ts";
+
+/** Passes that try every pair of calls wait until the sequence is this short. */
+const SHORT = 24;
+
+export function* dropRuns(progress: Progress): Proposals {
+  for (let size = progress.steps.length; size > 0; size = size > 4 ? size >> 1 : size - 1) {
+    // From the end, as those candidates share the most with what has run.
+    for (let end = progress.steps.length; end >= size; ) {
+      const start = end - size;
+      const dropped = yield* drop(progress, (index) => index >= start && index < end);
+      end = Math.min(progress.steps.length, end - (dropped || size > 4 ? size : 1));
+    }
+  }
+}
+
+/** Calls that undo each other can only go together: a pair, or a whole detour. */
+export function* dropAnyTwo(progress: Progress): Proposals {
+  for (let last = Math.min(progress.steps.length, 2 * SHORT) - 1; last >= 2; last--) {
+    for (let first = 0; first < last - 1 && last < progress.steps.length; first++) {
+      if (last - first >= 4 && (yield* drop(progress, (index) => index >= first && index <= last))) break;
+      if (progress.steps.length <= SHORT && (yield* drop(progress, (index) => index === first || index === last)))
+        break;
+    }
+  }
+}
+
+/** Drops a call and makes up for it in the others: one takes over its amounts, or ids move down by one. */
+export function* foldCalls(progress: Progress): Proposals {
+  if (progress.steps.length > 2 * SHORT) return;
+  for (let index = progress.steps.length - 1; index >= 0; index = Math.min(index, progress.steps.length) - 1) {
+    for (const steps of compensations(progress.actions, progress.steps, index)) {
+      if (yield without(progress.actions, steps, (other) => other === index, true)) break;
+    }
+  }
+}
+
+function* compensations(actions: readonly Action[], steps: readonly Step[], dropped: number): Generator<Step[]> {
+  const { action } = steps[dropped];
+  const { params } = actions[action];
+  const amounts = steps[dropped].values(actions);
+  const twins = [...steps.keys()].filter((index) => index !== dropped && steps[index].action === action);
+  for (const twin of twins.sort((a, b) => Math.abs(a - dropped) - Math.abs(b - dropped)).slice(0, 3)) {
+    const values = steps[twin].values(actions);
+    for (const [index, param] of params.entries()) {
+      if ((param.kind !== "uint" && param.kind !== "int") || isDelay(param)) continue;
+      const [min, max] = rangeOf(param);
+      const sum = (values[index] as bigint) + (amounts[index] as bigint);
+      const total = clamp(sum, min, max);
+      if (total !== values[index]) yield steps.with(twin, Step.of(actions, action, values.with(index, total)));
+    }
+  }
+  const lowered = (step: Step, name: string): Step => {
+    const values = step.values(actions);
+    const index = actions[step.action].params.findIndex((param) => param.name === name);
+    const id = values[index];
+    return typeof id === "bigint" && id > 0n ? Step.of(actions, step.action, values.with(index, id - 1n)) : step;
+  };
+  const ids = steps.slice(dropped + 1).flatMap((step) =>
+    actions[step.action].params.filter((param, index) => {
+      const id = step.values(actions)[index];
+      const mayCount = param.role === "instance" || (param.role === undefined && param.kind === "uint");
+      return mayCount && (id as bigint) > 0n && (id as bigint) < 1000n;
+    }),
+  );
+  for (const name of new Set(ids.map((param) => param.name))) {
+    yield steps.map((step, index) => (index > dropped ? lowered(step, name) : step));
+  }
+}
+
+/** Tries without those calls, and then with the time that they took passing before the next call. */
+function* drop(progress: Progress, goes: (index: number) => boolean): Proposals<boolean> {
+  const bare = without(progress.actions, progress.steps, goes, false);
+  if (yield bare) return true;
+  const delayed = without(progress.actions, progress.steps, goes, true);
+  return delayed.some((step, index) => step !== bare[index]) && (yield delayed);
+}
+
+/** Delays that are kept may add up to more than one call is ever given at random. */
+function without(
+  actions: readonly Action[],
+  steps: readonly Step[],
+  goes: (index: number) => boolean,
+  keepsDelays: boolean,
+): Step[] {
+  if (!keepsDelays) return steps.filter((_, index) => !goes(index));
+  const owed = new Map<string | undefined, bigint>();
+  return steps.flatMap((step, index) => {
+    if (!goes(index) && owed.size === 0) return step;
+    const values = [...step.values(actions)];
+    let changed = false;
+    for (const [at, param] of actions[step.action].params.entries()) {
+      if (!isDelay(param)) continue;
+      const total = (values[at] as bigint) + (owed.get(param.role) ?? 0n);
+      changed ||= total !== values[at];
+      values[at] = total;
+      if (goes(index) && total > 0n) owed.set(param.role, total);
+      else owed.delete(param.role);
+    }
+    if (goes(index)) return [];
+    return changed ? Step.of(actions, step.action, values) : step;
+  });
+}

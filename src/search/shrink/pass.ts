@@ -1,0 +1,12 @@
+import type { Step } from "../sequence.ts";
+import type { Action } from "../target.ts";
+
+export interface Progress {
+  readonly actions: readonly Action[];
+  /** The best so far. It may be shorter than the candidate that was accepted, if that failed early. */
+  steps: readonly Step[];
+}
+
+/** Yields candidates that are strictly simpler than `progress.steps`, and is told whether each was accepted. */
+export type Proposals<Result = void> = Generator<readonly Step[], Result, boolean>;
+export type Pass = (progress: Progress) => Proposals;

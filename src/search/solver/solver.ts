@@ -1,0 +1,121 @@
+/**
+ * Makes one comparison in the last call of a sequence come out the other way, by changing arguments of that call or
+ * of earlier ones. When a change breaks a guard on the way there, that guard is solved in turn with the changed
+ * variable held still, so a tactic sees the comparison as a function of one variable with all repairs made.
+ */
+
+import type { Bench } from "../bench.ts";
+import type { Step } from "../sequence.ts";
+import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
+import { readVariable, type Variable, writeVariable } from "../variables.ts";
+import { type Constraint, magnitude, oppositeOf, type Reading, read } from "./reading.ts";
+import { substitutions } from "./substitute.ts";
+import type { Survey } from "./survey.ts";
+import { propose } from "./tactics.ts";
+
+export interface Trial {
+  readonly steps: readonly Step[];
+  readonly reading: Reading;
+}
+
+/** How many guards may be repaired within one another, and one after another. */
+const REPAIR_DEPTH = 3;
+const REPAIRS_IN_A_ROW = 5;
+
+export class Solver {
+  private readonly bench: Bench;
+  private readonly survey: Survey;
+  /** The outcomes on the way to the goal. */
+  private readonly guards = new Set<number>();
+  private readonly blamesFirst: boolean;
+  /** Some change has kept the call from getting to its constraint. */
+  private blocked = false;
+
+  constructor(bench: Bench, survey: Survey) {
+    this.bench = bench;
+    this.survey = survey;
+    this.blamesFirst = bench.explorer.random.chance(0.6);
+  }
+
+  /** The sequence that meets the goal, which is then the last one run. */
+  solve(steps: readonly Step[], goal: Constraint): readonly Step[] | undefined {
+    const log = this.bench.run(steps).comparisons;
+    const reading = read(log, goal);
+    if (reading === undefined) return undefined;
+    if (reading.met) return steps;
+    this.guards.clear();
+    for (let index = 0; index < reading.index; index++) this.guards.add(log.entries[index * COMPARISON_STRIDE]);
+    if (reading.equality && reading.wanted === 0n) {
+      for (const candidate of substitutions(this.bench.explorer.target, steps, reading)) {
+        if (this.reach(candidate, goal, [], 0)?.reading.met) return candidate;
+      }
+    }
+    // Repairs are costly, so they wait until no variable can do without them.
+    for (const depth of [0, 1, REPAIR_DEPTH]) {
+      const solved = this.satisfy({ steps, reading }, goal, [], depth);
+      if (solved) return solved.steps;
+      if (!this.blocked) break;
+    }
+    return undefined;
+  }
+
+  private satisfy(trial: Trial, constraint: Constraint, held: readonly Variable[], depth: number): Trial | undefined {
+    const { target, random } = this.bench.explorer;
+    const thorough = held.length === 0;
+    let start = trial;
+    for (const variable of this.survey.suspects(constraint.site, thorough)) {
+      const x = held.includes(variable) ? undefined : readVariable(target.actions, start.steps, variable);
+      if (x === undefined) continue;
+      const { min, max } = variable;
+      const proposals = propose({ min, max, start: { x, reading: start.reading }, random }, thorough);
+      const holding = [...held, variable];
+      let nearest = start;
+      for (let next = proposals.next(); !next.done; ) {
+        if (this.bench.spent) return undefined;
+        const steps = writeVariable(target.actions, start.steps, variable, next.value);
+        const outcome = this.reach(steps, constraint, holding, depth);
+        if (outcome?.reading.met) return outcome;
+        if (outcome && magnitude(outcome.reading.error) < magnitude(nearest.reading.error)) nearest = outcome;
+        next = proposals.next(outcome?.reading);
+      }
+      // What one variable cannot do alone, the next may finish.
+      if (random.chance(0.7)) start = nearest;
+    }
+    return undefined;
+  }
+
+  /** Runs the sequence, and repairs guards until it gets as far as the constraint. */
+  private reach(
+    start: readonly Step[],
+    constraint: Constraint,
+    held: readonly Variable[],
+    depth: number,
+  ): Trial | undefined {
+    let steps = start;
+    let log = this.bench.run(steps).comparisons;
+    for (let repairs = 0; ; repairs++) {
+      const reading = read(log, constraint);
+      if (reading) return { steps, reading };
+      this.blocked = true;
+      const guard = depth > 0 && repairs < REPAIRS_IN_A_ROW ? this.brokenGuard(log) : undefined;
+      if (guard === undefined) return undefined;
+      const repaired = this.satisfy({ steps, reading: read(log, guard) as Reading }, guard, held, depth - 1);
+      if (repaired === undefined) return undefined;
+      steps = repaired.steps;
+      log = this.bench.log;
+    }
+  }
+
+  /** Paths often part and join again harmlessly, so either the first or the last changed outcome may be to blame. */
+  private brokenGuard(log: Comparisons): Constraint | undefined {
+    let blamed = -1;
+    for (let index = 0; index < log.count; index++) {
+      const site = log.entries[index * COMPARISON_STRIDE];
+      if (log.entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
+      if (!this.guards.has((site ^ 1) >>> 0) || this.guards.has(site)) continue;
+      blamed = index;
+      if (this.blamesFirst) break;
+    }
+    return blamed < 0 ? undefined : oppositeOf(log, blamed);
+  }
+}

@@ -1,0 +1,97 @@
+/** Finds out which variables move the operands of which comparisons, by changing each and comparing the logs. */
+
+import type { Bench } from "../bench.ts";
+import type { Random } from "../random.ts";
+import type { Step } from "../sequence.ts";
+import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
+import { readVariable, type Variable, writeVariable } from "../variables.ts";
+import { LIMBS, sameWord } from "../words.ts";
+
+export class Survey {
+  /** The log of the unchanged sequence. */
+  readonly reference: Comparisons;
+  /** The positions in it whose operands some variable moved. */
+  readonly moved = new Set<number>();
+  private readonly random: Random;
+  /** Both by site, without its outcome. */
+  private readonly positions = new Map<number, number[]>();
+  private readonly movers = new Map<number, Set<Variable>>();
+  /** How far into the reference the log got when each variable was changed a little, and a lot. */
+  private readonly reaches = new Map<Variable, number[]>();
+
+  /** `steps` must be the last sequence run. */
+  constructor(bench: Bench, steps: readonly Step[], variables: readonly Variable[]) {
+    const { target, random } = bench.explorer;
+    const { entries, count } = bench.log;
+    this.random = random;
+    this.reference = { entries: entries.slice(0, count * COMPARISON_STRIDE), count };
+    for (let index = 0; index < count; index++) {
+      if (entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
+      const key = entries[index * COMPARISON_STRIDE] >>> 1;
+      if (!this.positions.get(key)?.push(index)) this.positions.set(key, [index]);
+    }
+    for (const variable of variables) {
+      if (bench.spent) break;
+      const x = readVariable(target.actions, steps, variable) as bigint;
+      const changes = new Set([x < variable.max ? x + 1n : x - 1n, farFrom(x, variable, random)]);
+      const reaches = [...changes].map((changed) =>
+        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
+      );
+      this.reaches.set(variable, reaches);
+    }
+  }
+
+  moves(site: number): boolean {
+    return this.movers.has(site >>> 1);
+  }
+
+  /** The variables that move the site, in random order, then those whose changes never got that far. */
+  suspects(site: number, thorough: boolean): Variable[] {
+    const movers = this.movers.get(site >>> 1);
+    const position = this.positions.get(site >>> 1)?.[0] ?? 0;
+    const unknown: Variable[] = [];
+    for (const [variable, reaches] of this.reaches) {
+      if (movers?.has(variable)) continue;
+      // A small change may be lost in a mask or a division, so it clears a variable only if others are to hand.
+      if (reaches[0] < position || (thorough && !movers && reaches[1] < position)) unknown.push(variable);
+    }
+    return [...this.random.shuffle([...(movers ?? [])]), ...this.random.shuffle(unknown).slice(0, 4)];
+  }
+
+  /** Matches entries by site and occurrence, and returns how far the log follows the reference without a gap. */
+  private compare({ entries, count }: Comparisons, variable: Variable): number {
+    const old = this.reference.entries;
+    const note = (index: number, at: number): void => {
+      const from = index * COMPARISON_STRIDE + 2;
+      if (sameWord(old, from, entries, at + 2) && sameWord(old, from + LIMBS, entries, at + 2 + LIMBS)) return;
+      const key = entries[at] >>> 1;
+      this.moved.add(index);
+      this.movers.set(key, (this.movers.get(key) ?? new Set<Variable>()).add(variable));
+    };
+    let index = 0;
+    for (let at = 0; index < Math.min(count, this.reference.count); index++, at += COMPARISON_STRIDE) {
+      if ((entries[at] ^ old[at]) >>> 1 !== 0) break;
+      if (entries[at + 1] !== ComparisonKind.Branch) note(index, at);
+    }
+    const parted = index;
+    const taken = new Map<number, number>();
+    for (let at = index * COMPARISON_STRIDE; index < count; index++, at += COMPARISON_STRIDE) {
+      const key = entries[at] >>> 1;
+      const positions = entries[at + 1] === ComparisonKind.Branch ? undefined : this.positions.get(key);
+      if (positions === undefined) continue;
+      const next = taken.get(key) ?? positions.findIndex((position) => position >= parted);
+      if (next < 0 || next >= positions.length) continue;
+      taken.set(key, next + 1);
+      note(positions[next], at);
+    }
+    return parted - 1;
+  }
+}
+
+/** A length grows a little. A number changes in every bit, or in as many as it has. */
+function farFrom(x: bigint, { view, min, max }: Variable, random: Random): bigint {
+  const span = max - min + 1n;
+  const spanBits = span.toString(2).length;
+  const bits = view === "length" ? 3 : random.chance(0.5) ? spanBits : Math.max(16, x.toString(2).length);
+  return min + ((x - min + 1n + (random.wide(bits) % (span - 1n))) % span);
+}

@@ -1,0 +1,129 @@
+/** The strategies that use the solver: one for outcomes never seen, and one for known comparisons in new states. */
+
+import { Bench } from "../bench.ts";
+import type { Explorer } from "../explorer.ts";
+import { type Step, unpack } from "../sequence.ts";
+import { closest, oppositeOf, type Reading, read } from "../solver/reading.ts";
+import { Solver } from "../solver/solver.ts";
+import { Survey } from "../solver/survey.ts";
+import { COMPARISON_STRIDE, ComparisonKind, Verdict } from "../target.ts";
+import { readVariable, type Variable, variablesOf } from "../variables.ts";
+import { trim } from "./trim.ts";
+
+const MOST_VARIABLES = 40;
+
+export function solveGoal(explorer: Explorer): void {
+  const { random, session } = explorer;
+  const drawn = explorer.drawGoal();
+  if (drawn === undefined) return;
+  const { goal, tries } = drawn;
+  explorer.start(undefined);
+  let steps: readonly Step[] = unpack(goal.calls);
+  // Most goals fall at once or never, so a large budget is only for the odd later try.
+  const budget = 200 << random.index(Math.min(5, 1 + tries));
+  const bench = new Bench(explorer, steps.length + budget);
+  const distanceOf = (candidate: readonly Step[]): number =>
+    closest(bench.run(candidate).comparisons, goal.site).distance;
+  const looksBack = steps.length <= 3 || (tries > 0 && random.chance(0.5));
+  if (looksBack && steps.length > 3) {
+    steps = trim(bench, steps, (candidate) => distanceOf(candidate) <= goal.distance);
+    bench.deadline += budget;
+  }
+  if (tries > 0 && random.chance(0.6)) {
+    // The closest call so far may be a dead end, so wander off among those that reach the comparison at all.
+    for (let left = 4 + random.index(28); left > 0; left--) {
+      const candidate = steps.with(-1, explorer.variation(steps[steps.length - 1], 1.5));
+      if (distanceOf(candidate) < Number.POSITIVE_INFINITY) steps = candidate;
+    }
+  }
+  const { index, distance } = closest(bench.run(steps).comparisons, goal.site);
+  if (index < 0 || distance === 0) return;
+  const constraint = oppositeOf(bench.log, index);
+  const reading = read(bench.log, constraint) as Reading;
+  const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, looksBack)];
+  const survey = new Survey(bench, steps, variables);
+  if (survey.moves(goal.site)) session.report.movedGoals.push(goal.site);
+  else if (tries === 0) bench.deadline = Math.min(bench.deadline, session.calls + 20);
+  new Solver(bench, survey).solve(steps, constraint);
+}
+
+/**
+ * From a kept state, makes a call and turns comparisons that its arguments move: the guard that refused it, an
+ * equality, or a limit. While that works it goes on, so a run of exact calls is found even if no single one is new.
+ */
+export function flip(explorer: Explorer): void {
+  const { random, session } = explorer;
+  explorer.start(random.chance(0.9) ? explorer.drawEntry() : undefined);
+  const room = session.room;
+  const bench = new Bench(explorer, 150);
+  const lastDeadline = session.calls + 4000;
+  let steps: readonly Step[] = [];
+  for (let action = explorer.drawAction(); action >= 0 && steps.length < room && !bench.spent; ) {
+    steps = [...steps, explorer.newStep(action)];
+    let exact = false;
+    for (let from = 0, turns = 0; !bench.spent; turns++) {
+      const refused = bench.run(steps).verdict !== Verdict.Success;
+      const survey = new Survey(bench, steps, lastVariables(explorer, steps));
+      const index = chooseTurn(explorer, survey, from, refused, turns === 0);
+      const constraint = index < 0 ? undefined : oppositeOf(survey.reference, index);
+      const solved = constraint && new Solver(bench, survey).solve(steps, constraint);
+      if (!solved) break;
+      steps = solved;
+      from = index + 1;
+      // An equality with a value that chance would not hit is likely to be progress.
+      const { equality, wanted, a } = read(bench.log, constraint) as Reading;
+      if (equality && wanted === 0n) bench.deadline = Math.min(lastDeadline, bench.deadline + (a > 1n ? 100 : 0));
+      exact ||= equality && wanted === 0n && a > 1n;
+    }
+    const succeeded = bench.run(steps, false).verdict === Verdict.Success;
+    if (!(exact && succeeded) && random.chance(0.5)) return;
+    if (!(exact && succeeded) || random.chance(0.1)) action = explorer.drawAction();
+  }
+}
+
+/** The position of the comparison to turn next, or -1. */
+function chooseTurn(explorer: Explorer, survey: Survey, from: number, refused: boolean, first: boolean): number {
+  const { random, corpus } = explorer;
+  const { entries } = survey.reference;
+  const moved = [...survey.moved].filter((index) => index >= from).sort((a, b) => a - b);
+  if (moved.length === 0) return -1;
+  if (refused && random.chance(0.8)) return moved[moved.length - 1];
+  const siteAt = (index: number): number => entries[index * COMPARISON_STRIDE];
+  const unequal = moved.filter(
+    (index) => entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Equal && (siteAt(index) & 1) === 0,
+  );
+  // An outcome that the solver has never reached is most likely an overflow check, and is a goal anyway.
+  const possible = (index: number): boolean => corpus.sites.has((siteAt(index) ^ 1) >>> 0);
+  if (unequal.length > 0 && random.chance(first ? 0.7 : 0.95)) {
+    return random.chance(0.5) ? random.pick(unequal) : (unequal.findLast(possible) ?? unequal[0]);
+  }
+  if (!first) return -1;
+  const limits = moved.filter(possible);
+  return random.pick(limits.length > 0 && random.chance(0.8) ? limits : moved);
+}
+
+function lastVariables({ target, random }: Explorer, steps: readonly Step[]): Variable[] {
+  const variables = variablesOf(target.actions, steps, steps.length - 1);
+  if (variables.length <= MOST_VARIABLES) return variables;
+  const singleByte = (variable: Variable): number => Number(variable.width === 1);
+  return random
+    .shuffle(variables)
+    .sort((a, b) => singleByte(a) - singleByte(b))
+    .slice(0, MOST_VARIABLES);
+}
+
+/** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */
+function earlierVariables(explorer: Explorer, steps: readonly Step[], { a, b }: Reading, any: boolean): Variable[] {
+  const { target, random } = explorer;
+  const matching: Variable[] = [];
+  const others: Variable[] = [];
+  for (let step = steps.length - 2; step >= Math.max(0, steps.length - (any ? 32 : 8)); step--) {
+    for (const variable of variablesOf(target.actions, steps, step)) {
+      const x = readVariable(target.actions, steps, variable) as bigint;
+      if ((x === a || x === b) && (x > 16n || x < 0n)) matching.push(variable);
+      else if (any && variable.width !== 1) others.push(variable);
+    }
+  }
+  const chosen = [...matching.slice(0, 4), ...random.shuffle(others).slice(0, 16)];
+  return chosen.sort((one, other) => other.step - one.step);
+}

@@ -1,0 +1,83 @@
+/** The strategies that make most of the calls: random sequences from set-up or from a kept state, and splices. */
+
+import { isEdge } from "../batch.ts";
+import type { Explorer } from "../explorer.ts";
+import { NO_CALLS, type Packed, Step, unpackInto } from "../sequence.ts";
+import { Verdict } from "../target.ts";
+
+export function walk(explorer: Explorer): void {
+  const { target, random } = explorer;
+  explorer.start(undefined);
+  const whole = target.sequenceLength === 1 || random.index(4) > 0;
+  takeSteps(explorer, whole ? target.sequenceLength : 1 + random.index(target.sequenceLength));
+}
+
+export function extend(explorer: Explorer): void {
+  const { session, random } = explorer;
+  const entry = explorer.drawEntry();
+  if (entry === undefined) return;
+  explorer.start(entry);
+  if (random.index(2) === 0) {
+    takeSteps(explorer, session.room);
+    return;
+  }
+  // Many short tries, since one wrong call may undo what makes this state special.
+  for (let left = Math.min(32, explorer.target.sequenceLength); left > 0; ) {
+    session.start(entry);
+    const length = Math.min(left, session.room, 1 + random.index(1 + random.index(8)));
+    takeSteps(explorer, length);
+    left -= length;
+  }
+}
+
+const original = new Step(0, NO_CALLS);
+
+/** Replays a kept sequence with a few changes, from set-up or on top of another kept state. */
+export function splice(explorer: Explorer): void {
+  const { session, random, generator } = explorer;
+  const donor = explorer.drawEntry();
+  if (donor === undefined) return;
+  explorer.start(random.index(2) === 0 ? explorer.drawEntry() : undefined);
+  const calls: Packed = donor.calls;
+  const skipped = session.origin === undefined ? 0 : Math.max(donor.length - session.room, random.index(donor.length));
+  const rate = Math.min(0.5, (1 + random.index(4)) / (donor.length - skipped));
+  for (let from = 0, index = 0; from < calls.length && session.room > 0; index++) {
+    from = unpackInto(calls, from, original);
+    if (index < skipped) continue;
+    const change = random.chance(rate) ? random.index(4) : -1;
+    if (change === 0) continue;
+    if (change === 1 && session.room > 1) takeSteps(explorer, 1);
+    const step = session.nextScratch();
+    generator.vary(original, change >= 2 ? 1.5 : 0, step);
+    runStep(explorer, step, false);
+  }
+  takeSteps(explorer, Math.min(session.room, random.index(8)));
+}
+
+function takeSteps(explorer: Explorer, count: number): void {
+  const { session, random } = explorer;
+  // Whole stretches are probed, so that a value returned by one call can be used by the next.
+  const probe = random.chance(explorer.plan.probeRate);
+  const harvests = probe && random.index(2) === 0;
+  for (let left = count; left > 0; left--) {
+    const action = explorer.drawAction();
+    if (action < 0) return;
+    const step = session.nextScratch();
+    explorer.writeCall(action, step);
+    if (runStep(explorer, step, probe) && harvests) session.harvest(false);
+  }
+}
+
+/** Returns whether the call succeeded. A call that takes a new edge is run again for its comparisons. */
+function runStep(explorer: Explorer, step: Step, probe: boolean): boolean {
+  const { session } = explorer;
+  const before = session.length;
+  const { verdict, features, featureCount } = session.run(step, probe);
+  if (featureCount > 0 && !probe && features.subarray(0, featureCount).some(isEdge)) {
+    const steps = session.path.slice(0, before);
+    session.start(session.origin);
+    for (const earlier of steps) session.run(earlier, false);
+    session.run(step, true);
+  }
+  return verdict === Verdict.Success;
+}

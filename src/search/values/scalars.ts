@@ -1,0 +1,201 @@
+/** Draws one word. Each sequence has a style, so that its values suit one another: all small, say, or all amounts. */
+
+import type { Random } from "../random.ts";
+import type { Values } from "../target.ts";
+import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../words.ts";
+import { Dictionary, drawFrom, noValues } from "./dictionary.ts";
+import * as limbs from "./limbs.ts";
+import { Form, NAME_SLOTS, type Shape } from "./shape.ts";
+
+const Source = { Small: 0, AnySize: 1, Uniform: 2, Edge: 3, Round: 4, Amount: 5, Known: 6, Recent: 7 } as const;
+
+/** Sixty-fourths for each source, in the order above. */
+const MIXES: readonly Uint8Array[] = [
+  [14, 10, 8, 5, 6, 5, 11, 5],
+  [14, 10, 8, 5, 6, 5, 11, 5],
+  [44, 2, 1, 2, 1, 0, 9, 5],
+  [8, 3, 3, 2, 16, 22, 4, 6],
+  [4, 10, 38, 3, 2, 3, 2, 2],
+  [10, 4, 3, 5, 4, 4, 18, 16],
+].map((shares) => Uint8Array.from(shares.flatMap((share, source) => Array<number>(share).fill(source))));
+
+/** Chances in 256. */
+const REPEAT_CHANCES = [0, 24, 64, 160];
+const DELAY_CHANCES = [0, 24, 96, 224];
+
+const ROUND_NUMBERS = toWords(
+  [1, 2, 3, 4, 5, 6, 6, 7, 8, 9, 10, 12, 15, 16, 17, 18, 18, 18, 19, 20, 21, 22, 24, 27].flatMap((zeros) =>
+    [1n, 1n, 2n, 5n].map((digit) => digit * 10n ** BigInt(zeros)),
+  ),
+);
+const DURATIONS = toWords([1n, 12n, 60n, 3600n, 86_400n, 604_800n, 2_592_000n, 31_536_000n]);
+const RECENT_WORDS = 32;
+
+export class Scalars {
+  /** From the code and set-up, and from the run so far. */
+  readonly given: Dictionary;
+  learned = new Dictionary(noValues());
+  private readonly random: Random;
+  private mix = MIXES[0];
+  private repeatChance = 0;
+  private delayChance = 0;
+  private delayed = false;
+  private readonly recent = new Uint32Array(RECENT_WORDS * LIMBS);
+  private recentCount = 0;
+  /** The last value of each parameter name, valid if its stamp is this sequence's. */
+  private readonly named = new Uint32Array(NAME_SLOTS * LIMBS);
+  private readonly namedStamps = new Float64Array(NAME_SLOTS);
+  private stamp = 0;
+
+  constructor(random: Random, given: Values) {
+    this.random = random;
+    this.given = new Dictionary(given);
+  }
+
+  /** Forgets the last sequence and draws a style. */
+  beginSequence(): void {
+    this.mix = MIXES[this.random.index(MIXES.length)];
+    this.repeatChance = REPEAT_CHANCES[this.random.rest & 3];
+    this.delayChance = DELAY_CHANCES[(this.random.rest >>> 2) & 3];
+    this.recentCount = 0;
+    this.stamp++;
+  }
+
+  /** Decides for the seconds and the blocks together. */
+  beginCall(coin: number): void {
+    this.delayed = (coin & 255) < this.delayChance;
+  }
+
+  remember(words: Uint32Array, at: number): void {
+    copyWord(words, at, this.recent, (this.recentCount++ & (RECENT_WORDS - 1)) * LIMBS);
+  }
+
+  /** Puts up to `count` of the values into play. */
+  rememberSome(values: readonly bigint[], count: number): void {
+    for (let index = 0; index < Math.min(count, values.length); index++) {
+      const value = values.length <= count ? values[index] : this.random.pick(values);
+      writeWord(this.recent, (this.recentCount++ & (RECENT_WORDS - 1)) * LIMBS, value);
+    }
+  }
+
+  inPlay(): Uint32Array {
+    return this.recent.slice(0, Math.min(this.recentCount, RECENT_WORDS) * LIMBS);
+  }
+
+  draw(shape: Shape, words: Uint32Array, at: number): void {
+    const { form, nameSlot } = shape;
+    if (form === Form.Delay && !this.delayed) {
+      writeSmall(words, at, 0);
+      return;
+    }
+    const coins = this.random.bits();
+    const spare = this.random.rest;
+    const repeats = (coins & 255) < this.repeatChance && this.namedStamps[nameSlot] === this.stamp;
+    if (form === Form.Choice) {
+      const last = this.named[nameSlot * LIMBS];
+      const choice = repeats && last < shape.count ? last : ((spare >>> 0) * 2 ** -32 * shape.count) >>> 0;
+      writeSmall(words, at, choice);
+      this.named[nameSlot * LIMBS] = choice;
+    } else {
+      if (repeats) copyWord(this.named, nameSlot * LIMBS, words, at);
+      else this.drawFresh(shape, words, at, coins >>> 8, spare);
+      confine(shape, words, at);
+      copyWord(words, at, this.named, nameSlot * LIMBS);
+      if (form !== Form.Delay && form !== Form.Address) this.remember(words, at);
+    }
+    this.namedStamps[nameSlot] = this.stamp;
+  }
+
+  /** Moves a value a little, or draws it again. */
+  vary(shape: Shape, words: Uint32Array, at: number): void {
+    const coins = this.random.bits();
+    if (shape.form === Form.Choice || shape.form === Form.Address || coins < 0) {
+      this.draw(shape, words, at);
+      return;
+    }
+    const amount = 1 + ((coins >>> 8) & 15 & (coins >>> 12));
+    const way = coins & 7;
+    if (way < 4) limbs.addSmall(words, at, way < 2 ? amount : -amount);
+    else if (way === 4) limbs.shiftLeft(words, at, amount);
+    else if (way === 5) limbs.shiftRight(words, at, amount);
+    else {
+      const bit = this.random.index(shape.bits) + (shape.form === Form.FixedBytes ? 256 - shape.bits : 0);
+      words[at + (bit >>> 5)] ^= 1 << (bit & 31);
+    }
+    confine(shape, words, at);
+  }
+
+  private drawFresh(shape: Shape, words: Uint32Array, at: number, coins: number, spare: number): void {
+    const { form, bits } = shape;
+    const way = (coins >>> 6) & 15;
+    if (way >= 10 && drawFrom(shape.suggestions, words, at, this.random)) return;
+    if (form === Form.Address && way > 0) {
+      if (way === 1) this.drawRecent(words, at, spare);
+      else if (way > 3 || !this.learned.drawAddress(words, at, this.random)) {
+        if (!this.given.drawAddress(words, at, this.random)) writeSmall(words, at, spare & 3);
+      }
+    } else if (form === Form.Ether && way < 3) writeSmall(words, at, 0);
+    else if (form === Form.Delay && way < 8) {
+      if (way < 3) drawFrom(DURATIONS, words, at, this.random);
+      else limbs.writeRandom(words, at, Math.min(bits, 32), this.random);
+    } else if (form === Form.FixedBytes && bits < 256 && way < 6) {
+      // Short byte strings are constants at either end of a word.
+      this.drawNumber(Source.Known, bits, words, at, spare);
+      for (let shifted = bits; shifted < 256; shifted += 8) limbs.shiftLeft(words, at, 8);
+    } else if (form === Form.FixedBytes && way < 8) limbs.writeRandom(words, at, 256, this.random);
+    else {
+      this.drawNumber(this.mix[coins & 63], form === Form.FixedBytes ? 256 : bits, words, at, spare);
+      if (form === Form.Signed && (coins & 0x400) !== 0) limbs.negate(words, at);
+    }
+  }
+
+  private drawNumber(source: number, bits: number, words: Uint32Array, at: number, spare: number): void {
+    const { random } = this;
+    const size = 1 + (((spare >>> 16) * bits) >>> 16);
+    switch (source) {
+      case Source.AnySize:
+        limbs.writeRandom(words, at, size, random);
+        return;
+      case Source.Uniform:
+        limbs.writeRandom(words, at, bits, random);
+        return;
+      case Source.Amount:
+        limbs.writeRandom(words, at, Math.min(bits, 16 + (((spare >>> 16) * 80) >>> 16)), random);
+        return;
+      case Source.Edge:
+        limbs.writeOnes(words, at, spare & 1 ? bits : spare & 2 ? size : Math.max(8, size & ~7) - ((spare >>> 7) & 1));
+        break;
+      case Source.Round:
+        drawFrom(ROUND_NUMBERS, words, at, random);
+        break;
+      case Source.Recent:
+        this.drawRecent(words, at, spare);
+        break;
+      case Source.Known:
+        if ((spare & 3) === 0 && this.learned.drawWord(words, at, bits, random)) break;
+        if (!this.given.drawWord(words, at, bits, random)) writeSmall(words, at, 1);
+        break;
+      default:
+        writeSmall(words, at, (spare >>> 8) & ((2 << (spare & 7)) - 1));
+        return;
+    }
+    // A limit is often one away from a known value.
+    if ((spare & 0x30) === 0) limbs.addSmall(words, at, spare & 0x40 ? 1 : -1);
+  }
+
+  private drawRecent(words: Uint32Array, at: number, spare: number): void {
+    const count = Math.min(this.recentCount, RECENT_WORDS);
+    if (count === 0) writeSmall(words, at, spare & 1);
+    else copyWord(this.recent, (((spare >>> 16) * count) >>> 16) * LIMBS, words, at);
+  }
+}
+
+/** Brings any word into the type's range. */
+function confine(shape: Shape, words: Uint32Array, at: number): void {
+  if (shape.form === Form.Signed) limbs.signExtend(words, at, shape.bits);
+  else if (shape.form === Form.FixedBytes) limbs.keepHighBits(words, at, shape.bits);
+  else {
+    limbs.keepLowBits(words, at, shape.bits);
+    if (shape.max !== undefined) limbs.lowerTo(words, at, shape.max);
+  }
+}

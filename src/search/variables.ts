@@ -1,0 +1,119 @@
+/** The numbers inside a sequence, each of which the solver and the shrinker can read and set on its own. */
+
+import { childParam, rangeOf, type Value, zeroValue } from "./codec.ts";
+import { Step } from "./sequence.ts";
+import type { Action, Param } from "./target.ts";
+
+/** One value in a sequence: the index of its step, and the way down to it through that step's parameters. */
+export interface Place {
+  readonly step: number;
+  readonly path: readonly number[];
+  readonly param: Param;
+}
+
+export interface Variable extends Place {
+  /** A number itself, the length of an array or of bytes, or `width` of those bytes read as a number. */
+  readonly view: "number" | "length" | "bytes";
+  readonly offset: number;
+  readonly width: number;
+  readonly min: bigint;
+  readonly max: bigint;
+}
+
+const LONGEST_ARRAY = 256;
+const LONGEST_BYTES = 4096;
+const SINGLE_BYTES = 96;
+
+/** Every value of one step, each before its own members. */
+export function placesOf(actions: readonly Action[], steps: readonly Step[], step: number): [Place, Value][] {
+  const places: [Place, Value][] = [];
+  const visit = (param: Param, value: Value, path: number[]): void => {
+    places.push([{ step, path, param }, value]);
+    if (!Array.isArray(value)) return;
+    // The index of a union cannot change without its value.
+    for (let index = param.kind === "union" ? 1 : 0; index < value.length; index++) {
+      visit(childParam(param, value, index), value[index], [...path, index]);
+    }
+  };
+  const { params } = actions[steps[step].action];
+  for (const [index, value] of steps[step].values(actions).entries()) visit(params[index], value, [index]);
+  return places;
+}
+
+export function variablesOf(actions: readonly Action[], steps: readonly Step[], step: number): Variable[] {
+  const variables: Variable[] = [];
+  for (const [{ path, param }, value] of placesOf(actions, steps, step)) {
+    const add = (view: Variable["view"], min: bigint, max: bigint, offset = 0, width = 0): void => {
+      if (min < max) variables.push({ step, path, param, view, offset, width, min, max });
+    };
+    const addBytes = (offset: number, width: number): void =>
+      add("bytes", 0n, (1n << BigInt(8 * width)) - 1n, offset, width);
+    if (typeof value === "bigint") add("number", ...rangeOf(param));
+    else if (param.kind === "fixedBytes") addBytes(0, param.size);
+    else if (value instanceof Uint8Array) {
+      add("length", 0n, BigInt(LONGEST_BYTES));
+      for (let at = 0; at + 1 < value.length; at += 32) addBytes(at, Math.min(32, value.length - at));
+      for (let at = 0; at < Math.min(value.length, SINGLE_BYTES); at++) addBytes(at, 1);
+    } else if (param.kind === "array" && param.length === undefined) {
+      add("length", 0n, BigInt(param.maxLength ?? LONGEST_ARRAY));
+    }
+  }
+  return variables;
+}
+
+/** `undefined` if an array on the way has since become too short. */
+export function valueAt(actions: readonly Action[], steps: readonly Step[], place: Place): Value | undefined {
+  let value = steps[place.step].values(actions) as Value | undefined;
+  for (const index of place.path) value = (value as Value[] | undefined)?.[index];
+  return value;
+}
+
+export function withValue(actions: readonly Action[], steps: readonly Step[], place: Place, value: Value): Step[] {
+  const replace = (members: readonly Value[], depth: number): Value[] => {
+    const index = place.path[depth];
+    return members.with(index, depth + 1 < place.path.length ? replace(members[index] as Value[], depth + 1) : value);
+  };
+  const step = steps[place.step];
+  return steps.with(place.step, Step.of(actions, step.action, replace(step.values(actions), 0)));
+}
+
+export function readVariable(
+  actions: readonly Action[],
+  steps: readonly Step[],
+  variable: Variable,
+): bigint | undefined {
+  const value = valueAt(actions, steps, variable);
+  if (value === undefined || typeof value === "bigint") return value;
+  if (variable.view === "length") return BigInt(value.length);
+  const end = variable.offset + variable.width;
+  return end > value.length ? undefined : bytesToNumber((value as Uint8Array).subarray(variable.offset, end));
+}
+
+/** The variable must be readable, and the number in its range. */
+export function writeVariable(
+  actions: readonly Action[],
+  steps: readonly Step[],
+  variable: Variable,
+  number: bigint,
+): Step[] {
+  if (variable.view === "number") return withValue(actions, steps, variable, number);
+  const old = valueAt(actions, steps, variable) as Uint8Array | Value[];
+  const length = variable.view === "length" ? Number(number) : old.length;
+  if (Array.isArray(old)) {
+    const filler = old.at(-1) ?? zeroValue(childParam(variable.param, old, 0));
+    const members = Array.from({ length }, (_, index) => old[index] ?? filler);
+    return withValue(actions, steps, variable, members);
+  }
+  // New bytes differ from their neighbours, so that they can be recognised in an operand.
+  const bytes = new Uint8Array(length).map((_, index) => old[index] ?? 0x41 + (index % 58));
+  if (variable.view === "bytes") bytes.set(numberToBytes(number, variable.width), variable.offset);
+  return withValue(actions, steps, variable, bytes);
+}
+
+export function bytesToNumber(bytes: Uint8Array): bigint {
+  return BigInt(`0x0${Buffer.from(bytes).toString("hex")}`);
+}
+
+export function numberToBytes(number: bigint, width: number): Uint8Array {
+  return Buffer.from(number.toString(16).padStart(2 * width, "0"), "hex");
+}
