@@ -16,24 +16,32 @@ export type Executable = { native: string } | { js: string };
 
 const FORGE_TIMEOUT_MS = 120_000;
 
-export function obtainCompiler(version: string, root: string, progress: (message: string) => void): Executable {
-  const installed = (): string | undefined => new NativeCompilers(root).find(version);
-  let native = installed();
-  if (native) return { native };
-  if (version === bundledVersion()) return { js: createRequire(import.meta.url).resolve("solc/soljson.js") };
-  const js = userCache("solc", `soljson-${version}.cjs`);
-  if (isFile(js)) return { js };
+type Progress = (message: string) => void;
 
-  const forge = findProgram("forge", root);
+export function obtainCompiler(version: string, root: string, progress: Progress): Executable {
+  const installed = (): string | undefined => new NativeCompilers(root).find(version);
+  const forge = installed() || isFile(solcJsPath(version)) ? undefined : findProgram("forge", root);
   if (forge) {
     progress(`Getting solc ${version} through forge`);
     inEmptyFolder((folder) => askForge(forge, version, folder));
-    native = installed();
-    if (native) return { native };
   }
-  progress(`Getting solc ${version} from npm`);
-  inEmptyFolder((folder) => renameSync(askNpm(version, folder, root), js));
-  return { js };
+  const native = installed();
+  return native ? { native } : { js: solcJs(version, progress, root) };
+}
+
+/** The path of that release's `soljson.js`. */
+export function solcJs(version: string, progress: Progress, root: string = process.cwd()): string {
+  const path = solcJsPath(version);
+  if (!isFile(path)) {
+    progress(`Getting solc ${version} from npm`);
+    inEmptyFolder((folder) => renameSync(askNpm(version, folder, root), path));
+  }
+  return path;
+}
+
+function solcJsPath(version: string): string {
+  if (version === bundledVersion()) return createRequire(import.meta.url).resolve("solc/soljson.js");
+  return userCache("solc", `soljson-${version}.cjs`);
 }
 
 /** Both tools obey config files in their working directory, and forge runs the programs that those name. */

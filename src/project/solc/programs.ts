@@ -1,14 +1,16 @@
 import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
 import { isFile, isWithin, relativePath } from "../files.ts";
 
 /** The PATH without what a project can put there: npx and npm scripts add its node_modules/.bin. */
 export function trustedPath(root: string): string {
-  const project = relativePath("/", realpathSync(root));
+  // Run in the home folder, everything that the user installed would count as the project's.
+  const bases = isWithin(relativePath("/", homedir()), relativePath("/", root)) ? [] : [root, realpathSync(root)];
   return (process.env.PATH ?? "")
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"))
-    .filter((folder) => ![project, relativePath("/", root)].some((base) => isWithin(relativePath("/", folder), base)))
+    .filter((folder) => !bases.some((base) => isWithin(relativePath("/", folder), relativePath("/", base))))
     .join(delimiter);
 }
 
