@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { userCache } from "../../src/project/cache.ts";
+import type { Executable } from "../../src/project/solc/download.ts";
 import { type Finished, repository, timeProcess } from "./process.ts";
 import { type Tally, tallyHandlers } from "./tally.ts";
 
@@ -14,8 +15,8 @@ export interface ForgeProject {
   contract: string;
   file: string;
   profile?: string;
-  /** The compiler's version and its `soljson.js`. Default: this repository's `solc`. */
-  solc?: { version: string; soljson: string };
+  /** Default: this repository's `solc`. */
+  solc?: { version: string; executable: Executable };
 }
 
 const require = createRequire(import.meta.url);
@@ -34,11 +35,12 @@ function workFolder({ root, profile = "default" }: ForgeProject): string {
 
 /** forge asks its compiler for the version on every run. Loading solc-js to answer would count against forge. */
 function compilerFor(project: ForgeProject): string {
-  const { version, soljson } = project.solc ?? {
+  const { version, executable } = project.solc ?? {
     version: require("solc/package.json").version,
-    soljson: require.resolve("solc/soljson.js"),
+    executable: { js: require.resolve("solc/soljson.js") },
   };
-  const compile = [process.execPath, join(repository, "bench/support/solc-js.cjs"), soljson];
+  if ("native" in executable) return executable.native;
+  const compile = [process.execPath, join(repository, "bench/support/solc-js.cjs"), executable.js];
   const script = [
     "#!/bin/sh",
     `[ "$1" = --version ] && exec printf 'solc\\nVersion: ${version}+commit.00000000.Linux.g++\\n'`,

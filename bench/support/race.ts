@@ -1,7 +1,7 @@
 /** Cupel against forge on one Foundry invariant test. docs/performance.md gives the rules. */
 
 import { buildProject, findArtifact, openProject } from "../../src/project/index.ts";
-import { solcJs } from "../../src/project/solc/download.ts";
+import { obtainCompiler } from "../../src/project/solc/download.ts";
 import { type CupelRun, runCupel } from "./cupel.ts";
 import { type ForgeProject, forgeCreationCode, prepareForge, runForge } from "./forge.ts";
 import { count, type Figure, percent, printTable } from "./suite.ts";
@@ -34,7 +34,7 @@ export async function prepare(entry: Entry): Promise<Track> {
   const build = await buildProject(project, { contracts: [entry.contract], progress: console.error });
   const artifact = findArtifact(build, entry.contract);
   const version = build.units[artifact.unit].compiler.replace(/\+.*/, "");
-  const solc = { version, soljson: solcJs(version, console.error) };
+  const solc = { version, executable: obtainCompiler(version, entry.root, console.error) };
   const forge = { ...entry, contract: artifact.name, file: artifact.path, solc };
   const invariants = await prepareForge(forge);
   const sameBytecode = comparable(forgeCreationCode(forge)) === comparable(artifact.creation.object);

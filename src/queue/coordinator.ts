@@ -1,0 +1,230 @@
+/**
+ * Hands a campaign's batches to a queue. Redis holds nothing that the coordinator does not hold too, so whatever it
+ * loses is written again, and a batch that runs twice gives the same result twice.
+ */
+
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Queue, QueueEvents } from "bullmq";
+import type { BatchRunner } from "../campaign/runner.ts";
+import type { OutsideAnswers } from "../chain/cheatcodes/options.ts";
+import type { Batch, BatchResult, CorpusUpdate } from "../search/batch.ts";
+import { InputError } from "../support/errors.ts";
+import type { Plan } from "../targets/plan.ts";
+import { queueAddress } from "./address.ts";
+import {
+  CAMPAIGN_LIFE_MS,
+  confined,
+  dataKey,
+  type JobOutcome,
+  type Part,
+  purposeOf,
+  sweep,
+  TICK_MS,
+} from "./layout.ts";
+import { briefly, Link } from "./link.ts";
+import { Roster } from "./roster.ts";
+import { BrokenSeal } from "./seal.ts";
+
+export interface QueueOptions {
+  url: string;
+  plan: Plan;
+  /** What set-up read from files, the environment and commands, which workers cannot read for themselves. */
+  answers?: OutsideAnswers;
+  /** How long to wait for the first worker. */
+  waitSeconds?: number;
+  say(message: string): void;
+  signal?: AbortSignal;
+}
+
+const DEFAULT_WAIT_SECONDS = 30;
+/** One batch runs, one waits in the worker, and one is on its way there or back. */
+const JOBS_PER_THREAD = 3;
+/** Results stay in the event stream until it is trimmed. A job has four events. */
+const MOST_EVENTS = 4000;
+
+interface Pending {
+  data: string;
+  resolve(result: BatchResult): void;
+  reject(error: Error): void;
+}
+
+/** Resolves once a worker has answered, so that waiting for one uses none of the campaign's time. */
+export async function openQueue({ url, plan, answers, waitSeconds, say, signal }: QueueOptions): Promise<BatchRunner> {
+  const coordinator = new Coordinator(await Link.open(queueAddress(url), say), confined(plan, answers));
+  try {
+    await coordinator.start(waitSeconds ?? DEFAULT_WAIT_SECONDS, signal);
+  } catch (error) {
+    await coordinator.close();
+    throw error;
+  }
+  return coordinator;
+}
+
+class Coordinator implements BatchRunner {
+  private readonly id = randomUUID();
+  private readonly link: Link;
+  private readonly name: string;
+  private readonly roster = new Roster();
+  /** The hash in Redis, as it should be. */
+  private readonly stored = new Map<Part, string>();
+  private readonly pending = new Map<string, Pending>();
+  private queue?: Queue<string>;
+  private events?: QueueEvents;
+  private timer?: NodeJS.Timeout;
+  private jobs = 0;
+  private oldestKept = 0;
+  private refusal?: string;
+  private lastRoster = "";
+  private checking = false;
+  /** A job failed, or its result could not be trusted. */
+  private damaged = false;
+  /** Checks in a row that found batches pending and the queue empty, with no result in between. */
+  private emptyChecks = 0;
+
+  constructor(link: Link, plan: Plan) {
+    this.link = link;
+    this.name = plan.name;
+    this.stored.set("plan", this.sealed("plan", plan));
+  }
+
+  get capacity(): number {
+    return Math.min(JOBS_PER_THREAD * this.roster.threads, MOST_EVENTS / 5);
+  }
+
+  async start(waitSeconds: number, signal?: AbortSignal): Promise<void> {
+    const { link } = this;
+    const refuse = (reason: string): void => {
+      this.refusal = `A worker ${reason}, so it cannot join.`;
+      link.sayOnce(this.refusal);
+    };
+    await link.listen("workers", (worker) => this.roster.note(worker), refuse);
+    await this.restore().catch((error: Error) => {
+      throw new InputError(`The queue at ${link.shown} refused the campaign: ${error.message}`);
+    });
+    this.queue = new Queue(this.id, { ...link.options, streams: { events: { maxLen: MOST_EVENTS } } });
+    this.queue.on("error", link.noteError);
+    this.events = new QueueEvents(this.id, { ...link.options, lastEventId: "0" })
+      .on("error", link.noteError)
+      .on("completed", ({ jobId, returnvalue }) => this.settle(jobId, returnvalue))
+      .on("failed", () => this.noteDamage());
+    this.timer = setInterval(() => this.tick(), TICK_MS);
+    await this.announce(false);
+
+    const deadline = performance.now() + 1000 * waitSeconds;
+    while (this.roster.threads === 0 && !signal?.aborted) {
+      if (performance.now() > deadline) {
+        const advice = this.refusal ?? `Start one with: cupel worker --queue ${link.shown}`;
+        throw new InputError(`No worker joined the queue at ${link.shown} in ${waitSeconds} s. ${advice}`);
+      }
+      await sleep(5);
+    }
+    this.reportRoster();
+  }
+
+  publish(update: CorpusUpdate, oldestNeeded: number): void {
+    const part: Part = `update ${update.version}`;
+    const data = this.sealed(part, update);
+    this.stored.set(part, data);
+    // Commands keep their order on one connection, so the update is there before any job that needs it.
+    const commands = this.link.redis.pipeline().hset(dataKey(this.id), part, data);
+    for (; this.oldestKept < oldestNeeded; this.oldestKept++) {
+      this.stored.delete(`update ${this.oldestKept}`);
+      commands.hdel(dataKey(this.id), `update ${this.oldestKept}`);
+    }
+    commands.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS).exec().catch(this.noteDamage);
+  }
+
+  run(batch: Batch): Promise<BatchResult> {
+    const jobId = `b${this.jobs++}`;
+    const data = this.sealed(`batch ${jobId}`, batch);
+    this.submit(jobId, data).catch(this.noteDamage);
+    return new Promise((resolve, reject) => this.pending.set(jobId, { data, resolve, reject }));
+  }
+
+  async close(): Promise<void> {
+    const { link } = this;
+    clearInterval(this.timer);
+    const closing = Promise.all([this.announce(true), this.events?.close(), this.queue?.close()]);
+    await briefly(closing.then(() => link.redis.del(dataKey(this.id))).then(() => sweep(link.redis)));
+    link.close();
+  }
+
+  private readonly noteDamage = (error?: Error): void => {
+    this.damaged = true;
+    if (error) this.link.noteError(error);
+  };
+
+  private sealed(part: Part, value: unknown): string {
+    return this.link.seal.close(purposeOf(this.id, part), value);
+  }
+
+  private announce(ended: boolean): Promise<void> {
+    return this.link.broadcast("campaigns", { id: this.id, name: this.name, ended });
+  }
+
+  /** BullMQ ignores a job whose id it already has. */
+  private async submit(jobId: string, data: string): Promise<void> {
+    await this.queue?.add("batch", data, { jobId, removeOnComplete: true, removeOnFail: true });
+  }
+
+  private settle(jobId: string, message: unknown): void {
+    const job = this.pending.get(jobId);
+    if (!job) return;
+    try {
+      const outcome = this.link.seal.open<JobOutcome>(purposeOf(this.id, `result ${jobId}`), message);
+      this.pending.delete(jobId);
+      this.emptyChecks = 0;
+      if ("result" in outcome) job.resolve(outcome.result);
+      else job.reject(new (outcome.input ? InputError : Error)(`On a worker: ${outcome.error}`));
+    } catch (error) {
+      if (error instanceof BrokenSeal) this.noteDamage();
+      else job.reject(error as Error);
+    }
+  }
+
+  private tick(): void {
+    if (!this.link.connected) return;
+    this.roster.tick();
+    this.reportRoster();
+    this.announce(false);
+    if (this.checking) return;
+    this.checking = true;
+    this.check()
+      .catch(this.noteDamage)
+      .finally(() => {
+        this.checking = false;
+      });
+  }
+
+  private reportRoster(): void {
+    const { roster, link } = this;
+    const text =
+      roster.threads > 0
+        ? `Running on ${roster.describe()}.`
+        : `No worker is on the queue at ${link.shown}. Waiting for one.`;
+    if (text !== this.lastRoster) link.say(text);
+    this.lastRoster = text;
+  }
+
+  /** Keeps the campaign alive in Redis, and writes again whatever has gone missing. */
+  private async check(): Promise<void> {
+    const [alive, queued] = await Promise.all([
+      this.link.redis.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS),
+      this.queue?.getJobCountByTypes("waiting", "active"),
+    ]);
+    this.emptyChecks = queued === 0 && this.pending.size > 0 ? this.emptyChecks + 1 : 0;
+    if (!alive || this.damaged || this.emptyChecks >= 2) await this.restore();
+  }
+
+  private async restore(): Promise<void> {
+    const { redis } = this.link;
+    this.damaged = false;
+    this.emptyChecks = 0;
+    await Promise.all([
+      redis.hset(dataKey(this.id), this.stored),
+      redis.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS),
+      ...[...this.pending].map(([jobId, { data }]) => this.submit(jobId, data)),
+    ]);
+  }
+}

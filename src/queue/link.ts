@@ -1,0 +1,122 @@
+/** A connection to the queue that fails at once if it cannot be made, and is retried for ever once it has been. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import { InputError } from "../support/errors.ts";
+import type { QueueAddress } from "./address.ts";
+import { type Broadcasts, PREFIX } from "./layout.ts";
+import { BrokenSeal, Seal } from "./seal.ts";
+
+const CONNECT_MS = 5000;
+const RECONNECT_MS = 250;
+const GOODBYE_MS = 2000;
+const MOST_NOTICES = 100;
+
+export function ignore(): void {}
+
+/** For tidying up, which must not hang while Redis is down. */
+export async function briefly(work: Promise<unknown>): Promise<void> {
+  await Promise.race([work.catch(ignore), sleep(GOODBYE_MS, undefined, { ref: false })]);
+}
+
+export class Link {
+  readonly redis: Redis;
+  readonly seal: Seal;
+  readonly shown: string;
+  readonly say: (message: string) => void;
+  private readonly subscriber: Redis;
+  private readonly noticed = new Set<string>();
+  private closed = false;
+
+  private constructor({ url, shown, key }: QueueAddress, say: (message: string) => void) {
+    this.shown = shown;
+    this.say = say;
+    this.seal = new Seal(key);
+    this.redis = new Redis(url, { lazyConnect: true, maxRetriesPerRequest: null, retryStrategy: () => RECONNECT_MS });
+    this.subscriber = this.redis.duplicate();
+    for (const client of [this.redis, this.subscriber]) client.on("error", ignore);
+  }
+
+  static async open(address: QueueAddress, say: (message: string) => void): Promise<Link> {
+    const link = new Link(address, say);
+    try {
+      await new Promise((resolve, reject) => {
+        link.redis.once("error", reject).connect().then(resolve, reject);
+        setTimeout(() => reject(new Error(`no answer in ${CONNECT_MS / 1000} s`)), CONNECT_MS).unref();
+      });
+    } catch (error) {
+      link.close();
+      const { message, code } = error as NodeJS.ErrnoException;
+      throw new InputError(`The queue at ${address.shown} is unreachable: ${message || code}`);
+    }
+    link.reportOutages();
+    return link;
+  }
+
+  /** What BullMQ's classes need. They make their own blocking connections from this one. */
+  get options(): { connection: Redis; prefix: string } {
+    return { connection: this.redis, prefix: PREFIX };
+  }
+
+  get connected(): boolean {
+    return this.redis.status === "ready";
+  }
+
+  sayOnce(message: string): void {
+    if (this.noticed.has(message) || this.noticed.size >= MOST_NOTICES) return;
+    this.noticed.add(message);
+    this.say(message);
+  }
+
+  /** For errors that retrying may cure. An outage is reported already; a refusal, such as a full Redis, is news. */
+  readonly noteError = (error: Error): void => {
+    if (error.name === "ReplyError")
+      this.sayOnce(`The queue refused a command, which will be retried: ${error.message}`);
+  };
+
+  async broadcast<K extends keyof Broadcasts>(topic: K, message: Broadcasts[K]): Promise<void> {
+    if (this.connected)
+      await this.redis.publish(this.channel(topic), this.seal.close(topic, message)).catch(this.noteError);
+  }
+
+  /** A link listens to one topic. `refuse` is told what is wrong with the sender of a message that does not open. */
+  async listen<K extends keyof Broadcasts>(
+    topic: K,
+    accept: (message: Broadcasts[K]) => void,
+    refuse: (reason: string) => void,
+  ): Promise<void> {
+    this.subscriber.on("message", (_, text: string) => {
+      try {
+        accept(this.seal.open(topic, text));
+      } catch (error) {
+        if (!(error instanceof BrokenSeal)) throw error;
+        refuse(error.message);
+      }
+    });
+    await this.subscriber.subscribe(this.channel(topic)).catch((error: Error) => {
+      throw new InputError(`The queue at ${this.shown} refused a subscription: ${error.message}`);
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    this.redis.disconnect();
+    this.subscriber.disconnect();
+  }
+
+  /** Unlike keys, channels are shared by all of a server's databases. */
+  private channel(topic: keyof Broadcasts): string {
+    return `${PREFIX}:${this.redis.options.db ?? 0}:${topic}`;
+  }
+
+  private reportOutages(): void {
+    this.redis.once("close", () => {
+      if (this.closed) return;
+      this.say(`Lost the queue at ${this.shown}. Waiting for it to come back.`);
+      this.redis.once("ready", () => {
+        this.say("The queue is back.");
+        this.reportOutages();
+      });
+    });
+  }
+}

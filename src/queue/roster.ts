@@ -1,0 +1,28 @@
+/** The workers that have answered a coordinator lately. */
+
+import type { Broadcasts } from "./layout.ts";
+
+/** Counted in ticks, so that a coordinator that was busy does not take its workers for dead. */
+const MOST_MISSED_TICKS = 6;
+
+export class Roster {
+  private readonly workers = new Map<string, { threads: number; missed: number }>();
+
+  get threads(): number {
+    return [...this.workers.values()].reduce((sum, worker) => sum + worker.threads, 0);
+  }
+
+  note({ id, threads }: Broadcasts["workers"]): void {
+    if (threads === 0) this.workers.delete(id);
+    else this.workers.set(id, { threads, missed: 0 });
+  }
+
+  tick(): void {
+    for (const [id, worker] of this.workers) if (++worker.missed > MOST_MISSED_TICKS) this.workers.delete(id);
+  }
+
+  describe(): string {
+    const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+    return `${counted(this.workers.size, "worker")} with ${counted(this.threads, "thread")}`;
+  }
+}
