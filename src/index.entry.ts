@@ -1,1 +1,2 @@
 export { InputError } from "./support/errors.ts";
+export * from "./targets/spec/api/index.ts";

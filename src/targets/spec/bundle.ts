@@ -45,14 +45,17 @@ export async function bundleSpec(root: string, path: string): Promise<Bundle> {
     });
     throw new InputError(lines.join("\n"));
   });
-  const textOf = (extension: string): string => result.outputFiles.find((file) => file.path.endsWith(extension))?.text ?? "";
+  const textOf = (extension: string): string =>
+    result.outputFiles.find((file) => file.path.endsWith(extension))?.text ?? "";
   const code = textOf(".js");
   if (code.length > MAX_BUNDLE_MEGABYTES << 20) {
     throw new InputError(`With its imports, ${path} is over the limit of ${MAX_BUNDLE_MEGABYTES} MB.`);
   }
   const map: { sources: string[]; sourcesContent: (string | null)[] } = JSON.parse(textOf(".map"));
   map.sources = map.sources.map((source) => decodeURIComponent(source));
-  map.sourcesContent = map.sourcesContent.map((text, index) => (map.sources[index].includes("node_modules/") ? null : text));
+  map.sourcesContent = map.sourcesContent.map((text, index) =>
+    map.sources[index].includes("node_modules/") ? null : text,
+  );
   return { code, sourceMap: JSON.stringify(map) };
 }
 

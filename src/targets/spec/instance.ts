@@ -1,7 +1,7 @@
 /** Wires a spec to a chain, and runs its function. Whatever extends the spec API is plugged in here. */
 
+import { enableForks } from "../../chain/forks.ts";
 import { Chain } from "../../chain/index.ts";
-import type { Build } from "../../project/build.ts";
 import type { SpecOptions } from "./api/spec.ts";
 import { Definition } from "./core/definition.ts";
 import { SpecError } from "./core/errors.ts";
@@ -14,6 +14,7 @@ import { World } from "./core/world.ts";
 import { onChain } from "./onchain/on-chain.ts";
 import { ChainSystem } from "./onchain/system.ts";
 import { readOptions } from "./options.ts";
+import type { SpecPlan } from "./plan.ts";
 import type { SpecScript } from "./script.ts";
 
 /** A spec that has been set up. */
@@ -25,7 +26,10 @@ export interface Instance extends Stage {
   readonly steps: ReadonlyMap<HandlerBuilder, readonly Step[]>;
 }
 
-export async function instantiate(script: SpecScript, build: Build): Promise<Instance> {
+export async function instantiate(
+  script: SpecScript,
+  { build, fork }: Pick<SpecPlan, "build" | "fork">,
+): Promise<Instance> {
   const spec = script.load();
   const options = readOptions(spec.options, script.path);
   const definition = new Definition();
@@ -33,7 +37,10 @@ export async function instantiate(script: SpecScript, build: Build): Promise<Ins
     const system = new ChainSystem(new Chain(build), definition.names);
     const world = new World(definition.model, system);
     const stage = { definition, system, world, judge: new Judge(system, definition.names) };
-    await spec.define({ ...definition.rules(), ...onChain(system, definition) });
+    const onTheChain = onChain(system, definition);
+    const settleForks = enableForks(system.chain, fork);
+    await spec.define({ ...definition.rules(), ...onTheChain });
+    settleForks();
 
     definition.close();
     const keys = new Set<string>();

@@ -5,5 +5,5 @@ import { SpecScript } from "./script.ts";
 import { SpecSubject } from "./subject.ts";
 
 export async function openSpec(plan: SpecPlan): Promise<Subject> {
-  return new SpecSubject(plan, await instantiate(new SpecScript(plan.path, plan.bundle), plan.build));
+  return new SpecSubject(plan, await instantiate(new SpecScript(plan.path, plan.bundle), plan));
 }

@@ -32,7 +32,9 @@ function parse<Output>(schema: v.GenericSchema<unknown, Output>, options: unknow
   const key = v.getDotPath(issue);
   if (!key) throw new InputError(`${place}: spec() takes a name, or an object of options.`);
   if (issue.type !== "strict_object") throw new InputError(`${place}: the option ${key} must be ${issue.message}.`);
-  throw new InputError(`${place}: ${issue.expected === "never" ? `there is no option ${key}` : `the option ${key} is missing`}.`);
+  throw new InputError(
+    `${place}: ${issue.expected === "never" ? `there is no option ${key}` : `the option ${key} is missing`}.`,
+  );
 }
 
 export function readOptions(options: unknown, path: string): SpecOptions {

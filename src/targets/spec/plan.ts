@@ -1,3 +1,4 @@
+import type { ForkPlan } from "../../fork/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { Budget } from "./api/spec.ts";
 import type { Bundle } from "./bundle.ts";
@@ -13,8 +14,9 @@ export interface SpecPlan {
   bundle: Bundle;
   /** Empty if the spec names no contract. */
   build: Build;
+  fork: ForkPlan;
   /** What the spec asks for. Flags and Cupel's config win over it. */
   defaults: Budget & { seed?: string; regressionPrefix?: string };
   /** For the coverage document. */
-  outline: { spec: string; description?: string; steps: StepOutline[] };
+  outline: { spec: string; description?: string; steps: StepOutline[]; invariants: string[] };
 }

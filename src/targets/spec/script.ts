@@ -66,14 +66,18 @@ export class SpecScript {
 
   private errorAt(site: Site | undefined, message: string): InputError {
     const place = site && this.placeOf(site);
-    return new PlacedError(place ? `${place.path}:${place.line}: ${message}\n  ${place.text}` : `${this.path}: ${message}`);
+    return new PlacedError(
+      place ? `${place.path}:${place.line}: ${message}\n  ${place.text}` : `${this.path}: ${message}`,
+    );
   }
 
   /** The frames that lie in the bundle, innermost first. Those of libraries are undefined. */
   private placesOf(site: Site): (SourcePlace | undefined)[] {
     if (!this.map) {
       const payload = JSON.parse(this.bundle.sourceMap);
-      const texts = new Map<string, string | null>(payload.sources.map((source: string, index: number) => [source, payload.sourcesContent[index]]));
+      const texts = new Map<string, string | null>(
+        payload.sources.map((source: string, index: number) => [source, payload.sourcesContent[index]]),
+      );
       this.map = { lookup: new SourceMap(payload), texts };
     }
     const { lookup, texts } = this.map;
@@ -81,7 +85,14 @@ export class SpecScript {
       const entry = lookup.findEntry(Number(line) - 1, Number(column) - 1);
       const text = "originalSource" in entry ? texts.get(entry.originalSource) : undefined;
       if (!text || !("originalSource" in entry)) return undefined;
-      return { path: entry.originalSource, line: entry.originalLine + 1, text: text.split(/\r\n?|\n/)[entry.originalLine].trim().slice(0, 200) };
+      return {
+        path: entry.originalSource,
+        line: entry.originalLine + 1,
+        text: text
+          .split(/\r\n?|\n/)
+          [entry.originalLine].trim()
+          .slice(0, 200),
+      };
     });
   }
 }

@@ -77,7 +77,8 @@ export class SpecSubject implements Subject {
     if (moment === "start" && this.atSetUp) {
       this.guarded(() => {
         const changed = this.invariants.checkStart(false);
-        if (changed) throw doesNotRepeat(`${changed.property.id} gave two answers in the state after set-up`, changed.site);
+        if (changed)
+          throw doesNotRepeat(`${changed.property.id} gave two answers in the state after set-up`, changed.site);
       });
     }
     return this.result(Verdict.Success);
@@ -89,8 +90,13 @@ export class SpecSubject implements Subject {
 
   dictionary(): Values {
     const { words, addresses, bytes } = this.instance.system.dictionary();
-    const literals = ownSources(this.plan.bundle).join("\n").match(/\b(0x[\da-f]|\d)[\da-f_]*(?=n\b)/gi) ?? [];
-    const numbers = literals.flatMap((text) => (/^(0x[\da-f_]+|[\d_]+)$/i.test(text) ? [BigInt.asUintN(256, BigInt(text.replaceAll("_", "")))] : []));
+    const literals =
+      ownSources(this.plan.bundle)
+        .join("\n")
+        .match(/\b(0x[\da-f]|\d)[\da-f_]*(?=n\b)/gi) ?? [];
+    const numbers = literals.flatMap((text) =>
+      /^(0x[\da-f_]+|[\d_]+)$/i.test(text) ? [BigInt.asUintN(256, BigInt(text.replaceAll("_", "")))] : [],
+    );
     return { words: [...new Set([...numbers, ...words])], addresses, bytes };
   }
 
@@ -166,7 +172,13 @@ export class SpecSubject implements Subject {
   explain(calls: readonly Call[]): Explanation {
     const { start, steps } = this.trace(calls);
     const placed = (breaches: readonly Breach[], step: number): Explanation["failures"] =>
-      breaches.map(({ key, name, message, site }) => ({ key, name, message, step, place: this.instance.script.placeOf(site) }));
+      breaches.map(({ key, name, message, site }) => ({
+        key,
+        name,
+        message,
+        step,
+        place: this.instance.script.placeOf(site),
+      }));
     return {
       steps: steps.map(({ explained }) => explained),
       failures: [...placed(start, -1), ...steps.flatMap(({ breaches }, index) => placed(breaches, index))],

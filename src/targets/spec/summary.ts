@@ -9,7 +9,11 @@ import { stepsOf, targetsOf } from "./targets.ts";
 const CHECKS = "\tchecks\t";
 const WARNING = "\twarning\t";
 
-export function drainCounters(instance: Instance, steps: readonly Step[], properties: readonly Property[]): Record<string, number> {
+export function drainCounters(
+  instance: Instance,
+  steps: readonly Step[],
+  properties: readonly Property[],
+): Record<string, number> {
   const counters: Record<string, number> = {};
   for (const step of steps) step.drain(counters);
   for (const property of properties) {
@@ -30,7 +34,11 @@ export function summarize(
   const counted = Object.keys(counters).filter((key) => key.startsWith(WARNING));
   const summary: Summary = {
     handlers,
-    properties: properties.map(({ id, description }) => ({ name: id, description, checks: counters[CHECKS + id] ?? 0 })),
+    properties: properties.map(({ id, description }) => ({
+      name: id,
+      description,
+      checks: counters[CHECKS + id] ?? 0,
+    })),
     warnings: [
       ...counted.sort().map((key) => key.slice(WARNING.length)),
       ...handlers.flatMap((handler, index) => shortfalls(handler, steps[index].canSucceed)),
@@ -40,7 +48,10 @@ export function summarize(
   const tested = handlers.some(({ successes, guards }) => successes > 0 || guards?.some(({ reached }) => reached > 0));
   if (!tested && handlers.some(({ calls }) => calls > 0)) {
     const reasons = new Set(handlers.flatMap(({ reverts }) => Object.keys(reverts)));
-    summary.vacuous = reasons.size === 0 ? "Every step was skipped." : `Every call reverted, with ${[...reasons].slice(0, 5).join(", ")}.`;
+    summary.vacuous =
+      reasons.size === 0
+        ? "Every step was skipped."
+        : `Every call reverted, with ${[...reasons].slice(0, 5).join(", ")}.`;
   }
   return summary;
 }

@@ -5,21 +5,26 @@ export type Hex = `0x${string}`;
 export type Address = `0x${string}`;
 
 declare global {
-  /** By contract name: `{ deploy: [...arguments], functions: {...}, storage: {...} }`. */
+  /** By contract name: the arguments of `deploy`, then its `functions`, `errors`, `events` and `storage`. */
   interface CupelContracts {}
-  /** The argument tuple of each of the project's errors, by name. */
-  interface CupelErrors {}
-  /** The argument tuple of each of the project's events, by name. */
-  interface CupelEvents {}
 }
 
-// Until the declarations are written, every name is accepted.
 // biome-ignore lint/suspicious/noExplicitAny: nothing is known of these values
 type Unchecked = any;
-type OrElse<Table, Fallback> = [keyof Table] extends [never] ? Fallback : Table;
-type Contracts = OrElse<CupelContracts, Record<string, { deploy: Unchecked[]; functions: Unchecked; storage: Unchecked }>>;
-export type Errors = OrElse<CupelErrors, Record<string, Unchecked[]>>;
-export type Events = OrElse<CupelEvents, Record<string, Unchecked[]>>;
+type ByName = Record<string, Unchecked[]>;
+/** Until the declarations are written, every name is accepted. */
+type Contracts = [keyof CupelContracts] extends [never]
+  ? Record<string, { deploy: Unchecked[]; functions: Unchecked; errors: ByName; events: ByName; storage: Unchecked }>
+  : CupelContracts;
+
+type Pairs<Table> = Table extends unknown ? { [Name in keyof Table]: [Name, Table[Name]] }[keyof Table] : never;
+type Merged<Part extends "errors" | "events"> = {
+  [Pair in { [Name in keyof Contracts]: Pairs<Contracts[Name][Part]> }[keyof Contracts] as Pair[0]]: Pair[1];
+};
+
+/** The argument tuples of all contracts, by name, since a revert or an event may come from any depth of a call. */
+export type Errors = Merged<"errors">;
+export type Events = Merged<"events">;
 
 export type ContractName = keyof Contracts & string;
 export type ConstructorArguments<Name extends ContractName> = Contracts[Name]["deploy"];

@@ -11,19 +11,19 @@ export interface Domain<Value> {
 
 export type Pool<Value> = readonly Value[] | Domain<Value>;
 
-/** How a spec holds a value of a Solidity type. A struct is `unknown` here, and fits any struct. */
-export type ValueOf<Type extends string> = Type extends `${infer Element}[${number | ""}]`
-  ? Type extends `(${string}` | `${string}]${string}]`
-    ? never
-    : ValueOf<Element>[]
-  : Type extends `${"u" | ""}int${string}`
-    ? bigint
-    : Type extends "address"
-      ? Address
+/** How a spec holds a value of a Solidity type. A struct is not spelled out, and fits any parameter. */
+export type ValueOf<Type extends string> = Type extends `(${string}`
+  ? never
+  : Type extends `${infer Element}[${string}]${infer Rest}`
+    ? ValueOf<`${Element}${Rest}`>[]
+    : Type extends keyof Scalars
+      ? Scalars[Type]
       : Type extends `bytes${string}`
         ? Hex
-        : Type extends "bool"
-          ? boolean
-          : Type extends "string"
-            ? string
-            : never;
+        : bigint;
+
+interface Scalars {
+  address: Address;
+  bool: boolean;
+  string: string;
+}

@@ -16,8 +16,10 @@ export function arbitraryParam(type: string, name: string, site: Site): Param {
 }
 
 export function specValue(param: Param, value: Value): unknown {
-  if (typeof value === "bigint") return param.kind === "bool" || param.kind === "address" ? valueToJson(param, value) : value;
-  if (value instanceof Uint8Array) return param.kind === "string" ? new TextDecoder().decode(value) : valueToJson(param, value);
+  if (typeof value === "bigint")
+    return param.kind === "bool" || param.kind === "address" ? valueToJson(param, value) : value;
+  if (value instanceof Uint8Array)
+    return param.kind === "string" ? new TextDecoder().decode(value) : valueToJson(param, value);
   const members = value.map((member, index) => specValue(childParam(param, value, index), member));
   if (param.kind !== "tuple" || param.fields.some((field) => field.name === "")) return members;
   return Object.fromEntries(param.fields.map((field, index) => [field.name, members[index]]));

@@ -16,7 +16,8 @@ export function matches(actual: unknown, expected: unknown): boolean {
     return actual.length === expected.length && actual.every((member, index) => matches(member, expected[index]));
   }
   if (actual instanceof Map && expected instanceof Map) {
-    const sameEntry = ([key, value]: [unknown, unknown]): boolean => expected.has(key) && matches(value, expected.get(key));
+    const sameEntry = ([key, value]: [unknown, unknown]): boolean =>
+      expected.has(key) && matches(value, expected.get(key));
     return actual.size === expected.size && [...actual].every(sameEntry);
   }
   if (actual instanceof Set && expected instanceof Set) {

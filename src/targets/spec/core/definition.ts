@@ -98,7 +98,7 @@ export class Definition {
       };
     return {
       actor: declaring("actor", (name: string) => this.actor(name)),
-      actors: declaring("actors", (...names: string[]) => names.map((name) => this.actor(name)) as never),
+      actors: declaring("actors", (...names: string[]) => names.map((name) => this.actor(name))) as never,
       label: declaring("label", <Value extends Hex>(name: string, value: Value) => this.label(name, value)),
       hash: (text) => (this.open ? this.label(text, hash(text)) : hash(text)),
       model: declaring("model", <State extends object>(initial: State) => this.model.add(initial)),

@@ -99,7 +99,9 @@ export class Draws {
         break;
       }
       if (word === undefined) {
-        throw new InputError(`${place} is ${json === undefined ? "missing" : `${JSON.stringify(json)}, which is not in its pool`}.`);
+        throw new InputError(
+          `${place} is ${json === undefined ? "missing" : `${JSON.stringify(json)}, which is not in its pool`}.`,
+        );
       }
       values[draw.index] = word;
       inputs[draw.name] = pick(pool, word);
@@ -131,7 +133,8 @@ export class Draws {
     if (pick(pool, 0n) === NOTHING) throw new SpecError(`The pool of ${name} is empty.`, site);
     if (pool instanceof Range) {
       const suggestions = [pool.min, pool.max].map((bound) => BigInt.asUintN(256, bound));
-      const type = pool.min < 0n ? ({ kind: "int", bits: 256 } as const) : ({ kind: "uint", bits: 256, max: pool.max } as const);
+      const type =
+        pool.min < 0n ? ({ kind: "int", bits: 256 } as const) : ({ kind: "uint", bits: 256, max: pool.max } as const);
       return { ...row, index: 0, fixed: pool, param: { ...type, name, suggestions } };
     }
     model.addConstant(pool);

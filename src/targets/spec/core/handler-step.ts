@@ -15,7 +15,10 @@ import { SKIPPED, SUCCEEDED, Tally } from "./tally.ts";
 
 /** What one step is held to. A handler gives one script for its role, and one for the outsiders of its gate. */
 export interface Script
-  extends Pick<HandlerBuilder["rows"], "inputs" | "skips" | "weight" | "guards" | "mayRevert" | "updates" | "checks" | "changes"> {
+  extends Pick<
+    HandlerBuilder["rows"],
+    "inputs" | "skips" | "weight" | "guards" | "mayRevert" | "updates" | "checks" | "changes"
+  > {
   name: string;
   purpose: string | undefined;
   site: HandlerBuilder["site"];
@@ -57,7 +60,11 @@ export class HandlerStep implements Step {
     this.stage = stage;
     this.draws = new Draws(script.inputs, definition);
     this.action = { key: script.name, params: this.draws.params, weight: script.weight };
-    this.tally = new Tally(script.name, script.guards.map((guard) => guard.error), definition.names);
+    this.tally = new Tally(
+      script.name,
+      script.guards.map((guard) => guard.error),
+      definition.names,
+    );
     this.arities = script.guards.map((guard) => system.errorArity(guard.error, guard.site));
     this.needs = {
       events: script.checks.length + script.updates.length > 0,
@@ -94,7 +101,8 @@ export class HandlerStep implements Step {
       this.stage.judge.diverged = true;
       return Verdict.Success;
     }
-    if (!refusal) script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
+    if (!refusal)
+      script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
     if (this.needs.events) this.follow(inputs, new CallOutcome(this.stage, before, result, refusal));
     return refusal ? Verdict.Revert : Verdict.Success;
   }
@@ -167,7 +175,10 @@ export class HandlerStep implements Step {
       if (!Array.isArray(args) || (arity !== undefined && args.length !== arity)) {
         const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
         const got = this.stage.definition.names.show(answer);
-        throw new SpecError(`The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`, guard.site);
+        throw new SpecError(
+          `The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`,
+          guard.site,
+        );
       }
       this.tally.reach(index);
       this.stage.system.feedback.add(this.firstFeature + (index & 0xff));
@@ -179,14 +190,20 @@ export class HandlerStep implements Step {
   private judgeOutcome(prediction: Prediction | undefined, refusal: Refusal | undefined): void {
     const { rightError, mustRevert, mustSucceed, mayRevert, name, site } = this.script;
     const { judge, definition } = this.stage;
-    const got = (): string => (refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded");
+    const got = (): string =>
+      refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded";
     if (!prediction) {
       mustSucceed.checks++;
       if (!refusal || (mayRevert && refusal.error !== FAILED_ASSERT)) return;
-      judge.fail(mustSucceed, `${name} on ${refusal.error.startsWith("Error(") ? refusal.error.replace(/\d+/g, "") : refusal.error}`, site, () => ({
-        detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
-        evidence: { kind: mayRevert ? "assert" : "outcome" },
-      }));
+      judge.fail(
+        mustSucceed,
+        `${name} on ${refusal.error.startsWith("Error(") ? refusal.error.replace(/\d+/g, "") : refusal.error}`,
+        site,
+        () => ({
+          detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
+          evidence: { kind: mayRevert ? "assert" : "outcome" },
+        }),
+      );
       return;
     }
     const { guard, args } = prediction;
@@ -216,6 +233,7 @@ export class HandlerStep implements Step {
     const { updates, checks, name } = this.script;
     if (outcome.succeeded) for (const update of updates) definition.model.change(() => update(inputs, outcome));
     const otherwise = outcome.succeeded ? "revert" : "success";
-    for (const check of checks) if (check.when !== otherwise) judge.check(check, name, () => check.run(inputs, outcome));
+    for (const check of checks)
+      if (check.when !== otherwise) judge.check(check, name, () => check.run(inputs, outcome));
   }
 }

@@ -15,9 +15,12 @@ export function scriptsOf(handler: HandlerBuilder, definition: Definition): Scri
   const drawsCaller = rows.inputs.some((input) => input.name === "caller");
   const inputs = drawsCaller ? rows.inputs : [...rows.inputs, { name: "caller", source: [...definition.actors], site }];
   let fallback = `${name}.guards: It reverts with the error of the first guard that fails, and otherwise succeeds`;
-  if (rows.mayRevert) fallback = `${name}.guards: It reverts with the error of the first guard that fails, and fails no assert`;
-  if (guards.length === 0) fallback = rows.mayRevert ? `${name}.asserts: No assert fails` : `${name}.succeeds: It never reverts`;
-  const property = (label: string | undefined): Property => definition.property(label ?? ids.rightError ?? fallback, site);
+  if (rows.mayRevert)
+    fallback = `${name}.guards: It reverts with the error of the first guard that fails, and fails no assert`;
+  if (guards.length === 0)
+    fallback = rows.mayRevert ? `${name}.asserts: No assert fails` : `${name}.succeeds: It never reverts`;
+  const property = (label: string | undefined): Property =>
+    definition.property(label ?? ids.rightError ?? fallback, site);
   const mustSucceed = property(ids.mustSucceed);
   const script: Script = {
     ...rows,

@@ -53,8 +53,19 @@ export class Tally {
   }
 
   summarize(counters: Record<string, number>): HandlerSummary {
-    const guards = this.guards.map((name, guard) => ({ name, reached: counters[`${this.name}\tguard\t${guard}`] ?? 0 }));
-    const summary: HandlerSummary = { name: this.name, calls: 0, successes: 0, skips: 0, reverts: {}, callers: {}, guards };
+    const guards = this.guards.map((name, guard) => ({
+      name,
+      reached: counters[`${this.name}\tguard\t${guard}`] ?? 0,
+    }));
+    const summary: HandlerSummary = {
+      name: this.name,
+      calls: 0,
+      successes: 0,
+      skips: 0,
+      reverts: {},
+      callers: {},
+      guards,
+    };
     const prefix = `${this.name}\tcall\t`;
     for (const key of Object.keys(counters).sort()) {
       if (!key.startsWith(prefix)) continue;

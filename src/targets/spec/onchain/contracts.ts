@@ -98,7 +98,8 @@ export class Contracts {
     lazy("as", (binding) => {
       let last: Handle | undefined;
       return (sender: Address) => {
-        if (!last || last[BINDING].sender !== sender) last = this.bind({ ...binding, sender: requireAddress(sender, "A sender") });
+        if (!last || last[BINDING].sender !== sender)
+          last = this.bind({ ...binding, sender: requireAddress(sender, "A sender") });
         return last;
       };
     });

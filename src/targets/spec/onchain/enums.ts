@@ -22,7 +22,11 @@ export function convertEnum(members: readonly string[], to: "name" | "number", v
 }
 
 /** Converts a list of values, or a struct's fields. Undefined when they hold no enum. */
-export function enumConverter(parameters: readonly AbiParameter[], enums: Enums, to: "name" | "number"): Convert | undefined {
+export function enumConverter(
+  parameters: readonly AbiParameter[],
+  enums: Enums,
+  to: "name" | "number",
+): Convert | undefined {
   const converters = parameters.map((parameter) => converterOf(parameter, enums, to));
   if (converters.every((convert) => !convert)) return undefined;
   const apply = (value: unknown, index: number): unknown => converters[index]?.(value) ?? value;

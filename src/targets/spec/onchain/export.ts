@@ -68,11 +68,17 @@ export function exportRecipe(
   const breach = start.find(isIt) ?? steps[failing]?.breaches.find(isIt);
   const setUp = [
     `vm.chainId(${system.evm.state.environment("chainId")});`,
-    ...system.setUpOperations.filter((operation) => !("succeeded" in operation) || operation.succeeded).flatMap((operation) => writer.operation(operation)),
+    ...system.setUpOperations
+      .filter((operation) => !("succeeded" in operation) || operation.succeeded)
+      .flatMap((operation) => writer.operation(operation)),
     'require(succeeded, "Set-up failed.");',
   ];
-  const statement = breach?.evidence && writer.statement(breach.evidence, solidityString(`${failure.name} is broken.`), system);
-  const lines = (step: Replayed): string[] => [solidityComment(step.text), ...step.operations.flatMap((operation) => writer.operation(operation))];
+  const statement =
+    breach?.evidence && writer.statement(breach.evidence, solidityString(`${failure.name} is broken.`), system);
+  const lines = (step: Replayed): string[] => [
+    solidityComment(step.text),
+    ...step.operations.flatMap((operation) => writer.operation(operation)),
+  ];
   const earlier = (failing < 0 ? steps : steps.slice(0, failing)).filter((step) => step.kept);
   const body = [
     ...earlier.flatMap(lines),
@@ -81,8 +87,16 @@ export function exportRecipe(
     ...(failing < 0 ? [] : lines(steps[failing])),
     ...(statement?.after ?? []),
   ];
-  const unstated = breach ? "it depends on the spec's model, results or events, and not on the chain's state." : "the calls no longer break it.";
-  return { imports: writer.imports, members: [...writer.constants(), ...HELPERS.split("\n")], setUp, body, unstated: statement ? undefined : unstated };
+  const unstated = breach
+    ? "it depends on the spec's model, results or events, and not on the chain's state."
+    : "the calls no longer break it.";
+  return {
+    imports: writer.imports,
+    members: [...writer.constants(), ...HELPERS.split("\n")],
+    setUp,
+    body,
+    unstated: statement ? undefined : unstated,
+  };
 }
 
 class SolidityWriter {
@@ -117,29 +131,50 @@ class SolidityWriter {
   }
 
   /** What goes before and after the failing step. */
-  statement(evidence: Evidence, message: string, system: ChainSystem): { before: string[]; after: string[] } | undefined {
+  statement(
+    evidence: Evidence,
+    message: string,
+    system: ChainSystem,
+  ): { before: string[]; after: string[] } | undefined {
     const require = (condition: string): string[] => [`require(${condition}, ${message});`];
     if (evidence.kind === "change") {
       const { address, slot, mask } = evidence.change as StrayChange;
-      const value = slot === undefined ? `${this.address(address)}.balance` : `(${this.load(address, slot)} & ${word(mask)})`;
+      const value =
+        slot === undefined ? `${this.address(address)}.balance` : `(${this.load(address, slot)} & ${word(mask)})`;
       return { before: [`uint256 untouched = ${value};`], after: require(`${value} == untouched`) };
     }
     if (evidence.kind === "reads") return this.sameReadings(evidence.reads as Reading[], require);
     if (evidence.kind === "assert") {
-      return { before: [], after: require(`!revertedWith(${hex(system.vocabulary.revertData("Panic(0x01)", []).data)})`) };
+      return {
+        before: [],
+        after: require(`!revertedWith(${hex(system.vocabulary.revertData("Panic(0x01)", []).data)})`),
+      };
     }
     if (evidence.error === undefined) return { before: [], after: require("succeeded") };
     const { data, isWhole } = system.vocabulary.revertData(evidence.error, evidence.args ?? []);
-    return { before: [], after: require(`revertedWith(${hex(data)})${isWhole ? ` && output.length == ${data.length / 2 - 1}` : ""}`) };
+    return {
+      before: [],
+      after: require(`revertedWith(${hex(data)})${isWhole ? ` && output.length == ${data.length / 2 - 1}` : ""}`),
+    };
   }
 
   /** A check is a function of what it read, so it fails again for as long as those values are the same. */
-  private sameReadings(readings: readonly Reading[], require: (condition: string) => string[]): { before: string[]; after: string[] } | undefined {
+  private sameReadings(
+    readings: readonly Reading[],
+    require: (condition: string) => string[],
+  ): { before: string[]; after: string[] } | undefined {
     if (readings.length === 0 || readings.some((reading) => reading.kind === "other")) return undefined;
     const lines = (earlier: boolean): string[] => [
-      ...new Set(readings.filter((reading) => reading.earlier === earlier).map((reading) => `same = same && ${this.reading(reading)}; ${solidityComment(reading.text)}`)),
+      ...new Set(
+        readings
+          .filter((reading) => reading.earlier === earlier)
+          .map((reading) => `same = same && ${this.reading(reading)}; ${solidityComment(reading.text)}`),
+      ),
     ];
-    return { before: ["// The check fails on these values.", "bool same = true;", ...lines(true)], after: [...lines(false), ...require("!same")] };
+    return {
+      before: ["// The check fails on these values.", "bool same = true;", ...lines(true)],
+      after: [...lines(false), ...require("!same")],
+    };
   }
 
   private reading(reading: Reading): string {

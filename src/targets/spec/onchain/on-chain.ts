@@ -68,10 +68,15 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       const nonce = state.nonce(from);
       const isSetUp = system.phase === "set-up";
       system.beforeEngineCall(false);
-      const { status, output, created, gasUsed } = chain.tryDeploy(artifact, { from, args, gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS });
+      const { status, output, created, gasUsed } = chain.tryDeploy(artifact, {
+        from,
+        args,
+        gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS,
+      });
       system.afterEngineCall(false, status === Status.Success, gasUsed);
       system.operations?.push({ kind: "create", from, nonce, artifact, args: toHex(args), succeeded: !!created });
-      if (!created) return system.refuse(system.vocabulary.refusal(status, output), () => `The constructor of ${artifact.name}`);
+      if (!created)
+        return system.refuse(system.vocabulary.refusal(status, output), () => `The constructor of ${artifact.name}`);
       if (isSetUp) nameAfter(artifact.name, created);
       return handleOf(artifact, created);
     },
@@ -98,7 +103,8 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
     wait(seconds: bigint, blocks?: bigint): void {
       system.requireActing("s.wait");
       const timestamp = state.environment("timestamp") + requireAmount(seconds, "Seconds");
-      const number = state.environment("number") + requireAmount(blocks ?? (seconds + BLOCK_SECONDS - 1n) / BLOCK_SECONDS, "Blocks");
+      const number =
+        state.environment("number") + requireAmount(blocks ?? (seconds + BLOCK_SECONDS - 1n) / BLOCK_SECONDS, "Blocks");
       if ((timestamp | number) >> 53n !== 0n) throw new SpecError("Time and block numbers must stay below 2^53.");
       setTime(timestamp, number);
     },
@@ -116,7 +122,13 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       const { earlier } = system;
       if (address && !path) {
         const wei = state.balance(address);
-        system.readings?.push({ kind: "ether", text: `the ether of ${names.show(address)} = ${wei}`, earlier, address, wei });
+        system.readings?.push({
+          kind: "ether",
+          text: `the ether of ${names.show(address)} = ${wei}`,
+          earlier,
+          address,
+          wei,
+        });
         return wei as never;
       }
       if (!address || !path || !type || type.members || type.base || type.value) {
@@ -143,10 +155,14 @@ function requireAmount(value: bigint, what: string): bigint {
 
 function encodeConstructor(artifact: Artifact, values: unknown[], system: ChainSystem): Uint8Array {
   if (artifact.kind === "abstract" || artifact.kind === "interface") {
-    throw new SpecError(`${artifact.name} is ${artifact.kind === "abstract" ? "abstract" : "an interface"}, so it cannot be deployed.`);
+    throw new SpecError(
+      `${artifact.name} is ${artifact.kind === "abstract" ? "abstract" : "an interface"}, so it cannot be deployed.`,
+    );
   }
   if (artifact.creation.object === "") {
-    throw new SpecError(`${artifact.name} was not compiled. Write its name out in the spec, or list it in the option \`contracts\`.`);
+    throw new SpecError(
+      `${artifact.name} was not compiled. Write its name out in the spec, or list it in the option \`contracts\`.`,
+    );
   }
   const inputs = artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
   try {

@@ -101,12 +101,33 @@ export class ChainSystem implements System {
     const result = succeeded ? decodeResult(method, output) : this.vocabulary.refusal(status, output);
     if (this.operations && (!isView || !succeeded)) {
       const { signature } = coder;
-      this.operations.push({ kind: "call", text: describe(), from, to, data: toHex(data), value: `${value}`, signature, succeeded });
+      this.operations.push({
+        kind: "call",
+        text: describe(),
+        from,
+        to,
+        data: toHex(data),
+        value: `${value}`,
+        signature,
+        succeeded,
+      });
     }
     if (this.readings) {
-      const answer = result instanceof Refusal ? `reverted with ${this.names.showCall(result.error, result.args)}` : `= ${this.names.show(result)}`;
+      const answer =
+        result instanceof Refusal
+          ? `reverted with ${this.names.showCall(result.error, result.args)}`
+          : `= ${this.names.show(result)}`;
       const text = `${describe()} ${answer}${this.earlier ? " before the call" : ""}`;
-      this.readings.push({ kind: "view", text, earlier: this.earlier, from, to, data: toHex(data), succeeded, output: toHex(output) });
+      this.readings.push({
+        kind: "view",
+        text,
+        earlier: this.earlier,
+        from,
+        to,
+        data: toHex(data),
+        succeeded,
+        output: toHex(output),
+      });
     }
     if (result instanceof Refusal) this.refuse(result, describe);
     return result;

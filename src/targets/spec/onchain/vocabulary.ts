@@ -34,7 +34,8 @@ export class Vocabulary {
     if (!decoded) return new Refusal(this.chain.decoder.describeFailure({ status, output: output.subarray(0, 4) }));
     const { signature, name, inputs, args } = decoded;
     if (signature === "Error(string)") return new Refusal(`Error(${args[0]})`);
-    if (signature === "Panic(uint256)") return new Refusal(`Panic(0x${(args[0] as bigint).toString(16).padStart(2, "0")})`);
+    if (signature === "Panic(uint256)")
+      return new Refusal(`Panic(0x${(args[0] as bigint).toString(16).padStart(2, "0")})`);
     return new Refusal(name, this.named(inputs, args));
   }
 

@@ -35,9 +35,13 @@ export function findStrayChange(
     if (change.kind !== "storage" && change.kind !== "balance") continue;
     const { address } = change;
     const own = allowed.filter((place) => place.address === address);
-    if (change.kind === "balance") {
+    if (change.kind !== "storage") {
       if (own.some((place) => !place.path) || isNew(address)) continue;
-      return { address, mask: WHOLE_WORD, text: `the ether of ${chain.nameOf(address)}: ${change.before} → ${change.after}` };
+      return {
+        address,
+        mask: WHOLE_WORD,
+        text: `the ether of ${chain.nameOf(address)}: ${change.before} → ${change.after}`,
+      };
     }
     const mask = WHOLE_WORD ^ allowedBits(chain, change, own);
     if (((change.before ^ change.after) & mask) === 0n || isNew(address)) continue;
@@ -55,7 +59,10 @@ export function findStrayChange(
 function toPlaces(locations: readonly unknown[], site: Site): Place[] {
   const places = Array.isArray(locations) ? locations.map(placeOf) : [undefined];
   if (places.every((place) => place !== undefined)) return places;
-  throw new SpecError("changes() needs an array of locations, as in [token.storage.balanceOf(to), s.etherOf(to)].", site);
+  throw new SpecError(
+    "changes() needs an array of locations, as in [token.storage.balanceOf(to), s.etherOf(to)].",
+    site,
+  );
 }
 
 function allowedBits(chain: Chain, { address, slot }: StorageWrite, places: readonly Place[]): bigint {

@@ -1,0 +1,75 @@
+/** Keeps `.cupel/types.d.ts` up to date. A build covers only some contracts, so the others' entries are kept. */
+
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Build } from "../../project/build.ts";
+import { isFile } from "../../project/files.ts";
+import { writeAtomically } from "../../support/atomic-write.ts";
+import { packageFile } from "../../support/package-files.ts";
+import { declarationOf } from "./declarations.ts";
+import { enumsOf } from "./onchain/enums.ts";
+
+export const DECLARATIONS = ".cupel/types.d.ts";
+export const TSCONFIG = ".cupel/tsconfig.json";
+
+const HEAD = `// Written by Cupel on every run.
+import type { Address, Hex, Location, Variable } from "cupel";
+
+declare global {
+  interface CupelContracts {
+`;
+const TAIL = "  }\n}\n";
+const ENTRY = /^ {4}\/\/ (".*")\n {4}"(.*)": \{\n(?: {6}.*\n)* {4}\};\n/gm;
+
+export async function writeDeclarations(root: string, build: Build): Promise<void> {
+  const previous = read(join(root, DECLARATIONS));
+  const entries = new Map<string, string>();
+  for (const [entry, quoted, name] of previous.matchAll(ENTRY)) {
+    const path = quoted.slice(1, -1);
+    if (!Object.hasOwn(build.sources, path) && isFile(join(root, path))) entries.set(name, entry);
+  }
+  const enums = enumsOf(build);
+  // Among namesakes the last one stays, so the likeliest to be meant comes last.
+  const rank = ({ creation, path }: Build["artifacts"][number]): number =>
+    2 * Number(creation.object !== "") + Number(build.ownSources.includes(path));
+  for (const artifact of build.artifacts.toSorted((a, b) => rank(a) - rank(b))) {
+    const body = declarationOf(artifact, enums).replace(/^/gm, "      ");
+    const hasNamesake = build.artifacts.some(({ name, id }) => name === artifact.name && id !== artifact.id);
+    for (const name of hasNamesake ? [artifact.name, artifact.id] : [artifact.name]) {
+      entries.set(name, `    // ${JSON.stringify(artifact.path)}\n    ${JSON.stringify(name)}: {\n${body}\n    };\n`);
+    }
+  }
+  const sorted = [...entries.keys()].sort().map((name) => entries.get(name));
+  await update(join(root, DECLARATIONS), HEAD + sorted.join("") + TAIL);
+  await update(join(root, TSCONFIG), `${JSON.stringify(editorSettings(), null, 2)}\n`);
+}
+
+/** For a project that has not installed Cupel, and has no settings of its own. */
+function editorSettings(): object {
+  const types = join(dirname(packageFile("package.json")), "dist/types/index.entry.d.ts");
+  return {
+    compilerOptions: {
+      target: "es2023",
+      module: "preserve",
+      strict: true,
+      noEmit: true,
+      skipLibCheck: true,
+      allowImportingTsExtensions: true,
+      paths: { cupel: [types] },
+    },
+    include: ["../**/*.cupel.ts", "types.d.ts"],
+  };
+}
+
+function read(path: string): string {
+  return isFile(path) ? readFileSync(path, "utf8") : "";
+}
+
+async function update(path: string, text: string): Promise<void> {
+  if (read(path) === text) return;
+  try {
+    await writeAtomically(path, text);
+  } catch {
+    // Only the editor reads these, so a project that cannot be written to still runs.
+  }
+}

@@ -1,0 +1,69 @@
+/**
+ * Tries a spec out before the search. The same steps must give the same results when they are run again, which they
+ * do not if the spec keeps state outside its model, and on a second set-up, which they do not if that is random.
+ */
+
+import { encodeValues, rangeOf, type Value, zeroValue } from "../../search/codec.ts";
+import { Random } from "../../search/random.ts";
+import type { Call, Param } from "../../search/target.ts";
+import { doesNotRepeat } from "./core/errors.ts";
+import type { Instance } from "./instance.ts";
+import type { SpecPlan } from "./plan.ts";
+import { SpecSubject } from "./subject.ts";
+
+const MOST_STEPS = 60;
+/** About a tenth of a second. */
+const MOST_COST = 2e9;
+
+export function rehearse(plans: readonly SpecPlan[], first: Instance, second: Instance): void {
+  const refuse = (what: string): unknown => first.script.blame(doesNotRepeat(what));
+  if (show(first.system.setUpOperations) !== show(second.system.setUpOperations)) throw refuse("two set-ups differ");
+  for (const plan of plans) {
+    first.world.reset();
+    second.world.reset();
+    const subject = new SpecSubject(plan, first);
+    const expected = perform(subject, first);
+    for (const again of [perform(subject, first), perform(new SpecSubject(plan, second), second)]) {
+      const step = expected.find(({ result }, index) => result !== again[index]?.result);
+      if (step) throw refuse(`the same steps gave another result at ${step.handler}`);
+    }
+    subject.reset();
+    subject.check("start");
+  }
+}
+
+function perform(subject: SpecSubject, { system, definition }: Instance): { handler: string; result: string }[] {
+  const random = new Random(1n);
+  const results: { handler: string; result: string }[] = [];
+  subject.reset();
+  subject.beginBatch([]);
+  for (let cost = 0; results.length < MOST_STEPS && cost < MOST_COST; ) {
+    const action = random.index(subject.actions.length);
+    const { key, params } = subject.actions[action];
+    const call: Call = {
+      action,
+      words: encodeValues(
+        params,
+        params.map((param) => smallValue(param, random)),
+      ),
+    };
+    const before = system.mark();
+    const step = subject.run(call, false);
+    cost += step.cost;
+    const seen = [step.verdict, step.failures.map((failure) => failure.key), system.evm.state.changes(before)];
+    results.push({ handler: key, result: show([...seen, Buffer.from(definition.model.save()).toString()]) });
+  }
+  return results;
+}
+
+function smallValue(param: Param, random: Random): Value {
+  if (param.kind === "choice") return BigInt(random.index(param.count));
+  return param.kind === "uint" ? random.wide(3) % (rangeOf(param)[1] + 1n) : zeroValue(param);
+}
+
+function show(value: unknown): string {
+  return JSON.stringify(value, (key, member) => {
+    if (key === "artifact") return member.id;
+    return typeof member === "bigint" ? `${member}` : member instanceof Uint8Array ? member.length : member;
+  });
+}
