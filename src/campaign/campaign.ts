@@ -22,11 +22,12 @@ const SAVE_MS = 30_000;
 export async function runCampaign(options: CampaignOptions): Promise<CampaignResult> {
   const { threads } = options;
   const helpers = threads && threads.count > 1 ? threads : undefined;
-  const runner = options.runner ?? (helpers && new ThreadRunner(helpers.plan, helpers.count - 1, THREAD_DELAY_MS));
+  const runner =
+    options.runner ?? (helpers && new ThreadRunner(helpers.plan, helpers.count - 1, { delay: THREAD_DELAY_MS }));
   return new Campaign(options, runner, options.runner === undefined).run();
 }
 
-export class Campaign {
+class Campaign {
   private readonly options: CampaignOptions;
   private readonly runner: BatchRunner | undefined;
   private readonly searchesHere: boolean;

@@ -6,17 +6,19 @@ import { InputError } from "../support/errors.ts";
 import type { ThreadReply, ThreadRequest } from "./threads.ts";
 
 /** A thread's side of `ThreadRunner`: answers batches in the order in which they come. */
-export async function serveBatches(port: MessagePort, target: Target): Promise<void> {
-  const worker = new BatchWorker(target);
+export async function serveBatches(port: MessagePort, open: () => Promise<Target>): Promise<void> {
   const reply = (message: ThreadReply): void => port.postMessage(message);
-  reply({ ready: true });
-  for await (const [request] of on(port, "message")) {
-    const { updates, batch } = request as ThreadRequest;
-    try {
+  try {
+    const worker = new BatchWorker(await open());
+    reply({ ready: true });
+    for await (const [request] of on(port, "message")) {
+      const { updates, batch } = request as ThreadRequest;
       for (const update of updates) worker.apply(update);
       reply({ result: await worker.run(batch) });
-    } catch (error) {
-      reply({ error: error as Error, input: error instanceof InputError });
     }
+  } catch (error) {
+    // A batch that threw has left the target in no known state, so the thread ends.
+    reply({ error: error instanceof Error ? error : new Error(String(error)), input: error instanceof InputError });
+    process.exit(1);
   }
 }

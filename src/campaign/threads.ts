@@ -11,6 +11,8 @@ export type ThreadReply = { ready: true } | { result: BatchResult } | { error: E
 
 interface Job {
   batch: Batch;
+  /** From the batch's base to its version. */
+  updates: CorpusUpdate[];
   crashes: number;
   resolve(result: BatchResult): void;
   reject(error: Error): void;
@@ -23,6 +25,13 @@ interface Thread {
   jobs: Job[];
 }
 
+export interface ThreadOptions {
+  /** Milliseconds before the threads start, so that a short run never pays for them. */
+  delay?: number;
+  /** The module that each thread runs. It gets the plan as its data, and calls `serveBatches`. */
+  script?: string;
+}
+
 /** One batch waits behind the running one, so a thread never idles while the main thread is busy. */
 const JOBS_PER_THREAD = 2;
 const MOST_CRASHES = 3;
@@ -32,15 +41,17 @@ export class ThreadRunner implements BatchRunner {
   private readonly script: string;
   private readonly threads = new Set<Thread>();
   private readonly updates = new Map<number, CorpusUpdate>();
+  private readonly waiting: Job[] = [];
   private readonly timer: NodeJS.Timeout;
+  /** Why the last thread is gone, once it is. */
+  private broken: Error | undefined;
 
-  /** Threads start after `delay` milliseconds, so a short run never pays for them. */
-  constructor(plan: unknown, count: number, delay: number, script: string = packageFile("dist/batch-thread.js")) {
+  constructor(plan: unknown, count: number, options: ThreadOptions = {}) {
     this.plan = plan;
-    this.script = script;
+    this.script = options.script ?? packageFile("dist/batch-thread.js");
     this.timer = setTimeout(() => {
       for (let started = 0; started < count; started++) this.spawn();
-    }, delay);
+    }, options.delay ?? 0);
   }
 
   get capacity(): number {
@@ -52,11 +63,14 @@ export class ThreadRunner implements BatchRunner {
     for (const version of this.updates.keys()) if (version < oldestNeeded) this.updates.delete(version);
   }
 
+  /** Batches beyond the capacity wait their turn. */
   run(batch: Batch): Promise<BatchResult> {
+    const updates = Array.from({ length: batch.version - batch.base + 1 }, (_, index) => {
+      return this.updates.get(batch.base + index) as CorpusUpdate;
+    });
     return new Promise((resolve, reject) => {
-      const ready = [...this.threads].filter((thread) => thread.ready);
-      const idlest = ready.reduce((best, thread) => (thread.jobs.length < best.jobs.length ? thread : best));
-      this.send(idlest, { batch, crashes: 0, resolve, reject });
+      this.waiting.push({ batch, updates, crashes: 0, resolve, reject });
+      this.dispatch();
     });
   }
 
@@ -67,41 +81,54 @@ export class ThreadRunner implements BatchRunner {
     await Promise.all(threads.map(({ worker }) => worker.terminate()));
   }
 
-  private send(thread: Thread, job: Job): void {
-    const updates: CorpusUpdate[] = [];
-    for (let version = firstMissingUpdate(thread.version, job.batch); version <= job.batch.version; version++) {
-      updates.push(this.updates.get(version) as CorpusUpdate);
+  private dispatch(): void {
+    if (this.broken) for (const job of this.waiting.splice(0)) job.reject(this.broken);
+    for (let held = 0; held < JOBS_PER_THREAD; held++) {
+      for (const thread of this.threads) {
+        const job = thread.ready && thread.jobs.length === held ? this.waiting.shift() : undefined;
+        if (job === undefined) continue;
+        const { batch } = job;
+        const updates = job.updates.slice(firstMissingUpdate(thread.version, batch) - batch.base);
+        thread.version = batch.version;
+        thread.jobs.push(job);
+        thread.worker.postMessage({ updates, batch } satisfies ThreadRequest);
+      }
     }
-    thread.version = job.batch.version;
-    thread.jobs.push(job);
-    thread.worker.postMessage({ updates, batch: job.batch } satisfies ThreadRequest);
   }
 
-  private spawn(): Thread {
+  private spawn(): void {
     // The EVM nests 1,024 calls on this stack.
     const worker = new Worker(this.script, { workerData: this.plan, resourceLimits: { stackSizeMb: 8 } });
     const thread: Thread = { worker, ready: false, version: -1, jobs: [] };
-    let cause = "it exited";
+    let cause = new Error("It exited.");
     this.threads.add(thread);
     worker.on("message", (reply: ThreadReply) => {
       if ("ready" in reply) thread.ready = true;
       else if ("result" in reply) thread.jobs.shift()?.resolve(reply.result);
-      else thread.jobs.shift()?.reject(reply.input ? new InputError(reply.error.message) : reply.error);
+      else {
+        cause = reply.input ? new InputError(reply.error.message) : reply.error;
+        thread.jobs.shift()?.reject(cause);
+      }
+      this.dispatch();
     });
     worker.on("error", (error: Error) => {
-      cause = error.message;
+      cause = error;
     });
     worker.on("exit", () => {
-      if (!this.threads.delete(thread)) return;
-      if (!thread.ready && thread.jobs.length === 0) {
-        process.emitWarning(`A worker thread could not start, so the run goes on without it: ${cause}`);
-      } else if (thread.jobs.length > 0 && ++thread.jobs[0].crashes >= MOST_CRASHES) {
-        thread.jobs[0].reject(new Error(`A worker thread died ${MOST_CRASHES} times on the same batch: ${cause}`));
-      } else {
-        const replacement = this.spawn();
-        for (const job of thread.jobs) this.send(replacement, job);
-      }
+      if (this.threads.delete(thread)) this.bury(thread, cause);
     });
-    return thread;
+  }
+
+  private bury({ ready, jobs }: Thread, cause: Error): void {
+    if (jobs.length > 0 && ++jobs[0].crashes >= MOST_CRASHES) {
+      jobs.shift()?.reject(new Error(`A worker thread died ${MOST_CRASHES} times on one batch. ${cause.message}`));
+    }
+    this.waiting.unshift(...jobs);
+    if (ready) this.spawn();
+    else {
+      process.emitWarning(`A worker thread could not start. ${cause.message}`);
+      if (this.threads.size === 0) this.broken = cause;
+    }
+    this.dispatch();
   }
 }
