@@ -27,9 +27,15 @@ export async function runFuzzTest(scene: Scene, name: string, { runs, maxRejects
         const [place, step] = [failures[0]?.place, steps[0]];
         return { name, status: "failed", reason, place, runs: ran, counterexample: step?.text, trace: step?.traces[0] };
       }
-      if (ran >= runs) return vacuous ? { name, status: "failed", reason: vacuous } : { name, status: "passed", runs: ran };
+      if (ran >= runs)
+        return vacuous ? { name, status: "failed", reason: vacuous } : { name, status: "passed", runs: ran };
       if (calls >= runs + maxRejects) {
-        return { name, status: "failed", reason: `vm.assume rejected ${calls - ran} cases, and only ${ran} ran`, runs: ran };
+        return {
+          name,
+          status: "failed",
+          reason: `vm.assume rejected ${calls - ran} cases, and only ${ran} ran`,
+          runs: ran,
+        };
       }
     }
   } catch (error) {

@@ -34,7 +34,9 @@ export async function runUnitTests(path: string, options: UnitTestOptions): Prom
   if (suites.length === 0) {
     const filtered = selectTests(outlines, {}, {}).contracts.length > 0;
     throw new InputError(
-      filtered ? `No test in ${path} passes the filters.` : `No contract in ${path} has a function that starts with "test".`,
+      filtered
+        ? `No test in ${path} passes the filters.`
+        : `No contract in ${path} has a function that starts with "test".`,
     );
   }
 

@@ -66,7 +66,10 @@ export class Suite {
     if (item.inputs.length === 0) return runPlainTest(deployment, item, this.#options.explain ?? false);
 
     const { fuzz } = foundryConfigOf(this.#project, this.#artifact, name);
-    const limits = { runs: this.#options.runs ?? (fuzz?.runs || RUNS), maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS };
+    const limits = {
+      runs: this.#options.runs ?? (fuzz?.runs || RUNS),
+      maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS,
+    };
     const { runFuzzTest } = await import("./fuzz-test.ts");
     return runFuzzTest(this.#scene(name), name, limits);
   }
