@@ -25,6 +25,10 @@ function prefixOption(): Option {
   return new Option("--prefix <text>", "the prefix of new cases' ids (default: REG)").argParser(prefix);
 }
 
+function workersOption(): Option {
+  return new Option("--workers <n>", "threads (default: the cores available)").argParser(countUpTo(MAX_WORKERS));
+}
+
 function addFuzz(program: Command): void {
   const command = program
     .command("fuzz")
@@ -46,8 +50,9 @@ function addFuzz(program: Command): void {
     .option("--time <seconds>", "stop after this long", seconds)
     .option("--fail-fast", "stop at the first finding")
     .option("--depth <n>", "the most calls in a sequence", countUpTo(MAX_DEPTH))
-    .option("--workers <n>", "threads (default: the cores available)", countUpTo(MAX_WORKERS))
+    .addOption(workersOption())
     .option("--queue <url>", "run on the workers of a Redis queue", filled)
+    .option("--queue-wait <seconds>", "how long to wait for its first worker (default: 30)", seconds)
     .option("--corpus <dir>", "load a corpus from here, and save it here", filled)
     .optionsGroup("Results:")
     .option("--pin", "turn each finding into a regression case")
@@ -78,6 +83,21 @@ function addSavedCommands(program: Command): void {
     .action(async (path, flags) => exit(await (await commands()).exportCommand(path, flags)));
 }
 
+function addOtherCommands(program: Command): void {
+  program
+    .command("init")
+    .description("write a starting spec from the project's ABIs")
+    .argument("[path]", "a project", ".")
+    .option("--contract <name>", "a contract to cover (default: the project's own)", repeated)
+    .action(async (path, flags) => exit(await (await import("./init-command.ts")).initCommand(path, flags)));
+  program
+    .command("worker")
+    .description("serve batches for campaigns started elsewhere")
+    .requiredOption("--queue <url>", "the Redis queue", filled)
+    .addOption(workersOption())
+    .action(async (flags) => exit(await (await import("./worker-command.ts")).workerCommand(flags)));
+}
+
 export async function main(args: string[]): Promise<void> {
   const wantsJson = args.includes("--json");
   // Node's own status for these is 1, which would read as "findings".
@@ -91,6 +111,7 @@ export async function main(args: string[]): Promise<void> {
     .configureOutput({ outputError: () => {} });
   addFuzz(program);
   addSavedCommands(program);
+  addOtherCommands(program);
 
   try {
     await program.parseAsync(args, { from: "user" });

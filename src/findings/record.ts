@@ -23,6 +23,7 @@ const setupSchema = v.strictObject({
   profile: v.optional(v.string()),
   assertions: v.optional(v.array(v.string())),
   assertionGas: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+  depth: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_CALLS))),
   reentrancy: v.optional(v.boolean()),
   /** A fork's URL may hold a key, so only the block is kept. */
   forkBlock: v.optional(digits),

@@ -124,8 +124,10 @@ export function emptyRun(root: string, seed: string): Run {
   const report: Report = {
     version: REPORT_VERSION,
     status: "error",
+    interrupted: undefined,
     seed,
     calls: 0,
+    forkBlock: undefined,
     targets: [],
     handlers: [],
     properties: [],

@@ -2,14 +2,16 @@
 
 import { runCampaign } from "../campaign/campaign.ts";
 import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
+import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
 import { declares } from "../findings/replay.ts";
 import { saveFinding } from "../findings/store.ts";
+import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
 import { commandLine } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
-import { openSubject } from "../targets/plan.ts";
+import { openSubject, type Plan } from "../targets/plan.ts";
 import type { StoredCall, Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
@@ -23,7 +25,9 @@ export interface FuzzContext {
   options: FuzzOptions;
   pins: Pins;
   /** The flags that chose and shaped the targets, for the command that repeats a finding. */
-  flagsFor(target: PlannedTarget): string[];
+  flagsFor(target: PlannedTarget, forkBlock: string | undefined): string[];
+  /** Then later targets do not each wait for it again. */
+  queueFailed?: boolean;
 }
 
 export interface FuzzedTarget {
@@ -58,7 +62,7 @@ async function keep(
     message,
     key,
     kind: declares(subject, name) ? "property" : "call",
-    setup: target.setup,
+    setup: { ...target.setup, forkBlock: forkedBlock(target.plan.fork) },
     seed: String(seedOf(options, target)),
     iteration: found.iteration,
     sequence: found.sequence,
@@ -102,7 +106,13 @@ function reportFinding(
   const finding = describeFinding(run, record, explanation && { explanation, failure });
   Object.assign(finding, { regression: kept.regression, file: kept.file });
   if (repeats) {
-    const flags = [...context.flagsFor(target), "--seed", record.seed, "--calls", String(found.foundAtCall || 1)];
+    const flags = [
+      ...context.flagsFor(target, record.setup.forkBlock),
+      "--seed",
+      record.seed,
+      "--calls",
+      String(found.foundAtCall || 1),
+    ];
     run.repeats.set(finding, { path: target.setup.path, flags });
     finding.repeat = commandLine(["cupel", "fuzz", target.setup.path, ...flags]);
   }
@@ -135,6 +145,18 @@ function reportResult({ run }: FuzzContext, entry: TargetReport, { subject, resu
   }
 }
 
+async function queueRunner(context: FuzzContext, url: string, plan: Plan, subject: Subject): Promise<BatchRunner> {
+  const { queueWait: waitSeconds, signal } = context.options;
+  const { openQueue } = await import("../queue/coordinator.ts");
+  const say = (message: string): void => context.workspace.listener.say(message);
+  return openQueue({ url, plan, answers: subject.chain?.cheats.outside.answers, waitSeconds, say, signal }).catch(
+    (error) => {
+      context.queueFailed = true;
+      throw error;
+    },
+  );
+}
+
 async function search(
   context: FuzzContext,
   target: PlannedTarget,
@@ -145,12 +167,14 @@ async function search(
   const { run, workspace, options } = context;
   const { plan } = target;
   const { corpus: corpusFolder, workers: count = 1 } = options;
+  const runner = options.queue ? await queueRunner(context, options.queue, plan, subject) : undefined;
   const startedAt = performance.now();
   const result = await runCampaign({
     subject,
     seed: seedOf(options, target),
     budget: budgetOf(options, target.budget),
     threads: { count, plan },
+    runner,
     corpus,
     shrinkLimit: target.shrinkLimit,
     stopOnFinding: options.failFast ?? target.stopOnFinding,
@@ -194,6 +218,7 @@ export async function fuzzTarget(
       Object.assign(entry, { status: "skipped", reason: subject.skipped });
       return;
     }
+    run.report.forkBlock ??= forkedBlock(target.plan.fork);
     const own = options.corpus ? await loadCorpus(options.corpus, entry.name) : [];
     const peers = await target.peerCorpus?.(subject);
     for (const note of peers?.notes ?? []) workspace.listener.say(note);

@@ -27,6 +27,7 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
     const options = withConfig(flags, project);
     outputs = new Outputs(options);
     await outputs.prepare();
+    if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
     await fuzzProject(run, new Workspace(project, options), setupOf(project, path, options), options, outputs);
   } catch (error) {
     addError(run, error);
@@ -47,7 +48,9 @@ function setupOf({ root, configs }: Project, path: string, options: FuzzOptions)
     profile: profile === "default" ? undefined : profile,
     assertions: options.assertion,
     assertionGas: options.assertionGas,
+    depth: options.depth,
     reentrancy: options.reentrancy,
+    forkBlock: options.forkBlock?.toString(),
   };
 }
 
@@ -129,7 +132,7 @@ async function fuzzProject(
 ): Promise<void> {
   const { report } = run;
   const { project, listener } = workspace;
-  const planned = await workspace.plan(setup, options.seed ?? DEFAULT_SEED, project);
+  const planned = await workspace.plan(setup, options.seed ?? DEFAULT_SEED, { project, names: options.target });
   const ignored = project.configs.cupel?.ignored ?? [];
   if (ignored.length > 0) report.warnings.push({ message: `cupel.toml has unknown keys: ${ignored.join(", ")}.` });
   run.notices.push(...planned.notes);
@@ -157,7 +160,7 @@ async function fuzzProject(
     options,
     pins: new Pins(workspace, stored, cases),
     // The same choice of contracts gives the same build, and so the same dictionary. Only then is it narrowed.
-    flagsFor: ({ plan }) => [
+    flagsFor: ({ plan }, forkBlock) => [
       ...flagsOf({
         contract: setup.contracts,
         target: planned.targets.length > 1 ? plan.name : undefined,
@@ -165,8 +168,8 @@ async function fuzzProject(
         assertion: setup.assertions,
         "assertion-gas": setup.assertionGas,
         reentrancy: setup.reentrancy,
-        depth: options.depth,
-        "fork-block": setup.forkBlock,
+        depth: setup.depth,
+        "fork-block": forkBlock,
       }),
       ...run.replayFlags,
     ],
@@ -176,7 +179,7 @@ async function fuzzProject(
     const seed = String(seedOf(options, target));
     const entry: TargetReport = { name, status: "passed", seed, iterations: 0, calls: 0, edges: 0 };
     report.targets.push(entry);
-    if (options.signal?.aborted || (options.failFast && report.findings.length > 0)) {
+    if (options.signal?.aborted || context.queueFailed || (options.failFast && report.findings.length > 0)) {
       Object.assign(entry, { status: "skipped", reason: "the run ended before its turn" });
       continue;
     }

@@ -36,6 +36,8 @@ export interface FuzzOptions extends Access {
   reentrancy?: boolean;
   workers?: number;
   queue?: string;
+  /** Seconds to wait for the queue's first worker. */
+  queueWait?: number;
   corpus?: string;
   assertion?: string[];
   assertionGas?: number;

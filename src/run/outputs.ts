@@ -6,6 +6,7 @@ import { isFolder } from "../project/files.ts";
 import type { Run } from "../report/model.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
+import type { SpecResult } from "../targets/spec/coverage-document.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { FuzzOptions } from "./options.ts";
 import { addError, messageOf } from "./problems.ts";
@@ -18,6 +19,7 @@ type Kind = (typeof KINDS)[number];
 export class Outputs {
   readonly #options: FuzzOptions;
   readonly #paths: Map<Kind, string>;
+  readonly #specs: Omit<SpecResult, "broken">[] = [];
 
   constructor(options: FuzzOptions) {
     this.#options = options;
@@ -39,6 +41,7 @@ export class Outputs {
 
   /** Takes what the reports need from a target while it is still open. */
   async collect(run: Run, target: PlannedTarget, fuzzed: FuzzedTarget): Promise<void> {
+    if (target.plan.kind === "spec") this.#specs.push({ plan: target.plan, summary: fuzzed.summary });
     if (!this.#paths.has("html") && !this.#paths.has("lcov")) return;
     try {
       const { addCoverage } = await import("./coverage.ts");
@@ -56,8 +59,13 @@ export class Outputs {
         return (await import("../report/lcov.ts")).lcovReport(run.coverage?.files ?? []);
       case "junit":
         return (await import("../report/junit.ts")).junitReport(run);
-      case "markdown":
-        throw new InputError("it describes specs, and this run has none.");
+      case "markdown": {
+        if (this.#specs.length === 0) throw new InputError("it describes specs, and none has run.");
+        const { coverageDocument } = await import("../targets/spec/coverage-document.ts");
+        const brokenIn = (name: string): string[] =>
+          run.report.findings.filter(({ target }) => target === name).map((finding) => finding.name);
+        return coverageDocument(this.#specs.map((spec) => ({ ...spec, broken: brokenIn(spec.plan.name) })));
+      }
     }
   }
 

@@ -7,8 +7,9 @@ import { isWithin, relativePath } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
 import { type RunListener, silentListener } from "../report/listener.ts";
 import { InputError } from "../support/errors.ts";
-import { planHarnesses } from "../targets/harness/planner.ts";
+import type { HarnessRequest } from "../targets/harness/planner.ts";
 import type { Plan } from "../targets/plan.ts";
+import { findSpecs, SPEC_FILE } from "../targets/spec/find.ts";
 import type { StoredCall, Subject } from "../targets/subject.ts";
 import type { Access } from "./options.ts";
 
@@ -31,7 +32,7 @@ export interface Planned {
   errors: unknown[];
 }
 
-export const SPEC_FILE = /\.cupel\.[cm]?[jt]s$/;
+type Shared = "assertions" | "assertionGas" | "depth" | "ffi" | "fork" | "progress";
 
 export class Workspace {
   readonly project: Project;
@@ -47,17 +48,38 @@ export class Workspace {
     this.#access = access;
   }
 
-  /** `project` saves opening it again, when the setup was made from it. */
-  plan(setup: Setup, seed: bigint, project?: Project): Promise<Planned> {
-    const key = `${seed} ${JSON.stringify(setup, Object.keys(setup).sort())}`;
-    const planned = this.#planned.get(key) ?? this.#plan(setup, seed, project);
+  /** `project` saves opening it again. With `names`, harnesses are not built if specs have all of those targets. */
+  async plan(
+    setup: Setup,
+    seed: bigint,
+    { project, names }: { project?: Project; names?: string[] } = {},
+  ): Promise<Planned> {
+    const opened = project ?? (await this.#open(setup));
+    const parts: Planned[] = [];
+    const isSpec = SPEC_FILE.test(setup.path);
+    if (isSpec && setup.contracts)
+      throw new InputError("--contract chooses a harness. A spec's target is chosen with --target.");
+    for (const path of isSpec ? [setup.path] : setup.contracts ? [] : findSpecs(opened)) {
+      const own = { ...setup, path };
+      parts.push(await this.#once(own, "", () => this.#planSpec(opened, own)));
+    }
+    const has = (name: string): boolean => parts.some(({ targets }) => targets.some(({ plan }) => plan.name === name));
+    if (!isSpec && !names?.every(has)) {
+      parts.push(await this.#once(setup, String(seed), () => this.#planHarnesses(opened, setup, seed)));
+    }
+    return combined(parts);
+  }
+
+  #once(setup: Setup, variant: string, make: () => Promise<Planned>): Promise<Planned> {
+    const key = variant + JSON.stringify(setup, Object.keys(setup).sort());
+    const planned = this.#planned.get(key) ?? make().catch((error) => ({ targets: [], notes: [], errors: [error] }));
     this.#planned.set(key, planned);
     return planned;
   }
 
   /** The target that a record was found in, set up as it was then. */
   async targetOf({ setup, seed, target }: FindingRecord): Promise<PlannedTarget> {
-    const { targets, errors } = await this.plan(setup, BigInt(seed));
+    const { targets, errors } = await this.plan(setup, BigInt(seed), { names: [target] });
     const found = targets.find(({ plan }) => plan.name === target);
     if (found) return found;
     throw errors[0] ?? new InputError(`There is no target ${target} any more.`);
@@ -70,31 +92,56 @@ export class Workspace {
     return openProject(path, { root, config: setup.config && join(root, setup.config), profile: setup.profile });
   }
 
-  async #plan(setup: Setup, seed: bigint, opened: Project | undefined): Promise<Planned> {
-    const project = opened ?? (await this.#open(setup));
-    const planned: Planned = { targets: [], notes: [], errors: [] };
-    const steps = [...(SPEC_FILE.test(setup.path) ? [] : [() => this.#planHarnesses(project, setup, seed, planned)])];
-    for (const step of steps) await step().catch((error) => planned.errors.push(error));
-    return planned;
+  /** What both kinds of planner take. */
+  #request({ assertions, assertionGas, depth, forkBlock }: Setup): Pick<HarnessRequest, Shared> {
+    const { ffi, fork: url } = this.#access;
+    const progress = (message: string): void => this.listener.say(message);
+    return { assertions, assertionGas, depth, ffi, fork: { url, block: forkBlock }, progress };
   }
 
-  async #planHarnesses(project: Project, setup: Setup, seed: bigint, planned: Planned): Promise<void> {
-    const { harnesses, notes } = await planHarnesses(project, {
-      contracts: setup.contracts,
-      assertions: setup.assertions,
-      assertionGas: setup.assertionGas,
-      reentrancy: setup.reentrancy,
-      ffi: this.#access.ffi,
-      seed,
-      progress: (message) => this.listener.say(message),
+  async #planSpec(project: Project, setup: Setup): Promise<Planned> {
+    const { planSpec } = await import("../targets/spec/planner.ts");
+    const targets = (await planSpec(project, setup.path, this.#request(setup))).map((plan): PlannedTarget => {
+      const { calls, iterations, seed, regressionPrefix: prefix } = plan.defaults;
+      return {
+        plan,
+        setup,
+        budget: { calls, iterations },
+        seed: seed === undefined ? undefined : BigInt(seed),
+        prefix,
+      };
     });
-    planned.notes.push(...notes);
-    for (const harness of harnesses) {
+    return { targets, notes: [], errors: [] };
+  }
+
+  async #planHarnesses(project: Project, setup: Setup, seed: bigint): Promise<Planned> {
+    const { planHarnesses } = await import("../targets/harness/planner.ts");
+    const { contracts, reentrancy } = setup;
+    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup), contracts, reentrancy, seed });
+    const targets = harnesses.map((harness): PlannedTarget => {
       const peerCorpus: PlannedTarget["peerCorpus"] = async (subject) => {
         const { loadPeerCorpora } = await import("../targets/harness/peer-corpus.ts");
         return loadPeerCorpora(harness, subject);
       };
-      planned.targets.push({ ...harness, setup, peerCorpus: harness.corpora.length > 0 ? peerCorpus : undefined });
+      return { ...harness, setup, peerCorpus: harness.corpora.length > 0 ? peerCorpus : undefined };
+    });
+    return { targets, notes, errors: [] };
+  }
+}
+
+/** Findings, cases and corpora know a target by its name, so two cannot share one. */
+function combined(parts: readonly Planned[]): Planned {
+  const errors = parts.flatMap((part) => part.errors);
+  const targets = new Map<string, PlannedTarget>();
+  for (const target of parts.flatMap((part) => part.targets)) {
+    const { name } = target.plan;
+    const other = targets.get(name);
+    if (other) {
+      const second = target.plan.kind === "harness" ? "a harness" : target.setup.path;
+      errors.push(new InputError(`${other.setup.path} and ${second} both have a target named ${name}. Rename one.`));
+    } else {
+      targets.set(name, target);
     }
   }
+  return { targets: [...targets.values()], notes: parts.flatMap((part) => part.notes), errors };
 }

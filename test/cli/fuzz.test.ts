@@ -1,0 +1,178 @@
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { BUDGET, bank, fixAudit, fixSolvency, names } from "../findings/bank.ts";
+import { cupel, cupelBin, fuzz, start, tempProject, writeFiles } from "../support/index.ts";
+
+const SEVERAL = {
+  "Several.sol": `pragma solidity ^0.8.20;
+contract Broken {
+    constructor() { revert("no oracle"); }
+    function poke() external {}
+    function echidna_never() external pure returns (bool) { return true; }
+}
+contract Faulty {
+    bool hit;
+    function poke(uint256 x) external { if (x == 77) hit = true; }
+    function echidna_untouched() external view returns (bool) { return !hit; }
+}
+contract Sound {
+    uint8 count;
+    function poke() external { count = 1; }
+    function echidna_small() external view returns (bool) { return count < 2; }
+}`,
+};
+
+/** Runs a command as the report printed it. */
+function shell(command: string, cwd: string) {
+  const script = `node=$1 bin=$2; cupel() { "$node" "$bin" "$@"; }; ${command}`;
+  return start("sh", ["-c", script, "sh", process.execPath, cupelBin], { cwd }).exited;
+}
+
+describe("the JSON report", () => {
+  test("has the contract's fields", async () => {
+    const { status, report } = await fuzz(bank(), BUDGET);
+    expect(status).toBe(1);
+    expect(report).toMatchObject({ version: 1, seed: "42", calls: 5000, targets: [{ name: "Bank", calls: 5000 }] });
+    expect(report.handlers.reduce((total, { calls }) => total + calls, 0)).toBe(5000);
+    expect(Object.fromEntries(report.properties.map(({ name, status }) => [name, status]))).toMatchObject({
+      echidna_solvent: "broken",
+      echidna_backed: "held",
+    });
+    expect(report.findings.find(({ name }) => name === "audit")).toMatchObject({
+      target: "Bank",
+      seed: "42",
+      iteration: expect.any(Number),
+      place: { path: "Bank.sol", line: 26 },
+      sequence: [{ text: "Bank.deposit()", value: "1" }, { text: "Bank.audit(4242)" }],
+    });
+  });
+
+  test("is the same bytes for any workers, folder and earlier runs", async () => {
+    const [here, there] = [bank(), bank()];
+    const args = ["--json", "--calls", "200000", "--seed", "7"];
+    const first = await cupel(["fuzz", here, ...args, "--workers", "1"]);
+    expect((await cupel(["fuzz", ...args, "--workers", "3"], { cwd: there })).stdout).toBe(first.stdout);
+    expect((await cupel(["fuzz", here, ...args, "--html", join(here, "r.html")])).stdout).toBe(first.stdout);
+    expect(first.stdout).not.toContain(dirname(here));
+  });
+
+  test("of a timed run is repeated by the --calls that it names", async () => {
+    const root = bank();
+    const timed = await fuzz(root, ["--time", "0.3"]);
+    const [, calls] = /--calls (\d+) repeats/.exec(timed.stderr) as string[];
+    expect((await fuzz(root, ["--calls", calls])).stdout).toBe(timed.stdout);
+  });
+});
+
+test("a clean run exits with 0, after exactly the iterations asked for", async () => {
+  const root = bank();
+  fixSolvency(root);
+  fixAudit(root);
+  const { status, report } = await fuzz(root, ["--iterations", "123"]);
+  expect([status, report.status, report.targets[0].iterations]).toEqual([0, "passed", 123]);
+});
+
+test("the text report shows each finding, and commands that work as printed", async () => {
+  const root = bank();
+  const { stdout } = await cupel(["fuzz", "my projét", ...BUDGET], { cwd: dirname(root) });
+  expect(stdout).toMatch(
+    /✗ audit .*\n.*\n {2}Bank.sol:26 .*\n\n {2}1\. Bank.deposit\(\) .*with 1 wei\n {2}2\. Bank.audit\(4242\)/,
+  );
+  expect(stdout).toMatch(/2 findings\. .* 5,000 calls, seed 42\.\n$/);
+  const commands = [...stdout.matchAll(/(?:Trace|Repeat): +(.*)/g)].map(([, command]) => command);
+  expect(commands).toHaveLength(4);
+  for (const command of commands) expect((await shell(command, dirname(root))).status, command).toBe(1);
+});
+
+describe("with several targets", () => {
+  test("one that cannot be set up neither hides the others nor passes", async () => {
+    const root = tempProject(SEVERAL);
+    const { status, report } = await fuzz(root, ["--calls", "2000"]);
+    expect(status).toBe(2);
+    expect(report.targets.map(({ name, status, calls }) => [name, status, calls])).toEqual([
+      ["Broken", "error", 0],
+      ["Faulty", "failed", 2000],
+      ["Sound", "passed", 2000],
+    ]);
+    expect(report.errors).toEqual([{ target: "Broken", message: expect.stringContaining("no oracle") }]);
+
+    const repeated = await shell(`${report.findings[0].repeat} --json`, root);
+    expect(JSON.parse(repeated.stdout).findings).toEqual(report.findings);
+  });
+
+  test("--contract and --target choose among them", async () => {
+    const root = tempProject(SEVERAL);
+    expect((await fuzz(root, ["--calls", "100", "--contract", "Sound"])).status).toBe(0);
+    const { report } = await fuzz(root, ["--target", "Nope"]);
+    expect(report.errors[0].message).toBe("There is no target named Nope. The targets are: Broken, Faulty, Sound.");
+  });
+});
+
+describe("cupel.toml", () => {
+  test("wins over a peer's config, and flags win over it", async () => {
+    const root = bank();
+    writeFiles(root, { "echidna.yaml": "testLimit: 300\n" });
+    expect((await fuzz(root)).report.calls).toBe(300);
+    writeFiles(root, { "cupel.toml": "calls = 200\nseed = 5\n" });
+    expect((await fuzz(root)).report).toMatchObject({ calls: 200, seed: "5" });
+    const { report } = await fuzz(root, ["--iterations", "400", "--seed", "6"]);
+    expect(report).toMatchObject({ seed: "6", targets: [{ iterations: 400 }] });
+  });
+
+  test.each(["../page.html", "link/page.html"])("cannot have %s written outside the project", async (path) => {
+    const root = bank();
+    symlinkSync(dirname(root), join(root, "link"));
+    writeFiles(root, { "cupel.toml": `html = "${path}"\n` });
+    const { status, stderr } = await fuzz(root, BUDGET);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("leads out of the project")]);
+    expect(existsSync(join(root, "../page.html"))).toBe(false);
+  });
+});
+
+describe("unusable input exits with 2, the cause and no stack", () => {
+  test.each([
+    ["a missing path", ["nowhere"], /nowhere does not exist/],
+    ["a zero budget", ["--calls", "0"], /--calls.*whole number/],
+    ["a negative seed", ["--seed", "-1"], /--seed/],
+    ["a time in words", ["--time", "long"], /--time/],
+    ["an unknown flag", ["--call", "5"], /unknown option '--call'/],
+    ["a folder as the page", ["--html", "."], /it is a folder/],
+    ["an empty project", [], /Nothing to test/],
+  ])("%s", async (_, args, cause) => {
+    const { status, stdout, stderr } = await cupel(["fuzz", "--json", ...args], { cwd: tempProject({}) });
+    expect(status).toBe(2);
+    expect(stderr).toMatch(cause);
+    expect(stderr).not.toMatch(/\n\s+at /);
+    expect(JSON.parse(stdout)).toMatchObject({
+      version: 1,
+      findings: [],
+      errors: [{ message: expect.stringMatching(cause) }],
+    });
+  });
+
+  test("a compile error", async () => {
+    const root = tempProject({
+      "A.sol": "contract A {\n  function echidna_a() public returns (bool) { return nope; }\n}",
+    });
+    const { status, stdout, stderr } = await cupel(["fuzz", root]);
+    expect([status, stdout]).toEqual([2, ""]);
+    expect(stderr).toMatch(/Undeclared identifier[\s\S]*A.sol:2/);
+  });
+
+  test("no command", async () => {
+    expect(await cupel([])).toMatchObject({ status: 2, stderr: expect.stringContaining("Usage: cupel") });
+  });
+});
+
+test("--help and --version exit with 0", async () => {
+  expect(await cupel(["fuzz", "--help"])).toMatchObject({ status: 0, stdout: expect.stringContaining("--corpus") });
+  const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+  expect(await cupel(["--version"])).toMatchObject({ status: 0, stdout: `${version}\n` });
+});
+
+test("the quickstart example shows its bug", async () => {
+  const { status, report } = await fuzz(tempProject("examples/quickstart"));
+  expect([status, names(report.findings)]).toEqual([1, ["property_solvent"]]);
+  expect(report.findings[0].sequence.map(({ text }) => /\.(\w+)/.exec(text)?.[1])).toEqual(["stake", "reward", "move"]);
+});
