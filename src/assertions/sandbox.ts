@@ -1,5 +1,6 @@
 /** Tries a transaction and an assertion on a copy of a test's chain, out of sight of its pranks and expectations. */
 
+import { sourceOf } from "../chain/forks.ts";
 import { Chain, CONSOLE_ADDRESS, fromHex, functionCoder } from "../chain/index.ts";
 import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
@@ -33,6 +34,8 @@ export class Sandbox {
   constructor(original: Chain) {
     this.#original = original;
     this.#copy = new Chain(original.build);
+    const source = sourceOf(original);
+    if (source) this.#copy.evm.state.setSource(source);
     this.#runner = new AssertionRunner(this.#copy, (text) => this.#log(text));
     this.#blank = this.#copy.evm.state.snapshot();
   }

@@ -3,6 +3,7 @@
 import type { AbiFunction } from "abitype";
 import { installAssertionCheats } from "../assertions/cheats.ts";
 import { signatureOf } from "../chain/index.ts";
+import { type ForkFlags, type ForkPlan, planFork } from "../fork/plan.ts";
 import type { Artifact, Build, Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
 import { foundryConfigOf } from "../targets/harness/campaigns.ts";
@@ -18,6 +19,7 @@ export interface SuiteOptions {
   runs?: number;
   assertionGas?: number;
   ffi?: boolean;
+  fork?: ForkFlags;
   /** Keeps logs and traces of tests that pass. */
   explain?: boolean;
 }
@@ -31,12 +33,15 @@ export class Suite {
   readonly #build: Build;
   readonly #artifact: Artifact;
   readonly #options: SuiteOptions;
+  /** Shared, so that every deployment forks at the same block. */
+  readonly #fork: ForkPlan;
 
   constructor(project: Project, build: Build, artifact: Artifact, options: SuiteOptions) {
     this.#project = project;
     this.#build = build;
     this.#artifact = artifact;
     this.#options = options;
+    this.#fork = planFork(project, options.fork, "foundry");
   }
 
   async run(items: readonly AbiFunction[]): Promise<SuiteResult> {
@@ -77,6 +82,7 @@ export class Suite {
   #scene(signature?: string): Scene {
     const { seed, ffi } = this.#options;
     const rules = foundryRules(foundryConfigOf(this.#project, this.#artifact, signature), true);
-    return { build: this.#build, contract: this.#artifact.id, rules, outside: { root: this.#project.root, ffi }, seed };
+    const outside = { root: this.#project.root, ffi };
+    return { build: this.#build, contract: this.#artifact.id, rules, outside, seed, fork: this.#fork };
   }
 }

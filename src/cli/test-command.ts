@@ -1,0 +1,43 @@
+/** `cupel test`. */
+
+import { jsonText } from "../report/json.ts";
+import { EXIT_STATUS } from "../report/model.ts";
+import { ProgressPrinter } from "../report/progress.ts";
+import { paintFor } from "../report/style.ts";
+import { junitSuites, suiteLines, totalLines } from "../report/unit-tests.ts";
+import { writeAtomically } from "../support/atomic-write.ts";
+import { runUnitTests, type UnitTestOptions } from "../unit-tests/index.ts";
+import { printProblems } from "./exit.ts";
+
+interface TestFlags extends Omit<UnitTestOptions, "seed" | "fork"> {
+  seed?: bigint;
+  fork?: string;
+  forkBlock?: bigint;
+  verbose?: number;
+  json?: boolean;
+  junit?: string;
+}
+
+export async function testCommand(path: string, flags: TestFlags): Promise<number> {
+  const { seed = 42n, verbose = 0 } = flags;
+  const progress = new ProgressPrinter(process.stderr);
+  const paint = paintFor(process.stdout);
+  const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
+  const report = await runUnitTests(path, {
+    ...flags,
+    seed,
+    fork: { url: flags.fork, block: flags.forkBlock },
+    explain: verbose > 0,
+    progress: (message) => progress.say(message),
+    onSuite: flags.json ? undefined : (suite) => print(suiteLines(suite, paint, verbose)),
+  });
+  if (flags.junit) {
+    const { junitXml } = await import("../report/junit.ts");
+    await writeAtomically(flags.junit, junitXml(junitSuites(report)));
+  }
+  if (flags.json) process.stdout.write(jsonText(report));
+  else print(totalLines(report, paint));
+  if (report.passed + report.failed > 0) return report.failed > 0 ? 1 : 0;
+  printProblems("error", [{ message: "Every test was skipped, so nothing was tested." }]);
+  return EXIT_STATUS.error;
+}
