@@ -5,7 +5,7 @@ import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import { Command } from "commander";
 import { outsideSuite } from "./support/outside.ts";
-import { canPin } from "./support/process.ts";
+import { canPin, useUsersPath } from "./support/process.ts";
 import { type Figure, printTable, type Settings, type Suite } from "./support/suite.ts";
 
 interface Options extends Settings {
@@ -73,6 +73,7 @@ async function measure(suites: Suite[]): Promise<void> {
   ]);
 }
 
+useUsersPath();
 const suites = await chosenSuites();
 if (options.list) {
   const rows = suites.map(({ name, description, slow }) => [name, description, slow ? "when named" : "by default"]);

@@ -43,9 +43,9 @@ function coreList(cores: number): string {
 }
 
 /** `npm run` puts this repository's forge on the path, where a user's Cupel would not find one. */
-function usersPath(): string {
+export function useUsersPath(): void {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  return folders.filter((folder) => !folder.endsWith(join("node_modules", ".bin"))).join(delimiter);
+  process.env.PATH = folders.filter((folder) => !folder.endsWith(join("node_modules", ".bin"))).join(delimiter);
 }
 
 export async function timeProcess(command: string[], { cores = 1, env, cwd }: ProcessOptions = {}): Promise<Finished> {
@@ -54,7 +54,7 @@ export async function timeProcess(command: string[], { cores = 1, env, cwd }: Pr
   // Node cannot read a child's CPU time, but a shell can.
   const child = spawn("sh", ["-c", '"$@"; status=$?; times >&3; exit $status', "sh", ...pinned], {
     cwd,
-    env: { ...process.env, PATH: usersPath(), NO_COLOR: "1", ...env },
+    env: { ...process.env, NO_COLOR: "1", ...env },
     stdio: ["ignore", "pipe", "pipe", "pipe", "pipe"],
   });
   const outputs = Promise.all(child.stdio.slice(1).map((stream) => text(stream as Readable)));

@@ -77,6 +77,7 @@ export function ratioFigure(name: string, goal: number, track: Track, forge: Tal
   const distance = mixDistance(forge, cupel);
   const objections = [
     ...(track.sameBytecode ? [] : ["the bytecode differs"]),
+    ...(forge.broken.length === 0 ? [] : ["forge stopped at a failure"]),
     ...(extraReverts <= MOST_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
     ...(distance <= MOST_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
   ];

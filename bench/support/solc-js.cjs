@@ -1,15 +1,11 @@
-// solc-js behind the standard JSON interface of a native solc. The first argument is its package.
-const { readFileSync } = require("node:fs");
-const { text } = require("node:stream/consumers");
+// solc-js behind the standard JSON interface of a native solc. The first argument is its soljson.js.
+const { json } = require("node:stream/consumers");
 
-text(process.stdin).then((input) => {
-  const read = (file) => {
-    try {
-      return { contents: readFileSync(file, "utf8") };
-    } catch (error) {
-      return { error: error.message };
-    }
-  };
+json(process.stdin).then((input) => {
+  // Some releases copy the input onto a small stack, so sources go through the callback instead.
+  const { sources } = input;
+  input.sources = Object.fromEntries(Object.keys(sources).map((name) => [name, { urls: [name] }]));
+  const read = (name) => (sources[name] ? { contents: sources[name].content } : { error: "forge did not send it" });
   const solc = require("solc/wrapper")(require(process.argv[2]));
-  process.stdout.write(solc.compile(input, { import: read }));
+  process.stdout.write(solc.compile(JSON.stringify(input), { import: read }));
 });

@@ -1,0 +1,235 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { Redis } from "ioredis";
+import { afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { hasRedis, RedisServer } from "../../bench/support/redis.ts";
+import { Seal } from "../../src/queue/seal.ts";
+import { cupel, type Running, startCupel, tempProject } from "../support/index.ts";
+
+const BANK = "test/queue/fixtures/bank";
+const BUDGET = ["--calls", "200000"];
+const KEY = "the key of this test's team";
+const patiently = { timeout: 30_000, interval: 5 };
+
+if (!hasRedis) process.stderr.write("redis-server is not installed, so the tests of --queue were left out.\n");
+
+test("a local run loads no queue library", async () => {
+  const root = tempProject({
+    "A.sol": "contract A { function f(uint x) external { assert(x != 5); } }",
+    "spy.cjs": "process.on('exit', () => console.error('Loaded:', Object.keys(require.cache)));",
+  });
+  const env = { NODE_OPTIONS: "--require ./spy.cjs" };
+  const { status, stderr } = await cupel(["fuzz", ".", "--calls", "1000"], { cwd: root, env });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/Loaded:.*spy\.cjs/s);
+  expect(stderr).not.toMatch(/bullmq|ioredis/);
+});
+
+describe.runIf(hasRedis)("on a queue", () => {
+  let server: RedisServer;
+  let redis: Redis;
+  let localReport: string;
+  const started: Running[] = [];
+
+  function launch(args: string[], cwd: string, env = {}) {
+    const running = startCupel(args, { cwd, env: { CUPEL_QUEUE_KEY: undefined, ...env } });
+    started.push(running);
+    return running;
+  }
+
+  /** It has no checkout and an empty compiler cache. */
+  async function startWorker(key?: string, threads = 1) {
+    const home = tempProject({});
+    const args = ["worker", "--queue", server.url, "--workers", String(threads)];
+    const worker = launch(args, home, { CUPEL_QUEUE_KEY: key, CUPEL_CACHE_DIR: home });
+    await worker.said(/Serving/);
+    return { ...worker, home };
+  }
+
+  function startCampaign(args = BUDGET, key?: string, root = tempProject(BANK)) {
+    return launch(["fuzz", ".", "--json", "--queue", server.url, ...args], root, { CUPEL_QUEUE_KEY: key });
+  }
+
+  /** Past the first rounds, with a batch in a worker's hands. */
+  async function midCampaign() {
+    const batchesTaken = async () => {
+      const [active] = await redis.keys("cupel:*:active");
+      const jobs = active ? await redis.lrange(active, 0, -1) : [];
+      return Math.max(0, ...jobs.map((id) => Number(id.slice(1))));
+    };
+    await expect.poll(batchesTaken, patiently).toBeGreaterThan(15);
+  }
+
+  async function expectLocalReport(campaign: Running) {
+    const { stdout, stderr, status } = await campaign.exited;
+    expect(stdout, stderr).toBe(localReport);
+    expect(status).toBe(1);
+    await expect.poll(() => redis.keys("*"), { timeout: 3000 }).toEqual([]);
+    return stderr;
+  }
+
+  beforeAll(async () => {
+    localReport = (await cupel(["fuzz", ".", "--json", "--workers", "1", ...BUDGET], { cwd: tempProject(BANK) }))
+      .stdout;
+    expect(JSON.parse(localReport).findings.length).toBe(2);
+  });
+
+  beforeEach(async () => {
+    server = new RedisServer();
+    await server.start();
+    redis = new Redis(server.url, { retryStrategy: () => 50, maxRetriesPerRequest: null }).on("error", () => {});
+  });
+
+  afterEach(async () => {
+    for (const { child } of started) child.kill("SIGKILL");
+    await Promise.all(started.splice(0).map(({ exited }) => exited));
+    redis.disconnect();
+    await server.stop();
+  });
+
+  test("two campaigns at once each give a local run's bytes, and leave nothing behind", async () => {
+    const workers = await Promise.all([startWorker(KEY), startWorker(KEY, 2)]);
+    const [first, second] = [startCampaign(BUDGET, KEY), startCampaign(BUDGET, KEY)];
+    await Promise.all([first.exited, second.exited]);
+    expect(await expectLocalReport(first)).toMatch(/2 workers with 3 threads/);
+    await expectLocalReport(second);
+    for (const worker of workers) {
+      await worker.said(/Left Bank after [1-9]\d* batches/);
+      worker.child.kill("SIGTERM");
+      expect((await worker.exited).status).toBe(0);
+      expect(readdirSync(worker.home)).toEqual([]);
+    }
+  });
+
+  test("the batches of a killed worker run again elsewhere", async () => {
+    const doomed = await startWorker();
+    const campaign = startCampaign();
+    await midCampaign();
+    doomed.child.kill("SIGKILL");
+    await doomed.exited;
+    const [active] = await redis.keys("cupel:*:active");
+    const orphans = await redis.lrange(active, 0, -1);
+    expect(orphans.length).toBeGreaterThan(0);
+    await startWorker();
+    const jobKeys = orphans.map((id) => active.replace(/active$/, id));
+    await expect.poll(() => redis.exists(jobKeys), patiently).toBe(0);
+    await expectLocalReport(campaign);
+  });
+
+  test("a campaign waits while it has no worker", async () => {
+    const campaign = startCampaign();
+    await campaign.said(/No worker is on the queue/);
+    const leaver = await startWorker();
+    await midCampaign();
+    leaver.child.kill("SIGINT");
+    await campaign.said(/Running on.*No worker is on the queue/s);
+    await startWorker();
+    await expectLocalReport(campaign);
+  });
+
+  test("a restart of Redis that loses everything changes nothing", async () => {
+    await startWorker();
+    const campaign = startCampaign();
+    await midCampaign();
+    await server.stop();
+    await campaign.said(/Lost the queue/);
+    await server.start();
+    expect(await expectLocalReport(campaign)).toMatch(/The queue is back/);
+  });
+
+  test("jobs that were altered in Redis are not run, and are sent again", async () => {
+    const worker = await startWorker(KEY);
+    const campaign = startCampaign(BUDGET, KEY);
+    await midCampaign();
+    worker.child.kill("SIGTERM");
+    await worker.exited;
+    await expect.poll(() => redis.keys("cupel:*:wait"), patiently).toHaveLength(1);
+    for (const job of await redis.keys("cupel:*:b[0-9]*")) {
+      await redis.hset(job, "data", JSON.stringify(new Seal("another key").close("batch", { iterations: 1e9 })));
+    }
+    await redis.hset((await redis.keys("cupel:*:data"))[0], "plan", "not a plan");
+    await startWorker(KEY);
+    await expectLocalReport(campaign);
+  });
+
+  test("a killed coordinator resumes from its corpus with its findings, and its queue is cleared away", async () => {
+    await startWorker();
+    const root = tempProject(BANK);
+    const killed = startCampaign(["--time", "100", "--corpus", "corpus"], undefined, root);
+    await Promise.all([killed.said(/property_conserved/), killed.said(/unlock/)]);
+    killed.child.kill("SIGKILL");
+    await killed.exited;
+    const [data] = await redis.keys("cupel:*:data");
+    expect(await redis.pttl(data)).toBeGreaterThan(0);
+    await redis.pexpire(data, 1);
+    const names = (report: string) =>
+      JSON.parse(report)
+        .findings.map(({ name }) => name)
+        .sort();
+    expect(names((await cupel(["replay", ".cupel/findings", "--json"], { cwd: root })).stdout)).toEqual(
+      names(localReport),
+    );
+    const resumed = await startCampaign([...BUDGET, "--corpus", "corpus"], undefined, root).exited;
+    expect(names(resumed.stdout)).toEqual(names(localReport));
+    expect(await redis.keys(data.replace(/data$/, "[^s]*"))).toEqual([]);
+  });
+
+  test.each([
+    ["a wrong key", "some other team's key", KEY],
+    ["no key, where the worker has one", KEY, undefined],
+  ])("with %s, both sides say so and nothing runs", async (_, workerKey, campaignKey) => {
+    const worker = await startWorker(workerKey);
+    const { status, stderr } = await startCampaign(["--queue-wait", "2"], campaignKey).exited;
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/No worker joined.*does not have the same key/s)]);
+    worker.child.kill();
+    const said = (await worker.exited).stderr;
+    expect(said).toMatch(/coordinator does not have the same key/);
+    expect(said).not.toMatch(/Joined/);
+    expect(await redis.keys("*")).toEqual([]);
+  });
+
+  test("a worker of another version is named", async () => {
+    const campaign = startCampaign(["--queue-wait", "2"]);
+    await campaign.said(/No worker is on the queue/);
+    await redis.publish("cupel:0:workers", new Seal("", "9.9.9").close("workers", { id: "old", threads: 1 }));
+    const { status, stderr } = await campaign.exited;
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/No worker joined.*version 9\.9\.9, but this is/s)]);
+  });
+
+  test("a queue that is down, or wants a password, is an error that shows no password", async () => {
+    await server.stop();
+    const url = server.url.replace("//", "//:hunter2@");
+    const attempts = async (cause: RegExp) => {
+      for (const command of [["fuzz", tempProject(BANK)], ["worker"]]) {
+        const { status, stdout, stderr } = await cupel([...command, "--queue", url]);
+        expect([status, stderr]).toEqual([2, expect.stringMatching(cause)]);
+        expect(stdout + stderr).not.toMatch(/hunter2|\n +at /);
+      }
+    };
+    await attempts(/is unreachable.*ECONNREFUSED/s);
+    await server.start("--requirepass", "another");
+    await attempts(/WRONGPASS/);
+  });
+
+  test("Ctrl-C still gives a report while Redis is down", async () => {
+    await startWorker();
+    const campaign = startCampaign(["--time", "100"]);
+    await midCampaign();
+    await server.stop();
+    campaign.child.kill("SIGINT");
+    expect(JSON.parse((await campaign.exited).stdout)).toMatchObject({ interrupted: true, errors: [] });
+  });
+
+  test("a worker gets what set-up read, but reads no file and runs no command itself", async () => {
+    const { home } = await startWorker();
+    const root = tempProject("test/queue/fixtures/reader");
+    const run = (contract: string) =>
+      startCampaign(["--contract", contract, "--calls", "5000", "--ffi"], undefined, root).exited;
+    expect(JSON.parse((await run("ReadsInSetUp")).stdout).findings[0].sequence[0].args).toEqual(["7000"]);
+    for (const contract of ["ReadsInHandler", "RunsInHandler"]) {
+      const { status, stderr } = await run(contract);
+      expect([status, stderr]).toEqual([2, expect.stringMatching(/On a worker/)]);
+    }
+    expect([root, home].some((folder) => existsSync(join(folder, "ran.txt")))).toBe(false);
+  });
+});
