@@ -5,24 +5,26 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { build, HEADER } from "../project/support.ts";
-import { startAnvil } from "../support/anvil.ts";
+import { type Anvil, startAnvil } from "../support/anvil.ts";
 import { cupel, fuzz, tempProject } from "../support/index.ts";
 
+type Call = { method: string; params: unknown[] };
+
 const KEY = "k3y-0123456789abcdef";
-let anvil;
-let bank;
-let url;
-let cache;
+let anvil: Anvil;
+let bank: string;
+let url: string;
+let cache: string;
 /** Answers in place of the chain when it returns a status and a body. */
-let interfere;
-let requests;
+let interfere: ((call: Call) => unknown) | undefined;
+let requests: Call[];
 
 /** A provider in front of anvil, with a key in its URL. */
 const provider = createServer(async (request, response) => {
   const body = await text(request);
   const call = JSON.parse(body);
   requests.push(call);
-  const forced = interfere?.(call, request);
+  const forced = interfere?.(call);
   if (forced === "drop") return request.socket.destroy();
   if (forced) return response.writeHead(forced[0], { "retry-after": "0" }).end(JSON.stringify(forced[1]));
   const answer = await fetch(anvil.url, { method: "POST", headers: { "content-type": "application/json" }, body });
