@@ -1,16 +1,19 @@
-/** Bundles every `src/**\/NAME.entry.ts` into `dist/NAME.js`. */
+/** Builds the kernel, and bundles every `src/**\/NAME.entry.ts` into `dist/NAME.js`. */
 
-import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
+import { buildKernel } from "./build-kernel.ts";
+import { digestOf, filesUnder } from "./sources.ts";
 
 const manifest: { dependencies: Record<string, string> } = JSON.parse(readFileSync("package.json", "utf8"));
 // Every start needs these, and they load several times faster from a bundle.
-const bundled = new Set(["ox", "abitype", "commander", "valibot", "smol-toml", "@noble/hashes"]);
+const bundled = new Set(["ox", "abitype", "commander", "valibot", "smol-toml", "semver", "@noble/hashes"]);
 
-const entryPoints = readdirSync("src", { recursive: true, encoding: "utf8" })
+const sources = filesUnder("src");
+const entryPoints = sources
   .filter((path) => path.endsWith(".entry.ts"))
-  .map((path) => ({ in: join("src", path), out: basename(path, ".entry.ts") }));
+  .map((path) => ({ in: path, out: basename(path, ".entry.ts") }));
 
 rmSync("dist/chunks", { recursive: true, force: true });
 await build({
@@ -27,3 +30,6 @@ await build({
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   logLevel: "warning",
 });
+await buildKernel();
+// Queue workers refuse batches from any other build.
+writeFileSync("dist/source-digest.txt", digestOf(sources));

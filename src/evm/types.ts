@@ -141,6 +141,12 @@ export interface Reply {
 export type HostContract = (message: Message) => Reply;
 
 /**
+ * Reads its calldata in place, back to front, and writes its output likewise below `RETURN_END`. Returns the size of
+ * the output, or -1 to leave the call to the ordinary host contract.
+ */
+export type RawHostContract = (inputEnd: number, inputSize: number) => number;
+
+/**
  * What the engine does for a selector of a host contract without leaving WebAssembly.
  * When the condition does not hold or the calldata is short, the host contract is called after all.
  */
@@ -184,9 +190,12 @@ export interface Prank {
 
 /** Hooks cost nothing while no observer has them. They may be added and removed during a transaction. */
 export interface Observer {
-  /** A reply stands in for running the frame. */
-  enter?(message: Message): Reply | undefined;
-  /** A reply replaces what the caller is told. The frame's writes stay only if both succeeded. */
+  /** The first reply stands in for running the frame. A redirect runs another address's code in it. */
+  enter?(message: Message): Reply | { redirect: Address } | undefined;
+  /**
+   * A reply replaces what later observers and the caller are told. The frame's writes stay only if both succeeded.
+   * A failed creation that is made a success yields the word in the reply's output.
+   */
   exit?(message: Message, result: Reply): Reply | undefined;
   log?(log: Log): void;
   storage?(access: "read" | "write", address: Address, slot: bigint): void;

@@ -1,0 +1,55 @@
+/** Chooses where traces start, and compiles them into one module. */
+
+import { encodeModule, type ModuleParts } from "./binary.ts";
+import { ENTRY, IMPORT_LIST } from "./imports.ts";
+import type { Template } from "./template.ts";
+import { compileTrace } from "./trace.ts";
+
+export interface Head {
+  template: Template;
+  pc: number;
+}
+
+export class Batch {
+  readonly heads: Head[] = [];
+  readonly #functions: ModuleParts["functions"][number][] = [];
+  readonly #variant: number;
+  readonly #warmHeat: number;
+
+  /** A block that a trace leads to gets its own once it has run `warmHeat` times. */
+  constructor(variant: number, warmHeat: number) {
+    this.#variant = variant;
+    this.#warmHeat = warmHeat;
+  }
+
+  /** Compiles from each root that no earlier trace runs through, and from the warm blocks that those lead to. */
+  add(template: Template, roots: readonly number[]): void {
+    const functions = new Map<number, number>();
+    const absorbed = new Set<number>();
+    const begin = (pc: number): number => {
+      const functionIndex = IMPORT_LIST.length + this.heads.push({ template, pc }) - 1;
+      functions.set(pc, functionIndex);
+      return functionIndex;
+    };
+    const neighbours = {
+      absorb: (pc: number): void => void absorbed.add(pc),
+      functionAt: (pc: number): number | undefined =>
+        functions.get(pc) ?? (template.hasTrace(pc) || template.heatAt(pc) < this.#warmHeat ? undefined : begin(pc)),
+    };
+    for (const root of roots) {
+      if (!absorbed.has(root)) begin(root);
+      while (this.#functions.length < this.heads.length) {
+        const { pc } = this.heads[this.#functions.length];
+        const body = compileTrace(template, pc, this.#variant, neighbours);
+        this.#functions.push({ name: `trace ${template.edgeBase}:${pc}`, signature: ENTRY, body });
+      }
+    }
+    // If one of these is still entered in the interpreter, it heats up again and starts a trace of a later batch.
+    for (const pc of absorbed) template.cool(pc);
+  }
+
+  encode(tableStart: number): Uint8Array<ArrayBuffer> {
+    const placement = { start: tableStart, count: this.heads.length };
+    return encodeModule({ imports: IMPORT_LIST, functions: this.#functions, placement });
+  }
+}

@@ -1,0 +1,150 @@
+/** Instructions that only compute. Narrow or constant operands are inlined, and the kernel does the general case. */
+
+import { COMPARE_EQUAL, COMPARE_LESS, COMPARE_SIGNED_LESS } from "../layout.ts";
+import type { ImportName } from "./imports.ts";
+import type { Machine } from "./machine.ts";
+import { i64, type Node } from "./node.ts";
+import * as words from "./word.ts";
+import { bitsOf, constantOf, constantWord, mapLimbs, narrowWord, type Word, ZERO } from "./word.ts";
+
+/** Gets the operands from the top of the stack down, and returns what is pushed. */
+export type Instruction = (machine: Machine, operands: Word[], size: number) => Word | undefined;
+
+function powerOfTwo(word: Word): number | undefined {
+  const value = constantOf(word);
+  return value !== undefined && value !== 0n && (value & (value - 1n)) === 0n ? bitsOf(word) - 1 : undefined;
+}
+
+/** Tells later instructions what the kernel's result cannot exceed. */
+function limitedTo(bits: number, result: Word): Word {
+  return mapLimbs((index) => {
+    if (bits <= 64 * index) return ZERO;
+    result[index].bits = Math.min(64, bits - 64 * index);
+    return result[index];
+  });
+}
+
+function multiply(machine: Machine, [a, b]: Word[]): Word {
+  const { code } = machine;
+  const [left, right] = [constantOf(a), constantOf(b)];
+  if (left !== undefined && right !== undefined) return constantWord(left * right);
+  if (left !== undefined) return multiply(machine, [b, a]);
+  const exponent = powerOfTwo(b);
+  if (exponent !== undefined) return words.shift(code, a, -exponent);
+  if (bitsOf(a) + bitsOf(b) <= 64) return narrowWord(code.multiply(a[0], b[0]));
+  // Hand-optimised code selects by multiplying with a boolean.
+  const [flag, value] = bitsOf(a) <= 1 ? [a, b] : [b, a];
+  if (bitsOf(flag) <= 1) return mapLimbs((index) => code.select(code.wrap(flag[0]), value[index], ZERO));
+  return limitedTo(bitsOf(a) + bitsOf(b), machine.compute("multiply", a, b));
+}
+
+function division(name: "divide" | "modulo"): Instruction {
+  return (machine, [a, b]) => {
+    const { code } = machine;
+    const isQuotient = name === "divide";
+    const exponent = powerOfTwo(b);
+    if (exponent !== undefined) return isQuotient ? words.shift(code, a, exponent) : words.lowBits(code, a, exponent);
+    if (bitsOf(a) > 64 || bitsOf(b) > 64) {
+      return limitedTo(isQuotient ? bitsOf(a) : Math.min(bitsOf(a), bitsOf(b)), machine.compute(name, a, b));
+    }
+    // Dividing by zero gives zero, where WebAssembly would trap.
+    const byZero = code.isZero(b[0]);
+    const divisor = code.select(byZero, i64(1), b[0]);
+    return narrowWord(
+      code.select(byZero, ZERO, isQuotient ? code.divide(a[0], divisor) : code.remainder(a[0], divisor)),
+    );
+  };
+}
+
+const EXPONENT_BYTE_COST = 50;
+
+function exponentiate(machine: Machine, [a, b]: Word[]): Word {
+  const { code } = machine;
+  const [base, exponent] = [constantOf(a), constantOf(b)];
+  if (base !== undefined && exponent !== undefined && exponent <= 256n) {
+    machine.charge(EXPONENT_BYTE_COST * Math.ceil(bitsOf(b) / 8));
+    return constantWord(base ** exponent);
+  }
+  machine.passOperands([a, b]);
+  machine.charge(
+    code.extend(code.multiply(code.shiftRight(code.add(code.call("operandBits"), 7), 3), EXPONENT_BYTE_COST)),
+  );
+  return machine.compute("exponentiate");
+}
+
+/** An instruction whose first operand is a count, of which all from `limit` up act alike. */
+function counted(
+  name: ImportName,
+  limit: number,
+  inline: (machine: Machine, word: Word, count: number) => Word,
+): Instruction {
+  return (machine, [count, word]) => {
+    const known = constantOf(count);
+    if (known === undefined) return machine.compute(name, count, word);
+    return inline(machine, word, known < limit ? Number(known) : limit);
+  };
+}
+
+function truth(machine: Machine, condition: Node): Word {
+  return narrowWord(machine.code.extend(condition));
+}
+
+function less(machine: Machine, a: Word, b: Word): Word {
+  return truth(machine, machine.compared(COMPARE_LESS, a, b, words.isLess(machine.code, a, b)));
+}
+
+function signedLess(machine: Machine, a: Word, b: Word): Word {
+  return truth(machine, machine.compared(COMPARE_SIGNED_LESS, a, b, words.isSignedLess(machine.code, a, b)));
+}
+
+function equal(machine: Machine, a: Word, b: Word): Node {
+  return machine.compared(COMPARE_EQUAL, a, b, words.isEqual(machine.code, a, b));
+}
+
+export function testForZero(machine: Machine, word: Word): Node {
+  machine.whenTested(() => equal(machine, word, narrowWord(ZERO)));
+  return words.isZero(machine.code, word);
+}
+
+export const COMPUTING = {
+  ADD: ({ code }, [a, b]) => words.add(code, a, b),
+  MUL: multiply,
+  SUB: (machine, [a, b]) => {
+    machine.whenTested(() => equal(machine, a, b));
+    return words.subtract(machine.code, a, b);
+  },
+  DIV: division("divide"),
+  MOD: division("modulo"),
+  SDIV: (machine, operands) => machine.compute("signedDivide", ...operands),
+  SMOD: (machine, operands) => machine.compute("signedModulo", ...operands),
+  ADDMOD: (machine, operands) => machine.compute("addModulo", ...operands),
+  MULMOD: (machine, operands) => machine.compute("multiplyModulo", ...operands),
+  EXP: exponentiate,
+  SIGNEXTEND: counted("signExtend", 31, ({ code }, word, last) => words.extendSign(code, word, 8 * last + 8)),
+  LT: (machine, [a, b]) => less(machine, a, b),
+  GT: (machine, [a, b]) => less(machine, b, a),
+  SLT: (machine, [a, b]) => signedLess(machine, a, b),
+  SGT: (machine, [a, b]) => signedLess(machine, b, a),
+  EQ: (machine, [a, b]) => truth(machine, equal(machine, a, b)),
+  ISZERO: (machine, [a]) => truth(machine, testForZero(machine, a)),
+  AND: ({ code }, [a, b]) => words.and(code, a, b),
+  OR: ({ code }, [a, b]) => mapLimbs((index) => code.or(a[index], b[index])),
+  XOR: (machine, [a, b]) => {
+    machine.whenTested(() => equal(machine, a, b));
+    return mapLimbs((index) => machine.code.xor(a[index], b[index]));
+  },
+  NOT: ({ code }, [a]) => words.not(code, a),
+  BYTE: counted("selectByte", 32, ({ code }, word, index) =>
+    words.lowBits(code, words.shift(code, word, 248 - 8 * index), 8),
+  ),
+  SHL: counted("shiftLeft", 256, ({ code }, word, count) => words.shift(code, word, -count)),
+  SHR: counted("shiftRight", 256, ({ code }, word, count) => words.shift(code, word, count)),
+  SAR: counted("shiftRightSigned", 256, ({ code }, word, count) =>
+    words.shift(code, word, count, words.signOf(code, word[3])),
+  ),
+  CLZ: (machine, [a]) => {
+    const { code } = machine;
+    machine.passOperands([a, a]);
+    return narrowWord(code.subtract(i64(256), code.extend(code.call("operandBits"))));
+  },
+} satisfies Record<string, Instruction>;

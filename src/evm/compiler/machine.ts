@@ -1,0 +1,205 @@
+/**
+ * What an instruction is generated against. In a trace the pc and the template are constants; in the interpreter they
+ * are values. Everything else is the same, which is why gas, coverage and comparisons cannot depend on the tier.
+ */
+
+import {
+  ACTION_BAD_JUMP,
+  COMPARE_BRANCH,
+  FEATURE_RANGE,
+  FRAME,
+  FRAME_CODE_END,
+  FRAME_GAS,
+  FRAME_LAST_EDGE,
+  FRAME_PC,
+  FRAME_STACK_BASE,
+  FRAME_STACK_TOP,
+  OPERANDS,
+  SEEN,
+  SITE_BYTES,
+  SITE_ENTRY,
+  SITE_INDEX_SHIFT,
+  SITE_JUMPDEST,
+  SITE_TEST,
+  SITE_VARIANT_STRIDE,
+  STACK_BYTES,
+  VARIANT_PLAIN,
+  VARIANT_STEPPING,
+  WORD,
+} from "../layout.ts";
+import type { Builder } from "./builder.ts";
+import type { ImportName } from "./imports.ts";
+import { Memory } from "./memory.ts";
+import { i32, i64, type Node } from "./node.ts";
+import { STACK_BIAS, Stack } from "./stack.ts";
+import { clamp, loadWord, lowBits, storeWord, type Word } from "./word.ts";
+
+const FAR_JUMP = i64(0x7fffffff);
+
+/** Where a variant's fields lie within a site. Stepping never compiles, so it needs none of its own. */
+export function variantOffset(variant: number): number {
+  return variant === VARIANT_PLAIN ? 0 : SITE_VARIANT_STRIDE;
+}
+
+export abstract class Machine {
+  readonly code: Builder;
+  readonly stack: Stack;
+  readonly memory: Memory;
+  protected readonly variant: number;
+  /** Branching here ends the frame for lack of gas, unless the kernel has named another cause. */
+  protected readonly halt: Node;
+  #gas: Node;
+  #owed = 0;
+  /** The last edge taken, if the frame does not know of it yet. */
+  protected lastEdge: Node | undefined;
+  /** Control does not reach the next instruction. */
+  ended = false;
+
+  constructor(code: Builder, halt: Node, variant: number) {
+    this.code = code;
+    this.halt = halt;
+    this.variant = variant;
+    this.stack = new Stack(code, code.parameters[0]);
+    this.memory = new Memory(code, halt);
+    this.#gas = code.parameters[1];
+  }
+
+  abstract get pc(): Node;
+  protected abstract get sites(): Node;
+  protected abstract get extent(): Node;
+  protected abstract get edgeBase(): Node;
+  protected abstract hasSiteFlag(flag: number): Node;
+  abstract branch(target: Word, taken: Node): void;
+
+  get gas(): Node {
+    return this.code.add(this.#gas, -this.#owed);
+  }
+
+  charge(cost: number | Node): void {
+    if (typeof cost === "number") this.#owed += cost;
+    else if (cost.value !== undefined) this.#owed += Number(cost.value);
+    else this.#gas = this.code.subtract(this.#gas, cost);
+  }
+
+  haltIf(condition: Node): void {
+    this.code.branchIf(condition, this.halt);
+  }
+
+  haltIfOverdrawn(): void {
+    this.haltIf(this.code.less(this.gas, 0));
+  }
+
+  /** Calls a kernel function that takes the gas last and returns what is left. */
+  spend(name: ImportName, ...operands: Node[]): void {
+    this.#gas = this.code.call(name, ...operands, this.gas);
+    this.#owed = 0;
+    this.haltIfOverdrawn();
+  }
+
+  passOperands(words: readonly Word[]): void {
+    for (const [index, word] of words.entries()) storeWord(this.code, OPERANDS, word, WORD * index);
+  }
+
+  /** Calls a kernel function on words. */
+  compute(name: ImportName, ...words: Word[]): Word {
+    this.passOperands(words);
+    return loadWord(this.code, this.code.call(name));
+  }
+
+  /** What the running PUSH pushes, read from the frame's own code. */
+  immediate(size: number): Word {
+    const end = this.code.subtract(this.code.load32(FRAME + FRAME_CODE_END), this.pc);
+    return lowBits(this.code, loadWord(this.code, end, -1 - size), 8 * size);
+  }
+
+  /** Names this instruction together with an outcome of 0 or 1. */
+  site(outcome: Node): Node {
+    const site = this.code.add(this.code.add(this.edgeBase, this.code.shiftLeft(this.pc, 1)), outcome);
+    return this.code.and(site, FEATURE_RANGE - 1);
+  }
+
+  /** Logs a comparison when probing. Returns its outcome. */
+  compared(kind: number, a: Word, b: Word, outcome: Node): Node {
+    if (this.variant === VARIANT_PLAIN) return outcome;
+    this.passOperands([a, b]);
+    this.code.call("logComparison", this.site(outcome), i32(kind), this.gas);
+    return outcome;
+  }
+
+  /** Builds only when probing, to run only if this instruction's result decides a branch. */
+  whenTested(build: () => void): void {
+    if (this.variant !== VARIANT_PLAIN) this.code.when(this.hasSiteFlag(SITE_TEST), build);
+  }
+
+  protected cover(edge: Node): void {
+    const code = this.code;
+    code.when(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
+    if (this.variant !== VARIANT_PLAIN) code.call("logComparison", edge, i32(COMPARE_BRANCH), this.gas);
+    this.lastEdge = edge;
+  }
+
+  /** Whether the stack on entry has fewer than `needed` items, or no room for `growth` more. */
+  protected stackIsShort(needed: number, growth: number): Node {
+    const code = this.code;
+    const used = code.subtract(code.add(code.parameters[0], STACK_BIAS), code.load32(FRAME + FRAME_STACK_BASE));
+    return code.below(i32(STACK_BYTES - WORD * (needed + growth)), code.add(used, -WORD * needed));
+  }
+
+  protected siteAddress(pc: Node): Node {
+    return this.code.add(this.code.add(this.sites, this.code.multiply(pc, SITE_BYTES)), variantOffset(this.variant));
+  }
+
+  /** The last edge is what places a failure or a log in the code. */
+  publishLastEdge(): void {
+    if (this.lastEdge !== undefined) this.code.store(FRAME + FRAME_LAST_EDGE, this.lastEdge);
+  }
+
+  /** Writes back what the code after an exit needs, and gives the stack pointer. */
+  protected flush(depth?: number): Node {
+    this.publishLastEdge();
+    if (this.code.conditionalDepth === 0) this.ended = true;
+    return this.stack.flush(depth);
+  }
+
+  protected handOver(action: number, stackPointer: Node, pc: Node): void {
+    this.code.store(FRAME + FRAME_STACK_TOP, this.code.add(stackPointer, STACK_BIAS));
+    this.code.store(FRAME + FRAME_GAS, this.gas);
+    this.code.store(FRAME + FRAME_PC, pc);
+    this.code.return(action);
+  }
+
+  /** Goes on at a pc, in whichever tier has it. */
+  protected dispatch(stackPointer: Node, pc: Node, entry = this.code.load32(this.siteAddress(pc), SITE_ENTRY)): void {
+    const index = this.variant === VARIANT_STEPPING ? i32(0) : this.code.shiftRight(entry, SITE_INDEX_SHIFT);
+    this.code.tailCallIndirect(index, [stackPointer, this.gas, pc]);
+  }
+
+  protected reportStep(to: Node): void {
+    if (this.variant === VARIANT_STEPPING) this.code.call("onJump", this.pc, to);
+  }
+
+  jump(target: Word): void {
+    const code = this.code;
+    const pc = code.wrap(clamp(code, target, FAR_JUMP));
+    const stackPointer = this.flush();
+    const extent = this.extent;
+    // The site after the last instruction is never a JUMPDEST.
+    const entry = code.load32(this.siteAddress(code.select(code.below(pc, extent), pc, extent)), SITE_ENTRY);
+    this.reportStep(pc);
+    code.when(code.isZero(code.and(entry, SITE_JUMPDEST)), () => this.handOver(ACTION_BAD_JUMP, stackPointer, pc));
+    this.dispatch(stackPointer, pc, entry);
+  }
+
+  /** Has the kernel make a call or creation, after which the frame goes on. */
+  suspend(action: number): void {
+    this.reportStep(i32(-1));
+    this.handOver(action, this.flush(), this.code.add(this.pc, 1));
+  }
+
+  finish(action: number): void {
+    this.reportStep(i32(-1));
+    this.flush(0);
+    this.code.store(FRAME + FRAME_GAS, this.gas);
+    this.code.return(action);
+  }
+}

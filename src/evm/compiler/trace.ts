@@ -1,0 +1,201 @@
+/**
+ * Compiles one trace: the path from a pc along constant jumps and the likelier side of each branch. That inlines
+ * Solidity's internal functions. A trace ends in a tail call, or by handing a call or return to the kernel.
+ */
+
+import { ACTION_HALT, SITE_VARIES, WORD } from "../layout.ts";
+import { Builder } from "./builder.ts";
+import { encodeFunction } from "./encode.ts";
+import { ENTRY, importIndex } from "./imports.ts";
+import { generateInstruction } from "./instructions.ts";
+import { Machine } from "./machine.ts";
+import { FREE_POINTER, isFreePointer } from "./memory.ts";
+import { i32, i64, type Node } from "./node.ts";
+import { STACK_BIAS } from "./stack.ts";
+import type { Template } from "./template.ts";
+import { constantOf, constantWord, upperLimbs, type Word, ZERO } from "./word.ts";
+
+/** Past this many instructions a trace ends at the next jump, and past twice as many at once. */
+const TRACE_LENGTH = 600;
+const HEIGHT_LIMIT = STACK_BIAS / WORD - 20;
+const POINTER_BITS = 32;
+
+/** The batch that a trace is part of. */
+export interface Neighbours {
+  /** The function that starts at this pc, which is added to the batch if it is warm enough. */
+  functionAt(pc: number): number | undefined;
+  /** The trace runs through the block at this pc. */
+  absorb(pc: number): void;
+}
+
+class TraceMachine extends Machine {
+  readonly #template: Template;
+  readonly #neighbours: Neighbours;
+  /** Blocks passed so far, each with the stack height and return address that tell its callers apart. */
+  readonly #visited = new Set<string>();
+  #pc: number;
+  #next = 0;
+  #length = 0;
+
+  constructor(code: Builder, halt: Node, variant: number, template: Template, neighbours: Neighbours, start: number) {
+    super(code, halt, variant);
+    this.#template = template;
+    this.#neighbours = neighbours;
+    this.#pc = start;
+  }
+
+  get pc(): Node {
+    return i32(this.#pc);
+  }
+
+  protected get sites(): Node {
+    return i32(this.#template.sites);
+  }
+
+  protected get extent(): Node {
+    return i32(this.#template.extent);
+  }
+
+  protected get edgeBase(): Node {
+    return i32(this.#template.edgeBase);
+  }
+
+  protected hasSiteFlag(flag: number): Node {
+    return i32(Number(this.#template.hasFlag(this.#pc, flag)));
+  }
+
+  override immediate(size: number): Word {
+    if (this.#template.hasFlag(this.#pc, SITE_VARIES)) return super.immediate(size);
+    return constantWord(this.#template.immediateAt(this.#pc, size));
+  }
+
+  #returnAddresses(): number[] {
+    return this.stack.known().flatMap((word) => (word && this.#template.destination(constantOf(word))) ?? []);
+  }
+
+  /** Whoever runs next will jump to these without knowing them. */
+  #requestReturns(): void {
+    for (const pc of this.#returnAddresses()) this.#neighbours.functionAt(pc);
+  }
+
+  #exit(pc: number, functionIndex: number | undefined): void {
+    const stackPointer = this.flush(this.#template.depthBeforeEnd(pc));
+    if (functionIndex === undefined) this.dispatch(stackPointer, i32(pc));
+    else {
+      this.#requestReturns();
+      this.code.tailCall(functionIndex, [stackPointer, this.gas, i32(pc)]);
+    }
+  }
+
+  /** Notes the block, and tells whether the trace has been through it before, in the same inlined call. */
+  #closesLoop(pc: number): boolean {
+    const visit = `${pc} ${this.stack.height} ${this.#returnAddresses()}`;
+    return this.#visited.size === this.#visited.add(visit).size;
+  }
+
+  #goTo(pc: number): void {
+    if (this.#length > TRACE_LENGTH || this.#closesLoop(pc)) this.#exit(pc, this.#neighbours.functionAt(pc));
+    else {
+      this.#neighbours.absorb(pc);
+      this.#next = pc;
+    }
+  }
+
+  override jump(target: Word): void {
+    const pc = this.#template.destination(constantOf(target));
+    if (pc === undefined) super.jump(target);
+    else this.#goTo(pc);
+  }
+
+  #sideExit(target: Word, taken: boolean): void {
+    const edge = this.site(i32(Number(taken)));
+    const pc = taken ? this.#template.destination(constantOf(target)) : this.#pc + 1;
+    const isUsed = pc !== undefined && this.#template.branchCount(this.#pc, taken) > 0;
+    const functionIndex = isUsed || this.#isUnprofiled() ? this.#neighbours.functionAt(pc ?? this.#pc + 1) : undefined;
+    if (pc !== undefined && functionIndex === undefined) {
+      const stackPointer = this.stack.flush(this.#template.depthBeforeEnd(pc));
+      this.code.tailCall(importIndex("sideExit"), [stackPointer, this.gas, i32(pc), edge]);
+      return;
+    }
+    this.cover(edge);
+    if (pc === undefined) super.jump(target);
+    else this.#exit(pc, functionIndex);
+  }
+
+  #isUnprofiled(): boolean {
+    return this.#template.branchCount(this.#pc, true) + this.#template.branchCount(this.#pc, false) === 0;
+  }
+
+  #likelyTaken(): boolean {
+    const template = this.#template;
+    if (this.#isUnprofiled()) return template.depthBeforeEnd(this.#pc + 1) < Number.POSITIVE_INFINITY;
+    return template.branchCount(this.#pc, true) > template.branchCount(this.#pc, false);
+  }
+
+  branch(target: Word, taken: Node): void {
+    const follow = taken.value === undefined ? this.#likelyTaken() : taken.bits > 0;
+    this.code.when(follow ? this.code.isZero(taken) : taken, () => this.#sideExit(target, !follow));
+    this.cover(this.site(i32(Number(follow))));
+    if (follow) this.jump(target);
+    else this.#goTo(this.#pc + 1);
+  }
+
+  override suspend(action: number): void {
+    this.#neighbours.functionAt(this.#pc + 1);
+    this.#requestReturns();
+    super.suspend(action);
+  }
+
+  /** Bets that the word just loaded is a sane free memory pointer, so that sums with it need one limb. */
+  #assumePointer(): void {
+    const code = this.code;
+    const pointer = this.stack.pop();
+    this.stack.push(pointer);
+    const floor = FREE_POINTER + WORD;
+    const excess = code.or(
+      upperLimbs(code, pointer),
+      code.shiftRight(code.subtract(pointer[0], i64(floor)), POINTER_BITS - 1),
+    );
+    code.when(code.isNonzero(excess), () => this.#exit(this.#next, undefined));
+    pointer.fill(ZERO, 1);
+    pointer[0].bits = POINTER_BITS;
+    pointer[0].pastFreePointer = true;
+    this.memory.freePointer = pointer;
+  }
+
+  #loadsUnknownPointer(): boolean {
+    const offset = this.stack.known().at(-1);
+    return this.memory.freePointer === undefined && offset !== undefined && isFreePointer(offset);
+  }
+
+  generate(): void {
+    const { code, stack } = this;
+    const start = this.#pc;
+    this.#neighbours.absorb(start);
+    this.#closesLoop(start);
+    for (; !this.ended; this.#pc = this.#next) {
+      if (this.#length++ > 2 * TRACE_LENGTH || Math.max(-stack.lowest, stack.highest) > HEIGHT_LIMIT) {
+        this.#exit(this.#pc, this.#neighbours.functionAt(this.#pc));
+        break;
+      }
+      const opcode = this.#template.opcodeAt(this.#pc);
+      const loadsPointer = opcode?.name === "MLOAD" && this.#loadsUnknownPointer();
+      this.#next = this.#pc + (opcode?.length ?? 1);
+      generateInstruction(this, opcode);
+      if (loadsPointer) this.#assumePointer();
+    }
+    code.prepend(() => {
+      this.haltIf(code.less(code.parameters[1], 0));
+      // Only the interpreter knows at which instruction a short stack fails.
+      const interpret = (): void => code.tailCallIndirect(i32(0), [code.parameters[0], code.parameters[1], i32(start)]);
+      code.when(this.stackIsShort(-stack.lowest, stack.highest), interpret);
+    });
+  }
+}
+
+export function compileTrace(template: Template, start: number, variant: number, neighbours: Neighbours): Uint8Array {
+  const code = new Builder(ENTRY);
+  code.block((halt) => new TraceMachine(code, halt, variant, template, neighbours, start).generate());
+  code.return(ACTION_HALT);
+  return encodeFunction(code);
+}

@@ -1,0 +1,308 @@
+/** One chain in one WebAssembly memory. Making one takes some milliseconds: reuse it with `state.restore`. */
+
+import { InputError } from "../support/errors.ts";
+import { Tiers } from "./compiler/tiers.ts";
+import { Coverage } from "./coverage.ts";
+import { Heap } from "./heap.ts";
+import { Hosts, messageAt, SHORTCUT_CODES } from "./hosts.ts";
+import { instantiateKernel, type Kernel, type KernelHost } from "./kernel-instance.ts";
+import { Lane } from "./lane.ts";
+import * as layout from "./layout.ts";
+import { FRAME, HOST_REQUEST, OPERANDS } from "./layout.ts";
+import { forkIncludes } from "./opcodes.ts";
+import { precompilesFor } from "./precompiles/index.ts";
+import { readFrames, readLogs, readPreimages } from "./recordings.ts";
+import { State } from "./state.ts";
+import type * as types from "./types.ts";
+import { type Address, Status } from "./types.ts";
+import { type Watch, Watches } from "./watches.ts";
+
+const IDENTITY: Address = "0x0000000000000000000000000000000000000004";
+/** Solidity refuses to call an address without code. */
+const PLACEHOLDER_CODE = Uint8Array.of(0);
+const MAX_GAS = 2n ** 63n - 1n;
+
+const REGION_NAMES: Record<number, string> = {
+  [layout.CELLS]: "2 million storage slots and accounts",
+  [layout.JOURNAL]: "2 million writes since set-up began",
+  [layout.CODES]: "128 MiB of deployed code",
+  [layout.RETURN_START]: "64 MiB in one saved state",
+  [layout.SHORTCUTS]: "1,024 shortcuts",
+};
+
+export class Evm {
+  readonly state: State;
+  readonly lane: Lane;
+  readonly coverage: Coverage;
+  blobHashes: readonly bigint[] = [];
+  /** Default: Keccak of the number in decimal. Asked only for the 256 blocks before the current one. */
+  blockHash = (number: bigint): bigint => {
+    const text = Buffer.from(number.toString());
+    return this.#heap.word(this.#kernel.keccak(this.#heap.stage(text), text.length));
+  };
+  readonly #heap = new Heap();
+  readonly #hosts = new Hosts(this.#heap);
+  readonly #kernel: Kernel;
+  readonly #tiers: Tiers;
+  readonly #watches: Watches;
+  #accessList: NonNullable<types.CallRequest["accessList"]> = [];
+  #isStepping = false;
+
+  constructor({ fork = "osaka", tier, codeSizeLimit, storageBlocksCreation = false }: types.EvmOptions = {}) {
+    const heap = this.#heap;
+    const kernel = instantiateKernel(heap.memory, this.#kernelHost());
+    const functions = { ...kernel, onJump: (from: number, to: number): void => this.#hosts.jump(from, to) };
+    this.#kernel = kernel;
+    this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, fork, tier);
+    this.#watches = new Watches(heap, kernel);
+    this.state = new State(heap, kernel, storageBlocksCreation);
+    this.lane = new Lane(heap, kernel);
+    this.coverage = new Coverage(heap, kernel);
+    heap.setInt(layout.CODE_SIZE_LIMIT, Math.min(codeSizeLimit ?? Number.POSITIVE_INFINITY, layout.MAX_CODE_SIZE));
+    heap.setOption(layout.FOLLOW_DELEGATIONS, forkIncludes(fork, "prague"));
+    this.#host(IDENTITY, layout.ACCOUNT_PRECOMPILE | layout.ACCOUNT_IDENTITY);
+    for (const [address, run] of precompilesFor(fork)) {
+      this.#hosts.contracts.set(this.#host(address, layout.ACCOUNT_PRECOMPILE), ({ input, gas }) => run(input, gas));
+    }
+  }
+
+  #kernelHost(): KernelHost {
+    const heap = this.#heap;
+    const hosts = this.#hosts;
+    return {
+      serve: () => hosts.serve(),
+      onEnter: () => hosts.enter((address) => this.state.accountCell(address)),
+      onExit: (status) => hosts.exit(status),
+      onLog: (log) => hosts.log(log),
+      onStorage: (cell, isWrite) => hosts.storage(cell, isWrite !== 0),
+      fetchCell: (cell) => this.state.fetch(cell),
+      warmAccessList: () => {
+        for (const { address, slots } of this.#accessList) {
+          this.#kernel.warm(this.state.accountCell(address));
+          for (const slot of slots) this.#kernel.warm(this.state.slotCell(address, slot));
+        }
+      },
+      lookUpBlockHash: () => heap.setWord(OPERANDS, this.blockHash(heap.word(OPERANDS))),
+      lookUpBlobHash: () => heap.setWord(OPERANDS, this.blobHashes[Number(heap.word(OPERANDS))] ?? 0n),
+      compileHotCode: () => this.#tiers.compile(),
+      dropCompiledCode: () => this.#tiers.forget(),
+      exhausted: (region) => {
+        throw new InputError(`The chain has grown past the engine's limit of ${REGION_NAMES[region]}.`);
+      },
+    };
+  }
+
+  #host(address: Address, flags: number): number {
+    const account = this.state.accountCell(address);
+    this.#heap.setBits(account + layout.ACCOUNT_FLAGS, layout.ACCOUNT_HOSTED | flags, true);
+    this.#kernel.pinCells();
+    return account;
+  }
+
+  get #depth(): number {
+    return this.#heap.int(FRAME + layout.FRAME_DEPTH);
+  }
+
+  #execute(
+    request: types.CallRequest | types.CreateRequest,
+    kind: number,
+    ownFlags: number,
+    input: Uint8Array,
+  ): types.Outcome {
+    const heap = this.#heap;
+    const { gas, origin, accessList } = request;
+    let flags = ownFlags | (request.isolated ? layout.REQUEST_ISOLATED : 0);
+    heap.setAddress(HOST_REQUEST + layout.REQUEST_SENDER, request.from);
+    heap.setWord(HOST_REQUEST + layout.REQUEST_VALUE, request.value ?? 0n);
+    if (gas <= Number.MAX_SAFE_INTEGER) heap.setLong(HOST_REQUEST + layout.REQUEST_GAS, Number(gas));
+    else heap.view.setBigInt64(HOST_REQUEST + layout.REQUEST_GAS, gas < MAX_GAS ? BigInt(gas) : MAX_GAS, true);
+    if (origin !== undefined) {
+      heap.setAddress(HOST_REQUEST + layout.REQUEST_ORIGIN_ADDRESS, origin);
+      flags |= layout.REQUEST_ORIGIN;
+    }
+    if (accessList !== undefined) {
+      this.#accessList = accessList;
+      flags |= layout.REQUEST_ACCESS_LIST;
+    }
+    const { inputTop } = heap;
+    const depth = this.#depth;
+    heap.inputTop = heap.stage(input);
+    try {
+      const status = this.#kernel.execute(HOST_REQUEST, kind, flags, heap.inputTop, input.length) as Status;
+      return { status, output: this.lane.output(), gasUsed: this.lane.gasUsed, gasRefund: heap.long(layout.REFUND) };
+    } catch (error) {
+      this.#kernel.abandonFrames(depth);
+      throw error;
+    } finally {
+      heap.inputTop = inputTop;
+    }
+  }
+
+  /** A transaction; from inside a host contract or observer, a nested frame. It does not raise the sender's nonce. */
+  call(request: types.CallRequest): types.Outcome {
+    this.#heap.setAddress(HOST_REQUEST + layout.REQUEST_TARGET, request.to);
+    return this.#execute(request, layout.CALL, request.static ? layout.REQUEST_STATIC : 0, request.data);
+  }
+
+  create(request: types.CreateRequest): types.Outcome {
+    const heap = this.#heap;
+    const { at, salt } = request;
+    if (at !== undefined) heap.setAddress(HOST_REQUEST + layout.REQUEST_TARGET, at);
+    heap.setWord(HOST_REQUEST + layout.REQUEST_SALT, salt ?? 0n);
+    const kind = salt === undefined ? layout.CREATE : layout.CREATE2;
+    const outcome = this.#execute(request, kind, at === undefined ? 0 : layout.REQUEST_FORCED_ADDRESS, request.code);
+    if (outcome.status === Status.Success) outcome.created = heap.address(heap.int(layout.CREATED_ACCOUNT));
+    return outcome;
+  }
+
+  /** Of the last or the running transaction, as are `frames` and `preimages`. Ask before restoring an older state. */
+  logs(): types.Log[] {
+    return readLogs(this.#heap);
+  }
+
+  frames(): types.Frame[] {
+    return readFrames(this.#heap);
+  }
+
+  /** Keccak inputs of up to 1,024 bytes, by hash. */
+  preimages(): Map<bigint, Uint8Array> {
+    return readPreimages(this.#heap);
+  }
+
+  preimage(hash: bigint): Uint8Array | undefined {
+    return readPreimages(this.#heap, hash).get(hash);
+  }
+
+  #selectVariant(): void {
+    const isProbing = this.#heap.hasBits(layout.OPTIONS, layout.RECORD_COMPARISONS);
+    this.#tiers.select(
+      this.#isStepping ? layout.VARIANT_STEPPING : isProbing ? layout.VARIANT_PROBING : layout.VARIANT_PLAIN,
+    );
+  }
+
+  /** Switches the given recordings on or off. All start off. */
+  record({ frames, preimages, comparisons }: types.Recording): void {
+    if (frames !== undefined) this.#heap.setOption(layout.RECORD_FRAMES, frames);
+    if (preimages !== undefined) this.#heap.setOption(layout.RECORD_PREIMAGES, preimages);
+    if (comparisons === undefined) return;
+    this.#heap.setOption(layout.RECORD_COMPARISONS, comparisons);
+    this.#selectVariant();
+  }
+
+  /** Serves an address from TypeScript. It gets one byte of code. With `transparent`, calls to it use up no prank. */
+  serve(address: Address, contract: types.HostContract, { transparent = false } = {}): void {
+    this.#hosts.contracts.set(this.#host(address, transparent ? layout.ACCOUNT_TRANSPARENT : 0), contract);
+    this.state.setCode(address, PLACEHOLDER_CODE);
+  }
+
+  /** Adds a fast path to an address that is served. */
+  serveRaw(address: Address, contract: types.RawHostContract): void {
+    this.#hosts.rawContracts.set(this.#host(address, 0), contract);
+  }
+
+  /** `undefined` removes it. A selector of `"*"` stands for every selector that has no shortcut of its own. */
+  shortcut(address: Address, selector: number | "*", shortcut: types.Shortcut | undefined): void {
+    const account = this.#host(address, 0);
+    const code = shortcut === undefined ? 0 : SHORTCUT_CODES[shortcut];
+    if (selector === "*") this.#heap.setInt(account + layout.ACCOUNT_SHORTCUT, code);
+    else this.#kernel.setShortcut(account, selector, code);
+  }
+
+  #setObservers(observers: readonly types.Observer[]): void {
+    const has = (hook: keyof types.Observer): boolean => observers.some((observer) => observer[hook] !== undefined);
+    this.#hosts.observers = observers;
+    this.#heap.setOption(layout.OBSERVE_ENTER, has("enter"));
+    this.#heap.setOption(layout.OBSERVE_EXIT, has("exit"));
+    this.#heap.setOption(layout.OBSERVE_LOG, has("log"));
+    this.#heap.setOption(layout.OBSERVE_STORAGE, has("storage"));
+    this.#isStepping = has("jump");
+    this.#selectVariant();
+  }
+
+  /** Returns the function that removes the observer. */
+  observe(observer: types.Observer): () => void {
+    this.#setObservers([...this.#hosts.observers, observer]);
+    return () => this.#setObservers(this.#hosts.observers.filter((other) => other !== observer));
+  }
+
+  /** The frames that are open, the transaction's first. */
+  running(): types.Message[] {
+    const depth = this.#depth;
+    const frameAt = (index: number): number => (index === depth ? FRAME : this.#kernel.savedFrame(index));
+    return Array.from({ length: depth + 1 }, (_, index) => messageAt(this.#heap, frameAt(index)));
+  }
+
+  /** Of the running frame. */
+  get origin(): Address {
+    return this.#heap.address(this.#heap.int(FRAME + layout.FRAME_ORIGIN));
+  }
+
+  /** From inside a host contract: the prank of the frame that called it. */
+  get prank(): types.Prank | undefined {
+    const heap = this.#heap;
+    const frame = this.#kernel.savedFrame(this.#depth - 1);
+    const flags = heap.int(frame + layout.FRAME_PRANK_FLAGS);
+    if (flags === 0) return undefined;
+    const origin = heap.int(frame + layout.FRAME_PRANK_ORIGIN);
+    return {
+      sender: heap.address(heap.int(frame + layout.FRAME_PRANK_SENDER)),
+      origin: origin === 0 ? undefined : heap.address(origin),
+      lasting: (flags & layout.PRANK_LASTING) !== 0,
+      delegate: (flags & layout.PRANK_DELEGATE) !== 0,
+      used: (flags & layout.PRANK_USED) !== 0,
+    };
+  }
+
+  set prank(prank: types.Prank | undefined) {
+    const cell = (address: Address | undefined): number =>
+      address === undefined ? 0 : this.state.accountCell(address);
+    const flags =
+      (prank ? layout.PRANK_SET : 0) |
+      (prank?.lasting ? layout.PRANK_LASTING : 0) |
+      (prank?.delegate ? layout.PRANK_DELEGATE : 0) |
+      (prank?.used ? layout.PRANK_USED : 0);
+    this.#kernel.setPrank(this.#kernel.savedFrame(this.#depth - 1), flags, cell(prank?.sender), cell(prank?.origin));
+  }
+
+  /** Whether a lasting prank outlives its frame, for the same contract at the same depth. Default: no. */
+  set pranksOutliveFrames(on: boolean) {
+    this.#heap.setOption(layout.PRANKS_OUTLIVE_FRAMES, on);
+  }
+
+  /** Which reverts leave changed block values in place: none (the default), those of inner frames, or all. */
+  set environmentSurvives(scope: "nothing" | "frames" | "transactions") {
+    this.#heap.setOption(layout.ENVIRONMENT_OUTLIVES_FRAMES, scope !== "nothing");
+    this.#heap.setOption(layout.ENVIRONMENT_OUTLIVES_TRANSACTIONS, scope === "transactions");
+  }
+
+  /** From inside a host contract: once it replies, every frame of the transaction reverts with that output. */
+  abortTransaction(): void {
+    this.#heap.setBits(layout.SIGNALS, layout.ABORTING, true);
+  }
+
+  /** A log with this first topic sets `lane.sawFlaggedLog`. */
+  flagTopic(topic: types.Hex): void {
+    const count = this.#heap.int(layout.FLAGGED_TOPIC_COUNT);
+    if (count === layout.FLAGGED_TOPIC_LIMIT) throw new RangeError(`At most ${count} topics can be flagged.`);
+    this.#heap.setWord(layout.FLAGGED_TOPICS + count * layout.WORD, BigInt(topic));
+    this.#heap.setInt(layout.FLAGGED_TOPIC_COUNT, count + 1);
+  }
+
+  /** A revert with this selector, at any depth, sets `lane.sawFlaggedRevert`. It replaces the one before. */
+  flagRevert(selector: number): void {
+    this.#heap.setInt(layout.FLAGGED_REVERT, selector);
+  }
+
+  watch(): Watch {
+    return this.#watches.create();
+  }
+
+  /** Makes every watch stale. */
+  expireWatches(): void {
+    this.#watches.expire();
+  }
+
+  get statistics(): { compiledTraces: number } {
+    return { compiledTraces: this.#tiers.compiledTraces };
+  }
+}

@@ -1,0 +1,128 @@
+/** The engine's memory, read and written as numbers, bigints, addresses and bytes. */
+
+import { InputError } from "../support/errors.ts";
+import { CODE_SIZE, CODE_START, HOST_INPUT, LOGS, MEMORY_PAGES, OPTIONS } from "./layout.ts";
+import type { Address, Hex } from "./types.ts";
+
+const NO_BYTES = new Uint8Array(0);
+const ADDRESS = /^0x[0-9a-fA-F]{40}$/;
+const ADDRESS_CACHE_SIZE = 4096;
+
+const limbsByAddress = new Map<string, Uint32Array>();
+const addressesByHash: ({ address: Address; limbs: Uint32Array } | undefined)[] = new Array(ADDRESS_CACHE_SIZE);
+
+function limbsOf(address: Address): Uint32Array {
+  let limbs = limbsByAddress.get(address);
+  if (limbs === undefined) {
+    if (!ADDRESS.test(address)) throw new TypeError(`${address} is not an address of 20 bytes.`);
+    limbs = Uint32Array.from([34, 26, 18, 10, 2], (at) => Number.parseInt(address.slice(at, at + 8), 16));
+    if (limbsByAddress.size === ADDRESS_CACHE_SIZE) limbsByAddress.clear();
+    limbsByAddress.set(address, limbs);
+  }
+  return limbs;
+}
+
+export class Heap {
+  readonly memory = new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES });
+  readonly bytes: Uint8Array = new Uint8Array(this.memory.buffer);
+  readonly words: Uint32Array = new Uint32Array(this.memory.buffer);
+  readonly view: DataView = new DataView(this.memory.buffer);
+  /** Staged bytes below this belong to requests that are still running. */
+  inputTop = HOST_INPUT;
+
+  int(at: number): number {
+    return this.words[at >> 2] | 0;
+  }
+
+  /** Rounded above 2^53. */
+  long(at: number): number {
+    return this.words[at >> 2] + this.int(at + 4) * 2 ** 32;
+  }
+
+  word(at: number): bigint {
+    let limb = at + 24;
+    while (limb > at && (this.words[limb >> 2] | this.words[(limb >> 2) + 1]) === 0) limb -= 8;
+    let value = this.view.getBigUint64(limb, true);
+    for (limb -= 8; limb >= at; limb -= 8) value = (value << 64n) | this.view.getBigUint64(limb, true);
+    return value;
+  }
+
+  /** A copy, front to back. */
+  string(end: number, size: number): Uint8Array {
+    return size === 0 ? NO_BYTES : this.bytes.slice(end - size, end).reverse();
+  }
+
+  hex(end: number, size: number): Hex {
+    return `0x${Buffer.from(this.string(end, size)).toString("hex")}`;
+  }
+
+  address(at: number): Address {
+    const { words } = this;
+    const index = at >> 2;
+    const slot = Math.imul(words[index] ^ words[index + 4], 0x9e3779b1) >>> 20;
+    const known = addressesByHash[slot];
+    let limb = 0;
+    while (limb < 5 && known?.limbs[limb] === words[index + limb]) limb++;
+    if (known !== undefined && limb === 5) return known.address;
+    const address = this.hex(at + 20, 20);
+    addressesByHash[slot] = { address, limbs: words.slice(index, index + 5) };
+    return address;
+  }
+
+  setInt(at: number, value: number): void {
+    this.words[at >> 2] = value;
+  }
+
+  setLong(at: number, value: number): void {
+    this.words[at >> 2] = value;
+    this.words[(at >> 2) + 1] = value / 2 ** 32;
+  }
+
+  setWord(at: number, value: bigint): void {
+    const { view } = this;
+    view.setBigUint64(at, value, true);
+    view.setBigUint64(at + 8, value >> 64n, true);
+    view.setBigUint64(at + 16, value >> 128n, true);
+    view.setBigUint64(at + 24, value >> 192n, true);
+  }
+
+  setAddress(at: number, address: Address): void {
+    const limbs = limbsOf(address);
+    for (let limb = 0; limb < 8; limb++) this.words[(at >> 2) + limb] = limb < 5 ? limbs[limb] : 0;
+  }
+
+  setString(end: number, data: Uint8Array): void {
+    const { bytes } = this;
+    if (data.length <= 128) for (let index = 0; index < data.length; index++) bytes[end - 1 - index] = data[index];
+    else {
+      bytes.set(data, end - data.length);
+      bytes.subarray(end - data.length, end).reverse();
+    }
+  }
+
+  /** Puts bytes where the kernel can read them, with zeros past their end, and gives that string's address. */
+  stage(data: Uint8Array): number {
+    const end = this.inputTop + 64 + data.length;
+    if (end > LOGS) throw new InputError(`Calldata or code of ${data.length} bytes is past the limit of 16 MiB.`);
+    this.bytes.fill(0, this.inputTop, this.inputTop + 64);
+    this.setString(end, data);
+    return end;
+  }
+
+  code(record: number): Uint8Array {
+    const size = record === 0 ? 0 : this.int(record + CODE_SIZE);
+    return this.string(record + CODE_START + size, size);
+  }
+
+  hasBits(at: number, bits: number): boolean {
+    return (this.words[at >> 2] & bits) !== 0;
+  }
+
+  setBits(at: number, bits: number, on: boolean): void {
+    this.words[at >> 2] = on ? this.words[at >> 2] | bits : this.words[at >> 2] & ~bits;
+  }
+
+  setOption(option: number, on: boolean): void {
+    this.setBits(OPTIONS, option, on);
+  }
+}

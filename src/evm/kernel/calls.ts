@@ -1,0 +1,163 @@
+/** Message calls. */
+
+import {
+  ACCOUNT_HOSTED,
+  ACCOUNT_IDENTITY,
+  ACCOUNT_TRANSPARENT,
+  CALL,
+  CALL_ADDRESS,
+  CALL_GAS,
+  CALL_INPUT_END,
+  CALL_INPUT_SIZE,
+  CALL_VALUE,
+  CALLCODE,
+  CALLED_HOST,
+  CODE_START,
+  DELEGATECALL,
+  FAULT,
+  FOLLOW_DELEGATIONS,
+  FRAME,
+  FRAME_ACCOUNT,
+  FRAME_CALLER,
+  FRAME_CHILD_FAILED,
+  FRAME_CODE_ACCOUNT,
+  FRAME_DEPTH,
+  FRAME_GAS,
+  FRAME_INPUT_END,
+  FRAME_INPUT_SIZE,
+  FRAME_KIND,
+  FRAME_ORIGIN,
+  FRAME_PRANK_ORIGIN,
+  FRAME_PRANK_SENDER,
+  FRAME_STACK_TOP,
+  FRAME_STATIC,
+  FRAME_VALUE,
+  MAX_DEPTH,
+  OBSERVE_ENTER,
+  OBSERVE_EXIT,
+  OUT_OF_GAS,
+  PRANK_DELEGATE,
+  RECORD_FRAMES,
+  RETURN_END,
+  RETURN_SIZE,
+  REVERT,
+  STATICCALL,
+  SUCCESS,
+  WORD,
+} from "../layout";
+import { accessCost, accountAt, codeOf, hasFlag, hasOption, isEmpty, read } from "./cells";
+import { codeEnd, codeSize } from "./code";
+import { announceFrame, callingFrame, pushFrame, RUNNING, runCode } from "./frames";
+import { gasLeft } from "./gas";
+import { serve } from "./host";
+import { isStatic, outgrewLimits } from "./instructions";
+import { signal, transfer } from "./journal";
+import { usePrank } from "./pranks";
+import { takeShortcut } from "./shortcuts";
+import { copyBytes, copyWord, isLess, isZero, setWord } from "./words";
+
+const VALUE_COST = 9000;
+export const NEW_ACCOUNT_COST = 25000;
+const STIPEND = 2300;
+
+/** The account whose code runs for this one (EIP-7702), or 0. */
+export function delegateOf(account: i32): i32 {
+  const code = codeOf(account);
+  if (codeSize(code) !== 23 || load<u32>(codeEnd(code) - 4) >> 8 !== 0xef0100) return 0;
+  return hasOption(FOLLOW_DELEGATIONS) ? accountAt(code + CODE_START) : 0;
+}
+
+/** Takes the gas for a child from the running frame, which keeps at least one 64th. */
+export function forwardGas(available: i64, requested: u64): i64 {
+  const gas = i64(min(requested, u64(available - (available >> 6))));
+  store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) - gas);
+  return gas;
+}
+
+/** Returns the gas that the frame has after the charge. */
+export function charge(cost: i64): i64 {
+  store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) - cost);
+  return gasLeft(load<i64>(FRAME + FRAME_GAS));
+}
+
+export function pushResult(): i32 {
+  const slot = load<i32>(FRAME + FRAME_STACK_TOP);
+  store<i32>(FRAME + FRAME_STACK_TOP, slot + WORD);
+  return slot;
+}
+
+/** Follows `pushFrame`, which leaves the parent's prank in place apart from its flags. */
+export function adoptPrankOrigin(): void {
+  const origin = load<i32>(FRAME + FRAME_PRANK_ORIGIN);
+  if (origin !== 0) store<i32>(FRAME + FRAME_ORIGIN, origin);
+}
+
+function echoInput(): i32 {
+  const size = load<i32>(FRAME + FRAME_INPUT_SIZE);
+  if (charge(15 + 3 * i64((size + 31) >> 5)) < 0) return OUT_OF_GAS;
+  copyBytes(RETURN_END, load<i32>(FRAME + FRAME_INPUT_END), size);
+  store<i32>(RETURN_SIZE, size);
+  return SUCCESS;
+}
+
+function callHost(account: i32): i32 {
+  if (hasFlag(account, ACCOUNT_IDENTITY)) return echoInput();
+  const inputEnd = load<i32>(FRAME + FRAME_INPUT_END);
+  if (takeShortcut(callingFrame(), account, inputEnd, load<i32>(FRAME + FRAME_INPUT_SIZE))) return SUCCESS;
+  signal(CALLED_HOST);
+  return serve();
+}
+
+/** Starts the frame that was just pushed. Returns RUNNING, or its status if it is over already. */
+export function beginCall(delegate: i32): i32 {
+  const observed = announceFrame();
+  if (observed !== RUNNING) return observed;
+  if (load<i32>(FRAME + FRAME_DEPTH) > MAX_DEPTH) return REVERT;
+  const value = FRAME + FRAME_VALUE;
+  if (!isZero(value) && load<i32>(FRAME + FRAME_KIND) !== DELEGATECALL) {
+    const payer = load<i32>(FRAME + FRAME_CALLER);
+    if (isLess(read(payer), value)) return REVERT;
+    transfer(payer, load<i32>(FRAME + FRAME_ACCOUNT), value);
+  }
+  const account = load<i32>(FRAME + FRAME_CODE_ACCOUNT);
+  if (hasFlag(account, ACCOUNT_HOSTED)) return callHost(account);
+  return runCode(codeOf(delegate !== 0 ? delegate : account));
+}
+
+/** Cheatcodes are so frequent that they get no frame unless someone is looking. */
+function skipsFrame(target: i32): bool {
+  if (hasOption(RECORD_FRAMES | OBSERVE_ENTER | OBSERVE_EXIT) || load<i32>(FRAME + FRAME_DEPTH) >= MAX_DEPTH)
+    return false;
+  if (!takeShortcut(FRAME, target, load<i32>(CALL_INPUT_END), load<i32>(CALL_INPUT_SIZE))) return false;
+  store<i32>(RETURN_SIZE, 0);
+  store<u8>(FRAME + FRAME_CHILD_FAILED, 0);
+  setWord(pushResult(), 1);
+  return true;
+}
+
+/** Carries out a call instruction. Returns the status of whichever frame is then on top, or RUNNING. */
+export function call(kind: i32): i32 {
+  const hasValue = (kind === CALL || kind === CALLCODE) && !isZero(CALL_VALUE);
+  if (hasValue && kind === CALL && isStatic()) return FAULT;
+  const target = accountAt(CALL_ADDRESS);
+  const delegate = delegateOf(target);
+  let cost = accessCost(target);
+  if (delegate !== 0) cost += accessCost(delegate);
+  if (hasValue) cost += kind === CALL && isEmpty(target) ? VALUE_COST + NEW_ACCOUNT_COST : VALUE_COST;
+  const available = charge(cost);
+  if (available < 0 || outgrewLimits()) return OUT_OF_GAS;
+  const isTransparent = hasFlag(target, ACCOUNT_TRANSPARENT);
+  if (isTransparent && !hasValue && skipsFrame(target)) return RUNNING;
+
+  const gas = forwardGas(available, load<u64>(CALL_GAS)) + (hasValue ? STIPEND : 0);
+  const prank = isTransparent ? 0 : usePrank();
+  const isPranked = kind === DELEGATECALL ? (prank & PRANK_DELEGATE) !== 0 : prank !== 0;
+  const self = load<i32>(FRAME + (isPranked ? FRAME_PRANK_SENDER : FRAME_ACCOUNT));
+  const caller = kind === DELEGATECALL && !isPranked ? load<i32>(FRAME + FRAME_CALLER) : self;
+  pushFrame(kind, caller, kind === CALL || kind === STATICCALL ? target : self, target, gas);
+  if (isPranked) adoptPrankOrigin();
+  if (hasValue) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
+  else if (kind !== DELEGATECALL) setWord(FRAME + FRAME_VALUE, 0);
+  if (kind === STATICCALL) store<i32>(FRAME + FRAME_STATIC, 1);
+  return beginCall(delegate);
+}

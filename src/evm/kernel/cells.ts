@@ -1,0 +1,179 @@
+/**
+ * Accounts and slots, in one hash table of cells. Reading something makes its cell, and rolling back leaves it there
+ * for the next sequence; `sweepCells` drops the newest ones once they pile up.
+ */
+
+import {
+  ACCOUNT_CODE,
+  ACCOUNT_FLAGS,
+  ACCOUNT_NONCE,
+  ACCOUNT_PRECOMPILE,
+  ACCOUNT_REMOTE_STORAGE,
+  ACTIVE_WATCHES,
+  CELL_BUCKET_BITS,
+  CELL_BUCKETS,
+  CELL_BYTES,
+  CELL_KIND,
+  CELL_NEXT,
+  CELL_OWNER,
+  CELL_VALUE,
+  CELL_WARM_IN,
+  CELL_WATCHERS,
+  CELLS,
+  CELLS_END,
+  CELLS_TOP,
+  HAS_SOURCE,
+  KIND_BALANCE,
+  KIND_CODE,
+  KIND_NONCE,
+  KIND_STORAGE,
+  KIND_TRANSIENT,
+  OPTIONS,
+  STALE_WATCHES,
+  TRANSACTION,
+  TRANSACTION_WRITE_LIMIT,
+  WARM_LIST,
+} from "../layout";
+import { exhausted, fetchCell } from "./host";
+import { clearBytes, equalsLimbs, GOLDEN_RATIO, isZero, setLimbs } from "./words";
+
+const SWEEP_THRESHOLD = 16384 * CELL_BYTES;
+let pinnedEnd = CELLS;
+let warmTop = WARM_LIST;
+
+export function hasOption(option: i32): bool {
+  return (load<i32>(OPTIONS) & option) !== 0;
+}
+
+export function hasFlag(account: i32, flag: i32): bool {
+  return (load<i32>(account, ACCOUNT_FLAGS) & flag) !== 0;
+}
+
+function bucketOf(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const folded = l0 + rotl(l1, 17) + rotl(l2, 31) + rotl(l3, 47) + (u64(owner) << 24);
+  return CELL_BUCKETS + i32((folded * GOLDEN_RATIO) >> (64 - CELL_BUCKET_BITS)) * 4;
+}
+
+/** Returns 0 when there is no such cell. */
+export function findCell(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  let cell = load<i32>(bucketOf(owner, l0, l1, l2, l3));
+  while (cell !== 0 && (load<i32>(cell, CELL_OWNER) !== owner || !equalsLimbs(cell, l0, l1, l2, l3))) {
+    cell = load<i32>(cell, CELL_NEXT);
+  }
+  return cell;
+}
+
+function allocateCell(kind: i32, owner: i32): i32 {
+  const cell = load<i32>(CELLS_TOP);
+  if (cell === CELLS_END) exhausted(CELLS);
+  store<i32>(CELLS_TOP, cell + CELL_BYTES);
+  clearBytes(cell + CELL_BYTES, CELL_BYTES);
+  store<i32>(cell, kind, CELL_KIND);
+  store<i32>(cell, owner, CELL_OWNER);
+  return cell;
+}
+
+function addCell(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const cell = allocateCell(kind, owner);
+  setLimbs(cell, l0, l1, l2, l3);
+  if (kind === KIND_BALANCE) {
+    allocateCell(KIND_NONCE, cell);
+    allocateCell(KIND_CODE, cell);
+    if (hasOption(HAS_SOURCE)) fetchCell(cell);
+  } else if (kind === KIND_STORAGE && hasFlag(owner, ACCOUNT_REMOTE_STORAGE)) fetchCell(cell);
+  // Linked last, so that a fetch that throws leaves nothing behind that would read as zero.
+  const bucket = bucketOf(owner, l0, l1, l2, l3);
+  store<i32>(cell, load<i32>(bucket), CELL_NEXT);
+  store<i32>(bucket, cell);
+  return cell;
+}
+
+export function cellOf(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const cell = findCell(owner, l0, l1, l2, l3);
+  return cell !== 0 ? cell : addCell(kind, owner, l0, l1, l2, l3);
+}
+
+/** The account at the low 160 bits of a word. */
+export function accountAt(word: i32): i32 {
+  return cellOf(KIND_BALANCE, 0, load<u64>(word), load<u64>(word, 8), u64(load<u32>(word, 16)), 0);
+}
+
+export function slotAt(account: i32, key: i32): i32 {
+  return cellOf(KIND_STORAGE, account, load<u64>(key), load<u64>(key, 8), load<u64>(key, 16), load<u64>(key, 24));
+}
+
+/** Transient slots are filed under the address after their account's. */
+export function transientSlotAt(account: i32, key: i32): i32 {
+  return cellOf(KIND_TRANSIENT, account + 1, load<u64>(key), load<u64>(key, 8), load<u64>(key, 16), load<u64>(key, 24));
+}
+
+/** The address of a cell's value. Whatever is being watched now depends on it. */
+export function read(cell: i32): i32 {
+  store<i32>(cell, load<i32>(cell, CELL_WATCHERS) | load<i32>(ACTIVE_WATCHES), CELL_WATCHERS);
+  return cell + CELL_VALUE;
+}
+
+export function notifyWatchers(cell: i32): void {
+  store<i32>(STALE_WATCHES, load<i32>(STALE_WATCHES) | load<i32>(cell, CELL_WATCHERS));
+}
+
+export function nonceOf(account: i32): u64 {
+  return load<u64>(read(account + ACCOUNT_NONCE));
+}
+
+/** A code record, or 0. */
+export function codeOf(account: i32): i32 {
+  return load<i32>(read(account + ACCOUNT_CODE));
+}
+
+export function isEmpty(account: i32): bool {
+  return codeOf(account) === 0 && nonceOf(account) === 0 && isZero(read(account));
+}
+
+/** Marks a cell as accessed in this transaction, and tells whether it was cold. */
+export function warm(cell: i32): bool {
+  if (load<i32>(cell, CELL_WARM_IN) === load<i32>(TRANSACTION)) return false;
+  store<i32>(cell, load<i32>(TRANSACTION), CELL_WARM_IN);
+  store<i32>(warmTop, cell);
+  warmTop += 4;
+  return true;
+}
+
+/** What accessing an account costs. */
+export function accessCost(account: i32): i64 {
+  return warm(account) && !hasFlag(account, ACCOUNT_PRECOMPILE) ? 2600 : 100;
+}
+
+export function warmMark(): i32 {
+  return warmTop;
+}
+
+export function touchedTooMuch(): bool {
+  return warmTop > WARM_LIST + 4 * TRANSACTION_WRITE_LIMIT;
+}
+
+export function coolDown(mark: i32): void {
+  for (; warmTop > mark; warmTop -= 4) store<i32>(load<i32>(warmTop - 4), 0, CELL_WARM_IN);
+}
+
+export function resetWarmList(): void {
+  warmTop = WARM_LIST;
+}
+
+/** Keeps every cell that exists now, because one holds something that the journal does not know of. */
+export function pinCells(): void {
+  pinnedEnd = load<i32>(CELLS_TOP);
+}
+
+/** Drops the cells from `reach` on, if there are many. No journal entry or frame may refer to them. */
+export function sweepCells(reach: i32): void {
+  const floor = max(reach, pinnedEnd);
+  if (load<i32>(CELLS_TOP) - floor < SWEEP_THRESHOLD) return;
+  for (let cell = load<i32>(CELLS_TOP) - CELL_BYTES; cell >= floor; cell -= CELL_BYTES) {
+    notifyWatchers(cell);
+    const owner = load<i32>(cell, CELL_OWNER);
+    const bucket = bucketOf(owner, load<u64>(cell), load<u64>(cell, 8), load<u64>(cell, 16), load<u64>(cell, 24));
+    if (load<i32>(bucket) === cell) store<i32>(bucket, load<i32>(cell, CELL_NEXT));
+  }
+  store<i32>(CELLS_TOP, floor);
+}

@@ -1,0 +1,50 @@
+/** Code records. They are stacked in step with the journal, so rolling back a creation frees its code. */
+
+import { CODE_HASH, CODE_HASHED, CODE_SIZE, CODE_START, CODES, CODES_END } from "../layout";
+import { exhausted } from "./host";
+import { keccakInto } from "./keccak";
+import { alignUp, clearBytes, copyBytes } from "./words";
+
+let codesTop = CODES;
+/** Code from a state source is never rolled back, and grows down from the other end. */
+let permanentStart = CODES_END;
+
+export function codeSize(code: i32): i32 {
+  return code === 0 ? 0 : load<i32>(code, CODE_SIZE);
+}
+
+export function codeEnd(code: i32): i32 {
+  return code + CODE_START + codeSize(code);
+}
+
+export function codeRecordBytes(size: i32): i32 {
+  return CODE_START + alignUp(size);
+}
+
+export function fillCode(code: i32, end: i32, size: i32): i32 {
+  clearBytes(code + CODE_START, CODE_START);
+  store<i32>(code, size, CODE_SIZE);
+  copyBytes(codeEnd(code), end, size);
+  return code;
+}
+
+export function allocateCode(end: i32, size: i32, permanent: bool): i32 {
+  if (size === 0) return 0;
+  const bytes = codeRecordBytes(size);
+  if (bytes > permanentStart - codesTop) exhausted(CODES);
+  if (permanent) permanentStart -= bytes;
+  else codesTop += bytes;
+  return fillCode(permanent ? permanentStart : codesTop - bytes, end, size);
+}
+
+export function freeCodeFrom(code: i32): void {
+  codesTop = code;
+}
+
+export function codeHash(code: i32): i32 {
+  if (load<i32>(code, CODE_HASHED) === 0) {
+    keccakInto(code + CODE_HASH, codeEnd(code), codeSize(code));
+    store<i32>(code, 1, CODE_HASHED);
+  }
+  return code + CODE_HASH;
+}

@@ -1,0 +1,56 @@
+/** Features seen for the first time, and the log of comparisons. */
+
+import {
+  COMPARE_BRANCH,
+  COMPARISON_BYTES,
+  COMPARISON_COUNT,
+  COMPARISON_LIMIT,
+  COMPARISONS,
+  FEATURE_RANGE,
+  FRESH,
+  FRESH_COUNT,
+  FRESH_LIMIT,
+  OPERANDS,
+  RECORD_COMPARISONS,
+  SEEN,
+  WORD,
+} from "../layout";
+import { hasOption } from "./cells";
+import { gasLeft } from "./gas";
+import { copyWord } from "./words";
+
+export function addFeature(feature: i32): void {
+  const count = load<i32>(FRESH_COUNT);
+  if (load<u8>(SEEN + feature) !== 0 || count === FRESH_LIMIT) return;
+  store<u8>(SEEN + feature, 1);
+  store<i32>(FRESH + 4 * count, feature);
+  store<i32>(FRESH_COUNT, count + 1);
+}
+
+export function coverEdge(edge: i32, gas: i64): void {
+  if (gasLeft(gas) >= 0) addFeature(edge);
+}
+
+/** Moves the edges from `first` on to the range for failed transactions, where they do not hide a later success. */
+export function demoteEdges(first: i32): void {
+  const count = load<i32>(FRESH_COUNT);
+  store<i32>(FRESH_COUNT, min(first, count));
+  for (let index = first; index < count; index++) {
+    const feature = load<i32>(FRESH + 4 * index);
+    store<u8>(SEEN + feature, 0);
+    addFeature(feature < FEATURE_RANGE ? feature + FEATURE_RANGE : feature);
+  }
+}
+
+/** The two words compared are in OPERANDS. */
+export function logComparison(site: i32, kind: i32, gas: i64): void {
+  const count = load<i32>(COMPARISON_COUNT);
+  if (count === COMPARISON_LIMIT || !hasOption(RECORD_COMPARISONS) || gasLeft(gas) < 0) return;
+  store<i32>(COMPARISON_COUNT, count + 1);
+  const entry = COMPARISONS + count * COMPARISON_BYTES;
+  store<i32>(entry, site);
+  store<i32>(entry, kind, 4);
+  if (kind === COMPARE_BRANCH) return;
+  copyWord(entry + 8, OPERANDS);
+  copyWord(entry + 8 + WORD, OPERANDS + WORD);
+}

@@ -1,0 +1,200 @@
+/** Entering and leaving frames. They live in linear memory, so nested calls use none of the machine's stack. */
+
+import {
+  ABORTING,
+  CALL_INPUT_END,
+  CALL_INPUT_SIZE,
+  CREATE,
+  CREATE2,
+  ENVIRONMENT_OUTLIVES_FRAMES,
+  ENVIRONMENT_OUTLIVES_TRANSACTIONS,
+  FAILURE_SITE,
+  FLAGGED_REVERT,
+  FRAME,
+  FRAME_ACCOUNT,
+  FRAME_BYTES,
+  FRAME_CALLER,
+  FRAME_CHILD_FAILED,
+  FRAME_CODE,
+  FRAME_CODE_ACCOUNT,
+  FRAME_CODE_END,
+  FRAME_CODE_SIZE,
+  FRAME_DEPTH,
+  FRAME_GAS,
+  FRAME_GAS_LIMIT,
+  FRAME_INPUT_END,
+  FRAME_INPUT_SIZE,
+  FRAME_JOURNAL,
+  FRAME_KIND,
+  FRAME_LAST_EDGE,
+  FRAME_LOGS,
+  FRAME_MEMORY_END,
+  FRAME_MEMORY_LIMIT,
+  FRAME_MEMORY_SIZE,
+  FRAME_PC,
+  FRAME_PRANK_FLAGS,
+  FRAME_RECORD,
+  FRAME_REFUND,
+  FRAME_STACK_BASE,
+  FRAME_STACK_TOP,
+  FRAME_WARM,
+  FRAME_WHOLE_CODE,
+  GAS_USED,
+  INVALID,
+  LOGS_TOP,
+  MEMORY_FLOOR,
+  OBSERVE_ENTER,
+  OBSERVE_EXIT,
+  PRANKS_OUTLIVE_FRAMES,
+  RECORD_FRAMES,
+  REFUND,
+  RETURN_END,
+  RETURN_SIZE,
+  REVERT,
+  SAVED_FRAMES,
+  SAW_FLAGGED_REVERT,
+  SAW_PANIC,
+  SIGNALS,
+  SUCCESS,
+  WORD,
+} from "../layout";
+import { coolDown, hasOption, warmMark } from "./cells";
+import { codeEnd, codeSize } from "./code";
+import { onEnter, onExit } from "./host";
+import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
+import { bequeathOpenPrank, inheritOpenPrank } from "./pranks";
+import { markLogsReverted, recordEntry, recordExit } from "./recording";
+import { clearBytes, equalsLimbs } from "./words";
+
+/** In place of a status: the frame has code to run. */
+export const RUNNING = -1;
+const PANIC_SELECTOR = 0x4e487b71;
+
+export function savedFrame(depth: i32): i32 {
+  return SAVED_FRAMES + (depth + 1) * FRAME_BYTES;
+}
+
+export function callingFrame(): i32 {
+  return savedFrame(load<i32>(FRAME + FRAME_DEPTH) - 1);
+}
+
+export function isCreation(kind: i32): bool {
+  return kind === CREATE || kind === CREATE2;
+}
+
+function copyFrame(to: i32, from: i32): void {
+  for (let at = 0; at < FRAME_BYTES; at += 64) {
+    v128.store(to + at, v128.load(from + at));
+    v128.store(to + at, v128.load(from + at, 16), 16);
+    v128.store(to + at, v128.load(from + at, 32), 32);
+    v128.store(to + at, v128.load(from + at, 48), 48);
+  }
+}
+
+/** Moves the frame's memory down to end at `end`. An access past the limit costs more gas than the frame has. */
+export function placeMemory(end: i32): void {
+  const gasBits = 64 - clz(load<i64>(FRAME + FRAME_GAS_LIMIT));
+  const affordable = i64(WORD) << ((gasBits + 10) >> 1);
+  store<i32>(FRAME + FRAME_MEMORY_END, end);
+  store<i64>(FRAME + FRAME_MEMORY_LIMIT, min(affordable, i64(max(0, end - MEMORY_FLOOR))));
+}
+
+/** The child starts with its parent's value, origin and static flag, and the input of the pending call. */
+export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32, gas: i64): void {
+  const depth = load<i32>(FRAME + FRAME_DEPTH);
+  copyFrame(savedFrame(depth), FRAME);
+  store<i32>(FRAME + FRAME_DEPTH, depth + 1);
+  store<i32>(FRAME + FRAME_KIND, kind);
+  store<i32>(FRAME + FRAME_CALLER, caller);
+  store<i32>(FRAME + FRAME_ACCOUNT, account);
+  store<i32>(FRAME + FRAME_CODE_ACCOUNT, codeAccount);
+  store<i64>(FRAME + FRAME_GAS, gas);
+  store<i64>(FRAME + FRAME_GAS_LIMIT, gas);
+  store<i32>(FRAME + FRAME_INPUT_END, load<i32>(CALL_INPUT_END));
+  store<i32>(FRAME + FRAME_INPUT_SIZE, load<i32>(CALL_INPUT_SIZE));
+  store<i32>(FRAME + FRAME_STACK_BASE, load<i32>(FRAME + FRAME_STACK_TOP));
+  store<i32>(FRAME + FRAME_PC, 0);
+  store<i32>(FRAME + FRAME_CODE, 0);
+  store<i32>(FRAME + FRAME_PRANK_FLAGS, 0);
+  store<i32>(FRAME + FRAME_LAST_EDGE, 0);
+  store<u8>(FRAME + FRAME_WHOLE_CODE, 0);
+  store<u8>(FRAME + FRAME_CHILD_FAILED, 0);
+  placeMemory((load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_MEMORY_SIZE)) & -WORD);
+  store<i32>(FRAME + FRAME_MEMORY_SIZE, 0);
+  store<i32>(FRAME + FRAME_JOURNAL, snapshot());
+  store<i32>(FRAME + FRAME_WARM, warmMark());
+  store<i32>(FRAME + FRAME_LOGS, load<i32>(LOGS_TOP));
+  store<i64>(FRAME + FRAME_REFUND, load<i64>(REFUND));
+}
+
+/** Shows the new frame to whoever listens. Returns RUNNING, or the status that an observer gave instead. */
+export function announceFrame(): i32 {
+  if (hasOption(RECORD_FRAMES)) recordEntry();
+  else store<i32>(FRAME + FRAME_RECORD, 0);
+  const status = hasOption(OBSERVE_ENTER) ? onEnter() : RUNNING;
+  if (status === RUNNING) store<i32>(RETURN_SIZE, 0);
+  return status;
+}
+
+export function runCode(code: i32): i32 {
+  if (code === 0) return SUCCESS;
+  store<i32>(FRAME + FRAME_CODE, code);
+  store<i32>(FRAME + FRAME_CODE_END, codeEnd(code));
+  store<i32>(FRAME + FRAME_CODE_SIZE, codeSize(code));
+  if (hasOption(PRANKS_OUTLIVE_FRAMES)) inheritOpenPrank();
+  return RUNNING;
+}
+
+function returnsFailedAssert(): bool {
+  if (load<i32>(RETURN_SIZE) !== 4 + WORD || load<i32>(RETURN_END - 4) !== PANIC_SELECTOR) return false;
+  return equalsLimbs(RETURN_END - 4 - WORD, 1, 0, 0, 0);
+}
+
+/** A failure that is passed up unchanged keeps the site of the frame where it began. */
+function noteFailure(status: i32): void {
+  if (status === INVALID || (status === REVERT && returnsFailedAssert())) signal(SAW_PANIC);
+  const flagged = load<i32>(FLAGGED_REVERT);
+  if (flagged !== 0 && load<i32>(RETURN_SIZE) >= 4 && load<i32>(RETURN_END - 4) === flagged) signal(SAW_FLAGGED_REVERT);
+  if (status === REVERT && load<u8>(FRAME + FRAME_CHILD_FAILED) !== 0) return;
+  store<i32>(FAILURE_SITE, status === REVERT || status === INVALID ? load<i32>(FRAME + FRAME_LAST_EDGE) : 0);
+}
+
+export function popFrame(): void {
+  const parent = callingFrame();
+  const used = (load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_MEMORY_SIZE)) & -WORD;
+  // From the parent's memory on, so that creation code, which lies between the two, goes as well.
+  const end = (load<i32>(parent, FRAME_MEMORY_END) - load<i32>(parent, FRAME_MEMORY_SIZE)) & -WORD;
+  clearBytes(end, end - used);
+  copyFrame(FRAME, parent);
+}
+
+function undoFrame(): void {
+  const isRoot = load<i32>(FRAME + FRAME_DEPTH) === 0;
+  const position = load<i32>(FRAME + FRAME_JOURNAL);
+  if (hasOption(isRoot ? ENVIRONMENT_OUTLIVES_TRANSACTIONS : ENVIRONMENT_OUTLIVES_FRAMES))
+    undoKeepingEnvironment(position);
+  else undo(position);
+}
+
+/** Ends the running frame, whose output is the return data. Returns the status that its caller sees. */
+export function leaveFrame(status: i32): i32 {
+  if (status > REVERT) {
+    store<i64>(FRAME + FRAME_GAS, 0);
+    store<i32>(RETURN_SIZE, 0);
+  }
+  if (status !== SUCCESS) noteFailure(status);
+  const isObserved = hasOption(OBSERVE_EXIT) && (load<i32>(SIGNALS) & ABORTING) === 0;
+  const reported = isObserved ? onExit(status) : status;
+  if (status !== SUCCESS || reported !== SUCCESS) {
+    undoFrame();
+    coolDown(load<i32>(FRAME + FRAME_WARM));
+    markLogsReverted(load<i32>(FRAME + FRAME_LOGS));
+    store<i64>(REFUND, load<i64>(FRAME + FRAME_REFUND));
+  } else if (hasOption(PRANKS_OUTLIVE_FRAMES) && load<i32>(FRAME + FRAME_CODE) !== 0) bequeathOpenPrank();
+  const gasUsed = load<i64>(FRAME + FRAME_GAS_LIMIT) - load<i64>(FRAME + FRAME_GAS);
+  store<i64>(GAS_USED, gasUsed);
+  const record = load<i32>(FRAME + FRAME_RECORD);
+  if (record !== 0) recordExit(record, status === SUCCESS ? reported : status, gasUsed);
+  popFrame();
+  return reported;
+}

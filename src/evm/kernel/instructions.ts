@@ -1,0 +1,193 @@
+/** The parts of instructions that generated code calls out for. Those that take gas return what is left of it. */
+
+import {
+  ACCOUNT_CODE,
+  CELL_ORIGINAL,
+  CELL_VALUE,
+  CELL_WRITTEN_IN,
+  FAULT,
+  FRAME,
+  FRAME_ACCOUNT,
+  FRAME_INPUT_END,
+  FRAME_INPUT_SIZE,
+  FRAME_STATIC,
+  INSPECTING,
+  JOURNAL_TOP,
+  KIND_STORAGE,
+  NUMBER,
+  OBSERVE_STORAGE,
+  OPERANDS,
+  OUT_OF_GAS,
+  RECORD_PREIMAGES,
+  REFUND,
+  RETURN_END,
+  RETURN_SIZE,
+  TRANSACTION,
+  TRANSACTION_WRITE_LIMIT,
+  WORD,
+  WRITE_BYTES,
+} from "../layout";
+import {
+  accessCost,
+  accountAt,
+  cellOf,
+  codeOf,
+  findCell,
+  hasOption,
+  isEmpty,
+  read,
+  slotAt,
+  touchedTooMuch,
+  transientSlotAt,
+  warm,
+} from "./cells";
+import { codeEnd, codeHash, codeSize } from "./code";
+import { gasLeft, halt } from "./gas";
+import { lookUpBlobHash, lookUpBlockHash, onStorage } from "./host";
+import { overwrite } from "./journal";
+import { keccak } from "./keccak";
+import { appendLog, recordPreimage } from "./recording";
+import { copyPadded, copyWord, equals, fitsLimb, isLess, isZero, setWord, subtractWords } from "./words";
+
+const ZERO = i32(memory.data(WORD));
+const COLD_SLOT_COST = 2100;
+const CLEARING_REFUND = 4800;
+const CALL_STIPEND = 2300;
+
+let journalLimit = 0;
+
+export function allowWritesFrom(position: i32): void {
+  journalLimit = position + TRANSACTION_WRITE_LIMIT * WRITE_BYTES;
+}
+
+export function outgrewLimits(): bool {
+  return load<i32>(JOURNAL_TOP) > journalLimit || touchedTooMuch();
+}
+
+export function isStatic(): bool {
+  return load<i32>(FRAME + FRAME_STATIC) !== 0;
+}
+
+/** Returns the address of the value; plus 1 if the slot was cold; 0 to halt. */
+export function loadSlot(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const cell = cellOf(KIND_STORAGE, load<i32>(FRAME + FRAME_ACCOUNT), l0, l1, l2, l3);
+  if (hasOption(OBSERVE_STORAGE)) onStorage(cell, false);
+  if (!warm(cell)) return read(cell);
+  return touchedTooMuch() ? 0 : read(cell) + 1;
+}
+
+/** Prices a store that changes a slot, and adjusts the refund. */
+function changeCost(original: i32, current: i32, value: i32): i64 {
+  const wasSet = !isZero(original);
+  let refund = 0;
+  let cost: i64 = 100;
+  if (equals(original, current)) cost = wasSet ? 2900 : 20000;
+  else if (equals(original, value)) refund = wasSet ? 2800 : 19900;
+  if (wasSet && isZero(current)) refund -= CLEARING_REFUND;
+  if (wasSet && isZero(value)) refund += CLEARING_REFUND;
+  store<i64>(REFUND, load<i64>(REFUND) + refund);
+  return cost;
+}
+
+/** The key and the value are in OPERANDS. */
+export function storeSlot(site: i32, gas: i64): i64 {
+  if (isStatic()) return halt(FAULT, gas);
+  if (gasLeft(gas) <= CALL_STIPEND || outgrewLimits()) return halt(OUT_OF_GAS, gas);
+  const cell = slotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
+  const value = OPERANDS + WORD;
+  const left = warm(cell) ? gas - COLD_SLOT_COST : gas;
+  let cost: i64 = 100;
+  if (!equals(read(cell), value)) {
+    if (load<i32>(cell, CELL_WRITTEN_IN) !== load<i32>(TRANSACTION)) {
+      store<i32>(cell, load<i32>(TRANSACTION), CELL_WRITTEN_IN);
+      copyWord(cell + CELL_ORIGINAL, cell + CELL_VALUE);
+    }
+    cost = changeCost(cell + CELL_ORIGINAL, cell + CELL_VALUE, value);
+    overwrite(cell, value, site | 1);
+  }
+  if (hasOption(OBSERVE_STORAGE)) onStorage(cell, true);
+  return left - (hasOption(INSPECTING) ? 100 : cost);
+}
+
+/** A transient cell holds something only in the transaction that wrote it. */
+export function loadTransient(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const cell = findCell(load<i32>(FRAME + FRAME_ACCOUNT) + 1, l0, l1, l2, l3);
+  return cell !== 0 && load<i32>(cell, CELL_WRITTEN_IN) === load<i32>(TRANSACTION) ? cell + CELL_VALUE : ZERO;
+}
+
+export function storeTransient(gas: i64): i64 {
+  if (isStatic()) return halt(FAULT, gas);
+  if (outgrewLimits()) return halt(OUT_OF_GAS, gas);
+  const cell = transientSlotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
+  if (load<i32>(cell, CELL_WRITTEN_IN) !== load<i32>(TRANSACTION)) {
+    store<i32>(cell, load<i32>(TRANSACTION), CELL_WRITTEN_IN);
+    setWord(cell + CELL_VALUE, 0);
+  }
+  overwrite(cell, OPERANDS + WORD, 0);
+  return gas;
+}
+
+export function operandAccount(): i32 {
+  return accountAt(OPERANDS);
+}
+
+export function chargeAccess(account: i32, gas: i64): i64 {
+  return touchedTooMuch() ? halt(OUT_OF_GAS, gas) : gas - accessCost(account);
+}
+
+export function accountCodeSize(account: i32): i32 {
+  return codeSize(codeOf(account));
+}
+
+export function accountCodeHash(account: i32): i32 {
+  if (isEmpty(account)) return ZERO;
+  const code = load<i32>(account + ACCOUNT_CODE, CELL_VALUE);
+  return code === 0 ? keccak(ZERO, 0) : codeHash(code);
+}
+
+export function copyAccountCode(toEnd: i32, size: i32, account: i32, offset: i32): void {
+  const code = codeOf(account);
+  copyPadded(toEnd, size, codeEnd(code), codeSize(code), offset);
+}
+
+export function copyReturnData(toEnd: i32, size: i32, offset: i32, gas: i64): i64 {
+  if (i64(offset) + size > i64(load<i32>(RETURN_SIZE))) return halt(FAULT, gas);
+  copyPadded(toEnd, size, RETURN_END, load<i32>(RETURN_SIZE), offset);
+  return gas;
+}
+
+export function copyMemory(toEnd: i32, fromEnd: i32, size: i32): void {
+  memory.copy(toEnd - size, fromEnd - size, size);
+}
+
+/** A word of calldata that reaches past its end. */
+export function loadPaddedInput(offset: i32): i32 {
+  setWord(OPERANDS, 0);
+  const size = load<i32>(FRAME + FRAME_INPUT_SIZE);
+  copyPadded(OPERANDS + WORD, max(0, size - offset), load<i32>(FRAME + FRAME_INPUT_END), size, offset);
+  return OPERANDS;
+}
+
+export function hashMemory(end: i32, size: i32, gas: i64): i32 {
+  const hash = keccak(end, size);
+  if (hasOption(RECORD_PREIMAGES) && gasLeft(gas) >= 0) recordPreimage(hash, end, size);
+  return hash;
+}
+
+export function emitLog(topics: i32, dataEnd: i32, size: i32, gas: i64): i64 {
+  if (isStatic()) return halt(FAULT, gas);
+  return gasLeft(gas) >= 0 && appendLog(topics, dataEnd, size) ? gas : halt(OUT_OF_GAS, gas);
+}
+
+export function blockHash(): i32 {
+  const age = OPERANDS + WORD;
+  subtractWords(age, read(NUMBER), OPERANDS);
+  if (!isLess(OPERANDS, read(NUMBER)) || !fitsLimb(age) || load<u64>(age) > 256) return ZERO;
+  lookUpBlockHash();
+  return OPERANDS;
+}
+
+export function blobHash(): i32 {
+  lookUpBlobHash();
+  return OPERANDS;
+}

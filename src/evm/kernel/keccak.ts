@@ -1,0 +1,74 @@
+/** Keccak-256 of strings that lie back to front, with a memo for the short inputs that name storage. */
+
+import { KECCAK_MEMO, KECCAK_MEMO_SLOTS, WORD } from "../layout";
+import { permute } from "./permutation";
+import { clearBytes, copyBytes, mix, setLimbs } from "./words";
+
+const RATE = 136;
+const STATE = i32(memory.data(200));
+const DIGEST = i32(memory.data(WORD));
+
+const MEMO_BYTES = 256;
+const MEMO_SIZE = WORD;
+const MEMO_INPUT = WORD + 8;
+const MEMO_INPUT_LIMIT = 6 * WORD;
+
+function xorByte(at: i32, byte: u8): void {
+  store<u8>(STATE + at, load<u8>(STATE + at) ^ byte);
+}
+
+function absorb(end: i32, size: i32): void {
+  let at = 0;
+  for (; at + 8 <= size; at += 8) store<u64>(STATE + at, load<u64>(STATE + at) ^ bswap(load<u64>(end - at - 8)));
+  for (; at < size; at++) xorByte(at, load<u8>(end - at - 1));
+}
+
+function digestLimb(index: i32): u64 {
+  return bswap(load<u64>(STATE + 24 - 8 * index));
+}
+
+export function keccakInto(digest: i32, end: i32, size: i32): void {
+  clearBytes(STATE + 200, 200);
+  let done = 0;
+  for (; size - done >= RATE; done += RATE) {
+    absorb(end - done, RATE);
+    permute(STATE);
+  }
+  absorb(end - done, size - done);
+  xorByte(size - done, 0x01);
+  xorByte(RATE - 1, 0x80);
+  permute(STATE);
+  setLimbs(digest, digestLimb(0), digestLimb(1), digestLimb(2), digestLimb(3));
+}
+
+/** Returns the address of the hash, which is valid until the next call. */
+export function keccak(end: i32, size: i32): i32 {
+  if (size > MEMO_INPUT_LIMIT || size === 0 || (size & (WORD - 1)) !== 0) {
+    keccakInto(DIGEST, end, size);
+    return DIGEST;
+  }
+  const start = end - size;
+  let hash: u64 = 0;
+  for (let word = start; word < end; word += WORD) {
+    const folded =
+      load<u64>(word) + rotl(load<u64>(word, 8), 17) + rotl(load<u64>(word, 16), 31) + rotl(load<u64>(word, 24), 47);
+    hash = mix(hash, folded);
+  }
+  const memo = KECCAK_MEMO + (i32(hash >> 40) & (KECCAK_MEMO_SLOTS - 1)) * MEMO_BYTES;
+  let difference = u64(load<i32>(memo, MEMO_SIZE) ^ size);
+  for (let at = 0; at < size; at += WORD) {
+    const known = memo + at;
+    const given = start + at;
+    difference |=
+      (load<u64>(known, MEMO_INPUT) ^ load<u64>(given)) |
+      (load<u64>(known, MEMO_INPUT + 8) ^ load<u64>(given, 8)) |
+      (load<u64>(known, MEMO_INPUT + 16) ^ load<u64>(given, 16)) |
+      (load<u64>(known, MEMO_INPUT + 24) ^ load<u64>(given, 24));
+  }
+  if (difference !== 0) {
+    store<i32>(memo, size, MEMO_SIZE);
+    copyBytes(memo + MEMO_INPUT + size, end, size);
+    keccakInto(memo, end, size);
+  }
+  return memo;
+}
