@@ -29,16 +29,19 @@ export interface Instance extends Stage {
 export async function instantiate(
   script: SpecScript,
   { build, fork }: Pick<SpecPlan, "build" | "fork">,
+  onNewChain?: (chain: Chain) => void,
 ): Promise<Instance> {
   const spec = script.load();
   const options = readOptions(spec.options, script.path);
   const definition = new Definition();
   try {
-    const system = new ChainSystem(new Chain(build), definition.names);
+    const chain = new Chain(build);
+    onNewChain?.(chain);
+    const system = new ChainSystem(chain, definition.names);
     const world = new World(definition.model, system);
     const stage = { definition, system, world, judge: new Judge(system, definition.names) };
     const onTheChain = onChain(system, definition);
-    const settleForks = enableForks(system.chain, fork);
+    const settleForks = enableForks(chain, fork);
     await spec.define({ ...definition.rules(), ...onTheChain });
     settleForks();
 

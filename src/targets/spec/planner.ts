@@ -13,6 +13,8 @@ import { stepsOf, targetsOf } from "./targets.ts";
 
 export interface PlanOptions {
   fork?: ForkFlags;
+  /** Wins over the spec's `sequenceLength`. */
+  depth?: number;
   progress?: (message: string) => void;
 }
 
@@ -30,7 +32,7 @@ const USE = /\.\s*(?:deploy|at|attach)\s*\(/;
 export async function planSpec(
   project: Project,
   path: string,
-  { fork, progress }: PlanOptions = {},
+  { fork, depth, progress }: PlanOptions = {},
 ): Promise<SpecPlan[]> {
   const bundle = await bundleSpec(project.root, path);
   const script = new SpecScript(path, bundle);
@@ -57,7 +59,13 @@ export async function planSpec(
     return {
       ...shared,
       name: target.name,
-      defaults: { ...inherited, ...own, seed: seed?.toString(), regressionPrefix },
+      defaults: {
+        ...inherited,
+        ...own,
+        ...(depth && { sequenceLength: depth }),
+        seed: seed?.toString(),
+        regressionPrefix,
+      },
       outline: {
         spec: name,
         description,

@@ -5,14 +5,22 @@ import { childParam, type Value } from "../../../search/codec.ts";
 import { valueToJson } from "../../../search/json.ts";
 import type { Param } from "../../../search/target.ts";
 import { paramOf } from "../../abi-params.ts";
-import { type Site, SpecError } from "./errors.ts";
+import type { Address } from "../api/contracts.ts";
+import { SpecError } from "./errors.ts";
+import type { InputRow } from "./handler.ts";
 
-export function arbitraryParam(type: string, name: string, site: Site): Param {
+export function arbitraryParam(type: string, { name, site }: InputRow, actors: readonly Address[]): Param {
   try {
-    return { ...paramOf(parseAbiParameter(type), {}), name };
+    return { ...suggest(paramOf(parseAbiParameter(type)), actors.map(BigInt)), name };
   } catch {
     throw new SpecError(`${JSON.stringify(type)} is not a Solidity type.`, site);
   }
+}
+
+function suggest(param: Param, actors: readonly bigint[]): Param {
+  if (param.kind === "array") return { ...param, element: suggest(param.element, actors) };
+  if (param.kind === "tuple") return { ...param, fields: param.fields.map((field) => suggest(field, actors)) };
+  return param.kind === "address" ? { ...param, suggestions: actors } : param;
 }
 
 export function specValue(param: Param, value: Value): unknown {

@@ -128,7 +128,8 @@ export class Draws {
       const make = live ? (): unknown => live : (source as Draw["make"]);
       return { ...row, index: 0, make, param: { kind: "uint", bits: 256, name } };
     }
-    if (source instanceof Arbitrary) return { ...row, index: 0, param: arbitraryParam(source.type, name, site) };
+    if (source instanceof Arbitrary)
+      return { ...row, index: 0, param: arbitraryParam(source.type, row, this.definition.actors) };
     const pool = this.asPool(source, row);
     if (pick(pool, 0n) === NOTHING) throw new SpecError(`The pool of ${name} is empty.`, site);
     if (pool instanceof Range) {
