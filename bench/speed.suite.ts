@@ -3,20 +3,19 @@
 import { runForge } from "./support/forge.ts";
 import { cupelOn, prepare, printTallies, race, ratioFigure } from "./support/race.ts";
 import { count, type Figure, type Suite } from "./support/suite.ts";
-import type { Tally } from "./support/tally.ts";
+import { middleRun, type Tally } from "./support/tally.ts";
 import { type WorkloadName, workload, workloads } from "./support/workloads.ts";
 
 const races = Object.entries(workloads).map(
   ([name, { description, goal }]): Suite => ({
     name,
     description,
-    run: async ({ seconds }) => [await race(name, goal, await prepare(workload(name as WorkloadName)), seconds)],
+    async run({ seconds }): Promise<Figure[]> {
+      const track = await prepare(workload(name as WorkloadName));
+      return [ratioFigure(name, goal, track, ...(await race(track, seconds)))];
+    },
   }),
 );
-
-function middleRun(runs: Tally[]): Tally {
-  return runs.toSorted((a, b) => a.wallSeconds - b.wallSeconds)[runs.length >> 1];
-}
 
 const short: Suite = {
   name: "short",

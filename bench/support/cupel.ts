@@ -21,6 +21,7 @@ export async function runCupel(path: string, flags: string[], options: ProcessOp
   }
   const report: Report = JSON.parse(finished.stdout);
   return {
+    processes: 1,
     wallSeconds: finished.wallSeconds,
     cpuSeconds: finished.cpuSeconds,
     peakMegabytes: (Number(finished.notes) * 1024) / 1e6,

@@ -51,7 +51,7 @@ function compilerFor(project: ForgeProject): string {
   return path;
 }
 
-async function forgeTest(project: ForgeProject, flags: string[], env: Record<string, string>): Promise<Finished> {
+async function forgeTest(project: ForgeProject, env: Record<string, string>): Promise<Finished> {
   const { root, contract, file, profile } = project;
   const folder = workFolder(project);
   // A saved failure or corpus would change the next run.
@@ -67,10 +67,12 @@ async function forgeTest(project: ForgeProject, flags: string[], env: Record<str
   ];
   try {
     return await timeProcess(
-      [forgeBinary(), "test", "--offline", "--use", compilerFor(project), "--threads", "1", ...selection, ...flags],
+      [forgeBinary(), "test", "--offline", "--use", compilerFor(project), "--threads", "1", ...selection],
       {
         cwd: root,
         env: {
+          // Even offline, forge would update the project's submodules and rewrite its lock file.
+          GIT_DIR: join(scratch, "no-repository"),
           FOUNDRY_PROFILE: profile,
           FOUNDRY_FFI: "false",
           FOUNDRY_OUT: join(folder, "out"),
@@ -80,7 +82,6 @@ async function forgeTest(project: ForgeProject, flags: string[], env: Record<str
           FOUNDRY_INVARIANT_CORPUS_DIR: keepsCorpus ? join(scratch, "corpus") : undefined,
           FOUNDRY_INVARIANT_SHOW_METRICS: "true",
           FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT: "0",
-          FOUNDRY_FUZZ_SEED: "42",
           ...env,
         },
       },
@@ -114,17 +115,21 @@ export interface ForgeRun extends Tally {
 }
 
 /** Reads the plain output, since `--json` makes forge record traces. */
-export async function runForge(project: ForgeProject, budget: ForgeBudget): Promise<ForgeRun> {
+export async function runForge(project: ForgeProject, budget: ForgeBudget, seed: number = 42): Promise<ForgeRun> {
   const limits = Object.entries({ runs: 2 ** 31, ...budget });
   const env = Object.fromEntries(
     limits.map(([key, value]) => [`FOUNDRY_INVARIANT_${key.toUpperCase()}`, String(value)]),
   );
-  const { stdout, stderr, wallSeconds, cpuSeconds } = await forgeTest(project, [], env);
+  const { stdout, stderr, wallSeconds, cpuSeconds } = await forgeTest(project, {
+    ...env,
+    FOUNDRY_FUZZ_SEED: String(seed),
+  });
   const [results] = stdout.split("\nFailing tests:");
   const campaigns = [...results.matchAll(/^(\[PASS\])?.* (\w+)\(\) \(runs: \d+, calls: (\d+)/gm)];
   if (campaigns.length === 0) throw new Error(`forge ran no invariant:\n${(stdout + stderr).slice(-4000)}`);
   const rows = [...results.matchAll(/^\| \w+ +\| (\w+) +\| (\d+) +\| (\d+) +\| (\d+) +\|$/gm)];
   return {
+    processes: 1,
     wallSeconds,
     cpuSeconds,
     calls: campaigns.reduce((sum, campaign) => sum + Number(campaign[3]), 0),

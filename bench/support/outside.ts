@@ -1,14 +1,18 @@
 import { basename } from "node:path";
 import { runForge } from "./forge.ts";
-import { cupelOn, type Entry, prepare, race } from "./race.ts";
-import { type Figure, median, type Settings, type Suite } from "./suite.ts";
+import { cupelOn, type Entry, prepare, race, ratioFigure } from "./race.ts";
+import type { Figure, Settings, Suite } from "./suite.ts";
+import { middleRun, type Tally } from "./tally.ts";
 
 const GOAL = 10;
 
-async function medianSeconds(run: () => Promise<{ wallSeconds: number }>): Promise<string> {
-  const times: number[] = [];
-  for (let round = 0; round < 3; round++) times.push((await run()).wallSeconds);
-  return median(times).toFixed(2);
+function without(startUp: Tally, whole: Tally): Tally {
+  return {
+    ...whole,
+    calls: whole.calls - whole.processes * startUp.calls,
+    wallSeconds: whole.wallSeconds - whole.processes * startUp.wallSeconds,
+    cpuSeconds: whole.cpuSeconds - whole.processes * startUp.cpuSeconds,
+  };
 }
 
 /** Races any Foundry project, under its own config. */
@@ -19,10 +23,16 @@ export function outsideSuite(entry: Entry): Suite {
     description: `${entry.contract}, profile ${entry.profile ?? "default"}`,
     async run({ seconds }: Settings): Promise<Figure[]> {
       const track = await prepare(entry);
-      const ratio = await race(name, GOAL, track, seconds);
-      const cupel = await medianSeconds(() => cupelOn(track, ["--calls", "1"]));
-      const forge = await medianSeconds(() => runForge(track, { runs: 1, depth: 1 }));
-      return [ratio, { name: `${name}: a run of one call, warm cache`, measured: `${cupel} s (forge ${forge} s)` }];
+      const [forge, cupel] = await race(track, seconds);
+      const oneCall = (): Promise<Tally> => cupelOn(track, ["--calls", "1"]);
+      const cupelStart = middleRun([await oneCall(), await oneCall(), await oneCall()]);
+      // forge pays for set-up and a traced replay in every campaign, which would flatter us on a short race.
+      const forgeStart = await runForge(track, { runs: 1 });
+      return [
+        ratioFigure(name, GOAL, track, forge, cupel),
+        ratioFigure(`${name}, start-up taken off`, GOAL, track, without(forgeStart, forge), without(cupelStart, cupel)),
+        { name: `${name}, a run of one call on a warm cache`, measured: `${cupelStart.wallSeconds.toFixed(2)} s` },
+      ];
     },
   };
 }

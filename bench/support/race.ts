@@ -5,7 +5,7 @@ import { obtainCompiler } from "../../src/project/solc/download.ts";
 import { type CupelRun, runCupel } from "./cupel.ts";
 import { type ForgeProject, forgeCreationCode, prepareForge, runForge } from "./forge.ts";
 import { count, type Figure, percent, printTable } from "./suite.ts";
-import { handlerNames, handlerShare, mixDistance, rate, revertShare, type Tally } from "./tally.ts";
+import { handlerNames, handlerShare, mixDistance, rate, revertShare, sumOf, type Tally } from "./tally.ts";
 
 export interface Entry {
   root: string;
@@ -22,6 +22,8 @@ export interface Track extends ForgeProject {
 /** Beyond these, Cupel's calls may be cheaper than forge's, and a ratio meets no goal. */
 const MOST_EXTRA_REVERTS = 0.05;
 const MOST_MIX_DISTANCE = 0.15;
+/** A process that makes fewer shows little but its start-up. */
+const FEWEST_CALLS = 1000;
 
 /** Without library addresses and metadata hashes, which depend on where the files lie. */
 function comparable(code: string): string {
@@ -57,7 +59,7 @@ export function printTallies(forge: Tally, cupel: Tally): void {
     count(rate(tally)),
     count(tally.calls / tally.cpuSeconds),
     percent(revertShare(tally)),
-    tally.broken.join(", ") || "none",
+    String(tally.broken.length),
   ];
   const heading = ["Tool", "Calls", "Wall s", "CPU s", "Calls/s", "Calls/CPU s", "Reverts", "Broken"];
   printTable([heading, row("forge", forge), row("Cupel", cupel)]);
@@ -77,7 +79,7 @@ export function ratioFigure(name: string, goal: number, track: Track, forge: Tal
   const distance = mixDistance(forge, cupel);
   const objections = [
     ...(track.sameBytecode ? [] : ["the bytecode differs"]),
-    ...(forge.broken.length === 0 ? [] : ["forge stopped at a failure"]),
+    ...(forge.calls / forge.processes >= FEWEST_CALLS ? [] : ["failures stop forge almost at once"]),
     ...(extraReverts <= MOST_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
     ...(distance <= MOST_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
   ];
@@ -92,11 +94,20 @@ export function ratioFigure(name: string, goal: number, track: Track, forge: Tal
   };
 }
 
-/** Gives each tool the same time. forge's is shared between its campaigns. */
-export async function race(name: string, goal: number, track: Track, seconds: number): Promise<Figure> {
-  const forge = await runForge(track, { timeout: Math.ceil(seconds / track.invariants.length) });
+/** forge's time is shared between its campaigns. When failures end them early, it starts again on the next seed. */
+async function forgeFor(track: Track, seconds: number): Promise<Tally> {
+  const runs: Tally[] = [];
+  for (let left = seconds; left >= 1; left = seconds - sumOf(runs).wallSeconds) {
+    runs.push(await runForge(track, { timeout: Math.ceil(left / track.invariants.length) }, 42 + runs.length));
+  }
+  return sumOf(runs);
+}
+
+/** Gives each tool the same time. */
+export async function race(track: Track, seconds: number): Promise<[forge: Tally, cupel: Tally]> {
+  const forge = await forgeFor(track, Math.max(1, seconds));
   const cupel = await cupelOn(track, ["--time", String(seconds)]);
   printTallies(forge, cupel);
   console.log(`Cupel's peak memory: ${count(cupel.peakMegabytes)} MB\n`);
-  return ratioFigure(name, goal, track, forge, cupel);
+  return [forge, cupel];
 }

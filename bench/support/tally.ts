@@ -6,8 +6,9 @@ export interface HandlerTally {
   reverts: number;
 }
 
-/** What one tool did in one process. */
+/** What one tool did. */
 export interface Tally extends Timing {
+  processes: number;
   calls: number;
   /** By bare function name, which is all that the two tools agree on. */
   handlers: Map<string, HandlerTally>;
@@ -48,4 +49,20 @@ export function handlerNames(...tallies: Tally[]): string[] {
 /** The share of one tool's calls that would have to go to other handlers to give the other's mix. */
 export function mixDistance(a: Tally, b: Tally): number {
   return handlerNames(a, b).reduce((sum, name) => sum + Math.abs(handlerShare(a, name) - handlerShare(b, name)), 0) / 2;
+}
+
+export function middleRun(runs: Tally[]): Tally {
+  return runs.toSorted((a, b) => a.wallSeconds - b.wallSeconds)[runs.length >> 1];
+}
+
+export function sumOf(runs: Tally[]): Tally {
+  const sum = (key: "processes" | "calls" | keyof Timing): number => runs.reduce((total, run) => total + run[key], 0);
+  return {
+    processes: sum("processes"),
+    calls: sum("calls"),
+    wallSeconds: sum("wallSeconds"),
+    cpuSeconds: sum("cpuSeconds"),
+    handlers: tallyHandlers(runs.flatMap((run) => [...run.handlers].map(([name, handler]) => ({ name, ...handler })))),
+    broken: [...new Set(runs.flatMap((run) => run.broken))],
+  };
 }

@@ -65,7 +65,7 @@ export class Assignment {
 
   private startThreads(): Promise<ThreadRunner> {
     this.runner ??= this.fetch<Plan>("plan").then(
-      (plan) => new ThreadRunner(confined(plan), this.threads, 0),
+      (plan) => new ThreadRunner(confined(plan), this.threads),
       (error) => {
         this.runner = undefined;
         throw error;
