@@ -38,12 +38,9 @@ export class Ast {
     const wanted = new Set(roots);
     const reached = new Set([...this.contracts.values()].filter(({ id, node }) => wanted.has(id) || isLinked(node)));
     for (const { node } of reached) {
-      for (const member of this.family(node)) {
-        for (const id of member.contractDependencies ?? []) {
-          const created = this.contracts.get(id);
-          // Old compilers list bases among the dependencies.
-          if (created && !member.linearizedBaseContracts?.includes(id)) reached.add(created);
-        }
+      for (const id of this.family(node).flatMap((member) => member.contractDependencies ?? [])) {
+        const created = this.contracts.get(id);
+        if (created) reached.add(created);
       }
     }
     return [...reached].filter(({ node }) => kindOf(node) === "contract" || kindOf(node) === "library");

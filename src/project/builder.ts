@@ -16,7 +16,7 @@ import { chooseProfile } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same compiler output. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 interface Workspace {
   layout: Layout;
@@ -66,7 +66,11 @@ export async function buildProject(project: Project, request: BuildRequest = {})
 function filesInScope(project: Project, layout: Layout, sources: Sources): Source[] {
   const usual = sources.find(project.scope === "" ? layout.sources : [project.scope]);
   const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
-  if (files.length === 0) throw new InputError(`There is no Solidity file in ${join(project.root, project.scope)}.`);
+  if (files.length === 0) {
+    const nested = [...sources.nestedProjects].slice(0, 10).join(", ");
+    const advice = nested && ` These are projects of their own, so name one of them: ${nested}.`;
+    throw new InputError(`There is no Solidity file in ${join(project.root, project.scope)}.${advice}`);
+  }
   return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
 }
 

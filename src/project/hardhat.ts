@@ -5,7 +5,8 @@ import type { AnyNode } from "acorn";
 import { InputError } from "../support/errors.ts";
 import { cached, digest } from "./cache.ts";
 import { withPlainNumbers } from "./config/schema.ts";
-import { isFile, MIB, readText } from "./files.ts";
+import { MIB, readText } from "./files.ts";
+import { hardhatFileIn } from "./markers.ts";
 import type { Compilers, Profile } from "./settings.ts";
 import { asTable, type Scope, staticValue } from "./static-value.ts";
 
@@ -17,11 +18,6 @@ export interface HardhatConfig {
 
 /** Raise it when `extract` changes what it returns. */
 const FORMAT = 1;
-
-export function hardhatFileIn(folder: string): string | undefined {
-  const names = ["ts", "js", "cjs", "mjs", "cts", "mts"].map((extension) => `hardhat.config.${extension}`);
-  return names.find((name) => isFile(join(folder, name)));
-}
 
 export function readHardhatConfig(root: string): Promise<HardhatConfig> {
   const name = hardhatFileIn(root) ?? "hardhat.config.js";

@@ -9,7 +9,7 @@ import { readFoundryConfig } from "./config/foundry-file.ts";
 import { medusaSchema } from "./config/medusa.ts";
 import { check, fromJson, fromToml, fromYaml, readConfigText } from "./config/parse.ts";
 import { entriesOf, isFile, isFolder, isWithin, relativePath } from "./files.ts";
-import { hardhatFileIn } from "./hardhat.ts";
+import { hardhatFileIn, isProject } from "./markers.ts";
 import type { Configs, Project } from "./project.ts";
 import { ancestors } from "./sources.ts";
 
@@ -54,7 +54,7 @@ function medusaTarget(root: string, { medusa }: Configs): string {
 function findRoot(folder: string, forFile: boolean): string {
   const above: string[] = [];
   for (const candidate of ancestors(folder)) {
-    if (isFile(join(candidate, "foundry.toml")) || isFile(join(candidate, "cupel.toml")) || hardhatFileIn(candidate)) {
+    if (isProject(candidate) || isFile(join(candidate, "cupel.toml"))) {
       return candidate;
     }
     above.push(candidate);

@@ -11,6 +11,7 @@ export interface Remapping {
   target: string;
 }
 
+const NO_SOURCES = /^(\..*|lib|node_modules|tests?|demo)$/;
 const MAX_LIBRARY_DEPTH = 4;
 
 export function parseRemapping(text: string, place: string): Remapping {
@@ -92,10 +93,26 @@ function librariesIn(root: string, lib: string, depth: number): Remapping[] {
     const inside = entriesOf(join(root, folder)).map((entry) => entry.name);
     if (name.startsWith(".") || inside.length === 0) return [];
     const declared = declaredBy(root, folder);
-    const sources = [declared.src, "src", "contracts"].find((sub) => sub && isFolder(join(root, folder, sub))) ?? "";
+    const sources = sourcesOf(root, folder, declared.src);
     const own = { context: "", prefix: `${name}/`, target: `${posix.join(folder, sources)}/` };
     return [own, ...declared.remappings, ...librariesIn(root, `${folder}/lib`, depth + 1)];
   });
+}
+
+/** As Foundry sees it: `contracts` counts only when a library has no other sources. */
+function sourcesOf(root: string, folder: string, declared: string | undefined): string {
+  const has = (name: string): boolean => isFolder(join(root, folder, name));
+  if (declared && !["contracts", "lib"].includes(declared) && has(declared)) return declared;
+  if (has("src")) return "src";
+  return has("contracts") && !holdsSolidity(join(root, folder), "contracts") ? "contracts" : "";
+}
+
+function holdsSolidity(folder: string, except?: string): boolean {
+  return entriesOf(folder).some((entry) =>
+    entry.isDirectory()
+      ? entry.name !== except && !NO_SOURCES.test(entry.name) && holdsSolidity(join(folder, entry.name))
+      : entry.name.endsWith(".sol"),
+  );
 }
 
 function declaredBy(root: string, folder: string): { src?: string; remappings: Remapping[] } {

@@ -75,7 +75,7 @@ export async function settingsOf(project: Project): Promise<{ layout: Layout; co
     ...stated(own.remappings, "cupel.toml"),
     ...readRemappingsFile(root),
     ...stated(foundry.remappings, "foundry.toml"),
-    ...stated(peer.remappings, "--solc-remaps"),
+    ...stated(kind === "plain" ? peer.remappings : [], "--solc-remaps"),
   ]);
   if (foundry.auto_detect_remappings !== false) {
     remappings.push(...detectRemappings(root, libs, remappings, [...sources, local(foundry.script ?? "script")]));

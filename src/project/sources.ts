@@ -9,6 +9,7 @@ import { InputError } from "../support/errors.ts";
 import { packageFile } from "../support/package-files.ts";
 import { digest, readEntry, writeEntry } from "./cache.ts";
 import { entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
+import { isProject } from "./markers.ts";
 import { type Remapping, remap } from "./remappings.ts";
 import { type Import, type Scan, scan } from "./scan.ts";
 import type { Layout } from "./settings.ts";
@@ -27,6 +28,8 @@ const BUNDLED = "credible-std/";
 const BUNDLED_IMPORT = /(?:^|\/)credible-std\/(?:src\/)?([\w/]+\.sol)$/;
 
 export class Sources {
+  /** Folders that `find` passed over, since their contracts need their own build settings. */
+  readonly nestedProjects = new Set<string>();
   private readonly root: string;
   private readonly layout: Layout;
   private readonly files = new Map<string, Source>();
@@ -83,7 +86,8 @@ export class Sources {
         if (!entry.isDirectory()) {
           if (name.endsWith(".sol") && isFile(join(this.root, name))) names.add(name);
         } else if (explicit || !(this.layout.generated.includes(name) || this.layout.libs.includes(folder))) {
-          visit(name, explicit);
+          if (!explicit && isProject(join(this.root, name))) this.nestedProjects.add(name);
+          else visit(name, explicit);
         }
       }
     };

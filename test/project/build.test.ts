@@ -12,7 +12,9 @@ describe("what is compiled", () => {
     "Harness.sol": `${HEADER}import {Child as Kid, Math, Unused} from "./parts/Parts.sol";
       interface Vm { function getCode(string calldata) external returns (bytes memory); }
       contract Base { function make() public { new Kid(); } }
-      contract Harness is Base {
+      contract Twin {}
+      contract Harness is Base, Twin {
+        function copy() public { new Twin(); }
         function twice(uint256 x) public pure returns (uint256) { return Math.twice(x); }
         function load(Vm vm) public { vm.getCode("Loose.sol:Loose"); }
       }`,
@@ -24,10 +26,10 @@ describe("what is compiled", () => {
 
   test("only what the harness creates, links or loads gets bytecode, and other files are not read by solc", async () => {
     const result = await build(tempProject(files), { contracts: ["Harness"], optional: ["Absent"] });
-    expect(result.deployable).toEqual(["Child", "Harness", "Loose", "Math"]);
+    expect(result.deployable).toEqual(["Child", "Harness", "Loose", "Math", "Twin"]);
     expect(Object.keys(result.sources)).not.toContain("Broken.sol");
     const harness = findArtifact(result, "Harness");
-    expect(harness.bases).toEqual(["Base"]);
+    expect(harness.bases).toEqual(["Twin", "Base"]);
     const address = `0x${"ab".repeat(20)}`;
     const linked = link(harness.runtime, (id) => (id === "parts/Parts.sol:Math" ? address : "0x"));
     expect(Buffer.from(linked).toString("hex")).toContain(`73${address.slice(2)}`);
@@ -50,6 +52,8 @@ describe("what is compiled", () => {
     await failure("Loose").toThrow("Loose.sol:Loose or other/Loose.sol:Loose");
     await failure("Nosy").toThrow('cannot find "./.env"');
     await expect(build(tempProject({ "notes.txt": "" }))).rejects.toThrow("There is no Solidity file");
+    const monorepo = tempProject({ "packages/core/foundry.toml": "", "packages/core/src/A.sol": "contract A {}" });
+    await expect(build(monorepo)).rejects.toThrow("name one of them: packages/core.");
   });
 
   test("contracts are listed without a compiler, with what they inherit through aliases", async () => {

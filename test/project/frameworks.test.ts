@@ -41,6 +41,8 @@ describe("a Foundry project", () => {
     "lib/math-v1/src/Math.sol": `${HEADER}uint constant OLD = 1;`,
     "lib/legacy/src/Legacy.sol": `${HEADER}import "math/Math.sol"; contract Legacy { uint public v = OLD; }`,
     "lib/legacy/lib/nested/src/Nested.sol": `${HEADER}contract Nested {}`,
+    "lib/mixed/contracts/One.sol": HEADER,
+    "lib/mixed/harnesses/Two.sol": HEADER,
     "lib/tokens/contracts/Token.sol": `${HEADER}contract Token {}`,
   };
 
