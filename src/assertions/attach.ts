@@ -2,6 +2,7 @@
 
 import { AbiValueError, type Chain, coderOf, functionCoder, signatureOf } from "../chain/index.ts";
 import type { Address } from "../evm/index.ts";
+import { JOURNAL } from "../evm/layout.ts";
 import type { Artifact } from "../project/build.ts";
 import { InputError } from "../support/errors.ts";
 import { construct } from "./construct.ts";
@@ -82,7 +83,7 @@ export function findAdopter(chain: Chain, text: string): Address {
     return address;
   }
   const created = state
-    .changes(0)
+    .changes(JOURNAL)
     .flatMap((write) => (write.kind === "code" && write.after.length ? write.address : []));
   const nameAt = (address: Address): string | undefined => chain.identify(address)?.name;
   const behind = (address: Address): string | undefined => {

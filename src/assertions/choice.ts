@@ -21,6 +21,10 @@ export function isAssertion(artifact: Artifact): boolean {
   );
 }
 
+export function assertionName(text: string): string {
+  return text.replace(/@[^@/]*$/, "");
+}
+
 /** Reads `NAME[@CONTRACT]`, where NAME may also be `path:Name`. */
 export function chooseAssertion(build: Build, text: string, gas?: number): AssertionChoice {
   const [, name, adopter] = /^(.*?)(?:@([^@/]*))?$/s.exec(text) as RegExpExecArray;

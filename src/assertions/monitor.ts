@@ -27,13 +27,16 @@ const NONE: readonly Failure[] = [];
 export class AssertionMonitor {
   /** The gas of the last `check`. */
   cost = 0;
+  /** Whether anything failed in the last `check` or `explain`, muted or not. */
+  failed = false;
+  /** Keys of failures that `check` leaves out. */
+  muted: ReadonlySet<string> = new Set();
   readonly #chain: Chain;
   readonly #runner: AssertionRunner;
   readonly #checks: NamedCheck[] = [];
   readonly #runs: number[] = [];
   #attached = 0;
   #unsupported: Record<string, number> = {};
-  #muted: ReadonlySet<string> = new Set();
   /** Finding a failure's place takes a slow second run, so failures that took the same path share the answer. */
   readonly #keys = new Map<string, string>();
   #explaining = false;
@@ -69,7 +72,7 @@ export class AssertionMonitor {
   }
 
   beginBatch(knownFailures: readonly string[]): void {
-    this.#muted = new Set(knownFailures);
+    this.muted = new Set(knownFailures);
     this.#keys.clear();
     this.#chain.storage.forget();
   }
@@ -86,6 +89,7 @@ export class AssertionMonitor {
     let failures = NONE;
     runner.transaction.end();
     this.cost = 0;
+    this.failed = false;
     for (let index = 0; index < this.#checks.length; index++) {
       const check = this.#checks[index];
       const due = runner.due(check);
@@ -95,6 +99,7 @@ export class AssertionMonitor {
         this.cost += lane.gasUsed;
         if (runner.unsupported !== undefined) this.#noteUnsupported(check, runner.unsupported);
         if (status === Status.Success) continue;
+        this.failed = true;
         const failure = this.#failure(check, runner.dueCalls[turn], status);
         if (failure && !failures.some(({ key }) => key === failure.key)) failures = [...failures, failure];
       }
@@ -120,6 +125,7 @@ export class AssertionMonitor {
         if (!failures.has(key)) failures.set(key, { key, name: this.#nameOf(check), message, place, trace: calls[0] });
       }
     }
+    this.failed = failures.size > 0;
     return [...failures.values()];
   }
 
@@ -182,12 +188,12 @@ export class AssertionMonitor {
     const { gasUsed, outputSelector, outputSize } = this.#chain.evm.lane;
     const path = `${this.#checks.indexOf(check)} ${status} ${gasUsed} ${outputSelector} ${outputSize}`;
     let key = this.#keys.get(path);
-    if (key !== undefined && this.#muted.has(key)) return undefined;
+    if (key !== undefined && this.muted.has(key)) return undefined;
     const fault = this.#runner.fault(check, status);
     const message = this.#message(check, fault, status);
     key ??= this.#keyOf(check, call, fault, status);
     this.#keys.set(path, key);
-    return this.#muted.has(key) ? undefined : { key, name: this.#nameOf(check), message };
+    return this.muted.has(key) ? undefined : { key, name: this.#nameOf(check), message };
   }
 
   #reason(status: Status): string {

@@ -3,6 +3,7 @@
 import { sourceOf } from "../chain/forks.ts";
 import { Chain, CONSOLE_ADDRESS, fromHex, functionCoder } from "../chain/index.ts";
 import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../evm/index.ts";
+import { JOURNAL } from "../evm/layout.ts";
 import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
 import { construct } from "./construct.ts";
 import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
@@ -53,7 +54,7 @@ export class Sandbox {
     const runner = this.#runner;
     evm.state.restore(this.#blank);
     storage.forget();
-    this.#copy.applyDelta(this.#original.evm.state.delta(0));
+    this.#copy.applyDelta(this.#original.evm.state.delta(JOURNAL));
     const checks = runner.install(made, trial).filter(({ selector }) => selector === (trial.only ?? selector));
 
     const { from, to, value, data, creates, gas } = trial.transaction;

@@ -3,6 +3,7 @@
 import { enableForks } from "../../chain/forks.ts";
 import { Chain } from "../../chain/index.ts";
 import type { SpecOptions } from "./api/spec.ts";
+import { SpecAssertions } from "./assertions/index.ts";
 import { Definition } from "./core/definition.ts";
 import { SpecError } from "./core/errors.ts";
 import type { HandlerBuilder } from "./core/handler.ts";
@@ -22,13 +23,14 @@ export interface Instance extends Stage {
   readonly script: SpecScript;
   readonly options: SpecOptions;
   readonly system: ChainSystem;
+  readonly assertions: SpecAssertions;
   /** In the order of the spec. */
   readonly steps: ReadonlyMap<HandlerBuilder, readonly Step[]>;
 }
 
 export async function instantiate(
   script: SpecScript,
-  { build, fork }: Pick<SpecPlan, "build" | "fork">,
+  { build, fork, assertions: choices }: Pick<SpecPlan, "build" | "fork" | "assertions">,
   onNewChain?: (chain: Chain) => void,
 ): Promise<Instance> {
   const spec = script.load();
@@ -42,7 +44,9 @@ export async function instantiate(
     const stage = { definition, system, world, judge: new Judge(system, definition.names) };
     const onTheChain = onChain(system, definition);
     const settleForks = enableForks(chain, fork);
-    await spec.define({ ...definition.rules(), ...onTheChain });
+    const assertions = new SpecAssertions(stage);
+    await spec.define({ ...definition.rules(), ...onTheChain, ...assertions.api() });
+    assertions.attachChoices(choices);
     settleForks();
 
     definition.close();
@@ -56,7 +60,7 @@ export async function instantiate(
       steps.set(handler, own);
     }
     world.seal();
-    return { ...stage, script, options, steps };
+    return { ...stage, script, options, assertions, steps };
   } catch (error) {
     throw script.blame(error, definition.names);
   }

@@ -1,3 +1,4 @@
+import type { AssertionChoice } from "../../assertions/choice.ts";
 import type { ForkPlan } from "../../fork/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { Budget } from "./api/spec.ts";
@@ -15,6 +16,8 @@ export interface SpecPlan {
   /** Empty if the spec names no contract. */
   build: Build;
   fork: ForkPlan;
+  /** From `--assertion`, beside those that the spec attaches. */
+  assertions: AssertionChoice[];
   /** What the spec asks for. Flags and Cupel's config win over it. */
   defaults: Budget & { seed?: string; regressionPrefix?: string };
   /** For the coverage document. */

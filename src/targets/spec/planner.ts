@@ -1,5 +1,6 @@
 /** From a spec file to the plans of its targets. */
 
+import { assertionName, chooseAssertion } from "../../assertions/choice.ts";
 import { type ForkFlags, planFork } from "../../fork/index.ts";
 import { type Build, buildProject, type Project } from "../../project/index.ts";
 import { bundleSpec, ownSources } from "./bundle.ts";
@@ -13,6 +14,9 @@ import { stepsOf, targetsOf } from "./targets.ts";
 
 export interface PlanOptions {
   fork?: ForkFlags;
+  /** Each is `NAME@CONTRACT`. */
+  assertions?: readonly string[];
+  assertionGas?: number;
   /** Wins over the spec's `sequenceLength`. */
   depth?: number;
   progress?: (message: string) => void;
@@ -32,7 +36,7 @@ const USE = /\.\s*(?:deploy|at|attach)\s*\(/;
 export async function planSpec(
   project: Project,
   path: string,
-  { fork, depth, progress }: PlanOptions = {},
+  { fork, depth, assertions: wanted = [], assertionGas, progress }: PlanOptions = {},
 ): Promise<SpecPlan[]> {
   const bundle = await bundleSpec(project.root, path);
   const script = new SpecScript(path, bundle);
@@ -44,12 +48,13 @@ export async function planSpec(
     regressionPrefix,
     ...budget
   } = readOptions(script.load().options, path);
-  const optional = namedContracts(ownSources(bundle).join("\n"));
+  const optional = [...namedContracts(ownSources(bundle).join("\n")), ...wanted.map(assertionName)];
   const needsBuild = contracts.length + optional.length > 0;
   const build = needsBuild ? await buildProject(project, { contracts, optional, progress }) : NO_BUILD;
   await writeDeclarations(project.root, build);
 
-  const shared = { kind: "spec", path, bundle, build, fork: planFork(project, fork) } as const;
+  const assertions = wanted.map((text) => chooseAssertion(build, text, assertionGas));
+  const shared = { kind: "spec", path, bundle, build, assertions, fork: planFork(project, fork) } as const;
   const instance = await instantiate(script, shared);
   const plans = targetsOf(instance).map(({ site, handlers: _, ...target }): SpecPlan => {
     const place = site && script.placeOf(site);

@@ -172,12 +172,13 @@ export class SpecSubject implements Subject {
   explain(calls: readonly Call[]): Explanation {
     const { start, steps } = this.trace(calls);
     const placed = (breaches: readonly Breach[], step: number): Explanation["failures"] =>
-      breaches.map(({ key, name, message, site }) => ({
+      breaches.map(({ key, name, message, site, place, trace }) => ({
         key,
         name,
         message,
         step,
-        place: this.instance.script.placeOf(site),
+        place: place ?? this.instance.script.placeOf(site),
+        trace,
       }));
     return {
       steps: steps.map(({ explained }) => explained),

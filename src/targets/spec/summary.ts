@@ -16,6 +16,7 @@ export function drainCounters(
 ): Record<string, number> {
   const counters: Record<string, number> = {};
   for (const step of steps) step.drain(counters);
+  for (const monitor of instance.system.monitors) monitor.drain(counters);
   for (const property of properties) {
     if (property.checks > 0) counters[CHECKS + property.id] = property.checks;
     property.checks = 0;
@@ -45,6 +46,11 @@ export function summarize(
       ...unusedHandlers(instance),
     ],
   };
+  for (const monitor of instance.system.monitors) {
+    const watched = monitor.summarize(counters);
+    summary.properties.push(...watched.properties);
+    summary.warnings.push(...watched.warnings);
+  }
   const tested = handlers.some(({ successes, guards }) => successes > 0 || guards?.some(({ reached }) => reached > 0));
   if (!tested && handlers.some(({ calls }) => calls > 0)) {
     const reasons = new Set(handlers.flatMap(({ reverts }) => Object.keys(reverts)));

@@ -19,7 +19,8 @@ export function stepsOf(instance: Instance, name: string): Step[] {
     throw refuse(`The handlers of ${name} must be a list of what s.handler() returned.`);
   }
   if (handlers.length === 0) throw refuse(`${name} has no handler, so it would test nothing.`);
-  return [...new Set<HandlerBuilder>(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
+  const steps = [...new Set<HandlerBuilder>(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
+  return [...steps, ...instance.assertions.bundleOf(steps)];
 }
 
 /** All but those that only the steps of other targets answer for, in the order of the spec. */

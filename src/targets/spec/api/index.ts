@@ -2,6 +2,7 @@
 
 import type { Address, Hex } from "./contracts.ts";
 
+export type * from "../assertions/api.ts";
 export { ANY, equal } from "../core/compare.ts";
 export { arbitrary, range } from "../core/pools.ts";
 export type * from "./contracts.ts";

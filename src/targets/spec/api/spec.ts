@@ -1,5 +1,6 @@
 /** The entry point of a `*.cupel.ts` file. */
 
+import type { Assertions } from "../assertions/api.ts";
 import type { Address, ConstructorArguments, Contract, ContractName, Hex, Variable } from "./contracts.ts";
 import type { Handler, Label } from "./handler.ts";
 
@@ -65,7 +66,7 @@ export interface OnChain {
   read<Value>(variable: Variable<Value>): Value;
 }
 
-export interface SpecBuilder extends Rules, OnChain {}
+export interface SpecBuilder extends Rules, OnChain, Assertions {}
 
 export interface Spec {
   readonly options: SpecOptions;

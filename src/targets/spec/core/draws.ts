@@ -3,7 +3,7 @@
 import { decodeValues, encodeValues, type Value, zeroValue } from "../../../search/codec.ts";
 import { valueFromJson, valueToJson } from "../../../search/json.ts";
 import type { Param } from "../../../search/target.ts";
-import { LIMBS, readWord } from "../../../search/words.ts";
+import { LIMBS, readWord, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { Json } from "../../subject.ts";
 import { arbitraryParam, specValue } from "./arbitrary.ts";
@@ -36,10 +36,16 @@ export class Draws {
     this.params = ordered.map((draw) => draw.param);
   }
 
-  /** Fills `inputs`, and stops with false at a pool that is empty. */
-  draw(words: Uint32Array, inputs: Inputs): boolean {
+  /** Fills `inputs`, and stops with false at a pool that is empty. With `caller`, `words` is changed to draw that one. */
+  draw(words: Uint32Array, inputs: Inputs, caller?: string): boolean {
     let decoded: Value[] | undefined;
     for (const draw of this.draws) {
+      if (caller !== undefined && draw.name === "caller") {
+        const pool = draw.fixed || draw.make ? this.poolOf(draw, inputs) : undefined;
+        const index = Array.isArray(pool) ? pool.indexOf(caller) : -1;
+        if (index < 0) return false;
+        writeWord(words, draw.index * LIMBS, BigInt(index));
+      }
       let value: unknown;
       if (Array.isArray(draw.fixed)) {
         value = draw.fixed[words[draw.index * LIMBS]];

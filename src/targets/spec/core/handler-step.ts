@@ -3,7 +3,7 @@
 import { type Action, Verdict } from "../../../search/target.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { HandlerSummary, Json, StoredCall } from "../../subject.ts";
-import type { Location } from "../api/contracts.ts";
+import type { Address, Location } from "../api/contracts.ts";
 import { matches } from "./compare.ts";
 import type { Property } from "./definition.ts";
 import { Draws, sourceOf } from "./draws.ts";
@@ -105,6 +105,28 @@ export class HandlerStep implements Step {
       script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
     if (this.needs.events) this.follow(inputs, new CallOutcome(this.stage, before, result, refusal));
     return refusal ? Verdict.Revert : Verdict.Success;
+  }
+
+  /** Readies the call as a member of a bundle, unless it would be skipped or refused. `send` returns its error. */
+  join(words: Uint32Array, caller: Address | undefined): { caller: Address; send(): string | undefined } | undefined {
+    const { script, stage } = this;
+    const inputs = {} as Inputs;
+    if (!this.draws.draw(words, inputs, caller) || script.skips.some((skip) => skip(inputs))) return undefined;
+    if (script.guards.some((guard) => guard.fails(inputs))) return undefined;
+    const send = (): string | undefined => {
+      const before = stage.world.mark();
+      try {
+        const needs = { events: script.updates.length > 0, changes: false };
+        const result = stage.system.perform(inputs.caller, () => script.call(inputs), needs);
+        const outcome = new CallOutcome(stage, before, result, undefined);
+        for (const update of script.updates) stage.definition.model.change(() => update(inputs, outcome));
+        return undefined;
+      } catch (thrown) {
+        if (thrown instanceof Refusal && !thrown.unexpected) return thrown.error;
+        throw thrown;
+      }
+    };
+    return { caller: inputs.caller, send };
   }
 
   store(words: Uint32Array): StoredCall {

@@ -1,5 +1,6 @@
 /** Runs checks, and words what fails. Wording is slow, so it is left out for failures that are already known. */
 
+import type { CallTrace, SourcePlace } from "../../../chain/trace.ts";
 import type { Failure } from "../../../search/target.ts";
 import { takeMismatch } from "./compare.ts";
 import type { Property, Rule } from "./definition.ts";
@@ -17,6 +18,9 @@ export type Evidence =
 
 export interface Breach extends Failure {
   site: Site;
+  /** For a check that is written in Solidity. */
+  place?: SourcePlace;
+  trace?: CallTrace;
   evidence?: Evidence;
 }
 

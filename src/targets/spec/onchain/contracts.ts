@@ -118,7 +118,7 @@ export class Contracts {
 /** Solidity has no functions of these names. One from elsewhere is called by its signature. */
 const RESERVED = ["address", "storage", "as", "payable"];
 
-function methodOf(item: AbiFunction, enums: Enums): Method {
+export function methodOf(item: AbiFunction, enums: Enums): Method {
   return {
     coder: functionCoder(item),
     isView: item.stateMutability === "view" || item.stateMutability === "pure",

@@ -5,6 +5,7 @@ import { type Address, type Coverage, type Evm, type Log, type Snapshot, Status 
 import type { Values } from "../../../search/target.ts";
 import { toWords, writeWord } from "../../../search/words.ts";
 import { dictionaryOf, harvestOf } from "../../chain-values.ts";
+import type { Summary } from "../../subject.ts";
 import type { Location } from "../api/contracts.ts";
 import { here, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
@@ -19,6 +20,9 @@ import { findStrayChange } from "./write-set.ts";
 export interface Monitor {
   begin(): void;
   check(): void;
+  beginBatch(): void;
+  drain(counters: Record<string, number>): void;
+  summarize(counters: Record<string, number>): Pick<Summary, "properties" | "warnings">;
 }
 
 export const TRANSACTION_GAS = 30_000_000;
@@ -48,6 +52,8 @@ export class ChainSystem implements System {
   readings: Reading[] | undefined;
   /** The state before the call is being viewed. */
   earlier = false;
+  /** Which earlier state that is, for messages. */
+  private moment = "";
   /** Counts reads that the engine's watches do not see. */
   directReads = 0;
   private readonly names: Names;
@@ -57,6 +63,8 @@ export class ChainSystem implements System {
   private values: Values | undefined;
   private callStart: Snapshot = 0;
   private logs: Log[] = [];
+  /** Those of a bundle's earlier calls. */
+  private earlierLogs = 0;
   private needs = { events: false, changes: false };
   private hasUnlearnedKeys = false;
   private probing = false;
@@ -93,13 +101,16 @@ export class ChainSystem implements System {
     lane.words.set(this.wordsOf(to), lane.target);
     writeWord(lane.words, lane.value, value);
     const gas = this.phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
-    const status = isView ? lane.peek(data.length, gas) : lane.call(data.length, gas);
+    let status: Status;
+    if (!isView) status = lane.call(data.length, gas);
+    // Assertions read the transaction's record between views.
+    else status = this.monitors.length > 0 ? lane.inspect(data.length, gas) : lane.peek(data.length, gas);
     const output = lane.output();
     const succeeded = status === Status.Success;
     this.afterEngineCall(isView, succeeded, lane.gasUsed);
 
     const result = succeeded ? decodeResult(method, output) : this.vocabulary.refusal(status, output);
-    if (this.operations && (!isView || !succeeded)) {
+    if (this.operations && this.phase !== "look" && (!isView || !succeeded)) {
       const { signature } = coder;
       this.operations.push({
         kind: "call",
@@ -117,7 +128,7 @@ export class ChainSystem implements System {
         result instanceof Refusal
           ? `reverted with ${this.names.showCall(result.error, result.args)}`
           : `= ${this.names.show(result)}`;
-      const text = `${describe()} ${answer}${this.earlier ? " before the call" : ""}`;
+      const text = `${describe()} ${answer}${this.moment}`;
       this.readings.push({
         kind: "view",
         text,
@@ -141,13 +152,15 @@ export class ChainSystem implements System {
   beforeEngineCall(isView: boolean): void {
     if (this.hasUnlearnedKeys) this.chain.storage.learn();
     this.hasUnlearnedKeys = false;
-    if (!isView && this.phase === "call") for (const monitor of this.monitors) monitor.begin();
+    if (isView || this.phase !== "call") return;
+    for (const monitor of this.monitors) monitor.begin();
+    this.earlierLogs = this.evm.lane.continues ? this.evm.lane.logCount : 0;
   }
 
   afterEngineCall(isView: boolean, succeeded: boolean, gasUsed: number): void {
     this.cost += gasUsed + CALL_COST;
     if (isView || !succeeded || this.phase !== "call") return;
-    if (this.needs.events) this.logs.push(...this.evm.logs());
+    if (this.needs.events) this.logs.push(...this.evm.logs().slice(this.earlierLogs));
     this.hasUnlearnedKeys = this.needs.changes;
     if (this.monitors.length === 0) return;
     this.beforeEngineCall(true);
@@ -178,6 +191,10 @@ export class ChainSystem implements System {
       this.phase = "look";
       this.hasUnlearnedKeys = false;
     }
+  }
+
+  get isTracing(): boolean {
+    return this.performance !== undefined;
   }
 
   trace(step: () => void): Performance {
@@ -223,6 +240,7 @@ export class ChainSystem implements System {
   beginBatch(): void {
     this.evm.expireWatches();
     this.chain.storage.forget();
+    for (const monitor of this.monitors) monitor.beginBatch();
   }
 
   beginStep(probe: boolean): void {
@@ -265,16 +283,18 @@ export class ChainSystem implements System {
     this.evm.state.restore(mark);
   }
 
-  viewAt<Value>(mark: Snapshot, view: () => Value): Value {
-    const { earlier, phase } = this;
+  viewAt<Value>(mark: Snapshot, view: () => Value, when = " before the call"): Value {
+    const { earlier, moment, phase } = this;
     const now = this.mark();
     this.evm.state.travel(now, mark);
     this.earlier = true;
+    this.moment = when;
     this.phase = "look";
     try {
       return view();
     } finally {
       this.earlier = earlier;
+      this.moment = moment;
       this.phase = phase;
       this.rewind(now);
     }
@@ -311,6 +331,9 @@ export class ChainSystem implements System {
   private performTraced(call: () => unknown, performance: Performance): unknown {
     const operations: Operation[] = [];
     this.operations = operations;
+    // Assertions run in between, and are no part of the step.
+    const isOwn: boolean[] = [];
+    const stop = this.evm.observe({ enter: ({ depth }) => void (depth === 0 && isOwn.push(this.phase === "call")) });
     const traced = this.chain.trace((): { result: unknown } | { thrown: unknown } => {
       try {
         return { result: call() };
@@ -319,11 +342,13 @@ export class ChainSystem implements System {
       }
     });
     this.operations = undefined;
-    this.tracedOperations = operations;
-    performance.traces = traced.calls;
-    performance.raw = operations.filter((operation) => operation.kind === "call");
+    stop();
+    // A bundle performs several times in one step.
+    this.tracedOperations = [...this.tracedOperations, ...operations];
+    performance.traces.push(...traced.calls.filter((_, index) => isOwn[index]));
+    performance.raw.push(...operations.filter((operation) => operation.kind === "call"));
     if ("thrown" in traced.value) throw traced.value.thrown;
-    performance.changes = traced.changes;
+    performance.changes.push(...traced.changes);
     return traced.value.result;
   }
 

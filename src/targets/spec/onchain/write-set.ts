@@ -78,12 +78,12 @@ function allowedBits(chain: Chain, { address, slot }: StorageWrite, places: read
   return bits;
 }
 
-function covers({ path }: Place, change: VariableChange): boolean {
+export function covers({ path }: Place, change: VariableChange): boolean {
   if (!path || path[0] !== change.variable || path.length - 1 > change.path.length) return false;
   return path.slice(1).every((step, index) => matches(stepValue(change.path[index]), step));
 }
 
-function stepValue(step: PathStep): unknown {
+export function stepValue(step: PathStep): unknown {
   if (step.kind === "key") return step.value;
   if (step.kind === "index") return step.index;
   return step.kind === "field" ? step.name : "length";

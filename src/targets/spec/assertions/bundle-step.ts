@@ -1,0 +1,165 @@
+/**
+ * The calls of several handlers as one all-or-nothing transaction from one sender. Only assertions and invariants judge
+ * it: a handler's own checks speak of a call that is a transaction by itself.
+ */
+
+import { decodeValues, encodeValues, type Value } from "../../../search/codec.ts";
+import { type Action, type Param, Verdict } from "../../../search/target.ts";
+import { InputError } from "../../../support/errors.ts";
+import type { HandlerSummary, StoredCall } from "../../subject.ts";
+import type { Address } from "../api/contracts.ts";
+import type { Property } from "../core/definition.ts";
+import type { HandlerStep } from "../core/handler-step.ts";
+import type { Stage, Step, StepOutline } from "../core/step.ts";
+import { SKIPPED, SUCCEEDED, Tally } from "../core/tally.ts";
+import type { ChainSystem } from "../onchain/system.ts";
+import type { Watcher } from "./watcher.ts";
+
+/** No handler's name has a colon. */
+const KEY = "bundle:";
+const NAME = "(bundle)";
+const MAX_MEMBERS = 4;
+/** A bundle for every four other steps. */
+const SHARE = 0.25;
+
+type Member = [option: bigint, values: Value[]];
+
+export class BundleStep implements Step {
+  readonly action: Action;
+  readonly properties: readonly Property[] = [];
+  readonly canSucceed = true;
+  readonly #handlers: readonly HandlerStep[];
+  readonly #stage: Stage & { system: ChainSystem };
+  readonly #watcher: Watcher;
+  readonly #tally: Tally;
+
+  constructor(handlers: readonly HandlerStep[], stage: Stage & { system: ChainSystem }, watcher: Watcher) {
+    this.#handlers = handlers;
+    this.#stage = stage;
+    this.#watcher = watcher;
+    this.#tally = new Tally(NAME, [], stage.definition.names);
+    const options = handlers.map(({ action }): Param => ({ kind: "tuple", name: action.key, fields: action.params }));
+    const element: Param = { kind: "union", name: "call", options };
+    this.action = {
+      key: KEY,
+      params: [{ kind: "array", name: "calls", element, maxLength: MAX_MEMBERS }],
+      weight: SHARE * handlers.reduce((sum, { action }) => sum + action.weight, 0),
+    };
+  }
+
+  run(words: Uint32Array): Verdict {
+    const { sender, calls, error } = this.#perform(words);
+    if (sender && error) {
+      this.#tally.count(sender, error);
+      return Verdict.Revert;
+    }
+    if (!sender || !this.#isOneTransaction(sender, calls)) {
+      this.#tally.count(sender, SKIPPED);
+      return Verdict.Skip;
+    }
+    this.#tally.count(sender, SUCCEEDED);
+    this.#watcher.checkTransaction();
+    return Verdict.Success;
+  }
+
+  /** A bundle that has shrunk to one call is kept as that call. */
+  store(words: Uint32Array): StoredCall {
+    const calls = this.#visit(words, (handler, own) => handler.store(own));
+    return calls.length === 1 ? calls[0] : { action: KEY, args: [], sender: calls[0]?.sender, calls };
+  }
+
+  restore({ calls = [] }: StoredCall): Uint32Array {
+    if (calls.length > MAX_MEMBERS) throw new InputError(`A bundle has at most ${MAX_MEMBERS} calls.`);
+    const members = this.#dropping(() =>
+      calls.map((stored): Member => {
+        const option = this.#handlers.findIndex(({ action }) => action.key === stored.action);
+        if (option < 0) throw new InputError(`There is no handler ${stored.action} for a bundle to call.`);
+        const handler = this.#handlers[option];
+        const own = handler.restore(stored);
+        handler.join(own, undefined)?.send();
+        return [BigInt(option), decodeValues(handler.action.params, own)];
+      }),
+    );
+    return encodeValues(this.action.params, [members as Value]);
+  }
+
+  describe(words: Uint32Array): { text: string; sender?: string } {
+    const calls = this.#visit(words, (handler, own) => handler.describe(own));
+    if (calls.length === 1) return calls[0];
+    return { text: `in one transaction: ${calls.map(({ text }) => text).join("; ")}`, sender: calls[0]?.sender };
+  }
+
+  drain(counters: Record<string, number>): void {
+    this.#tally.drain(counters);
+  }
+
+  summarize(counters: Record<string, number>): HandlerSummary {
+    return this.#tally.summarize(counters);
+  }
+
+  outline(): StepOutline {
+    const purpose = "Lets assertions see several calls in one transaction";
+    const call = `up to ${MAX_MEMBERS} calls of the other handlers`;
+    return { name: NAME, purpose, callers: "the caller of its first call", call, inputs: [], skips: [], checks: [] };
+  }
+
+  /** Leaves out members that would be skipped or refused, or that the first one's sender may not call. */
+  #perform(
+    words: Uint32Array,
+    before?: (handler: HandlerStep, words: Uint32Array) => void,
+  ): { sender: Address | undefined; calls: number; error: string | undefined } {
+    let sender: Address | undefined;
+    let error: string | undefined;
+    const calls = this.#watcher.join(() => {
+      for (const [option, values] of decodeValues(this.action.params, words)[0] as Member[]) {
+        const handler = this.#handlers[Number(option)];
+        const own = encodeValues(handler.action.params, values);
+        const member = handler.join(own, sender);
+        if (!member) continue;
+        sender = member.caller;
+        before?.(handler, own);
+        error = member.send();
+        if (error) return;
+      }
+    });
+    return { sender, calls, error };
+  }
+
+  /** A handler may also deploy, let time pass or send as someone else, and no transaction can. */
+  #isOneTransaction(sender: Address, calls: number): boolean {
+    const { transaction } = this.#watcher;
+    if (calls === 0) return false;
+    transaction.end();
+    const roots = transaction.frames.filter(({ depth }) => depth === 0);
+    const ends = [transaction.before, ...roots.map(({ after }) => after)];
+    return (
+      roots.length === calls &&
+      roots.every(
+        ({ kind, caller, before }, index) => kind === "call" && caller === sender && before === ends[index],
+      ) &&
+      ends[calls] === transaction.after
+    );
+  }
+
+  /** What `look` says of each member, in the state before that member. */
+  #visit<Result>(words: Uint32Array, look: (handler: HandlerStep, words: Uint32Array) => Result): Result[] {
+    const results: Result[] = [];
+    this.#dropping(() => this.#perform(words, (handler, own) => results.push(look(handler, own))));
+    return results;
+  }
+
+  #dropping<Result>(run: () => Result): Result {
+    const { world } = this.#stage;
+    const start = world.mark();
+    let result!: Result;
+    try {
+      this.#watcher.join(() => {
+        result = run();
+      });
+      return result;
+    } finally {
+      world.rewind(start);
+      world.release(start);
+    }
+  }
+}

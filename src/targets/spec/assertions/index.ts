@@ -1,0 +1,44 @@
+/** Adds `s.assertion` and `s.attach` to a spec. One that uses neither records nothing, and so loses no speed. */
+
+import type { AssertionChoice } from "../../../assertions/choice.ts";
+import { HandlerStep } from "../core/handler-step.ts";
+import type { Stage, Step } from "../core/step.ts";
+import type { ChainSystem } from "../onchain/system.ts";
+import type { Assertions } from "./api.ts";
+import { BundleStep } from "./bundle-step.ts";
+import { Watcher } from "./watcher.ts";
+
+export class SpecAssertions {
+  readonly #stage: Stage & { system: ChainSystem };
+  #watcher: Watcher | undefined;
+
+  constructor(stage: Stage & { system: ChainSystem }) {
+    this.#stage = stage;
+  }
+
+  api(): Assertions {
+    const declaring = (name: string): Watcher => {
+      this.#stage.definition.requireOpen(`s.${name}()`);
+      return this.#use();
+    };
+    return {
+      assertion: (label, holds, options) => declaring("assertion").assertion(label, holds as never, options),
+      attach: (name, adopter, options) => declaring("attach").attach(name, adopter, options as never),
+    };
+  }
+
+  attachChoices(choices: readonly AssertionChoice[]): void {
+    if (choices.length > 0) this.#use().attachChoices(choices);
+  }
+
+  /** The step that joins the calls of these, if there is an assertion to see it. */
+  bundleOf(steps: readonly Step[]): Step[] {
+    const handlers = steps.filter((step): step is HandlerStep => step instanceof HandlerStep && step.canSucceed);
+    return this.#watcher && handlers.length > 0 ? [new BundleStep(handlers, this.#stage, this.#watcher)] : [];
+  }
+
+  #use(): Watcher {
+    this.#watcher ??= new Watcher(this.#stage, this.#stage.system);
+    return this.#watcher;
+  }
+}
