@@ -114,8 +114,9 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   const status = runFrames(begin(request, kind, flags, sender));
 
   if (flags & REQUEST_DROP_WRITES || (flags & REQUEST_MINT && status !== SUCCESS)) undo(start);
-  if (!isTransaction) store<i32>(TRANSACTION, outer);
-  else if (status !== SUCCESS) demoteEdges(firstFeature);
+  if (!isTransaction || hasOption(INSPECTING)) store<i32>(TRANSACTION, outer);
+  if (!isTransaction) return status;
+  if (status !== SUCCESS) demoteEdges(firstFeature);
   else {
     addWriteFeatures(start);
     removeDestroyed(start);
