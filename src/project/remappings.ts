@@ -103,7 +103,7 @@ function librariesIn(root: string, lib: string, depth: number): Remapping[] {
 function sourcesOf(root: string, folder: string, declared: string | undefined): string {
   const has = (name: string): boolean => isFolder(join(root, folder, name));
   if (declared && !["contracts", "lib"].includes(declared) && has(declared)) return declared;
-  if (has("src")) return "src";
+  if (holdsSolidity(join(root, folder, "src"))) return "src";
   return has("contracts") && !holdsSolidity(join(root, folder), "contracts") ? "contracts" : "";
 }
 
