@@ -59,8 +59,11 @@ export interface Plan {
   /** Entries that leave little room for more calls. */
   longEntries: Int32Array;
   goals: Uint32Array;
-  goalWeights: Float64Array;
+  solveWeights: Float64Array;
+  climbWeights: Float64Array;
+  /** For each goal, how often the solver has tried it, and 1 if an argument is known to move it. */
   goalTries: Uint32Array;
+  goalsMoved: Uint8Array;
   /** The share of ordinary calls that are probed. */
   probeRate: number;
 }
@@ -114,6 +117,7 @@ export interface BatchResult {
   /** The entries that it tried to shorten. */
   shortened: number[];
   triedGoals: number[];
+  climbedGoals: number[];
   /** Goals whose operands some argument was seen to move. */
   movedGoals: number[];
 }

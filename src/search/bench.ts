@@ -23,6 +23,11 @@ export class Bench {
     return this.explorer.session.calls >= this.deadline;
   }
 
+  /** Replaces what is left of the budget. */
+  allow(calls: number): void {
+    this.deadline = this.explorer.session.calls + calls;
+  }
+
   run(steps: readonly Step[], probe = true, beforeLast?: () => void): StepResult {
     const result = this.explorer.session.play(this.line, steps, probe, beforeLast);
     this.log = result.comparisons;

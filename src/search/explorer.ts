@@ -74,20 +74,18 @@ export class Explorer {
     return this.corpus.entries.get(this.plan.entries[index]);
   }
 
-  /** An unmet goal and how often it has been tried. The batch's newest come first, as they lie deepest. */
-  drawGoal(): { goal: Goal; tries: number } | undefined {
-    const { sites, goals } = this.corpus;
+  /** The index in the plan of a goal that is still unmet, or -1. */
+  drawGoal(weights: Float64Array): number {
     for (let attempt = 0; attempt < 8; attempt++) {
-      const index = drawIndex(this.plan.goalWeights, this.random);
-      const lead = index < 0 || this.random.chance(0.7) ? sites.leads.pop() : undefined;
-      if (lead === undefined && index < 0) break;
-      const site = lead ?? this.plan.goals[index];
-      if (sites.has(site)) continue;
-      this.session.report.triedGoals.push(site);
-      const goal = (sites.goals.get(site) ?? goals.get(site)) as Goal;
-      return { goal, tries: lead === undefined ? this.plan.goalTries[index] : 0 };
+      const index = drawIndex(weights, this.random);
+      if (index < 0 || !this.corpus.sites.has(this.plan.goals[index])) return index;
     }
-    return undefined;
+    return -1;
+  }
+
+  /** With the closest sequence so far, the batch's own included. */
+  goalAt(site: number): Goal {
+    return (this.corpus.sites.goals.get(site) ?? this.corpus.goals.get(site)) as Goal;
   }
 
   /** -1 if nothing can run. */

@@ -254,6 +254,7 @@ function emptyReport(target: Target): BatchResult {
     pickedEntries: [],
     shortened: [],
     triedGoals: [],
+    climbedGoals: [],
     movedGoals: [],
   };
 }

@@ -74,6 +74,13 @@ export class Sites {
     return ((this.sites.get(site >>> 1) ?? UNSEEN).seen & (1 << (site & 1))) !== 0;
   }
 
+  /** The newest lead that is still unmet. */
+  nextLead(): number | undefined {
+    let site = this.leads.pop();
+    while (site !== undefined && this.has(site)) site = this.leads.pop();
+    return site;
+  }
+
   /** Takes in the log of the last of `length` calls. */
   observe({ entries, count }: Comparisons, length: number, sequence: { packed(): Packed }): void {
     let calls: Packed | undefined;

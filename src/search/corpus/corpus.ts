@@ -115,8 +115,10 @@ export class Corpus {
       entryWeights: cumulative(this.pool.weights()),
       longEntries: Int32Array.from(longEntries),
       goals: Uint32Array.from(goals.map(({ site }) => site)),
-      goalWeights: cumulative(goals.map(({ weight }) => weight)),
+      solveWeights: cumulative(goals.map(({ solve }) => solve)),
+      climbWeights: cumulative(goals.map(({ climb }) => climb)),
       goalTries: Uint32Array.from(goals.map(({ tries }) => tries)),
+      goalsMoved: Uint8Array.from(goals.map(({ moved }) => Number(moved))),
       probeRate: this.tally.probeRate(),
     };
   }

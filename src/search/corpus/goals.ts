@@ -6,6 +6,7 @@ import { improves } from "../sites.ts";
 interface Pursuit {
   goal: Goal;
   tries: number;
+  climbs: number;
   /** An argument moves its operands. */
   moved: boolean;
   /** Its operands differ from one call to another. */
@@ -28,12 +29,13 @@ export class Goals {
     for (const goal of result.goals) {
       if (this.seen.has(goal.site)) continue;
       const pursuit = this.pursuits.get(goal.site);
-      if (pursuit === undefined) this.pursuits.set(goal.site, { goal, tries: 0, moved: false, varies: false });
+      if (pursuit === undefined)
+        this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false });
       else {
         pursuit.varies ||= goal.distance !== pursuit.goal.distance;
         if (!improves(goal.distance, goal.length, pursuit.goal)) continue;
         // Coming closer earns back some of the patience spent on it.
-        if (goal.distance < pursuit.goal.distance) pursuit.tries -= pursuit.tries >> 2;
+        if (goal.distance < pursuit.goal.distance) pursuit.climbs >>= 1;
         pursuit.goal = goal;
       }
       this.changed.add(goal.site);
@@ -41,6 +43,10 @@ export class Goals {
     for (const site of result.triedGoals) {
       const pursuit = this.pursuits.get(site);
       if (pursuit) pursuit.tries++;
+    }
+    for (const site of result.climbedGoals) {
+      const pursuit = this.pursuits.get(site);
+      if (pursuit) pursuit.climbs++;
     }
     for (const site of result.movedGoals) {
       const pursuit = this.pursuits.get(site);
@@ -60,10 +66,13 @@ export class Goals {
   }
 
   /** Most goals are checks that nothing can move, such as the dispatcher's, so those soon get next to nothing. */
-  ranking(): { site: number; tries: number; weight: number }[] {
-    return Array.from(this.pursuits.values(), ({ goal, tries, moved, varies }) => {
-      const promise = moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.02;
-      return { site: goal.site, tries, weight: promise / (1 + tries) };
-    });
+  ranking(): { site: number; tries: number; moved: boolean; solve: number; climb: number }[] {
+    return Array.from(this.pursuits.values(), ({ goal, tries, climbs, moved, varies }) => ({
+      site: goal.site,
+      tries,
+      moved,
+      solve: (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.01) / ((1 + tries) * (1 + tries)),
+      climb: (varies ? (moved ? 0.3 : 1) : 0.02) / ((1 + climbs) * (1 + climbs)),
+    }));
   }
 }

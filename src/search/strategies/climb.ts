@@ -12,8 +12,10 @@ type Measure = (steps: readonly Step[]) => number | bigint | undefined;
 
 /** Brings the operands of a goal closer. */
 export function approachGoal(explorer: Explorer): void {
-  const goal = explorer.drawGoal()?.goal;
-  if (goal === undefined) return;
+  const drawn = explorer.drawGoal(explorer.plan.climbWeights);
+  if (drawn < 0) return;
+  const goal = explorer.goalAt(explorer.plan.goals[drawn]);
+  explorer.session.report.climbedGoals.push(goal.site);
   explorer.start(undefined);
   const bench = new Bench(explorer, goal.length + 60);
   climb(bench, unpack(goal.calls), (steps) => {

@@ -6,45 +6,83 @@ import { type Step, unpack } from "../sequence.ts";
 import { closest, oppositeOf, type Reading, read } from "../solver/reading.ts";
 import { Solver } from "../solver/solver.ts";
 import { Survey } from "../solver/survey.ts";
-import { COMPARISON_STRIDE, ComparisonKind, Verdict } from "../target.ts";
+import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, Verdict } from "../target.ts";
 import { readVariable, type Variable, variablesOf } from "../variables.ts";
 import { trim } from "./trim.ts";
 
 const MOST_VARIABLES = 40;
+const UNTRIED = { tries: 0, moved: false };
 
 export function solveGoal(explorer: Explorer): void {
-  const { random, session } = explorer;
-  const drawn = explorer.drawGoal();
-  if (drawn === undefined) return;
-  const { goal, tries } = drawn;
+  const { random, plan, corpus } = explorer;
+  const drawn = explorer.drawGoal(plan.solveWeights);
+  // The batch's newest goals come first, as they lie deepest.
+  const lead = drawn < 0 || random.chance(0.7) ? corpus.sites.nextLead() : undefined;
+  if (lead === undefined && drawn < 0) return;
+  const goal = explorer.goalAt(lead ?? plan.goals[drawn]);
   explorer.start(undefined);
-  let steps: readonly Step[] = unpack(goal.calls);
-  // Most goals fall at once or never, so a large budget is only for the odd later try.
-  const budget = 200 << random.index(Math.min(5, 1 + tries));
-  const bench = new Bench(explorer, steps.length + budget);
-  const distanceOf = (candidate: readonly Step[]): number =>
-    closest(bench.run(candidate).comparisons, goal.site).distance;
-  const looksBack = steps.length <= 3 || (tries > 0 && random.chance(0.5));
-  if (looksBack && steps.length > 3) {
-    steps = trim(bench, steps, (candidate) => distanceOf(candidate) <= goal.distance);
-    bench.deadline += budget;
+  const bench = new Bench(explorer, goal.length);
+  const history = lead === undefined ? { tries: plan.goalTries[drawn], moved: plan.goalsMoved[drawn] === 1 } : UNTRIED;
+  let leads = corpus.sites.leads.length;
+  let steps = pursue(bench, unpack(goal.calls), goal.site, history);
+  // One guard often hides the next, which is then the first new goal on the way.
+  for (let left = 64; steps && left > 0; left--) {
+    const log = bench.log;
+    const index = corpus.sites.leads.findIndex((site, at) => at >= leads && isAhead(log, site));
+    if (index < 0) break;
+    leads = index;
+    const [site] = corpus.sites.leads.splice(index, 1);
+    const solved: readonly Step[] | undefined = corpus.sites.has(site)
+      ? undefined
+      : pursue(bench, steps, site, UNTRIED);
+    if (solved) steps = solved;
+    else bench.run(steps);
   }
-  if (tries > 0 && random.chance(0.6)) {
+}
+
+function isAhead(log: Comparisons, site: number): boolean {
+  return closest(log, site).index >= 0;
+}
+
+/** Returns the sequence that meets the goal, which is then the last one run. */
+function pursue(
+  bench: Bench,
+  start: readonly Step[],
+  site: number,
+  { tries, moved }: typeof UNTRIED,
+): readonly Step[] | undefined {
+  const { explorer } = bench;
+  const { random, session } = explorer;
+  const distanceOf = (candidate: readonly Step[]): number => closest(bench.run(candidate).comparisons, site).distance;
+  // Most goals fall at once or never, so a large budget is only for the odd later try.
+  const budget = 150 << random.index(1 + random.index(Math.min(6, 1 + tries)));
+  const looksBack = start.length <= 3 || (tries > 0 && random.chance(moved ? 0.15 : 0.7));
+  let steps = start;
+  session.report.triedGoals.push(site);
+  if (looksBack && steps.length > 3) {
+    const distance = distanceOf(steps);
+    bench.allow(2 * budget);
+    steps = trim(bench, steps, (candidate) => distanceOf(candidate) <= distance);
+  }
+  if (tries > 0 && random.chance(0.7)) {
     // The closest call so far may be a dead end, so wander off among those that reach the comparison at all.
-    for (let left = 4 + random.index(28); left > 0; left--) {
+    for (let left = 4 + random.index(60); left > 0; left--) {
       const candidate = steps.with(-1, explorer.variation(steps[steps.length - 1], 1.5));
-      if (distanceOf(candidate) < Number.POSITIVE_INFINITY) steps = candidate;
+      const distance = distanceOf(candidate);
+      if (distance === 0) return candidate;
+      if (distance < Number.POSITIVE_INFINITY) steps = candidate;
     }
   }
-  const { index, distance } = closest(bench.run(steps).comparisons, goal.site);
-  if (index < 0 || distance === 0) return;
+  const { index, distance } = closest(bench.run(steps).comparisons, site);
+  if (index < 0 || distance === 0) return undefined;
   const constraint = oppositeOf(bench.log, index);
   const reading = read(bench.log, constraint) as Reading;
   const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, looksBack)];
+  bench.allow(budget);
   const survey = new Survey(bench, steps, variables);
-  if (survey.moves(goal.site)) session.report.movedGoals.push(goal.site);
-  else if (tries === 0) bench.deadline = Math.min(bench.deadline, session.calls + 20);
-  new Solver(bench, survey).solve(steps, constraint);
+  if (survey.moves(site)) session.report.movedGoals.push(site);
+  bench.allow(survey.moves(site) || tries > 0 ? budget : 20);
+  return new Solver(bench, survey).solve(steps, constraint);
 }
 
 /**
