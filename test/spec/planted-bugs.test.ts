@@ -36,7 +36,10 @@ test.each(bugs.map((bug, index) => ({ ...bug, index })))("$name", async ({ index
   const { findings } = await runCampaign({ subject, seed: 42n, budget: { calls: 100_000 }, stopOnFinding: true });
 
   const caught = findings.filter(({ failure }) => failure.name === ids[0]);
-  expect(caught.length, findings.map(({ failure }) => `${failure.name}: ${failure.message}`).join("\n")).toBeGreaterThan(0);
+  expect(
+    caught.length,
+    findings.map(({ failure }) => `${failure.name}: ${failure.message}`).join("\n"),
+  ).toBeGreaterThan(0);
   expect(Math.min(...caught.map(({ sequence }) => sequence.length))).toBe(steps);
   for (const { failure } of findings) expect(ids).toContain(failure.name);
 });

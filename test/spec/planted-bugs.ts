@@ -10,15 +10,16 @@ export interface Bug {
   steps: number;
 }
 
-const bug = (contract: string, spec: string) => (name: string, ids: string, steps: number, from: string, to: string) => ({
-  name: `${ids.split(" ")[0]}: ${name}`,
-  contract,
-  spec,
-  from,
-  to,
-  ids: ids.split(" "),
-  steps,
-});
+const bug =
+  (contract: string, spec: string) => (name: string, ids: string, steps: number, from: string, to: string) => ({
+    name: `${ids.split(" ")[0]}: ${name}`,
+    contract,
+    spec,
+    from,
+    to,
+    ids: ids.split(" "),
+    steps,
+  });
 const manager = bug("EscrowManager", "authorization");
 const market = bug("Marketplace", "marketplace");
 

@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { fuzz, repository, start, tempProject, writeFiles } from "../support/index.ts";
+
+/** The line of the spec on which `body` starts. */
+export const FIRST_LINE = 4;
+
+export function specText(body: string, options = '"store"'): string {
+  return `import { ANY, arbitrary, equal, range, spec, ZERO_ADDRESS } from "cupel";
+export default spec(${options}, (s) => {
+  const [alice, bob] = s.actors("alice", "bob"), store = s.deploy("Store");
+  ${body}
+});
+`;
+}
+
+/** A project with the Store contract, and a spec with that body. */
+export function storeProject(body: string, options?: string): string {
+  const root = tempProject("test/spec/fixtures/store");
+  writeFiles(root, { "store.cupel.ts": specText(body, options) });
+  return root;
+}
+
+export function fuzzStore(body: string, args = ["--calls", "500"]) {
+  return fuzz(storeProject(body), args);
+}
+
+/** Checks a project's specs against the types that a run wrote, and returns the compiler's complaints. */
+export async function typeErrors(root: string): Promise<string> {
+  const paths = { cupel: [join(repository, "src/targets/spec/api/index.ts")] };
+  writeFiles(root, {
+    "tsconfig.json": JSON.stringify({ extends: "./.cupel/tsconfig.json", compilerOptions: { paths } }),
+  });
+  const { stdout, stderr } = await start(join(repository, "node_modules/.bin/tsc"), ["-p", root]).exited;
+  return stdout + stderr;
+}
