@@ -73,7 +73,7 @@ function useAsAUser(project: string, node: string): string[] {
 }
 
 function checkTypes(project: string): void {
-  const tsc = [join(repository, "node_modules/.bin/tsc"), "-p", ".cupel"];
+  const tsc = [join(repository, "node_modules/.bin/tsc"), "-p", "."];
   run(tsc, project);
   const spec = join(project, "counter.cupel.ts");
   writeFileSync(spec, readFileSync(spec, "utf8").replace("counter.count()", "counter.cuont()"));
