@@ -3,8 +3,9 @@
 import { keccak_256 } from "@noble/hashes/sha3.js";
 import type { Address, Hex } from "../evm/index.ts";
 
+export { checksum } from "ox/Address";
+
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
-export const ZERO_ADDRESS: Address = `0x${"0".repeat(40)}`;
 
 // Asking a short array for its `buffer` moves it off the heap, which costs more than copying it here.
 const scratch = Buffer.alloc(64);

@@ -18,15 +18,15 @@ function misfit(value: unknown, type: string): AbiValueError {
 }
 
 function integer(type: string, signed: boolean, bits: number): Codec {
-  const fit = signed ? BigInt.asIntN : BigInt.asUintN;
+  const wrap = signed ? BigInt.asIntN : BigInt.asUintN;
   return {
     size: 32,
     write(writer, at, value) {
       const number = Number.isSafeInteger(value) ? BigInt(value as number) : value;
-      if (typeof number !== "bigint" || fit(bits, number) !== number) throw misfit(value, type);
+      if (typeof number !== "bigint" || wrap(bits, number) !== number) throw misfit(value, type);
       writer.word(at, number);
     },
-    read: (reader, at) => fit(bits, readWord(reader.data, at)),
+    read: (reader, at) => wrap(bits, readWord(reader.data, at)),
   };
 }
 

@@ -11,6 +11,8 @@ export interface CheatRules {
   pranksOutliveFrames: boolean;
   /** Which reverts `warp`, `roll` and the like survive: none, those of inner frames, or the transaction's too. */
   environmentSurvives: "nothing" | "frames" | "transactions";
+  /** `expectRevert` is met by a revert of the frame that asked for it, with no call between. */
+  internalExpectRevert?: boolean;
   /** `parseBytes` and `parseBytes32` decode hex, or copy the characters. */
   parseBytes: "hex" | "characters";
 }

@@ -2,7 +2,7 @@
 
 export interface LineCoverage {
   line: number;
-  /** Transactions that ran the line in a frame whose effects lasted, and in one that was undone. */
+  /** How often the line ran in a frame whose effects lasted, and in one that was undone. */
   succeeded: number;
   reverted: number;
 }

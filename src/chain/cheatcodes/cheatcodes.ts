@@ -1,0 +1,222 @@
+/** Serves the cheatcode and console addresses of one chain. */
+
+import { type Message, type Observer, type Reply, type Shortcut, Status } from "../../evm/index.ts";
+import { onFirstUse } from "../../evm/precompiles/precompile.ts";
+import { AbiValueError } from "../abi/buffers.ts";
+import { encodeCheatError, encodePanic, type FunctionCoder, functionCoder } from "../abi/coders.ts";
+import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
+import { equalBytes, fromText, keccak, NO_BYTES, readWord, selectorOf, selectorToHex } from "../bytes.ts";
+import type { Chain } from "../chain.ts";
+import { serveBlockValues } from "./block.ts";
+import { CheatError, type CheatHandler, CheatRevert, canonical } from "./cheat.ts";
+import { Mocks } from "./mocks.ts";
+import { type CheatOptions, type CheatRules, FOUNDRY_CHEAT_RULES } from "./options.ts";
+import { Outside } from "./outside.ts";
+import { CHEATCODES } from "./table.ts";
+
+interface Entry {
+  signature: string;
+  handler: CheatHandler;
+}
+
+/** Something that watches the rest of the transaction in which it was armed. */
+type WatcherClass<Watcher extends Observer = Observer> = new (chain: Chain) => Watcher;
+
+const DONE: Reply = { status: Status.Success, output: NO_BYTES };
+const FAILED_SLOT = readWord(Uint8Array.of(...fromText("failed"), ...new Uint8Array(26)));
+
+function selectorFor(signature: string): number {
+  return selectorOf(keccak(canonical(signature)));
+}
+
+const families = Object.values(CHEATCODES).flat();
+const builtIn = onFirstUse(() => {
+  const forms = families.flatMap((family) => Object.entries(family.forms));
+  return new Map<number, Entry>(forms.map(([signature, handler]) => [selectorFor(signature), { signature, handler }]));
+});
+const builtInShortcuts = onFirstUse(() =>
+  families
+    .flatMap((family) => Object.entries(family.shortcuts ?? {}))
+    .map(([signature, shortcut]): [number, Shortcut] => [selectorFor(signature), shortcut]),
+);
+
+export class Cheatcodes {
+  readonly rules: CheatRules;
+  readonly seed: bigint;
+  readonly outside: Outside;
+  readonly mocks: Mocks;
+  /** The message of the last `vm.assert*` that failed. */
+  lastFailure: string | undefined;
+  readonly #chain: Chain;
+  readonly #added = new Map<number, Entry>();
+  readonly #shortcuts = new Map(builtInShortcuts());
+  readonly #armed = new Map<WatcherClass, { watcher: Observer; stop: () => void }>();
+  #unsupported: Record<string, number> = {};
+  #failureOutput: Uint8Array | undefined;
+  #withoutShortcuts = 0;
+  #unobserved = 0;
+
+  constructor(chain: Chain, options: CheatOptions) {
+    const { evm } = chain;
+    this.#chain = chain;
+    this.rules = { ...FOUNDRY_CHEAT_RULES, ...options.rules };
+    this.seed = options.seed ?? 0n;
+    this.outside = new Outside(options.outside ?? {});
+    this.mocks = new Mocks(chain);
+    evm.pranksOutliveFrames = this.rules.pranksOutliveFrames;
+    evm.environmentSurvives = this.rules.environmentSurvives;
+    evm.serve(CHEATCODE_ADDRESS, (message) => this.#serve(message), { transparent: true });
+    // A trace reads what is logged from the call itself.
+    evm.serve(CONSOLE_ADDRESS, () => DONE, { transparent: true });
+    serveBlockValues(chain);
+    this.#applyShortcuts();
+  }
+
+  /** Adds or replaces one, as in `define("activeFork() returns (uint256)", () => 0n)`. */
+  define(signature: string, handler: CheatHandler): void {
+    const { selector } = functionCoder(signature);
+    this.#added.set(selector, { signature, handler });
+    if (this.#shortcuts.delete(selector)) this.#chain.evm.shortcut(CHEATCODE_ADDRESS, selector, undefined);
+  }
+
+  coderOf(selector: number): FunctionCoder | undefined {
+    const entry = this.#entry(selector);
+    return entry && functionCoder(entry.signature);
+  }
+
+  /** Calls to unknown cheatcodes, and to `ffi` without the flag, since the last time: counts by name or selector. */
+  drainUnsupported(): Record<string, number> {
+    const counts = this.#unsupported;
+    this.#unsupported = {};
+    return counts;
+  }
+
+  noteUnsupported(name: string): void {
+    this.#unsupported[name] = (this.#unsupported[name] ?? 0) + 1;
+  }
+
+  /** The message of the failed `vm.assert*` that made this revert data, whatever its custom text. */
+  failedAssertion(output: Uint8Array): string | undefined {
+    return this.#failureOutput && equalBytes(output, this.#failureOutput) ? this.lastFailure : undefined;
+  }
+
+  /** DSTest's flag, set by `fail()` or under `failedAssert: "flag"`. */
+  get failedFlag(): boolean {
+    return this.#chain.evm.state.storage(CHEATCODE_ADDRESS, FAILED_SLOT) !== 0n;
+  }
+
+  set failedFlag(failed: boolean) {
+    this.#chain.evm.state.setStorage(CHEATCODE_ADDRESS, FAILED_SLOT, BigInt(failed));
+  }
+
+  /** Fails an assertion in the way that the rules ask for. */
+  fail(message: string): void {
+    this.lastFailure = message;
+    if (this.rules.failedAssert === "flag") {
+      this.failedFlag = true;
+      return;
+    }
+    // A panic could as well come from Solidity's own `assert`, so it must not be traced back to this message.
+    this.#failureOutput = this.rules.failedAssert === "revert" ? encodeCheatError(message) : undefined;
+    throw new CheatRevert(this.#failureOutput ?? encodePanic(1));
+  }
+
+  /** Labels matter from here on only to traces, and to contracts that read them back. */
+  finishSetUp(): void {
+    if (Object.values(this.#chain.build.sources).some((source) => /\.\s*getLabel\b/.test(source))) return;
+    this.#shortcuts.set(selectorFor("label(address,string)"), "ignore");
+    this.#applyShortcuts();
+  }
+
+  /** Every cheatcode and console call is a frame of its own while this runs. */
+  withoutShortcuts<Value>(run: () => Value): Value {
+    this.#withoutShortcuts++;
+    this.#applyShortcuts();
+    try {
+      return run();
+    } finally {
+      this.#withoutShortcuts--;
+      this.#applyShortcuts();
+    }
+  }
+
+  /** Hides nested requests from expectations and recordings. */
+  unobserved<Value>(run: () => Value): Value {
+    this.#unobserved++;
+    try {
+      return run();
+    } finally {
+      this.#unobserved--;
+    }
+  }
+
+  /** The watcher of this class, made now if the transaction has none. */
+  arm<Watcher extends Observer>(Class: WatcherClass<Watcher>): Watcher {
+    const known = this.armed(Class);
+    if (known) return known;
+    const watcher = new Class(this.#chain);
+    const observer: Observer = {
+      enter: (message) => {
+        // The transaction that armed it ended in an exception.
+        if (message.depth === 0) this.disarm(Class);
+        return message.depth === 0 || this.#unobserved > 0 ? undefined : watcher.enter?.(message);
+      },
+      exit: (message, result) => {
+        if (message.depth === 0) this.disarm(Class);
+        return this.#unobserved > 0 ? undefined : watcher.exit?.(message, result);
+      },
+    };
+    if (watcher.log) observer.log = (log) => this.#unobserved > 0 || watcher.log?.(log);
+    if (watcher.storage) observer.storage = (...access) => this.#unobserved > 0 || watcher.storage?.(...access);
+    this.#armed.set(Class, { watcher, stop: this.#chain.evm.observe(observer) });
+    return watcher;
+  }
+
+  armed<Watcher extends Observer>(Class: WatcherClass<Watcher>): Watcher | undefined {
+    return this.#armed.get(Class)?.watcher as Watcher | undefined;
+  }
+
+  disarm(Class: WatcherClass): void {
+    this.#armed.get(Class)?.stop();
+    this.#armed.delete(Class);
+  }
+
+  #applyShortcuts(): void {
+    const { evm } = this.#chain;
+    const on = this.#withoutShortcuts === 0;
+    for (const [selector, shortcut] of this.#shortcuts) {
+      evm.shortcut(CHEATCODE_ADDRESS, selector, on ? shortcut : undefined);
+    }
+    evm.shortcut(CONSOLE_ADDRESS, "*", on ? "ignore" : undefined);
+  }
+
+  #entry(selector: number): Entry | undefined {
+    return this.#added.get(selector) ?? builtIn().get(selector);
+  }
+
+  #serve(message: Message): Reply {
+    const { input } = message;
+    const entry = this.#entry(selectorOf(input));
+    if (!entry) return this.#refuse(input);
+    const coder = functionCoder(entry.signature);
+    try {
+      const result = entry.handler({ chain: this.#chain, message }, ...(coder.input.decode(input) as never[]));
+      const { length } = coder.item.outputs;
+      if (length === 0) return DONE;
+      return { status: Status.Success, output: coder.output.encode(length === 1 ? [result] : (result as unknown[])) };
+    } catch (error) {
+      if (error instanceof CheatRevert) return { status: Status.Revert, output: error.output };
+      if (!(error instanceof CheatError || error instanceof AbiValueError)) throw error;
+      const prefix = this.#added.has(coder.selector) ? "" : `vm.${coder.name}: `;
+      return { status: Status.Revert, output: encodeCheatError(prefix + error.message) };
+    }
+  }
+
+  #refuse(input: Uint8Array): Reply {
+    const selector = selectorOf(input);
+    const name = this.#chain.decoder.functionName(selector) ?? selectorToHex(selector);
+    // Fuzzed addresses lead ordinary calls here too, such as a token transfer or plain ether.
+    if (input.length >= 4 && !this.#chain.decoder.isContractFunction(selector)) this.noteUnsupported(name);
+    return { status: Status.Revert, output: encodeCheatError(`unknown cheatcode ${name}`) };
+  }
+}

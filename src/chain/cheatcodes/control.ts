@@ -1,0 +1,64 @@
+import { fromText } from "../bytes.ts";
+import { ASSUME_OUTPUT, SKIP_PREFIX } from "../signals.ts";
+import { type CheatCall, CheatRevert, doNothing, ensure, type Family, sameFor } from "./cheat.ts";
+
+const REJECTION = new CheatRevert(ASSUME_OUTPUT);
+/** `TestGroup` and `Test` of forge-std's `ForgeContext`. */
+const TEST_CONTEXTS = [0n, 1n];
+
+function skip({ message }: CheatCall, skipped: boolean, reason = ""): void {
+  if (!skipped) return;
+  ensure(message.depth <= 1, "`skip` can only be used at test level");
+  throw new CheatRevert(fromText(SKIP_PREFIX + reason));
+}
+
+export const CONTROL: Family[] = [
+  {
+    about: "A false condition rejects the call, which then counts as skipped.",
+    forms: {
+      "assume(bool condition)": ({ chain }, condition: boolean) => {
+        if (condition) return;
+        if (chain.cheats.rules.assume === "abort") chain.evm.abortTransaction();
+        throw REJECTION;
+      },
+    },
+    shortcuts: { "assume(bool)": "true" },
+  },
+  { about: "Skips a test.", forms: sameFor(["skip(bool skipped)", "skip(bool skipped, string reason)"], skip) },
+  {
+    about: "True for the test contexts.",
+    forms: { "isContext(uint8 context) returns (bool)": (_, context: bigint) => TEST_CONTEXTS.includes(context) },
+  },
+  {
+    about: "Do nothing: gas is always metered, and no gas snapshot is written. Those with a result return 0.",
+    summary:
+      "`pauseGasMetering`, `resumeGasMetering`, `resetGasMetering`, `startSnapshotGas`, `stopSnapshotGas`, " +
+      "`snapshotGasLastCall`, `snapshotValue`",
+    forms: {
+      ...sameFor(["pauseGasMetering()", "resumeGasMetering()", "resetGasMetering()"], doNothing),
+      ...sameFor(["startSnapshotGas(string)", "startSnapshotGas(string,string)"], doNothing),
+      ...sameFor(["snapshotValue(string,uint256)", "snapshotValue(string,string,uint256)"], doNothing),
+      ...sameFor(
+        [
+          ...["", "string", "string,string"].map((names) => `stopSnapshotGas(${names}) returns (uint256)`),
+          ...["string", "string,string"].map((names) => `snapshotGasLastCall(${names}) returns (uint256)`),
+        ],
+        () => 0n,
+      ),
+    },
+  },
+  {
+    about: "Do nothing.",
+    forms: sameFor(
+      [
+        "pauseTracing()",
+        "resumeTracing()",
+        "breakpoint(string)",
+        "breakpoint(string, bool)",
+        "sleep(uint256)",
+        "allowCheatcodes(address)",
+      ],
+      doNothing,
+    ),
+  },
+];

@@ -1,0 +1,151 @@
+import { wasmBase64 } from "ox/_types/wasm/internal/secp256k1.wasm";
+import type { Address, Hex } from "../../evm/index.ts";
+import { load, onFirstUse } from "../../evm/precompiles/precompile.ts";
+import { fromHex, keccak, keccakWord, readWord, toHex, wordToBytes } from "../bytes.ts";
+import { memoize } from "../memo.ts";
+import { type CheatCall, CheatError, ensure, type Family } from "./cheat.ts";
+
+type Wallet = [address: Address, x: bigint, y: bigint, key: bigint];
+type Signature = [v: number, r: Hex, s: Hex];
+
+export const WALLET = "(address,uint256,uint256,uint256)";
+const ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+const DEFAULT_PATH = "m/44'/60'/0'/0/";
+
+const secp256k1 = onFirstUse(() => {
+  const library = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(wasmBase64, "base64"))).exports as {
+    memory: WebAssembly.Memory;
+  } & Record<string, (...pointers: number[]) => number>;
+  library.secp256k1_init();
+  library.memory.grow(1);
+  return library;
+});
+
+function checkKey(key: bigint, order: bigint, curve: string): void {
+  ensure(key !== 0n, "private key cannot be 0");
+  ensure(key < order, `private key must be less than the ${curve} curve order (${order})`);
+}
+
+/** Puts a key at the start of the library's heap. The results go after it. */
+function heapWith(key: bigint): { heap: Uint8Array; base: number } {
+  checkKey(key, ORDER, "Secp256k1");
+  const base = secp256k1().heap_base();
+  const heap = new Uint8Array(secp256k1().memory.buffer, base);
+  heap.set(wordToBytes(key));
+  return { heap, base };
+}
+
+const walletOf = memoize((key: bigint): Wallet => {
+  const { heap, base } = heapWith(key);
+  secp256k1().secp256k1_get_public_key(base, base + 32);
+  return [toHex(keccak(heap.subarray(33, 97)), 12), readWord(heap, 33), readWord(heap, 65), key];
+});
+
+const signatureOf = memoize((digestAndKey: string): Signature => {
+  const [digest, key] = digestAndKey.split(" ");
+  const { heap, base } = heapWith(BigInt(key));
+  heap.set(fromHex(digest), 32);
+  secp256k1().secp256k1_sign(base + 32, 32, base, 0, 0, 0, base + 64);
+  return [27 + heap[64], toHex(heap, 65, 97), toHex(heap, 97, 129)];
+});
+
+type Signer = bigint | Wallet | Address;
+
+function sign({ chain }: CheatCall, signer: Signer, digest: Hex): Signature {
+  if (typeof signer !== "string") return signatureOf(`${digest} ${Array.isArray(signer) ? signer[3] : signer}`);
+  const key = chain.stash.word(`key ${signer}`);
+  ensure(key !== 0n, `no key was remembered for ${signer}`);
+  return signatureOf(`${digest} ${key}`);
+}
+
+/** ERC-2098: the parity stands in the top bit of s. */
+function signCompact(call: CheatCall, signer: Signer, digest: Hex): [Hex, Uint8Array] {
+  const [v, r, s] = sign(call, signer, digest);
+  return [r, wordToBytes(BigInt(s) | (BigInt(v - 27) << 255n))];
+}
+
+function createWallet({ chain }: CheatCall, key: bigint, label?: string): Wallet {
+  const wallet = walletOf(key);
+  if (label !== undefined) chain.label(wallet[0], label);
+  return wallet;
+}
+
+const seedOf = memoize((mnemonic: string): Uint8Array => {
+  const bip39 = load("@scure/bip39") as typeof import("@scure/bip39");
+  const { wordlist } = load("@scure/bip39/wordlists/english.js") as typeof import("@scure/bip39/wordlists/english.js");
+  ensure(bip39.validateMnemonic(mnemonic, wordlist), "the mnemonic is not a valid English one");
+  return bip39.mnemonicToSeedSync(mnemonic);
+});
+
+function deriveKey(_: CheatCall, mnemonic: string, path: string, index: bigint): bigint {
+  const { HDKey } = load("@scure/bip32") as typeof import("@scure/bip32");
+  const root = HDKey.fromMasterSeed(seedOf(mnemonic));
+  try {
+    return readWord(root.derive(`${path.replace(/\/?$/, "/")}${index}`).privateKey as Uint8Array);
+  } catch (error) {
+    throw new CheatError(`cannot derive ${path}: ${(error as Error).message}`);
+  }
+}
+
+function p256(key: bigint): typeof import("@noble/curves/nist.js").p256 {
+  const curve = (load("@noble/curves/nist.js") as typeof import("@noble/curves/nist.js")).p256;
+  checkKey(key, curve.Point.Fn.ORDER, "Secp256r1");
+  return curve;
+}
+
+function signingForms(name: string, results: string, handler: typeof sign | typeof signCompact): Family["forms"] {
+  const signers = ["uint256 key", `${WALLET} wallet`, "address signer"];
+  return Object.fromEntries(
+    signers.map((signer) => [`${name}(${signer}, bytes32 digest) returns (${results})`, handler]),
+  );
+}
+
+export const KEYS: Family[] = [
+  {
+    about: "The address of a private key.",
+    forms: { "addr(uint256 key) returns (address)": (_, key: bigint) => walletOf(key)[0] },
+  },
+  {
+    about: "Sign a digest with a key, a wallet, or the remembered key of an address.",
+    summary: "`sign(signer, bytes32 digest)`, `signCompact(signer, bytes32 digest)`",
+    forms: {
+      ...signingForms("sign", "uint8 v, bytes32 r, bytes32 s", sign),
+      ...signingForms("signCompact", "bytes32 r, bytes32 vs", signCompact),
+    },
+  },
+  {
+    about: "A wallet from a key, or from the hash of a label.",
+    forms: {
+      [`createWallet(string label) returns (${WALLET})`]: (call, label: string) =>
+        createWallet(call, keccakWord(label), label),
+      [`createWallet(uint256 key) returns (${WALLET})`]: createWallet,
+      [`createWallet(uint256 key, string label) returns (${WALLET})`]: createWallet,
+    },
+  },
+  {
+    about: "A key from an English mnemonic; and keeping a key for `sign`.",
+    forms: {
+      "deriveKey(string mnemonic, uint32 index) returns (uint256)": (call, mnemonic: string, index: bigint) =>
+        deriveKey(call, mnemonic, DEFAULT_PATH, index),
+      "deriveKey(string mnemonic, string path, uint32 index) returns (uint256)": deriveKey,
+      "rememberKey(uint256 key) returns (address)": ({ chain }, key: bigint) => {
+        const [address] = walletOf(key);
+        chain.stash.setWord(`key ${address}`, key);
+        return address;
+      },
+    },
+  },
+  {
+    about: "Sign on the P-256 curve, and its public keys.",
+    forms: {
+      "signP256(uint256 key, bytes32 digest) returns (bytes32 r, bytes32 s)": (_, key: bigint, digest: Hex) => {
+        const signature = p256(key).sign(fromHex(digest), wordToBytes(key), { prehash: false });
+        return [signature.subarray(0, 32), signature.subarray(32)];
+      },
+      "publicKeyP256(uint256 key) returns (uint256 x, uint256 y)": (_, key: bigint) => {
+        const point = p256(key).getPublicKey(wordToBytes(key), false);
+        return [readWord(point, 1), readWord(point, 33)];
+      },
+    },
+  },
+];

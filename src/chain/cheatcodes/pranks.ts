@@ -1,0 +1,65 @@
+import type { Address } from "../../evm/index.ts";
+import { byName, type CheatCall, ensure, type Family } from "./cheat.ts";
+
+interface PrankArguments {
+  sender: Address;
+  origin?: Address;
+  delegate?: boolean;
+}
+
+const CallerMode = { None: 0, Prank: 3, RecurrentPrank: 4 } as const;
+
+function prank({ chain: { evm, cheats } }: CheatCall, args: PrankArguments, lasting: boolean): void {
+  if (args.delegate) ensure(evm.state.codeBase(args.sender) !== -1, "cannot `prank` delegate call from an EOA");
+  const current = evm.prank;
+  if (current && cheats.rules.secondPrank === "revert") {
+    ensure(current.used === true, "cannot overwrite a prank until it is applied at least once");
+    ensure(
+      current.lasting === lasting,
+      "cannot override an ongoing prank with a single vm.prank; use vm.startPrank to override the current prank",
+    );
+  }
+  evm.prank = { ...args, lasting };
+}
+
+function forms(name: string, lasting: boolean): Family["forms"] {
+  const tails = ["", ", address origin", ", bool delegate", ", address origin, bool delegate"];
+  const signatures = tails.map((tail) => `${name}(address sender${tail})`);
+  return byName<PrankArguments>(signatures, (call, args) => prank(call, args, lasting));
+}
+
+export const PRANKS: Family[] = [
+  {
+    about: "Sets `msg.sender`, and perhaps `tx.origin`, for the next call or creation. That account pays its value.",
+    forms: forms("prank", false),
+    shortcuts: { "prank(address)": "prank", "prank(address,address)": "prankWithOrigin" },
+  },
+  {
+    about: "The same for every call until `stopPrank`.",
+    forms: {
+      ...forms("startPrank", true),
+      "stopPrank()": ({ chain }) => {
+        chain.evm.prank = undefined;
+      },
+    },
+    shortcuts: {
+      "startPrank(address)": "startPrank",
+      "startPrank(address,address)": "startPrankWithOrigin",
+      "stopPrank()": "stopPrank",
+    },
+  },
+  {
+    about: "The kind of prank in force, and the sender and origin that it gives.",
+    forms: {
+      "readCallers() returns (uint8 mode, address sender, address origin)": ({ chain: { evm } }) => {
+        const { prank: current, origin } = evm;
+        if (!current) return [CallerMode.None, origin, origin];
+        return [
+          current.lasting ? CallerMode.RecurrentPrank : CallerMode.Prank,
+          current.sender,
+          current.origin ?? origin,
+        ];
+      },
+    },
+  },
+];

@@ -1,0 +1,68 @@
+import type { Address, Hex, Log, Observer } from "../../evm/index.ts";
+import { wordToHex } from "../bytes.ts";
+import type { Chain } from "../chain.ts";
+import type { CheatCall, Family } from "./cheat.ts";
+
+class Accesses implements Observer {
+  readonly seen: { access: "read" | "write"; address: Address; slot: bigint }[] = [];
+  stopped = false;
+
+  storage(access: "read" | "write", address: Address, slot: bigint): void {
+    if (!this.stopped) this.seen.push({ access, address, slot });
+  }
+}
+
+/** The engine keeps every log of a transaction, so this only counts those that have been read or came too early. */
+class LogMark implements Observer {
+  passed = 0;
+
+  exit(): undefined {}
+}
+
+const RECORDING_LOGS = "recording logs";
+
+function takeLogs({ cheats, evm }: Chain): Log[] {
+  const mark = cheats.arm(LogMark);
+  const logs = evm.logs().slice(mark.passed);
+  mark.passed += logs.length;
+  return logs;
+}
+
+function record({ chain }: CheatCall): void {
+  chain.cheats.disarm(Accesses);
+  chain.cheats.arm(Accesses);
+}
+
+function accesses({ chain }: CheatCall, account: Address): Hex[][] {
+  const seen = chain.cheats.armed(Accesses)?.seen.filter(({ address }) => address === account) ?? [];
+  // As in Foundry, a write is also a read.
+  return [seen, seen.filter(({ access }) => access === "write")].map((list) => list.map(({ slot }) => wordToHex(slot)));
+}
+
+export const RECORDING: Family[] = [
+  {
+    about:
+      "The slots that are read and written in the rest of the transaction. forge-std's `deal` and `stdStorage` use it.",
+    forms: {
+      "record()": record,
+      "stopRecord()": ({ chain }) => {
+        const recording = chain.cheats.armed(Accesses);
+        if (recording) recording.stopped = true;
+      },
+      "accesses(address) returns (bytes32[] reads, bytes32[] writes)": accesses,
+    },
+  },
+  {
+    about: "The transaction's events since recording began or they were last fetched.",
+    forms: {
+      "recordLogs()": ({ chain }) => {
+        chain.stash.setWord(RECORDING_LOGS, 1n);
+        takeLogs(chain);
+      },
+      "getRecordedLogs() returns ((bytes32[] topics, bytes data, address emitter)[])": ({ chain }) =>
+        chain.stash.word(RECORDING_LOGS) === 0n
+          ? []
+          : takeLogs(chain).map((log) => [log.topics, log.data, log.address]),
+    },
+  },
+];

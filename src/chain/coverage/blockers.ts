@@ -1,0 +1,58 @@
+/** Which comparison decided a branch, from the engine's log. */
+
+import type { Evm } from "../../evm/index.ts";
+import type { SourceMap, SourceRange } from "../../project/source-map.ts";
+import { contains } from "../tracing/cursor.ts";
+import type { Blocker } from "./types.ts";
+
+export interface Approach {
+  operator: Blocker["operator"];
+  left: bigint;
+  right: bigint;
+}
+
+const STRIDE = 18;
+const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
+/** Entries that may lie between a comparison and its branch, such as those of a message's encoding. */
+const LOOK_BACK = 16;
+const ISZERO = 0x15;
+
+function wordAt(entries: Uint32Array, index: number): bigint {
+  return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
+}
+
+/** Ask right after the JUMPI at `pc`, whose own entry is then the last. */
+export function decidingComparison(
+  { comparisons: entries, comparisonCount }: Evm["coverage"],
+  map: SourceMap,
+  pc: number,
+  condition: SourceRange,
+): Approach | undefined {
+  const last = (comparisonCount - 1) * STRIDE;
+  if (last < 0 || last + STRIDE === entries.length || entries[last + 1] !== Kind.Branch) return undefined;
+  for (let at = last - STRIDE; at >= Math.max(0, last - LOOK_BACK * STRIDE); at -= STRIDE) {
+    const [site, kind] = entries.subarray(at, at + 2);
+    const sitePc = pc + (site >>> 1) - (entries[last] >>> 1);
+    if (sitePc === pc) return undefined;
+    const instruction = map.at(sitePc);
+    if (kind === Kind.Branch || !contains(condition, instruction?.range)) continue;
+    const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
+    const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
+    // A truth value that is only being negated.
+    if (instruction?.opcode === ISZERO && left <= 1n) continue;
+    const held = (site & 1) === 1;
+    if (kind === Kind.Equal) return { operator: held ? "!=" : "==", left, right };
+    return { operator: held ? ">=" : "<", left, right };
+  }
+  return undefined;
+}
+
+export function isCloser(approach: Approach, other: Approach | undefined): boolean {
+  return !other || (approach.left - approach.right) ** 2n < (other.left - other.right) ** 2n;
+}
+
+export function toBlocker({ operator, left, right }: Approach): Blocker {
+  const isOpaque = (operator === "==" || operator === "!=") && (left > 2n ** 140n || right > 2n ** 140n);
+  const show = (value: bigint): string => (isOpaque ? `0x${value.toString(16)}` : `${value}`);
+  return { operator, left: show(left), right: show(right) };
+}

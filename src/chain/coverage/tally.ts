@@ -1,0 +1,113 @@
+/** Counts which instructions and jumps the transactions of a chain ran, by bytecode. */
+
+import { type Observer, Status } from "../../evm/index.ts";
+import type { Artifact, Bytecode } from "../../project/build.ts";
+import { type SourceMap, sourceMapOf } from "../../project/source-map.ts";
+import type { Chain } from "../chain.ts";
+import { codeOf } from "../tracing/recorder.ts";
+import { type Approach, decidingComparison, isCloser } from "./blockers.ts";
+import { type BranchSite, branchSitesOf } from "./branches.ts";
+
+/** More than any pc, so that a run of instructions is one number. */
+const RUN_SCALE = 2 ** 24;
+
+export interface JumpTally {
+  /** Not taken, and taken. */
+  counts: [number, number];
+  closest?: Approach;
+}
+
+export class CodeTally {
+  readonly map: SourceMap;
+  readonly sites: ReadonlyMap<number, BranchSite>;
+  readonly jumps = new Map<number, JumpTally>();
+  /** By pc, how the count changes there: a run adds at its first instruction and takes away after its last. */
+  readonly succeeded: Float64Array;
+  readonly reverted: Float64Array;
+
+  constructor({ build }: Chain, artifact: Artifact, part: "runtime" | "creation") {
+    this.map = sourceMapOf(build, artifact, part);
+    this.sites = branchSitesOf(build, this.map);
+    this.succeeded = new Float64Array(artifact[part].object.length / 2 + 2);
+    this.reverted = new Float64Array(this.succeeded.length);
+  }
+}
+
+interface Visit {
+  depth: number;
+  tally: CodeTally | undefined;
+  /** Where the current run of instructions began. */
+  start: number;
+  /** Of this frame and the calls that it has finished, until it is known whether they last. */
+  runs: Map<CodeTally, Map<number, number>>;
+}
+
+function runsOf(visit: Visit, tally: CodeTally): Map<number, number> {
+  const runs = visit.runs.get(tally) ?? new Map<number, number>();
+  visit.runs.set(tally, runs);
+  return runs;
+}
+
+export class Tallies implements Observer {
+  readonly #chain: Chain;
+  readonly #byCode = new Map<Bytecode, CodeTally>();
+  readonly #open: Visit[] = [];
+
+  constructor(chain: Chain) {
+    this.#chain = chain;
+  }
+
+  of(artifact: Artifact, part: "runtime" | "creation"): CodeTally {
+    const tally = this.#byCode.get(artifact[part]) ?? new CodeTally(this.#chain, artifact, part);
+    this.#byCode.set(artifact[part], tally);
+    return tally;
+  }
+
+  /** Frames at this depth or deeper that never reported their end were aborted. */
+  abandon(depth: number): void {
+    while ((this.#open.at(-1)?.depth ?? -1) >= depth) this.#close(false);
+  }
+
+  readonly enter: Observer["enter"] = (message) => {
+    this.abandon(message.depth);
+    const [artifact, part] = codeOf(this.#chain.accounts, message);
+    this.#open.push({ depth: message.depth, tally: artifact && this.of(artifact, part), start: 0, runs: new Map() });
+    return undefined;
+  };
+
+  readonly exit: Observer["exit"] = (_, { status }) => void this.#close(status === Status.Success);
+
+  jump(from: number, to: number): void {
+    const visit = this.#open.at(-1);
+    const tally = visit?.tally;
+    if (!tally) return;
+    const runs = runsOf(visit, tally);
+    const run = visit.start * RUN_SCALE + from;
+    if (visit.start <= from) runs.set(run, (runs.get(run) ?? 0) + 1);
+    visit.start = to === -1 ? from + 1 : to;
+    const site = tally.sites.get(from);
+    if (!site || to === -1) return;
+    const jump = tally.jumps.get(from) ?? { counts: [0, 0] };
+    tally.jumps.set(from, jump);
+    jump.counts[to === from + 1 ? 0 : 1]++;
+    if (!jump.counts.includes(0)) return;
+    const approach = decidingComparison(this.#chain.evm.coverage, tally.map, from, site.condition);
+    if (approach && isCloser(approach, jump.closest)) jump.closest = approach;
+  }
+
+  #close(succeeded: boolean): void {
+    const visit = this.#open.pop();
+    const parent = succeeded ? this.#open.at(-1) : undefined;
+    for (const [tally, runs] of visit?.runs ?? []) {
+      const inherited = parent && runsOf(parent, tally);
+      const steps = succeeded ? tally.succeeded : tally.reverted;
+      for (const [run, count] of runs) {
+        if (inherited) inherited.set(run, (inherited.get(run) ?? 0) + count);
+        else {
+          steps[Math.floor(run / RUN_SCALE)] += count;
+          steps[(run % RUN_SCALE) + 1] -= count;
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,123 @@
+/** Watches transactions and keeps their frames as a tree, undecoded. */
+
+import { type Evm, type Log, type Message, type Reply, Status } from "../../evm/index.ts";
+import type { Artifact, Build } from "../../project/build.ts";
+import type { SourceRange } from "../../project/source-map.ts";
+import type { Accounts } from "../accounts.ts";
+import { CHEATCODE_ADDRESS } from "../addresses.ts";
+import { equalBytes } from "../bytes.ts";
+import { ASSUME_OUTPUT } from "../signals.ts";
+import type { SourcePlace } from "../trace.ts";
+import { type CodePart, Cursor, type Position } from "./cursor.ts";
+
+export interface RecordedFrame {
+  message: Message;
+  /** Whose code ran. */
+  artifact: Artifact | undefined;
+  cursor: Cursor | undefined;
+  /** Where its caller was. */
+  calledFrom: Position;
+  result: Reply;
+  children: (RecordedFrame | Log)[];
+  lastCall?: RecordedFrame;
+}
+
+export function isCreation(message: Message): boolean {
+  return message.kind === "create" || message.kind === "create2";
+}
+
+export function codeOf(accounts: Accounts, message: Message): [Artifact | undefined, CodePart] {
+  if (isCreation(message)) return [accounts.codes.creation(message.input)?.artifact, "creation"];
+  return [accounts.identify(message.codeAddress), "runtime"];
+}
+
+export function recordFrames<Value>(
+  evm: Evm,
+  build: Build,
+  accounts: Accounts,
+  run: () => Value,
+  afterTransaction?: () => void,
+): { value: Value; roots: RecordedFrame[] } {
+  const roots: RecordedFrame[] = [];
+  const open: RecordedFrame[] = [];
+  let cursor: Cursor | undefined;
+  let closed: RecordedFrame | undefined;
+
+  // Expectations are observers too, and may fail a frame that succeeded. This one stays behind them all.
+  const watchVerdicts = (): (() => void) =>
+    evm.observe({
+      exit(_message, { status, output }) {
+        if (closed?.result.status === Status.Success) closed.result = { ...closed.result, status, output };
+        return undefined;
+      },
+    });
+
+  const stop = evm.observe({
+    enter(message) {
+      if (message.depth === 0) open.length = 0;
+      const [artifact, part] = codeOf(accounts, message);
+      const calledFrom = { any: cursor?.any, own: cursor?.own };
+      cursor = artifact && new Cursor(build, artifact, part);
+      // Only an `assume` that aborts the transaction ends frames without a word.
+      const result = { status: Status.Revert, output: ASSUME_OUTPUT };
+      const frame: RecordedFrame = { message, artifact, cursor, calledFrom, result, children: [] };
+      const parent = open.at(-1);
+      (parent?.children ?? roots).push(frame);
+      if (parent) parent.lastCall = frame;
+      open.push(frame);
+      return undefined;
+    },
+    exit(message, { status, output, gasUsed }) {
+      closed = open.pop();
+      if (closed) closed.result = { status, output, gasUsed };
+      cursor = open.at(-1)?.cursor;
+      if (open.length === 0) afterTransaction?.();
+      if (message.address === CHEATCODE_ADDRESS) {
+        stopVerdicts();
+        stopVerdicts = watchVerdicts();
+      }
+      return undefined;
+    },
+    log: (log) => open.at(-1)?.children.push(log),
+    jump: (from, to) => cursor?.follow(from, to),
+  });
+  let stopVerdicts = watchVerdicts();
+  try {
+    return { value: run(), roots };
+  } finally {
+    stop();
+    stopVerdicts();
+  }
+}
+
+/** The call whose failure this frame only passed on, if any. */
+function cause(frame: RecordedFrame): RecordedFrame | undefined {
+  const call = frame.lastCall;
+  if (!call || call.result.status === Status.Success) return undefined;
+  if (!equalBytes(call.result.output, frame.result.output)) return undefined;
+  // Empty outputs are equal by chance, unless the frame got no further than the call.
+  const stayed = call.calledFrom.own?.line === frame.cursor?.own?.line;
+  return frame.result.output.length > 0 || stayed ? call : undefined;
+}
+
+/** Where a failure began: the innermost line of the project's own, or else of any source. */
+export function originOf(build: Build, frame: RecordedFrame): SourcePlace | undefined {
+  let position: Position = {};
+  for (let failed: RecordedFrame | undefined = frame; failed; failed = cause(failed)) {
+    position = { any: failed.cursor?.any ?? position.any, own: failed.cursor?.own ?? position.own };
+  }
+  return placeOf(build, position.own ?? position.any);
+}
+
+export function placeOf(build: Build, range: SourceRange | undefined): SourcePlace | undefined {
+  if (!range) return undefined;
+  const source = build.sources[range.path];
+  const start = range.start - range.column + 1;
+  const end = source.indexOf("\n", start);
+  return { path: range.path, line: range.line, text: source.slice(start, end === -1 ? undefined : end).trim() };
+}
+
+export function lastFailure(build: Build, roots: readonly RecordedFrame[]): SourcePlace | undefined {
+  const failed = roots.findLast((root) => root.result.status !== Status.Success);
+  return failed && originOf(build, failed);
+}

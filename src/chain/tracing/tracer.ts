@@ -1,0 +1,139 @@
+/** Turns recorded frames into the call trees and state changes that reports show. */
+
+import { type Address, type Message, type Snapshot, Status } from "../../evm/index.ts";
+import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
+import type { Chain } from "../chain.ts";
+import { formatConsoleLog } from "../cheatcodes/console.ts";
+import { URL_PATTERN } from "../cheatcodes/outside.ts";
+import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../trace.ts";
+import { isCreation, lastFailure, originOf, type RecordedFrame, recordFrames } from "./recorder.ts";
+
+export interface Traced<Value> {
+  value: Value;
+  /** One for each transaction that `run` made. */
+  calls: CallTrace[];
+  /** Storage and ether balances. */
+  changes: StateChange[];
+  /** Where the last transaction that failed did so, in the project's own code if that took part. */
+  place?: SourcePlace;
+  /** `console.log` lines, in order. */
+  console: string[];
+}
+
+/** A loop that runs until its gas is gone can make a million calls. The first and last of them tell the story. */
+const SHOWN_CHILDREN = 1000;
+
+const KEY_TAKERS = /^(?:addr|sign\w*|createWallet|rememberKey|deriveKey|publicKeyP256)$/;
+const SECRET_GIVERS = /^(?:env(?!Exists)\w+|createWallet|deriveKey)$/;
+
+export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
+  const { evm, build, accounts, storage } = chain;
+  const outerSightings = accounts.sightings;
+  const sightings = outerSightings ?? { labels: new Map(), artifacts: new Map() };
+  const start = evm.state.snapshot();
+  accounts.sightings = sightings;
+  evm.record({ preimages: true });
+  try {
+    const watched = (): Value => chain.cheats.withoutShortcuts(run);
+    const { value, roots } = recordFrames(evm, build, accounts, watched, () => storage.learn());
+    const lines: string[] = [];
+    for (const { message, artifact } of everyFrame(roots)) {
+      if (message.address === CONSOLE_ADDRESS) lines.push(consoleLine(chain, message));
+      else if (artifact && message.kind === "delegatecall") storage.noteDelegation(message.address, artifact);
+      else if (artifact && isCreation(message)) sightings.artifacts.set(message.address, artifact);
+    }
+    const calls = roots.map((root) => describeFrame(chain, root));
+    return { value, calls, changes: describeChanges(chain, start), place: lastFailure(build, roots), console: lines };
+  } finally {
+    accounts.sightings = outerSightings;
+  }
+}
+
+function consoleLine({ cheats }: Chain, { input }: Message): string {
+  return cheats.outside.conceal(formatConsoleLog(input));
+}
+
+function everyFrame(roots: readonly RecordedFrame[]): RecordedFrame[] {
+  const frames: RecordedFrame[] = [];
+  const pending = roots.toReversed();
+  for (let frame = pending.pop(); frame; frame = pending.pop()) {
+    frames.push(frame);
+    for (const child of frame.children.toReversed()) if ("message" in child) pending.push(child);
+  }
+  return frames;
+}
+
+function describeChanges(chain: Chain, start: Snapshot): StateChange[] {
+  const changes = chain.storage.changes(start).map((change) => chain.storage.describe(change));
+  for (const write of chain.evm.state.changes(start)) {
+    if (write.kind !== "balance") continue;
+    const contract = chain.nameOf(write.address);
+    changes.push({ contract, variable: "ether balance", before: `${write.before}`, after: `${write.after}` });
+  }
+  return changes;
+}
+
+function describeFrame(chain: Chain, frame: RecordedFrame): CallTrace {
+  const { message, result } = frame;
+  const succeeded = result.status === Status.Success;
+  const place = succeeded ? undefined : originOf(chain.build, frame);
+  const described: CallTrace = {
+    type: "call",
+    kind: message.kind,
+    text: describeMessage(chain, frame),
+    caller: chain.nameOf(message.caller),
+    value: `${message.value}`,
+    succeeded,
+    result: succeeded ? describeOutput(chain, frame) : chain.decoder.describeFailure(result),
+    gasUsed: result.gasUsed ?? 0,
+    ...(place && { place }),
+    children: describeChildren(chain, frame),
+  };
+  return message.address === CHEATCODE_ADDRESS ? withoutSecrets(described) : described;
+}
+
+/** Traces end up in reports that are handed on. Variables, private keys and RPC URLs must not. */
+function withoutSecrets(call: CallTrace): CallTrace {
+  const name = /\.(\w+)\(/.exec(call.text)?.[1] ?? "";
+  const text = KEY_TAKERS.test(name) ? call.text.replace(/\(.*/s, "(…)") : call.text.replace(URL_PATTERN, "<url>");
+  const isSecret = call.succeeded && SECRET_GIVERS.test(name);
+  return { ...call, text, result: isSecret ? "<hidden>" : call.result.replace(URL_PATTERN, "<url>") };
+}
+
+function describeChildren(chain: Chain, { children }: RecordedFrame): TraceNode[] {
+  const describe = (child: RecordedFrame["children"][number]): TraceNode => {
+    if (!("message" in child)) return { type: "event", text: chain.decoder.describeEvent(child) };
+    if (child.message.address !== CONSOLE_ADDRESS) return describeFrame(chain, child);
+    return { type: "console", text: consoleLine(chain, child.message) };
+  };
+  if (children.length <= SHOWN_CHILDREN) return children.map(describe);
+  const gap: TraceNode = { type: "console", text: `… ${children.length - SHOWN_CHILDREN} more calls and events` };
+  const half = SHOWN_CHILDREN / 2;
+  return [...children.slice(0, half).map(describe), gap, ...children.slice(-half).map(describe)];
+}
+
+const PRECOMPILES = "ecrecover sha256 ripemd160 identity modexp ecAdd ecMul ecPairing blake2f pointEvaluation".split(
+  " ",
+);
+
+function precompileAt(address: Address): string | undefined {
+  return PRECOMPILES[Number(address) - 1];
+}
+
+function describeMessage({ decoder, accounts }: Chain, { message }: RecordedFrame): string {
+  const precompile = precompileAt(message.codeAddress);
+  if (precompile) return `${precompile}(${decoder.describeData(message.input, undefined)})`;
+  if (!isCreation(message)) return decoder.describeCall(message.codeAddress, message.input);
+  const creation = accounts.codes.creation(message.input);
+  if (!creation) return `new contract (${message.input.length} bytes of code)`;
+  const inputs = creation.artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
+  return `new ${creation.artifact.name}(${decoder.describeData(creation.args, inputs)})`;
+}
+
+function describeOutput(chain: Chain, { message, result }: RecordedFrame): string {
+  if (isCreation(message)) return chain.nameOf(message.address);
+  return chain.decoder.describeData(
+    result.output,
+    chain.decoder.call(message.codeAddress, message.input)?.coder.item.outputs,
+  );
+}
