@@ -1,5 +1,6 @@
 /** What the commands and reports need from a target, beyond what the search needs. */
 
+import type { Chain } from "../chain/index.ts";
 import type { CallTrace, SourcePlace, StateChange } from "../chain/trace.ts";
 import type { Build } from "../project/build.ts";
 import type { Call, Failure, Target } from "../search/target.ts";
@@ -93,6 +94,10 @@ export interface ExportRecipe {
 
 export interface Subject extends Target {
   readonly build: Build | undefined;
+  /** Absent for a system that is no EVM. */
+  readonly chain?: Chain;
+  /** Why the target is not to be run, if so: for a harness, the reason that `setUp` gave to `vm.skip`. */
+  readonly skipped?: string;
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
   storeCalls(calls: readonly Call[]): StoredCall[];
   restoreCalls(stored: readonly StoredCall[]): Call[];

@@ -2,8 +2,9 @@
 
 import type { AbiFunction, AbiParameter } from "abitype";
 import { fromCreate } from "ox/ContractAddress";
+import { enableForks } from "../../chain/forks.ts";
 import { AbiValueError, Chain, coderOf, fromHex, functionCoder, skipReason } from "../../chain/index.ts";
-import { type Address, type EnvironmentKey, type Outcome, Status } from "../../evm/index.ts";
+import { type Address, type EnvironmentKey, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Rules } from "./dialects.ts";
@@ -14,15 +15,29 @@ export interface Deployed {
   address: Address;
 }
 
+/** One deployment as it was made. */
+export interface Creation {
+  artifact: Artifact | undefined;
+  address: Address;
+  /** The constructor's arguments; without an artifact, the whole creation code. */
+  data: Uint8Array;
+  /** The contract's balance, and how much of it came as the creation's value. */
+  balance: bigint;
+  value: bigint;
+}
+
 export interface Deployment extends Deployed {
   chain: Chain;
   rules: Rules;
   /** The harness, and the contracts that are fuzzed beside it. */
   fuzzed: Deployed[];
+  creations: Creation[];
   /** What set-up hashed. */
   preimages: Uint8Array[];
   /** The reason that `setUp` gave to `vm.skip`. */
   skipped?: string;
+  /** Ends set-up, and returns the state after it. */
+  finishSetUp(): Snapshot;
 }
 
 /** Echidna appends this many zeros to a predeploy's code, as arguments for whatever constructor it has. */
@@ -32,7 +47,7 @@ export function functionsOf(artifact: Artifact): AbiFunction[] {
   return artifact.abi.filter((item) => item.type === "function");
 }
 
-export function hasFunction(artifact: Artifact, name: string): boolean {
+function hasFunction(artifact: Artifact, name: string): boolean {
   return functionsOf(artifact).some((item) => item.name === name);
 }
 
@@ -45,12 +60,12 @@ export function constructorInputs(artifact: Artifact): readonly AbiParameter[] {
   return artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
 }
 
-export function hasPayableConstructor(artifact: Artifact): boolean {
+function hasPayableConstructor(artifact: Artifact): boolean {
   return artifact.abi.some((item) => item.type === "constructor" && item.stateMutability === "payable");
 }
 
 /** The scene's placements, with the harness among them. */
-export function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] {
+function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] {
   const isHarness = (placement: Placement): boolean =>
     "artifact" in placement && placement.artifact === contract && placement.fuzzed === true;
   const all = placements.some(isHarness) ? placements : [...placements, { artifact: contract, fuzzed: true }];
@@ -61,10 +76,7 @@ export function placementsOf({ contract, rules, placements = [] }: Scene): Place
   );
 }
 
-/**
- * Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` runs on the empty chain.
- * The caller ends set-up, with `chain.finishSetUp()`.
- */
+/** Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` gets the empty chain. */
 export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): Deployment {
   const { rules } = scene;
   const chain = new Chain(scene.build, {
@@ -74,33 +86,32 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   });
   const { evm } = chain;
   for (const [key, value] of Object.entries(rules.environment)) evm.state.setEnvironment(key as EnvironmentKey, value);
+  const settleFork = scene.fork && enableForks(chain, scene.fork);
+  prepare?.(chain);
   for (const account of [rules.deployer, ...rules.senders]) evm.state.setBalance(account, rules.accountBalance);
   evm.state.setNonce(rules.deployer, rules.deployerNonce);
-  prepare?.(chain);
 
   const preimages: Uint8Array[] = [];
   const keepPreimages = (): void => {
     for (const input of evm.preimages().values()) preimages.push(input);
   };
   evm.record({ preimages: true });
-  const placed: Deployed[] = [];
+  const creations: Creation[] = [];
   const fuzzed: Deployed[] = [];
   for (const placement of placementsOf(scene)) {
-    if (rules.blockPerDeployment) evm.lane.advance(1, 1);
-    if ("creationCode" in placement) {
-      placeCode(chain, rules, placement.creationCode, placement.at);
-      continue;
-    }
-    const artifact = chain.artifact(placement.artifact);
-    const args = constructorArguments(artifact, placement, placed);
-    const deployed = { artifact, address: place(chain, rules, artifact, placement, args) };
-    placed.push(deployed);
-    if (placement.fuzzed) fuzzed.push(deployed);
+    const creation = create(chain, rules, placement, creations);
+    const { artifact, address } = creation;
+    creations.push(creation);
+    if (artifact && "fuzzed" in placement && placement.fuzzed) fuzzed.push({ artifact, address });
     keepPreimages();
   }
 
   const harness = fuzzed.find(({ artifact }) => artifact.id === scene.contract) as Deployed;
-  const deployment: Deployment = { ...harness, chain, rules, fuzzed, preimages };
+  const finishSetUp = (): Snapshot => {
+    settleFork?.();
+    return chain.finishSetUp();
+  };
+  const deployment: Deployment = { ...harness, chain, rules, fuzzed, creations, preimages, finishSetUp };
   if (runsSetUp(harness.artifact, rules)) {
     deployment.skipped = runStage(deployment, "setUp", functionCoder("setUp()").input.encode([]));
     keepPreimages();
@@ -109,31 +120,35 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   return deployment;
 }
 
-function place(chain: Chain, rules: Rules, artifact: Artifact, placement: Placement, args: Uint8Array): Address {
-  const { state } = chain.evm;
+function create(chain: Chain, rules: Rules, placement: Placement, earlier: readonly Creation[]): Creation {
+  const { state, lane } = chain.evm;
   const { deployer: from, deployGas: gas } = rules;
-  const { balance = 0n } = placement;
-  const at = placement.at ?? fromCreate({ from, nonce: state.nonce(from) });
-  const value = rules.endowment === "sent" && hasPayableConstructor(artifact) ? balance : 0n;
-  if (balance > value) state.setBalance(at, balance);
-  state.setBalance(from, BigInt.asUintN(256, state.balance(from) + value));
-  // A harness may be given the address of its own deployer, whose nonce would block the creation.
-  if (at === from) state.setNonce(from, 0n);
-  return chain.deploy(artifact, { from, args, value, gas, at: placement.at });
-}
-
-function placeCode(chain: Chain, rules: Rules, creationCode: string, at: Address | undefined): void {
-  const code = Buffer.concat([fromHex(creationCode), new Uint8Array(PREDEPLOY_ARGUMENT_BYTES)]);
-  const outcome = chain.evm.create({ from: rules.deployer, code, gas: rules.deployGas, at });
-  if (outcome.status !== Status.Success) {
+  const { at, balance = 0n } = placement;
+  const address = at ?? (fromCreate({ from, nonce: state.nonce(from) }).toLowerCase() as Address);
+  if (rules.blockPerDeployment) lane.advance(1, 1);
+  if ("creationCode" in placement) {
+    const code = Buffer.concat([fromHex(placement.creationCode), new Uint8Array(PREDEPLOY_ARGUMENT_BYTES)]);
+    const outcome = chain.evm.create({ from, code, gas, at });
+    if (outcome.status === Status.Success) return { artifact: undefined, address, data: code, balance, value: 0n };
     throw new InputError(`The bytecode for ${at} could not be deployed: ${chain.decoder.describeFailure(outcome)}.`);
   }
+
+  const artifact = chain.artifact(placement.artifact);
+  const data = constructorArguments(artifact, placement, earlier);
+  const value = rules.endowment === "sent" && hasPayableConstructor(artifact) ? balance : 0n;
+  if (balance > value) state.setBalance(address, balance);
+  const funds = state.balance(from) + value;
+  state.setBalance(from, funds >> 256n === 0n ? funds : value);
+  // A harness may be given the address of its own deployer, which cannot create itself.
+  if (address === from) state.setNonce(from, 0n);
+  chain.deploy(artifact, { from, args: data, value, gas, at });
+  return { artifact, address, data, balance, value };
 }
 
-export function constructorArguments(
+function constructorArguments(
   artifact: Artifact,
   placement: Extract<Placement, { artifact: string }>,
-  earlier: readonly Deployed[],
+  earlier: readonly Creation[],
 ): Uint8Array {
   const inputs = constructorInputs(artifact);
   if (inputs.length === 0) return new Uint8Array(0);
@@ -154,7 +169,7 @@ export function constructorArguments(
     if (parameter.type.startsWith("bytes")) return value.startsWith("0x") ? value : `0x${value}`;
     if (parameter.type !== "address") return /^(-?\d+|0x[0-9a-f]+)$/i.test(value) ? BigInt(value) : value;
     if (!value.startsWith("DeployedContract:")) return `0x${value.replace(/^0x/, "").padStart(40, "0")}`;
-    const named = earlier.find((deployed) => value === `DeployedContract:${deployed.artifact.name}`);
+    const named = earlier.find((deployed) => value === `DeployedContract:${deployed.artifact?.name}`);
     if (!named) throw new AbiValueError(`${value} is not deployed before it`);
     return named.address;
   };

@@ -1,6 +1,7 @@
 import type { AssertionChoice } from "../../assertions/choice.ts";
 import type { OutsideAccess } from "../../chain/cheatcodes/options.ts";
 import type { Address } from "../../evm/types.ts";
+import type { ForkPlan } from "../../fork/plan.ts";
 import type { Build } from "../../project/build.ts";
 import type { Rules } from "./dialects.ts";
 
@@ -32,6 +33,8 @@ export interface Scene {
   /** Addresses for libraries, by name. */
   libraries?: Record<string, Address>;
   outside?: OutsideAccess;
+  /** Opening the plan pins the block in here. */
+  fork?: ForkPlan;
   /** For the `random*` cheatcodes. */
   seed?: bigint;
 }

@@ -1,6 +1,7 @@
 /** From a project and the user's flags to the plans of its harnesses. */
 
 import { chooseAssertion } from "../../assertions/choice.ts";
+import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { campaignsOf, foundryConfigOf, type RunSettings } from "./campaigns.ts";
@@ -19,6 +20,9 @@ export interface HarnessRequest {
   ffi?: boolean;
   seed?: bigint;
   reentrancy?: boolean;
+  /** The longest sequence. */
+  depth?: number;
+  fork?: ForkFlags;
   progress?: (message: string) => void;
 }
 
@@ -78,7 +82,8 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
         name,
         build,
         contract: outline.id,
-        rules: { ...rules, reentrancy: !tests && (request.reentrancy ?? rules.reentrancy) },
+        rules: tests ? rules : { ...rules, reentrancy: request.reentrancy ?? rules.reentrancy, sequenceLength: request.depth ?? rules.sequenceLength },
+        fork: planFork(project, request.fork, dialect),
         ...placed,
         outside: { root: project.root, ffi: request.ffi },
         seed: request.seed,

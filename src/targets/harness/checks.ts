@@ -1,0 +1,161 @@
+/** Runs the properties and objectives. One whose inputs have not changed since it last ran keeps its answer. */
+
+import { type Chain, functionCoder } from "../../chain/index.ts";
+import { type Lane, Status, type Watch } from "../../evm/index.ts";
+import type { Failure } from "../../search/target.ts";
+import { copyWord, writeSmall } from "../../search/words.ts";
+import { type Deployment, functionsOf } from "./deployment.ts";
+import { type Account, accountOf } from "./handlers.ts";
+import type { Judge, Suspect } from "./judge.ts";
+import type { HarnessPlan } from "./plan.ts";
+import { type CheckRole, checkRoleOf } from "./roles.ts";
+
+export interface Check extends Suspect {
+  role: CheckRole;
+  contract: Account;
+  selector: number;
+  description: string | undefined;
+  watch: Watch;
+  /** It called a cheatcode, whose answer no watch can vouch for. */
+  volatile: boolean;
+  /** What it last said. */
+  answered: boolean;
+  failures: readonly Failure[];
+  score: bigint | undefined;
+  /** Answers since the counters were drained, kept ones included. */
+  count: number;
+}
+
+const NONE: readonly Failure[] = [];
+
+function descriptionOf(doc: string | undefined): string | undefined {
+  const lines = (doc ?? "").split("\n").filter((line) => !line.includes("forge-config:"));
+  return lines.join(" ").replace(/@(notice|dev|title)\b/g, "").replace(/\s+/g, " ").trim() || undefined;
+}
+
+export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
+  if (plan.tests) return [];
+  return fuzzed.flatMap(({ artifact, address }) =>
+    functionsOf(artifact).flatMap((item) => {
+      const role = checkRoleOf(item, rules);
+      if (!role || (role !== "closing" && plan.invariants?.includes(item.name) === false)) return [];
+      const { signature, selector } = functionCoder(item);
+      return {
+        key: `${artifact.name}.${signature}`,
+        name: item.name,
+        identities: new Map(),
+        role,
+        contract: accountOf(address),
+        selector,
+        description: descriptionOf(artifact.docs[signature]),
+        watch: chain.evm.watch(),
+        volatile: false,
+        answered: false,
+        failures: NONE,
+        score: undefined,
+        count: 0,
+      };
+    }),
+  );
+}
+
+export class Checker {
+  readonly all: readonly Check[];
+  /** Those that run after every call, and those that run at the end of a sequence. */
+  readonly regular: readonly Check[];
+  readonly closing: readonly Check[];
+  readonly objectives: readonly Check[];
+  readonly scores: (bigint | undefined)[];
+  /**
+   * Closing checks that fail right after set-up. They say how much a whole run did, such as that some deposit
+   * succeeded, so a short sequence that fails them proves nothing.
+   */
+  readonly demanding: readonly Check[];
+  private readonly chain: Chain;
+  private readonly lane: Lane;
+  private readonly judge: Judge;
+  private readonly caller: Account;
+  private readonly gas: number;
+
+  constructor({ chain, rules }: Deployment, checks: readonly Check[], judge: Judge) {
+    this.chain = chain;
+    this.lane = chain.evm.lane;
+    this.judge = judge;
+    this.caller = accountOf(rules.checker);
+    this.gas = rules.checkGas;
+    this.all = checks;
+    this.regular = checks.filter(({ role }) => role !== "closing");
+    this.closing = checks.filter(({ role }) => role === "closing");
+    this.objectives = checks.filter(({ role }) => role === "objective");
+    this.scores = this.objectives.map(() => undefined);
+    this.demanding = this.closing.filter((check) => {
+      judge.begin();
+      this.evaluate(check);
+      return judge.failed;
+    });
+  }
+
+  expire(): void {
+    this.chain.evm.expireWatches();
+    for (const check of this.all) check.volatile = false;
+  }
+
+  /** Runs the regular checks, all of them if `force` is set. Returns the gas that took. */
+  run(force: boolean): number {
+    const { regular, objectives } = this;
+    let gas = 0;
+    for (let index = 0; index < regular.length; index++) {
+      const check = regular[index];
+      if (force || check.volatile || check.watch.stale) gas += this.evaluate(check);
+      else if (check.failures !== NONE) this.judge.failures.push(...check.failures);
+      if (check.answered) check.count++;
+    }
+    for (let index = 0; index < objectives.length; index++) this.scores[index] = objectives[index].score;
+    return gas;
+  }
+
+  close(): number {
+    const { judge } = this;
+    let gas = 0;
+    for (const check of this.closing) {
+      const earlier = judge.failures.length;
+      judge.failed = false;
+      gas += this.evaluate(check);
+      const isDemanding = this.demanding.includes(check);
+      if (isDemanding) judge.failures.length = earlier;
+      if (check.answered && !(isDemanding && judge.failed)) check.count++;
+    }
+    return gas;
+  }
+
+  /** Runs a check and drops its writes. Returns its gas. */
+  evaluate(check: Check): number {
+    const { lane, judge } = this;
+    const { state } = this.chain.evm;
+    const { words } = lane;
+    copyWord(this.caller.limbs, 0, words, lane.sender);
+    copyWord(check.contract.limbs, 0, words, lane.target);
+    writeSmall(words, lane.value, 0);
+    words[(lane.inputEnd >>> 2) - 1] = check.selector;
+
+    // A cheatcode may set DSTest's flag, which has to be read before the writes are dropped.
+    const before = check.volatile ? state.snapshot() : -1;
+    check.watch.begin();
+    const status = before >= 0 ? lane.call(4, this.gas) : lane.peek(4, this.gas);
+    check.watch.end();
+    check.volatile = lane.calledHost;
+    const gas = lane.gasUsed;
+    if (check.volatile && before < 0) return gas + this.evaluate(check);
+
+    if (check.role === "objective") {
+      check.answered = status === Status.Success && lane.outputSize >= 32;
+      check.score = check.answered ? BigInt.asIntN(256, BigInt(`0x${Buffer.from(lane.output()).toString("hex", 0, 32)}`)) : undefined;
+    } else {
+      const earlier = judge.failures.length;
+      check.answered = judge.check(check, check.role, status);
+      check.failures = judge.failures.length > earlier ? judge.failures.slice(earlier) : NONE;
+    }
+    if (before >= 0) state.restore(before);
+    return gas;
+  }
+}

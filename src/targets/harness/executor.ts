@@ -1,0 +1,200 @@
+/** Turns one call of the search into transactions: the delay, the sender, the ether, bundles and calls back. */
+
+import { type Chain, toAddress } from "../../chain/index.ts";
+import { type Address, type Lane, type Message, type Reply, Status } from "../../evm/index.ts";
+import { type Call, Verdict } from "../../search/target.ts";
+import { copyWord, LIMBS, readWord, writeSmall } from "../../search/words.ts";
+import { CalldataWriter } from "./calldata.ts";
+import type { Rules } from "./dialects.ts";
+import { type Account, type Handler, nestable } from "./handlers.ts";
+import type { Judge } from "./judge.ts";
+
+/** What `transfer` and `send` pass on, which is too little for any call. */
+const STIPEND = 2300;
+
+/** A transaction as it is about to run. */
+export interface Transaction {
+  handler: Handler;
+  to: Address;
+  data: Uint8Array;
+  value: bigint;
+  /** What the sender is to call when it is called. */
+  callback?: Transaction;
+}
+
+export class Executor {
+  /** These describe the last call. */
+  sender = 0;
+  seconds = 0;
+  blocks = 0;
+  gasUsed = 0;
+  changedCode = false;
+  /** Sees each transaction before it runs. Only for explaining. */
+  onTransaction: ((transaction: Transaction) => void) | undefined;
+  readonly senders: readonly Account[];
+  /** The senders that call back. One that is a contract already stays what it is. */
+  readonly reentrant: readonly Address[];
+  private readonly chain: Chain;
+  private readonly lane: Lane;
+  private readonly rules: Rules;
+  private readonly judge: Judge;
+  private readonly handlers: readonly Handler[];
+  private readonly nestable: readonly Handler[];
+  private readonly writer = new CalldataWriter();
+  private readonly mints: boolean;
+  private callback: Transaction | undefined;
+
+  constructor(chain: Chain, rules: Rules, handlers: readonly Handler[], senders: readonly Account[], judge: Judge) {
+    this.chain = chain;
+    this.lane = chain.evm.lane;
+    this.rules = rules;
+    this.judge = judge;
+    this.handlers = handlers;
+    this.nestable = nestable(handlers);
+    this.senders = senders;
+    this.mints = rules.payment === "minted";
+    const addresses = rules.reentrancy ? senders.map(({ address }) => address) : [];
+    this.reentrant = addresses.filter((address) => chain.evm.state.codeBase(address) < 0);
+    for (const address of this.reentrant) chain.evm.serve(address, (message) => this.answer(message));
+  }
+
+  /** Lets the call's time pass. Returns where the rest of its words begin. */
+  begin({ words }: Call): number {
+    const { rules } = this;
+    let at = 0;
+    let seconds = 0;
+    let blocks = 0;
+    if (this.senders.length > 1) {
+      this.sender = words[at];
+      at += LIMBS;
+    }
+    if (rules.maxSeconds > 0) {
+      seconds = words[at] + words[at + 1] * 2 ** 32;
+      at += LIMBS;
+    }
+    if (rules.maxBlocks > 0) {
+      blocks = words[at] + words[at + 1] * 2 ** 32;
+      at += LIMBS;
+    }
+    if (seconds > 0 || blocks > 0) {
+      if (rules.delays !== "independent") {
+        seconds ||= 1;
+        blocks = Math.min(blocks || 1, rules.delays === "together" ? Number.POSITIVE_INFINITY : seconds);
+      }
+      this.lane.advance(seconds, blocks);
+    }
+    this.seconds = seconds;
+    this.blocks = blocks;
+    this.gasUsed = 0;
+    this.changedCode = false;
+    return at;
+  }
+
+  /** Runs the rest of the call, and has each transaction judged. */
+  finish({ action, words }: Call, at: number): Verdict {
+    if (action === this.handlers.length) return this.bundle(words, at);
+    const handler = this.handlers[action];
+    if (handler.prelude.length > 0 || this.rules.reentrancy) return this.prepare(handler, words, at);
+    return this.transact(handler, this.load(handler, words, at));
+  }
+
+  /** Fills the lane. Returns the size of the calldata, or -1 if the call cannot be made. */
+  private load(handler: Handler, words: Uint32Array, start: number): number {
+    const { lane, writer } = this;
+    const { instances } = handler;
+    if (instances.length === 0) return -1;
+    const into = lane.words;
+    let at = start;
+    let instance = 0;
+    if (handler.instanceChoices > 1) {
+      instance = words[at] % instances.length;
+      at += LIMBS;
+    }
+    copyWord(this.senders[this.sender].limbs, 0, into, lane.sender);
+    copyWord(instances[instance].limbs, 0, into, lane.target);
+    if (handler.takesEther) {
+      copyWord(words, at, into, lane.value);
+      at += LIMBS;
+      if (!this.mints) lane.clampValue();
+    } else {
+      writeSmall(into, lane.value, 0);
+    }
+
+    const end = lane.inputEnd >>> 2;
+    if (handler.shadowed !== undefined) {
+      const size = writer.writeRaw(words, at, into, end - LIMBS);
+      return size >= 4 && handler.shadowed.has(into[end - 1]) ? -1 : size;
+    }
+    into[end - 1] = handler.selector;
+    const size = writer.write(handler.layout, words, at, into, end - 1 - LIMBS);
+    return size < 0 || handler.kind === "receive" ? size : 4 + size;
+  }
+
+  private transact(handler: Handler, size: number): Verdict {
+    if (size < 0) return Verdict.Skip;
+    const { lane, rules } = this;
+    this.onTransaction?.({ ...this.loaded(handler, size), callback: this.callback });
+    const status = lane.call(size, rules.callGas, this.mints && handler.takesEther);
+    this.gasUsed += lane.gasUsed;
+    this.changedCode ||= lane.changedCode;
+    // No peer holds it against a contract that it refuses bare ether or stray bytes.
+    return this.judge.call(handler, status, rules.failOnRevert && handler.kind === "function");
+  }
+
+  private loaded(handler: Handler, size: number): Transaction {
+    const { words, bytes, inputEnd, target, value } = this.lane;
+    const data = bytes.slice(inputEnd - size, inputEnd).reverse();
+    return { handler, to: toAddress(readWord(words, target)), data, value: readWord(words, value) };
+  }
+
+  /** A call that has a prelude, or may have a call back. */
+  private prepare(handler: Handler, words: Uint32Array, at: number): Verdict {
+    const { evm } = this.chain;
+    const before = evm.state.snapshot();
+    for (const data of handler.prelude) {
+      evm.call({ from: this.rules.deployer, to: handler.instances[0].address, data, gas: this.rules.callGas });
+    }
+    if (this.rules.reentrancy && this.load(handler, words, at) >= 0) {
+      const inner = this.nestable[words[this.writer.cursor] - 1];
+      const size = inner ? this.load(inner, words, this.writer.cursor + LIMBS) : -1;
+      if (size >= 0) this.callback = this.loaded(inner, size);
+    }
+    const verdict = this.transact(handler, this.load(handler, words, at));
+    this.callback = undefined;
+    if (verdict !== Verdict.Success) evm.state.restore(before);
+    return verdict;
+  }
+
+  /** A re-entrant sender calls back once, ignores the outcome, and accepts whatever it was sent. */
+  private answer({ address: from, input, gas, isStatic }: Message): Reply {
+    const { callback } = this;
+    let gasUsed = 0;
+    if (callback && gas > STIPEND && !isStatic) {
+      this.callback = undefined;
+      const { to, data, value } = callback;
+      ({ gasUsed } = this.chain.evm.call({ from, to, data, value, gas: gas - Math.ceil(gas / 64) }));
+    }
+    // The receiver hooks of ERC-721 and ERC-1155 must return their own selector.
+    const output = new Uint8Array(32);
+    output.set(input.subarray(0, 4));
+    return { status: Status.Success, output, gasUsed };
+  }
+
+  /** Several calls in one transaction, all or nothing. */
+  private bundle(words: Uint32Array, start: number): Verdict {
+    const { state } = this.chain.evm;
+    const before = state.snapshot();
+    let verdict: Verdict = words[start] > 0 ? Verdict.Success : Verdict.Skip;
+    let at = start + LIMBS;
+    for (let member = 0; member < words[start] && verdict === Verdict.Success; member++) {
+      const handler = this.nestable[words[at]];
+      const size = this.load(handler, words, at + LIMBS);
+      at = this.writer.cursor;
+      this.lane.continues = member > 0;
+      verdict = this.transact(handler, size);
+    }
+    this.lane.continues = false;
+    if (verdict !== Verdict.Success) state.restore(before);
+    return verdict;
+  }
+}

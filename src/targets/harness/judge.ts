@@ -1,0 +1,197 @@
+/**
+ * Decides what the last transaction's outcome means. A known failure may fire on a third of all calls, so telling
+ * that it is known takes only numbers; text is made for the rest.
+ */
+
+import { CHEATCODE_ADDRESS, type Chain, toHex } from "../../chain/index.ts";
+import { type Lane, Status } from "../../evm/index.ts";
+import { type Failure, Verdict } from "../../search/target.ts";
+import type { Deployment } from "./deployment.ts";
+import { ASSERTION_PANIC, type Rules } from "./dialects.ts";
+import { Labels, labelStart, mix } from "./labels.ts";
+import { CLAMP_FAIL, type Reason, Reasons } from "./reasons.ts";
+import type { CheckRole } from "./roles.ts";
+import { Signals } from "./signals.ts";
+
+/** A function that can fail: a handler or a check. */
+export interface Suspect {
+  key: string;
+  name: string;
+  /** Its failures so far, by a hash of their cause, site and label. */
+  identities: Map<number, Identity>;
+}
+
+interface Identity {
+  key: string;
+  /** The key without its label. */
+  place: string;
+}
+
+/** How a failure showed. It is the second word of the failure's key, which exported tests go by. */
+export const CAUSES = ["panic", "invalid", "assertion", "revert", "event", "flag", "false", "returned"] as const;
+export type Cause = (typeof CAUSES)[number];
+
+export function causeOf(failure: Failure): Cause | undefined {
+  return CAUSES.find((cause) => failure.key.includes(` ${cause}@`));
+}
+
+const LABEL_SEPARATOR = " | ";
+/** A label made of fuzzed text would otherwise give findings without end. */
+const MAX_LABELS_PER_PLACE = 64;
+const MAX_IDENTITIES = 4096;
+/** As in `GLOB-01` or `P12`. Such a property is one finding, whichever handler trips it. */
+const PROPERTY_ID = /^[A-Z]+[-_\d][A-Z\d_-]*\b/;
+const FLAG_SLOT = BigInt(toHex(Buffer.from("failed".padEnd(32, "\0"))));
+
+const utf8 = new TextDecoder();
+
+export class Judge {
+  /** Those that are not muted, since `begin`. */
+  readonly failures: Failure[] = [];
+  /** Whether anything failed since `begin`, muted or not. */
+  failed = false;
+  /** Why the last handler call did not succeed. */
+  reason: Reason | undefined;
+  private readonly chain: Chain;
+  private readonly lane: Lane;
+  private readonly rules: Rules;
+  private readonly labels: Labels;
+  private readonly reasons: Reasons;
+  private readonly signals: Signals;
+  private muted: ReadonlySet<string> = new Set();
+  private crowded: ReadonlySet<string> = new Set();
+  private status: Status = Status.Success;
+
+  constructor({ chain, rules, artifact }: Deployment) {
+    this.chain = chain;
+    this.lane = chain.evm.lane;
+    this.rules = rules;
+    this.labels = new Labels(chain.build.literals.strings);
+    this.reasons = new Reasons(chain, rules, this.labels);
+    this.signals = new Signals(chain, artifact);
+    chain.evm.flagRevert(CLAMP_FAIL);
+  }
+
+  /** Returns the keys that were muted before. */
+  mute(keys: readonly string[]): string[] {
+    const previous = [...this.muted];
+    const counts = new Map<string, number>();
+    for (const [place] of keys.map((key) => key.split(LABEL_SEPARATOR, 1))) counts.set(place, (counts.get(place) ?? 0) + 1);
+    this.muted = new Set(keys);
+    this.crowded = new Set([...counts.keys()].filter((place) => (counts.get(place) as number) >= MAX_LABELS_PER_PLACE));
+    return previous;
+  }
+
+  begin(): void {
+    if (this.failures.length > 0) this.failures.length = 0;
+    this.failed = false;
+    this.reason = undefined;
+  }
+
+  /** With `mustSucceed`, any revert is a failure. */
+  call(handler: Suspect, status: Status, mustSucceed: boolean): Verdict {
+    this.status = status;
+    if (status === Status.Success) {
+      this.quietFailures(handler, true);
+      return Verdict.Success;
+    }
+    const { rules } = this;
+    const reason = this.reasons.read(status);
+    this.reason = reason;
+    if (reason.kind === "skip") return Verdict.Skip;
+    const asserted = reason.kind === "panic" ? rules.panics.includes(reason.panic) : reason.kind === "assertion" && rules.assertions;
+    // An event and the panic that follows it are one failure.
+    const signalled = this.lane.sawFlaggedLog && (asserted || this.eventsCount()) && this.events(handler);
+    if (!signalled && (asserted || mustSucceed)) this.revert(handler, reason, asserted, true);
+    return status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
+  }
+
+  /** Returns whether the check gave an answer, as opposed to rejecting the state. */
+  check(check: Suspect, role: CheckRole, status: Status): boolean {
+    this.status = status;
+    if (status !== Status.Success) {
+      const reason = this.reasons.read(status);
+      if (reason.kind === "skip") return false;
+      if (role !== "inverted") this.revert(check, reason, reason.kind !== "other", false);
+    } else if (role === "inverted") {
+      this.report(check, "returned", 0, undefined, false);
+    } else if (!this.quietFailures(check, false) && role === "property" && !this.lane.returnedTrue) {
+      this.report(check, "false", 0, undefined, false);
+    }
+    return true;
+  }
+
+  private eventsCount(): boolean {
+    return this.rules.assertions && this.rules.assertionEvents;
+  }
+
+  /** What can fail in a call that succeeds. */
+  private quietFailures(suspect: Suspect, isHandler: boolean): boolean {
+    const { lane, chain } = this;
+    const signalled = lane.sawFlaggedLog && this.eventsCount() && this.events(suspect);
+    if (!lane.calledHost || !chain.cheats.failedFlag) return signalled;
+    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", 0, this.signals.flagMessage(), false);
+    // Left standing, the flag would fail every later call.
+    chain.evm.state.setStorage(CHEATCODE_ADDRESS, FLAG_SLOT, 0n);
+    return true;
+  }
+
+  private events(suspect: Suspect): boolean {
+    let found = false;
+    for (let index = 0; index < this.lane.logCount; index++) {
+      const text = this.signals.assertionEvent(index);
+      if (text === undefined) continue;
+      found = true;
+      this.report(suspect, "event", this.lane.logSite(index), text, false, undefined, index);
+    }
+    return found;
+  }
+
+  private revert(suspect: Suspect, reason: Reason, asserted: boolean, isHandler: boolean): void {
+    const label = reason.panic === ASSERTION_PANIC ? this.signals.label() : undefined;
+    const cause = !asserted ? "revert" : this.status === Status.Invalid ? "invalid" : reason.kind === "panic" ? "panic" : "assertion";
+    // A library's assertions all fail at the same few sites, so its label alone says which property broke.
+    if (label?.length) this.report(suspect, cause, 0, label, isHandler);
+    else this.report(suspect, cause, this.lane.failureSite, undefined, false, reason);
+  }
+
+  private report(
+    suspect: Suspect,
+    cause: Cause,
+    site: number,
+    label: Uint8Array | undefined,
+    namedByLabel: boolean,
+    reason?: Reason,
+    log?: number,
+  ): void {
+    this.failed = true;
+    const hash = mix(mix(CAUSES.indexOf(cause) + 1, site), label ? this.labels.read(label) : (reason?.hash ?? 0));
+    let identity = suspect.identities.get(hash);
+    if (identity === undefined) {
+      const text = label ? this.labels.text() : (reason?.name ?? "");
+      const owner = namedByLabel && PROPERTY_ID.test(text) ? "any handler" : suspect.key;
+      const place = `${owner} ${cause}@${site.toString(36)}`;
+      identity = { place, key: text ? place + LABEL_SEPARATOR + text : place };
+      if (suspect.identities.size >= MAX_IDENTITIES) suspect.identities.clear();
+      suspect.identities.set(hash, identity);
+    }
+    const { key, place } = identity;
+    if (this.muted.has(key) || this.crowded.has(place) || this.failures.some((other) => other.key === key)) return;
+    const name = label && namedByLabel ? utf8.decode(label.subarray(labelStart(label, label.length))) : suspect.name;
+    this.failures.push({ key, name, message: this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log) });
+  }
+
+  private describe(suspect: Suspect, cause: Cause, label: string, namedByLabel: boolean, log: number | undefined): string {
+    const { chain } = this;
+    if (log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
+    if (cause === "false") return "returned false";
+    if (cause === "returned") return "did not revert";
+    if (label) return `assertion failed${namedByLabel ? ` in ${suspect.name}` : ""}: ${label}`;
+    if (cause === "flag") return "assertion failed: the test's failed flag was set";
+    const output = this.lane.output();
+    const asserted = cause === "assertion" ? chain.cheats.failedAssertion(output) : undefined;
+    if (asserted !== undefined) return asserted.startsWith("assertion failed") ? asserted : `assertion failed: ${asserted}`;
+    const reason = chain.decoder.describeFailure({ status: this.status, output });
+    return cause === "revert" && this.status === Status.Revert ? `reverted: ${reason}` : reason;
+  }
+}

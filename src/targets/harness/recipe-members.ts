@@ -1,0 +1,122 @@
+/** The Solidity helpers of exported tests. They compile from 0.6.2 on. */
+
+/** Where the test keeps a copy of its own code, since a harness may take its address. */
+const COPY = "address(0xC0DE01)";
+const CREATION_CODE = "address(0xC0DE02)";
+
+export const KEEP_OWN_CODE = `vm.etch(${COPY}, codeOf(address(this)));`;
+
+/** By name. A test gets those that it mentions. */
+const HELPERS: Record<string, string> = {
+  deployAt: `
+// Harnesses rely on their fuzzer's addresses, so each constructor runs at the address that it had there.
+function deployAt(address account, address deployer, uint256 value, bytes memory creationCode) internal {
+    vm.etch(${CREATION_CODE}, creationCode);
+    vm.etch(account, codeOf(${COPY}));
+    vm.setNonceUnsafe(account, 1);
+    (bool ok, bytes memory result) = send(deployer, account, value, abi.encodeWithSignature("construct()"), gasleft());
+    require(ok, "A constructor reverted.");
+    vm.etch(account, abi.decode(result, (bytes)));
+}
+
+function construct() external payable returns (bytes memory) {
+    vm.etch(address(this), "");
+    (bool ok, bytes memory code) = ${CREATION_CODE}.delegatecall("");
+    require(ok);
+    return code;
+}`,
+  reenter: `
+// A re-entrant sender runs this contract's code. It makes the call that it holds once, when it is next called.
+address callbackTarget;
+uint256 callbackValue;
+bytes callbackData;
+
+function reenter(address sender) internal {
+    vm.etch(sender, codeOf(${COPY}));
+}
+
+function holdCallback(address sender, address target, uint256 value, bytes memory data) internal {
+    (bool ok,) = sender.call(abi.encodeWithSignature("hold(address,uint256,bytes)", target, value, data));
+    require(ok);
+}
+
+function hold(address target, uint256 value, bytes calldata data) external {
+    (callbackTarget, callbackValue, callbackData) = (target, value, data);
+}
+
+function callBack() external returns (bool ok) {
+    address target = callbackTarget;
+    callbackTarget = address(0);
+    (ok,) = target.call{value: callbackValue}(callbackData);
+}
+
+fallback() external payable {
+    // In a static call this fails at its first write, and the call back waits.
+    if (gasleft() > 2300 && callbackTarget != address(0)) {
+        (bool ok,) = address(this).call{gas: gasleft() - gasleft() / 8}(abi.encodeWithSignature("callBack()"));
+        ok;
+    }
+    assembly {
+        mstore(0, and(calldataload(0), shl(224, 0xffffffff)))
+        return(0, 32)
+    }
+}`,
+  send: `
+function send(address from, address to, uint256 value, bytes memory data, uint256 gasLimit) internal returns (bool, bytes memory) {
+    vm.prank(from, from);
+    return to.call{value: value, gas: gasLimit}(data);
+}`,
+  codeOf: `
+function codeOf(address account) internal view returns (bytes memory code) {
+    uint256 size;
+    assembly {
+        size := extcodesize(account)
+    }
+    code = new bytes(size);
+    assembly {
+        extcodecopy(account, add(code, 32), 0, size)
+    }
+}`,
+  emittedFailure: `
+function emittedFailure(bytes memory topics) internal returns (bool) {
+    CupelVm.Log[] memory logs = vm.getRecordedLogs();
+    for (uint256 i = 0; i < logs.length; i++) {
+        if (logs[i].topics.length > 0 && holds(topics, abi.encode(logs[i].topics[0]), topics.length)) return true;
+    }
+    return false;
+}`,
+  failedAssertion: `
+function failedAssertion(bytes memory output) internal pure returns (bool) {
+    return holds(output, abi.encodeWithSignature("CheatcodeError(string)"), 0) || holds(output, "assertion failed", output.length);
+}`,
+  skipped: `
+function skipped(bytes memory output) internal pure returns (bool) {
+    return holds(output, "FOUNDRY::", 0) || holds(output, abi.encodeWithSignature("ClampFail(string)"), 0);
+}`,
+  panicked: `
+function panicked(bytes memory output, uint256 code) internal pure returns (bool) {
+    return holds(output, abi.encodeWithSignature("Panic(uint256)", code), 0);
+}`,
+  holds: `
+// Whether part stands in data, at an offset of at most latest.
+function holds(bytes memory data, bytes memory part, uint256 latest) internal pure returns (bool) {
+    for (uint256 start = 0; start <= latest && start + part.length <= data.length; start++) {
+        uint256 i = 0;
+        while (i < part.length && data[start + i] == part[i]) i++;
+        if (i == part.length) return true;
+    }
+    return false;
+}`,
+};
+
+/** Each helper comes before those that it uses, so one pass finds them all. */
+export function helpersFor(code: readonly string[]): string[] {
+  let text = code.join("\n");
+  const lines: string[] = [];
+  for (const [name, helper] of Object.entries(HELPERS)) {
+    if (!text.includes(`${name}(`)) continue;
+    text += helper;
+    lines.push(...helper.split("\n"));
+  }
+  return lines;
+}

@@ -1,0 +1,95 @@
+/** The contracts that have become targets on the current line of history. It follows the state back and forth. */
+
+import { type Chain, fromHex, toHex } from "../../chain/index.ts";
+import type { Address, Snapshot } from "../../evm/index.ts";
+import type { Artifact } from "../../project/build.ts";
+import { accountOf, type Handler } from "./handlers.ts";
+
+const ADDRESS_BYTES = 20;
+/** An address, then the index of its group. */
+const RECORD_BYTES = ADDRESS_BYTES + 2;
+
+export class Roster {
+  /** Whether any contract can join at all. */
+  readonly open: boolean;
+  private readonly chain: Chain;
+  private readonly handlers: readonly Handler[];
+  private readonly actionCount: number;
+  /** The handlers that a new contract of each kind joins. */
+  private readonly groups: { artifact: Artifact; handlers: Handler[] }[] = [];
+  private readonly members: { address: Address; group: number; since: Snapshot }[] = [];
+  private readonly lists = new Map<string, readonly number[]>();
+  private current: readonly number[] | undefined;
+
+  constructor(chain: Chain, handlers: readonly Handler[], actionCount: number) {
+    this.chain = chain;
+    this.handlers = handlers;
+    this.actionCount = actionCount;
+    for (const handler of handlers.filter(({ grows }) => grows)) {
+      const group = this.groups.find(({ artifact }) => artifact === handler.artifact);
+      if (group) group.handlers.push(handler);
+      else this.groups.push({ artifact: handler.artifact, handlers: [handler] });
+    }
+    this.open = this.groups.length > 0;
+  }
+
+  available(): readonly number[] {
+    if (this.current) return this.current;
+    const key = [...new Set(this.members.map(({ group }) => group))].sort().join();
+    const all = (): number[] => Array.from({ length: this.actionCount }, (_, action) => action);
+    this.current = this.lists.get(key) ?? all().filter((action) => this.handlers[action]?.instances.length !== 0);
+    this.lists.set(key, this.current);
+    return this.current;
+  }
+
+  /** Takes in what was created since a position. */
+  admit(since: Snapshot): void {
+    for (const write of this.chain.evm.state.changes(since)) {
+      const artifact = write.kind === "code" && write.before.length === 0 && this.chain.identify(write.address);
+      const group = artifact ? this.groups.findIndex((candidate) => candidate.artifact === artifact) : -1;
+      if (group < 0 || write.kind !== "code") continue;
+      const [{ instances, instanceChoices }] = this.groups[group].handlers;
+      if (instances.length < instanceChoices) this.add(write.address, group);
+    }
+  }
+
+  private add(address: Address, group: number): void {
+    const account = accountOf(address);
+    for (const handler of this.groups[group].handlers) handler.instances.push(account);
+    this.members.push({ address, group, since: this.chain.evm.state.snapshot() });
+    this.current = undefined;
+  }
+
+  rewind(position: Snapshot): void {
+    const { members } = this;
+    while (members.length > 0 && members[members.length - 1].since > position) {
+      for (const handler of this.groups[members[members.length - 1].group].handlers) handler.instances.pop();
+      members.pop();
+      this.current = undefined;
+    }
+  }
+
+  /** Puts the members in front of a state's delta. */
+  pack(delta: Uint8Array): Uint8Array {
+    const start = 2 + this.members.length * RECORD_BYTES;
+    const saved = new Uint8Array(start + delta.length);
+    const view = new DataView(saved.buffer);
+    view.setUint16(0, this.members.length);
+    for (const [index, { address, group }] of this.members.entries()) {
+      saved.set(fromHex(address), 2 + index * RECORD_BYTES);
+      view.setUint16(2 + index * RECORD_BYTES + ADDRESS_BYTES, group);
+    }
+    saved.set(delta, start);
+    return saved;
+  }
+
+  /** Applies what `pack` made, in the state after set-up. */
+  unpack(saved: Uint8Array): void {
+    const start = 2 + ((saved[0] << 8) | saved[1]) * RECORD_BYTES;
+    this.chain.applyDelta(saved.subarray(start));
+    for (let at = 2; at < start; at += RECORD_BYTES) {
+      const group = (saved[at + ADDRESS_BYTES] << 8) | saved[at + ADDRESS_BYTES + 1];
+      this.add(toHex(saved.subarray(at, at + ADDRESS_BYTES)), group);
+    }
+  }
+}

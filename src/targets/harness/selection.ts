@@ -1,0 +1,135 @@
+/** Chooses what the fuzzer calls, and who calls it. */
+
+import type { AbiFunction } from "abitype";
+import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, fromHex, functionCoder } from "../../chain/index.ts";
+import type { Address, Write } from "../../evm/index.ts";
+import type { Artifact } from "../../project/build.ts";
+import { isAssertion } from "../../assertions/choice.ts";
+import { type Deployed, type Deployment, functionsOf, runsSetUp } from "./deployment.ts";
+import { startsWithAny } from "./discovery.ts";
+import { listedTargets } from "./foundry-targets.ts";
+import { CodeMap } from "./reach.ts";
+import { checkRoleOf, isView } from "./roles.ts";
+
+/** A contract to call through one ABI. Without an address, it stands for those that the run may create. */
+export interface Exposure {
+  artifact: Artifact;
+  address?: Address;
+  /** Exactly these, views included. */
+  only?: ReadonlySet<number>;
+  excluded?: ReadonlySet<number>;
+}
+
+export interface Entry {
+  artifact: Artifact;
+  item: AbiFunction | "receive" | "fallback";
+  address?: Address;
+  weight: number;
+}
+
+export const FULL_WEIGHT = 8;
+/** For what seldom does anything: a fallback, or a view that can only fail through another contract. */
+const LOW_WEIGHT = 2;
+/** A `receive` or `fallback` that runs on less gas than this has an empty body. */
+const EMPTY_BODY_GAS = 100;
+
+const SERVICES = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY].map((address) => address.toLowerCase()));
+
+/** The recognised contracts that set-up left, in order of creation. */
+export function contractsOf({ chain }: Deployment, setUp: readonly Write[]): Deployed[] {
+  return setUp.flatMap((write) => {
+    const artifact = write.kind === "code" && !SERVICES.has(write.address) && chain.identify(write.address);
+    return artifact && artifact.kind === "contract" && !isAssertion(artifact) ? [{ artifact, address: write.address }] : [];
+  });
+}
+
+/** The contracts whose code the given ones carry, and so can create. */
+export function creatableBy(creators: readonly Deployed[], artifacts: readonly Artifact[]): Artifact[] {
+  const carriers = [...new Set(creators.map(({ artifact }) => artifact))];
+  return artifacts.filter(
+    (artifact) =>
+      artifact.kind === "contract" &&
+      artifact.runtime.object !== "" &&
+      carriers.some((carrier) => carrier !== artifact && carrier.runtime.object.includes(artifact.runtime.object)),
+  );
+}
+
+export function selectEntries(deployment: Deployment, contracts: readonly Deployed[]): Entry[] {
+  const { rules, fuzzed, chain } = deployment;
+  const exposures: Exposure[] =
+    rules.targets === "listed"
+      ? listedTargets(deployment, contracts)
+      : rules.targets === "all"
+        ? [...contracts, ...creatableBy(contracts, chain.build.artifacts).map((artifact) => ({ artifact }))]
+        : fuzzed;
+  const maps = new Map<Artifact, CodeMap>();
+  const mapOf = (artifact: Artifact): CodeMap => {
+    const map = maps.get(artifact) ?? new CodeMap(fromHex(artifact.runtime.object));
+    maps.set(artifact, map);
+    return map;
+  };
+  return exposures.flatMap((exposure) => {
+    const { artifact, address } = exposure;
+    const items: Entry["item"][] = [...functionsOf(artifact), "receive", "fallback"];
+    return items
+      .map((item) => ({
+        artifact,
+        item,
+        address,
+        weight:
+          typeof item === "string"
+            ? unnamedWeight(deployment, exposure, item, mapOf)
+            : functionWeight(deployment, exposure, item, mapOf),
+      }))
+      .filter(({ weight }) => weight > 0);
+  });
+}
+
+function functionWeight(
+  { rules, fuzzed }: Deployment,
+  { artifact, address, only, excluded }: Exposure,
+  item: AbiFunction,
+  mapOf: (artifact: Artifact) => CodeMap,
+): number {
+  const { selector, signature } = functionCoder(item);
+  if (excluded?.has(selector)) return 0;
+  if (only) return only.has(selector) ? FULL_WEIGHT : 0;
+
+  if (fuzzed.some((harness) => harness.address === address)) {
+    if (checkRoleOf(item, rules) || startsWithAny(item.name, rules.reservedPrefixes)) return 0;
+    if (item.name === "setUp" && runsSetUp(artifact, rules)) return 0;
+  }
+  const qualified = `${artifact.name}.${signature}`;
+  if (rules.excludedFunctions.includes(qualified) || rules.onlyFunctions?.includes(qualified) === false) return 0;
+  if (!isView(item)) return FULL_WEIGHT;
+
+  // Before Solidity 0.8, a public array's getter fails just as an assertion does.
+  const isGetter = artifact.storageLayout.storage.some(({ label }) => label === item.name);
+  if (!rules.views || rules.panics.length === 0 || isGetter) return 0;
+  const { panics, calls } = mapOf(artifact).reach(selector);
+  return rules.panics.some((code) => panics.has(code)) ? FULL_WEIGHT : calls ? LOW_WEIGHT : 0;
+}
+
+function unnamedWeight(
+  { rules, chain }: Deployment,
+  { artifact, address, only }: Exposure,
+  kind: "receive" | "fallback",
+  mapOf: (artifact: Artifact) => CodeMap,
+): number {
+  if (only || rules.onlyFunctions || !artifact.abi.some(({ type }) => type === kind)) return 0;
+  if (rules.excludedFunctions.some((entry) => [`${artifact.name}.()`, `${artifact.name}.${kind}()`].includes(entry))) return 0;
+  // Through a proxy's fallback the search would reach functions that nobody listed, such as an upgrade.
+  const isLinked = Object.keys(artifact.runtime.links).length > 0;
+  if (kind === "fallback" && !isLinked && mapOf(artifact).reach().delegates) return 0;
+  const weight = kind === "receive" ? FULL_WEIGHT : LOW_WEIGHT;
+  // Forge never sends bare ether, so its handlers count their ether and keep an empty `receive` for refunds.
+  const idleWeight = rules.targets === "listed" ? 0 : LOW_WEIGHT;
+  if (address === undefined) return idleWeight;
+  const { evm } = chain;
+  const before = evm.state.snapshot();
+  const data = new Uint8Array(kind === "receive" ? 0 : 1);
+  const { gasUsed } = evm.call({ from: rules.deployer, to: address, data, gas: rules.callGas });
+  const isProxy = chain.implementationOf(address) !== undefined;
+  evm.state.restore(before);
+  return gasUsed < EMPTY_BODY_GAS || isProxy ? idleWeight : weight;
+}

@@ -1,0 +1,139 @@
+/** Assembles the parts of an open harness. */
+
+import { installAssertionCheats } from "../../assertions/cheats.ts";
+import { AssertionMonitor } from "../../assertions/monitor.ts";
+import { CHEATCODE_ADDRESS, type Chain, coderOf, fromHex, signatureOf } from "../../chain/index.ts";
+import type { Address, Snapshot, Write } from "../../evm/index.ts";
+import type { Action, Values } from "../../search/target.ts";
+import { InputError } from "../../support/errors.ts";
+import { dictionaryOf } from "../chain-values.ts";
+import { type Check, Checker, checksOf } from "./checks.ts";
+import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
+import { DIALECTS } from "./dialects.ts";
+import { Executor } from "./executor.ts";
+import { type Fixtures, fixturesOf, listedSenders } from "./foundry-targets.ts";
+import { accountOf, actionsOf, type Handler, handlersOf } from "./handlers.ts";
+import { Judge } from "./judge.ts";
+import type { HarnessPlan } from "./plan.ts";
+import { CodeMap } from "./reach.ts";
+import { Roster } from "./roster.ts";
+import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./selection.ts";
+
+export interface World {
+  plan: HarnessPlan;
+  chain: Chain;
+  deployment: Deployment;
+  /** The state after set-up. */
+  base: Snapshot;
+  /** An action has the index of its handler. The bundle, if there is one, comes after them. */
+  handlers: readonly Handler[];
+  actions: readonly Action[];
+  roster: Roster;
+  judge: Judge;
+  executor: Executor;
+  checker: Checker;
+  monitor: AssertionMonitor | undefined;
+  dictionary(): Values;
+}
+
+export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): World {
+  const { rules } = plan;
+  let origin: Snapshot = 0;
+  const deployment = deployHarness(plan, (chain) => {
+    onChain?.(chain);
+    if (rules.targets === "listed") installAssertionCheats(chain);
+    origin = chain.evm.state.snapshot();
+  });
+  const { chain, skipped } = deployment;
+  const setUp = chain.evm.state.changes(origin);
+  const contracts = contractsOf(deployment, setUp);
+  const fixtures = fixturesOf(deployment);
+
+  const entries = skipped !== undefined ? [] : plan.tests ? testEntries(deployment, plan.tests) : selectEntries(deployment, contracts);
+  const senders = rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
+  // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
+  const addresses = plan.tests ? DIALECTS.echidna.senders : senders;
+  const handlers = handlersOf(entries, rules, { fixtures, addresses, contracts });
+  if (plan.tests) for (const handler of handlers) handler.prelude = preludeOf(deployment, handler.selector);
+  const checks = skipped === undefined ? checksOf(deployment, plan) : [];
+  if (skipped === undefined) ensureTestable(plan, deployment, handlers, checks, setUp);
+
+  const monitor = plan.assertions.length > 0 ? new AssertionMonitor(chain) : undefined;
+  monitor?.attachChoices(plan.assertions, deployment.address);
+  const judge = new Judge(deployment);
+  const executor = new Executor(chain, rules, handlers, senders.map(accountOf), judge);
+  const actions = actionsOf(handlers, rules, senders.length, monitor !== undefined && !plan.tests);
+  const base = deployment.finishSetUp();
+  return {
+    plan,
+    chain,
+    deployment,
+    base,
+    handlers,
+    actions,
+    roster: new Roster(chain, handlers, actions.length),
+    judge,
+    executor,
+    checker: new Checker(deployment, checks, judge),
+    monitor,
+    dictionary: () => fullDictionary(deployment, setUp, senders, fixtures),
+  };
+}
+
+function testEntries({ artifact, address }: Deployed, tests: readonly string[]): Entry[] {
+  return functionsOf(artifact)
+    .filter((item) => tests.includes(signatureOf(item)))
+    .map((item) => ({ artifact, item, address, weight: FULL_WEIGHT }));
+}
+
+function fullDictionary(deployment: Deployment, setUp: readonly Write[], senders: readonly Address[], fixtures: Fixtures): Values {
+  const { words, addresses, bytes } = dictionaryOf(deployment.chain, setUp, deployment.preimages);
+  const texts = [...fixtures.values()]
+    .filter(({ type }) => type === "bytes" || type === "string")
+    .flatMap(({ values }) => values.map((value) => fromHex(coderOf("bytes").decode(value)[0] as string)));
+  return { words, addresses: [...new Set([...senders.map(BigInt), ...addresses])], bytes: [...texts, ...bytes] };
+}
+
+function ensureTestable(
+  plan: HarnessPlan,
+  deployment: Deployment,
+  handlers: readonly Handler[],
+  checks: readonly Check[],
+  setUp: readonly Write[],
+): void {
+  const { rules, artifact } = deployment;
+  const prefixes = [...new Set([...rules.propertyPrefixes, ...rules.invariantPrefixes, ...rules.objectivePrefixes])];
+  const isExploring = prefixes.length === 0 && rules.panics.length === 0;
+  const hasOracle = checks.length > 0 || plan.assertions.length > 0 || rules.failOnRevert || plan.tests || isExploring;
+  if (!hasOracle && !canFail(deployment, setUp)) {
+    const lacks = [
+      ...(prefixes.length > 0 ? [`no property (${prefixes.map((prefix) => `${prefix}*`).join(", ")})`] : []),
+      ...(rules.panics.length > 0 ? ["no assertion"] : []),
+    ];
+    throw new InputError(`${artifact.name} has nothing to test: ${lacks.join(" and ")}.`);
+  }
+  if (handlers.some(({ instances }) => instances.length > 0)) return;
+  const advice =
+    rules.targets === "listed"
+      ? "No target contract has a function that changes state. Check setUp, and its target and exclude lists."
+      : rules.onlyFunctions || rules.excludedFunctions.length > 0
+        ? "Check the config's function filters, whose entries read Contract.f(uint256)."
+        : "It has no function that changes state or can fail an assertion.";
+  throw new InputError(`${artifact.name} has nothing to call. ${advice}`);
+}
+
+/** Whether any code that set-up left, or that it can create, holds a check that counts under these rules. */
+function canFail({ chain, rules }: Deployment, setUp: readonly Write[]): boolean {
+  const { artifacts } = chain.build;
+  const declaresEvent = artifacts.some(({ abi }) => abi.some((item) => item.type === "event" && item.name === "AssertionFailed"));
+  if (rules.assertions && rules.assertionEvents && declaresEvent) return true;
+  const marks = rules.assertions ? [fromHex(CHEATCODE_ADDRESS), Buffer.from("assertion failed")] : [];
+  const codes = setUp.flatMap((write) => (write.kind === "code" ? [Buffer.from(write.after)] : []));
+  const carried = artifacts
+    .map(({ runtime }) => Buffer.from(runtime.object, "hex"))
+    .filter((part) => part.length > 0 && codes.some((code) => code.includes(part)));
+  return [...codes, ...carried].some((code) => {
+    const { panics } = new CodeMap(code).reach();
+    return rules.panics.some((panic) => panics.has(panic)) || marks.some((mark) => code.includes(Buffer.from(mark)));
+  });
+}
