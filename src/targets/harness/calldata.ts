@@ -24,7 +24,8 @@ export function layoutOf(param: Param): Layout {
   if (param.kind !== "array" && param.kind !== "tuple") return { kind: "static", head: 1, members: [], length: -1 };
   const members = param.kind === "array" ? [layoutOf(param.element)] : param.fields.map(layoutOf);
   const length = param.kind === "array" ? (param.length ?? -1) : 1;
-  if (length < 0 || members.some(({ kind }) => kind !== "static")) return { kind: param.kind, head: 1, members, length };
+  if (length < 0 || members.some(({ kind }) => kind !== "static"))
+    return { kind: param.kind, head: 1, members, length };
   return { kind: "static", head: length * members.reduce((sum, { head }) => sum + head, 0), members: [], length: -1 };
 }
 

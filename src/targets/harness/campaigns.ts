@@ -68,7 +68,9 @@ function echidnaCampaigns(project: Project, artifact: Artifact, notes: string[])
   // Many projects give the mode on the command line.
   const mode = echidnaMode(config) ?? (prefixed.length > 0 ? "property" : "assertion");
   if (!echidnaMode(config) && mode === "assertion") {
-    notes.push(`The config sets no testMode and ${artifact.name} has no ${prefix} function, so assertions are checked.`);
+    notes.push(
+      `The config sets no testMode and ${artifact.name} has no ${prefix} function, so assertions are checked.`,
+    );
   }
   const rules = echidnaRules(config, mode);
   const unchecked = prefixed.filter(({ outputs }) => outputs[0]?.type === "bool").map(({ name }) => name);
@@ -140,8 +142,12 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
     } else {
       campaign.invariants = [...(campaign.invariants ?? []), name];
       // With a timeout, forge runs for that long whatever `runs` says.
-      campaign.budget = budgetOf(Math.max(calls, timeout ? 0 : (runs ?? 0) * rules.sequenceLength), Math.max(seconds, timeout ?? 0));
-      if (runs === 0) notes.push("foundry.toml sets invariant.runs to 0, which would test nothing, so it is passed over.");
+      campaign.budget = budgetOf(
+        Math.max(calls, timeout ? 0 : (runs ?? 0) * rules.sequenceLength),
+        Math.max(seconds, timeout ?? 0),
+      );
+      if (runs === 0)
+        notes.push("foundry.toml sets invariant.runs to 0, which would test nothing, so it is passed over.");
     }
   }
   return [...campaigns.values()];

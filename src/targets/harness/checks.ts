@@ -30,7 +30,13 @@ const NONE: readonly Failure[] = [];
 
 function descriptionOf(doc: string | undefined): string | undefined {
   const lines = (doc ?? "").split("\n").filter((line) => !line.includes("forge-config:"));
-  return lines.join(" ").replace(/@(notice|dev|title)\b/g, "").replace(/\s+/g, " ").trim() || undefined;
+  return (
+    lines
+      .join(" ")
+      .replace(/@(notice|dev|title)\b/g, "")
+      .replace(/\s+/g, " ")
+      .trim() || undefined
+  );
 }
 
 export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
@@ -149,7 +155,9 @@ export class Checker {
 
     if (check.role === "objective") {
       check.answered = status === Status.Success && lane.outputSize >= 32;
-      check.score = check.answered ? BigInt.asIntN(256, BigInt(`0x${Buffer.from(lane.output()).toString("hex", 0, 32)}`)) : undefined;
+      check.score = check.answered
+        ? BigInt.asIntN(256, BigInt(`0x${Buffer.from(lane.output()).toString("hex", 0, 32)}`))
+        : undefined;
     } else {
       const earlier = judge.failures.length;
       check.answered = judge.check(check, check.role, status);

@@ -57,7 +57,15 @@ function pattern(source: string, key: string): RegExp {
 }
 
 function globPattern(glob: string): string {
-  const pieces: Record<string, string> = { "**/": "(.*/)?", "**": ".*", "*": ".*", "?": ".", "{": "(", "}": ")", ",": "|" };
+  const pieces: Record<string, string> = {
+    "**/": "(.*/)?",
+    "**": ".*",
+    "*": ".*",
+    "?": ".",
+    "{": "(",
+    "}": ")",
+    ",": "|",
+  };
   return `^${glob.replace(/^\.\//, "").replace(/\*\*\/?|[*?{},.+^$()|]/g, (piece) => pieces[piece] ?? `\\${piece}`)}$`;
 }
 
@@ -106,7 +114,8 @@ export function namedCandidate(name: string, outlines: readonly Outline[], confi
     const known = outlines.filter(({ kind }) => kind === "contract").map((outline) => outline.name);
     const similar = known.filter((other) => other.toLowerCase().includes(name.toLowerCase()));
     const listed = [...new Set(similar.length > 0 ? similar : known)];
-    const hint = listed.length > 0 ? ` There are: ${listed.slice(0, 20).join(", ")}${listed.length > 20 ? ", …" : "."}` : "";
+    const hint =
+      listed.length > 0 ? ` There are: ${listed.slice(0, 20).join(", ")}${listed.length > 20 ? ", …" : "."}` : "";
     throw new InputError(`There is no contract named ${name}.${hint}`);
   }
   const target = configs.medusa?.values.compilation?.platformConfig?.target;
@@ -117,11 +126,14 @@ export function namedCandidate(name: string, outlines: readonly Outline[], confi
   ];
   for (const preferred of preferences) if (matches.some(preferred)) matches = matches.filter(preferred);
   if (matches.length > 1) {
-    throw new InputError(`${name} could mean ${matches.map(({ id }) => id).join(" or ")}. Use one of these full names.`);
+    throw new InputError(
+      `${name} could mean ${matches.map(({ id }) => id).join(" or ")}. Use one of these full names.`,
+    );
   }
   const [outline] = matches;
   if (outline.kind !== "contract") {
-    const what = outline.kind === "abstract" ? "abstract" : `${outline.kind === "library" ? "a" : "an"} ${outline.kind}`;
+    const what =
+      outline.kind === "abstract" ? "abstract" : `${outline.kind === "library" ? "a" : "an"} ${outline.kind}`;
     throw new InputError(`${outline.id} is ${what}, so it cannot be deployed as a harness.`);
   }
   return { outline, dialect: dialectOf(outline, configs), evidence: "named" };
@@ -136,9 +148,12 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
     (outline: Outline): Candidate => ({ outline, dialect: dialectOf(outline, configs), evidence });
 
   const foundryStyle =
-    configs.chosen === "foundry" || (configs.chosen === "echidna" && echidnaMode(configs.echidna?.values ?? {}) === "foundry");
+    configs.chosen === "foundry" ||
+    (configs.chosen === "echidna" && echidnaMode(configs.echidna?.values ?? {}) === "foundry");
   const campaigns = contracts
-    .filter((outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, configs))
+    .filter(
+      (outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, configs),
+    )
     .map(candidate("marked"));
   if (foundryStyle) return campaigns;
 
@@ -157,10 +172,18 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
   };
   const marked = others.filter((outline) => hasPrefixed(outline, marks.prefixes));
   const found = campaigns.length + marked.length > 0;
-  const guessed = marks.assertions ? guess(project, others.filter((outline) => !marked.includes(outline)), found) : [];
+  const guessed = marks.assertions
+    ? guess(
+        project,
+        others.filter((outline) => !marked.includes(outline)),
+        found,
+      )
+    : [];
   return [
     ...campaigns,
-    ...leaves([...marked, ...guessed]).map((outline) => candidate(marked.includes(outline) ? "marked" : "guessed")(outline)),
+    ...leaves([...marked, ...guessed]).map((outline) =>
+      candidate(marked.includes(outline) ? "marked" : "guessed")(outline),
+    ),
   ];
 }
 

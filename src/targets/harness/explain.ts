@@ -46,9 +46,11 @@ function declarationOf({ chain }: World, { name, contract }: Check): SourcePlace
   const artifact = chain.identify(contract.address);
   const declaration = new RegExp(`^.*\\bfunction\\s+${name.replaceAll("$", "\\$")}\\s*\\(.*`, "m");
   for (const owner of artifact ? [artifact.name, ...artifact.bases] : []) {
-    const path = owner === artifact?.name ? artifact.path : chain.build.artifacts.find((other) => other.name === owner)?.path;
+    const path =
+      owner === artifact?.name ? artifact.path : chain.build.artifacts.find((other) => other.name === owner)?.path;
     const match = path === undefined ? null : declaration.exec(chain.build.sources[path] ?? "");
-    if (path && match) return { path, line: match.input.slice(0, match.index).split("\n").length, text: match[0].trim() };
+    if (path && match)
+      return { path, line: match.input.slice(0, match.index).split("\n").length, text: match[0].trim() };
   }
   return undefined;
 }
@@ -67,7 +69,8 @@ export function explain(world: World, calls: readonly Call[]): Explanation {
       const fresh = judge.failures.filter(({ key }) => !failures.has(key));
       if (fresh.length === 0) continue;
       const { place, calls: traces } = chain.trace(() => checker.evaluate(check));
-      for (const failure of fresh) add({ ...failure, step, place: place ?? declarationOf(world, check), trace: traces.at(-1) });
+      for (const failure of fresh)
+        add({ ...failure, step, place: place ?? declarationOf(world, check), trace: traces.at(-1) });
     }
   };
 
@@ -90,11 +93,19 @@ export function explain(world: World, calls: readonly Call[]): Explanation {
     runChecks(checker.regular, step);
     return { ...explained, changes };
   });
-  runChecks(checker.closing.filter((check) => !checker.demanding.includes(check)), calls.length - 1);
+  runChecks(
+    checker.closing.filter((check) => !checker.demanding.includes(check)),
+    calls.length - 1,
+  );
   return { steps, failures: [...failures.values()] };
 }
 
-function explainStep(world: World, call: Call, { transactions, succeeded }: PlayedStep, traces: CallTrace[]): Omit<ExplainedStep, "changes"> {
+function explainStep(
+  world: World,
+  call: Call,
+  { transactions, succeeded }: PlayedStep,
+  traces: CallTrace[],
+): Omit<ExplainedStep, "changes"> {
   const { executor, chain } = world;
   const from = executor.senders[executor.sender].address;
   const value = transactions.reduce((sum, transaction) => sum + transaction.value, 0n);

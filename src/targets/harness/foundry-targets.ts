@@ -1,7 +1,15 @@
 /** Foundry's getters: target and exclude lists, senders and fixtures. */
 
 import type { AbiFunction } from "abitype";
-import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, coderOf, STASH_ADDRESS, toAddress, toHex } from "../../chain/index.ts";
+import {
+  CHEATCODE_ADDRESS,
+  CONSOLE_ADDRESS,
+  CREATE2_FACTORY,
+  coderOf,
+  STASH_ADDRESS,
+  toAddress,
+  toHex,
+} from "../../chain/index.ts";
 import type { Address, Write } from "../../evm/index.ts";
 import { type Artifact, findArtifact } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
@@ -36,7 +44,8 @@ export function listedTargets(deployment: Deployment, contracts: readonly Deploy
       throw new InputError(`${deployment.artifact.name}.${getter}(): ${(error as Error).message}`);
     }
   };
-  const artifacts = (getter: string): Artifact[] => list<string>(deployment, getter, "string").map((name) => named(getter, name));
+  const artifacts = (getter: string): Artifact[] =>
+    list<string>(deployment, getter, "string").map((name) => named(getter, name));
   const selectors = (getter: string): Map<Address, Set<number>> =>
     selectorsBy(list<[Address, string[]]>(deployment, getter, "(address,bytes4[])"));
 
@@ -64,7 +73,10 @@ export function listedTargets(deployment: Deployment, contracts: readonly Deploy
     for (const name of names) chosen.push({ address, artifact: named("targetInterfaces", name) });
   }
   // A proxy that is listed by its address alone has no functions of its own to call.
-  for (const address of new Set([...targeted.filter((other) => !excluded.includes(other)), ...targetedSelectors.keys()])) {
+  for (const address of new Set([
+    ...targeted.filter((other) => !excluded.includes(other)),
+    ...targetedSelectors.keys(),
+  ])) {
     const isCallable = chosen.some((other) => other.address === address && !functionsOf(other.artifact).every(isView));
     const implementation = isCallable ? undefined : chain.implementationOf(address);
     const artifact = implementation && chain.identify(implementation);
@@ -73,7 +85,12 @@ export function listedTargets(deployment: Deployment, contracts: readonly Deploy
 
   const exposures: Exposure[] = chosen.map(({ artifact, address }) => {
     const only = [...(targetedSelectors.get(address) ?? []), ...(artifactSelectors.get(artifact) ?? [])];
-    return { artifact, address, only: only.length > 0 ? new Set(only) : undefined, excluded: excludedSelectors.get(address) };
+    return {
+      artifact,
+      address,
+      only: only.length > 0 ? new Set(only) : undefined,
+      excluded: excludedSelectors.get(address),
+    };
   });
   if (targeted.length > 0) return exposures;
   const creators = contracts.filter(({ address }) => address !== self || targetedSelectors.has(self));
@@ -93,14 +110,20 @@ export function listedSenders(deployment: Deployment, setUp: readonly Write[]): 
   const targeted = list<Address>(deployment, "targetSenders", "address");
   if (targeted.length > 0) {
     if (targeted.some(isAllowed)) return [...new Set(targeted.filter(isAllowed))];
-    throw new InputError(`${deployment.artifact.name} excludes every sender that it targets, so nobody could make a call.`);
+    throw new InputError(
+      `${deployment.artifact.name} excludes every sender that it targets, so nobody could make a call.`,
+    );
   }
   if (rules.senders.length > 0) return rules.senders.filter(isAllowed);
 
   const funded = setUp.flatMap((write) => (write.kind === "balance" ? [BigInt(write.address)] : []));
-  const stored = setUp.flatMap((write) => (write.kind === "storage" && write.address !== STASH_ADDRESS ? [write.after] : []));
+  const stored = setUp.flatMap((write) =>
+    write.kind === "storage" && write.address !== STASH_ADDRESS ? [write.after] : [],
+  );
   const keys = preimages.filter(({ length }) => length === 64).map((input) => BigInt(toHex(input.subarray(0, 32))));
-  const known = [...new Set([...funded, ...[...stored, ...keys].filter(looksLikeAddress), ...addressVariables(deployment, setUp)])]
+  const known = [
+    ...new Set([...funded, ...[...stored, ...keys].filter(looksLikeAddress), ...addressVariables(deployment, setUp)]),
+  ]
     .filter((word) => word > LAST_PRECOMPILE)
     .map(toAddress)
     .filter((address) => address !== rules.deployer && isAllowed(address) && chain.evm.state.codeBase(address) < 0)
@@ -118,7 +141,9 @@ function addressVariables({ chain }: Deployment, setUp: readonly Write[]): bigin
     if (!artifact) return [];
     return artifact.storageLayout.storage
       .filter(({ type }) => type.startsWith("t_address"))
-      .map(({ slot, offset }) => BigInt.asUintN(160, chain.evm.state.storage(write.address, BigInt(slot)) >> BigInt(8 * offset)));
+      .map(({ slot, offset }) =>
+        BigInt.asUintN(160, chain.evm.state.storage(write.address, BigInt(slot)) >> BigInt(8 * offset)),
+      );
   });
 }
 
@@ -146,7 +171,8 @@ export function fixturesOf(deployment: Deployment): Fixtures {
 
 /** A function gives them all at once, a public array's getter one at a time. */
 function fixtureValues(deployment: Deployment, item: AbiFunction): unknown[] {
-  if (item.inputs.length === 0) return item.outputs[0].type.endsWith("]") ? ((ask(deployment, item) ?? []) as unknown[]) : [];
+  if (item.inputs.length === 0)
+    return item.outputs[0].type.endsWith("]") ? ((ask(deployment, item) ?? []) as unknown[]) : [];
   const values: unknown[] = [];
   while (item.inputs[0].type === "uint256" && values.length < MAX_FIXTURES) {
     const value = ask(deployment, item, values.length);

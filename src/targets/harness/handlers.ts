@@ -70,7 +70,10 @@ export interface Hints {
 function withAddresses(param: Param, parameter: AbiParameter, hints: Hints): Param {
   if (param.kind === "array") return { ...param, element: withAddresses(param.element, parameter, hints) };
   if (param.kind === "tuple" && "components" in parameter) {
-    return { ...param, fields: param.fields.map((field, index) => withAddresses(field, parameter.components[index], hints)) };
+    return {
+      ...param,
+      fields: param.fields.map((field, index) => withAddresses(field, parameter.components[index], hints)),
+    };
   }
   if (param.kind !== "address") return param;
   const type = /^contract (\w+)/.exec(parameter.internalType ?? "")?.[1];
@@ -114,7 +117,8 @@ function handlerOf(entry: Entry, key: string, rules: Rules, hints: Hints): Handl
     instances: [],
     grows: false,
     instanceChoices: 1,
-    shadowed: item === "fallback" ? new Set(functionsOf(artifact).map((other) => functionCoder(other).selector)) : undefined,
+    shadowed:
+      item === "fallback" ? new Set(functionsOf(artifact).map((other) => functionCoder(other).selector)) : undefined,
     prelude: [],
   };
 }
@@ -133,7 +137,8 @@ export function handlersOf(entries: readonly Entry[], rules: Rules, hints: Hints
     const handler = handlers.get(key) ?? handlerOf(entry, key, rules, hints);
     handlers.set(key, handler);
     if (address === undefined) handler.grows = true;
-    else if (!handler.instances.some((instance) => instance.address === address)) handler.instances.push(accountOf(address));
+    else if (!handler.instances.some((instance) => instance.address === address))
+      handler.instances.push(accountOf(address));
     handler.fromSetUp = handler.instances.length > 0;
     handler.weight = weight * Math.max(1, handler.instances.length);
     handler.instanceChoices = handler.instances.length + (handler.grows ? MAX_CREATED : 0);
@@ -149,8 +154,10 @@ export function nestable(handlers: readonly Handler[]): Handler[] {
 export function actionsOf(handlers: readonly Handler[], rules: Rules, senders: number, bundles: boolean): Action[] {
   const lead: Param[] = [];
   if (senders > 1) lead.push({ kind: "choice", name: "sender", role: "sender", count: senders });
-  if (rules.maxSeconds > 0) lead.push({ kind: "uint", name: "seconds", role: "seconds", bits: 64, max: BigInt(rules.maxSeconds) });
-  if (rules.maxBlocks > 0) lead.push({ kind: "uint", name: "blocks", role: "blocks", bits: 64, max: BigInt(rules.maxBlocks) });
+  if (rules.maxSeconds > 0)
+    lead.push({ kind: "uint", name: "seconds", role: "seconds", bits: 64, max: BigInt(rules.maxSeconds) });
+  if (rules.maxBlocks > 0)
+    lead.push({ kind: "uint", name: "blocks", role: "blocks", bits: 64, max: BigInt(rules.maxBlocks) });
 
   const fieldsOf = ({ instanceChoices: count, takesEther, inputs }: Handler): Param[] => [
     ...(count > 1 ? [{ kind: "choice", name: "instance", role: "instance", count } as const] : []),

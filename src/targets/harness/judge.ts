@@ -76,7 +76,8 @@ export class Judge {
   mute(keys: readonly string[]): string[] {
     const previous = [...this.muted];
     const counts = new Map<string, number>();
-    for (const [place] of keys.map((key) => key.split(LABEL_SEPARATOR, 1))) counts.set(place, (counts.get(place) ?? 0) + 1);
+    for (const [place] of keys.map((key) => key.split(LABEL_SEPARATOR, 1)))
+      counts.set(place, (counts.get(place) ?? 0) + 1);
     this.muted = new Set(keys);
     this.crowded = new Set([...counts.keys()].filter((place) => (counts.get(place) as number) >= MAX_LABELS_PER_PLACE));
     return previous;
@@ -99,7 +100,8 @@ export class Judge {
     const reason = this.reasons.read(status);
     this.reason = reason;
     if (reason.kind === "skip") return Verdict.Skip;
-    const asserted = reason.kind === "panic" ? rules.panics.includes(reason.panic) : reason.kind === "assertion" && rules.assertions;
+    const asserted =
+      reason.kind === "panic" ? rules.panics.includes(reason.panic) : reason.kind === "assertion" && rules.assertions;
     // An event and the panic that follows it are one failure.
     const signalled = this.lane.sawFlaggedLog && (asserted || this.eventsCount()) && this.events(handler);
     if (!signalled && (asserted || mustSucceed)) this.revert(handler, reason, asserted, true);
@@ -149,7 +151,13 @@ export class Judge {
 
   private revert(suspect: Suspect, reason: Reason, asserted: boolean, isHandler: boolean): void {
     const label = reason.panic === ASSERTION_PANIC ? this.signals.label() : undefined;
-    const cause = !asserted ? "revert" : this.status === Status.Invalid ? "invalid" : reason.kind === "panic" ? "panic" : "assertion";
+    const cause = !asserted
+      ? "revert"
+      : this.status === Status.Invalid
+        ? "invalid"
+        : reason.kind === "panic"
+          ? "panic"
+          : "assertion";
     // A library's assertions all fail at the same few sites, so its label alone says which property broke.
     if (label?.length) this.report(suspect, cause, 0, label, isHandler);
     else this.report(suspect, cause, this.lane.failureSite, undefined, false, reason);
@@ -178,10 +186,20 @@ export class Judge {
     const { key, place } = identity;
     if (this.muted.has(key) || this.crowded.has(place) || this.failures.some((other) => other.key === key)) return;
     const name = label && namedByLabel ? utf8.decode(label.subarray(labelStart(label, label.length))) : suspect.name;
-    this.failures.push({ key, name, message: this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log) });
+    this.failures.push({
+      key,
+      name,
+      message: this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log),
+    });
   }
 
-  private describe(suspect: Suspect, cause: Cause, label: string, namedByLabel: boolean, log: number | undefined): string {
+  private describe(
+    suspect: Suspect,
+    cause: Cause,
+    label: string,
+    namedByLabel: boolean,
+    log: number | undefined,
+  ): string {
     const { chain } = this;
     if (log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
     if (cause === "false") return "returned false";
@@ -190,7 +208,8 @@ export class Judge {
     if (cause === "flag") return "assertion failed: the test's failed flag was set";
     const output = this.lane.output();
     const asserted = cause === "assertion" ? chain.cheats.failedAssertion(output) : undefined;
-    if (asserted !== undefined) return asserted.startsWith("assertion failed") ? asserted : `assertion failed: ${asserted}`;
+    if (asserted !== undefined)
+      return asserted.startsWith("assertion failed") ? asserted : `assertion failed: ${asserted}`;
     const reason = chain.decoder.describeFailure({ status: this.status, output });
     return cause === "revert" && this.status === Status.Revert ? `reverted: ${reason}` : reason;
   }

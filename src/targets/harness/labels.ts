@@ -18,7 +18,8 @@ const COMPARISON = Buffer.from("Invalid: ");
 const REASON = Buffer.from("reason: ");
 
 const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
-const isWordByte = (byte: number): boolean => isDigit(byte) || ((byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a) || byte === 0x5f;
+const isWordByte = (byte: number): boolean =>
+  isDigit(byte) || ((byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a) || byte === 0x5f;
 
 /** Stays a small integer, which a Map looks up fastest. */
 export function mix(hash: number, value: number): number {
@@ -40,7 +41,8 @@ function holds(bytes: Uint8Array, at: number, part: Uint8Array): boolean {
 /** fuzzlib and Crytic's properties write `Invalid: 5!=7, reason: <label>`. */
 export function labelStart(text: Uint8Array, end: number): number {
   if (!holds(text, 0, COMPARISON)) return 0;
-  for (let at = COMPARISON.length; at + REASON.length <= end; at++) if (holds(text, at, REASON)) return at + REASON.length;
+  for (let at = COMPARISON.length; at + REASON.length <= end; at++)
+    if (holds(text, at, REASON)) return at + REASON.length;
   return 0;
 }
 
@@ -65,7 +67,9 @@ export class Labels {
 
   /** Returns the hash of the text's stable part. */
   read(text: Uint8Array, size: number = text.length): number {
-    this.literals ??= new Set(this.strings.map((literal) => Buffer.from(literal)).map((bytes) => hashOf(bytes, 0, bytes.length)));
+    this.literals ??= new Set(
+      this.strings.map((literal) => Buffer.from(literal)).map((bytes) => hashOf(bytes, 0, bytes.length)),
+    );
     const start = labelStart(text, size);
     let end = Math.min(size, start + MAX_LABEL_BYTES);
     let isFixed = this.literals.has(hashOf(text, start, end));
@@ -78,7 +82,10 @@ export class Labels {
     for (let at = start; at < end; at++) {
       const previous = at > start ? text[at - 1] : SPACE;
       // The numbers of `P01`, `ESAU-10` and `#3` are parts of names.
-      const inName = isWordByte(previous) || previous === HASH || ((previous === DASH || previous === DOT) && isWordByte(text[at - 2]));
+      const inName =
+        isWordByte(previous) ||
+        previous === HASH ||
+        ((previous === DASH || previous === DOT) && isWordByte(text[at - 2]));
       if (isFixed || !isDigit(text[at]) || inName) {
         stable[length++] = text[at];
         continue;

@@ -38,7 +38,9 @@ export async function loadPeerCorpora({ corpora, plan }: PlannedHarness, subject
       }
     }
     if (files.length === 0) continue;
-    notes.push(`${plan.name} starts from ${sequences.length - earlier} of the ${files.length} sequences in ${shown(folder)}.`);
+    notes.push(
+      `${plan.name} starts from ${sequences.length - earlier} of the ${files.length} sequences in ${shown(folder)}.`,
+    );
     const others = unreadable.length > 1 ? ` and ${unreadable.length - 1} more files` : "";
     if (unreadable.length > 0) notes.push(`${unreadable[0]}${others} could not be read as a corpus.`);
   }
@@ -68,7 +70,9 @@ function jsonOf(parameter: AbiParameter, value: unknown): Json {
   }
   if ("components" in parameter) {
     const fields = value as Record<string | number, unknown>;
-    return parameter.components.map((field, index) => jsonOf(field, fields[Array.isArray(value) ? index : (field.name ?? "")]));
+    return parameter.components.map((field, index) =>
+      jsonOf(field, fields[Array.isArray(value) ? index : (field.name ?? "")]),
+    );
   }
   if (type.startsWith("bytes")) return `0x${String(value).replace(/^0x/, "")}`;
   return typeof value === "bigint" ? String(value) : (value as Json);
@@ -97,15 +101,18 @@ function adopt({ handlers, executor: { senders }, plan: { rules } }: World, call
     if (!input || !handler) continue;
 
     const { item } = handler;
-    const values = "signature" in input ? input.args : item ? functionCoder(item).input.decode(fromHex(input.calldata)) : [];
+    const values =
+      "signature" in input ? input.args : item ? functionCoder(item).input.decode(fromHex(input.calldata)) : [];
     const known = senders.find(({ address }) => BigInt(address) === from);
     if (!known && !strangers.includes(from)) strangers.push(from);
     stored.push({
       action: handler.key,
-      args: item?.inputs.map((parameter, index) => jsonOf(parameter, values[index])) ?? ("calldata" in input && handler.kind === "fallback" ? [input.calldata] : []),
+      args:
+        item?.inputs.map((parameter, index) => jsonOf(parameter, values[index])) ??
+        ("calldata" in input && handler.kind === "fallback" ? [input.calldata] : []),
       sender: (known ?? senders[strangers.indexOf(from) % senders.length]).address,
       instance: Math.max(0, instanceOf(handler)),
-      value: String(handler.takesEther ? (value < rules.maxValue ? value : rules.maxValue) : 0n),
+      value: String(handler.takesEther ? value : 0n),
       seconds: String(seconds),
       blocks: String(blocks),
     });

@@ -13,12 +13,27 @@ export interface PeerCall {
   blocks: bigint;
 }
 
-const whole = v.pipe(v.union([v.string(), v.number()]), v.transform((value) => BigInt(value)));
+const whole = v.pipe(
+  v.union([v.string(), v.number()]),
+  v.transform((value) => BigInt(value)),
+);
 const amount = v.nullish(whole, 0);
 
 const CONTROL_NAMES =
-  "NUL SOH STX ETX EOT ENQ ACK BEL BS HT LF VT FF CR SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC FS GS RS US SP".split(" ");
-const SHORT_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "&": "", DEL: "\x7f" };
+  "NUL SOH STX ETX EOT ENQ ACK BEL BS HT LF VT FF CR SO SI DLE DC1 DC2 DC3 DC4 NAK SYN ETB CAN EM SUB ESC FS GS RS US SP".split(
+    " ",
+  );
+const SHORT_ESCAPES: Record<string, string> = {
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+  "&": "",
+  DEL: "\x7f",
+};
 // SOH comes before SO in the list, as it must here.
 const HASKELL_ESCAPE = new RegExp(`\\\\(\\d+|${CONTROL_NAMES.join("|")}|DEL|.)`, "gs");
 
@@ -73,7 +88,13 @@ function echidnaValue(json: unknown): [type: string, value: Json] {
   return values[tag]();
 }
 
-const echidnaTransaction = v.object({ call: tagged, src: whole, dst: whole, value: amount, delay: v.tuple([whole, whole]) });
+const echidnaTransaction = v.object({
+  call: tagged,
+  src: whole,
+  dst: whole,
+  value: amount,
+  delay: v.tuple([whole, whole]),
+});
 
 function readEchidna(json: unknown): PeerCall[] {
   return v.parse(v.array(v.record(v.string(), v.unknown())), json).map((entry) => {
@@ -96,7 +117,13 @@ const medusaStep = v.object({
     to: whole,
     value: amount,
     data: v.nullish(v.string()),
-    dataAbiValues: v.nullish(v.object({ methodSignature: v.optional(v.string()), methodName: v.optional(v.string()), inputValues: v.nullish(v.array(v.any()), []) })),
+    dataAbiValues: v.nullish(
+      v.object({
+        methodSignature: v.optional(v.string()),
+        methodName: v.optional(v.string()),
+        inputValues: v.nullish(v.array(v.any()), []),
+      }),
+    ),
   }),
   blockTimestampDelay: amount,
   blockNumberDelay: amount,

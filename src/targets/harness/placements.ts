@@ -52,13 +52,17 @@ export function placeContracts(
     }
   }
   if (dialect === "echidna") {
-    for (const [at, creationCode] of configs.echidna?.values.deployBytecodes ?? []) placements.push({ at, creationCode });
+    for (const [at, creationCode] of configs.echidna?.values.deployBytecodes ?? [])
+      placements.push({ at, creationCode });
   }
   for (const [index, name] of (companions.length > 0 ? companions : [outline.name]).entries()) {
     placements.push({
       artifact: isNamedBy(outline, name) ? outline.id : findArtifact(build, name).id,
       at: predeploys.find(([other]) => other === name)?.[1],
-      balance: companions.length > 0 || medusaTargets(configs).length === 0 ? fuzzing?.targetContractsBalances?.[index] : undefined,
+      balance:
+        companions.length > 0 || medusaTargets(configs).length === 0
+          ? fuzzing?.targetContractsBalances?.[index]
+          : undefined,
       args: fuzzing?.constructorArgs?.[name],
       fuzzed: true,
     });

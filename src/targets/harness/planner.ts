@@ -37,7 +37,11 @@ export interface HarnessPlans {
   notes: string[];
 }
 
-const PEERS: Record<Exclude<Dialect, "combined">, string> = { foundry: "Foundry", echidna: "Echidna", medusa: "Medusa" };
+const PEERS: Record<Exclude<Dialect, "combined">, string> = {
+  foundry: "Foundry",
+  echidna: "Echidna",
+  medusa: "Medusa",
+};
 
 /** Finds the harnesses, compiles what they need and no more, and applies their configs. */
 export async function planHarnesses(project: Project, request: HarnessRequest = {}): Promise<HarnessPlans> {
@@ -50,7 +54,8 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   const found = wanted.length > 0 ? wanted.map(({ candidate }) => candidate) : findCandidates(project, outlines);
   if (found.length === 0) return { harnesses: [], notes: [] };
 
-  const isLibrary = (name: string): boolean => outlines.some((other) => other.name === name && other.kind === "library");
+  const isLibrary = (name: string): boolean =>
+    outlines.some((other) => other.name === name && other.kind === "library");
   const build = await buildProject(project, {
     contracts: [...new Set(found.map(({ outline }) => outline.id))],
     optional: [
@@ -82,7 +87,13 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
         name,
         build,
         contract: outline.id,
-        rules: tests ? rules : { ...rules, reentrancy: request.reentrancy ?? rules.reentrancy, sequenceLength: request.depth ?? rules.sequenceLength },
+        rules: tests
+          ? rules
+          : {
+              ...rules,
+              reentrancy: request.reentrancy ?? rules.reentrancy,
+              sequenceLength: request.depth ?? rules.sequenceLength,
+            },
         fork: planFork(project, request.fork, dialect),
         ...placed,
         outside: { root: project.root, ffi: request.ffi },
@@ -101,7 +112,9 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
 }
 
 function planName(outline: Outline, outlines: readonly Outline[]): string {
-  const isShared = outlines.some((other) => other !== outline && other.name === outline.name && other.kind === "contract");
+  const isShared = outlines.some(
+    (other) => other !== outline && other.name === outline.name && other.kind === "contract",
+  );
   return isShared ? outline.id : outline.name;
 }
 

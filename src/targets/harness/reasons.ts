@@ -1,6 +1,16 @@
 /** Why the last transaction did not succeed. Each distinct reason is decoded once. */
 
-import { type Chain, encodeCheatError, encodeError, encodePanic, functionCoder, isAssumeRejection, REJECTION_SELECTOR, selectorOf, skipReason } from "../../chain/index.ts";
+import {
+  type Chain,
+  encodeCheatError,
+  encodeError,
+  encodePanic,
+  functionCoder,
+  isAssumeRejection,
+  REJECTION_SELECTOR,
+  selectorOf,
+  skipReason,
+} from "../../chain/index.ts";
 import { Status } from "../../evm/index.ts";
 import { ASSERTION_PANIC, type Rules } from "./dialects.ts";
 import { type Labels, mix } from "./labels.ts";
@@ -80,14 +90,19 @@ export class Reasons {
       const name = `${selector === ERROR ? "Error" : "CheatcodeError"}(${JSON.stringify(text.slice(0, MAX_NAME_LENGTH))})`;
       return { name, kind: isAssertion ? "assertion" : "other", panic: -1 };
     }
-    const isRejection = selector === REJECTION_SELECTOR && (isAssumeRejection(output) || skipReason(output) !== undefined);
+    const isRejection =
+      selector === REJECTION_SELECTOR && (isAssumeRejection(output) || skipReason(output) !== undefined);
     if (isRejection || selector === CLAMP_FAIL) return { name: "skipped", kind: "skip", panic: -1 };
 
-    const panic = status === Status.Invalid ? ASSERTION_PANIC : selector === PANIC && output.length === 36 ? output[35] : -1;
+    const panic =
+      status === Status.Invalid ? ASSERTION_PANIC : selector === PANIC && output.length === 36 ? output[35] : -1;
     if (panic >= 0 || output.length === 0) {
       return { name: chain.decoder.describeFailure({ status, output }), kind: panic >= 0 ? "panic" : "other", panic };
     }
-    const unknown = output.length < 4 ? `${output.length} bytes of revert data` : `error 0x${Buffer.from(output.subarray(0, 4)).toString("hex")}`;
+    const unknown =
+      output.length < 4
+        ? `${output.length} bytes of revert data`
+        : `error 0x${Buffer.from(output.subarray(0, 4)).toString("hex")}`;
     return { name: chain.decoder.error(output)?.name ?? unknown, kind: "other", panic: -1 };
   }
 }

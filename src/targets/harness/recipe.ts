@@ -39,7 +39,9 @@ function literalOf(type: string, value: unknown): string | undefined {
 
 /** Readable where every argument has a literal. */
 function calldataOf({ handler: { item, signature }, data }: Transaction): string {
-  const values = item?.inputs.some(({ type }) => type === "string") ? undefined : item && functionCoder(item).input.decode(data);
+  const values = item?.inputs.some(({ type }) => type === "string")
+    ? undefined
+    : item && functionCoder(item).input.decode(data);
   const literals = values?.map((value, index) => literalOf(item?.inputs[index].type ?? "", value));
   if (!literals || literals.includes(undefined)) return hexLiteral(data);
   return `abi.encodeWithSignature(${[`"${signature}"`, ...literals].join(", ")})`;
@@ -62,12 +64,18 @@ function sceneOf(world: World): Pick<ExportRecipe, "imports" | "body"> {
       : [`vm.createSelectFork(vm.envString("ETH_RPC_URL"), ${forkedAt});`, KEEP_OWN_CODE]),
     ...(baseFee ? [`vm.fee(${baseFee});`] : []),
     ...(coinbase ? [`vm.coinbase(${addressLiteral(toAddress(coinbase))});`] : []),
-    ...[...new Set([rules.deployer, ...rules.senders])].map((account) => `vm.deal(${addressLiteral(account)}, ${rules.accountBalance});`),
+    ...[...new Set([rules.deployer, ...rules.senders])].map(
+      (account) => `vm.deal(${addressLiteral(account)}, ${rules.accountBalance});`,
+    ),
   ];
   for (const { artifact, address, data, balance, value } of creations) {
     if (artifact) imports[artifact.path] = [...new Set([...(imports[artifact.path] ?? []), artifact.name])];
     const compiled = artifact && `type(${artifact.name}).creationCode`;
-    const code = !compiled ? hexLiteral(data) : data.length > 0 ? `abi.encodePacked(${compiled}, ${hexLiteral(data)})` : compiled;
+    const code = !compiled
+      ? hexLiteral(data)
+      : data.length > 0
+        ? `abi.encodePacked(${compiled}, ${hexLiteral(data)})`
+        : compiled;
     if (rules.blockPerDeployment) body.push(...delay(1, 1));
     if (address !== rules.deployer) body.push(`vm.deal(${nameOf(world, address)}, ${balance - value});`);
     if (value > 0n) body.push(`vm.deal(${deployer}, ${deployer}.balance + ${value});`);
@@ -75,7 +83,10 @@ function sceneOf(world: World): Pick<ExportRecipe, "imports" | "body"> {
     body.push(`deployAt(${nameOf(world, address)}, ${deployer}, ${value}, ${code});`);
   }
   if (runsSetUp(harness, rules)) {
-    body.push(`(ok, output) = send(${deployer}, HARNESS, 0, abi.encodeWithSignature("setUp()"), gasleft());`, 'require(ok, "setUp reverted.");');
+    body.push(
+      `(ok, output) = send(${deployer}, HARNESS, 0, abi.encodeWithSignature("setUp()"), gasleft());`,
+      'require(ok, "setUp reverted.");',
+    );
   }
   for (const address of world.executor.reentrant) body.push(`reenter(${addressLiteral(address)});`);
   return { imports, body };
@@ -100,7 +111,9 @@ function linesOf(world: World, transaction: Transaction): { lead: string[]; send
   ];
   if (value > 0n && rules.payment === "minted") lead.push(`vm.deal(${from}, ${from}.balance + ${value});`);
   for (const sender of world.executor.reentrant.map(addressLiteral)) {
-    const held = callback ? [nameOf(world, callback.to), callback.value, calldataOf(callback)] : ["address(0)", 0, '""'];
+    const held = callback
+      ? [nameOf(world, callback.to), callback.value, calldataOf(callback)]
+      : ["address(0)", 0, '""'];
     lead.push(`holdCallback(${[sender, ...held].join(", ")});`);
   }
   return { lead, send: `(ok, output) = send(${from}, ${target}, ${value}, ${calldataOf(transaction)}, CALL_GAS);` };
@@ -138,7 +151,8 @@ function handlerCheck(world: World, failure: Failure): { before: string[]; condi
 function propertyLines(world: World, check: Check, failure: Failure, message: string): string[] {
   const { rules } = world.deployment;
   const isEvent = causeOf(failure) === "event";
-  const holds = check.role === "inverted" ? "!ok" : check.role === "property" ? "ok && abi.decode(output, (bool))" : "ok";
+  const holds =
+    check.role === "inverted" ? "!ok" : check.role === "property" ? "ok && abi.decode(output, (bool))" : "ok";
   const data = `abi.encodeWithSignature("${check.name}()")`;
   return [
     ...(isEvent ? ["vm.recordLogs();"] : []),

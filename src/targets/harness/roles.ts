@@ -20,8 +20,10 @@ export function checkRoleOf({ name, inputs, outputs }: AbiFunction, rules: Rules
   const returns = outputs.map(({ type }) => type).join();
   const inverted = rules.invertedProperties ? rules.propertyPrefixes.map((prefix) => `${prefix}revert_`) : [];
   if (startsWithAny(name, inverted)) return "inverted";
-  if (returns === "bool" && startsWithAny(name, [...rules.propertyPrefixes, ...rules.invariantPrefixes])) return "property";
-  if (returns === "int256" && startsWithAny(name, [...rules.objectivePrefixes, ...rules.invariantPrefixes])) return "objective";
+  if (returns === "bool" && startsWithAny(name, [...rules.propertyPrefixes, ...rules.invariantPrefixes]))
+    return "property";
+  if (returns === "int256" && startsWithAny(name, [...rules.objectivePrefixes, ...rules.invariantPrefixes]))
+    return "objective";
   if (startsWithAny(name, rules.invariantPrefixes)) return "invariant";
   return name === "afterInvariant" && rules.invariantPrefixes.length > 0 ? "closing" : undefined;
 }

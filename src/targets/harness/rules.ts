@@ -82,7 +82,9 @@ export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
   };
   const allowList = config.filterBlacklist === false;
   if (allowList && !config.filterFunctions?.length) {
-    throw new InputError("The config sets filterBlacklist to false and lists no filterFunctions, so nothing is called.");
+    throw new InputError(
+      "The config sets filterBlacklist to false and lists no filterFunctions, so nothing is called.",
+    );
   }
   const base = { ...DIALECTS.echidna, propertyPrefixes: [], reservedPrefixes: prefixes, ...modes[mode] };
   // Echidna drops both parts of a delay when either is zero.

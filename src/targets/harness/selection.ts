@@ -1,10 +1,10 @@
 /** Chooses what the fuzzer calls, and who calls it. */
 
 import type { AbiFunction } from "abitype";
+import { isAssertion } from "../../assertions/choice.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, fromHex, functionCoder } from "../../chain/index.ts";
 import type { Address, Write } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
-import { isAssertion } from "../../assertions/choice.ts";
 import { type Deployed, type Deployment, functionsOf, runsSetUp } from "./deployment.ts";
 import { startsWithAny } from "./discovery.ts";
 import { listedTargets } from "./foundry-targets.ts";
@@ -39,7 +39,9 @@ const SERVICES = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY].m
 export function contractsOf({ chain }: Deployment, setUp: readonly Write[]): Deployed[] {
   return setUp.flatMap((write) => {
     const artifact = write.kind === "code" && !SERVICES.has(write.address) && chain.identify(write.address);
-    return artifact && artifact.kind === "contract" && !isAssertion(artifact) ? [{ artifact, address: write.address }] : [];
+    return artifact && artifact.kind === "contract" && !isAssertion(artifact)
+      ? [{ artifact, address: write.address }]
+      : [];
   });
 }
 
@@ -117,7 +119,8 @@ function unnamedWeight(
   mapOf: (artifact: Artifact) => CodeMap,
 ): number {
   if (only || rules.onlyFunctions || !artifact.abi.some(({ type }) => type === kind)) return 0;
-  if (rules.excludedFunctions.some((entry) => [`${artifact.name}.()`, `${artifact.name}.${kind}()`].includes(entry))) return 0;
+  if (rules.excludedFunctions.some((entry) => [`${artifact.name}.()`, `${artifact.name}.${kind}()`].includes(entry)))
+    return 0;
   // Through a proxy's fallback the search would reach functions that nobody listed, such as an upgrade.
   const isLinked = Object.keys(artifact.runtime.links).length > 0;
   if (kind === "fallback" && !isLinked && mapOf(artifact).reach().delegates) return 0;

@@ -32,7 +32,9 @@ export function storeCall({ actions, executor }: World, { action, words }: Call)
         const chosen = (param === union ? [value] : value) as [bigint, Value[]][];
         const calls = chosen
           .filter(([option]) => param !== union || option > 0n)
-          .map(([option, fields]) => store(union.options[Number(option)].name, fieldsOf(union.options[Number(option)]), fields));
+          .map(([option, fields]) =>
+            store(union.options[Number(option)].name, fieldsOf(union.options[Number(option)]), fields),
+          );
         if (calls.length > 0) stored.calls = calls;
       } else if (param.role === "sender") stored.sender = executor.senders[Number(value)].address;
       else if (param.role === undefined) stored.args.push(valueToJson(param, value));
@@ -59,12 +61,14 @@ export function restoreCall({ actions, executor, plan }: World, call: StoredCall
   const restore = (stored: StoredCall, params: readonly Param[]): Value[] => {
     const refuse = (cause: string): InputError => new InputError(`${stored.action} ${cause}.`);
     const inputs = params.filter((param) => !param.role && !innerCalls(param));
-    if (stored.args.length !== inputs.length) throw refuse(`takes ${inputs.length} arguments, not ${stored.args.length}`);
+    if (stored.args.length !== inputs.length)
+      throw refuse(`takes ${inputs.length} arguments, not ${stored.args.length}`);
     const lacks = (role: Param["role"]): boolean => !params.some((param) => param.role === role);
     if (lacks("ether") && Number(stored.value ?? 0) !== 0) throw refuse("takes no ether");
     if (lacks("instance") && stored.instance) throw refuse("has only one instance");
     for (const role of ["seconds", "blocks"] as const) {
-      if (lacks(role) && Number(stored[role] ?? 0) !== 0) throw refuse(`waits some ${role}, but the config allows no such delay`);
+      if (lacks(role) && Number(stored[role] ?? 0) !== 0)
+        throw refuse(`waits some ${role}, but the config allows no such delay`);
     }
     if (stored.calls?.length && !params.some(innerCalls)) throw refuse("has a call back, which needs --reentrancy");
 
@@ -83,7 +87,11 @@ export function restoreCall({ actions, executor, plan }: World, call: StoredCall
       if (param.role === "sender") return BigInt(sender);
       if (param.role === "instance") return valueFromJson(param, stored.instance ?? 0, place);
       // Shrinking adds up the delays of the calls that it drops, so a stored one may pass the config's limit.
-      return valueFromJson({ kind: "uint", name: param.name, bits: param.role === "ether" ? 256 : 53 }, stored[AMOUNTS[param.role]] ?? "0", place);
+      return valueFromJson(
+        { kind: "uint", name: param.name, bits: param.role === "ether" ? 256 : 53 },
+        stored[AMOUNTS[param.role]] ?? "0",
+        place,
+      );
     });
   };
 

@@ -78,9 +78,14 @@ export class HarnessSubject implements Subject {
     const verdict = executor.finish(call, at);
     let cost = CALL_OVERHEAD + executor.gasUsed;
     // fuzzlib's wrapper swallows its own skip, and the transaction succeeds.
-    tally.call(action, executor.sender, verdict === Verdict.Success && evm.lane.sawFlaggedRevert ? Verdict.Skip : verdict);
+    tally.call(
+      action,
+      executor.sender,
+      verdict === Verdict.Success && evm.lane.sawFlaggedRevert ? Verdict.Skip : verdict,
+    );
     if (judge.failed) tally.remark(action, "failed");
-    else if (verdict !== Verdict.Skip && evm.lane.sawPanic && judge.reason?.kind !== "panic") tally.remark(action, "caught");
+    else if (verdict !== Verdict.Skip && evm.lane.sawPanic && judge.reason?.kind !== "panic")
+      tally.remark(action, "caught");
 
     if (verdict === Verdict.Success) {
       if (executor.changedCode && roster.open) roster.admit(before);

@@ -30,7 +30,9 @@ function under(counters: Counters, prefix: string): [string, number][] {
 }
 
 function listOf(names: readonly string[]): string {
-  return names.slice(0, MAX_NAMES).join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "");
+  return (
+    names.slice(0, MAX_NAMES).join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "")
+  );
 }
 
 /** As short as it can be while it means one function. */
@@ -44,10 +46,14 @@ function shortName(handler: Handler, all: readonly Handler[]): string {
 function rowsOf({ actions, handlers, executor, chain }: World, counters: Counters): Row[] {
   const rows = actions.map(({ key }, action): Row => {
     const handler = handlers[action] as Handler | undefined;
-    const [failed, caught] = (["failed", "caught"] as const).map((remark) => counters[counterNames.remark(action, remark)] ?? 0);
+    const [failed, caught] = (["failed", "caught"] as const).map(
+      (remark) => counters[counterNames.remark(action, remark)] ?? 0,
+    );
     const row: Row = { name: key, calls: 0, successes: 0, skips: 0, reverts: {}, callers: {}, handler, failed, caught };
     for (const [sender, { address }] of executor.senders.entries()) {
-      const [successes, reverts, skips] = OUTCOMES.map((outcome) => counters[counterNames.outcome(action, sender, outcome)] ?? 0);
+      const [successes, reverts, skips] = OUTCOMES.map(
+        (outcome) => counters[counterNames.outcome(action, sender, outcome)] ?? 0,
+      );
       if (successes + reverts + skips === 0) continue;
       const name = chain.nameOf(address);
       row.callers[Object.hasOwn(row.callers, name) ? address : name] = { successes, reverts, skips };
@@ -57,7 +63,10 @@ function rowsOf({ actions, handlers, executor, chain }: World, counters: Counter
     }
     const reasons = row.calls > 0 ? under(counters, counterNames.reason(action, "")) : [];
     const others = reasons.slice(MAX_REASONS).reduce((sum, [, count]) => sum + count, 0);
-    row.reverts = Object.fromEntries([...reasons.slice(0, MAX_REASONS), ...(others > 0 ? [["other reasons", others]] : [])]);
+    row.reverts = Object.fromEntries([
+      ...reasons.slice(0, MAX_REASONS),
+      ...(others > 0 ? [["other reasons", others]] : []),
+    ]);
     return row;
   });
   // A contract that could have been created, but never was, has nothing to report.
@@ -79,7 +88,8 @@ function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
     const { name, handler, caught } = row;
     const matters = handler?.kind === "function" && row.calls > 0;
     if (matters && row.successes === 0 && row.failed === 0) warnings.push(`${name} never succeeded: ${whyDead(row)}.`);
-    if (caught > 0) warnings.push(`An assertion failed inside ${name} ${times(caught)} and was caught, so it is no finding.`);
+    if (caught > 0)
+      warnings.push(`An assertion failed inside ${name} ${times(caught)} and was caught, so it is no finding.`);
     const panics = Object.entries(row.reverts).find(([reason]) => reason.startsWith("Panic(0x01)"));
     if (panics && !plan.rules.assertions && !plan.rules.failOnRevert) {
       warnings.push(`${name} failed an assertion ${times(panics[1])}, which is no finding in the config's mode.`);
@@ -104,9 +114,13 @@ function whyVacuous(rows: readonly Row[]): string | undefined {
 function filterWarnings({ plan, chain, deployment }: World): string[] {
   const known = new Set(chain.build.artifacts.map(({ name }) => name));
   const { artifact } = deployment;
-  const own = new Set(artifact.abi.flatMap((item) => (item.type === "function" ? `${artifact.name}.${signatureOf(item)}` : [])));
+  const own = new Set(
+    artifact.abi.flatMap((item) => (item.type === "function" ? `${artifact.name}.${signatureOf(item)}` : [])),
+  );
   const unmatched = [...(plan.rules.onlyFunctions ?? []), ...plan.rules.excludedFunctions].filter((entry) =>
-    entry.startsWith(`${artifact.name}.`) ? !own.has(entry) && !/\.(receive|fallback|)\(\)$/.test(entry) : !known.has(entry.split(".")[0]),
+    entry.startsWith(`${artifact.name}.`)
+      ? !own.has(entry) && !/\.(receive|fallback|)\(\)$/.test(entry)
+      : !known.has(entry.split(".")[0]),
   );
   return unmatched.length > 0 ? [`These function filters match nothing: ${listOf(unmatched)}.`] : [];
 }
@@ -117,7 +131,11 @@ export function summarize(world: World, counters: Counters): Summary {
   const checksOf = (key: string): number => counters[counterNames.check(key)] ?? 0;
   const properties: PropertySummary[] = plan.tests
     ? rows.map(({ name, handler, calls, skips }) => ({ name: handler?.name ?? name, checks: calls - skips }))
-    : checker.all.map(({ name, description, key }) => ({ name, ...(description ? { description } : {}), checks: checksOf(key) }));
+    : checker.all.map(({ name, description, key }) => ({
+        name,
+        ...(description ? { description } : {}),
+        checks: checksOf(key),
+      }));
   const asserted = monitor?.summarize(counters);
 
   const warnings = [

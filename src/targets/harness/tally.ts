@@ -16,7 +16,8 @@ export const REMARKS = ["failed", "caught"] as const;
 export type Remark = (typeof REMARKS)[number];
 
 export const counterNames = {
-  outcome: (action: number, sender: number, outcome: (typeof OUTCOMES)[number]): string => `${action} ${outcome} ${sender}`,
+  outcome: (action: number, sender: number, outcome: (typeof OUTCOMES)[number]): string =>
+    `${action} ${outcome} ${sender}`,
   remark: (action: number, remark: Remark): string => `${action} ${remark}`,
   reason: (action: number, reason: string): string => `${action} reason ${reason}`,
   check: (key: string): string => `check ${key}`,
@@ -66,7 +67,12 @@ export class Tally {
         if (row[index] === 0) continue;
         const sender = Math.floor(index / OUTCOMES.length);
         const kind = index % OUTCOMES.length;
-        add(sender < this.senders ? counterNames.outcome(action, sender, OUTCOMES[kind]) : counterNames.remark(action, REMARKS[kind]), row[index]);
+        add(
+          sender < this.senders
+            ? counterNames.outcome(action, sender, OUTCOMES[kind])
+            : counterNames.remark(action, REMARKS[kind]),
+          row[index],
+        );
       }
       for (const [{ name }, { count }] of this.reasons[action]) add(counterNames.reason(action, name), count);
       row.fill(0);

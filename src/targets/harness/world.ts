@@ -49,8 +49,14 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   const contracts = contractsOf(deployment, setUp);
   const fixtures = fixturesOf(deployment);
 
-  const entries = skipped !== undefined ? [] : plan.tests ? testEntries(deployment, plan.tests) : selectEntries(deployment, contracts);
-  const senders = rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
+  const entries =
+    skipped !== undefined
+      ? []
+      : plan.tests
+        ? testEntries(deployment, plan.tests)
+        : selectEntries(deployment, contracts);
+  const senders =
+    rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
   // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
   const addresses = plan.tests ? DIALECTS.echidna.senders : senders;
   const handlers = handlersOf(entries, rules, { fixtures, addresses, contracts });
@@ -86,7 +92,12 @@ function testEntries({ artifact, address }: Deployed, tests: readonly string[]):
     .map((item) => ({ artifact, item, address, weight: FULL_WEIGHT }));
 }
 
-function fullDictionary(deployment: Deployment, setUp: readonly Write[], senders: readonly Address[], fixtures: Fixtures): Values {
+function fullDictionary(
+  deployment: Deployment,
+  setUp: readonly Write[],
+  senders: readonly Address[],
+  fixtures: Fixtures,
+): Values {
   const { words, addresses, bytes } = dictionaryOf(deployment.chain, setUp, deployment.preimages);
   const texts = [...fixtures.values()]
     .filter(({ type }) => type === "bytes" || type === "string")
@@ -125,7 +136,9 @@ function ensureTestable(
 /** Whether any code that set-up left, or that it can create, holds a check that counts under these rules. */
 function canFail({ chain, rules }: Deployment, setUp: readonly Write[]): boolean {
   const { artifacts } = chain.build;
-  const declaresEvent = artifacts.some(({ abi }) => abi.some((item) => item.type === "event" && item.name === "AssertionFailed"));
+  const declaresEvent = artifacts.some(({ abi }) =>
+    abi.some((item) => item.type === "event" && item.name === "AssertionFailed"),
+  );
   if (rules.assertions && rules.assertionEvents && declaresEvent) return true;
   const marks = rules.assertions ? [fromHex(CHEATCODE_ADDRESS), Buffer.from("assertion failed")] : [];
   const codes = setUp.flatMap((write) => (write.kind === "code" ? [Buffer.from(write.after)] : []));
