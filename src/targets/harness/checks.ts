@@ -20,6 +20,7 @@ export interface Check extends Suspect {
   volatile: boolean;
   /** What it last said. */
   answered: boolean;
+  gas: number;
   failures: readonly Failure[];
   score: bigint | undefined;
   /** Answers since the counters were drained, kept ones included. */
@@ -57,6 +58,7 @@ export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan
         watch: chain.evm.watch(),
         volatile: false,
         answered: false,
+        gas: 0,
         failures: NONE,
         score: undefined,
         count: 0,
@@ -106,14 +108,18 @@ export class Checker {
     for (const check of this.all) check.volatile = false;
   }
 
-  /** Runs the regular checks, all of them if `force` is set. Returns the gas that took. */
+  /**
+   * Runs the regular checks, all of them if `force` is set. Returns their gas, skipped ones included: a watch errs
+   * toward stale in ways that depend on the worker's past, and that must not show.
+   */
   run(force: boolean): number {
     const { regular, objectives } = this;
     let gas = 0;
     for (let index = 0; index < regular.length; index++) {
       const check = regular[index];
-      if (force || check.volatile || check.watch.stale) gas += this.evaluate(check);
+      if (force || check.volatile || check.watch.stale) this.evaluate(check);
       else if (check.failures !== NONE) this.judge.failures.push(...check.failures);
+      gas += check.gas;
       if (check.answered) check.count++;
     }
     for (let index = 0; index < objectives.length; index++) this.scores[index] = objectives[index].score;
@@ -126,7 +132,8 @@ export class Checker {
     for (const check of this.closing) {
       const earlier = judge.failures.length;
       judge.failed = false;
-      gas += this.evaluate(check);
+      this.evaluate(check);
+      gas += check.gas;
       const isDemanding = this.demanding.includes(check);
       if (isDemanding) judge.failures.length = earlier;
       if (check.answered && !(isDemanding && judge.failed)) check.count++;
@@ -134,8 +141,8 @@ export class Checker {
     return gas;
   }
 
-  /** Runs a check and drops its writes. Returns its gas. */
-  evaluate(check: Check): number {
+  /** Runs a check and drops its writes. */
+  evaluate(check: Check): void {
     const { lane, judge } = this;
     const { state } = this.chain.evm;
     const { words } = lane;
@@ -150,8 +157,11 @@ export class Checker {
     const status = before >= 0 ? lane.call(4, this.gas) : lane.peek(4, this.gas);
     check.watch.end();
     check.volatile = lane.calledHost;
-    const gas = lane.gasUsed;
-    if (check.volatile && before < 0) return gas + this.evaluate(check);
+    check.gas = lane.gasUsed;
+    if (check.volatile && before < 0) {
+      this.evaluate(check);
+      return;
+    }
 
     if (check.role === "objective") {
       check.answered = status === Status.Success && lane.outputSize >= 32;
@@ -164,6 +174,5 @@ export class Checker {
       check.failures = judge.failures.length > earlier ? judge.failures.slice(earlier) : NONE;
     }
     if (before >= 0) state.restore(before);
-    return gas;
   }
 }

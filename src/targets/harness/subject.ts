@@ -30,7 +30,7 @@ export class HarnessSubject implements Subject {
   private readonly evm: Evm;
   private readonly coverage: Coverage;
   private readonly tally: Tally;
-  private readonly comparisons = { entries: new Uint32Array(0) as Uint32Array, count: 0 };
+  private readonly comparisons: { entries: Uint32Array; count: number };
   private readonly result: StepResult;
   private probing = false;
   /** The last call and the position before it, from which `harvest` and `preimage` run it again; -1 for none. */
@@ -51,6 +51,7 @@ export class HarnessSubject implements Subject {
     this.evm = world.chain.evm;
     this.coverage = this.evm.coverage;
     this.tally = new Tally(world.actions.length, world.executor.senders.length);
+    this.comparisons = { entries: this.coverage.comparisons, count: 0 };
     this.result = {
       verdict: Verdict.Success,
       cost: 0,
@@ -96,7 +97,11 @@ export class HarnessSubject implements Subject {
     } else if (verdict !== Verdict.Skip && judge.reason) {
       tally.revert(action, judge.reason);
     }
-    return this.finish(verdict, cost + checker.run(probe && verdict === Verdict.Success));
+    if (verdict === Verdict.Success) return this.finish(verdict, cost + checker.run(probe));
+    // Only time can have passed. What the checks compare then has nothing to do with the call.
+    const { comparisonCount } = this.coverage;
+    checker.run(false);
+    return this.finish(verdict, cost, comparisonCount);
   }
 
   check(moment: "start" | "end"): StepResult {
@@ -116,14 +121,12 @@ export class HarnessSubject implements Subject {
     this.world.judge.begin();
   }
 
-  private finish(verdict: Verdict, cost: number): StepResult {
-    const { result, coverage, comparisons } = this;
+  private finish(verdict: Verdict, cost: number, comparisonCount: number = this.coverage.comparisonCount): StepResult {
+    const { result } = this;
     result.verdict = verdict;
     result.cost = cost;
-    result.features = coverage.fresh;
-    result.featureCount = coverage.count;
-    if (this.probing) comparisons.entries = coverage.comparisons;
-    comparisons.count = this.probing ? coverage.comparisonCount : 0;
+    result.featureCount = this.coverage.count;
+    this.comparisons.count = comparisonCount;
     return result;
   }
 
