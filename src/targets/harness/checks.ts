@@ -153,6 +153,7 @@ export class Checker {
 
     // A cheatcode may set DSTest's flag, which has to be read before the writes are dropped.
     const before = check.volatile ? state.snapshot() : -1;
+    this.chain.cheats.lastFailure = undefined;
     check.watch.begin();
     const status = before >= 0 ? lane.call(4, this.gas) : lane.peek(4, this.gas);
     check.watch.end();

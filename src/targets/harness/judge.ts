@@ -87,6 +87,7 @@ export class Judge {
     if (this.failures.length > 0) this.failures.length = 0;
     this.failed = false;
     this.reason = undefined;
+    this.chain.cheats.lastFailure = undefined;
   }
 
   /** With `mustSucceed`, any revert is a failure. */
@@ -132,7 +133,9 @@ export class Judge {
     const { lane, chain } = this;
     const signalled = lane.sawFlaggedLog && this.eventsCount() && this.events(suspect);
     if (!lane.calledHost || !chain.cheats.failedFlag) return signalled;
-    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", 0, this.signals.flagMessage(), false);
+    const { lastFailure } = chain.cheats;
+    const message = lastFailure === undefined ? this.signals.flagMessage() : Buffer.from(lastFailure);
+    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", 0, message, false);
     // Left standing, the flag would fail every later call.
     chain.evm.state.setStorage(CHEATCODE_ADDRESS, FLAG_SLOT, 0n);
     return true;
