@@ -21,11 +21,19 @@ export function writeWord(words: Uint32Array, at: number, value: bigint): void {
 /** For a whole number below 2^32. */
 export function writeSmall(words: Uint32Array, at: number, value: number): void {
   words[at] = value;
-  for (let limb = 1; limb < LIMBS; limb++) words[at + limb] = 0;
+  words[at + 1] = words[at + 2] = words[at + 3] = words[at + 4] = words[at + 5] = words[at + 6] = words[at + 7] = 0;
 }
 
+/** Written out, as the compiler does not unroll loops and every call copies several words. */
 export function copyWord(from: Uint32Array, fromAt: number, to: Uint32Array, toAt: number): void {
-  for (let limb = 0; limb < LIMBS; limb++) to[toAt + limb] = from[fromAt + limb];
+  to[toAt] = from[fromAt];
+  to[toAt + 1] = from[fromAt + 1];
+  to[toAt + 2] = from[fromAt + 2];
+  to[toAt + 3] = from[fromAt + 3];
+  to[toAt + 4] = from[fromAt + 4];
+  to[toAt + 5] = from[fromAt + 5];
+  to[toAt + 6] = from[fromAt + 6];
+  to[toAt + 7] = from[fromAt + 7];
 }
 
 export function sameWord(a: Uint32Array, aAt: number, b: Uint32Array, bAt: number): boolean {
