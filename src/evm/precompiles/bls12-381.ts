@@ -1,8 +1,9 @@
 /** EIP-2537. */
 
+import { onFirstUse } from "../../support/lazy.ts";
 import { MclCurve } from "./mcl.ts";
 import { type Group, PairingCurve } from "./pairing-curve.ts";
-import { onFirstUse, type Precompile } from "./precompile.ts";
+import type { Precompile } from "./precompile.ts";
 
 const groups = {
   G1: { pointSize: 128, addGas: 375, multiplyGas: 12_000, mapGas: 5500 },

@@ -1,8 +1,9 @@
 /** EIP-196 and EIP-197, at the prices of EIP-1108. */
 
+import { onFirstUse } from "../../support/lazy.ts";
 import { MclCurve } from "./mcl.ts";
 import { PairingCurve } from "./pairing-curve.ts";
-import { onFirstUse, type Precompile, padded } from "./precompile.ts";
+import { type Precompile, padded } from "./precompile.ts";
 
 const PAIR_SIZE = 192;
 

@@ -1,4 +1,5 @@
-import { load, onFirstUse, type Precompile } from "./precompile.ts";
+import { load, onFirstUse } from "../../support/lazy.ts";
+import type { Precompile } from "./precompile.ts";
 
 const crypto = onFirstUse((): typeof import("node:crypto") => load("node:crypto"));
 

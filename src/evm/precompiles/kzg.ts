@@ -1,8 +1,9 @@
 /** The point evaluation precompile of EIP-4844. */
 
 import type { KZG } from "micro-eth-signer/kzg.js";
+import { load, onFirstUse } from "../../support/lazy.ts";
 import { sha256 } from "./hashes.ts";
-import { asBuffer, fromInteger, load, onFirstUse, type Precompile, toInteger } from "./precompile.ts";
+import { asBuffer, fromInteger, type Precompile, toInteger } from "./precompile.ts";
 
 const BLOB_ELEMENTS = 4096n;
 const BLS_ORDER = 0x73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001n;

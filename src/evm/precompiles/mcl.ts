@@ -5,7 +5,7 @@
  */
 
 import { readFileSync } from "node:fs";
-import { load, onFirstUse } from "./precompile.ts";
+import { load, onFirstUse } from "../../support/lazy.ts";
 
 export const MclCurve = { bn254: 4, bls12_381: 5 } as const;
 

@@ -1,6 +1,6 @@
 /** What every precompile is made of, and the byte handling that they share. */
 
-import { createRequire } from "node:module";
+export { load, onFirstUse } from "../../support/lazy.ts";
 
 export interface Precompile {
   price(input: Uint8Array): number;
@@ -8,17 +8,6 @@ export interface Precompile {
   run(input: Uint8Array): Uint8Array | undefined;
   /** Running costs less than looking the result up. */
   cheap?: boolean;
-}
-
-/** Loads a library in the middle of a transaction, where nothing can be awaited. */
-export const load: NodeJS.Require = createRequire(import.meta.url);
-
-export function onFirstUse<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return (): T => {
-    made ??= make();
-    return made;
-  };
 }
 
 export function asBuffer(bytes: Uint8Array): Buffer {

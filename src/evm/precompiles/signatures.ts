@@ -1,23 +1,7 @@
 import { keccak_256 } from "@noble/hashes/sha3.js";
-// ox starts its build of libsecp256k1 only behind a promise, so we take the binary and start it ourselves.
-import { wasmBase64 } from "ox/_types/wasm/internal/secp256k1.wasm";
-import { fromInteger, isZero, load, onFirstUse, type Precompile, padded } from "./precompile.ts";
-
-interface Secp256k1 {
-  memory: WebAssembly.Memory;
-  heap_base(): number;
-  secp256k1_init(): number;
-  /** The signature is the recovery bit, r and s. Writes an uncompressed key, and returns 1 if there is one. */
-  secp256k1_recover_public_key(signature: number, digest: number, digestSize: number, key: number): number;
-}
-
-const secp256k1 = onFirstUse((): Secp256k1 => {
-  const module = new WebAssembly.Module(Buffer.from(wasmBase64, "base64"));
-  const library = new WebAssembly.Instance(module).exports as unknown as Secp256k1;
-  if (library.secp256k1_init() !== 1) throw new Error("libsecp256k1 did not start.");
-  library.memory.grow(1);
-  return library;
-});
+import { load, onFirstUse } from "../../support/lazy.ts";
+import { secp256k1 } from "../../support/secp256k1.ts";
+import { fromInteger, isZero, type Precompile, padded } from "./precompile.ts";
 
 const p256 = onFirstUse(() => (load("@noble/curves/nist.js") as typeof import("@noble/curves/nist.js")).p256);
 
