@@ -100,6 +100,8 @@ export class Workspace {
   }
 
   async #planSpec(project: Project, setup: Setup): Promise<Planned> {
+    // A spec is the project's own code, so the user is told before it runs.
+    this.listener.say(`Running the spec ${setup.path}`);
     const { planSpec } = await import("../targets/spec/planner.ts");
     const targets = (await planSpec(project, setup.path, this.#request(setup))).map((plan): PlannedTarget => {
       const { calls, iterations, seed, regressionPrefix: prefix } = plan.defaults;
