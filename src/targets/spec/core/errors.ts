@@ -23,11 +23,14 @@ export class Refusal {
   readonly error: string;
   readonly args: readonly unknown[];
   /** Set outside a handler's call, where a refusal is not expected: what was refused, and where it was asked. */
-  unexpected?: { what: string; site: Site };
+  readonly unexpected: { what: string; site: Site } | undefined;
 
-  constructor(error: string, args: readonly unknown[] = []) {
+  /** It is frozen, so that one can be thrown again and again. */
+  constructor(error: string, args: readonly unknown[] = [], unexpected?: Refusal["unexpected"]) {
     this.error = error;
-    this.args = args;
+    this.args = Object.freeze(args);
+    this.unexpected = unexpected;
+    Object.freeze(this);
   }
 }
 

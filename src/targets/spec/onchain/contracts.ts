@@ -7,11 +7,13 @@ import type { Artifact } from "../../../project/build.ts";
 import { SpecError } from "../core/errors.ts";
 import { type Enums, enumConverter } from "./enums.ts";
 import { storageOf } from "./locations.ts";
+import { type WordWriter, wordWritersOf } from "./wire.ts";
 
 /** A function as a spec calls it. */
 export interface Method {
   readonly coder: FunctionCoder;
   readonly isView: boolean;
+  readonly wordWriters: readonly WordWriter[] | undefined;
   readonly toAbi: ((args: unknown) => unknown) | undefined;
   readonly fromAbi: ((results: unknown) => unknown) | undefined;
 }
@@ -122,6 +124,7 @@ export function methodOf(item: AbiFunction, enums: Enums): Method {
   return {
     coder: functionCoder(item),
     isView: item.stateMutability === "view" || item.stateMutability === "pure",
+    wordWriters: wordWritersOf(item.inputs),
     toAbi: enumConverter(item.inputs, enums, "number"),
     fromAbi: enumConverter(item.outputs, enums, "name"),
   };

@@ -1,7 +1,7 @@
 /** The part of the spec API that acts on the chain. */
 
 import { AbiValueError, coderOf, toHex } from "../../../chain/index.ts";
-import { type Address, Status } from "../../../evm/index.ts";
+import type { Address } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { OnChain } from "../api/spec.ts";
 import type { Definition } from "../core/definition.ts";
@@ -9,7 +9,7 @@ import { SpecError } from "../core/errors.ts";
 import { Contracts, requireAddress } from "./contracts.ts";
 import { convertEnum, enumConverter } from "./enums.ts";
 import { etherLocation, placeOf } from "./locations.ts";
-import { type ChainSystem, SET_UP_GAS, TRANSACTION_GAS } from "./system.ts";
+import { CALL_COST, type ChainSystem, SET_UP_GAS, TRANSACTION_GAS } from "./system.ts";
 
 const ACTOR_WEI = 10n ** 27n;
 const START = { timestamp: 1_700_000_000n, number: 1n };
@@ -61,22 +61,22 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
     deal,
 
     deploy(name: string, ...values: unknown[]) {
-      system.requireActing("s.deploy");
+      system.beforeTransaction("s.deploy");
       const artifact = artifactOf(name);
       const args = encodeConstructor(artifact, values, system);
       const from = system.sender;
       const nonce = state.nonce(from);
       const isSetUp = system.phase === "set-up";
-      system.beforeEngineCall(false);
       const { status, output, created, gasUsed } = chain.tryDeploy(artifact, {
         from,
         args,
         gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS,
       });
-      system.afterEngineCall(false, status === Status.Success, gasUsed);
+      system.cost += gasUsed + CALL_COST;
       system.operations?.push({ kind: "create", from, nonce, artifact, args: toHex(args), succeeded: !!created });
       if (!created)
-        return system.refuse(system.vocabulary.refusal(status, output), () => `The constructor of ${artifact.name}`);
+        return system.refuse(system.vocabulary.refusal(status, output), `The constructor of ${artifact.name}`);
+      system.afterTransaction();
       if (isSetUp) nameAfter(artifact.name, created);
       return handleOf(artifact, created);
     },

@@ -1,9 +1,13 @@
 /** What a spec did to the chain and read from it, kept so that a Foundry test can do the same. */
 
+import { type Chain, toHex } from "../../../chain/index.ts";
 import type { Address, Hex } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { RawCall } from "../../subject.ts";
+import { Refusal } from "../core/errors.ts";
+import type { Names } from "../core/names.ts";
 import type { Observation } from "../core/system.ts";
+import type { Binding, Method } from "./contracts.ts";
 
 export type Operation =
   | ({ kind: "call"; text: string } & RawCall)
@@ -21,3 +25,49 @@ export type Reading = Observation & {
     /** Something that a test cannot ask again, such as events. */
     | { kind: "other" }
   );
+
+/** Where they are kept, and what is needed to word them. */
+interface Recorder {
+  readonly chain: Chain;
+  readonly names: Names;
+  readonly sender: Address;
+  readonly phase: string;
+  readonly earlier: boolean;
+  readonly moment: string;
+  readonly operations: Operation[] | undefined;
+  readonly readings: Reading[] | undefined;
+}
+
+export function describeCall(
+  { chain, names }: Recorder,
+  { address }: Binding,
+  { coder }: Method,
+  args: unknown[],
+): string {
+  return names.showCall(`${chain.nameOf(address)}.${coder.name}`, args);
+}
+
+/** Of the call that the engine has just made. */
+export function recordCall(
+  recorder: Recorder,
+  binding: Binding,
+  method: Method,
+  args: unknown[],
+  succeeded: boolean,
+  result: unknown,
+): void {
+  const { chain, names, earlier, moment } = recorder;
+  const { signature, input } = method.coder;
+  const output = toHex(chain.evm.lane.output());
+  const data = toHex(input.encode((method.toAbi?.(args) ?? args) as unknown[]));
+  const call = { from: binding.sender ?? recorder.sender, to: binding.address, data, succeeded };
+  const text = describeCall(recorder, binding, method, args);
+  if (recorder.phase !== "look" && (!method.isView || !succeeded)) {
+    recorder.operations?.push({ kind: "call", text, ...call, value: `${binding.value ?? 0n}`, signature });
+  }
+  const answer =
+    result instanceof Refusal
+      ? `reverted with ${names.showCall(result.error, result.args)}`
+      : `= ${names.show(result)}`;
+  recorder.readings?.push({ kind: "view", text: `${text} ${answer}${moment}`, earlier, ...call, output });
+}

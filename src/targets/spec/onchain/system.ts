@@ -1,19 +1,19 @@
 /** The EVM as the system under a spec: its state, and the transactions and views that the spec makes. */
 
-import { AbiValueError, type Chain, toHex, ZERO_ADDRESS } from "../../../chain/index.ts";
+import { AbiValueError, type Chain, ZERO_ADDRESS } from "../../../chain/index.ts";
 import { type Address, type Coverage, type Evm, type Log, type Snapshot, Status } from "../../../evm/index.ts";
 import type { Values } from "../../../search/target.ts";
-import { toWords, writeWord } from "../../../search/words.ts";
 import { dictionaryOf, harvestOf } from "../../chain-values.ts";
 import type { Summary } from "../../subject.ts";
 import type { Location } from "../api/contracts.ts";
 import { here, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation, Performance, System, Watch } from "../core/system.ts";
-import { type Binding, type Method, requireAddress } from "./contracts.ts";
+import type { Binding, Method } from "./contracts.ts";
 import { type Enums, enumsOf } from "./enums.ts";
-import type { Operation, Reading } from "./operations.ts";
+import { describeCall, type Operation, type Reading, recordCall } from "./operations.ts";
 import { Vocabulary } from "./vocabulary.ts";
+import { Wire } from "./wire.ts";
 import { findStrayChange } from "./write-set.ts";
 
 /** Sees each transaction of a handler. `check` comes only after a success, and before any view. */
@@ -28,13 +28,13 @@ export interface Monitor {
 export const TRANSACTION_GAS = 30_000_000;
 export const SET_UP_GAS = 2_000_000_000;
 /** The work around one call into the engine, in gas. */
-const CALL_COST = 20_000;
-const MOST_CACHED_ADDRESSES = 4096;
+export const CALL_COST = 10_000;
 
 export class ChainSystem implements System {
   readonly chain: Chain;
   readonly evm: Evm;
   readonly feedback: Coverage;
+  readonly names: Names;
   readonly enums: Enums;
   readonly vocabulary: Vocabulary;
   readonly monitors: Monitor[] = [];
@@ -53,12 +53,11 @@ export class ChainSystem implements System {
   /** The state before the call is being viewed. */
   earlier = false;
   /** Which earlier state that is, for messages. */
-  private moment = "";
+  moment = "";
   /** Counts reads that the engine's watches do not see. */
   directReads = 0;
-  private readonly names: Names;
   private readonly genesis: Snapshot;
-  private readonly addressWords = new Map<string, Uint32Array>();
+  private readonly wire: Wire;
   private base: Snapshot = 0;
   private values: Values | undefined;
   private callStart: Snapshot = 0;
@@ -66,7 +65,8 @@ export class ChainSystem implements System {
   /** Those of a bundle's earlier calls. */
   private earlierLogs = 0;
   private needs = { events: false, changes: false };
-  private hasUnlearnedKeys = false;
+  /** The engine still holds the logs and hashes of the call's last transaction, and nobody has asked for them. */
+  private isUnread = false;
   private probing = false;
   private performance: Performance | undefined;
 
@@ -77,6 +77,7 @@ export class ChainSystem implements System {
     this.enums = enumsOf(chain.build);
     this.vocabulary = new Vocabulary(chain, this.enums);
     this.names = names;
+    this.wire = new Wire(chain.evm.lane);
     this.genesis = this.mark();
     this.evm.record({ preimages: true });
   }
@@ -85,91 +86,59 @@ export class ChainSystem implements System {
   readonly invoke = (binding: Binding, method: Method, args: unknown[]): unknown => {
     const { lane } = this.evm;
     const { coder, isView } = method;
-    const { address: to, sender: from = this.sender, value = 0n } = binding;
-    const describe = (): string => this.names.showCall(`${this.chain.nameOf(to)}.${coder.name}`, args);
-    if (!isView) this.requireActing(coder.name);
-    let data: Uint8Array;
+    if (!isView) this.beforeTransaction(coder.name);
+    let size: number;
     try {
-      data = coder.input.encode((method.toAbi?.(args) ?? args) as unknown[]);
+      size = this.wire.write(binding.sender ?? this.sender, binding.address, binding.value ?? 0n, method, args);
     } catch (error) {
       if (!(error instanceof AbiValueError)) throw error;
-      throw new SpecError(`${describe()} does not fit ${coder.signature}: ${error.message}.`);
+      throw new SpecError(
+        `${describeCall(this, binding, method, args)} does not fit ${coder.signature}: ${error.message}.`,
+      );
     }
-    this.beforeEngineCall(isView);
-    lane.setInput(data);
-    lane.words.set(this.wordsOf(from), lane.sender);
-    lane.words.set(this.wordsOf(to), lane.target);
-    writeWord(lane.words, lane.value, value);
     const gas = this.phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
-    let status: Status;
-    if (!isView) status = lane.call(data.length, gas);
-    // Assertions read the transaction's record between views.
-    else status = this.monitors.length > 0 ? lane.inspect(data.length, gas) : lane.peek(data.length, gas);
-    const output = lane.output();
+    // A view leaves the last transaction's logs and hashes to be read later.
+    const status = isView ? lane.inspect(size, gas) : lane.call(size, gas);
     const succeeded = status === Status.Success;
-    this.afterEngineCall(isView, succeeded, lane.gasUsed);
-
-    const result = succeeded ? decodeResult(method, output) : this.vocabulary.refusal(status, output);
-    if (this.operations && this.phase !== "look" && (!isView || !succeeded)) {
-      const { signature } = coder;
-      this.operations.push({
-        kind: "call",
-        text: describe(),
-        from,
-        to,
-        data: toHex(data),
-        value: `${value}`,
-        signature,
-        succeeded,
-      });
-    }
-    if (this.readings) {
-      const answer =
-        result instanceof Refusal
-          ? `reverted with ${this.names.showCall(result.error, result.args)}`
-          : `= ${this.names.show(result)}`;
-      const text = `${describe()} ${answer}${this.moment}`;
-      this.readings.push({
-        kind: "view",
-        text,
-        earlier: this.earlier,
-        from,
-        to,
-        data: toHex(data),
-        succeeded,
-        output: toHex(output),
-      });
-    }
-    if (result instanceof Refusal) this.refuse(result, describe);
+    const result = succeeded
+      ? this.wire.read(method, coder.selector, decodeResult)
+      : this.wire.read(status, status, this.decodeRefusal);
+    this.cost += lane.gasUsed + CALL_COST;
+    if (this.operations || this.readings) recordCall(this, binding, method, args, succeeded, result);
+    if (succeeded && !isView) this.afterTransaction();
+    if (result instanceof Refusal)
+      this.refuse(result, this.phase === "call" ? "" : describeCall(this, binding, method, args));
     return result;
   };
+
+  private readonly decodeRefusal = (status: Status, output: Uint8Array): Refusal =>
+    this.vocabulary.refusal(status, output);
 
   requireActing(what: string): void {
     if (this.phase !== "look") return;
     throw new SpecError(`${what}() changes the chain, so it belongs in set-up or in a handler's call().`);
   }
 
-  beforeEngineCall(isView: boolean): void {
-    if (this.hasUnlearnedKeys) this.chain.storage.learn();
-    this.hasUnlearnedKeys = false;
-    if (isView || this.phase !== "call") return;
+  beforeTransaction(what: string): void {
+    this.requireActing(what);
+    if (this.phase !== "call") return;
+    this.readLastTransaction();
     for (const monitor of this.monitors) monitor.begin();
     this.earlierLogs = this.evm.lane.continues ? this.evm.lane.logCount : 0;
   }
 
-  afterEngineCall(isView: boolean, succeeded: boolean, gasUsed: number): void {
-    this.cost += gasUsed + CALL_COST;
-    if (isView || !succeeded || this.phase !== "call") return;
-    if (this.needs.events) this.logs.push(...this.evm.logs().slice(this.earlierLogs));
-    this.hasUnlearnedKeys = this.needs.changes;
+  /** Only after a success. */
+  afterTransaction(): void {
+    if (this.phase !== "call") return;
+    this.isUnread = true;
     if (this.monitors.length === 0) return;
-    this.beforeEngineCall(true);
+    this.readLastTransaction();
     for (const monitor of this.monitors) monitor.check();
   }
 
-  refuse(refusal: Refusal, describe: () => string): never {
-    if (this.phase !== "call") refusal.unexpected = { what: describe(), site: here() };
-    throw refusal;
+  /** `what` names the call, for where a refusal is a surprise. */
+  refuse(refusal: Refusal, what: string): never {
+    throw this.phase === "call" ? refusal : new Refusal(refusal.error, refusal.args, { what, site: here() });
   }
 
   perform(caller: Address, call: () => unknown, needs: { events: boolean; changes: boolean }): unknown {
@@ -177,19 +146,19 @@ export class ChainSystem implements System {
     this.callStart = this.mark();
     if (this.logs.length > 0) this.logs = [];
     this.needs = needs;
-    this.wordsOf(caller);
+    this.isUnread = false;
     this.sender = caller;
     this.phase = "call";
     try {
       return this.performance ? this.performTraced(call, this.performance) : call();
     } catch (thrown) {
       this.rewind(this.callStart);
-      this.logs = [];
+      if (this.logs.length > 0) this.logs = [];
+      this.isUnread = false;
       throw thrown;
     } finally {
       this.sender = sender;
       this.phase = "look";
-      this.hasUnlearnedKeys = false;
     }
   }
 
@@ -229,6 +198,7 @@ export class ChainSystem implements System {
   }
 
   events(name: string): unknown[][] {
+    this.readLastTransaction();
     const events = this.vocabulary.events(this.logs, name);
     if (this.readings) {
       const text = events.map((args) => this.names.showCall(name, args)).join(", ") || `no ${name} event`;
@@ -264,7 +234,7 @@ export class ChainSystem implements System {
   }
 
   preimage(hash: bigint): Uint8Array | undefined {
-    return this.evm.preimages().get(hash);
+    return this.evm.preimage(hash);
   }
 
   seal(): void {
@@ -352,14 +322,11 @@ export class ChainSystem implements System {
     return traced.value.result;
   }
 
-  private wordsOf(address: Address): Uint32Array {
-    let words = this.addressWords.get(address);
-    if (!words) {
-      if (this.addressWords.size === MOST_CACHED_ADDRESSES) this.addressWords.clear();
-      words = toWords([BigInt(requireAddress(address, "The caller"))]);
-      this.addressWords.set(address, words);
-    }
-    return words;
+  private readLastTransaction(): void {
+    if (!this.isUnread) return;
+    this.isUnread = false;
+    if (this.needs.events) this.logs.push(...this.evm.logs().slice(this.earlierLogs));
+    if (this.needs.changes && this.phase === "call") this.chain.storage.learn();
   }
 }
 
