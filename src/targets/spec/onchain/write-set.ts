@@ -1,7 +1,7 @@
 /** Holds what a call really changed against the locations that it may change. */
 
 import type { Chain, PathStep, VariableChange } from "../../../chain/index.ts";
-import type { Address, Snapshot, Write } from "../../../evm/index.ts";
+import type { Address, Snapshot } from "../../../evm/index.ts";
 import { matches } from "../core/compare.ts";
 import { type Site, SpecError } from "../core/errors.ts";
 import type { Observation } from "../core/system.ts";
@@ -15,7 +15,7 @@ export interface StrayChange extends Observation {
   mask: bigint;
 }
 
-type StorageWrite = Write & { kind: "storage" };
+type Span = NonNullable<Place["span"]>;
 
 const WHOLE_WORD = (1n << 256n) - 1n;
 
@@ -43,15 +43,20 @@ export function findStrayChange(
         text: `the ether of ${chain.nameOf(address)}: ${change.before} → ${change.after}`,
       };
     }
-    const mask = WHOLE_WORD ^ allowedBits(chain, change, own);
-    if (((change.before ^ change.after) & mask) === 0n || isNew(address)) continue;
-    // What lies behind a hash, such as an unlisted key of an allowed mapping, is known by name alone.
+    if (((change.before ^ change.after) & ~allowedBits(chain, change.slot, own)) === 0n || isNew(address)) continue;
+    // What lies behind a hash, such as an unlisted key of an allowed mapping, is known by name alone. The compiler
+    // hashes constant keys itself, so the listed ones are made known first.
+    if (!named) for (const place of allowed) if (place.path?.length) spanOf(chain, place);
     named ??= chain.storage.changes(before);
-    const stray = named.find((value) => value.address === address && !own.some((place) => covers(place, value)));
+    const stray = named.find(
+      (value) =>
+        value.address === address &&
+        !own.some((place) => covers(place, value)) &&
+        (bitsOf(value) & ~allowedBits(chain, value.slot, own)) !== 0n,
+    );
     if (!stray) continue;
     const { contract, variable, before: from, after: to } = chain.storage.describe(stray);
-    const bits = ((1n << BigInt(8 * Math.min(stray.size, 32))) - 1n) << BigInt(8 * stray.offset);
-    return { address, slot: stray.slot, mask: bits, text: `${contract}.${variable}: ${from} → ${to}` };
+    return { address, slot: stray.slot, mask: bitsOf(stray), text: `${contract}.${variable}: ${from} → ${to}` };
   }
   return undefined;
 }
@@ -65,17 +70,25 @@ function toPlaces(locations: readonly unknown[], site: Site): Place[] {
   );
 }
 
-function allowedBits(chain: Chain, { address, slot }: StorageWrite, places: readonly Place[]): bigint {
+function allowedBits(chain: Chain, slot: bigint, places: readonly Place[]): bigint {
   let bits = 0n;
   for (const place of places) {
     if (!place.path) continue;
     if (place.path.length === 0) return WHOLE_WORD;
-    place.span ??= chain.storage.place(address, place.path[0] as string, ...place.path.slice(1));
-    const { slot: first, offset, size } = place.span;
-    if (size >= 32 && slot >= first && slot - first < size / 32) return WHOLE_WORD;
-    if (slot === first) bits |= ((1n << BigInt(8 * size)) - 1n) << BigInt(8 * offset);
+    place.span ??= spanOf(chain, place);
+    const { span } = place;
+    if (span.size >= 32 && slot >= span.slot && slot - span.slot < span.size / 32) return WHOLE_WORD;
+    if (slot === span.slot) bits |= bitsOf(span);
   }
   return bits;
+}
+
+function spanOf(chain: Chain, { address, path = [] }: Place): Span {
+  return chain.storage.place(address, path[0] as string, ...path.slice(1));
+}
+
+function bitsOf({ offset, size }: Span): bigint {
+  return ((1n << BigInt(8 * Math.min(size, 32))) - 1n) << BigInt(8 * offset);
 }
 
 export function covers({ path }: Place, change: VariableChange): boolean {
