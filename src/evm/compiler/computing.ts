@@ -24,6 +24,8 @@ function limitedTo(bits: number, result: Word): Word {
   });
 }
 
+const factors = new WeakMap<Word, Word[]>();
+
 function multiply(machine: Machine, [a, b]: Word[]): Word {
   const { code } = machine;
   const [left, right] = [constantOf(a), constantOf(b)];
@@ -35,7 +37,16 @@ function multiply(machine: Machine, [a, b]: Word[]): Word {
   // Hand-optimised code selects by multiplying with a boolean.
   const [flag, value] = bitsOf(a) <= 1 ? [a, b] : [b, a];
   if (bitsOf(flag) <= 1) return mapLimbs((index) => code.select(code.wrap(flag[0]), value[index], ZERO));
-  return limitedTo(bitsOf(a) + bitsOf(b), machine.compute("multiply", a, b));
+  const product = limitedTo(bitsOf(a) + bitsOf(b), machine.compute("multiply", a, b));
+  factors.set(product, [a, b]);
+  return product;
+}
+
+/** The factor that is not the divisor, if the dividend is a product of the two. */
+function otherFactor(dividend: Word, divisor: Word): Word | undefined {
+  const pair = factors.get(dividend) ?? [];
+  const index = pair.findIndex((factor) => factor === divisor || (constantOf(factor) ?? -1n) === constantOf(divisor));
+  return index < 0 ? undefined : pair[1 - index];
 }
 
 function division(name: "divide" | "modulo"): Instruction {
@@ -44,6 +55,8 @@ function division(name: "divide" | "modulo"): Instruction {
     const isQuotient = name === "divide";
     const exponent = powerOfTwo(b);
     if (exponent !== undefined) return isQuotient ? words.shift(code, a, exponent) : words.lowBits(code, a, exponent);
+    const factor = isQuotient ? otherFactor(a, b) : undefined;
+    if (factor !== undefined) return machine.compute("divideProduct", a, b, factor);
     if (bitsOf(a) > 64 || bitsOf(b) > 64) {
       return limitedTo(isQuotient ? bitsOf(a) : Math.min(bitsOf(a), bitsOf(b)), machine.compute(name, a, b));
     }

@@ -17,6 +17,7 @@ export const SIDE_EXIT: Signature = { params: [I32, I64, I32, I32], result: I32 
 export const IMPORTS = {
   multiply: ON_OPERANDS,
   divide: ON_OPERANDS,
+  divideProduct: ON_OPERANDS,
   modulo: ON_OPERANDS,
   signedDivide: ON_OPERANDS,
   signedModulo: ON_OPERANDS,

@@ -1,21 +1,14 @@
 /** The 256-bit operations too long to inline. Each reads OPERANDS and returns the address of its result. */
 
 import { OPERANDS, WORD } from "../layout";
-import { divideDigits, multiplyWide, QUOTIENT, REMAINDER } from "./division";
-import { addWords, bitLength, copyWord, fitsLimb, isNegative, setLimbs, setWord, subtractWords } from "./words";
+import { divideLong, multiplyHigh, multiplyWide, QUOTIENT, REMAINDER } from "./division";
+import { addWords, bitLength, copyWord, fitsLimb, isNegative, isZero, setLimbs, setWord, subtractWords } from "./words";
 
 const A = OPERANDS;
 const B = OPERANDS + WORD;
 const C = OPERANDS + 2 * WORD;
 const ZERO = i32(memory.data(WORD));
 const WIDE = i32(memory.data(2 * WORD + 8));
-const HALF_MASK: u64 = 0xffffffff;
-
-function multiplyHigh(a: u64, b: u64): u64 {
-  const middle = (a >> 32) * (b & HALF_MASK) + (((a & HALF_MASK) * (b & HALF_MASK)) >> 32);
-  const cross = (a & HALF_MASK) * (b >> 32) + (middle & HALF_MASK);
-  return (a >> 32) * (b >> 32) + (middle >> 32) + (cross >> 32);
-}
 
 function multiplyInto(to: i32, a: i32, b: i32): void {
   const a0 = load<u64>(a);
@@ -57,12 +50,17 @@ function divideOperands(): void {
     const quotient = load<u64>(A) / divisor;
     setWord(QUOTIENT, quotient);
     setWord(REMAINDER, load<u64>(A) - quotient * divisor);
-  } else divideDigits(A, 8, B);
+  } else divideLong(A, false, B);
 }
 
 export function divide(): i32 {
   divideOperands();
   return QUOTIENT;
+}
+
+/** Divides the product of the second and third operands by the second, as Solidity does to detect an overflow. */
+export function divideProduct(): i32 {
+  return isZero(B) || bitLength(B) + bitLength(C) > 256 ? divide() : C;
 }
 
 export function modulo(): i32 {
@@ -94,8 +92,8 @@ export function signedModulo(): i32 {
 }
 
 export function addModulo(): i32 {
-  store<u32>(WIDE, u32(addWords(WIDE, A, B)), WORD);
-  divideDigits(WIDE, 9, C);
+  setWord(WIDE + WORD, u64(addWords(WIDE, A, B)));
+  divideLong(WIDE, true, C);
   return REMAINDER;
 }
 
@@ -107,7 +105,7 @@ export function multiplyModulo(): i32 {
   // Every full-precision mulDiv reduces by 2^256 - 1, which leaves a product of one word nearly always as it is.
   if (isAllOnes(C) && bitLength(A) + bitLength(B) < 256) return multiply();
   multiplyWide(WIDE, A, B);
-  divideDigits(WIDE, 16, C);
+  divideLong(WIDE, true, C);
   return REMAINDER;
 }
 

@@ -1,120 +1,164 @@
-/** Long multiplication and division (Knuth's algorithm D) on numbers of 32-bit digits. */
+/**
+ * Long multiplication and division on 64-bit limbs. Division is Knuth's algorithm D with each quotient limb found by
+ * a reciprocal (Möller and Granlund, "Improved division by invariant integers"), as WebAssembly cannot divide 128 bits.
+ */
 
-import { setWord } from "./words";
+import { copyWord, setLimbs, setWord } from "./words";
 
 export const QUOTIENT = i32(memory.data(72));
 export const REMAINDER = i32(memory.data(32));
 const DIVIDEND = i32(memory.data(80));
 const DIVISOR = i32(memory.data(40));
-const DIGIT_MASK: u64 = 0xffffffff;
+const HALF_MASK: u64 = 0xffffffff;
 
-function digit(number: i32, index: i32): u64 {
-  return u64(load<u32>(number + 4 * index));
+export function multiplyHigh(a: u64, b: u64): u64 {
+  const middle = (a >> 32) * (b & HALF_MASK) + (((a & HALF_MASK) * (b & HALF_MASK)) >> 32);
+  const cross = (a & HALF_MASK) * (b >> 32) + (middle & HALF_MASK);
+  return (a >> 32) * (b >> 32) + (middle >> 32) + (cross >> 32);
 }
 
-function setDigit(number: i32, index: i32, value: u64): void {
-  store<u32>(number + 4 * index, u32(value));
+function limb(number: i32, index: i32): u64 {
+  return load<u64>(number + 8 * index);
 }
 
-function significantDigits(number: i32, digits: i32): i32 {
-  let count = digits;
-  while (count > 0 && digit(number, count - 1) === 0) count--;
-  return count;
+function setLimb(number: i32, index: i32, value: u64): void {
+  store<u64>(number + 8 * index, value);
+}
+
+function significantLimbs(word: i32): i32 {
+  const lower = limb(word, 1) !== 0 ? 2 : i32(limb(word, 0) !== 0);
+  return limb(word, 3) !== 0 ? 4 : limb(word, 2) !== 0 ? 3 : lower;
 }
 
 /** Writes the 512-bit product of two words. */
 export function multiplyWide(product: i32, a: i32, b: i32): void {
   setWord(product, 0);
   setWord(product + 32, 0);
-  const aDigits = significantDigits(a, 8);
-  const bDigits = significantDigits(b, 8);
-  for (let i = 0; i < aDigits; i++) {
-    const factor = digit(a, i);
+  const aLimbs = significantLimbs(a);
+  const bLimbs = significantLimbs(b);
+  for (let i = 0; i < aLimbs; i++) {
     let carry: u64 = 0;
-    for (let j = 0; j < bDigits; j++) {
-      carry += factor * digit(b, j) + digit(product, i + j);
-      setDigit(product, i + j, carry);
-      carry >>= 32;
+    for (let j = 0; j < bLimbs; j++) {
+      const low = limb(a, i) * limb(b, j) + carry;
+      const sum = low + limb(product, i + j);
+      carry = multiplyHigh(limb(a, i), limb(b, j)) + u64(low < carry) + u64(sum < low);
+      setLimb(product, i + j, sum);
     }
-    setDigit(product, i + bDigits, carry);
+    setLimb(product, i + bLimbs, carry);
   }
 }
 
-/** Writes one digit more than it reads. */
-function shiftDigitsLeft(to: i32, from: i32, digits: i32, shift: u64): void {
+/** Half a limb of the quotient of `high` and 32 more bits by a divisor whose top bit is set. */
+function divideHalf(high: u64, low: u64, divisor: u64): u64 {
+  const estimate = high / (divisor >> 32);
+  const rest = ((high - estimate * (divisor >> 32)) << 32) | low;
+  const needed = estimate * (divisor & HALF_MASK);
+  return estimate - u64(needed > rest) - u64(needed > rest && needed - rest > divisor);
+}
+
+/** floor((2^128 - 1) / divisor) - 2^64, for a divisor whose top bit is set. */
+function reciprocalOf(divisor: u64): u64 {
+  const upper = divideHalf(~divisor, HALF_MASK, divisor);
+  const rest = ((~divisor << 32) | HALF_MASK) - upper * divisor;
+  return (upper << 32) | divideHalf(rest, HALF_MASK, divisor);
+}
+
+/** The quotient of two limbs by one that is larger than the higher. */
+function divideTwoLimbs(high: u64, low: u64, divisor: u64, reciprocal: u64): u64 {
+  const fraction = reciprocal * high + low;
+  let quotient = multiplyHigh(reciprocal, high) + high + u64(fraction < low) + 1;
+  quotient -= u64(low - quotient * divisor > fraction);
+  return quotient + u64(low - quotient * divisor >= divisor);
+}
+
+function shiftedLeft(high: u64, low: u64, shift: u64): u64 {
+  return (high << shift) | ((low >> 1) >> (63 - shift));
+}
+
+function shiftedRight(high: u64, low: u64, shift: u64): u64 {
+  return (low >> shift) | ((high << 1) << (63 - shift));
+}
+
+/** Writes five limbs. `below` is the limb under the word. */
+function shiftWordLeft(to: i32, word: i32, below: u64, shift: u64): void {
+  setLimb(to, 0, shiftedLeft(limb(word, 0), below, shift));
+  setLimb(to, 1, shiftedLeft(limb(word, 1), limb(word, 0), shift));
+  setLimb(to, 2, shiftedLeft(limb(word, 2), limb(word, 1), shift));
+  setLimb(to, 3, shiftedLeft(limb(word, 3), limb(word, 2), shift));
+  setLimb(to, 4, shiftedLeft(0, limb(word, 3), shift));
+}
+
+function divideByLimb(length: i32, divisor: u64, shift: u64): void {
+  const reciprocal = reciprocalOf(divisor);
+  let rest = limb(DIVIDEND, length);
+  for (let at = length - 1; at >= 0; at--) {
+    const quotient = divideTwoLimbs(rest, limb(DIVIDEND, at), divisor, reciprocal);
+    rest = limb(DIVIDEND, at) - quotient * divisor;
+    setLimb(QUOTIENT, at, quotient);
+  }
+  setWord(REMAINDER, rest >> shift);
+}
+
+/** Adds the divisor back to the dividend's limbs at `window`, and gives the carry. */
+function addDivisor(window: i32, size: i32): u64 {
   let carry: u64 = 0;
-  for (let i = 0; i < digits; i++) {
-    carry |= digit(from, i) << shift;
-    setDigit(to, i, carry);
-    carry >>= 32;
+  for (let i = 0; i < size; i++) {
+    const partial = limb(window, i) + carry;
+    setLimb(window, i, partial + limb(DIVISOR, i));
+    carry = u64(partial < carry) | u64(limb(window, i) < partial);
   }
-  setDigit(to, digits, carry);
+  return carry;
 }
 
-function divideByDigit(dividend: i32, digits: i32, divisor: u64): void {
-  let rest: u64 = 0;
-  for (let i = digits - 1; i >= 0; i--) {
-    const part = (rest << 32) | digit(dividend, i);
-    const quotient = part / divisor;
-    setDigit(QUOTIENT, i, quotient);
-    rest = part - quotient * divisor;
-  }
-  setWord(REMAINDER, rest);
-}
-
-/** Takes `estimate` times the divisor from the dividend's digits at `window`, and corrects an estimate one too high. */
+/** Takes `estimate` times the divisor from the limbs at `window`, and corrects an estimate that is too high. */
 function subtractMultiple(window: i32, size: i32, estimate: u64): u64 {
   let borrow: u64 = 0;
   for (let i = 0; i < size; i++) {
-    const product = estimate * digit(DIVISOR, i) + borrow;
-    const difference = digit(window, i) - (product & DIGIT_MASK);
-    setDigit(window, i, difference);
-    borrow = (product >> 32) + (difference >> 63);
+    const product = estimate * limb(DIVISOR, i) + borrow;
+    borrow = multiplyHigh(estimate, limb(DIVISOR, i)) + u64(product < borrow) + u64(limb(window, i) < product);
+    setLimb(window, i, limb(window, i) - product);
   }
-  if (digit(window, size) >= borrow) return estimate;
-  let carry: u64 = 0;
-  for (let i = 0; i < size; i++) {
-    carry += digit(window, i) + digit(DIVISOR, i);
-    setDigit(window, i, carry);
-    carry >>= 32;
-  }
-  return estimate - 1;
+  let quotient = estimate;
+  for (let top = limb(window, size) - borrow; top !== 0; quotient--) top += addDivisor(window, size);
+  setLimb(window, size, 0);
+  return quotient;
 }
 
-/** Divides a number of up to 16 digits by a word, into QUOTIENT and REMAINDER. Dividing by zero gives zeros. */
-export function divideDigits(dividend: i32, digits: i32, divisor: i32): void {
-  setWord(QUOTIENT, 0);
-  setWord(REMAINDER, 0);
-  const size = significantDigits(divisor, 8);
-  const length = significantDigits(dividend, digits);
-  if (size === 0) return;
-  if (length < size) {
-    for (let i = 0; i < length; i++) setDigit(REMAINDER, i, digit(dividend, i));
-    return;
-  }
-  if (size === 1) {
-    divideByDigit(dividend, length, digit(divisor, 0));
-    return;
-  }
-  const shift = clz(digit(divisor, size - 1)) - 32;
-  shiftDigitsLeft(DIVISOR, divisor, size, shift);
-  shiftDigitsLeft(DIVIDEND, dividend, length, shift);
-  const top = digit(DIVISOR, size - 1);
-  const second = digit(DIVISOR, size - 2);
+function divideByLimbs(length: i32, size: i32, shift: u64): void {
+  const top = limb(DIVISOR, size - 1);
+  const reciprocal = reciprocalOf(top);
   for (let at = length - size; at >= 0; at--) {
-    const window = DIVIDEND + 4 * at;
-    const part = (digit(window, size) << 32) | digit(window, size - 1);
-    let estimate = part / top;
-    let rest = part - estimate * top;
-    while (
-      rest <= DIGIT_MASK &&
-      (estimate > DIGIT_MASK || estimate * second > ((rest << 32) | digit(window, size - 2)))
-    ) {
-      estimate--;
-      rest += top;
-    }
-    setDigit(QUOTIENT, at, estimate === 0 ? 0 : subtractMultiple(window, size, estimate));
+    const window = DIVIDEND + 8 * at;
+    const high = limb(window, size);
+    const estimate = high === top ? u64.MAX_VALUE : divideTwoLimbs(high, limb(window, size - 1), top, reciprocal);
+    if (estimate !== 0) setLimb(QUOTIENT, at, subtractMultiple(window, size, estimate));
   }
-  setDigit(DIVIDEND, size, 0);
-  for (let i = 0; i < size; i++) setDigit(REMAINDER, i, ((digit(DIVIDEND, i + 1) << 32) | digit(DIVIDEND, i)) >> shift);
+  setLimbs(
+    REMAINDER,
+    shiftedRight(limb(DIVIDEND, 1), limb(DIVIDEND, 0), shift),
+    shiftedRight(limb(DIVIDEND, 2), limb(DIVIDEND, 1), shift),
+    shiftedRight(limb(DIVIDEND, 3), limb(DIVIDEND, 2), shift),
+    limb(DIVIDEND, 3) >> shift,
+  );
+}
+
+/** Divides a word, or with `wide` two, by a word, into QUOTIENT and REMAINDER. Dividing by zero gives zeros. */
+export function divideLong(dividend: i32, wide: bool, divisor: i32): void {
+  const size = significantLimbs(divisor);
+  const upperLength = wide ? significantLimbs(dividend + 32) : 0;
+  const length = upperLength > 0 ? 4 + upperLength : significantLimbs(dividend);
+  setWord(QUOTIENT, 0);
+  if (size === 0 || length < size) {
+    copyWord(REMAINDER, size === 0 ? divisor : dividend);
+    return;
+  }
+  const shift = clz(limb(divisor, size - 1));
+  shiftWordLeft(DIVIDEND, dividend, 0, shift);
+  if (upperLength > 0) shiftWordLeft(DIVIDEND + 32, dividend + 32, limb(dividend, 3), shift);
+  if (size === 1) {
+    divideByLimb(length, limb(divisor, 0) << shift, shift);
+    return;
+  }
+  shiftWordLeft(DIVISOR, divisor, 0, shift);
+  divideByLimbs(length, size, shift);
 }

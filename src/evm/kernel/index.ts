@@ -30,6 +30,7 @@ import { resetRecordings } from "./recording";
 export {
   addModulo,
   divide,
+  divideProduct,
   exponentiate,
   modulo,
   multiply,

@@ -48,11 +48,9 @@ export function isLess(a: i32, b: i32): bool {
 }
 
 export function bitLength(word: i32): i32 {
-  for (let at = 24; at >= 0; at -= 8) {
-    const limb = load<u64>(word + at);
-    if (limb !== 0) return at * 8 + 64 - i32(clz(limb));
-  }
-  return 0;
+  const lower = load<u64>(word, 8) !== 0 ? 8 : 0;
+  const at = load<u64>(word, 24) !== 0 ? 24 : load<u64>(word, 16) !== 0 ? 16 : lower;
+  return at * 8 + 64 - i32(clz(load<u64>(word + at)));
 }
 
 /** Returns the carry. */
