@@ -7,7 +7,6 @@ export const TRIGGER_RECORDER: Address = "0x55bb9ad8dc1ee06d47279fc2b23cd755b7f2
 export const SPEC_RECORDER: Address = "0x3cf4a3c0a0af502eef5907cc92584b70f01d686d";
 /** Deploys and calls every assertion. */
 export const ASSERTION_CALLER: Address = "0x00000000000000000000000000000000000001a4";
-export const ZERO_ADDRESS: Address = "0x0000000000000000000000000000000000000000";
 
 /** Upstream has every assertion at the first of these. Ours share one state, so each needs its own. */
 export function assertionAddress(index: number): Address {

@@ -1,13 +1,12 @@
 /** From an assertion's artifact to checks that are ready to run, with a clear error for each way that can fail. */
 
-import { AbiValueError, type Chain, coderOf, functionCoder, signatureOf } from "../chain/index.ts";
+import { AbiValueError, type Chain, coderOf, functionCoder, selectorToHex, signatureOf } from "../chain/index.ts";
 import type { Address } from "../evm/index.ts";
 import { JOURNAL } from "../evm/layout.ts";
 import type { Artifact } from "../project/build.ts";
 import { InputError } from "../support/errors.ts";
 import { construct } from "./construct.ts";
 import { dialectOf } from "./dialect.ts";
-import { selectorText } from "./host-table.ts";
 import type { Dialect } from "./ph-evm/run.ts";
 import { type AssertionRunner, BASE_GAS, type Check, DEFAULT_ASSERTION_GAS } from "./runner.ts";
 
@@ -46,7 +45,7 @@ export function attach(chain: Chain, runner: AssertionRunner, attachment: Attach
     const item = functions.find((candidate) => functionCoder(candidate).selector === check.selector);
     if (!item || item.inputs.length > 0) {
       throw new InputError(
-        `${artifact.id} registers ${item ? signatureOf(item) : selectorText(check.selector)} as an assertion ` +
+        `${artifact.id} registers ${item ? signatureOf(item) : selectorToHex(check.selector)} as an assertion ` +
           "function, but it has no such function without parameters.\n" +
           "A registration takes the assertion's own function first, and the adopter's second.",
       );

@@ -3,14 +3,13 @@
  */
 
 import {
-  CHEATCODE_ADDRESS,
   type Chain,
   type CheatCall,
   CheatError,
-  CONSOLE_ADDRESS,
   coderOf,
   encodeCheatError,
   fromHex,
+  isToolAddress,
 } from "../chain/index.ts";
 import { type Address, type Hex, type Message, type Reply, Status } from "../evm/index.ts";
 import { dialectOf } from "./dialect.ts";
@@ -72,7 +71,7 @@ export function installAssertionCheats(chain: Chain, gas = DEFAULT_ASSERTION_GAS
 
 /** A delegate call is how a test reaches its own libraries. */
 function isTransaction({ kind, address }: Message): boolean {
-  return kind !== "delegatecall" && kind !== "callcode" && address !== CHEATCODE_ADDRESS && address !== CONSOLE_ADDRESS;
+  return kind !== "delegatecall" && kind !== "callcode" && !isToolAddress(address);
 }
 
 function cheatError(message: string): Reply {

@@ -3,10 +3,10 @@
  * An assertion that reads the protocol from its constructor would be refused there, so it is refused here too.
  */
 
-import { functionCoder, selectorOf } from "../chain/index.ts";
+import { functionCoder, selectorOf, selectorToHex } from "../chain/index.ts";
 import { type Address, Evm, type Hex, type Message, type Outcome, type Reply, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, SPEC_RECORDER, TRIGGER_RECORDER } from "./addresses.ts";
-import { HostTable, Refusal, refuse, selectorText } from "./host-table.ts";
+import { HostTable, Refusal, refuse } from "./host-table.ts";
 import { TRIGGER_FUNCTIONS, type Trigger } from "./triggers.ts";
 
 /** All that is kept of an assertion. */
@@ -72,7 +72,7 @@ class EmptyWorld {
 }
 
 function unknown({ input }: Message): Reply {
-  return refuse(`Cupel knows no registration with the selector ${selectorText(selectorOf(input))}`);
+  return refuse(`Cupel knows no registration with the selector ${selectorToHex(selectorOf(input))}`);
 }
 
 let world: EmptyWorld | undefined;

@@ -1,17 +1,13 @@
 /** Turns a table of functions, by Solidity signature, into a host contract. */
 
 import { AbiValueError, encodeError, type FunctionCoder, functionCoder, selectorOf } from "../chain/index.ts";
-import { type Hex, type Message, type Reply, Status } from "../evm/index.ts";
+import { type Message, type Reply, Status } from "../evm/index.ts";
 
 /** Thrown by a host function to revert with `Error(message)`. */
 export class Refusal extends Error {}
 
 /** A function returns its result, or an array when its signature has several. */
 export type HostFunctions<Context> = Record<string, (context: Context, ...args: never[]) => unknown>;
-
-export function selectorText(selector: number): Hex {
-  return `0x${selector.toString(16).padStart(8, "0")}`;
-}
 
 export function refuse(message: string): Reply {
   return { status: Status.Revert, output: encodeError(message) };

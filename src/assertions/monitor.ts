@@ -1,12 +1,18 @@
 /** The assertions of one fuzzing target: runs them after each transaction, and names and counts what they find. */
 
-import { type CallTrace, type Chain, CONSOLE_ADDRESS, functionCoder, type SourcePlace } from "../chain/index.ts";
+import {
+  type CallTrace,
+  type Chain,
+  CONSOLE_ADDRESS,
+  functionCoder,
+  type SourcePlace,
+  selectorToHex,
+} from "../chain/index.ts";
 import { type Address, Status } from "../evm/index.ts";
 import type { Failure } from "../search/target.ts";
 import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
 import { type Attachment, attach, findAdopter, type NamedCheck } from "./attach.ts";
 import type { AssertionChoice } from "./choice.ts";
-import { selectorText } from "./host-table.ts";
 import { AssertionRunner, type Fault } from "./runner.ts";
 import type { Transaction } from "./transaction.ts";
 
@@ -181,7 +187,7 @@ export class AssertionMonitor {
       .filter((artifact) => artifact.kind === "interface")
       .flatMap((artifact) => artifact.abi.filter((item) => item.type === "function").map(functionCoder))
       .find((coder) => coder.selector === selector);
-    return `${declared?.signature ?? selectorText(selector)}, which Cupel's PhEvm does not have`;
+    return `${declared?.signature ?? selectorToHex(selector)}, which Cupel's PhEvm does not have`;
   }
 
   #failure(check: NamedCheck, call: number, status: Status): Failure | undefined {

@@ -1,11 +1,11 @@
 /** Runs Solidity assertions against a recorded transaction, and leaves no trace of the runs in the state. */
 
-import { type Chain, selectorOf } from "../chain/index.ts";
+import { type Chain, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
 import { type Address, type Reply, Status } from "../evm/index.ts";
-import { ASSERTION_CALLER, PH_EVM, ZERO_ADDRESS } from "./addresses.ts";
+import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
 import { Forks } from "./forks.ts";
-import { refuse, selectorText } from "./host-table.ts";
+import { refuse } from "./host-table.ts";
 import { answerFast, DECLINED } from "./ph-evm/fast.ts";
 import { answer } from "./ph-evm/index.ts";
 import type { Dialect, Run } from "./ph-evm/run.ts";
@@ -71,7 +71,7 @@ export class AssertionRunner {
       const reply = answer(run, message);
       if (reply) return reply;
       this.unsupported ??= selectorOf(message.input);
-      return refuse(`PhEvm has no function with the selector ${selectorText(selectorOf(message.input))}`);
+      return refuse(`PhEvm has no function with the selector ${selectorToHex(selectorOf(message.input))}`);
     });
     evm.serveRaw(PH_EVM, (inputEnd, inputSize) => (this.#running ? answerFast(run, inputEnd, inputSize) : DECLINED));
   }

@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError, Option } from "commander";
 import { packageFile } from "../support/package-files.ts";
 import { exit, fail } from "./exit.ts";
+import { addTest } from "./test-flags.ts";
 import { count, countUpTo, filled, prefix, repeated, seconds, word } from "./values.ts";
 
 const MAX_WORKERS = 256;
@@ -111,6 +112,7 @@ export async function main(args: string[]): Promise<void> {
     .configureOutput({ outputError: () => {} });
   addFuzz(program);
   addSavedCommands(program);
+  addTest(program);
   addOtherCommands(program);
 
   try {

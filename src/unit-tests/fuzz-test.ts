@@ -2,8 +2,8 @@
 
 import { runCampaign } from "../campaign/campaign.ts";
 import { InputError } from "../support/errors.ts";
-import { openHarness } from "../targets/harness/open.ts";
 import type { Scene } from "../targets/harness/plan.ts";
+import { HarnessSubject } from "../targets/harness/subject.ts";
 import type { TestResult } from "./results.ts";
 
 export interface FuzzLimits {
@@ -14,7 +14,7 @@ export interface FuzzLimits {
 
 export async function runFuzzTest(scene: Scene, name: string, { runs, maxRejects }: FuzzLimits): Promise<TestResult> {
   try {
-    const subject = await openHarness({ ...scene, kind: "harness", name, tests: [name], assertions: [] });
+    const subject = new HarnessSubject({ ...scene, kind: "harness", name, tests: [name], assertions: [] });
     // A larger budget repeats the same cases and goes on, so it is raised until enough of them count.
     for (let calls = runs; ; calls = Math.min(calls * 4, runs + maxRejects)) {
       const result = await runCampaign({ subject, seed: scene.seed ?? 0n, budget: { calls }, stopOnFinding: true });

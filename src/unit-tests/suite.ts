@@ -53,7 +53,7 @@ export class Suite {
       if (!(error instanceof InputError)) throw error;
       return { contract, tests: [{ name: "setUp()", status: "failed", reason: error.message }], warnings: [] };
     }
-    deployment.chain.finishSetUp();
+    deployment.finishSetUp();
 
     const tests: TestResult[] = [];
     for (const item of items) tests.push(await this.#runTest(deployment, item));

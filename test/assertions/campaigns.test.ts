@@ -57,7 +57,12 @@ test("a saved corpus is replayed against a new assertion", async () => {
   const corpus = ["--corpus", `${root}/corpus`];
   await attach("Faults", "--calls", "20000", "--assertion-gas", "100000", ...corpus);
   const copy = tempProject(FIXTURE);
-  edit(copy, "Campaigns.sol", 'require(ph.getCallInputs(ph.getAssertionAdopter(), Dial.turn.selector).length < 3', "require(Dial(ph.getAssertionAdopter()).value() != 6");
+  edit(
+    copy,
+    "Campaigns.sol",
+    "require(ph.getCallInputs(ph.getAssertionAdopter(), Dial.turn.selector).length < 3",
+    "require(Dial(ph.getAssertionAdopter()).value() != 6",
+  );
   const { report } = await fuzz(copy, ["--contract", "Dial", "--assertion", "Counted", "--calls", "1", ...corpus]);
   expect(report.findings).toMatchObject([{ name: "once" }]);
 });

@@ -12,7 +12,9 @@ function run(contract: string, assertions: string[], calls: number) {
 /** Function names, with a bundle as a list. */
 function shape(sequence: readonly { action: string; calls?: { action: string }[] }[]) {
   const name = ({ action }: { action: string }) => action.replace(/^\w+\.|\(.*/g, "");
-  return sequence.map((call) => (call.calls && call.calls.length > 1 ? call.calls.map(name) : name(call.calls?.[0] ?? call)));
+  return sequence.map((call) =>
+    call.calls && call.calls.length > 1 ? call.calls.map(name) : name(call.calls?.[0] ?? call),
+  );
 }
 
 describe.each([

@@ -28,7 +28,7 @@ describe("cupel test", () => {
     expect(tests["testRequire()"]).toMatchObject({ place: { path: "Mixed.t.sol" }, logs: ["before the end"] });
     expect(tests["testRequire()"].place?.text).toContain("block.number == 0");
     expect(tests["testAssertEq()"].reason).toContain("1 != 2");
-    expect(tests["testUnmetExpectation()"].reason).toMatch(/did not revert/);
+    expect(tests["testUnmetExpectation()"].reason).toMatch(/didn.t revert/);
     expect(tests["testLarge(uint256)"].counterexample).toContain("testLarge(1000)");
     expect(tests["testNeverRuns(uint256)"].reason).toMatch(/rejected \d+ cases, and only 0 ran/);
     expect(tests["testFailOld()"].reason).toContain("expectRevert");

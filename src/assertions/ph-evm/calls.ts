@@ -1,9 +1,8 @@
 /** The transaction and its calls. `getCallInputs` and its kin are in fast.ts. */
 
-import { toHex } from "../../chain/index.ts";
+import { selectorToHex, toHex, ZERO_ADDRESS } from "../../chain/index.ts";
 import type { Address, FrameKind, Hex } from "../../evm/index.ts";
-import { ZERO_ADDRESS } from "../addresses.ts";
-import { type HostFunctions, selectorText } from "../host-table.ts";
+import type { HostFunctions } from "../host-table.ts";
 import type { RecordedCall } from "../transaction.ts";
 import { callWithId, type Run } from "./run.ts";
 
@@ -26,7 +25,7 @@ function row(call: RecordedCall): unknown[] {
     call.caller,
     call.address,
     call.codeAddress,
-    selectorText(call.selector),
+    selectorToHex(call.selector),
     call.depth + 1,
     CALL_TYPES[call.kind],
     true,

@@ -1,8 +1,7 @@
 /** The transaction's logs, and the ERC-20 transfers among them. */
 
-import { toAddress, toHex } from "../../chain/index.ts";
+import { readWord, toAddress, ZERO_ADDRESS } from "../../chain/index.ts";
 import type { Address, Hex, Log } from "../../evm/index.ts";
-import { ZERO_ADDRESS } from "../addresses.ts";
 import { type HostFunctions, Refusal } from "../host-table.ts";
 import { ForkType } from "../transaction.ts";
 import { callWithId, FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
@@ -56,7 +55,7 @@ function transfers(run: Run, tokens: Address[], fork: ForkId): Transfer[] {
       token: address,
       from: toAddress(BigInt(topics[1])),
       to: toAddress(BigInt(topics[2])),
-      value: BigInt(toHex(data.subarray(0, 32))),
+      value: readWord(data),
     }));
 }
 

@@ -1,6 +1,6 @@
 /** Slots at any point of the transaction, and what it changed: by slot, by mapping key and by variable. */
 
-import { fromHex, keccak, type PathStep, toHex, type VariableChange } from "../../chain/index.ts";
+import { fromHex, keccakWord, type PathStep, toHex, type VariableChange, wordToBytes } from "../../chain/index.ts";
 import type { Address, Hex, Snapshot } from "../../evm/index.ts";
 import type { HostFunctions } from "../host-table.ts";
 import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
@@ -8,14 +8,6 @@ import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
 const CHANGES = "(address, uint256, string, string, bytes[], uint256, uint256)[]";
 /** How far past a hash a struct's field or an array's element may lie. Two hashes are never this close. */
 const MAX_OFFSET = 2n ** 64n;
-
-function wordBytes(value: bigint): Uint8Array {
-  return fromHex(`0x${value.toString(16).padStart(64, "0")}`);
-}
-
-function hashOf(data: Uint8Array | string): bigint {
-  return BigInt(toHex(keccak(data)));
-}
 
 function slotAt(run: Run, position: Snapshot, address: Address, slot: bigint): bigint {
   return run.forks.at(position, () => run.chain.evm.state.storage(address, slot));
@@ -66,12 +58,12 @@ function stepText(step: PathStep): string {
 
 function stepKeys(step: PathStep): Uint8Array[] {
   if (step.kind === "key") return [step.encoded];
-  return step.kind === "index" ? [wordBytes(step.index)] : [];
+  return step.kind === "index" ? [wordToBytes(step.index)] : [];
 }
 
 function changedWord({ type, size }: VariableChange, value: unknown): bigint {
-  if (type === "string") return hashOf(value as string);
-  if (type === "bytes") return hashOf(fromHex(value as Hex));
+  if (type === "string") return keccakWord(value as string);
+  if (type === "bytes") return keccakWord(fromHex(value as Hex));
   return BigInt.asUintN(size * 8, BigInt(value as bigint | boolean | Hex));
 }
 
@@ -112,7 +104,7 @@ export const STORAGE_FUNCTIONS: HostFunctions<Run> = {
     key: Hex,
     offset: bigint,
   ) => {
-    const slot = BigInt.asUintN(256, hashOf(fromHex(key + base.slice(2))) + offset);
+    const slot = BigInt.asUintN(256, keccakWord(fromHex(key + base.slice(2))) + offset);
     const pre = slotAt(run, run.transaction.before, address, slot);
     const post = slotAt(run, run.transaction.after, address, slot);
     return [pre, post, pre !== post];

@@ -1,6 +1,6 @@
 /** View calls at a point of the transaction, and the ready-made checks built on them. */
 
-import { fromHex, functionCoder, toHex } from "../../chain/index.ts";
+import { fromHex, functionCoder, readWord } from "../../chain/index.ts";
 import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import { type HostFunctions, Refusal } from "../host-table.ts";
 import { BPS } from "./arithmetic.ts";
@@ -19,7 +19,7 @@ function callAt(run: Run, position: Snapshot, to: Address, data: Uint8Array, lim
 function numberAt(run: Run, position: Snapshot, to: Address, data: Uint8Array): bigint {
   const outcome = callAt(run, position, to, data, run.gas);
   if (outcome.status === Status.Success && outcome.output.length >= 32) {
-    return BigInt(toHex(outcome.output.subarray(0, 32)));
+    return readWord(outcome.output);
   }
   const { decoder } = run.chain;
   const cause = outcome.status === Status.Success ? "no number came back" : decoder.describeFailure(outcome);
