@@ -14,7 +14,7 @@ export function execute(fork: Fork, evm: Evm, transaction: Transaction): Outcome
   const baseFee = state.environment("baseFee");
   const gasPrice = min(transaction.maxFee, baseFee + transaction.maxPriorityFee);
   state.setEnvironment("gasPrice", gasPrice);
-  evm.blobHashes = transaction.blobs?.hashes ?? [];
+  evm.blobHashes = () => transaction.blobs?.hashes ?? [];
   credit(sender, -(gasLimit * gasPrice + blobGas(transaction) * state.environment("blobBaseFee")));
   // A creation raises the nonce by itself.
   if (to) state.setNonce(sender, transaction.nonce + 1n);

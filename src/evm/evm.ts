@@ -34,7 +34,7 @@ export class Evm {
   readonly state: State;
   readonly lane: Lane;
   readonly coverage: Coverage;
-  blobHashes: readonly bigint[] = [];
+  blobHashes = (): readonly bigint[] => [];
   /** Default: Keccak of the number in decimal. Asked only for the 256 blocks before the current one. */
   blockHash = (number: bigint): bigint => {
     const text = Buffer.from(number.toString());
@@ -83,7 +83,7 @@ export class Evm {
         }
       },
       lookUpBlockHash: () => heap.setWord(OPERANDS, this.blockHash(heap.word(OPERANDS))),
-      lookUpBlobHash: () => heap.setWord(OPERANDS, this.blobHashes[Number(heap.word(OPERANDS))] ?? 0n),
+      lookUpBlobHash: () => heap.setWord(OPERANDS, this.blobHashes()[Number(heap.word(OPERANDS))] ?? 0n),
       compileHotCode: () => this.#tiers.compile(),
       dropCompiledCode: () => this.#tiers.forget(),
       exhausted: (region) => {
@@ -180,6 +180,15 @@ export class Evm {
     );
   }
 
+  get recording(): Required<types.Recording> {
+    const isOn = (option: number): boolean => this.#heap.hasBits(layout.OPTIONS, option);
+    return {
+      frames: isOn(layout.RECORD_FRAMES),
+      preimages: isOn(layout.RECORD_PREIMAGES),
+      comparisons: isOn(layout.RECORD_COMPARISONS),
+    };
+  }
+
   /** Switches the given recordings on or off. All start off. */
   record({ frames, preimages, comparisons }: types.Recording): void {
     if (frames !== undefined) this.#heap.setOption(layout.RECORD_FRAMES, frames);
@@ -235,6 +244,11 @@ export class Evm {
   /** Of the running frame. */
   get origin(): Address {
     return this.#heap.address(this.#heap.int(FRAME + layout.FRAME_ORIGIN));
+  }
+
+  /** From inside a host contract: changes `msg.sender` for the rest of the frame that called it. */
+  replaceCaller(address: Address): void {
+    this.#heap.setInt(this.#kernel.savedFrame(this.#depth - 1) + layout.FRAME_CALLER, this.state.accountCell(address));
   }
 
   /** From inside a host contract: the prank of the frame that called it. */

@@ -46,10 +46,11 @@ export class Lane {
   }
 
   #execute(inputSize: number, gas: number, flags: number): Status {
+    const depth = this.#heap.int(layout.FRAME + layout.FRAME_DEPTH);
     try {
       return this.#kernel.executeLane(inputSize, gas, flags) as Status;
     } catch (error) {
-      this.#kernel.abandonFrames(-1);
+      this.#kernel.abandonFrames(depth);
       throw error;
     }
   }
@@ -64,8 +65,8 @@ export class Lane {
   }
 
   /** A call whose writes are dropped. */
-  peek(inputSize: number, gas: number): Status {
-    return this.#execute(inputSize, gas, layout.REQUEST_DROP_WRITES);
+  peek(inputSize: number, gas: number, isStatic = false): Status {
+    return this.#execute(inputSize, gas, layout.REQUEST_DROP_WRITES | (isStatic ? layout.REQUEST_STATIC : 0));
   }
 
   /** A `peek` that leaves the last transaction's logs, frames and preimages as they are. A store costs it a load. */

@@ -19,7 +19,7 @@ function getter(key: EnvironmentKey): CheatHandler {
 /** Makes the engine read from the stash what it does not keep in its own journal. */
 export function serveBlockValues({ evm, stash }: Chain): void {
   evm.blockHash = (number) => stash.word(`block hash ${number}`) || keccakWord(`${number}`);
-  Object.defineProperty(evm, "blobHashes", { get: () => (stash.get<Hex[]>(BLOB_HASHES) ?? []).map(BigInt) });
+  evm.blobHashes = () => (stash.get<Hex[]>(BLOB_HASHES) ?? []).map(BigInt);
 }
 
 export const BLOCK: Family[] = [
@@ -66,7 +66,7 @@ export const BLOCK: Family[] = [
       "getBlockNumber() returns (uint256)": getter("number"),
       "getChainId() returns (uint256)": getter("chainId"),
       "getBlobBaseFee() returns (uint256)": getter("blobBaseFee"),
-      "getBlobhashes() returns (bytes32[])": ({ chain }) => chain.evm.blobHashes.map(wordToHex),
+      "getBlobhashes() returns (bytes32[])": ({ chain }) => chain.evm.blobHashes().map(wordToHex),
     },
   },
 ];

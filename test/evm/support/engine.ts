@@ -26,7 +26,7 @@ export function load(tier: Tier, { fork, contracts }: Scenario): Evm {
   }
   const { evm, empty } = engines.get(key) as { evm: Evm; empty: number };
   evm.state.restore(empty);
-  evm.blobHashes = BLOB_HASHES;
+  evm.blobHashes = () => BLOB_HASHES;
   for (const [name, value] of Object.entries(ENVIRONMENT)) evm.state.setEnvironment(name as EnvironmentKey, value);
   evm.state.setBalance(SENDER, SENDER_BALANCE);
   for (const { address, code, balance, storage } of contracts) {
