@@ -79,7 +79,8 @@ export async function replayCases(
         }
         const replay = replayRecord(subject, replayed.record);
         if (replay.failure) Object.assign(replayed.report, { status: "failed", message: replay.failure.message });
-        hooks.afterReplay?.(Object.assign(replayed, { replay, target }), subject);
+        const done = Object.assign(replayed, { replay, target });
+        hooks.afterReplay?.(done, subject);
       } catch (error) {
         refuse(replayed, error);
       }

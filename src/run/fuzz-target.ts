@@ -229,7 +229,8 @@ export async function fuzzTarget(
     reportResult(context, entry, fuzzed);
     // A spec is code that may keep state of its own, so its findings must also hold on a fresh start.
     explainer = target.plan.kind !== "harness" && kept.length > 0 ? await openSubject(target.plan) : subject;
-    if (kept.length > 0) return;
+    const caseFails = run.report.regressions.some(({ target, status }) => target === entry.name && status === "failed");
+    if (kept.length > 0 || caseFails) return;
     if (result.ended === "aborted" && result.calls === 0) {
       Object.assign(entry, { status: "skipped", reason: "interrupted before its first call" });
     } else if (fuzzed.summary.vacuous ?? result.calls === 0) {

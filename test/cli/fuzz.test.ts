@@ -138,7 +138,7 @@ describe("unusable input exits with 2, the cause and no stack", () => {
     ["a time in words", ["--time", "long"], /--time/],
     ["an unknown flag", ["--call", "5"], /unknown option '--call'/],
     ["a folder as the page", ["--html", "."], /it is a folder/],
-    ["an empty project", [], /Nothing to test/],
+    ["an empty project", [], /no Solidity file/],
   ])("%s", async (_, args, cause) => {
     const { status, stdout, stderr } = await cupel(["fuzz", "--json", ...args], { cwd: tempProject({}) });
     expect(status).toBe(2);
@@ -158,6 +158,11 @@ describe("unusable input exits with 2, the cause and no stack", () => {
     const { status, stdout, stderr } = await cupel(["fuzz", root]);
     expect([status, stdout]).toEqual([2, ""]);
     expect(stderr).toMatch(/Undeclared identifier[\s\S]*A.sol:2/);
+  });
+
+  test("a project with no harness", async () => {
+    const { status, stderr } = await cupel(["fuzz", tempProject({ "A.sol": "contract A { function f() public {} }" })]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("Nothing to test")]);
   });
 
   test("no command", async () => {
