@@ -18,13 +18,20 @@ import { Sandbox, type Trial, type TrialResult } from "./sandbox.ts";
 
 const TRANSACTION = "(address from, address to, uint256 value, bytes data)";
 
-/** Costs nothing until one of them is used. `gas` is the limit for each run of an assertion function. */
-export function installAssertionCheats(chain: Chain, gas = DEFAULT_ASSERTION_GAS): void {
+/**
+ * Costs nothing until one of them is used. `gas` is the limit for each run of an assertion function. `warn` hears of
+ * what fails no test but means that less was checked than it seems.
+ */
+export function installAssertionCheats(
+  chain: Chain,
+  gas = DEFAULT_ASSERTION_GAS,
+  warn: (message: string) => void = () => {},
+): void {
   let sandbox: Sandbox | undefined;
   let armed = false;
 
   function attempt(trial: Omit<Trial, "gas">): TrialResult {
-    sandbox ??= new Sandbox(chain);
+    sandbox ??= new Sandbox(chain, warn);
     return sandbox.attempt({ ...trial, gas });
   }
 
@@ -62,7 +69,7 @@ export function installAssertionCheats(chain: Chain, gas = DEFAULT_ASSERTION_GAS
     if (result.kind === "rejected") throw new CheatError(result.reason);
     if (result.kind === "reverted") throw new CheatError("Transaction Reverted");
     if (result.kind === "failed") throw new CheatError("Assertions Reverted");
-    if (result.kind === "idle") throw new CheatError("No assertion was triggered");
+    if (result.kind === "idle") warn("cl.validate triggered no assertion function.");
   }
 
   chain.cheats.define("assertion(address adopter, bytes createData, bytes4 fnSelector)", arm);

@@ -1,20 +1,15 @@
 /** The assertions of one fuzzing target: runs them after each transaction, and names and counts what they find. */
 
-import {
-  type CallTrace,
-  type Chain,
-  CONSOLE_ADDRESS,
-  functionCoder,
-  type SourcePlace,
-  selectorToHex,
-} from "../chain/index.ts";
+import { type CallTrace, type Chain, functionCoder, type SourcePlace, selectorToHex } from "../chain/index.ts";
 import { type Address, Status } from "../evm/index.ts";
 import type { Failure } from "../search/target.ts";
-import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
+import { assertionAddress } from "./addresses.ts";
 import { type Attachment, attach, findAdopter, type NamedCheck } from "./attach.ts";
 import type { AssertionChoice } from "./choice.ts";
+import { logTo } from "./console.ts";
 import { AssertionRunner, type Fault } from "./runner.ts";
 import type { Transaction } from "./transaction.ts";
+import { inertWarnings } from "./triggers.ts";
 
 export interface ExplainedFailure extends Failure {
   place?: SourcePlace;
@@ -50,9 +45,7 @@ export class AssertionMonitor {
   constructor(chain: Chain) {
     this.#chain = chain;
     this.#runner = new AssertionRunner(chain, (text) => {
-      if (!this.#explaining) return;
-      const data = functionCoder("log(string)").input.encode([text]);
-      chain.evm.call({ from: ASSERTION_CALLER, to: CONSOLE_ADDRESS, data, gas: 100_000, static: true });
+      if (this.#explaining) logTo(chain, text);
     });
   }
 
@@ -154,12 +147,7 @@ export class AssertionMonitor {
         checks: runs + (properties.get(name)?.checks ?? 0),
       });
 
-      const inert = new Set(
-        check.triggers.flatMap((trigger) => (trigger.kind === "inert" ? trigger.registration : [])),
-      );
-      for (const registration of inert) {
-        warnings.push(`${name}: ${registration} is inert, since it needs a production network's history or models.`);
-      }
+      for (const warning of inertWarnings(check.triggers)) warnings.push(`${name}: ${warning}`);
       if (runs === 0) {
         warnings.push(`${name} was never triggered on ${this.#chain.nameOf(check.adopter.address)}.`);
       }

@@ -1,12 +1,14 @@
 /** Tries a transaction and an assertion on a copy of a test's chain, out of sight of its pranks and expectations. */
 
 import { sourceOf } from "../chain/forks.ts";
-import { Chain, CONSOLE_ADDRESS, fromHex, functionCoder } from "../chain/index.ts";
+import { Chain, fromHex } from "../chain/index.ts";
 import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../evm/index.ts";
 import { JOURNAL } from "../evm/layout.ts";
-import { ASSERTION_CALLER, assertionAddress } from "./addresses.ts";
+import { assertionAddress } from "./addresses.ts";
+import { logTo } from "./console.ts";
 import { construct } from "./construct.ts";
 import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
+import { inertWarnings } from "./triggers.ts";
 
 export interface Trial extends Terms {
   /** For a creation, `to` is the new address. */
@@ -31,13 +33,15 @@ export class Sandbox {
   readonly #copy: Chain;
   readonly #runner: AssertionRunner;
   readonly #blank: Snapshot;
+  readonly #warn: (message: string) => void;
 
-  constructor(original: Chain) {
+  constructor(original: Chain, warn: (message: string) => void) {
+    this.#warn = warn;
     this.#original = original;
     this.#copy = new Chain(original.build);
     const source = sourceOf(original);
     if (source) this.#copy.evm.state.setSource(source);
-    this.#runner = new AssertionRunner(this.#copy, (text) => this.#log(text));
+    this.#runner = new AssertionRunner(this.#copy, (text) => logTo(original, text));
     this.#blank = this.#copy.evm.state.snapshot();
   }
 
@@ -57,6 +61,8 @@ export class Sandbox {
     this.#copy.applyDelta(this.#original.evm.state.delta(JOURNAL));
     const checks = runner.install(made, trial).filter(({ selector }) => selector === (trial.only ?? selector));
 
+    for (const check of checks) for (const warning of inertWarnings(check.triggers)) this.#warn(warning);
+
     const { from, to, value, data, creates, gas } = trial.transaction;
     runner.transaction.begin();
     const outcome = creates
@@ -73,15 +79,7 @@ export class Sandbox {
         if (status !== Status.Success)
           return { kind: "failed", fault: runner.fault(check, status), output: evm.lane.output() };
       }
-      for (const trigger of check.triggers) {
-        if (trigger.kind === "inert") this.#log(`${trigger.registration} is inert in Cupel: it never fires.`);
-      }
     }
     return { kind: ran ? "passed" : "idle" };
-  }
-
-  #log(text: string): void {
-    const data = functionCoder("log(string)").input.encode([text]);
-    this.#original.evm.call({ from: ASSERTION_CALLER, to: CONSOLE_ADDRESS, data, gas: 100_000, static: true });
   }
 }

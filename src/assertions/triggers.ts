@@ -66,3 +66,8 @@ export function fires(trigger: Trigger, transaction: Transaction, adopter: Accou
       return false;
   }
 }
+
+export function inertWarnings(triggers: readonly Trigger[]): string[] {
+  const names = new Set(triggers.flatMap((trigger) => (trigger.kind === "inert" ? trigger.registration : [])));
+  return [...names].map((name) => `${name} is inert, since it needs a production network's history or models.`);
+}

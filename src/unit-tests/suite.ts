@@ -2,7 +2,7 @@
 
 import type { AbiFunction } from "abitype";
 import { installAssertionCheats } from "../assertions/cheats.ts";
-import { signatureOf } from "../chain/index.ts";
+import { type Chain, signatureOf } from "../chain/index.ts";
 import { type ForkFlags, type ForkPlan, planFork } from "../fork/plan.ts";
 import type { Artifact, Build, Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
@@ -46,9 +46,13 @@ export class Suite {
 
   async run(items: readonly AbiFunction[]): Promise<SuiteResult> {
     const contract = this.#artifact.id;
+    const warnings = new Set<string>();
+    let running = "setUp()";
+    const prepare = (chain: Chain): void =>
+      installAssertionCheats(chain, this.#options.assertionGas, (message) => warnings.add(`${running}: ${message}`));
     let deployment: Deployment;
     try {
-      deployment = deployHarness(this.#scene(), (chain) => installAssertionCheats(chain, this.#options.assertionGas));
+      deployment = deployHarness(this.#scene(), prepare);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       return { contract, tests: [{ name: "setUp()", status: "failed", reason: error.message }], warnings: [] };
@@ -56,10 +60,13 @@ export class Suite {
     deployment.finishSetUp();
 
     const tests: TestResult[] = [];
-    for (const item of items) tests.push(await this.#runTest(deployment, item));
+    for (const item of items) {
+      running = signatureOf(item);
+      tests.push(await this.#runTest(deployment, item));
+    }
     const unsupported = Object.keys(deployment.chain.cheats.drainUnsupported());
-    const warnings = unsupported.length > 0 ? [`These cheatcodes are not available: ${unsupported.join(", ")}.`] : [];
-    return { contract, tests, warnings };
+    if (unsupported.length > 0) warnings.add(`These cheatcodes are not available: ${unsupported.join(", ")}.`);
+    return { contract, tests, warnings: [...warnings] };
   }
 
   async #runTest(deployment: Deployment, item: AbiFunction): Promise<TestResult> {

@@ -17,3 +17,9 @@ test("an assertion's console reaches the test's logs", async () => {
   const { stdout } = await cupel(["test", `${root}/Functions.t.sol`, "--match-test", "Arithmetic", "-v"]);
   expect(stdout).toContain("log: said by an assertion");
 });
+
+test("a check that could not happen is never silent", async () => {
+  const { stdout } = await cupel(["test", `${root}/Triggers.t.sol`]);
+  expect(stdout).toContain("testValidateNeverApplies(): cl.validate triggered no assertion function.");
+  expect(stdout).toContain("testInert(): watchCumulativeOutflow is inert");
+});
