@@ -3,7 +3,8 @@
 import { isEdge } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import { NO_CALLS, type Packed, Step, unpackInto } from "../sequence.ts";
-import { Verdict } from "../target.ts";
+import type { Session } from "../session.ts";
+import { type StepResult, Verdict } from "../target.ts";
 
 export function walk(explorer: Explorer): void {
   const { target, random } = explorer;
@@ -41,6 +42,7 @@ export function splice(explorer: Explorer): void {
   const calls: Packed = donor.calls;
   const skipped = session.origin === undefined ? 0 : Math.max(donor.length - session.room, random.index(donor.length));
   const rate = Math.min(0.5, (1 + random.index(4)) / (donor.length - skipped));
+  let probe = false;
   for (let from = 0, index = 0; from < calls.length && session.room > 0; index++) {
     from = unpackInto(calls, from, original);
     if (index < skipped) continue;
@@ -49,7 +51,9 @@ export function splice(explorer: Explorer): void {
     if (change === 1 && session.room > 1) takeSteps(explorer, 1);
     const step = session.nextScratch();
     generator.vary(original, change >= 2 ? 1.5 : 0, step);
-    runStep(explorer, step, false);
+    const before = session.length;
+    const result = session.run(step, probe);
+    probe ||= examine(session, step, before, result);
   }
   takeSteps(explorer, Math.min(session.room, random.index(8)));
 }
@@ -57,27 +61,29 @@ export function splice(explorer: Explorer): void {
 function takeSteps(explorer: Explorer, count: number): void {
   const { session, random } = explorer;
   // Whole stretches are probed, so that a value returned by one call can be used by the next.
-  const probe = random.chance(explorer.plan.probeRate);
+  let probe = random.chance(explorer.plan.probeRate);
   const harvests = probe && random.index(2) === 0;
   for (let left = count; left > 0; left--) {
     const action = explorer.drawAction();
     if (action < 0) return;
     const step = session.nextScratch();
+    const before = session.length;
     explorer.writeCall(action, step);
-    if (runStep(explorer, step, probe) && harvests) session.harvest(false);
+    const result = session.run(step, probe);
+    if (harvests && result.verdict === Verdict.Success) session.harvest(false);
+    probe ||= examine(session, step, before, result);
   }
 }
 
-/** Returns whether the call succeeded. A call that takes a new edge is run again for its comparisons. */
-function runStep(explorer: Explorer, step: Step, probe: boolean): boolean {
-  const { session } = explorer;
-  const before = session.length;
-  const { verdict, features, featureCount } = session.run(step, probe);
-  if (featureCount > 0 && !probe && features.subarray(0, featureCount).some(isEdge)) {
-    const steps = session.path.slice(0, before);
-    session.start(session.origin);
-    for (const earlier of steps) session.run(earlier, false);
-    session.run(step, true);
-  }
-  return verdict === Verdict.Success;
+/**
+ * Runs a call again for its comparisons, if it took a new edge. That costs a replay, and where there is one new edge
+ * more will follow, so the caller should probe from then on.
+ */
+function examine(session: Session, step: Step, position: number, { features, featureCount }: StepResult): boolean {
+  if (featureCount === 0 || !features.subarray(0, featureCount).some(isEdge)) return false;
+  const steps = session.path.slice(0, position);
+  session.start(session.origin);
+  for (const earlier of steps) session.run(earlier, false);
+  session.run(step, true);
+  return true;
 }
