@@ -25,9 +25,13 @@ export type JobOutcome = { result: BatchResult } | { error: string; input: boole
 /** The names of sealed things: fields of the hash, and the two halves of a job. */
 export type Part = "plan" | `${"update" | "batch" | "result"} ${number | string}`;
 
-/** A plan whose contracts can read no file and run no command. Workers apply this again to whatever they are sent. */
+/**
+ * A plan whose contracts can read no file and run no command, both of which need a root. Asking is then an error,
+ * where without `ffi` it would be a revert and change the report. Workers apply this again to what they are sent.
+ */
 export function confined(plan: Plan, answers?: OutsideAnswers): Plan {
-  return "outside" in plan ? { ...plan, outside: { answers: answers ?? plan.outside?.answers } } : plan;
+  if (!("outside" in plan)) return plan;
+  return { ...plan, outside: { ffi: plan.outside?.ffi, answers: answers ?? plan.outside?.answers } };
 }
 
 export function purposeOf(campaign: string, part: Part): string {

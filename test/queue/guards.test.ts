@@ -55,10 +55,10 @@ test("a sealed message opens only with its key, build and purpose, and with ever
   expect(() => seal.open("batch 1", null)).toThrow(/not a message/);
 });
 
-test("a worker drops the access that a plan asks for", () => {
+test("a worker drops the folder that files and commands need", () => {
   const answers = { question: { value: 1 } };
   expect(confined({ name: "A", outside: { root: "/project", ffi: true, answers } })).toEqual({
     name: "A",
-    outside: { answers },
+    outside: { ffi: true, answers },
   });
 });

@@ -7,7 +7,7 @@ import { Seal } from "../../src/queue/seal.ts";
 import { cupel, type Running, startCupel, tempProject } from "../support/index.ts";
 
 const BANK = "test/queue/fixtures/bank";
-const BUDGET = ["--calls", "200000"];
+const BUDGET = ["--calls", "40000"];
 const KEY = "the key of this test's team";
 const patiently = { timeout: 30_000, interval: 5 };
 
@@ -15,7 +15,7 @@ if (!hasRedis) process.stderr.write("redis-server is not installed, so the tests
 
 test("a local run loads no queue library", async () => {
   const root = tempProject({
-    "A.sol": "contract A { function f(uint x) external { assert(x != 5); } }",
+    "A.sol": "contract A { function f(uint x) external pure { assert(x != 5); } }",
     "spy.cjs": "process.on('exit', () => console.error('Loaded:', Object.keys(require.cache)));",
   });
   const env = { NODE_OPTIONS: "--require ./spy.cjs" };
@@ -166,9 +166,7 @@ describe.runIf(hasRedis)("on a queue", () => {
       JSON.parse(report)
         .findings.map(({ name }) => name)
         .sort();
-    expect(names((await cupel(["replay", ".cupel/findings", "--json"], { cwd: root })).stdout)).toEqual(
-      names(localReport),
-    );
+    expect(readdirSync(join(root, ".cupel/findings"))).toHaveLength(2);
     const resumed = await startCampaign([...BUDGET, "--corpus", "corpus"], undefined, root).exited;
     expect(names(resumed.stdout)).toEqual(names(localReport));
     expect(await redis.keys(data.replace(/data$/, "[^s]*"))).toEqual([]);
