@@ -14,8 +14,7 @@ export type StoredFile = { file: string; record: FindingRecord } | { file: strin
 /** A later run replaces the file of the same failure, so the folder does not grow with the number of runs. */
 export function findingFile({ target, name, key }: FindingRecord): string {
   const hash = createHash("sha256").update(`${target}\n${key}`).digest("hex").slice(0, 8);
-  const [first, second] = [target, name].map((part) => part.replace(/\W+/g, "_").slice(0, 60));
-  return `${FINDINGS_FOLDER}/${first}-${second}-${hash}.json`;
+  return `${FINDINGS_FOLDER}/${name.replace(/\W+/g, "_").slice(0, 60)}-${hash}.json`;
 }
 
 export async function saveFinding(root: string, record: FindingRecord): Promise<string> {

@@ -149,3 +149,9 @@ export function revertsOf(handler: HandlerSummary): number {
 export function usualReverts(handler: HandlerSummary): [string, number][] {
   return Object.entries(handler.reverts).sort(([, a], [, b]) => b - a);
 }
+
+/** What the broken property promises, where the finding's message does not say so already. */
+export function descriptionOf({ properties }: Report, { target, name, message }: Finding): string | undefined {
+  const description = properties.find((property) => property.target === target && property.name === name)?.description;
+  return description && !message.includes(description) ? description : undefined;
+}

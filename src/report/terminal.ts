@@ -3,6 +3,7 @@
 import { join, relative, sep } from "node:path";
 import {
   type CaseReport,
+  descriptionOf,
   type Finding,
   type HandlerReport,
   type Optimum,
@@ -107,14 +108,16 @@ function targetLines(report: Report, target: TargetReport, options: TerminalOpti
 }
 
 /** The name, the reason, the place and the calls. */
-export function findingLines(run: Run, finding: Finding, paint: Paint, traces: boolean): string[] {
+function findingLines(run: Run, finding: Finding, paint: Paint): string[] {
   const evidence = run.evidence.get(finding);
   const where = `in ${printable(finding.target)}${finding.regression ? `, case ${finding.regression}` : ""}`;
+  const about = descriptionOf(run.report, finding);
   const body = [
+    ...(about ? [paint("dim", printable(clip(about, 400)))] : []),
     printable(clip(finding.message, 4_000)),
     ...(finding.place ? [placeLine(finding.place, paint)] : []),
     "",
-    ...(evidence ? sequenceLines(evidence, paint, traces) : finding.sequence.map(({ text }) => printable(text))),
+    ...(evidence ? sequenceLines(evidence, paint, false) : finding.sequence.map(({ text }) => printable(text))),
   ];
   return [`${paint(["red", "bold"], `✗ ${printable(finding.name)}`)}  ${paint("dim", where)}`, ...indent(body, 2)];
 }
@@ -137,9 +140,9 @@ function optimumLines(run: Run, optimum: Optimum, paint: Paint): string[] {
 
 export function caseLine({ id, name, status, message }: CaseReport, paint: Paint): string {
   const outcome = status === "skipped" ? `skipped: ${message}` : status === "error" ? "cannot run" : status;
-  return [`${mark(status, paint)} ${printable(id)}`, printable(name ?? ""), paint("dim", printable(outcome))]
-    .filter(Boolean)
-    .join("  ");
+  // A saved finding's file is named after it.
+  const title = name && !id.startsWith(`${name}-`) ? `${id}  ${name}` : id;
+  return `${mark(status, paint)} ${printable(title)}  ${paint("dim", printable(outcome))}`;
 }
 
 export function problemLines(kind: "warning" | "error", { target, message }: Problem, paint: Paint): string[] {
@@ -166,10 +169,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
       .flatMap((target) => targetLines(report, target, options)),
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
-    ...report.findings.flatMap((finding) => [
-      findingLines(run, finding, paint, false),
-      commandLines(run, finding, options),
-    ]),
+    ...report.findings.flatMap((finding) => [findingLines(run, finding, paint), commandLines(run, finding, options)]),
   ]);
 }
 

@@ -27,14 +27,17 @@ export function callTags(call: CallTrace): string[] {
   return call.value === "0" ? tags : [...tags, amount(call.value)];
 }
 
+function outcomeOf({ succeeded, result }: CallTrace, paint: Paint): string {
+  if (!succeeded) return ` ${paint("red", `✗ ${shown(result)}`)}`;
+  return result && ` ${paint("cyan", `→ ${shown(result)}`)}`;
+}
+
 function nodeLine(node: TraceNode, paint: Paint): string {
   if (node.type !== "call") {
     return `${paint("magenta", node.type === "event" ? "emit" : "console.log")} ${shown(node.text)}`;
   }
   const tags = callTags(node).map((tag) => paint("dim", ` [${tag}]`));
-  const head = shown(node.text) + tags.join("");
-  if (!node.succeeded) return `${head} ${paint("red", `✗ ${shown(node.result)}`)}`;
-  return node.result ? `${head} ${paint("green", `→ ${shown(node.result)}`)}` : head;
+  return shown(node.text) + tags.join("") + outcomeOf(node, paint);
 }
 
 export function traceLines(root: TraceNode, paint: Paint): string[] {
@@ -54,9 +57,23 @@ export function traceLines(root: TraceNode, paint: Paint): string[] {
   return lines;
 }
 
-export function changeLine({ contract, variable, before, after }: StateChange, paint: Paint): string {
-  const owner = contract ? paint("dim", `${shown(contract)}.`) : "";
-  return `${owner}${shown(variable)}: ${shown(before)} → ${paint("yellow", shown(after))}`;
+/** `Vault.` before a variable, and `Vault's ` before a phrase such as "ether balance". */
+export function ownerOf({ contract, variable }: StateChange): string {
+  return contract && (/^\w+ \w/.test(variable) ? `${contract}'s ` : `${contract}.`);
+}
+
+/** `+5`, where the numbers are too long to subtract by eye. */
+export function differenceOf({ before, after }: StateChange): string | undefined {
+  if (![before, after].every((value) => /^-?\d{7,80}$/.test(value))) return undefined;
+  const difference = BigInt(after) - BigInt(before);
+  return difference > 0n ? `+${difference}` : String(difference);
+}
+
+export function changeLine(change: StateChange, paint: Paint): string {
+  const difference = differenceOf(change);
+  const values = `${shown(change.before)} → ${paint("yellow", shown(change.after))}`;
+  const note = difference ? paint("dim", ` (${difference})`) : "";
+  return `${paint("dim", shown(ownerOf(change)))}${shown(change.variable)}: ${values}${note}`;
 }
 
 /** The revert of a step's last transaction, if it ended in one. */
@@ -75,8 +92,11 @@ export function sequenceLines({ steps, check }: Evidence, paint: Paint, traces: 
     const call = traces ? paint("bold", shown(step.text)) : shown(step.text);
     const head = `${number} ${call}  ${paint("dim", printable(notes.join(", ")))}`.trimEnd();
     if (!traces) return [head];
+    const [first] = step.traces;
+    // The step's own line stands for the root of its tree, unless the root adds to it.
+    const isRoot = step.traces.length === 1 && first.text === step.text && first.succeeded && !first.result;
     const details = [
-      ...step.traces.flatMap((trace) => traceLines(trace, paint)),
+      ...step.traces.flatMap((trace) => traceLines(trace, paint)).slice(isRoot ? 1 : 0),
       ...step.changes.map((change) => changeLine(change, paint)),
     ];
     return [head, ...indent(details, width + 2)];

@@ -178,6 +178,6 @@ test("--help and --version exit with 0", async () => {
 
 test("the quickstart example shows its bug", async () => {
   const { status, report } = await fuzz(tempProject("examples/quickstart"));
-  expect([status, names(report.findings)]).toEqual([1, ["property_solvent"]]);
+  expect([status, names(report.findings)]).toEqual([1, ["invariant_solvent"]]);
   expect(report.findings[0].sequence.map(({ text }) => /\.(\w+)/.exec(text)?.[1])).toEqual(["stake", "reward", "move"]);
 });

@@ -1,8 +1,8 @@
 import type { SourcePlace, StateChange, TraceNode } from "../../chain/trace.ts";
 import type { ExplainedStep } from "../../targets/subject.ts";
-import type { Evidence, Finding, Optimum, Run } from "../model.ts";
+import { descriptionOf, type Evidence, type Finding, type Optimum, type Run } from "../model.ts";
 import { circumstances, clip, commandLine, counted, grouped } from "../text.ts";
-import { callTags, revertOf } from "../trace-lines.ts";
+import { callTags, differenceOf, ownerOf, revertOf } from "../trace-lines.ts";
 import { badge, type Content, html, type Markup, table } from "./markup.ts";
 import type { SourceLinks } from "./sources.ts";
 
@@ -25,7 +25,7 @@ function traceView(root: TraceNode, links: SourceLinks): Markup {
     }
     const result = clip(node.result, MAX_TEXT);
     const outcome = node.succeeded
-      ? result && html`<span class="good">→ ${result}</span>`
+      ? result && html`<span class="returned">→ ${result}</span>`
       : html`<span class="bad">✗ ${result}</span>`;
     const line = html`${text} ${callTags(node).map((tag) => html`<span class="tag">${tag}</span> `)}${outcome}`;
     const place = !node.succeeded && node.place && placeView(node.place, links);
@@ -46,12 +46,11 @@ function traceView(root: TraceNode, links: SourceLinks): Markup {
 }
 
 function changesView(changes: readonly StateChange[]): Markup {
-  const rows = changes
-    .slice(0, MAX_NODES)
-    .map(
-      ({ contract, variable, before, after }) =>
-        html`<tr><td><span class="muted">${contract && `${contract}.`}</span>${variable}</td><td>${clip(before, MAX_TEXT)}</td><td>${clip(after, MAX_TEXT)}</td></tr>`,
-    );
+  const rows = changes.slice(0, MAX_NODES).map((change) => {
+    const [before, after] = [change.before, change.after].map((value) => clip(value, MAX_TEXT));
+    const difference = differenceOf(change);
+    return html`<tr><td><span class="muted">${ownerOf(change)}</span>${change.variable}</td><td>${before}</td><td>${after} ${difference && html`<span class="muted">(${difference})</span>`}</td></tr>`;
+  });
   const more =
     changes.length > rows.length && html`<tr><td colspan="3">${grouped(changes.length - rows.length)} more</td></tr>`;
   return table(["Changed", "Before", "After"], [rows, more], "changes");
@@ -75,6 +74,7 @@ ${check && html`<h4>The check</h4>${traceView(check, links)}`}`;
 
 export function findingView(run: Run, finding: Finding, index: number, links: SourceLinks): Markup {
   const evidence = run.evidence.get(finding);
+  const about = descriptionOf(run.report, finding);
   const commands = [
     finding.file && ["Replay these calls", commandLine(["cupel", "replay", finding.file, ...run.replayFlags])],
     finding.repeat && ["Repeat the search", finding.repeat],
@@ -88,6 +88,7 @@ export function findingView(run: Run, finding: Finding, index: number, links: So
   return html`<article class="card finding" id="finding-${index + 1}">
 <h3><span class="number">${index + 1}</span> <code>${finding.name}</code> ${finding.regression && html`<span class="badge">${finding.regression}</span>`}</h3>
 <p class="muted">${facts.join(" · ")}</p>
+${about && html`<p>${about}</p>`}
 <p class="message">${clip(finding.message, 10_000)}</p>
 ${finding.place && placeView(finding.place, links)}
 <h4>Calls</h4>${evidence && sequenceView(evidence, links)}

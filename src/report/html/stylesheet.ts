@@ -40,7 +40,7 @@ nav {
   border-bottom: 1px solid var(--rule); background: var(--page); font-weight: 500;
 }
 .muted, .legend, dt { color: var(--muted); }
-.good, .verdict .passed, .tile.passed strong { color: var(--good); }
+.verdict .passed, .tile.passed strong { color: var(--good); }
 .bad, .verdict .failed, .verdict .error, .tile.failed strong { color: var(--bad); }
 .verdict { font-size: 17px; }
 .card, section > .scroll { margin: 12px 0; border: 1px solid var(--rule); border-radius: 8px; background: var(--card); }
@@ -100,7 +100,8 @@ div.node, .node > .place { padding-left: 15px; }
 .tag { background: var(--card); }
 .changes { table-layout: fixed; }
 .changes th, .changes td { padding: 3px 12px; }
-.changes th:first-child { width: 44%; }
+.changes th:first-child { width: 36%; }
+.changes td { font-size: 12px; }
 .commands { display: grid; grid-template-columns: max-content 1fr; gap: 6px 16px; align-items: baseline; }
 .commands { margin: 18px 0 0; padding-top: 14px; border-top: 1px solid var(--rule); font-size: 13px; }
 .commands dd { margin: 0; }
@@ -138,7 +139,7 @@ i[class^="series"] { background: currentColor; }
 .note code { font-size: 12px; }
 .c { color: var(--muted); }
 .k { color: var(--keyword); }
-.t { color: var(--type); }
+.t, .returned { color: var(--type); }
 .s, .d { color: var(--literal); }
 
 @media (max-width: 640px) {
