@@ -54,7 +54,7 @@ test("findings are pinned, replayed and exported, and pass once the bugs are fix
   for (const [sound, faulty] of bugs) edit(root, "src/EscrowManager.sol", sound, faulty);
   const { report } = await fuzz(root, ["--target", "authorization", "--calls", "20000", "--pin"]);
   expect(new Set(report.findings.map(({ name }) => name))).toEqual(
-    new Set(["ESAU-56", "ESAU-60", "ESAU-71", "ESAU-72"]),
+    new Set(["ESAU-56", "ESAU-60", "ESAU-70", "ESAU-71", "ESAU-72"]),
   );
   const claim = report.findings.find(({ name }) => name === "ESAU-56");
   expect(claim?.sequence.at(-1)).toMatchObject({

@@ -1,11 +1,11 @@
 // A mistake in a spec is never a finding. It ends the run, with the file and the line.
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { fuzz as fuzzFromCode } from "../../src/from-code.ts";
 import { fuzz, tempProject, writeFiles } from "../support/index.ts";
-import { FIRST_LINE, specText, storeProject } from "./support.ts";
+import { FIRST_LINE, specText, storeSpec } from "./support.ts";
 
 const LOW = 's.handler("low").inputs({ n: range(0n, 9n) }).call(({ n }) => store.setLow(n))';
 
@@ -34,7 +34,7 @@ test.each([
   ["a new date", `${LOW}.skipIf(() => new Date().getTime() < 0);`, /does not repeat: it calls new Date/],
   ["randomness", `${LOW}.skipIf(() => Math.random() < 0.5);`, /does not repeat: it calls Math.random/],
 ])("%s", async (_, body, message) => {
-  const error = await fuzzFromCode(storeProject(body), { calls: 300 }).catch((thrown) => thrown);
+  const error = await fuzzFromCode(storeSpec(body), { calls: 300 }).catch((thrown) => thrown);
   expect(error.name).toBe("InputError");
   expect(error.message).toMatch(message);
   expect(error.message).toContain(`store.cupel.ts:${FIRST_LINE}:`);
@@ -48,18 +48,18 @@ test.each([
   ["no handler", "", /has no handler, so it would test nothing/],
   ["a target's unknown option", `${LOW}; s.target("t", { iteration: 5 });`, /there is no option iteration/],
 ])("%s", async (_, body, message) => {
-  await expect(fuzzFromCode(storeProject(body), { calls: 300 })).rejects.toThrow(message);
+  await expect(fuzzFromCode(storeSpec(body), { calls: 300 })).rejects.toThrow(message);
 });
 
 test("an exception deep in the search is exit 2, with the line of the helper that threw it", async () => {
-  const root = storeProject("");
-  writeFiles(root, {
+  const spec = storeSpec("");
+  writeFiles(dirname(spec), {
     "lib dé/helper.ts": "export function limit(n: bigint) {\n  if (n === 77n) throw new RangeError('boom');\n}\n",
     "store.cupel.ts": `import { limit } from "./lib dé/helper.ts";\n${specText(
       's.handler("low").inputs({ n: range(0n, 100n) }).call(({ n }) => store.setLow(n)).update(({ n }) => limit(n));',
     )}`,
   });
-  const { status, report, stderr } = await fuzz(root, ["--calls", "20000"]);
+  const { status, report, stderr } = await fuzz(spec, ["--calls", "20000"]);
   expect([status, report.findings]).toEqual([2, []]);
   expect(stderr).toContain("lib dé/helper.ts:2: RangeError: boom");
   expect(stderr).not.toMatch(/^\s+at /m);
@@ -73,10 +73,9 @@ test("a file that is no spec is refused", async () => {
 });
 
 test("a BOM and CRLF change nothing", async () => {
-  const root = storeProject(`${LOW}.onSuccess("SMALL: Größe < 5", ({ n }) => n < 5n);`);
-  const clean = await fuzzFromCode(root, { calls: 200 });
-  const path = join(root, "store.cupel.ts");
+  const path = storeSpec(`${LOW}.onSuccess("SMALL: Größe < 5", ({ n }) => n < 5n);`);
+  const clean = await fuzzFromCode(path, { calls: 200 });
   writeFileSync(path, `\ufeff${readFileSync(path, "utf8").replaceAll("\n", "\r\n")}`);
-  expect(await fuzzFromCode(root, { calls: 200 })).toEqual(clean);
+  expect(await fuzzFromCode(path, { calls: 200 })).toEqual(clean);
   expect(clean.findings).toMatchObject([{ name: "SMALL", place: { line: FIRST_LINE } }]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { fuzz } from "../support/index.ts";
-import { FIRST_LINE, fuzzStore, storeProject } from "./support.ts";
+import { FIRST_LINE, fuzzStore, storeSpec } from "./support.ts";
 
 const statuses = (report) => Object.fromEntries(report.properties.map(({ name, status }) => [name, status]));
 const messageOf = (report, name) => report.findings.find((finding) => finding.name === name)?.message;
@@ -22,7 +22,7 @@ test("what may change is told apart by variable, packed part, key, field and ind
     rules("long string", () => store.rename("x".repeat(70)), [v.title], [v.list]);
     rules("ether", () => store.payable(1n).pay(), [s.etherOf(alice), s.etherOf(store.address)], [v, s.etherOf(alice)]);
     rules("two calls", () => [store.setCell(bob, 5n), store.low(), store.append(1n)], [v.cells, v.list], [v.list]);
-    rules("contract", () => [store.spawn(1n), store.append()], [v], []);`);
+    rules("contract", () => [store.spawn(1n), store.append()], [v], []);`, ["--calls", "2000", "--depth", "1"]);
 
   expect(report.errors).toEqual([]);
   for (const [name, status] of Object.entries(statuses(report))) {
@@ -132,14 +132,14 @@ test("what was never reached is said so, and a run that tested nothing is an err
 });
 
 test("each target has its own handlers, budget and stream, and flags win", async () => {
-  const root = storeProject(
+  const spec = storeSpec(
     `const low = s.handler("low").inputs({ n: range(0n, 9n) }).call(({ n }) => store.setLow(n));
     const high = s.handler("high").call(() => store.setHigh(1n)).onSuccess("HIGH", () => true);
     s.target("one", { handlers: [low] });
     s.target("two", { handlers: [low, high], calls: 300 });`,
     '{ name: "store", seed: 7, iterations: 5, sequenceLength: 4 }',
   );
-  const { report } = await fuzz(root);
+  const { report } = await fuzz(spec);
   expect(report.targets).toMatchObject([
     { name: "one", seed: "7", iterations: 5 },
     { name: "two", seed: "7", calls: 300 },
@@ -147,9 +147,9 @@ test("each target has its own handlers, budget and stream, and flags win", async
   expect(report.targets[0].calls).toBeLessThanOrEqual(20);
   expect(report.properties.filter(({ name }) => name === "HIGH").map(({ target }) => target)).toEqual(["two"]);
 
-  const alone = await fuzz(root, ["--target", "two"]);
+  const alone = await fuzz(spec, ["--target", "two"]);
   expect(alone.report.handlers).toEqual(report.handlers.filter(({ target }) => target === "two"));
-  const flagged = await fuzz(root, ["--seed", "1", "--calls", "50"]);
+  const flagged = await fuzz(spec, ["--seed", "1", "--calls", "50"]);
   expect(flagged.report.targets).toMatchObject([
     { seed: "1", calls: 50 },
     { seed: "1", calls: 50 },

@@ -13,15 +13,15 @@ export default spec(${options}, (s) => {
 `;
 }
 
-/** A project with the Store contract, and a spec with that body. */
-export function storeProject(body: string, options?: string): string {
+/** The path of a spec with that body, in a project with the Store contract. */
+export function storeSpec(body: string, options?: string): string {
   const root = tempProject("test/spec/fixtures/store");
   writeFiles(root, { "store.cupel.ts": specText(body, options) });
-  return root;
+  return join(root, "store.cupel.ts");
 }
 
 export function fuzzStore(body: string, args = ["--calls", "500"]) {
-  return fuzz(storeProject(body), args);
+  return fuzz(storeSpec(body), args);
 }
 
 /** Checks a project's specs against the types that a run wrote, and returns the compiler's complaints. */

@@ -1,6 +1,7 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { fuzz, writeFiles } from "../support/index.ts";
-import { storeProject, typeErrors } from "./support.ts";
+import { storeSpec, typeErrors } from "./support.ts";
 
 // Each line after @ts-expect-error must be refused, and all the others accepted.
 const CASES = `
@@ -83,8 +84,9 @@ spec("types", (s) => {
 `;
 
 test("right names and values are accepted, and wrong ones are not", async () => {
-  const root = storeProject('s.handler("child").call(() => s.deploy("Child", 1n));');
-  expect((await fuzz(root, ["--calls", "10"])).status).toBe(0);
+  const spec = storeSpec('s.handler("child").call(() => s.deploy("Child", 1n));');
+  expect((await fuzz(spec, ["--calls", "10"])).status).toBe(0);
+  const root = dirname(spec);
   writeFiles(root, { "types.cupel.ts": CASES });
   expect(await typeErrors(root)).toBe("");
 });

@@ -69,8 +69,7 @@ function chapterOf(result: SpecResult): string[] {
 /** Properties are grouped by the handlers that answer for them. */
 function groupsOf({ plan, summary, broken }: SpecResult): string[] {
   const groups = new Map<string, string[][]>([["Cross-cutting", []]]);
-  const byId = summary.properties.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  for (const { name, description = "", checks } of byId) {
+  for (const { name, description = "", checks } of summary.properties) {
     const duties = (step: StepOutline): string[] => step.checks.filter(({ id }) => id === name).map(({ when }) => when);
     const steps = plan.outline.steps.filter((step) => duties(step).length > 0);
     const isGlobal = plan.outline.invariants.includes(name);

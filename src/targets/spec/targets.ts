@@ -23,11 +23,14 @@ export function stepsOf(instance: Instance, name: string): Step[] {
   return [...steps, ...instance.assertions.bundleOf(steps)];
 }
 
-/** All but those that only the steps of other targets answer for, in the order of the spec. */
+/** All but those that only the steps of other targets answer for, sorted by id. */
 export function propertiesOf({ definition, steps: everyStep }: Instance, steps: readonly Step[]): Property[] {
   const ofSteps = (list: readonly Step[]): Set<Property> => new Set(list.flatMap((step) => step.properties));
   const own = ofSteps(steps);
   for (const { property } of definition.invariants) own.add(property);
   const anywhere = ofSteps([...everyStep.values()].flat());
-  return [...definition.properties.values()].filter((property) => own.has(property) || !anywhere.has(property));
+  const isWritten = ({ id }: Property): number => Number(!/\.(guards|gate|succeeds|asserts)$/.test(id));
+  return [...definition.properties.values()]
+    .filter((property) => own.has(property) || !anywhere.has(property))
+    .sort((a, b) => isWritten(b) - isWritten(a) || a.id.localeCompare(b.id, "en", { numeric: true }));
 }
