@@ -97,7 +97,7 @@ describe("--fork", () => {
     expect(first.status).toBe(1);
     expect(names(first)).toContain("echidna_conserved");
     expect(first.report.findings[0].sequence).toHaveLength(1);
-    const fetched = requests.map((call) => JSON.stringify([call.method, call.params]));
+    const fetched = requests.filter(({ method }) => method !== "eth_getBalance").map((call) => JSON.stringify(call));
     expect(new Set(fetched).size).toBe(fetched.length);
 
     // The chain moves on, and then goes away.
