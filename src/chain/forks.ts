@@ -4,6 +4,9 @@ import type { StateSource } from "../evm/index.ts";
 import { type Fork, type ForkPlan, openFork } from "../fork/index.ts";
 import { type Chain, type CheatCall, CheatError } from "./index.ts";
 
+/** Answers are only recorded up to a limit, so a flood of empty ones could hide one that matters. */
+const MOST_HARMLESS_ANSWERS = 1000;
+
 const sources = new WeakMap<Chain, StateSource>();
 
 /** The state under a chain, if it has forked. */
@@ -20,8 +23,14 @@ export function enableForks(chain: Chain, plan: ForkPlan): () => void {
   const forks: Fork[] = [];
   let active: bigint | undefined;
   let settled = false;
-  const knowsSecrets = (): boolean =>
-    Object.values(cheats.outside.answers).some((answer) => "value" in answer && answer.value != null);
+  const knowsSecrets = (url: string): boolean => {
+    const answers = Object.values(cheats.outside.answers);
+    // A server's own URL is no secret from it.
+    const isSecret = (value: unknown): boolean => value !== null && value !== url;
+    return (
+      answers.length > MOST_HARMLESS_ANSWERS || answers.some((answer) => "value" in answer && isSecret(answer.value))
+    );
+  };
 
   const requireSetUp = (): void => {
     if (settled) throw new CheatError("a fork can be created or selected only in a constructor or setUp");

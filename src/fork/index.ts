@@ -20,10 +20,15 @@ export interface Fork {
  * `named` is a URL or an alias. `knowsSecrets` tells whether the contracts have read the user's environment; from then
  * on, a server that the project chose is asked nothing.
  */
-export function openFork(plan: ForkPlan, named: string, number: bigint | undefined, knowsSecrets: () => boolean): Fork {
+export function openFork(
+  plan: ForkPlan,
+  named: string,
+  number: bigint | undefined,
+  knowsSecrets: (url: string) => boolean,
+): Fork {
   const { url, trusted } = resolveEndpoint(plan, named);
   const endpoint = (): string => {
-    if (trusted || !knowsSecrets()) return url;
+    if (trusted || !knowsSecrets(url)) return url;
     throw new InputError(
       `The contracts have read environment variables or files, and fork from a server that they chose. ${CONFIRM}`,
     );

@@ -69,7 +69,7 @@ function filesInScope(project: Project, layout: Layout, sources: Sources): Sourc
   if (files.length === 0) {
     const nested = [...sources.nestedProjects].slice(0, 10).join(", ");
     const advice = nested && ` These are projects of their own, so name one of them: ${nested}.`;
-    throw new InputError(`There is no Solidity file in ${join(project.root, project.scope)}.${advice}`);
+    throw new InputError(`There is no Solidity file in ${project.scope || "the project"}.${advice}`);
   }
   return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
 }

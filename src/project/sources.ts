@@ -79,7 +79,7 @@ export class Sources {
     const visit = (folder: string, explicit: boolean): void => {
       for (const entry of entriesOf(join(this.root, folder))) {
         if (++visited > MAX_ENTRIES) {
-          throw new InputError(`${this.root} holds over ${MAX_ENTRIES} files. Name the folder that has the contracts.`);
+          throw new InputError(`The project holds over ${MAX_ENTRIES} files. Name the folder that has the contracts.`);
         }
         const name = posix.join(folder, entry.name);
         if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
