@@ -8,11 +8,7 @@ contract Token {
 
     event Transfer(address indexed from, address indexed to, uint256 amount);
 
-    constructor() {
-        mint(msg.sender, 1000 ether);
-    }
-
-    function mint(address to, uint256 amount) public {
+    function mint(address to, uint256 amount) external {
         totalSupply += amount;
         balanceOf[to] += amount;
         emit Transfer(address(0), to, amount);

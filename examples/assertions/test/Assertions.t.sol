@@ -18,12 +18,14 @@ contract AssertionsTest is CredibleTest {
 
     function testSoundTransfersPass(address to, uint64 amount) external {
         Token token = new Token();
+        token.mint(address(this), amount);
         checkNextTransfer(token);
         token.transfer(to, amount);
     }
 
     function testInflatingTransferIsRefused() external {
         Token token = new FaultyBalanceToken();
+        token.mint(address(this), 1);
         checkNextTransfer(token);
         vm.expectRevert("the recipient was credited wrongly");
         token.transfer(address(this), 1);
