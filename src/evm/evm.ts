@@ -26,6 +26,7 @@ const REGION_NAMES: Record<number, string> = {
   [layout.CELLS]: "2 million storage slots and accounts",
   [layout.JOURNAL]: "2 million writes since set-up began",
   [layout.CODES]: "128 MiB of deployed code",
+  [layout.TEMPLATES]: "3 MiB of distinct code run in one transaction",
   [layout.RETURN_START]: "64 MiB in one saved state",
   [layout.SHORTCUTS]: "1,024 shortcuts",
 };

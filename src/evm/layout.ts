@@ -45,11 +45,9 @@ export const FRAME_PRANK_FLAGS = 168;
 export const FRAME_PRANK_SENDER = 172;
 export const FRAME_PRANK_ORIGIN = 176;
 export const FRAME_LAST_EDGE = 180;
-export const FRAME_TEMPLATE = 184;
-/** A byte: it jumped past what looked like the end of its code. */
-export const FRAME_WHOLE_CODE = 188;
-/** A byte. */
-export const FRAME_CHILD_FAILED = 189;
+/** The stack base as traces see it. It is 0 in deep frames, which sends every trace back to the interpreter. */
+export const FRAME_TRACE_BASE = 184;
+export const FRAME_CHILD_FAILED = 188;
 export const FRAME_BYTES = 192;
 
 export const PRANK_SET = 1;
@@ -117,9 +115,9 @@ export const TEMPLATE_EXTENT = 12;
 export const TEMPLATE_EDGE_BASE = 16;
 export const TEMPLATE_CODE_END = 20;
 export const TEMPLATE_MASK_END = 24;
-export const TEMPLATE_SITES = 28;
 export const TEMPLATE_CLOSED = 32;
 export const TEMPLATE_BYTES = 36;
+/** The header is followed by the sites. */
 export const TEMPLATE_HEADER = 48;
 
 // One site for each byte of a template. Entry and heat exist once for each compiled variant, four bytes apart.
@@ -147,6 +145,11 @@ export const ACTION_BAD_JUMP = 0x101;
 export const ACTION_COMPILE = 0x102;
 export const ACTION_UNDEFINED = 0x103;
 export const ACTION_BAD_STACK = 0x104;
+
+// What a trace is told when it opens a call.
+export const CALL_IS_OVER = 0;
+export const CALL_HAS_CODE = 1;
+export const CALLER_HALTS = 2;
 
 // Frame kinds are their opcodes.
 export const CREATE = 0xf0;
@@ -299,6 +302,8 @@ export const FAILURE_SITE = CODE_SIZE_LIMIT + 4;
 export const CREATED_ACCOUNT = FAILURE_SITE + 4;
 export const FLAGGED_TOPIC_COUNT = CREATED_ACCOUNT + 4;
 export const FLAGGED_REVERT = FLAGGED_TOPIC_COUNT + 4;
+/** Templates and compiled code are to be dropped, which has to wait until no frame is running. */
+export const TEMPLATES_ARE_DUE = FLAGGED_REVERT + 4;
 
 /** Sender, target, value, origin and salt: for the lane, and for every other request. */
 export const LANE_REQUEST = FRAME + 1 * KIB;
@@ -333,6 +338,8 @@ export const ENVIRONMENT_END = OPEN_PRANK_ORIGIN + CELL_BYTES;
 export const MARKER = ENVIRONMENT_END;
 
 export const MAX_DEPTH = 1024;
+/** Traces call their children on the machine's stack, so deeper frames are interpreted. */
+export const TRACE_DEPTH = 32;
 export const STACK_BYTES = 1024 * WORD;
 export const FEATURE_RANGE = 1 << 22;
 export const FRESH_LIMIT = 1 << 20;
@@ -365,7 +372,7 @@ export const LOGS = HOST_INPUT + 16 * MIB;
 export const RECORDS = LOGS + 32 * MIB;
 export const PREIMAGES = RECORDS + 48 * MIB;
 export const TEMPLATES = PREIMAGES + 16 * MIB;
-export const TEMPLATES_END = TEMPLATES + 64 * MIB;
+export const TEMPLATES_END = TEMPLATES + 96 * MIB;
 /** Frames' memories grow down from MEMORY_END. The gap below the floor absorbs unchecked small offsets. */
 export const MEMORY_FLOOR = TEMPLATES_END + 16 * MIB;
 export const MEMORY_END = MEMORY_FLOOR + 64 * MIB;

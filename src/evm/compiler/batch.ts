@@ -5,7 +5,7 @@ import { ENTRY, IMPORT_LIST } from "./imports.ts";
 import type { Template } from "./template.ts";
 import { compileTrace } from "./trace.ts";
 
-export interface Head {
+interface Head {
   template: Template;
   pc: number;
 }

@@ -87,6 +87,10 @@ export class Builder extends Values {
     return this.#effect(Op.CallUnless, [condition, value, operand], importIndex(name), value.type);
   }
 
+  callIndirect(tableIndex: Node, operands: readonly Node[]): Node {
+    return this.#effect(Op.CallIndirect, [...operands, tableIndex], 0, I32);
+  }
+
   tailCall(functionIndex: number, operands: readonly Node[]): void {
     this.#effect(Op.TailCall, operands, functionIndex);
   }

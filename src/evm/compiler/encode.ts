@@ -99,6 +99,7 @@ class FunctionEncoder {
       case Op.TailCall:
         out.unsigned(node.immediate);
         break;
+      case Op.CallIndirect:
       case Op.TailCallIndirect:
         out.byte(0).byte(0);
         break;

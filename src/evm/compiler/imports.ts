@@ -34,6 +34,8 @@ export const IMPORTS = {
   blobHash: ON_OPERANDS,
   operandAccount: ON_OPERANDS,
   read: ON_POINTER,
+  openCall: ON_POINTER,
+  closeCall: ON_POINTER,
   accountCodeSize: ON_POINTER,
   accountCodeHash: ON_POINTER,
   loadPaddedInput: ON_POINTER,

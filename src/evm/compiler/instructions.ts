@@ -102,7 +102,7 @@ function call(kind: number): Instruction {
     code.store(layout.CALL_GAS, clamp(code, gas, i64(-1)));
     storeWord(code, layout.CALL_ADDRESS, address);
     if (rest.length > 4) storeWord(code, layout.CALL_VALUE, rest[0]);
-    machine.suspend(kind);
+    return machine.call(kind);
   };
 }
 

@@ -9,6 +9,7 @@ import {
   FRAME_EDGE_BASE,
   FRAME_EXTENT,
   FRAME_SITES,
+  FRAME_STACK_BASE,
   HOT_HEAT,
   INTERPRETER_FUEL,
   SITE_BRANCH_COUNT,
@@ -89,7 +90,7 @@ class InterpreterMachine extends Machine {
   execute(opcode: Opcode | undefined, next: Node): void {
     const code = this.code;
     if (opcode !== undefined && opcode.pops + opcode.pushes > 0) {
-      const isShort = this.stackIsShort(opcode.pops, Math.max(0, opcode.pushes - opcode.pops));
+      const isShort = this.stackIsShort(FRAME_STACK_BASE, opcode.pops, Math.max(0, opcode.pushes - opcode.pops));
       code.when(isShort, () => this.finish(ACTION_BAD_STACK));
     }
     generateInstruction(this, opcode);

@@ -12,7 +12,6 @@ import {
   FRAME_GAS,
   FRAME_LAST_EDGE,
   FRAME_PC,
-  FRAME_STACK_BASE,
   FRAME_STACK_TOP,
   OPERANDS,
   SEEN,
@@ -75,6 +74,11 @@ export abstract class Machine {
     return this.code.add(this.#gas, -this.#owed);
   }
 
+  set gas(gas: Node) {
+    this.#gas = gas;
+    this.#owed = 0;
+  }
+
   charge(cost: number | Node): void {
     if (typeof cost === "number") this.#owed += cost;
     else if (cost.value !== undefined) this.#owed += Number(cost.value);
@@ -91,8 +95,7 @@ export abstract class Machine {
 
   /** Calls a kernel function that takes the gas last and returns what is left. */
   spend(name: ImportName, ...operands: Node[]): void {
-    this.#gas = this.code.call(name, ...operands, this.gas);
-    this.#owed = 0;
+    this.gas = this.code.call(name, ...operands, this.gas);
     this.haltIfOverdrawn();
   }
 
@@ -139,9 +142,9 @@ export abstract class Machine {
   }
 
   /** Whether the stack on entry has fewer than `needed` items, or no room for `growth` more. */
-  protected stackIsShort(needed: number, growth: number): Node {
+  protected stackIsShort(baseField: number, needed: number, growth: number): Node {
     const code = this.code;
-    const used = code.subtract(code.add(code.parameters[0], STACK_BIAS), code.load32(FRAME + FRAME_STACK_BASE));
+    const used = code.subtract(code.add(code.parameters[0], STACK_BIAS), code.load32(FRAME + baseField));
     return code.below(i32(STACK_BYTES - WORD * (needed + growth)), code.add(used, -WORD * needed));
   }
 
@@ -194,6 +197,12 @@ export abstract class Machine {
   suspend(action: number): void {
     this.reportStep(i32(-1));
     this.handOver(action, this.flush(), this.code.add(this.pc, 1));
+  }
+
+  /** Makes the pending call. Gives its result, or nothing if the kernel is left to push that. */
+  call(kind: number): Word | undefined {
+    this.suspend(kind);
+    return undefined;
   }
 
   finish(action: number): void {

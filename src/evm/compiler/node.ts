@@ -17,6 +17,7 @@ export const Op = {
   BranchTable: 0x0e,
   Return: 0x0f,
   Call: 0x10,
+  CallIndirect: 0x11,
   TailCall: 0x12,
   TailCallIndirect: 0x13,
   Drop: 0x1a,

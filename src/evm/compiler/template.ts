@@ -22,7 +22,7 @@ export class Template {
     this.#opcodes = opcodes;
     this.extent = memory.getInt32(address + layout.TEMPLATE_EXTENT, true);
     this.edgeBase = memory.getInt32(address + layout.TEMPLATE_EDGE_BASE, true);
-    this.sites = memory.getInt32(address + layout.TEMPLATE_SITES, true);
+    this.sites = address + layout.TEMPLATE_HEADER;
     this.#codeEnd = memory.getInt32(address + layout.TEMPLATE_CODE_END, true);
     this.#ownSites = this.sites + variantOffset(variant);
   }
@@ -58,7 +58,6 @@ export class Template {
     return this.#memory.getUint32(this.#site(pc) + layout.SITE_ENTRY, true) >>> layout.SITE_INDEX_SHIFT !== 0;
   }
 
-  /** Index 0 gives the pc back to the interpreter. */
   setTrace(pc: number, tableIndex: number): void {
     const entry = this.#site(pc) + layout.SITE_ENTRY;
     this.#memory.setUint32(entry, (tableIndex << layout.SITE_INDEX_SHIFT) | this.#memory.getUint8(entry), true);

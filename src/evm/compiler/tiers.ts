@@ -3,7 +3,7 @@
 import * as layout from "../layout.ts";
 import { type OpcodeTable, opcodesOf } from "../opcodes.ts";
 import type { EvmOptions, Fork } from "../types.ts";
-import { Batch, type Head } from "./batch.ts";
+import { Batch } from "./batch.ts";
 import { generateInterpreter } from "./interpreter.ts";
 import { Template } from "./template.ts";
 
@@ -13,7 +13,7 @@ const WARM_HEAT = 25;
 const FIRST_FUEL = 30_000;
 const FUEL_GROWTH = 1.4;
 const FUEL_LIMIT = 4_000_000;
-/** In Node 20 each instance has its own copy of the table, so past this many the variant starts afresh. */
+/** In Node 20 each instance has its own copy of the table, so past this many everything starts afresh. */
 const MODULE_LIMIT = 64;
 
 const interpreters = new Map<string, WebAssembly.Module>();
@@ -21,7 +21,6 @@ const interpreters = new Map<string, WebAssembly.Module>();
 interface Generation {
   table: WebAssembly.Table;
   imports: WebAssembly.Imports;
-  heads: Head[];
   modules: number;
 }
 
@@ -72,7 +71,7 @@ export class Tiers {
     const engine = { ...functions, memory, table, sideExit: (): number => layout.ACTION_HALT };
     const { exports } = new WebAssembly.Instance(module, { engine });
     entries.set(1 + variant, exports.resume);
-    const generation = { table, imports: { engine: { ...engine, sideExit: exports.sideExit } }, heads: [], modules: 0 };
+    const generation = { table, imports: { engine: { ...engine, sideExit: exports.sideExit } }, modules: 0 };
     this.#generations[variant] = generation;
     return generation;
   }
@@ -84,15 +83,8 @@ export class Tiers {
 
   /** The kernel has dropped every template. */
   forget(): void {
-    for (const [variant, generation] of this.#generations.entries()) if (generation?.modules) this.#start(variant);
-  }
-
-  #generation(variant: number): Generation {
-    const generation = this.#generations[variant] as Generation;
-    if (generation.modules < MODULE_LIMIT) return generation;
-    for (const { template, pc } of generation.heads) template.setTrace(pc, 0);
     this.#fuel = FIRST_FUEL;
-    return this.#start(variant);
+    for (const [variant, generation] of this.#generations.entries()) if (generation?.modules) this.#start(variant);
   }
 
   #gatherHot(variant: number): Batch {
@@ -113,7 +105,7 @@ export class Tiers {
     const batch = new Batch(variant, 0);
     const template = new Template(
       this.#memory,
-      this.#read(layout.FRAME + layout.FRAME_TEMPLATE),
+      this.#read(layout.FRAME + layout.FRAME_SITES) - layout.TEMPLATE_HEADER,
       this.#opcodes,
       variant,
     );
@@ -125,18 +117,15 @@ export class Tiers {
     if (batch.heads.length === 0) return;
     const start = generation.table.grow(batch.heads.length);
     new WebAssembly.Instance(new WebAssembly.Module(batch.encode(start)), generation.imports);
-    for (const [index, head] of batch.heads.entries()) {
-      head.template.setTrace(head.pc, start + index);
-      generation.heads.push(head);
-    }
-    generation.modules++;
+    for (const [index, { template, pc }] of batch.heads.entries()) template.setTrace(pc, start + index);
+    if (++generation.modules >= MODULE_LIMIT) this.#write(layout.TEMPLATES_ARE_DUE, 1);
     this.compiledTraces += batch.heads.length;
   }
 
-  /** Called by the kernel between blocks, when no generated code is running. */
+  /** Called by the kernel between two blocks. */
   compile(): void {
     const variant = this.#read(layout.VARIANT);
-    const generation = this.#generation(variant);
+    const generation = this.#generations[variant] as Generation;
     this.#install(generation, this.#isForced ? this.#gatherReachable(variant) : this.#gatherHot(variant));
     if (this.#isForced) return;
     this.#fuel = Math.min(FUEL_LIMIT, this.#fuel * FUEL_GROWTH);

@@ -3,17 +3,29 @@
  * Solidity's internal functions. A trace ends in a tail call, or by handing a call or return to the kernel.
  */
 
-import { ACTION_HALT, SITE_VARIES, WORD } from "../layout.ts";
+import {
+  ACTION_HALT,
+  CALLER_HALTS,
+  FRAME,
+  FRAME_GAS,
+  FRAME_SITES,
+  FRAME_STACK_TOP,
+  FRAME_TRACE_BASE,
+  SITE_ENTRY,
+  SITE_INDEX_SHIFT,
+  SITE_VARIES,
+  WORD,
+} from "../layout.ts";
 import { Builder } from "./builder.ts";
 import { encodeFunction } from "./encode.ts";
 import { ENTRY, importIndex } from "./imports.ts";
 import { generateInstruction } from "./instructions.ts";
-import { Machine } from "./machine.ts";
+import { Machine, variantOffset } from "./machine.ts";
 import { FREE_POINTER, isFreePointer } from "./memory.ts";
 import { i32, i64, type Node } from "./node.ts";
 import { STACK_BIAS } from "./stack.ts";
 import type { Template } from "./template.ts";
-import { constantOf, constantWord, upperLimbs, type Word, ZERO } from "./word.ts";
+import { constantOf, constantWord, narrowWord, upperLimbs, type Word, ZERO } from "./word.ts";
 
 /** Past this many instructions a trace ends at the next jump, and past twice as many at once. */
 const TRACE_LENGTH = 600;
@@ -146,6 +158,27 @@ class TraceMachine extends Machine {
     super.suspend(action);
   }
 
+  override call(kind: number): Word {
+    const code = this.code;
+    // Slots below the top on entry may hold items that were moved but not loaded yet, so the child starts above them.
+    const stackPointer = code.add(code.parameters[0], WORD * Math.max(0, this.stack.height));
+    this.publishLastEdge();
+    code.store(FRAME + FRAME_STACK_TOP, code.add(stackPointer, STACK_BIAS));
+    code.store(FRAME + FRAME_GAS, this.gas);
+    const opened = code.call("openCall", i32(kind));
+    code.when(opened, () => {
+      this.haltIf(code.equal(opened, CALLER_HALTS));
+      const entry = code.load32(code.load32(FRAME + FRAME_SITES), SITE_ENTRY + variantOffset(this.variant));
+      const child = [stackPointer, code.load64(FRAME + FRAME_GAS), i32(0)];
+      this.haltIf(code.call("closeCall", code.callIndirect(code.shiftRight(entry, SITE_INDEX_SHIFT), child)));
+    });
+    this.gas = code.load64(FRAME + FRAME_GAS);
+    this.#neighbours.absorb(this.#next);
+    const succeeded = code.load64(stackPointer, STACK_BIAS);
+    succeeded.bits = 1;
+    return narrowWord(succeeded);
+  }
+
   /** Bets that the word just loaded is a sane free memory pointer, so that sums with it need one limb. */
   #assumePointer(): void {
     const code = this.code;
@@ -188,7 +221,7 @@ class TraceMachine extends Machine {
       this.haltIf(code.less(code.parameters[1], 0));
       // Only the interpreter knows at which instruction a short stack fails.
       const interpret = (): void => code.tailCallIndirect(i32(0), [code.parameters[0], code.parameters[1], i32(start)]);
-      code.when(this.stackIsShort(-stack.lowest, stack.highest), interpret);
+      code.when(this.stackIsShort(FRAME_TRACE_BASE, -stack.lowest, stack.highest), interpret);
     });
   }
 }

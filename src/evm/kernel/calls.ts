@@ -26,7 +26,10 @@ import {
   FRAME_INPUT_END,
   FRAME_INPUT_SIZE,
   FRAME_KIND,
+  FRAME_MEMORY_END,
   FRAME_ORIGIN,
+  FRAME_OUTPUT_OFFSET,
+  FRAME_OUTPUT_SIZE,
   FRAME_PRANK_ORIGIN,
   FRAME_PRANK_SENDER,
   FRAME_STACK_TOP,
@@ -86,6 +89,13 @@ export function pushResult(): i32 {
   return slot;
 }
 
+/** Completes a call instruction of the running frame. */
+export function deliverOutput(succeeded: bool): void {
+  const outputEnd = load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_OUTPUT_OFFSET);
+  copyBytes(outputEnd, RETURN_END, min(load<i32>(RETURN_SIZE), load<i32>(FRAME + FRAME_OUTPUT_SIZE)));
+  setWord(pushResult(), u64(succeeded));
+}
+
 /** Follows `pushFrame`, which leaves the parent's prank in place apart from its flags. */
 export function adoptPrankOrigin(): void {
   const origin = load<i32>(FRAME + FRAME_PRANK_ORIGIN);
@@ -130,7 +140,7 @@ function skipsFrame(target: i32): bool {
     return false;
   if (!takeShortcut(FRAME, target, load<i32>(CALL_INPUT_END), load<i32>(CALL_INPUT_SIZE))) return false;
   store<i32>(RETURN_SIZE, 0);
-  store<u8>(FRAME + FRAME_CHILD_FAILED, 0);
+  store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
   setWord(pushResult(), 1);
   return true;
 }

@@ -20,6 +20,7 @@ import {
   FRAME_ACCOUNT,
   FRAME_CALLER,
   FRAME_DEPTH,
+  FRAME_GAS_LIMIT,
   FRAME_INPUT_END,
   FRAME_INPUT_SIZE,
   FRAME_MEMORY_END,
@@ -104,7 +105,7 @@ function placeCreationCode(): i32 {
   const size = load<i32>(FRAME + FRAME_INPUT_SIZE);
   const code = (load<i32>(FRAME + FRAME_MEMORY_END) - codeRecordBytes(size)) & -WORD;
   if (code < MEMORY_FLOOR || size > MAX_CODE_SIZE) return 0;
-  placeMemory(code);
+  placeMemory(code, load<i64>(FRAME + FRAME_GAS_LIMIT));
   return fillCode(code, load<i32>(FRAME + FRAME_INPUT_END), size);
 }
 

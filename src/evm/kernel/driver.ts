@@ -7,31 +7,27 @@ import {
   ACTION_COMPILE,
   ACTION_HALT,
   ACTION_UNDEFINED,
+  CALL_HAS_CODE,
   CALL_INPUT_END,
   CALL_INPUT_SIZE,
+  CALL_IS_OVER,
+  CALLER_HALTS,
   CREATED_ACCOUNT,
   FAILURE_SITE,
   FAULT,
   FRAME,
   FRAME_ACCOUNT,
   FRAME_CHILD_FAILED,
-  FRAME_CODE,
   FRAME_CODE_END,
   FRAME_CODE_SIZE,
   FRAME_DEPTH,
-  FRAME_EDGE_BASE,
   FRAME_EXTENT,
   FRAME_GAS,
   FRAME_GAS_LIMIT,
   FRAME_KIND,
-  FRAME_MEMORY_END,
-  FRAME_OUTPUT_OFFSET,
-  FRAME_OUTPUT_SIZE,
   FRAME_PC,
   FRAME_SITES,
   FRAME_STACK_TOP,
-  FRAME_TEMPLATE,
-  FRAME_WHOLE_CODE,
   GAS_USED,
   HALT_STATUS,
   INVALID,
@@ -43,40 +39,24 @@ import {
   SITE_BYTES,
   SITE_JUMPDEST,
   SUCCESS,
-  TEMPLATE_EDGE_BASE,
-  TEMPLATE_EXTENT,
-  TEMPLATE_SITES,
   UNDEFINED_OPCODE,
   VARIANT,
   WORD,
 } from "../layout";
 import { INVALID_OPCODE, RETURN, REVERT_OPCODE, SELFDESTRUCT, STOP } from "./bytecode";
-import { call, pushResult } from "./calls";
+import { call, deliverOutput, pushResult } from "./calls";
 import { create, depositCode, depositCost, selfDestruct } from "./creation";
 import { isCreation, leaveFrame, RUNNING } from "./frames";
 import { gasLeft } from "./gas";
 import { compileHotCode } from "./host";
-import { findTemplate, templateOf } from "./templates";
+import { attachTemplate, findTemplate } from "./templates";
 import { copyBytes, copyWord, setWord } from "./words";
-
-/** Done on every entry to generated code, since templates may have been dropped while the frame waited. */
-function attachTemplate(): void {
-  const template =
-    load<u8>(FRAME + FRAME_WHOLE_CODE) === 0
-      ? templateOf(load<i32>(FRAME + FRAME_CODE))
-      : findTemplate(load<i32>(FRAME + FRAME_CODE_END), load<i32>(FRAME + FRAME_CODE_SIZE), true);
-  store<i32>(FRAME + FRAME_TEMPLATE, template);
-  store<i32>(FRAME + FRAME_SITES, load<i32>(template, TEMPLATE_SITES));
-  store<i32>(FRAME + FRAME_EXTENT, load<i32>(template, TEMPLATE_EXTENT));
-  store<i32>(FRAME + FRAME_EDGE_BASE, load<i32>(template, TEMPLATE_EDGE_BASE));
-}
 
 /** A jump past the template may still be valid, if what looked like data is code. */
 function retryJump(): i32 {
   const target = load<i32>(FRAME + FRAME_PC);
   if (target < load<i32>(FRAME + FRAME_EXTENT) || target >= load<i32>(FRAME + FRAME_CODE_SIZE)) return FAULT;
-  store<u8>(FRAME + FRAME_WHOLE_CODE, 1);
-  attachTemplate();
+  attachTemplate(findTemplate(load<i32>(FRAME + FRAME_CODE_END), load<i32>(FRAME + FRAME_CODE_SIZE), true));
   return load<i32>(load<i32>(FRAME + FRAME_SITES) + target * SITE_BYTES) & SITE_JUMPDEST ? RUNNING : FAULT;
 }
 
@@ -88,7 +68,7 @@ function repeatsReturnData(end: i32, size: i32): bool {
 /** Settles the gas of a frame that ends by itself, with `size` bytes of output. */
 function finish(status: i32, size: i32): i32 {
   const end = load<i32>(CALL_INPUT_END);
-  if (status === REVERT && !repeatsReturnData(end, size)) store<u8>(FRAME + FRAME_CHILD_FAILED, 0);
+  if (status === REVERT && !repeatsReturnData(end, size)) store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
   copyBytes(RETURN_END, end, size);
   store<i32>(RETURN_SIZE, size);
   const gas = gasLeft(load<i64>(FRAME + FRAME_GAS));
@@ -103,15 +83,18 @@ function takeHaltStatus(): i32 {
   return status;
 }
 
-/** Runs the top frame up to its next action and carries that out. Returns the top frame's status, or RUNNING. */
+/** Runs the top frame up to its next action. */
 function advance(): i32 {
-  attachTemplate();
-  const action = call_indirect<i32>(
+  return call_indirect<i32>(
     1 + load<i32>(VARIANT),
     load<i32>(FRAME + FRAME_STACK_TOP),
     load<i64>(FRAME + FRAME_GAS),
     load<i32>(FRAME + FRAME_PC),
   );
+}
+
+/** Returns the status of whichever frame is then on top, or RUNNING. */
+function carryOut(action: i32): i32 {
   if (action === ACTION_HALT) return takeHaltStatus();
   if (gasLeft(load<i64>(FRAME + FRAME_GAS)) < 0) return OUT_OF_GAS;
   if (action === RETURN) return finish(SUCCESS, load<i32>(CALL_INPUT_SIZE));
@@ -137,37 +120,65 @@ function advance(): i32 {
   }
 }
 
-/** Hands the result of a child to the frame that made the call or creation. */
-function resume(status: i32, created: i32, gasGiven: i64): void {
+function isAborting(): bool {
+  return (load<i32>(SIGNALS) & ABORTING) !== 0;
+}
+
+/** Ends the top frame, and hands its result to the frame that made the call or creation. */
+function returnToCaller(status: i32): void {
+  const created = isCreation(load<i32>(FRAME + FRAME_KIND)) ? load<i32>(FRAME + FRAME_ACCOUNT) : 0;
+  const gasGiven = load<i64>(FRAME + FRAME_GAS_LIMIT);
+  const succeeded = leaveFrame(isAborting() ? REVERT : status) === SUCCESS;
   store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gasGiven - load<i64>(GAS_USED));
-  store<u8>(FRAME + FRAME_CHILD_FAILED, i32(status !== SUCCESS && load<i32>(FAILURE_SITE) !== 0));
-  if (created === 0) {
-    const outputEnd = load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_OUTPUT_OFFSET);
-    copyBytes(outputEnd, RETURN_END, min(load<i32>(RETURN_SIZE), load<i32>(FRAME + FRAME_OUTPUT_SIZE)));
-    setWord(pushResult(), u64(status === SUCCESS));
-  } else if (status === SUCCESS) {
-    copyWord(pushResult(), created);
+  store<i32>(FRAME + FRAME_CHILD_FAILED, i32(!succeeded && load<i32>(FAILURE_SITE) !== 0));
+  if (created === 0) deliverOutput(succeeded);
+  else if (succeeded) {
+    // An observer that turns a failed creation into a success names the address in its output.
+    copyWord(pushResult(), status !== SUCCESS && load<i32>(RETURN_SIZE) === WORD ? RETURN_END - WORD : created);
     store<i32>(RETURN_SIZE, 0);
   } else setWord(pushResult(), 0);
 }
 
-/** `initial` is how the top frame began: RUNNING, or already with its status. */
-export function runFrames(initial: i32): i32 {
-  const depth = load<i32>(FRAME + FRAME_DEPTH);
+/** Runs until the frame at `depth` has a status, and gives that. `initial` is the top frame's, or RUNNING. */
+function runToEnd(depth: i32, initial: i32): i32 {
   let status = initial;
   while (true) {
-    while (status === RUNNING) status = advance();
-    const created = isCreation(load<i32>(FRAME + FRAME_KIND)) ? load<i32>(FRAME + FRAME_ACCOUNT) : 0;
-    const gasGiven = load<i64>(FRAME + FRAME_GAS_LIMIT);
-    const isAborting = (load<i32>(SIGNALS) & ABORTING) !== 0;
-    const reported = leaveFrame(isAborting ? REVERT : status);
-    if (load<i32>(FRAME + FRAME_DEPTH) < depth) {
-      store<i32>(CREATED_ACCOUNT, created);
-      return reported;
-    }
-    // An observer that turns a failed creation into a success names the address in its output.
-    const isRenamed = created !== 0 && status !== SUCCESS && load<i32>(RETURN_SIZE) === WORD;
-    resume(reported, isRenamed ? RETURN_END - WORD : created, gasGiven);
-    status = isAborting ? REVERT : RUNNING;
+    while (status === RUNNING) status = carryOut(advance());
+    if (load<i32>(FRAME + FRAME_DEPTH) === depth) return status;
+    returnToCaller(status);
+    status = isAborting() ? REVERT : RUNNING;
   }
+}
+
+/** Runs and ends the frame that a request has begun. */
+export function runRequest(initial: i32): i32 {
+  const status = runToEnd(load<i32>(FRAME + FRAME_DEPTH), initial);
+  store<i32>(CREATED_ACCOUNT, load<i32>(FRAME + FRAME_ACCOUNT));
+  return leaveFrame(isAborting() ? REVERT : status);
+}
+
+function endChild(status: i32): i32 {
+  returnToCaller(status);
+  if (!isAborting()) return CALL_IS_OVER;
+  store<i32>(HALT_STATUS, REVERT);
+  return CALLER_HALTS;
+}
+
+/**
+ * A trace does not hand over for a call. It opens the child's frame, runs the child's first trace itself, and closes
+ * the call with the action that this gives. So the processor can predict both the call and the return.
+ */
+export function openCall(kind: i32): i32 {
+  const depth = load<i32>(FRAME + FRAME_DEPTH);
+  const status = gasLeft(load<i64>(FRAME + FRAME_GAS)) < 0 ? OUT_OF_GAS : call(kind);
+  if (load<i32>(FRAME + FRAME_DEPTH) > depth) return status === RUNNING ? CALL_HAS_CODE : endChild(status);
+  if (status === RUNNING) return CALL_IS_OVER;
+  store<i32>(HALT_STATUS, status);
+  return CALLER_HALTS;
+}
+
+export function closeCall(action: i32): i32 {
+  const depth = load<i32>(FRAME + FRAME_DEPTH);
+  const returns = action === RETURN && gasLeft(load<i64>(FRAME + FRAME_GAS)) >= 0;
+  return endChild(returns ? finish(SUCCESS, load<i32>(CALL_INPUT_SIZE)) : runToEnd(depth, carryOut(action)));
 }

@@ -37,8 +37,8 @@ import {
   FRAME_REFUND,
   FRAME_STACK_BASE,
   FRAME_STACK_TOP,
+  FRAME_TRACE_BASE,
   FRAME_WARM,
-  FRAME_WHOLE_CODE,
   GAS_USED,
   INVALID,
   LOGS_TOP,
@@ -56,6 +56,7 @@ import {
   SAW_PANIC,
   SIGNALS,
   SUCCESS,
+  TRACE_DEPTH,
   WORD,
 } from "../layout";
 import { coolDown, hasOption, warmMark } from "./cells";
@@ -64,7 +65,8 @@ import { onEnter, onExit } from "./host";
 import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
 import { bequeathOpenPrank, inheritOpenPrank } from "./pranks";
 import { markLogsReverted, recordEntry, recordExit } from "./recording";
-import { clearBytes, equalsLimbs } from "./words";
+import { attachTemplate, templateOf } from "./templates";
+import { clearWords, equalsLimbs } from "./words";
 
 /** In place of a status: the frame has code to run. */
 export const RUNNING = -1;
@@ -82,18 +84,27 @@ export function isCreation(kind: i32): bool {
   return kind === CREATE || kind === CREATE2;
 }
 
+function copyThird(to: i32, from: i32): void {
+  v128.store(to, v128.load(from));
+  v128.store(to, v128.load(from, 16), 16);
+  v128.store(to, v128.load(from, 32), 32);
+  v128.store(to, v128.load(from, 48), 48);
+}
+
 function copyFrame(to: i32, from: i32): void {
-  for (let at = 0; at < FRAME_BYTES; at += 64) {
-    v128.store(to + at, v128.load(from + at));
-    v128.store(to + at, v128.load(from + at, 16), 16);
-    v128.store(to + at, v128.load(from + at, 32), 32);
-    v128.store(to + at, v128.load(from + at, 48), 48);
-  }
+  copyThird(to, from);
+  copyThird(to + 64, from + 64);
+  copyThird(to + 128, from + 128);
+}
+
+/** Where the memory of a child of this frame ends. */
+function freeMemoryEnd(frame: i32): i32 {
+  return (load<i32>(frame, FRAME_MEMORY_END) - load<i32>(frame, FRAME_MEMORY_SIZE)) & -WORD;
 }
 
 /** Moves the frame's memory down to end at `end`. An access past the limit costs more gas than the frame has. */
-export function placeMemory(end: i32): void {
-  const gasBits = 64 - clz(load<i64>(FRAME + FRAME_GAS_LIMIT));
+export function placeMemory(end: i32, gas: i64): void {
+  const gasBits = 64 - clz(gas);
   const affordable = i64(WORD) << ((gasBits + 10) >> 1);
   store<i32>(FRAME + FRAME_MEMORY_END, end);
   store<i64>(FRAME + FRAME_MEMORY_LIMIT, min(affordable, i64(max(0, end - MEMORY_FLOOR))));
@@ -102,6 +113,8 @@ export function placeMemory(end: i32): void {
 /** The child starts with its parent's value, origin and static flag, and the input of the pending call. */
 export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32, gas: i64): void {
   const depth = load<i32>(FRAME + FRAME_DEPTH);
+  const stack = load<i32>(FRAME + FRAME_STACK_TOP);
+  const memoryEnd = freeMemoryEnd(FRAME);
   copyFrame(savedFrame(depth), FRAME);
   store<i32>(FRAME + FRAME_DEPTH, depth + 1);
   store<i32>(FRAME + FRAME_KIND, kind);
@@ -112,14 +125,14 @@ export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32
   store<i64>(FRAME + FRAME_GAS_LIMIT, gas);
   store<i32>(FRAME + FRAME_INPUT_END, load<i32>(CALL_INPUT_END));
   store<i32>(FRAME + FRAME_INPUT_SIZE, load<i32>(CALL_INPUT_SIZE));
-  store<i32>(FRAME + FRAME_STACK_BASE, load<i32>(FRAME + FRAME_STACK_TOP));
+  store<i32>(FRAME + FRAME_STACK_BASE, stack);
+  store<i32>(FRAME + FRAME_TRACE_BASE, depth < TRACE_DEPTH ? stack : 0);
   store<i32>(FRAME + FRAME_PC, 0);
   store<i32>(FRAME + FRAME_CODE, 0);
   store<i32>(FRAME + FRAME_PRANK_FLAGS, 0);
   store<i32>(FRAME + FRAME_LAST_EDGE, 0);
-  store<u8>(FRAME + FRAME_WHOLE_CODE, 0);
-  store<u8>(FRAME + FRAME_CHILD_FAILED, 0);
-  placeMemory((load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_MEMORY_SIZE)) & -WORD);
+  store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
+  placeMemory(memoryEnd, gas);
   store<i32>(FRAME + FRAME_MEMORY_SIZE, 0);
   store<i32>(FRAME + FRAME_JOURNAL, snapshot());
   store<i32>(FRAME + FRAME_WARM, warmMark());
@@ -141,6 +154,7 @@ export function runCode(code: i32): i32 {
   store<i32>(FRAME + FRAME_CODE, code);
   store<i32>(FRAME + FRAME_CODE_END, codeEnd(code));
   store<i32>(FRAME + FRAME_CODE_SIZE, codeSize(code));
+  attachTemplate(templateOf(code));
   if (hasOption(PRANKS_OUTLIVE_FRAMES)) inheritOpenPrank();
   return RUNNING;
 }
@@ -155,16 +169,15 @@ function noteFailure(status: i32): void {
   if (status === INVALID || (status === REVERT && returnsFailedAssert())) signal(SAW_PANIC);
   const flagged = load<i32>(FLAGGED_REVERT);
   if (flagged !== 0 && load<i32>(RETURN_SIZE) >= 4 && load<i32>(RETURN_END - 4) === flagged) signal(SAW_FLAGGED_REVERT);
-  if (status === REVERT && load<u8>(FRAME + FRAME_CHILD_FAILED) !== 0) return;
+  if (status === REVERT && load<i32>(FRAME + FRAME_CHILD_FAILED) !== 0) return;
   store<i32>(FAILURE_SITE, status === REVERT || status === INVALID ? load<i32>(FRAME + FRAME_LAST_EDGE) : 0);
 }
 
 export function popFrame(): void {
   const parent = callingFrame();
-  const used = (load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_MEMORY_SIZE)) & -WORD;
   // From the parent's memory on, so that creation code, which lies between the two, goes as well.
-  const end = (load<i32>(parent, FRAME_MEMORY_END) - load<i32>(parent, FRAME_MEMORY_SIZE)) & -WORD;
-  clearBytes(end, end - used);
+  const end = freeMemoryEnd(parent);
+  clearWords(freeMemoryEnd(FRAME), end);
   copyFrame(FRAME, parent);
 }
 

@@ -48,6 +48,7 @@ export { accountAt, pinCells, read, slotAt, warm } from "./cells";
 export { allocateCode } from "./code";
 export { addFeature, coverEdge, logComparison } from "./coverage";
 export { applyDelta, writeDelta } from "./delta";
+export { closeCall, openCall } from "./driver";
 export { savedFrame } from "./frames";
 export { gasLeft } from "./gas";
 export {

@@ -47,19 +47,21 @@ import { beginCall, delegateOf } from "./calls";
 import { accountAt, hasOption, read, resetWarmList, warm } from "./cells";
 import { demoteEdges } from "./coverage";
 import { beginCreation, pushCreation, removeDestroyed } from "./creation";
-import { runFrames } from "./driver";
+import { runRequest } from "./driver";
 import { addWriteFeatures } from "./features";
 import { isCreation, popFrame, pushFrame } from "./frames";
 import { warmAccessList } from "./host";
 import { allowWritesFrom } from "./instructions";
 import { increase, snapshot, undo } from "./journal";
 import { resetRecordings } from "./recording";
+import { dropTemplatesIfDue } from "./templates";
 import { copyWord, isLess, isZero, setWord } from "./words";
 
 const AMOUNT = i32(memory.data(WORD));
 let transactions = 0;
 
 function beginTransaction(start: i32): void {
+  dropTemplatesIfDue();
   resetWarmList();
   if (!hasOption(INSPECTING)) resetRecordings();
   allowWritesFrom(start);
@@ -111,7 +113,7 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   store<i32>(CALL_INPUT_END, inputEnd);
   store<i32>(CALL_INPUT_SIZE, inputSize);
 
-  const status = runFrames(begin(request, kind, flags, sender));
+  const status = runRequest(begin(request, kind, flags, sender));
 
   if (flags & REQUEST_DROP_WRITES || (flags & REQUEST_MINT && status !== SUCCESS)) undo(start);
   if (!isTransaction || hasOption(INSPECTING)) store<i32>(TRANSACTION, outer);

@@ -8,6 +8,11 @@ import {
   CODE_TEMPLATE,
   CODE_TEMPLATE_ERA,
   FEATURE_RANGE,
+  FRAME,
+  FRAME_DEPTH,
+  FRAME_EDGE_BASE,
+  FRAME_EXTENT,
+  FRAME_SITES,
   RECENT_TEMPLATES,
   SITE_BYTES,
   SITE_JUMPDEST,
@@ -24,9 +29,9 @@ import {
   TEMPLATE_HEADER,
   TEMPLATE_MASK_END,
   TEMPLATE_NEXT,
-  TEMPLATE_SITES,
   TEMPLATE_SLOTS,
   TEMPLATES,
+  TEMPLATES_ARE_DUE,
   TEMPLATES_END,
   TEMPLATES_TOP,
 } from "../layout";
@@ -41,18 +46,18 @@ import {
   scannedHash,
 } from "./bytecode";
 import { codeEnd, codeSize } from "./code";
-import { dropCompiledCode } from "./host";
+import { dropCompiledCode, exhausted } from "./host";
 import { alignUp, clearBytes, copyBytes } from "./words";
 
 /** Room for a last instruction that runs past the end of the code. */
 const OVERRUN = 40;
 /** Past this, all templates are dropped, so that a stream of new codes cannot fill the memory. */
-const TEMPLATES_BUDGET = 48 << 20;
+const TEMPLATES_BUDGET = 40 << 20;
 
 let era = 1;
 
 function flagSite(template: i32, pc: i32, flag: i32): void {
-  const site = load<i32>(template, TEMPLATE_SITES) + pc * SITE_BYTES;
+  const site = template + TEMPLATE_HEADER + pc * SITE_BYTES;
   store<i32>(site, load<i32>(site) | flag);
   store<i32>(site, load<i32>(site, SITE_VARIANT_STRIDE) | flag, SITE_VARIANT_STRIDE);
 }
@@ -68,7 +73,9 @@ function flagSites(template: i32, end: i32, extent: i32): void {
   }
 }
 
-function dropTemplates(): void {
+export function dropTemplatesIfDue(): void {
+  if (load<i32>(TEMPLATES_ARE_DUE) === 0 || load<i32>(FRAME + FRAME_DEPTH) >= 0) return;
+  store<i32>(TEMPLATES_ARE_DUE, 0);
   era++;
   store<i32>(TEMPLATES_TOP, TEMPLATES);
   memory.fill(RECENT_TEMPLATES, 0, TEMPLATE_SLOTS * 4);
@@ -84,11 +91,13 @@ function addTemplate(end: i32): i32 {
   const extent = scannedExtent;
   const span = alignUp(extent + OVERRUN);
   const bytes = TEMPLATE_HEADER + span * (2 + SITE_BYTES);
-  if (load<i32>(TEMPLATES_TOP) + bytes > min(TEMPLATES + TEMPLATES_BUDGET, TEMPLATES_END)) dropTemplates();
+  dropTemplatesIfDue();
   const template = load<i32>(TEMPLATES_TOP);
+  if (template > TEMPLATES + TEMPLATES_BUDGET) store<i32>(TEMPLATES_ARE_DUE, 1);
+  if (template + bytes > TEMPLATES_END) exhausted(TEMPLATES);
   store<i32>(TEMPLATES_TOP, template + bytes);
   clearBytes(template + bytes, bytes);
-  const ownEnd = template + TEMPLATE_HEADER + span;
+  const ownEnd = template + TEMPLATE_HEADER + span * (SITE_BYTES + 1);
   copyBytes(ownEnd, end, extent);
   memory.fill(ownEnd + span - extent, 0xff, extent);
   const room = max(2, FEATURE_RANGE - 2 * span);
@@ -97,7 +106,6 @@ function addTemplate(end: i32): i32 {
   store<i32>(template, i32((scannedHash >> 16) % u64(room)) & ~1, TEMPLATE_EDGE_BASE);
   store<i32>(template, ownEnd, TEMPLATE_CODE_END);
   store<i32>(template, ownEnd + span, TEMPLATE_MASK_END);
-  store<i32>(template, ownEnd + span, TEMPLATE_SITES);
   store<i32>(template, i32(scannedClosed), TEMPLATE_CLOSED);
   store<i32>(template, bytes, TEMPLATE_BYTES);
   store<i32>(template, load<i32>(bucketOf(scannedHash)), TEMPLATE_NEXT);
@@ -121,7 +129,7 @@ function matches(template: i32, end: i32): bool {
 function admitVariation(template: i32, end: i32): void {
   const own = load<i32>(template, TEMPLATE_CODE_END);
   const extent = load<i32>(template, TEMPLATE_EXTENT);
-  const sites = load<i32>(template, TEMPLATE_SITES);
+  const sites = template + TEMPLATE_HEADER;
   for (let pc = 0; pc < extent; pc += 1 + pushSize(opcodeAt(own, pc))) {
     const size = pushSize(opcodeAt(own, pc));
     if ((size !== 20 && size !== 32) || memory.compare(own - pc - 1 - size, end - pc - 1 - size, size) === 0) continue;
@@ -154,8 +162,7 @@ function endsAlike(template: i32, end: i32, size: i32): bool {
   return load<i32>(template, TEMPLATE_CLOSED) !== 0 && opcodeAt(end, extent) !== JUMPDEST;
 }
 
-export function templateOf(code: i32): i32 {
-  if (load<i32>(code, CODE_TEMPLATE_ERA) === era) return load<i32>(code, CODE_TEMPLATE);
+function assignTemplate(code: i32): i32 {
   const end = codeEnd(code);
   const size = codeSize(code);
   // A handler that deploys on every call makes codes of one size, and comparing is far cheaper than scanning.
@@ -168,4 +175,14 @@ export function templateOf(code: i32): i32 {
   store<i32>(code, template, CODE_TEMPLATE);
   store<i32>(code, era, CODE_TEMPLATE_ERA);
   return template;
+}
+
+export function templateOf(code: i32): i32 {
+  return load<i32>(code, CODE_TEMPLATE_ERA) === era ? load<i32>(code, CODE_TEMPLATE) : assignTemplate(code);
+}
+
+export function attachTemplate(template: i32): void {
+  store<i32>(FRAME + FRAME_SITES, template + TEMPLATE_HEADER);
+  store<i32>(FRAME + FRAME_EXTENT, load<i32>(template, TEMPLATE_EXTENT));
+  store<i32>(FRAME + FRAME_EDGE_BASE, load<i32>(template, TEMPLATE_EDGE_BASE));
 }

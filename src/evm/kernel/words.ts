@@ -97,9 +97,23 @@ export function copyBytes(toEnd: i32, fromEnd: i32, size: i32): void {
     return;
   }
   let left = size;
+  for (; left >= 32; left -= 32) copyWord(toEnd - left, fromEnd - left);
+  if (left === 0) return;
   for (; left >= 8; left -= 8) store<u64>(toEnd - left, load<u64>(fromEnd - left));
   for (; left >= 4; left -= 4) store<u32>(toEnd - left, load<u32>(fromEnd - left));
   for (; left > 0; left--) store<u8>(toEnd - left, load<u8>(fromEnd - left));
+}
+
+function clearWord(at: i32): void {
+  v128.store(at, i64x2.splat(0));
+  v128.store(at, i64x2.splat(0), 16);
+}
+
+function clearFourWords(at: i32): void {
+  clearWord(at);
+  clearWord(at + 32);
+  clearWord(at + 64);
+  clearWord(at + 96);
 }
 
 export function clearBytes(end: i32, size: i32): void {
@@ -108,11 +122,19 @@ export function clearBytes(end: i32, size: i32): void {
     return;
   }
   let left = size;
-  for (; left >= 32; left -= 32) {
-    v128.store(end - left, i64x2.splat(0));
-    v128.store(end - left, i64x2.splat(0), 16);
-  }
+  for (; left >= 32; left -= 32) clearWord(end - left);
   for (; left > 0; left--) store<u8>(end - left, 0);
+}
+
+/** For the memory of a frame, below which all is zero already: it may clear further down than `start`. */
+export function clearWords(start: i32, end: i32): void {
+  if (end - start > 8 * BULK_SIZE) memory.fill(start, 0, end - start);
+  else {
+    for (let at = end - BULK_SIZE; at > start - BULK_SIZE; at -= BULK_SIZE) {
+      clearFourWords(at);
+      clearFourWords(at + 128);
+    }
+  }
 }
 
 /** Copies `size` bytes from `offset` of a string, with zeros for what lies beyond it. */
