@@ -5,7 +5,7 @@ import { Command, CommanderError, Option } from "commander";
 import { packageFile } from "../support/package-files.ts";
 import { exit, fail } from "./exit.ts";
 import { addTest } from "./test-flags.ts";
-import { count, countUpTo, filled, prefix, repeated, seconds, word } from "./values.ts";
+import { count, countFromZero, countUpTo, filled, prefix, repeated, seconds, word } from "./values.ts";
 
 const MAX_WORKERS = 256;
 const MAX_DEPTH = 100_000;
@@ -46,7 +46,7 @@ function addFuzz(program: Command): void {
     .option("--fork-block <n>", "the block to fork at (default: the latest)", word)
     .optionsGroup("The search, for each target:")
     .option("--seed <n>", "the seed (default: 42)", word)
-    .option("--calls <n>", "stop after this many calls (default: 1,000,000)", count)
+    .option("--calls <n>", "stop after this many calls (default: 1,000,000)", countFromZero)
     .option("--iterations <n>", "stop after this many sequences", count)
     .option("--time <seconds>", "stop after this long", seconds)
     .option("--fail-fast", "stop at the first finding")
@@ -70,7 +70,9 @@ function addFuzz(program: Command): void {
 function addSavedCommands(program: Command): void {
   const commands = (): Promise<typeof import("./saved-commands.ts")> => import("./saved-commands.ts");
   const saved = (name: string, description: string, path: string): Command =>
-    withAccess(program.command(name).description(description).argument("[path]", path, "."));
+    withAccess(program.command(name).description(description).argument("[path]", path, "."))
+      .option("--contract <name>", "only what was found in this harness", repeated)
+      .option("--target <name>", "only what was found in this target", repeated);
 
   saved("replay", "run the regression cases, or one finding, with traces", "a project, a saved file or a case's id")
     .option("--json", "print the report as JSON, with traces")

@@ -8,8 +8,11 @@ import { caseLine, paragraphs, pathFrom } from "../report/terminal.ts";
 import { counted, grouped, printable } from "../report/text.ts";
 import { indent, placeLine, sequenceLines } from "../report/trace-lines.ts";
 import type { ReplayedCase } from "../run/cases.ts";
+import { runExport } from "../run/export.ts";
 import type { Access } from "../run/options.ts";
-import { runExport, runPin, runReplay } from "../run/saved.ts";
+import { runPin } from "../run/pin.ts";
+import { runReplay } from "../run/replay.ts";
+import type { SelectionOptions } from "../run/selection.ts";
 import { printProblems } from "./exit.ts";
 import { reserveStandardOutput } from "./standard-output.ts";
 
@@ -41,7 +44,7 @@ function replayLines({ report, replay }: ReplayedCase, isAlone: boolean, paint: 
   return [caseLine(report, paint), ...indent(details, 2)];
 }
 
-export async function replayCommand(path: string, flags: Access & { json?: boolean }): Promise<number> {
+export async function replayCommand(path: string, flags: SelectionOptions & { json?: boolean }): Promise<number> {
   const { run, cases } = await withProgress((access) => runReplay(path, { ...flags, ...access }));
   if (flags.json) {
     const regressions = cases.map(({ report, replay }) => ({
@@ -62,7 +65,7 @@ export async function replayCommand(path: string, flags: Access & { json?: boole
   return conclude(run);
 }
 
-export async function pinCommand(path: string, flags: Access & { prefix?: string }): Promise<number> {
+export async function pinCommand(path: string, flags: SelectionOptions & { prefix?: string }): Promise<number> {
   const { run, pinned } = await withProgress((access) => runPin(path, { ...flags, ...access }));
   for (const { name, file, isNew } of pinned) {
     const shown = pathFrom(process.cwd(), run.root, file);
@@ -71,7 +74,7 @@ export async function pinCommand(path: string, flags: Access & { prefix?: string
   return conclude(run);
 }
 
-export async function exportCommand(path: string, flags: Access & { out: string }): Promise<number> {
+export async function exportCommand(path: string, flags: SelectionOptions & { out: string }): Promise<number> {
   const { run, written } = await withProgress((access) => runExport(path, { ...flags, ...access }));
   if (written.length > 0) {
     const summary = `Wrote ${counted(written.length, "test")}. In the project: forge test --match-contract Cupel_`;

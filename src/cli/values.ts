@@ -18,6 +18,10 @@ export function count(text: string): number {
   return Number(integerIn(text, 1n, BigInt(Number.MAX_SAFE_INTEGER), "a whole number from 1 to 2^53 - 1"));
 }
 
+export function countFromZero(text: string): number {
+  return parseInteger(text) === 0n ? 0 : count(text);
+}
+
 export function countUpTo(max: number): (text: string) => number {
   return (text) => Number(integerIn(text, 1n, BigInt(max), `a whole number from 1 to ${max}`));
 }

@@ -5,13 +5,14 @@ import type { FindingRecord } from "../findings/record.ts";
 import { DEFAULT_PREFIX, pinCase } from "../findings/regressions.ts";
 import { identityOf, type Replay, replayRecord } from "../findings/replay.ts";
 import type { StoredFile } from "../findings/store.ts";
+import { forkedBlock } from "../fork/plan.ts";
 import type { CaseReport, Finding, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { openSubject } from "../targets/plan.ts";
 import type { Subject } from "../targets/subject.ts";
 import { describeFinding } from "./describe.ts";
 import { regressionsFolder } from "./options.ts";
-import { addError, messageOf, withoutRoot } from "./problems.ts";
+import { messageOf, withoutRoot } from "./problems.ts";
 import type { PlannedTarget, Workspace } from "./workspace.ts";
 
 export interface ReplayedCase {
@@ -22,7 +23,9 @@ export interface ReplayedCase {
   target?: PlannedTarget;
 }
 
-export interface ReplayHooks {
+export interface ReplayOptions {
+  /** Saved findings pile up as the contracts change, so one that no longer fits gets only a warning. */
+  mayBeStale?: boolean;
   /** Default: the target as the record's own setup gives it. */
   targetOf?(record: FindingRecord): PlannedTarget | undefined;
   /** While the subject is still open. */
@@ -34,17 +37,19 @@ export async function replayCases(
   run: Run,
   workspace: Workspace,
   files: readonly StoredFile[],
-  hooks: ReplayHooks = {},
+  options: ReplayOptions = {},
 ): Promise<ReplayedCase[]> {
   const cases: ReplayedCase[] = [];
   const groups = new Map<PlannedTarget, (ReplayedCase & { record: FindingRecord })[]>();
-  const fail = ({ report }: ReplayedCase, message: string): void => {
-    report.status = "error";
-    report.message = withoutRoot(message, run.root);
-    addError(run, new InputError(message));
+  const fail = ({ report }: ReplayedCase, cause: string, isStale = false): void => {
+    const message = withoutRoot(cause, run.root);
+    Object.assign(report, { status: "error", message });
+    run.report[isStale ? "warnings" : "errors"].push({ message });
   };
-  const refuse = (replayed: ReplayedCase, error: unknown): void =>
-    fail(replayed, `${replayed.report.file} cannot be replayed: ${messageOf(error)}`);
+  const refuse = (replayed: ReplayedCase, error: unknown): void => {
+    const isStale = options.mayBeStale && !replayed.record?.id && error instanceof InputError;
+    fail(replayed, `${replayed.report.file} cannot be replayed: ${messageOf(error)}`, isStale);
+  };
 
   for (const stored of files) {
     const report: CaseReport = { id: basename(stored.file, ".json"), file: stored.file, status: "passed" };
@@ -60,7 +65,8 @@ export async function replayCases(
     };
     cases.push(replayed);
     try {
-      const target = hooks.targetOf?.(record) ?? (await workspace.targetOf(record));
+      const planned = options.targetOf?.(record) ?? (await workspace.targetOf(record));
+      const target = workspace.seeded(planned, BigInt(record.seed));
       groups.set(target, [...(groups.get(target) ?? []), replayed]);
     } catch (error) {
       refuse(replayed, error);
@@ -77,10 +83,13 @@ export async function replayCases(
           Object.assign(replayed.report, { status: "skipped", message: subject.skipped });
           continue;
         }
+        if (replayed.record.setup.forkBlock && !forkedBlock(target.plan.fork)) {
+          throw new InputError("it was found on a forked chain. Give the RPC URL with --fork.");
+        }
         const replay = replayRecord(subject, replayed.record);
         if (replay.failure) Object.assign(replayed.report, { status: "failed", message: replay.failure.message });
         const done = Object.assign(replayed, { replay, target });
-        hooks.afterReplay?.(done, subject);
+        options.afterReplay?.(done, subject);
       } catch (error) {
         refuse(replayed, error);
       }

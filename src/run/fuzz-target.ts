@@ -9,7 +9,7 @@ import { declares } from "../findings/replay.ts";
 import { saveFinding } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
-import { commandLine } from "../report/text.ts";
+import { commandLine, counted } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
 import type { StoredCall, Subject, Summary } from "../targets/subject.ts";
@@ -183,9 +183,10 @@ async function search(
     onFinding: async (found) => {
       kept.push(await keep(context, target, subject, found));
     },
-    onCorpus: corpusFolder
-      ? (sequences) => saveCorpus(corpusFolder, plan.name, sequences).catch((error) => addError(run, error))
-      : undefined,
+    onCorpus:
+      corpusFolder && options.calls !== 0
+        ? (sequences) => saveCorpus(corpusFolder, plan.name, sequences).catch((error) => addError(run, error))
+        : undefined,
   });
   const seconds = (performance.now() - startedAt) / 1000;
   workspace.listener.finished({ calls: result.calls, seconds, cutShort: ["time", "aborted"].includes(result.ended) });
@@ -224,17 +225,22 @@ export async function fuzzTarget(
     for (const note of peers?.notes ?? []) workspace.listener.say(note);
     resumed = own.length > 0;
 
-    const result = await search(context, target, subject, [...(peers?.sequences ?? []), ...own], kept);
+    const corpus = [...(peers?.sequences ?? []), ...own];
+    if (corpus.length > 0)
+      workspace.listener.say(`${entry.name}: replaying a corpus of ${counted(corpus.length, "sequence")}`);
+    const result = await search(context, target, subject, corpus, kept);
     fuzzed = { subject, result, summary: subject.summarize(result.counters) };
     reportResult(context, entry, fuzzed);
     // A spec is code that may keep state of its own, so its findings must also hold on a fresh start.
     explainer = target.plan.kind !== "harness" && kept.length > 0 ? await openSubject(target.plan) : subject;
     const caseFails = run.report.regressions.some(({ target, status }) => target === entry.name && status === "failed");
-    if (kept.length > 0 || caseFails) return;
+    // With no budget, replaying the corpus is the whole test.
+    const onlyReplays = options.calls === 0 && corpus.flat().length > result.staleCalls;
+    if (kept.length > 0 || caseFails || onlyReplays) return;
     if (result.ended === "aborted" && result.calls === 0) {
       Object.assign(entry, { status: "skipped", reason: "interrupted before its first call" });
     } else if (fuzzed.summary.vacuous ?? result.calls === 0) {
-      throw new InputError(fuzzed.summary.vacuous ?? `${entry.name} tested nothing: no call could be made.`);
+      throw new InputError(fuzzed.summary.vacuous ?? `${entry.name} tested nothing: no call was made.`);
     }
   });
   for (const finding of kept) {

@@ -54,6 +54,16 @@ function setupOf({ root, configs }: Project, path: string, options: FuzzOptions)
   };
 }
 
+/** A compiler can take minutes, and Ctrl-C does not wait for it. */
+function unlessInterrupted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(new InputError("Interrupted before anything was tested."));
+    if (signal?.aborted) stop();
+    signal?.addEventListener("abort", stop);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop));
+  });
+}
+
 function flagsOf(flags: Record<string, string | number | boolean | readonly string[] | undefined>): string[] {
   return Object.entries(flags).flatMap(([name, value]) => {
     if (typeof value === "boolean") return value ? [`--${name}`] : [];
@@ -132,7 +142,7 @@ async function fuzzProject(
 ): Promise<void> {
   const { report } = run;
   const { project, listener } = workspace;
-  const planned = await workspace.plan(setup, options.seed ?? DEFAULT_SEED, { project, names: options.target });
+  const planned = await unlessInterrupted(workspace.plan(setup, { project, names: options.target }), options.signal);
   const ignored = project.configs.cupel?.ignored ?? [];
   if (ignored.length > 0) report.warnings.push({ message: `cupel.toml has unknown keys: ${ignored.join(", ")}.` });
   run.notices.push(...planned.notes);
@@ -184,8 +194,9 @@ async function fuzzProject(
       continue;
     }
     listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });
-    const fuzzed = await fuzzTarget(context, target, entry);
-    if (fuzzed) await outputs.collect(run, target, fuzzed);
+    const seeded = workspace.seeded(target, BigInt(seed));
+    const fuzzed = await fuzzTarget(context, seeded, entry);
+    if (fuzzed) await outputs.collect(run, seeded, fuzzed);
   }
   addFailingCases(run, cases);
   settleStatuses(run);

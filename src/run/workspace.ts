@@ -40,6 +40,7 @@ export class Workspace {
   readonly listener: RunListener;
   readonly #access: Access;
   readonly #planned = new Map<string, Promise<Planned>>();
+  readonly #seeded = new Map<PlannedTarget, Map<bigint, PlannedTarget>>();
 
   constructor(project: Project, access: Access) {
     this.project = project;
@@ -49,11 +50,7 @@ export class Workspace {
   }
 
   /** `project` saves opening it again. With `names`, harnesses are not built if specs have all of those targets. */
-  async plan(
-    setup: Setup,
-    seed: bigint,
-    { project, names }: { project?: Project; names?: string[] } = {},
-  ): Promise<Planned> {
+  async plan(setup: Setup, { project, names }: { project?: Project; names?: string[] } = {}): Promise<Planned> {
     const opened = project ?? (await this.#open(setup));
     const parts: Planned[] = [];
     const isSpec = SPEC_FILE.test(setup.path);
@@ -61,28 +58,37 @@ export class Workspace {
       throw new InputError("--contract chooses a harness. A spec's target is chosen with --target.");
     for (const path of isSpec ? [setup.path] : setup.contracts ? [] : findSpecs(opened)) {
       const own = { ...setup, path };
-      parts.push(await this.#once(own, "", () => this.#planSpec(opened, own)));
+      parts.push(await this.#once(own, () => this.#planSpec(opened, own)));
     }
     const has = (name: string): boolean => parts.some(({ targets }) => targets.some(({ plan }) => plan.name === name));
     if (!isSpec && !names?.every(has)) {
-      parts.push(await this.#once(setup, String(seed), () => this.#planHarnesses(opened, setup, seed)));
+      parts.push(await this.#once(setup, () => this.#planHarnesses(opened, setup)));
     }
     return combined(parts);
   }
 
-  #once(setup: Setup, variant: string, make: () => Promise<Planned>): Promise<Planned> {
-    const key = variant + JSON.stringify(setup, Object.keys(setup).sort());
+  #once(setup: Setup, make: () => Promise<Planned>): Promise<Planned> {
+    const key = JSON.stringify(setup, Object.keys(setup).sort());
     const planned = this.#planned.get(key) ?? make().catch((error) => ({ targets: [], notes: [], errors: [error] }));
     this.#planned.set(key, planned);
     return planned;
   }
 
   /** The target that a record was found in, set up as it was then. */
-  async targetOf({ setup, seed, target }: FindingRecord): Promise<PlannedTarget> {
-    const { targets, errors } = await this.plan(setup, BigInt(seed), { names: [target] });
+  async targetOf({ setup, target }: FindingRecord): Promise<PlannedTarget> {
+    const { targets, errors } = await this.plan(setup, { names: [target] });
     const found = targets.find(({ plan }) => plan.name === target);
     if (found) return found;
     throw errors[0] ?? new InputError(`There is no target ${target} any more.`);
+  }
+
+  /** A harness's `random*` cheatcodes draw from the seed. The same arguments give the same object. */
+  seeded(target: PlannedTarget, seed: bigint): PlannedTarget {
+    if (target.plan.kind !== "harness") return target;
+    const bySeed = this.#seeded.get(target) ?? new Map<bigint, PlannedTarget>();
+    const seeded = bySeed.get(seed) ?? { ...target, plan: { ...target.plan, seed } };
+    this.#seeded.set(target, bySeed.set(seed, seeded));
+    return seeded;
   }
 
   async #open(setup: Setup): Promise<Project> {
@@ -116,10 +122,10 @@ export class Workspace {
     return { targets, notes: [], errors: [] };
   }
 
-  async #planHarnesses(project: Project, setup: Setup, seed: bigint): Promise<Planned> {
+  async #planHarnesses(project: Project, setup: Setup): Promise<Planned> {
     const { planHarnesses } = await import("../targets/harness/planner.ts");
     const { contracts, reentrancy } = setup;
-    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup), contracts, reentrancy, seed });
+    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup), contracts, reentrancy });
     const targets = harnesses.map((harness): PlannedTarget => {
       const peerCorpus: PlannedTarget["peerCorpus"] = async (subject) => {
         const { loadPeerCorpora } = await import("../targets/harness/peer-corpus.ts");

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BUDGET, bank, fixAudit, fixSolvency, names } from "../findings/bank.ts";
-import { cupel, cupelBin, fuzz, start, tempProject, writeFiles } from "../support/index.ts";
+import { cupel, cupelBin, edit, fuzz, start, tempProject, writeFiles } from "../support/index.ts";
 
 const SEVERAL = {
   "Several.sol": `pragma solidity ^0.8.20;
@@ -73,6 +73,23 @@ test("a clean run exits with 0, after exactly the iterations asked for", async (
   expect([status, report.status, report.targets[0].iterations]).toEqual([0, "passed", 123]);
 });
 
+test("--calls 0 replays a corpus and leaves it as it was, and without one has tested nothing", async () => {
+  const [root, corpus] = [bank(), tempProject({})];
+  expect((await fuzz(root, ["--calls", "0"])).status).toBe(2);
+  edit(root, "Bank.sol", "return !overdrawn", "return true");
+  fixAudit(root);
+  expect((await fuzz(root, [...BUDGET, "--corpus", corpus])).status).toBe(0);
+  const saved = () => readFileSync(join(corpus, readdirSync(corpus)[0]), "utf8");
+  const before = saved();
+  expect((await fuzz(root, ["--calls", "0", "--corpus", corpus])).status).toBe(0);
+  const { report } = await fuzz(bank(), ["--calls", "0", "--corpus", corpus]);
+  expect([report.calls, names(report.findings), saved()]).toEqual([
+    0,
+    expect.arrayContaining(["echidna_solvent"]),
+    before,
+  ]);
+});
+
 test("the text report shows each finding, and commands that work as printed", async () => {
   const root = bank();
   const { stdout } = await cupel(["fuzz", "my projét", ...BUDGET], { cwd: dirname(root) });
@@ -133,7 +150,7 @@ describe("cupel.toml", () => {
 describe("unusable input exits with 2, the cause and no stack", () => {
   test.each([
     ["a missing path", ["nowhere"], /nowhere does not exist/],
-    ["a zero budget", ["--calls", "0"], /--calls.*whole number/],
+    ["a budget in fractions", ["--calls", "1.5"], /--calls.*whole number/],
     ["a negative seed", ["--seed", "-1"], /--seed/],
     ["a time in words", ["--time", "long"], /--time/],
     ["an unknown flag", ["--call", "5"], /unknown option '--call'/],

@@ -66,6 +66,11 @@ describe("a pinned finding", () => {
 
     const fuzzed = await fuzz(root, BUDGET);
     expect([fuzzed.status, names(fuzzed.report.findings)]).toEqual([2, ["echidna_sound", "review"]]);
+
+    // Saved findings that have gone out of date do not stand in the way of newer ones.
+    rmSync(join(root, "regressions"), { recursive: true });
+    const pinned = await cupel(["pin", root]);
+    expect([pinned.status, casesIn(root).length, pinned.stderr.match(/^warning:/gm)?.length]).toEqual([0, 2, 2]);
   });
 });
 
