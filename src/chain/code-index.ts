@@ -1,7 +1,7 @@
 /** Which artifact some code was compiled from. */
 
-import { onFirstUse } from "../evm/precompiles/precompile.ts";
 import type { Artifact, Build } from "../project/build.ts";
+import { onFirstUse } from "../support/lazy.ts";
 import { fromHex } from "./bytes.ts";
 
 interface Entry {

@@ -2,8 +2,8 @@
 
 import { type AbiEvent, type AbiParameter, parseAbi } from "abitype";
 import { type Address, type Log, type Reply, Status } from "../evm/index.ts";
-import { onFirstUse } from "../evm/precompiles/precompile.ts";
 import type { Artifact, Build } from "../project/build.ts";
+import { onFirstUse } from "../support/lazy.ts";
 import { AbiValueError } from "./abi/buffers.ts";
 import { Catalog } from "./abi/catalog.ts";
 import { codecOf, componentsOf, elementOf } from "./abi/codecs.ts";

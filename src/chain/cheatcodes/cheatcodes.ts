@@ -1,7 +1,7 @@
 /** Serves the cheatcode and console addresses of one chain. */
 
 import { type Message, type Observer, type Reply, type Shortcut, Status } from "../../evm/index.ts";
-import { onFirstUse } from "../../evm/precompiles/precompile.ts";
+import { onFirstUse } from "../../support/lazy.ts";
 import { AbiValueError } from "../abi/buffers.ts";
 import { encodeCheatError, encodePanic, type FunctionCoder, functionCoder } from "../abi/coders.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";

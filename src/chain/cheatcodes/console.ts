@@ -1,7 +1,7 @@
 /** The text of a call to `console.log`, in any of its overloads. */
 
 import type { Address } from "../../evm/index.ts";
-import { onFirstUse } from "../../evm/precompiles/precompile.ts";
+import { onFirstUse } from "../../support/lazy.ts";
 import { AbiValueError } from "../abi/buffers.ts";
 import { coderOf } from "../abi/coders.ts";
 import { checksum, keccak, selectorOf, toHex } from "../bytes.ts";

@@ -1,7 +1,7 @@
 /** JSON and TOML, with exact integers. */
 
 import type { AbiParameter } from "abitype";
-import { load } from "../../evm/precompiles/precompile.ts";
+import { load } from "../../support/lazy.ts";
 import { coderOf } from "../abi/coders.ts";
 import { checksum, NO_BYTES } from "../bytes.ts";
 import { memoize } from "../memo.ts";

@@ -1,6 +1,6 @@
-import { wasmBase64 } from "ox/_types/wasm/internal/secp256k1.wasm";
 import type { Address, Hex } from "../../evm/index.ts";
-import { load, onFirstUse } from "../../evm/precompiles/precompile.ts";
+import { load } from "../../support/lazy.ts";
+import { secp256k1 } from "../../support/secp256k1.ts";
 import { fromHex, keccak, keccakWord, readWord, toHex, wordToBytes } from "../bytes.ts";
 import { memoize } from "../memo.ts";
 import { type CheatCall, CheatError, ensure, type Family } from "./cheat.ts";
@@ -11,15 +11,6 @@ type Signature = [v: number, r: Hex, s: Hex];
 export const WALLET = "(address,uint256,uint256,uint256)";
 const ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
 const DEFAULT_PATH = "m/44'/60'/0'/0/";
-
-const secp256k1 = onFirstUse(() => {
-  const library = new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(wasmBase64, "base64"))).exports as {
-    memory: WebAssembly.Memory;
-  } & Record<string, (...pointers: number[]) => number>;
-  library.secp256k1_init();
-  library.memory.grow(1);
-  return library;
-});
 
 function checkKey(key: bigint, order: bigint, curve: string): void {
   ensure(key !== 0n, "private key cannot be 0");

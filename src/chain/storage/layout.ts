@@ -1,8 +1,8 @@
 /** One contract's storage layout: from a slot to the values in it, and from a name to its slot. */
 
-import { onFirstUse } from "../../evm/precompiles/precompile.ts";
 import type { Artifact, StorageType } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
+import { onFirstUse } from "../../support/lazy.ts";
 import { coderOf } from "../abi/coders.ts";
 import { concatBytes, fromHex, fromText, keccakWord, readWord, toHex, toText, wordToBytes } from "../bytes.ts";
 import { Preimages } from "./preimages.ts";
