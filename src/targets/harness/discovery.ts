@@ -13,8 +13,14 @@ export interface Candidate {
   evidence: "named" | "marked" | "guessed";
 }
 
+const MAX_STATELESS_CONTRACTS = 10;
 const PEER_NAME = /echidna|crytic|medusa/i;
 const HARNESS_NAME = /echidna|crytic|medusa|fuzz|harness|tester|invariant|propert/i;
+
+/** fuzzlib keeps its assertions in a contract that `FuzzBase` creates. */
+function asserts(outline: Outline): boolean {
+  return outline.asserts || outline.bases.some((base) => base.endsWith(":FuzzBase"));
+}
 
 export function startsWithAny(name: string, prefixes: readonly string[]): boolean {
   return prefixes.some((prefix) => name.startsWith(prefix));
@@ -187,9 +193,23 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
   ];
 }
 
+/** A protocol's whole test suite takes many minutes to compile, and its harnesses should not wait for that. */
+export function withoutLargeSuite(candidates: Candidate[], notes: string[]): Candidate[] {
+  const stateful = candidates.filter(
+    ({ outline, dialect }) => dialect !== "foundry" || hasPrefixed(outline, DIALECTS.foundry.invariantPrefixes),
+  );
+  const others = candidates.length - stateful.length;
+  if (stateful.length === 0 || others <= MAX_STATELESS_CONTRACTS) return candidates;
+  notes.push(
+    `${others} contracts that have only stateless tests are left out. ` +
+      "To fuzz some, name them with --contract, or give their file or folder.",
+  );
+  return stateful;
+}
+
 /** Nothing marks a harness that only asserts. In a large project its name or folder has to say so. */
 function guess(project: Project, outlines: Outline[], foundOthers: boolean): Outline[] {
-  const asserting = outlines.filter((outline) => outline.asserts);
+  const asserting = outlines.filter(asserts);
   if (asserting.length === 0) return [];
   const hasPeerConfig = peerDialect(project.configs) !== "combined";
   for (const hint of foundOthers && !hasPeerConfig ? [PEER_NAME] : [PEER_NAME, HARNESS_NAME]) {
@@ -220,6 +240,6 @@ export function confirmCandidates(
     (candidate) =>
       candidate.evidence !== "guessed" ||
       (!deployable.some((other) => creates(other, candidate)) &&
-        (candidate.outline.asserts || candidates.some((other) => other.outline.asserts && creates(candidate, other)))),
+        (asserts(candidate.outline) || candidates.some((other) => asserts(other.outline) && creates(candidate, other)))),
   );
 }

@@ -6,7 +6,7 @@ import { buildProject, findArtifact, listContracts, type Outline, type Project }
 import { InputError } from "../../support/errors.ts";
 import { campaignsOf, foundryConfigOf, type RunSettings } from "./campaigns.ts";
 import type { Dialect } from "./dialects.ts";
-import { type Candidate, confirmCandidates, findCandidates, namedCandidate } from "./discovery.ts";
+import { type Candidate, confirmCandidates, findCandidates, namedCandidate, withoutLargeSuite } from "./discovery.ts";
 import { placeContracts, placedNames } from "./placements.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { foundryRules } from "./rules.ts";
@@ -51,7 +51,8 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
     const [, contract, suffix] = /^(.*?)(?:\.(?!sol$)([\w$]+))?$/s.exec(name) as RegExpExecArray;
     return { candidate: namedCandidate(contract, outlines, configs), suffix };
   });
-  const found = wanted.length > 0 ? wanted.map(({ candidate }) => candidate) : findCandidates(project, outlines);
+  const notes: string[] = [];
+  const found = wanted.length > 0 ? wanted.map(({ candidate }) => candidate) : withoutLargeSuite(findCandidates(project, outlines), notes);
   if (found.length === 0) return { harnesses: [], notes: [] };
 
   const isLibrary = (name: string): boolean =>
@@ -66,7 +67,6 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   });
   const assertions = (request.assertions ?? []).map((text) => chooseAssertion(build, text, request.assertionGas));
 
-  const notes: string[] = [];
   const harnesses = new Map<string, PlannedHarness>();
   const dialects = new Set<Dialect>();
   for (const candidate of confirmCandidates(found, ({ id }) => findArtifact(build, id), notes)) {
