@@ -10,7 +10,7 @@ import { codecOf, componentsOf, elementOf } from "./abi/codecs.ts";
 import { coderOf, type FunctionCoder, functionCoder, signatureOf } from "./abi/coders.ts";
 import type { Accounts } from "./accounts.ts";
 import { CHEATCODE_ADDRESS } from "./addresses.ts";
-import { fromHex, selectorOf, selectorToHex, toHex } from "./bytes.ts";
+import { fromHex, keccak, selectorOf, selectorToHex, toHex } from "./bytes.ts";
 import type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
 import { memoize } from "./memo.ts";
 import { isAssumeRejection, skipReason } from "./signals.ts";
@@ -82,11 +82,16 @@ export class Decoder {
   readonly #contracts: () => Catalog;
   readonly #everything: () => Catalog;
   readonly #enums: () => Record<string, string[]>;
+  readonly #numbers: readonly string[];
+  /** The string literals of the sources by their hashes, which is how roles and type hashes are made. */
+  readonly #hashedTexts: () => Map<string, string>;
   readonly #catalogOf = memoize((artifact: Artifact) => new Catalog([artifact.abi]));
 
   constructor(build: Build, accounts: Accounts, cheats: Cheatcodes) {
     this.#accounts = accounts;
     this.#cheats = cheats;
+    this.#numbers = build.literals.numbers;
+    this.#hashedTexts = onFirstUse(() => new Map(build.literals.strings.map((text) => [toHex(keccak(text)), text])));
     this.#contracts = onFirstUse(
       () => new Catalog(build.artifacts.filter(({ kind }) => kind !== "interface").map(({ abi }) => abi)),
     );
@@ -190,6 +195,8 @@ export class Decoder {
     if (parameter.type === "address") return this.#accounts.nameOf(value as Address);
     if (parameter.type === "string") return JSON.stringify(this.#cheats.outside.conceal(value as string));
     if (parameter.type === "bytes") return shortHex(value instanceof Uint8Array ? toHex(value) : (value as string));
+    const hashed = parameter.type === "bytes32" ? this.#hashedTexts().get(value as string) : undefined;
+    if (hashed !== undefined) return `keccak256(${JSON.stringify(hashed)})`;
     return this.#enumMember(value, parameter) ?? String(value);
   }
 
@@ -203,6 +210,11 @@ export class Decoder {
       this.describeValues(coderOf(types).decode(data), types);
     if (data.length === 0 || parameters?.length === 0) return "";
     return firstFit(parameters ? [parameters] : [], describe) ?? shortHex(toHex(data));
+  }
+
+  /** The number literals of the sources, and the hashes of their string literals. */
+  literalWords(): bigint[] {
+    return [...this.#numbers, ...this.#hashedTexts().keys()].map((literal) => BigInt.asUintN(256, BigInt(literal)));
   }
 
   #enumMember(value: unknown, { internalType }: AbiParameter): string | undefined {

@@ -6,14 +6,17 @@ import { AbiValueError, coderOf, fromHex, functionCoder, toHex } from "../../src
 
 type Typed = [AbiParameter, fc.Arbitrary<unknown>];
 
-const hex = (minLength: number, maxLength: number) => fc.uint8Array({ minLength, maxLength }).map((bytes) => toHex(bytes));
+const hex = (minLength: number, maxLength: number) =>
+  fc.uint8Array({ minLength, maxLength }).map((bytes) => toHex(bytes));
 const width = fc.integer({ min: 1, max: 32 });
 
 const { typed } = fc.letrec<{ typed: Typed }>((tie) => ({
   typed: fc.oneof(
     { maxDepth: 3 },
     width.map((n): Typed => [{ type: `uint${8 * n}` }, fc.bigInt(0n, 256n ** BigInt(n) - 1n)]),
-    width.map((n): Typed => [{ type: `int${8 * n}` }, fc.bigInt(-(256n ** BigInt(n)) / 2n, 256n ** BigInt(n) / 2n - 1n)]),
+    width.map(
+      (n): Typed => [{ type: `int${8 * n}` }, fc.bigInt(-(256n ** BigInt(n)) / 2n, 256n ** BigInt(n) / 2n - 1n)],
+    ),
     width.map((n): Typed => [{ type: `bytes${n}` }, hex(n, n)]),
     fc.constantFrom<Typed>(
       [{ type: "bool" }, fc.boolean()],
@@ -90,5 +93,7 @@ test.each([
 test("a function has its canonical signature and selector", () => {
   const coder = functionCoder("fill((address to, uint amount)[] orders) returns (bool)");
   expect(coder.signature).toBe("fill((address,uint256)[])");
-  expect(toHex(functionCoder("transfer(address,uint256)").input.encode([`0x${"0".repeat(40)}`, 0]), 0, 4)).toBe("0xa9059cbb");
+  expect(toHex(functionCoder("transfer(address,uint256)").input.encode([`0x${"0".repeat(40)}`, 0]), 0, 4)).toBe(
+    "0xa9059cbb",
+  );
 });

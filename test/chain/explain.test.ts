@@ -49,8 +49,8 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
     expect(changes(bank, "open()")).toEqual([
       "code: 0x00000000 → 0xdeadbeef",
       "owner: address(0) → alice",
-      expect.stringMatching(/^phase: (0 → 1|Phase.Closed → Phase.Open)$/),
-      "roles[0xdf8b4c520ffe197c5343c6f5aec59570151ef9a492f2c624fd45ddde6135ec42][7]: false → true",
+      "phase: Phase.Closed → Phase.Open",
+      'roles[keccak256("ADMIN")][7]: false → true',
     ]);
     expect(changes(bank, "lend(address,uint256)", alice, 2)).toEqual([
       'byName["a\\n"][2]: 0 → 4',
@@ -97,16 +97,22 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
     expect([file.path, others]).toEqual(["Bank.sol", []]);
     const source = build.sources["Bank.sol"].split("\n");
     const line = (text: string) => file.lines.find(({ line }) => source[line - 1].includes(text));
-    expect(line("// always")).toMatchObject({ succeeded: 1, reverted: 2 });
+    expect(line("x == 1000")).toMatchObject({ succeeded: 1, reverted: 2 });
     expect(line("// only undone")).toMatchObject({ succeeded: 0, reverted: 2 });
     expect(line("// never")).toMatchObject({ succeeded: 0, reverted: 0 });
-    expect(file.functions.filter(({ name }) => name.startsWith("Gate.")).map(({ name, hits }) => [name, hits])).toEqual([
-      ["Gate.enter", 3],
-      ["Gate.unused", 0],
-    ]);
+    expect(line("public immutable seed")).toBeUndefined();
+    expect(file.functions.filter(({ name }) => name.startsWith("Gate.")).map(({ name, hits }) => [name, hits])).toEqual(
+      [
+        ["Gate.enter", 3],
+        ["Gate.unused", 0],
+      ],
+    );
     const first = source.indexOf("contract Gate {");
     expect(file.branches.filter(({ line }) => line > first).map(({ text, blocker }) => [text, blocker])).toEqual([
-      ["if (x == 1000)", { operator: "==", left: expect.stringMatching(/^(990|1000)$/), right: expect.stringMatching(/^(990|1000)$/) }],
+      [
+        "if (x == 1000)",
+        { operator: "==", left: expect.stringMatching(/^(990|1000)$/), right: expect.stringMatching(/^(990|1000)$/) },
+      ],
       ['require(y > -50, "too low")', { operator: ">=", left: "-50", right: "-40" }],
       ["if (x > 500)", undefined],
     ]);
@@ -136,7 +142,7 @@ describe("one build", () => {
             text: "Bank.pay(alice, 150)",
             children: [
               { type: "console", text: line },
-              { type: "event", text: expect.stringMatching(/^Paid\(alice, 0x[\da-f]{64}, 150, Phase.Open\)$/) },
+              { type: "event", text: 'Paid(alice, keccak256("tag"), 150, Phase.Open)' },
             ],
           },
         ],
@@ -173,7 +179,11 @@ describe("one build", () => {
     expect(chain.storage.changes(before)[0]).toMatchObject({
       address: bank,
       variable: "loans",
-      path: [{ kind: "key", value: alice }, { kind: "key", value: 2n }, { kind: "field", name: "rate" }],
+      path: [
+        { kind: "key", value: alice },
+        { kind: "key", value: 2n },
+        { kind: "field", name: "rate" },
+      ],
       type: "int64",
       offset: 16,
       before: 0n,

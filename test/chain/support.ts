@@ -28,7 +28,8 @@ export function open(build: Build, options?: ChainOptions) {
   chain.evm.state.setBalance(alice, 100n);
   return {
     chain,
-    deploy: (name: string, ...args: unknown[]) => chain.deploy(chain.artifact(`Bank.sol:${name}`), { from: alice, args }),
+    deploy: (name: string, ...args: unknown[]) =>
+      chain.deploy(chain.artifact(`Bank.sol:${name}`), { from: alice, args }),
     send: (to: Address, signature: string, args: unknown[] = [], value = 0n) =>
       chain.evm.call({ from: alice, to, value, data: functionCoder(signature).input.encode(args), gas: 10_000_000 }),
   };

@@ -49,6 +49,10 @@ export const PRANKS: Family[] = [
     },
   },
   {
+    about: "Medusa's: sets `msg.sender` for the rest of the running frame.",
+    forms: { "prankHere(address sender)": ({ chain }, sender: Address) => chain.evm.replaceCaller(sender) },
+  },
+  {
     about: "The kind of prank in force, and the sender and origin that it gives.",
     forms: {
       "readCallers() returns (uint8 mode, address sender, address origin)": ({ chain: { evm } }) => {

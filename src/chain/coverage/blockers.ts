@@ -1,8 +1,8 @@
 /** Which comparison decided a branch, from the engine's log. */
 
 import type { Evm } from "../../evm/index.ts";
-import type { SourceMap, SourceRange } from "../../project/source-map.ts";
-import { contains } from "../tracing/cursor.ts";
+import type { SourceRange } from "../../project/source-map.ts";
+import { contains, Opcode, type Survey } from "../source/survey.ts";
 import type { Blocker } from "./types.ts";
 
 export interface Approach {
@@ -15,7 +15,6 @@ const STRIDE = 18;
 const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
 /** Entries that may lie between a comparison and its branch, such as those of a message's encoding. */
 const LOOK_BACK = 16;
-const ISZERO = 0x15;
 
 function wordAt(entries: Uint32Array, index: number): bigint {
   return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
@@ -24,7 +23,7 @@ function wordAt(entries: Uint32Array, index: number): bigint {
 /** Ask right after the JUMPI at `pc`, whose own entry is then the last. */
 export function decidingComparison(
   { comparisons: entries, comparisonCount }: Evm["coverage"],
-  map: SourceMap,
+  survey: Survey,
   pc: number,
   condition: SourceRange,
 ): Approach | undefined {
@@ -34,12 +33,12 @@ export function decidingComparison(
     const [site, kind] = entries.subarray(at, at + 2);
     const sitePc = pc + (site >>> 1) - (entries[last] >>> 1);
     if (sitePc === pc) return undefined;
-    const instruction = map.at(sitePc);
-    if (kind === Kind.Branch || !contains(condition, instruction?.range)) continue;
+    const instruction = survey.at.get(sitePc);
+    if (kind === Kind.Branch || !contains(condition, instruction?.position.any)) continue;
     const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
     const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
     // A truth value that is only being negated.
-    if (instruction?.opcode === ISZERO && left <= 1n) continue;
+    if (instruction?.opcode === Opcode.IsZero && left <= 1n) continue;
     const held = (site & 1) === 1;
     if (kind === Kind.Equal) return { operator: held ? "!=" : "==", left, right };
     return { operator: held ? ">=" : "<", left, right };

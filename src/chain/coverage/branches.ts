@@ -1,8 +1,9 @@
 /** Tells the jumps that stand for a choice in the source from the checks that the compiler adds. */
 
 import type { Build } from "../../project/build.ts";
-import type { SourceMap, SourceRange } from "../../project/source-map.ts";
-import { JUMPI } from "../tracing/cursor.ts";
+import type { SourceRange } from "../../project/source-map.ts";
+import { bareCode } from "../source/outline.ts";
+import { Opcode, type Step, type Survey } from "../source/survey.ts";
 
 export interface BranchSite {
   range: SourceRange;
@@ -11,15 +12,12 @@ export interface BranchSite {
   text: string;
 }
 
-const COMMENT_OR_STRING = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
 const STATEMENT = /^(?:if|require|assert|for|while|do|try|case|switch)\b/;
-const DECLARATION = /^(?:function|modifier|constructor|fallback|receive|contract|abstract|library|interface)\b/;
+const DECLARATION = /^(?:function|modifier|constructor|fallback|receive)\b/;
+const CHECK = /^(?:require|assert)\b/;
+const LONGEST_LEAD = 80;
+const LONGEST_CHECK = 2000;
 const SHOWN_CHARACTERS = 100;
-
-/** The same length, with comments and strings blanked. */
-export function bareCode(source: string): string {
-  return source.replace(COMMENT_OR_STRING, (match) => " ".repeat(match.length));
-}
 
 /** The index of the first match outside all brackets. */
 function findOutsideBrackets(code: string, pattern: RegExp): number | undefined {
@@ -49,13 +47,44 @@ function siteAt(source: string, range: SourceRange): BranchSite | undefined {
   return { range, condition: { ...range, end: range.start + length }, text: shown };
 }
 
-/** By pc, in the project's own sources. */
-export function branchSitesOf(build: Build, map: SourceMap): Map<number, BranchSite> {
-  const own = new Set(build.ownSources);
+/** The IR pipeline checks a `require` in a helper. Where it inlines that, only the condition keeps its range. */
+function enclosingCheck(source: string, condition: SourceRange): SourceRange | undefined {
+  const before = source.slice(Math.max(0, condition.start - LONGEST_LEAD), condition.start);
+  const lead = /\b(?:require|assert)\s*\(\s*$/.exec(before)?.[0];
+  if (!lead || !/^\s*[,)]/.test(source.slice(condition.end, condition.end + LONGEST_LEAD))) return undefined;
+  const start = condition.start - lead.length;
+  const length = findOutsideBrackets(bareCode(source.slice(start, start + LONGEST_CHECK)), /\)/);
+  const line = condition.line - (lead.split("\n").length - 1);
+  return length === undefined ? undefined : { ...condition, start, end: start + length + 1, line };
+}
+
+/** Whether a jump calls a helper that does nothing before it tests its argument. */
+function callsCheck({ at }: Survey, { jump, target = -1 }: Step): boolean {
+  const push = at.get(target + (at.get(target + 1)?.opcode === Opcode.IsZero ? 2 : 1));
+  const tests = (offset: number): boolean => at.get((push?.pc ?? -9) + offset)?.opcode === Opcode.JumpIf;
+  return jump === "in" && [2, 3, 4].some(tests);
+}
+
+function siteOf(build: Build, survey: Survey, step: Step): BranchSite | undefined {
+  const range = step.position.own;
+  if (!range || range !== step.position.any) return undefined;
+  const source = build.sources[range.path];
+  if (step.opcode === Opcode.Jump) {
+    return CHECK.test(source.slice(range.start, range.end)) && callsCheck(survey, step)
+      ? siteAt(source, range)
+      : undefined;
+  }
+  if (step.opcode !== Opcode.JumpIf) return undefined;
+  const statement = step.range ?? enclosingCheck(source, range);
+  return statement && siteAt(source, statement);
+}
+
+/** In the project's own sources, by the pc of the JUMPI, or of the JUMP to a helper that begins with it. */
+export function branchSitesOf(build: Build, survey: Survey): Map<number, BranchSite> {
   const sites = new Map<number, BranchSite>();
-  for (const { pc, opcode, range } of map.instructions) {
-    const site = opcode === JUMPI && range && own.has(range.path) && siteAt(build.sources[range.path], range);
-    if (site) sites.set(pc, site);
+  for (const step of survey.steps) {
+    const site = siteOf(build, survey, step);
+    if (site) sites.set(step.pc, site);
   }
   return sites;
 }

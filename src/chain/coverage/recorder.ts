@@ -3,9 +3,7 @@
 import type { Build } from "../../project/build.ts";
 import type { SourceRange } from "../../project/source-map.ts";
 import type { Chain } from "../chain.ts";
-import { isPlaced } from "../tracing/cursor.ts";
 import { isCloser, toBlocker } from "./blockers.ts";
-import { bareCode } from "./branches.ts";
 import { type CodeTally, type JumpTally, Tallies } from "./tally.ts";
 import type { BranchCoverage, FileCoverage, FunctionCoverage, LineCoverage } from "./types.ts";
 
@@ -18,9 +16,6 @@ interface FileTotals {
   branches: Map<string, BranchTotal>;
 }
 
-const FUNCTION = /^(?:(?:function|modifier)\s+([\w$]+)|(constructor|fallback|receive)\s*\()/;
-const JUMPDEST = 0x5b;
-
 function ensured<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
   const value = map.get(key) ?? make();
   map.set(key, value);
@@ -32,7 +27,6 @@ export class CoverageRecorder {
   readonly #tallies: Tallies;
   readonly #stop: () => void;
   readonly #files = new Map<string, FileTotals>();
-  readonly #contracts = new Map<string, RegExpExecArray[]>();
 
   constructor(chain: Chain) {
     this.#build = chain.build;
@@ -72,41 +66,30 @@ export class CoverageRecorder {
   }
 
   /** Within one bytecode a line has run as often as its busiest instruction. Bytecodes add up. */
-  #addLines({ map, succeeded, reverted }: CodeTally): void {
-    const own = new Set(this.#build.ownSources);
+  #addLines({ survey, succeeded, reverted }: CodeTally): void {
     const lines = new Map<LineCoverage, [number, number]>();
-    const functions = new Map<FunctionCoverage, number>();
+    /** A function has run as often as its first line; without one, as its head. */
+    const entries = new Map<FunctionCoverage, { line: number; hits: number }>();
     let [lasting, undone, next] = [0, 0, 0];
-    for (const { pc, opcode, range } of map.instructions) {
+    for (const { pc, range, owner, position } of survey.steps) {
       for (; next <= pc; next++) [lasting, undone] = [lasting + succeeded[next], undone + reverted[next]];
-      if (!range || !own.has(range.path) || !isPlaced(this.#build, range)) continue;
-      const entry = this.#functionAt(range);
-      if (entry) functions.set(entry, Math.max(functions.get(entry) ?? 0, lasting + undone));
-      // Where two paths meet, the label carries the range of whichever statement came last.
-      if (opcode === JUMPDEST && !entry) continue;
-      const { line } = range;
-      const total = ensured(this.#totals(range.path).lines, line, () => ({ line, succeeded: 0, reverted: 0 }));
-      const [mostLasting, mostUndone] = lines.get(total) ?? [0, 0];
-      lines.set(total, [Math.max(mostLasting, lasting), Math.max(mostUndone, undone)]);
+      if (!range || !owner || range !== position.own) continue;
+      const totals = this.#totals(range.path);
+      const line = range.start > owner.bodyStart ? range.line : Number.POSITIVE_INFINITY;
+      const total = ensured(totals.functions, owner.start, () => ({ name: owner.name, line: owner.line, hits: 0 }));
+      const entry = ensured(entries, total, () => ({ line, hits: 0 }));
+      if (line < entry.line) Object.assign(entry, { line, hits: 0 });
+      if (line === entry.line) entry.hits = Math.max(entry.hits, lasting + undone);
+      if (line !== range.line) continue;
+      const lineTotal = ensured(totals.lines, line, () => ({ line, succeeded: 0, reverted: 0 }));
+      const [mostLasting, mostUndone] = lines.get(lineTotal) ?? [0, 0];
+      lines.set(lineTotal, [Math.max(mostLasting, lasting), Math.max(mostUndone, undone)]);
     }
     for (const [total, counts] of lines) {
       total.succeeded += counts[0];
       total.reverted += counts[1];
     }
-    for (const [total, hits] of functions) total.hits += hits;
-  }
-
-  #functionAt({ path, start, end, line }: SourceRange): FunctionCoverage | undefined {
-    const source = this.#build.sources[path];
-    const match = FUNCTION.exec(source.slice(start, end));
-    if (!match) return undefined;
-    return ensured(this.#totals(path).functions, start, () => {
-      const contracts = ensured(this.#contracts, path, () => [
-        ...bareCode(source).matchAll(/\b(?:contract|library)\s+([\w$]+)/g),
-      ]);
-      const contract = contracts.findLast(({ index }) => index < start)?.[1];
-      return { name: [contract, match[1] ?? match[2]].filter(Boolean).join("."), line, hits: 0 };
-    });
+    for (const [total, { hits }] of entries) total.hits += hits;
   }
 
   #addBranches({ sites, jumps }: CodeTally): void {

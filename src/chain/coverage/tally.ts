@@ -2,8 +2,8 @@
 
 import { type Observer, Status } from "../../evm/index.ts";
 import type { Artifact, Bytecode } from "../../project/build.ts";
-import { type SourceMap, sourceMapOf } from "../../project/source-map.ts";
 import type { Chain } from "../chain.ts";
+import { type CodePart, Opcode, type Survey, surveyOf } from "../source/survey.ts";
 import { codeOf } from "../tracing/recorder.ts";
 import { type Approach, decidingComparison, isCloser } from "./blockers.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
@@ -18,16 +18,16 @@ export interface JumpTally {
 }
 
 export class CodeTally {
-  readonly map: SourceMap;
+  readonly survey: Survey;
   readonly sites: ReadonlyMap<number, BranchSite>;
   readonly jumps = new Map<number, JumpTally>();
   /** By pc, how the count changes there: a run adds at its first instruction and takes away after its last. */
   readonly succeeded: Float64Array;
   readonly reverted: Float64Array;
 
-  constructor({ build }: Chain, artifact: Artifact, part: "runtime" | "creation") {
-    this.map = sourceMapOf(build, artifact, part);
-    this.sites = branchSitesOf(build, this.map);
+  constructor({ build }: Chain, artifact: Artifact, part: CodePart) {
+    this.survey = surveyOf(build, artifact, part);
+    this.sites = branchSitesOf(build, this.survey);
     this.succeeded = new Float64Array(artifact[part].object.length / 2 + 2);
     this.reverted = new Float64Array(this.succeeded.length);
   }
@@ -38,6 +38,8 @@ interface Visit {
   tally: CodeTally | undefined;
   /** Where the current run of instructions began. */
   start: number;
+  /** The branch whose JUMPI comes next, in a helper. */
+  pendingSite?: number;
   /** Of this frame and the calls that it has finished, until it is known whether they last. */
   runs: Map<CodeTally, Map<number, number>>;
 }
@@ -57,7 +59,7 @@ export class Tallies implements Observer {
     this.#chain = chain;
   }
 
-  of(artifact: Artifact, part: "runtime" | "creation"): CodeTally {
+  of(artifact: Artifact, part: CodePart): CodeTally {
     const tally = this.#byCode.get(artifact[part]) ?? new CodeTally(this.#chain, artifact, part);
     this.#byCode.set(artifact[part], tally);
     return tally;
@@ -85,13 +87,16 @@ export class Tallies implements Observer {
     const run = visit.start * RUN_SCALE + from;
     if (visit.start <= from) runs.set(run, (runs.get(run) ?? 0) + 1);
     visit.start = to === -1 ? from + 1 : to;
-    const site = tally.sites.get(from);
+    const sitePc = visit.pendingSite ?? from;
+    const site = tally.sites.get(sitePc);
     if (!site || to === -1) return;
-    const jump = tally.jumps.get(from) ?? { counts: [0, 0] };
-    tally.jumps.set(from, jump);
+    visit.pendingSite = tally.survey.at.get(from)?.opcode === Opcode.JumpIf ? undefined : from;
+    if (visit.pendingSite !== undefined) return;
+    const jump = tally.jumps.get(sitePc) ?? { counts: [0, 0] };
+    tally.jumps.set(sitePc, jump);
     jump.counts[to === from + 1 ? 0 : 1]++;
     if (!jump.counts.includes(0)) return;
-    const approach = decidingComparison(this.#chain.evm.coverage, tally.map, from, site.condition);
+    const approach = decidingComparison(this.#chain.evm.coverage, tally.survey, from, site.condition);
     if (approach && isCloser(approach, jump.closest)) jump.closest = approach;
   }
 

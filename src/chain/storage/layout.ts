@@ -57,15 +57,19 @@ function pushedConstants(code: Uint8Array): bigint[] {
 export class Layout {
   readonly variables: readonly string[];
   readonly #artifact: Artifact;
+  readonly #literals: () => Iterable<bigint>;
   readonly #types: Record<string, StorageType>;
   readonly #roots: Region[];
   readonly #arrayStarts: Preimages;
   readonly #folded = onFirstUse(() => {
     const { creation, runtime } = this.#artifact;
-    return this.#foldedHashes(new Set([creation, runtime].flatMap(({ object }) => pushedConstants(fromHex(object)))));
+    const pushed = [creation, runtime].flatMap(({ object }) => pushedConstants(fromHex(object)));
+    return this.#foldedHashes(new Set([...pushed, ...this.#literals()]));
   });
 
-  constructor(artifact: Artifact) {
+  /** `literals` are words that the source may use as constant keys. */
+  constructor(artifact: Artifact, literals: () => Iterable<bigint>) {
+    this.#literals = literals;
     this.#artifact = artifact;
     this.#types = artifact.storageLayout.types;
     this.#roots = artifact.storageLayout.storage.map(({ label, slot, offset, type }) => {
@@ -201,15 +205,17 @@ export class Layout {
       .map((index) => this.#element(array, start, index));
   }
 
-  /** The optimizer hashes constant slots and keys itself. The keys still stand in the code, so try every constant. */
+  /** The optimizer hashes constant slots and keys itself. So try every constant as a key. */
   #foldedHashes(constants: ReadonlySet<bigint>): Preimages {
     const folded = new Preimages();
+    const keys = [...constants].map(wordToBytes);
     const visit = (region: Region): void => {
       const { type, slot } = region;
       if (type.members) for (const field of this.#fields(region)) visit(field);
       else if (type.encoding === "mapping") {
-        for (const key of constants) {
-          const input = concatBytes(wordToBytes(key), wordToBytes(slot));
+        const parent = wordToBytes(slot);
+        for (const key of keys) {
+          const input = concatBytes(key, parent);
           const hash = keccakWord(input);
           folded.add(hash, input);
           const entry = constants.has(hash) && this.#entry(region, input.subarray(0, 32), hash);

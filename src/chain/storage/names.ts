@@ -33,7 +33,7 @@ export class StorageNames {
   readonly #evm: Evm;
   readonly #accounts: Accounts;
   readonly #decoder: Decoder;
-  readonly #layoutOf = memoize((artifact: Artifact) => new Layout(artifact));
+  readonly #layoutOf = memoize((artifact: Artifact) => new Layout(artifact, () => this.#decoder.literalWords()));
   readonly #declared = new Map<Address, Artifact[]>();
   readonly #delegates = new Map<Address, Artifact[]>();
   readonly #preimages = new Preimages();

@@ -7,8 +7,9 @@ import type { Accounts } from "../accounts.ts";
 import { CHEATCODE_ADDRESS } from "../addresses.ts";
 import { equalBytes } from "../bytes.ts";
 import { ASSUME_OUTPUT } from "../signals.ts";
+import { Cursor } from "../source/cursor.ts";
+import { type CodePart, type Position, surveyOf } from "../source/survey.ts";
 import type { SourcePlace } from "../trace.ts";
-import { type CodePart, Cursor, type Position } from "./cursor.ts";
 
 export interface RecordedFrame {
   message: Message;
@@ -57,7 +58,7 @@ export function recordFrames<Value>(
       if (message.depth === 0) open.length = 0;
       const [artifact, part] = codeOf(accounts, message);
       const calledFrom = { any: cursor?.any, own: cursor?.own };
-      cursor = artifact && new Cursor(build, artifact, part);
+      cursor = artifact && new Cursor(surveyOf(build, artifact, part));
       // Only an `assume` that aborts the transaction ends frames without a word.
       const result = { status: Status.Revert, output: ASSUME_OUTPUT };
       const frame: RecordedFrame = { message, artifact, cursor, calledFrom, result, children: [] };

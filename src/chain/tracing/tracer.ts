@@ -31,6 +31,7 @@ export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
   const outerSightings = accounts.sightings;
   const sightings = outerSightings ?? { labels: new Map(), artifacts: new Map() };
   const start = evm.state.snapshot();
+  const { preimages } = evm.recording;
   accounts.sightings = sightings;
   evm.record({ preimages: true });
   try {
@@ -46,6 +47,7 @@ export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
     return { value, calls, changes: describeChanges(chain, start), place: lastFailure(build, roots), console: lines };
   } finally {
     accounts.sightings = outerSightings;
+    evm.record({ preimages });
   }
 }
 

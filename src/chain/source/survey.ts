@@ -1,0 +1,116 @@
+/**
+ * A source map with only the ranges that can be believed. The compiler gives the whole contract's range to what it
+ * cannot place, and the optimizer merges equal blocks and constants, keeping the range of any one of them.
+ */
+
+import type { Artifact, Build, Bytecode } from "../../project/build.ts";
+import { type Instruction, type SourceRange, sourceMapOf } from "../../project/source-map.ts";
+import { fromHex } from "../bytes.ts";
+import { memoize } from "../memo.ts";
+import { outline, type SourceFunction } from "./outline.ts";
+
+export const Opcode = { Stop: 0, IsZero: 0x15, Jump: 0x56, JumpIf: 0x57, Label: 0x5b, Return: 0xf3, Revert: 0xfd };
+
+export type CodePart = "runtime" | "creation";
+
+/** The nearest ranges, in any source and in the project's own. */
+export interface Position {
+  any?: SourceRange;
+  own?: SourceRange;
+}
+
+export interface Step extends Instruction {
+  /** The function that holds `range`. */
+  owner?: SourceFunction;
+  /** The last ranges in its basic block up to here. */
+  position: Position;
+  /** Where a jump goes, if the instruction before it says so. */
+  target?: number;
+}
+
+export interface Survey {
+  steps: Step[];
+  at: Map<number, Step>;
+  /** Blocks that several conditional jumps lead to. */
+  sharedTargets: Set<number>;
+}
+
+const PUSH1 = 0x60;
+const PUSH4 = 0x63;
+const LITERAL = /^(?:[\d"']|(?:true|false)$)/;
+
+export const functionsIn = memoize(outline, 1024);
+
+export function contains(outer: SourceRange | undefined, inner: SourceRange | undefined): boolean {
+  return !!outer && !!inner && outer.path === inner.path && outer.start <= inner.start && inner.end <= outer.end;
+}
+
+function endsBlock(opcode: number): boolean {
+  return [Opcode.Stop, Opcode.Jump, Opcode.JumpIf, Opcode.Return].includes(opcode) || opcode >= Opcode.Revert;
+}
+
+function toBlocks(instructions: readonly Instruction[]): Instruction[][] {
+  const blocks: Instruction[][] = [[]];
+  for (const instruction of instructions) {
+    if (instruction.opcode === Opcode.Label) blocks.push([]);
+    blocks[blocks.length - 1].push(instruction);
+    if (endsBlock(instruction.opcode)) blocks.push([]);
+  }
+  return blocks.filter((block) => block.length > 0);
+}
+
+/** What an instruction pushes, if that could be a pc. */
+function pushedBy(code: Uint8Array, instruction: Instruction | undefined): number | undefined {
+  if (!instruction || instruction.opcode < PUSH1 || instruction.opcode > PUSH4) return undefined;
+  const { pc, opcode } = instruction;
+  return code.subarray(pc + 1, pc + 2 + opcode - PUSH1).reduce((sum, byte) => sum * 256 + byte, 0);
+}
+
+function repeated(values: readonly (number | undefined)[]): Set<number> {
+  const [seen, again] = [new Set<number>(), new Set<number>()];
+  for (const value of values) if (value !== undefined) (seen.has(value) ? again : seen).add(value);
+  return again;
+}
+
+function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
+  const code = fromHex(artifact[part].object);
+  const { instructions } = sourceMapOf(build, artifact, part);
+  const own = new Set(build.ownSources);
+  const ownerOf = memoize(({ path, start }: SourceRange) =>
+    functionsIn(build.sources[path]).find((candidate) => candidate.start <= start && start < candidate.end),
+  );
+  const manyWaysIn = repeated(instructions.map((instruction) => pushedBy(code, instruction)));
+  const steps: Step[] = [];
+  let lastOwner: SourceFunction | undefined;
+  for (const block of toBlocks(instructions)) {
+    const last = block[block.length - 1];
+    const isJoin = block[0].opcode === Opcode.Label && manyWaysIn.has(block[0].pc);
+    let position: Position = {};
+    for (const [index, instruction] of block.entries()) {
+      const { range, opcode } = instruction;
+      const owner = range && opcode !== Opcode.Label ? ownerOf(range) : undefined;
+      const isMerged = isJoin && (last.opcode >= Opcode.Revert || range?.start === owner?.start);
+      const isStray =
+        owner !== lastOwner && range && LITERAL.test(build.sources[range.path].slice(range.start, range.end));
+      const target = endsBlock(opcode) ? pushedBy(code, block[index - 1]) : undefined;
+      if (!range || !owner || isMerged || isStray) {
+        steps.push({ ...instruction, range: undefined, position, target });
+        continue;
+      }
+      lastOwner = owner;
+      if (range !== position.any) position = { any: range, own: own.has(range.path) ? range : position.own };
+      steps.push({ ...instruction, owner, position, target });
+    }
+    if (last.jump === "out" || last.opcode >= Opcode.Return || last.opcode === Opcode.Stop) lastOwner = undefined;
+  }
+  const sharedTargets = repeated(steps.map(({ opcode, target }) => (opcode === Opcode.JumpIf ? target : undefined)));
+  return { steps, at: new Map(steps.map((step) => [step.pc, step])), sharedTargets };
+}
+
+const surveys = new WeakMap<Bytecode, Survey>();
+
+export function surveyOf(build: Build, artifact: Artifact, part: CodePart): Survey {
+  const survey = surveys.get(artifact[part]) ?? makeSurvey(build, artifact, part);
+  surveys.set(artifact[part], survey);
+  return survey;
+}
