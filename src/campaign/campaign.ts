@@ -78,7 +78,7 @@ class Campaign {
       findings: this.findings,
       best: await this.bestScores(),
       coverage: [...ledger.coverage.filter((point) => point.calls < calls), { calls, edges: corpus.edgeCount }],
-      corpus: () => corpus.sequences().map(unpack),
+      corpus: () => corpus.evidence().map(unpack),
       staleCalls: start.staleCalls,
     };
   }

@@ -79,7 +79,7 @@ export interface CampaignResult {
   best: BestScore[];
   /** A point for each time that coverage grew, thinned to a few hundred, and one for the end. */
   coverage: { calls: number; edges: number }[];
-  /** Sequences from set-up that together take every edge that the run took. Unpacked when asked for. */
+  /** Sequences from set-up that together take every edge that the run took, and come as close to the others. */
   corpus(): Call[][];
   /** Calls of the starting corpus that no longer fit. */
   staleCalls: number;

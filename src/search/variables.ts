@@ -22,7 +22,7 @@ export interface Variable extends Place {
 
 const LONGEST_ARRAY = 256;
 const LONGEST_BYTES = 4096;
-const SINGLE_BYTES = 96;
+const SINGLE_BYTES = 256;
 
 /** Every value of one step, each before its own members. */
 export function placesOf(actions: readonly Action[], steps: readonly Step[], step: number): [Place, Value][] {

@@ -13,6 +13,7 @@ import {
   WRITE_SITE,
 } from "../layout";
 import { addFeature } from "./coverage";
+import { addSituation, noteTraits, PLAIN_SLOTS } from "./situations";
 import { bitLength, fitsLimb, isLess, mix } from "./words";
 
 /** Counters and stages below this are each their own kind. */
@@ -44,7 +45,9 @@ export function addWriteFeatures(since: i32): void {
     const site = load<i32>(entry, WRITE_SITE);
     if (site === 0 || load<i32>(cell, CELL_KIND) !== KIND_STORAGE) continue;
     // Unoptimised code stores everything through one helper, so a plain variable is told apart by its slot.
-    const slot = fitsLimb(cell) && load<u64>(cell) < 1024 ? load<u64>(cell) : 1024;
+    const isPlain = fitsLimb(cell) && load<u64>(cell) < u64(PLAIN_SLOTS);
+    const slot = isPlain ? load<u64>(cell) : u64(PLAIN_SLOTS);
+    if (isPlain && noteTraits(cell, entry + WRITE_BEFORE, entry + WRITE_AFTER)) addSituation(cell);
     const kind = kindOfWrite(entry + WRITE_BEFORE, entry + WRITE_AFTER);
     const hash = mix(0, (u64(site) << 32) | (slot << 16) | u64(kind));
     addFeature(2 * FEATURE_RANGE + i32(hash >> 42));

@@ -104,6 +104,11 @@ export class Corpus {
     return withoutPrefixes([...this.covering, ...kept]);
   }
 
+  /** Those, and the closest call for each comparison that only ever came out one way. */
+  evidence(): Packed[] {
+    return withoutPrefixes([...this.sequences(), ...this.goals.attempts()]);
+  }
+
   private plan(): Plan {
     const { sequenceLength } = this.target;
     const longEntries = this.pool.longerThan(Math.max(2, sequenceLength / 2));

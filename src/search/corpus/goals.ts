@@ -1,6 +1,7 @@
 /** The comparison outcomes that have been seen, and the goals that remain. */
 
 import type { BatchResult, Goal } from "../batch.ts";
+import type { Packed } from "../sequence.ts";
 import { improves } from "../sites.ts";
 
 interface Pursuit {
@@ -52,6 +53,11 @@ export class Goals {
       const pursuit = this.pursuits.get(site);
       if (pursuit) pursuit.moved = true;
     }
+  }
+
+  /** The sequences that came closest. */
+  attempts(): Packed[] {
+    return Array.from(this.pursuits.values(), ({ goal }) => goal.calls);
   }
 
   /** What changed since the last time, or everything. */

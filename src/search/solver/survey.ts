@@ -33,12 +33,14 @@ export class Survey {
     for (const variable of variables) {
       if (bench.spent) break;
       const x = readVariable(target.actions, steps, variable) as bigint;
-      const changes = new Set([x < variable.max ? x + 1n : x - 1n, farFrom(x, variable, random)]);
+      const changes = new Set([x < variable.max ? x + 1n : x - 1n]);
+      if (variable.width !== 1) changes.add(farFrom(x, variable, random));
       const reaches = [...changes].map((changed) =>
         this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
       );
       this.reaches.set(variable, reaches);
     }
+    this.joinBytes();
   }
 
   moves(site: number): boolean {
@@ -56,6 +58,30 @@ export class Survey {
       if (reaches[0] < position || (thorough && !movers && reaches[1] < position)) unknown.push(variable);
     }
     return [...this.random.shuffle([...(movers ?? [])]), ...this.random.shuffle(unknown).slice(0, 4)];
+  }
+
+  /** Neighbouring bytes that move the same comparison are most likely one number. */
+  private joinBytes(): void {
+    const fields = new Map<string, Variable>();
+    for (const movers of this.movers.values()) {
+      const bytes = [...movers].filter(({ width }) => width === 1).sort((a, b) => a.offset - b.offset);
+      for (const first of bytes) {
+        if (!movers.has(first)) continue;
+        const run = [first];
+        for (const byte of bytes) {
+          if (byte.path === first.path && byte.offset === first.offset + run.length && run.length < 32) run.push(byte);
+        }
+        if (run.length === 1) continue;
+        const key = `${first.step} ${first.path} ${first.offset} ${run.length}`;
+        const field = fields.get(key) ?? { ...first, width: run.length, max: (1n << BigInt(8 * run.length)) - 1n };
+        fields.set(key, field);
+        for (const other of movers) {
+          const overlaps = other.offset < field.offset + field.width && field.offset < other.offset + other.width;
+          if (other.path === first.path && overlaps) movers.delete(other);
+        }
+        movers.add(field);
+      }
+    }
   }
 
   /** Matches entries by site and occurrence, and returns how far the log follows the reference without a gap. */

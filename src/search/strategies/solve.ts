@@ -11,6 +11,7 @@ import { readVariable, type Variable, variablesOf } from "../variables.ts";
 import { trim } from "./trim.ts";
 
 const MOST_VARIABLES = 40;
+const MOST_BYTES = 100;
 const UNTRIED = { tries: 0, moved: false };
 
 export function solveGoal(explorer: Explorer): void {
@@ -52,7 +53,7 @@ function pursue(
   { tries, moved }: typeof UNTRIED,
 ): readonly Step[] | undefined {
   const { explorer } = bench;
-  const { random, session } = explorer;
+  const { random, session, target } = explorer;
   const distanceOf = (candidate: readonly Step[]): number => closest(bench.run(candidate).comparisons, site).distance;
   // Most goals fall at once or never, so a large budget is only for the odd later try.
   const budget = 150 << random.index(1 + random.index(Math.min(6, 1 + tries)));
@@ -63,6 +64,20 @@ function pursue(
     const distance = distanceOf(steps);
     bench.allow(2 * budget);
     steps = trim(bench, steps, (candidate) => distanceOf(candidate) <= distance);
+  }
+  if (looksBack && tries > 0 && random.chance(0.6)) {
+    // The call that would move the comparison may not be in the sequence at all.
+    let distance = distanceOf(steps);
+    for (let left = 24, room = Math.min(3, target.sequenceLength - steps.length); left > 0 && room > 0; left--) {
+      const action = explorer.drawAction();
+      if (action < 0) break;
+      const candidate = steps.toSpliced(random.chance(0.7) ? -1 : steps.length, 0, explorer.newStep(action));
+      const changed = distanceOf(candidate);
+      if (changed === 0) return candidate;
+      if (changed === distance || changed === Number.POSITIVE_INFINITY) continue;
+      [steps, distance] = [candidate, changed];
+      room--;
+    }
   }
   if (tries > 0 && random.chance(0.7)) {
     // The closest call so far may be a dead end, so wander off among those that reach the comparison at all.
@@ -78,7 +93,7 @@ function pursue(
   const constraint = oppositeOf(bench.log, index);
   const reading = read(bench.log, constraint) as Reading;
   const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, looksBack)];
-  bench.allow(budget);
+  bench.allow(budget + variables.length);
   const survey = new Survey(bench, steps, variables);
   if (survey.moves(site)) session.report.movedGoals.push(site);
   bench.allow(survey.moves(site) || tries > 0 ? budget : 20);
@@ -142,12 +157,13 @@ function chooseTurn(explorer: Explorer, survey: Survey, from: number, refused: b
 
 function lastVariables({ target, random }: Explorer, steps: readonly Step[]): Variable[] {
   const variables = variablesOf(target.actions, steps, steps.length - 1);
-  if (variables.length <= MOST_VARIABLES) return variables;
-  const singleByte = (variable: Variable): number => Number(variable.width === 1);
-  return random
-    .shuffle(variables)
-    .sort((a, b) => singleByte(a) - singleByte(b))
-    .slice(0, MOST_VARIABLES);
+  const some = (chosen: Variable[], most: number): Variable[] => {
+    const first = random.index(Math.max(0, chosen.length - most) + 1);
+    return chosen.slice(first, first + most);
+  };
+  const wide = variables.filter(({ width }) => width !== 1);
+  const bytes = variables.filter(({ width }) => width === 1);
+  return [...random.shuffle(wide).slice(0, MOST_VARIABLES), ...some(bytes, MOST_BYTES)];
 }
 
 /** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */
