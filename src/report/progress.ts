@@ -101,7 +101,7 @@ export class ProgressPrinter implements RunListener {
   }
 
   finished(result: { calls: number; seconds: number; cutShort: boolean }): void {
-    const repeat = result.cutShort && result.calls > 0 ? `; --calls ${result.calls} repeats this run` : "";
+    const repeat = result.cutShort && result.calls > 0 ? `\n  --calls ${result.calls} repeats this run` : "";
     this.say(
       `${this.#title}: ${counted(result.calls, "call")} in ${elapsed(result.seconds)}, ${rate(result)}${repeat}`,
     );
