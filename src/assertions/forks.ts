@@ -4,7 +4,7 @@
  */
 
 import type { Evm, Snapshot, State, Write } from "../evm/index.ts";
-import type { Account } from "./raw.ts";
+import type { Account } from "./account.ts";
 
 /** What the assertion wrote to other accounts, by the point at which it did so. */
 type Strays = ReadonlyMap<Snapshot, Write[]>;

@@ -2,14 +2,16 @@
 
 import { type Chain, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
 import { type Address, type Reply, Status } from "../evm/index.ts";
+import { copyWord, writeSmall } from "../search/words.ts";
+import { type Account, accountOf } from "./account.ts";
 import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
 import { Forks } from "./forks.ts";
 import { refuse } from "./host-table.ts";
-import { answerFast, DECLINED } from "./ph-evm/fast.ts";
+import { answerFast } from "./ph-evm/fast.ts";
+import { DECLINED } from "./ph-evm/in-place.ts";
 import { answer } from "./ph-evm/index.ts";
 import type { Dialect, Run } from "./ph-evm/run.ts";
-import { type Account, accountOf, copyWord, putNumber } from "./raw.ts";
 import { Transaction } from "./transaction.ts";
 import { fires, type Trigger } from "./triggers.ts";
 
@@ -63,6 +65,7 @@ export class AssertionRunner {
       dialect: "current",
       call: NO_CALL,
       gas: 0,
+      staticCalls: 0,
       log,
     };
     this.#run = run;
@@ -115,12 +118,13 @@ export class AssertionRunner {
     run.adopter = check.adopter;
     run.dialect = check.dialect;
     run.call = call;
+    run.staticCalls = 0;
     run.forks.begin(check.assertion, this.transaction.after);
     this.unsupported = undefined;
 
     copyWord(CALLER.limbs, 0, words, lane.sender);
     copyWord(check.assertion.limbs, 0, words, lane.target);
-    putNumber(words, lane.value, 0);
+    writeSmall(words, lane.value, 0);
     words[lane.inputEnd / 4 - 1] = check.selector;
     this.#running = true;
     try {

@@ -20,7 +20,7 @@ import {
   RECORDS,
   SUCCESS,
 } from "../evm/layout.ts";
-import { type Account, accountOf, sameAddress } from "./raw.ts";
+import { type Account, accountOf, isAddress } from "./account.ts";
 
 /** A call that was not reverted. Ids count such calls in order of entry; creations and cheatcodes have none. */
 export interface RecordedCall extends Frame {
@@ -74,7 +74,7 @@ export class Transaction {
       const kind = words[(record + RECORD_KIND) >> 2];
       if (!survived[index] || kind === CREATE || kind === CREATE2) continue;
       const address = (record + RECORD_ADDRESS) >> 2;
-      if (sameAddress(words, address, CHEATCODES, 0) || sameAddress(words, address, CONSOLE, 0)) continue;
+      if (isAddress(words, address, CHEATCODES) || isAddress(words, address, CONSOLE)) continue;
       this.#records[count] = record;
       this.#frameIndices[count++] = index;
     }
@@ -97,7 +97,7 @@ export class Transaction {
   /** The first call from that id on that uses the account's storage, or -1. */
   nextCall(from: number, account: Uint32Array, selector: number | undefined): number {
     for (let id = from; id < this.callCount; id++) {
-      if (!sameAddress(this.#words, (this.#records[id] + RECORD_ADDRESS) >> 2, account, 0)) continue;
+      if (!isAddress(this.#words, (this.#records[id] + RECORD_ADDRESS) >> 2, account)) continue;
       if (selector === undefined || this.selectorOf(id) === selector) return id;
     }
     return -1;

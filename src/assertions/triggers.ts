@@ -1,9 +1,9 @@
 /** What an assertion's `triggers()` can register, and whether a transaction sets it off. */
 
 import type { Address, Hex } from "../evm/index.ts";
+import type { Account } from "./account.ts";
 import { type HostFunctions, Refusal } from "./host-table.ts";
 import { TRANSFER_TOPIC } from "./ph-evm/logs.ts";
-import type { Account } from "./raw.ts";
 import type { Transaction } from "./transaction.ts";
 
 export type Trigger =

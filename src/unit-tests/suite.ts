@@ -46,10 +46,12 @@ export class Suite {
 
   async run(items: readonly AbiFunction[]): Promise<SuiteResult> {
     const contract = this.#artifact.id;
-    const warnings = new Set<string>();
+    const warned = new Map<string, Set<string>>();
     let running = "setUp()";
     const prepare = (chain: Chain): void =>
-      installAssertionCheats(chain, this.#options.assertionGas, (message) => warnings.add(`${running}: ${message}`));
+      installAssertionCheats(chain, this.#options.assertionGas, (message) =>
+        warned.set(message, (warned.get(message) ?? new Set<string>()).add(running)),
+      );
     let deployment: Deployment;
     try {
       deployment = deployHarness(this.#scene(), prepare);
@@ -64,9 +66,10 @@ export class Suite {
       running = signatureOf(item);
       tests.push(await this.#runTest(deployment, item));
     }
+    const warnings = [...warned].map(([message, names]) => `${message} In ${[...names].join(", ")}.`);
     const unsupported = Object.keys(deployment.chain.cheats.drainUnsupported());
-    if (unsupported.length > 0) warnings.add(`These cheatcodes are not available: ${unsupported.join(", ")}.`);
-    return { contract, tests, warnings: [...warnings] };
+    if (unsupported.length > 0) warnings.push(`These cheatcodes are not available: ${unsupported.join(", ")}.`);
+    return { contract, tests, warnings };
   }
 
   async #runTest(deployment: Deployment, item: AbiFunction): Promise<TestResult> {

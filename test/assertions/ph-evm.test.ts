@@ -20,6 +20,6 @@ test("an assertion's console reaches the test's logs", async () => {
 
 test("a check that could not happen is never silent", async () => {
   const { stdout } = await cupel(["test", `${root}/Triggers.t.sol`]);
-  expect(stdout).toContain("testValidateNeverApplies(): cl.validate triggered no assertion function.");
-  expect(stdout).toContain("testInert(): watchCumulativeOutflow is inert");
+  expect(stdout).toContain("cl.validate triggered no assertion function. In testValidateNeverApplies().");
+  expect(stdout).toMatch(/watchCumulativeOutflow is inert.*testInert/);
 });

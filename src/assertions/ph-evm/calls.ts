@@ -1,4 +1,4 @@
-/** The transaction and its calls. `getCallInputs` and its kin are in fast.ts. */
+/** The transaction and its calls. `getCallInputs` and its kin are in call-inputs.ts. */
 
 import { selectorToHex, toHex, ZERO_ADDRESS } from "../../chain/index.ts";
 import type { Address, FrameKind, Hex } from "../../evm/index.ts";

@@ -7,9 +7,9 @@ import { ARITHMETIC_FUNCTIONS } from "./arithmetic.ts";
 import { CALL_FUNCTIONS } from "./calls.ts";
 import { explainDeclined } from "./fast.ts";
 import { LOG_FUNCTIONS } from "./logs.ts";
+import { READY_MADE_FUNCTIONS } from "./ready-made.ts";
 import type { Run } from "./run.ts";
 import { STORAGE_FUNCTIONS } from "./storage.ts";
-import { VIEW_FUNCTIONS } from "./views.ts";
 
 const noFlow = (): bigint[] => Array(7).fill(0n);
 
@@ -32,7 +32,7 @@ export function answer(run: Run, message: Message): Reply | undefined {
     ...CALL_FUNCTIONS,
     ...LOG_FUNCTIONS,
     ...STORAGE_FUNCTIONS,
-    ...VIEW_FUNCTIONS,
+    ...READY_MADE_FUNCTIONS,
     ...OTHER_FUNCTIONS,
   });
   run.gas = message.gas;

@@ -1,8 +1,8 @@
 import type { Chain } from "../../chain/index.ts";
 import type { Snapshot } from "../../evm/index.ts";
+import type { Account } from "../account.ts";
 import type { Forks } from "../forks.ts";
 import { Refusal } from "../host-table.ts";
-import type { Account } from "../raw.ts";
 import { ForkType, type RecordedCall, type Transaction } from "../transaction.ts";
 
 /** Early's `getCallInputs` lists calls of every kind; from V1 on it lists only CALL. */
@@ -19,6 +19,8 @@ export interface Run {
   call: number;
   /** What is left of the gas of the call to PhEvm. */
   gas: number;
+  /** How many calls of `staticcallAt` are open. */
+  staticCalls: number;
   log(text: string): void;
 }
 

@@ -1,8 +1,8 @@
 /** A spec's assertions, in Solidity and in TypeScript: declares them, and runs them after each transaction. */
 
+import { accountOf } from "../../../assertions/account.ts";
 import type { AssertionChoice } from "../../../assertions/choice.ts";
 import { AssertionMonitor, type AssertionSummary } from "../../../assertions/monitor.ts";
-import { accountOf } from "../../../assertions/raw.ts";
 import type { Transaction } from "../../../assertions/transaction.ts";
 import { ZERO_ADDRESS } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";

@@ -1,23 +1,16 @@
-/** View calls at a point of the transaction, and the ready-made checks built on them. */
+/** Ready-made checks, which compare views at several points of the transaction. */
 
 import { fromHex, functionCoder, readWord } from "../../chain/index.ts";
-import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
+import { type Address, type Hex, type Snapshot, Status } from "../../evm/index.ts";
 import { type HostFunctions, Refusal } from "../host-table.ts";
 import { BPS } from "./arithmetic.ts";
 import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
 
-/** The call comes from the adopter, and its gas is charged to the assertion. */
-function callAt(run: Run, position: Snapshot, to: Address, data: Uint8Array, limit: number): Outcome {
-  const gas = Math.min(limit, run.gas);
-  const outcome = run.forks.at(position, () =>
-    run.chain.evm.call({ from: run.adopter.address, to, data, gas, static: true }),
-  );
-  run.gas -= outcome.gasUsed;
-  return outcome;
-}
-
+/** As with `staticcallAt`, the call comes from the adopter, and its gas is charged to the assertion. */
 function numberAt(run: Run, position: Snapshot, to: Address, data: Uint8Array): bigint {
-  const outcome = callAt(run, position, to, data, run.gas);
+  const request = { from: run.adopter.address, to, data, gas: run.gas, static: true };
+  const outcome = run.forks.at(position, () => run.chain.evm.call(request));
+  run.gas -= outcome.gasUsed;
   if (outcome.status === Status.Success && outcome.output.length >= 32) {
     return readWord(outcome.output);
   }
@@ -59,17 +52,7 @@ function oracleSteady(run: Run, oracle: Address, query: Hex, bps: bigint, positi
   );
 }
 
-export const VIEW_FUNCTIONS: HostFunctions<Run> = {
-  [`staticcallAt(address, bytes, uint64, ${FORK_ID}) returns ((bool, bytes))`]: (
-    run,
-    target: Address,
-    data: Hex,
-    gas: bigint,
-    fork: ForkId,
-  ) => {
-    const { status, output } = callAt(run, positionOf(run, fork), target, fromHex(data), Number(gas));
-    return [status === Status.Success, output];
-  },
+export const READY_MADE_FUNCTIONS: HostFunctions<Run> = {
   [`conserveBalance(${FORK_ID}, ${FORK_ID}, address, address) returns (bool)`]: (
     run,
     first: ForkId,
