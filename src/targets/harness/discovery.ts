@@ -30,7 +30,11 @@ function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
   return outline.functions.some(({ name, hasParameters }) => !hasParameters && startsWithAny(name, prefixes));
 }
 
-function isFoundryTest(outline: Outline): boolean {
+function isFoundryTest(outline: Outline, configs: Configs): boolean {
+  // A harness for the other peers often inherits a test base, setUp and all, to reuse its deployment.
+  const isClaimed = medusaTargets(configs).some((name) => isNamedBy(outline, name));
+  const isCrytic = outline.bases.some((base) => base.endsWith(":CryticAsserts")) && peerDialect(configs) !== "combined";
+  if (isCrytic || (isClaimed && !outline.path.endsWith(".t.sol"))) return false;
   const names = outline.functions.map(({ name }) => name);
   if (!names.some((name) => startsWithAny(name, ["test", ...DIALECTS.foundry.invariantPrefixes]))) return false;
   if (names.includes("setUp")) return true;
@@ -46,7 +50,7 @@ function peerDialect(configs: Configs): Dialect {
 }
 
 function dialectOf(outline: Outline, configs: Configs): Dialect {
-  return configs.chosen ?? (isFoundryTest(outline) ? "foundry" : peerDialect(configs));
+  return configs.chosen ?? (isFoundryTest(outline, configs) ? "foundry" : peerDialect(configs));
 }
 
 export function medusaTargets(configs: Configs): string[] {
@@ -163,7 +167,7 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
     .map(candidate("marked"));
   if (foundryStyle) return campaigns;
 
-  const others = contracts.filter((outline) => !isFoundryTest(outline));
+  const others = contracts.filter((outline) => !isFoundryTest(outline, configs));
   const listed = medusaTargets(configs).filter((name) => others.some((outline) => isNamedBy(outline, name)));
   if (listed.length > 0) {
     // Medusa deploys its whole list into one chain, so the first name stands for all.
@@ -240,6 +244,7 @@ export function confirmCandidates(
     (candidate) =>
       candidate.evidence !== "guessed" ||
       (!deployable.some((other) => creates(other, candidate)) &&
-        (asserts(candidate.outline) || candidates.some((other) => asserts(other.outline) && creates(candidate, other)))),
+        (asserts(candidate.outline) ||
+          candidates.some((other) => asserts(other.outline) && creates(candidate, other)))),
   );
 }

@@ -52,7 +52,10 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
     return { candidate: namedCandidate(contract, outlines, configs), suffix };
   });
   const notes: string[] = [];
-  const found = wanted.length > 0 ? wanted.map(({ candidate }) => candidate) : withoutLargeSuite(findCandidates(project, outlines), notes);
+  const found =
+    wanted.length > 0
+      ? wanted.map(({ candidate }) => candidate)
+      : withoutLargeSuite(findCandidates(project, outlines), notes);
   if (found.length === 0) return { harnesses: [], notes: [] };
 
   const isLibrary = (name: string): boolean =>

@@ -76,18 +76,25 @@ function rowsOf({ actions, handlers, executor, chain }: World, counters: Counter
 }
 
 function whyDead({ calls, skips, reverts }: Row): string {
-  const [commonest] = Object.entries(reverts).sort(byCount);
-  if (!commonest) return `it was skipped ${times(skips)}`;
-  const [reason, count] = commonest;
-  return `it reverted with ${reason} in ${count === calls ? "all" : `${count.toLocaleString("en-US")} of`} ${calls.toLocaleString("en-US")} calls`;
+  const [reason, count] = [...Object.entries(reverts), ["skipped", skips] as [string, number]].sort(byCount)[0];
+  const share = count === calls ? "all" : `${count.toLocaleString("en-US")} of`;
+  return `${reason} (${share} ${calls.toLocaleString("en-US")} calls)`;
 }
 
 function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
-  const warnings: string[] = [];
+  const dead = rows.filter(
+    (row) => row.handler?.kind === "function" && row.calls > 0 && row.successes + row.failed === 0,
+  );
+  const warnings = dead.slice(0, MAX_NAMES).map((row) => `${row.name} never succeeded: ${whyDead(row)}.`);
+  if (dead.length > MAX_NAMES)
+    warnings.push(
+      `Nor did ${dead
+        .slice(MAX_NAMES)
+        .map(({ name }) => name)
+        .join(", ")}.`,
+    );
   for (const row of rows) {
-    const { name, handler, caught } = row;
-    const matters = handler?.kind === "function" && row.calls > 0;
-    if (matters && row.successes === 0 && row.failed === 0) warnings.push(`${name} never succeeded: ${whyDead(row)}.`);
+    const { name, caught } = row;
     if (caught > 0)
       warnings.push(`An assertion failed inside ${name} ${times(caught)} and was caught, so it is no finding.`);
     const panics = Object.entries(row.reverts).find(([reason]) => reason.startsWith("Panic(0x01)"));
