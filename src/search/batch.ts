@@ -66,6 +66,8 @@ export interface Plan {
   goalsMoved: Uint8Array;
   /** The share of ordinary calls that are probed. */
   probeRate: number;
+  /** The most calls of one iteration, so that a short run is not spent on a few sittings of the solver. */
+  longestIteration: number;
 }
 
 /** What one round added to the corpus. Versions count up from 0. */

@@ -13,7 +13,9 @@ import { isDelay } from "./values/shape.ts";
 import { isZeroWord, LIMBS } from "./words.ts";
 
 /** Thrown in place of a call once the batch must end. */
-export const OUT_OF_CALLS = Symbol("out of calls");
+export const BATCH_OVER = Symbol("batch over");
+/** The same, once the iteration has had its share. */
+export const ITERATION_OVER = Symbol("iteration over");
 
 const LONGEST_LEARNED_BYTES = 1024;
 
@@ -43,6 +45,7 @@ export class Session {
   private known: string[] = [];
   private muted = 0;
   private limit = 0;
+  private iterationLimit = 0;
   private stopped: () => boolean = () => false;
   private checkpoint = 0;
   private stride = 1;
@@ -62,13 +65,18 @@ export class Session {
     this.report.best = [...corpus.best];
     this.known = [...corpus.knownFailures];
     this.muted = this.known.length;
-    this.limit = limit;
+    this.limit = this.iterationLimit = limit;
     this.stopped = stopped;
     this.calls = this.checkpoint = this.markCount = 0;
     this.expected = undefined;
     this.now = performance.now();
     this.target.reset();
     this.target.beginBatch([...this.known]);
+  }
+
+  limitIteration(calls: number): void {
+    this.iterationLimit = this.calls + calls;
+    this.checkpoint = Math.min(this.checkpoint, this.iterationLimit);
   }
 
   /** How many more calls the sequence may have. */
@@ -179,7 +187,8 @@ export class Session {
   }
 
   private pause(): void {
-    if (this.calls >= this.limit || this.stopped()) throw OUT_OF_CALLS;
+    if (this.calls >= this.limit || this.stopped()) throw BATCH_OVER;
+    if (this.calls >= this.iterationLimit) throw ITERATION_OVER;
     if (this.muted < this.known.length) {
       this.muted = this.known.length;
       this.target.beginBatch([...this.known]);
@@ -187,7 +196,7 @@ export class Session {
     const now = performance.now();
     this.stride = now - this.now < 1 ? Math.min(2 * this.stride, 1024) : Math.ceil(this.stride / 4);
     this.now = now;
-    this.checkpoint = Math.min(this.limit, this.calls + this.stride);
+    this.checkpoint = Math.min(this.limit, this.iterationLimit, this.calls + this.stride);
   }
 
   private passesTime({ action, words }: Step): boolean {

@@ -21,14 +21,19 @@ export function distanceAt(entries: Uint32Array, at: number): number {
   const a = at + 2;
   const b = a + LIMBS;
   const top = LIMBS - 1;
-  let difference =
-    kind === ComparisonKind.Less
-      ? entries[a + top] - entries[b + top]
-      : (entries[a + top] | 0) - (entries[b + top] | 0);
+  const unsigned = kind === ComparisonKind.Less;
+  let first = unsigned ? entries[a + top] : entries[a + top] | 0;
+  let second = unsigned ? entries[b + top] : entries[b + top] | 0;
+  let difference = first - second;
   for (let limb = top - 1; limb >= 0; limb--) {
+    first = first * 2 ** 32 + entries[a + limb];
+    second = second * 2 ** 32 + entries[b + limb];
     difference = difference * 2 ** 32 + (entries[a + limb] - entries[b + limb]);
   }
-  return kind === ComparisonKind.Equal || difference < 0 ? Math.max(1, Math.abs(difference)) : difference + 1;
+  if (kind === ComparisonKind.Equal) return Math.max(1, Math.abs(difference));
+  const gap = difference < 0 ? -difference : difference + 1;
+  // Growth toward a far greater limit hardly shows in the gap, but it does in the ratio.
+  return unsigned ? gap * Math.max(1, Math.max(first, second) / (2 * Math.min(first, second) + 2)) : gap;
 }
 
 /** Large distances must shrink by a margin, or every wobble would count. */

@@ -4,7 +4,7 @@ import { Explorer } from "./explorer.ts";
 import { Random } from "./random.ts";
 import { drawIndex } from "./replica.ts";
 import { Step } from "./sequence.ts";
-import { OUT_OF_CALLS } from "./session.ts";
+import { BATCH_OVER, ITERATION_OVER } from "./session.ts";
 import { approachGoal, maximize } from "./strategies/climb.ts";
 import { flip, solveGoal } from "./strategies/solve.ts";
 import { shorten } from "./strategies/trim.ts";
@@ -111,6 +111,7 @@ export class BatchWorker {
     const before = session.calls;
     const drawn = drawIndex(explorer.plan.strategies, explorer.random);
     let going = true;
+    session.limitIteration(explorer.plan.longestIteration);
     try {
       session.strategy = drawn;
       STRATEGIES[drawn](explorer);
@@ -119,8 +120,8 @@ export class BatchWorker {
         walk(explorer);
       }
     } catch (error) {
-      if (error !== OUT_OF_CALLS) throw error;
-      going = false;
+      if (error !== BATCH_OVER && error !== ITERATION_OVER) throw error;
+      going = error === ITERATION_OVER;
     }
     if (session.calls === before) return false;
     session.check("end");

@@ -33,7 +33,7 @@ function has(trait: i32): bool {
 /** One byte, or packed fields that are each below 32. */
 function isSmall(word: i32): bool {
   const bits = load<u64>(word) | load<u64>(word, 8) | load<u64>(word, 16) | load<u64>(word, 24);
-  return (bits & 0xe0e0e0e0e0e0e0e0) === 0 || (bits < 256 && fitsLimb(word));
+  return (u32(bits | (bits >> 32)) & 0xe0e0e0e0) === 0 || (bits < 256 && fitsLimb(word));
 }
 
 /** Notes a write to a plain slot, and returns whether that slot is such a variable. */

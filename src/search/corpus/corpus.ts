@@ -124,6 +124,7 @@ export class Corpus {
       climbWeights: cumulative(goals.map(({ climb }) => climb)),
       goalTries: Uint32Array.from(goals.map(({ tries }) => tries)),
       goalsMoved: Uint8Array.from(goals.map(({ moved }) => Number(moved))),
+      longestIteration: 2 * sequenceLength + Math.min(10_000, 100 + Math.floor(this.tally.calls / 32)),
       probeRate: this.tally.probeRate(),
     };
   }

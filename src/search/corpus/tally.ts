@@ -10,6 +10,7 @@ import type { Target } from "../target.ts";
 export const GAS_PER_WORK = 20_000;
 /** What a guided call takes beyond the call itself, in the same unit. */
 const GUIDED_WORK = 10;
+const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
 
 export class Tally {
@@ -67,16 +68,20 @@ export class Tally {
   strategyWeights(hasLongEntries: boolean): number[] {
     const shares = Array<number>(STRATEGY_COUNT).fill(0);
     // The first calls find plenty by chance, and a short run should not wait for the solver to warm up.
-    const most = 0.15 + (0.55 * this.calls) / (this.calls + 100_000);
-    const guided = Math.max(this.cheapShare(), most * this.heat(GUIDED));
+    const most = 0.15 + (0.7 * this.calls) / (this.calls + 100_000);
+    const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
+    const edge = Math.min(1, 0.15 + (1.2 * guidedYield) / (guidedYield + plainYield));
+    const guided = Math.max(this.cheapShare(), most * edge * this.heat(GUIDED));
     const heats = GUIDED.map((strategy) => (0.15 + this.heat([strategy])) * (strategy === Strategy.Solve ? 3 : 1));
     const total = heats.reduce((sum, heat) => sum + heat);
     for (const [index, strategy] of GUIDED.entries()) shares[strategy] = (guided * heats[index]) / total;
     const plain = 1 - guided;
     const stateful = this.target.sequenceLength > 1;
-    shares[Strategy.Walk] = stateful ? 0.3 * plain : plain;
-    shares[Strategy.Extend] = stateful ? 0.6 * plain : 0;
-    shares[Strategy.Splice] = stateful ? 0.1 * plain : 0;
+    // Breadth first: kept states mean little until every action has been called.
+    const depth = stateful ? this.calls / (this.calls + 20 * this.target.actions.length + 1) : 0;
+    shares[Strategy.Walk] = (1 - 0.75 * depth) * plain;
+    shares[Strategy.Extend] = 0.65 * depth * plain;
+    shares[Strategy.Splice] = 0.1 * depth * plain;
     shares[Strategy.Maximize] = this.target.objectives.length > 0 ? 0.1 + 0.6 * this.heat([Strategy.Maximize]) : 0;
     shares[Strategy.Shorten] = hasLongEntries ? 0.05 : 0;
     return shares.map((share, strategy) => (share * this.recent[strategy].iterations) / this.recent[strategy].calls);
@@ -86,7 +91,7 @@ export class Tally {
     return Math.max(this.cheapShare() / 2, 0.05 * this.heat(GUIDED));
   }
 
-  /** An action keeps its weight unless it never succeeds or burns all its gas. Honest cost does not count. */
+  /** An action keeps its weight unless it is untried, never succeeds or burns all its gas. Honest cost does not count. */
   actionWeights(): Float64Array {
     const honestGas = this.target.actions.reduce(
       (sum, _, action) => sum + this.actions[action * ActionColumn.Count + ActionColumn.Cost],
@@ -98,7 +103,8 @@ export class Tally {
       const calls = this.actions[row + ActionColumn.Calls];
       const works = this.actions[row + ActionColumn.Successes] > 0;
       const burning = 1 / (1 + this.actions[row + ActionColumn.BurntGas] / (4 * usualGas * Math.max(1, calls)));
-      return weight * (works ? Math.max(0.2, burning) : Math.max(0.01, burning) * Math.max(0.1, 500 / (500 + calls)));
+      const use = works ? Math.max(0.2, burning) : Math.max(0.01, burning) * Math.max(0.1, 500 / (500 + calls));
+      return weight * use * (calls < 8 ? 4 : 1);
     });
     const greatest = weights.reduce((most, weight) => Math.max(most, weight), Number.MIN_VALUE);
     return weights.map((weight) => weight / greatest);
@@ -108,6 +114,12 @@ export class Tally {
   private heat(strategies: readonly number[]): number {
     const gains = strategies.reduce((sum, strategy) => sum + this.recent[strategy].gains, 0);
     return gains / (gains + 0.5);
+  }
+
+  /** Recent gains for each call. */
+  private yieldOf(strategies: readonly number[]): number {
+    const recent = strategies.map((strategy) => this.recent[strategy]);
+    return recent.reduce((sum, { gains }) => sum + gains, 1e-9) / recent.reduce((sum, { calls }) => sum + calls, 1);
   }
 
   /** The share of guided calls that slows the run by only a few percent. */

@@ -33,8 +33,8 @@ export class Survey {
     for (const variable of variables) {
       if (bench.spent) break;
       const x = readVariable(target.actions, steps, variable) as bigint;
-      const changes = new Set([x < variable.max ? x + 1n : x - 1n]);
-      if (variable.width !== 1) changes.add(farFrom(x, variable, random));
+      const near = x < variable.max ? x + 1n : x - 1n;
+      const changes = new Set(variable.width === 1 ? [x ^ 0xffn] : [near, farFrom(x, variable, random)]);
       const reaches = [...changes].map((changed) =>
         this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
       );

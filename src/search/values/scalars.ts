@@ -39,6 +39,7 @@ export class Scalars {
   private mix = MIXES[0];
   private repeatChance = 0;
   private delayChance = 0;
+  private longestDelays = false;
   private delayed = false;
   private readonly recent = new Uint32Array(RECENT_WORDS * LIMBS);
   private recentCount = 0;
@@ -57,6 +58,7 @@ export class Scalars {
     this.mix = MIXES[this.random.index(MIXES.length)];
     this.repeatChance = REPEAT_CHANCES[this.random.rest & 3];
     this.delayChance = DELAY_CHANCES[(this.random.rest >>> 2) & 3];
+    this.longestDelays = ((this.random.rest >>> 4) & 3) === 0;
     this.recentCount = 0;
     this.stamp++;
   }
@@ -135,6 +137,7 @@ export class Scalars {
         if (!this.given.drawAddress(words, at, this.random)) writeSmall(words, at, spare & 3);
       }
     } else if (form === Form.Ether && way < 3) writeSmall(words, at, 0);
+    else if (form === Form.Delay && this.longestDelays) limbs.writeOnes(words, at, Math.min(bits, 32));
     else if (form === Form.Delay && way < 8) {
       if (way < 3) drawFrom(DURATIONS, words, at, this.random);
       else limbs.writeRandom(words, at, Math.min(bits, 32), this.random);
