@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { runCampaign } from "../../src/campaign/campaign.ts";
+import type { CampaignFinding } from "../../src/campaign/types.ts";
 import { type Build, buildProject, openProject } from "../../src/project/index.ts";
 import { openSubject } from "../../src/targets/plan.ts";
 import { planSpec, type SpecPlan } from "../../src/targets/spec/index.ts";
@@ -33,13 +34,15 @@ test.each(bugs.map((bug, index) => ({ ...bug, index })))("$name", async ({ index
     artifact.name === contract ? { ...artifact, creation, runtime } : artifact,
   );
   const subject = await openSubject({ ...plan, build: { ...plan.build, artifacts } as Build });
-  const { findings } = await runCampaign({ subject, seed: 42n, budget: { calls: 100_000 }, stopOnFinding: true });
-
-  const caught = findings.filter(({ failure }) => failure.name === ids[0]);
-  expect(
-    caught.length,
-    findings.map(({ failure }) => `${failure.name}: ${failure.message}`).join("\n"),
-  ).toBeGreaterThan(0);
-  expect(Math.min(...caught.map(({ sequence }) => sequence.length))).toBe(steps);
-  for (const { failure } of findings) expect(ids).toContain(failure.name);
+  const found: CampaignFinding[] = [];
+  const lengths = () => found.filter(({ failure }) => failure.name === ids[0]).map(({ sequence }) => sequence.length);
+  while (lengths().length === 0) {
+    const knownFailures = found.map(({ failure }) => failure.key);
+    const budget = { calls: 100_000 };
+    const { findings } = await runCampaign({ subject, seed: 42n, budget, stopOnFinding: true, knownFailures });
+    expect(findings).not.toEqual([]);
+    for (const { failure } of findings) expect(ids, failure.message).toContain(failure.name);
+    found.push(...findings);
+  }
+  expect(Math.min(...lengths())).toBe(steps);
 });

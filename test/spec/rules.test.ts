@@ -6,7 +6,8 @@ const statuses = (report) => Object.fromEntries(report.properties.map(({ name, s
 const messageOf = (report, name) => report.findings.find((finding) => finding.name === name)?.message;
 
 test("what may change is told apart by variable, packed part, key, field and index", async () => {
-  const { report } = await fuzzStore(`
+  const { report } = await fuzzStore(
+    `
     const v = store.storage;
     const rules = (name, call, fitting, unfitting) => {
       s.handler("fit " + name).from(alice).call(call).changes("fit " + name, () => fitting);
@@ -22,7 +23,9 @@ test("what may change is told apart by variable, packed part, key, field and ind
     rules("long string", () => store.rename("x".repeat(70)), [v.title], [v.list]);
     rules("ether", () => store.payable(1n).pay(), [s.etherOf(alice), s.etherOf(store.address)], [v, s.etherOf(alice)]);
     rules("two calls", () => [store.setCell(bob, 5n), store.low(), store.append(1n)], [v.cells, v.list], [v.list]);
-    rules("contract", () => [store.spawn(1n), store.append()], [v], []);`, ["--calls", "2000", "--depth", "1"]);
+    rules("contract", () => [store.spawn(1n), store.append()], [v], []);`,
+    ["--calls", "2000", "--depth", "1"],
+  );
 
   expect(report.errors).toEqual([]);
   for (const [name, status] of Object.entries(statuses(report))) {

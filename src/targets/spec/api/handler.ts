@@ -63,7 +63,10 @@ export interface Outcome {
   delta(view: () => bigint): bigint;
   /** The arguments of each event of that name, in order. */
   events<Name extends keyof Events & string>(name: Name): Events[Name][];
-  emitted<Name extends keyof Events & string>(name: Name, ...args: Extract<Pattern<Events[Name]>, readonly unknown[]>): boolean;
+  emitted<Name extends keyof Events & string>(
+    name: Name,
+    ...args: Extract<Pattern<Events[Name]>, readonly unknown[]>
+  ): boolean;
 }
 
 export interface Success<Result> extends Outcome {

@@ -217,22 +217,19 @@ export class HandlerStep implements Step {
     if (!prediction) {
       mustSucceed.checks++;
       if (!refusal || (mayRevert && refusal.error !== FAILED_ASSERT)) return;
-      judge.fail(
-        mustSucceed,
-        `${name} on ${refusal.error.startsWith("Error(") ? refusal.error.replace(/\d+/g, "") : refusal.error}`,
-        site,
-        () => ({
-          detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
-          evidence: { kind: mayRevert ? "assert" : "outcome" },
-        }),
-      );
+      judge.fail(mustSucceed, name, site, () => ({
+        detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
+        evidence: { kind: mayRevert ? "assert" : "outcome" },
+      }));
       return;
     }
     const { guard, args } = prediction;
     mustRevert.checks++;
     if (refusal && rightError !== mustRevert) rightError.checks++;
     if (refusal && (guard.error === "*" || (guard.error === refusal.error && matches(refusal.args, args)))) return;
-    judge.fail(refusal ? rightError : mustRevert, `${name} at ${guard.error}`, guard.site, () => ({
+    // One fault can give many wrong errors, but each guard that lets a call through is a fault of its own.
+    const where = refusal ? name : `${name} past ${guard.error}`;
+    judge.fail(refusal ? rightError : mustRevert, where, guard.site, () => ({
       detail: `Expected ${definition.names.showCall(guard.error, args)} from ${name}, but ${got()}.`,
       evidence: { kind: "outcome", error: guard.error, args },
     }));
