@@ -18,13 +18,19 @@ export interface Tracker {
 
 const ABSENT = Symbol("absent");
 
-export function track(container: Container, tracker: Tracker): object {
-  if (container instanceof Map || container instanceof Set) return trackCollection(container, tracker);
-  return trackFields(container as Record<string, unknown>, tracker);
+type Fields = Record<string, unknown>;
+
+/** Returns the function that makes a container's proxy. */
+export function tracking(tracker: Tracker): (container: Container) => object {
+  const handler = fieldHandler(tracker);
+  return (container) =>
+    container instanceof Map || container instanceof Set
+      ? trackCollection(container, tracker)
+      : new Proxy(container as Fields, handler);
 }
 
-function trackFields(fields: Record<string, unknown>, tracker: Tracker): object {
-  const put = (key: string, value: unknown): void => {
+function fieldHandler(tracker: Tracker): ProxyHandler<Fields> {
+  const put = (fields: Fields, key: string, value: unknown): void => {
     let other = value;
     let otherLength = -1;
     tracker.write(fields, () => {
@@ -43,28 +49,28 @@ function trackFields(fields: Record<string, unknown>, tracker: Tracker): object 
       tracker.reads++;
       return read(...args);
     };
-  return new Proxy(fields, {
-    get(_, key: string): unknown {
+  return {
+    get(fields, key: string): unknown {
       tracker.reads++;
       return tracker.wrap(fields[key]);
     },
     has: counted(Reflect.has),
     ownKeys: counted(Reflect.ownKeys),
     getOwnPropertyDescriptor: counted(Reflect.getOwnPropertyDescriptor),
-    set(_, key: string, value: unknown): boolean {
-      if (!Array.isArray(fields) || key !== "length") put(key, tracker.adopt(value));
-      else if (value === fields.length - 1 && !(value in fields)) put(key, value);
+    set(fields, key: string, value: unknown): boolean {
+      if (!Array.isArray(fields) || key !== "length") put(fields, key, tracker.adopt(value));
+      else if (value === fields.length - 1 && !(value in fields)) put(fields, key, value);
       else if (value !== fields.length) tracker.rewrite(fields, Array.from({ ...fields, length: value as number }));
       return true;
     },
-    deleteProperty(_, key: string): boolean {
-      if (Array.isArray(fields)) put(key, ABSENT);
+    deleteProperty(fields, key: string): boolean {
+      if (Array.isArray(fields)) put(fields, key, ABSENT);
       else tracker.rewrite(fields, withoutPair(contentsOf(fields), key));
       return true;
     },
     defineProperty: refuse,
     preventExtensions: refuse,
-  });
+  };
 }
 
 function trackCollection(collection: Map<unknown, unknown> | Set<unknown>, tracker: Tracker): object {

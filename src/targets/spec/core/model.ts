@@ -6,7 +6,8 @@
 import { type Container, contentsOf, isContainer, setContents } from "./containers.ts";
 import { SpecError } from "./errors.ts";
 import { decodeModel, encodeModel } from "./model-codec.ts";
-import { type Tracker, track } from "./model-proxies.ts";
+import { Linked } from "./model-link.ts";
+import { type Tracker, tracking } from "./model-proxies.ts";
 import type { Stateful, Watch } from "./system.ts";
 
 /** Exchanges what it holds with the container's present state, so the same function undoes and redoes. */
@@ -21,8 +22,7 @@ export class Model implements Stateful, Tracker {
   private writable = true;
   private sealed = false;
   private readonly journal: Entry[] = [];
-  private readonly proxies = new WeakMap<object, object>();
-  private readonly targets = new WeakMap<object, Container>();
+  private readonly track = tracking(this);
   private readonly constants = new Set<unknown>();
   /** Containers and constants that every worker has after set-up, in the same order. */
   private readonly shared: object[] = [];
@@ -35,7 +35,9 @@ export class Model implements Stateful, Tracker {
 
   /** The proxy of a container that belongs to the model. */
   find(value: unknown): object | undefined {
-    return this.targets.has(value as object) ? (value as object) : this.proxies.get(value as object);
+    const link = Linked.linkOf(value);
+    if (link && !link.proxy) link.proxy = new Linked(this.track(link.container), link);
+    return link?.proxy;
   }
 
   /** Lets the model refer to a value that never changes, such as a contract or a member of a fixed pool. */
@@ -58,17 +60,17 @@ export class Model implements Stateful, Tracker {
   }
 
   wrap(value: unknown): unknown {
-    return typeof value === "object" && value !== null ? (this.proxies.get(value) ?? value) : value;
+    return this.find(value) ?? value;
   }
 
   unwrap(value: unknown): unknown {
-    return typeof value === "object" && value !== null ? (this.targets.get(value) ?? value) : value;
+    return Linked.linkOf(value)?.container ?? value;
   }
 
   adopt(value: unknown): unknown {
     if (typeof value === "symbol") throw new SpecError("The model cannot keep a symbol.");
     if (Object(value) !== value || this.constants.has(value)) return value;
-    if (this.find(value)) return this.unwrap(value);
+    if (Linked.linkOf(value)) return this.unwrap(value);
     if (!isContainer(value)) {
       if (this.sealed) throw new SpecError(unkeepable(value as object));
       if (ArrayBuffer.isView(value)) throw new SpecError("The model cannot track writes to bytes. Keep them as hex.");
@@ -164,9 +166,7 @@ export class Model implements Stateful, Tracker {
   }
 
   private register(container: Container): void {
-    const proxy = track(container, this);
-    this.proxies.set(container, proxy);
-    this.targets.set(proxy, container);
+    new Linked(container, { container, proxy: undefined });
     if (!this.sealed) this.share(container);
   }
 

@@ -18,7 +18,8 @@ export function membersOf(parameter: AbiParameter, enums: Enums): string[] | und
 /** What is no member is left as it is, for the coder to judge. */
 export function convertEnum(members: readonly string[], to: "name" | "number", value: unknown): unknown {
   if (to === "name") return members[Number(value)] ?? value;
-  return members.includes(value as string) ? BigInt(members.indexOf(value as string)) : value;
+  const index = members.indexOf(value as string);
+  return index < 0 ? value : BigInt(index);
 }
 
 /** Converts a list of values, or a struct's fields. Undefined when they hold no enum. */

@@ -6,7 +6,7 @@
 import type { AbiParameter } from "abitype";
 import { coderOf, readWord } from "../../../chain/index.ts";
 import type { Address, Lane } from "../../../evm/index.ts";
-import { LIMBS, toWords, writeWord } from "../../../search/words.ts";
+import { LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
 import type { Method } from "./contracts.ts";
 
 /** Writes one argument, or returns false if the ABI coder must be asked. */
@@ -33,7 +33,9 @@ function integerWriter(type: string): WordWriter {
   const [min, end] = type.startsWith("u") ? [0n, 1n << bits] : [-(1n << (bits - 1n)), 1n << (bits - 1n)];
   return (words, at, value) => {
     if (typeof value !== "bigint" || value < min || value >= end) return false;
-    writeWord(words, at, value);
+    const small = Number(value);
+    if (small >>> 0 === small) writeSmall(words, at, small);
+    else writeWord(words, at, value);
     return true;
   };
 }
@@ -75,7 +77,8 @@ export class Wire {
     const { words } = lane;
     this.writeAddress(words, lane.sender, from);
     this.writeAddress(words, lane.target, to);
-    writeWord(words, lane.value, value);
+    if (value === 0n) writeSmall(words, lane.value, 0);
+    else writeWord(words, lane.value, value);
     const values = (method.toAbi?.(args) ?? args) as unknown[];
     const { wordWriters, coder } = method;
     if (wordWriters?.length === values.length) {
