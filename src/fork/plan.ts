@@ -14,6 +14,8 @@ export interface ForkPlan {
   configured?: string;
   /** In decimal. */
   block?: string;
+  /** A flag or a saved finding gave the block, so running on no fork would test something else. */
+  required: boolean;
   /** `rpc_endpoints`, with `${NAME}` still in them. */
   aliases: Record<string, string>;
   /** Filled in, in place, when a chain forks. Copy the plan to other threads only after that. */
@@ -46,6 +48,7 @@ export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dial
     given: flags.url,
     configured: own?.fork || peer?.url || undefined,
     block: (flags.block ?? own?.["fork-block"] ?? peer?.block)?.toString(),
+    required: flags.block !== undefined,
     aliases: Object.fromEntries(aliases),
   };
 }
