@@ -40,6 +40,8 @@ function pushSize(opcode: number): number {
 export class CodeMap {
   private readonly code: Uint8Array;
   private readonly isTarget: Uint8Array;
+  /** solc pushes every jump target with as many bytes, so shorter pushes are plain numbers. */
+  private readonly targetSize: number = 0;
   private readonly entries = new Map<number, number>();
 
   constructor(code: Uint8Array) {
@@ -47,6 +49,7 @@ export class CodeMap {
     this.isTarget = new Uint8Array(code.length);
     for (let pc = 0; pc < code.length; pc += 1 + pushSize(code[pc])) {
       if (code[pc] === OP.JUMPDEST) this.isTarget[pc] = 1;
+      if (code[pc + 1 + pushSize(code[pc])] === OP.JUMPI) this.targetSize ||= pushSize(code[pc]);
       if (code[pc] < OP.PUSH1 || code[pc] > OP.PUSH4) continue;
       // A dispatcher's case reads: PUSH selector, perhaps DUP2, EQ, PUSH entry, JUMPI.
       let next = pc + 1 + pushSize(code[pc]);
@@ -72,8 +75,6 @@ export class CodeMap {
       if (this.isTarget[pc] && !seen.has(pc)) pending.push(pc);
       seen.add(pc);
     };
-    // In longer code solc pushes every target with two bytes or more, so shorter pushes are plain numbers.
-    const shortestTarget = code.length < 256 ? 1 : 2;
     for (let start = pending.pop(); start !== undefined; start = pending.pop()) {
       for (let pc = start; pc < code.length; pc += 1 + pushSize(code[pc])) {
         const opcode = code[pc];
@@ -82,7 +83,7 @@ export class CodeMap {
           visit(pc);
           break;
         }
-        if (size >= shortestTarget && size <= 3) visit(this.operand(pc));
+        if (size > 0 && size >= this.targetSize && size <= 3) visit(this.operand(pc));
         // A panic stores its code after the selector: PUSH code, PUSH1 4, MSTORE.
         const after = pc + 1 + size;
         const storesCode = code[after] === OP.PUSH1 && code[after + 1] === 4 && code[after + 2] === OP.MSTORE;

@@ -48,6 +48,13 @@ export function storeCall({ actions, executor }: World, { action, words }: Call)
   return store(key, params, decodeValues(params, words), executor.senders[0].address);
 }
 
+/** A bundle's members as calls of their own, with its delay before the first. */
+export function splitBundle(world: World, call: Call): Call[] | undefined {
+  if (world.actions[call.action].key !== BUNDLE_KEY) return undefined;
+  const { sender, seconds, blocks, calls = [] } = storeCall(world, call);
+  return calls.map((member, index) => restoreCall(world, { ...member, sender, ...(index === 0 && { seconds, blocks }) }));
+}
+
 export function restoreCall({ actions, executor, plan }: World, call: StoredCall): Call {
   const missing = (key: string): InputError =>
     new InputError(

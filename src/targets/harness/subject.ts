@@ -9,7 +9,7 @@ import type { Explanation, ExportRecipe, StoredCall, Subject, Summary } from "..
 import { explain } from "./explain.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { exportRecipe } from "./recipe.ts";
-import { restoreCall, storeCall } from "./stored-calls.ts";
+import { restoreCall, splitBundle, storeCall } from "./stored-calls.ts";
 import { summarize } from "./summary.ts";
 import { counterNames, Tally } from "./tally.ts";
 import { openWorld, type World } from "./world.ts";
@@ -240,6 +240,10 @@ export class HarnessSubject implements Subject {
 
   restoreCalls(stored: readonly StoredCall[]): Call[] {
     return stored.map((call) => restoreCall(this.world, call));
+  }
+
+  split(call: Call): Call[] | undefined {
+    return splitBundle(this.world, call);
   }
 
   explain(calls: readonly Call[]): Explanation {
