@@ -39,7 +39,7 @@ export interface Family {
 export function canonical(signature: string): string {
   return signature
     .replace(/ returns .*/, "")
-    .replace(/ \w+(?=[,)])/g, "")
+    .replace(/(?<!,) \w+(?=[,)])/g, "")
     .replaceAll(" ", "");
 }
 

@@ -132,6 +132,9 @@ function readingForms(format: Format): Family["forms"] {
 
 function toJson(value: unknown, type: ParsedType): unknown {
   if (Array.isArray(value)) return value.map((member) => toJson(member, type));
+  // As Foundry writes them, for readers that would round.
+  if (typeof value === "bigint")
+    return BigInt.asIntN(64, value) === value || BigInt.asUintN(64, value) === value ? value : `${value}`;
   if (type === "address") return checksum(value as `0x${string}`);
   // Text that is a serialized object nests as that object.
   return type === "string" && /^\s*\{.*\}\s*$/s.test(value as string) ? READERS.Json(value as string) : value;

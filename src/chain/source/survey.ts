@@ -88,12 +88,14 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
     let position: Position = {};
     for (const [index, instruction] of block.entries()) {
       const { range, opcode } = instruction;
-      const owner = range && opcode !== Opcode.Label ? ownerOf(range) : undefined;
+      const owner = range && ownerOf(range);
+      if (opcode === Opcode.Label && !isJoin) lastOwner = owner ?? lastOwner;
       const isMerged = isJoin && (last.opcode >= Opcode.Revert || range?.start === owner?.start);
       const isStray =
         owner !== lastOwner && range && LITERAL.test(build.sources[range.path].slice(range.start, range.end));
       const target = endsBlock(opcode) ? pushedBy(code, block[index - 1]) : undefined;
-      if (!range || !owner || isMerged || isStray) {
+      // A label carries the range of whichever statement came last.
+      if (!range || !owner || opcode === Opcode.Label || isMerged || isStray) {
         steps.push({ ...instruction, range: undefined, position, target });
         continue;
       }
