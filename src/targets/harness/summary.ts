@@ -7,6 +7,8 @@ import { counterNames, OUTCOMES } from "./tally.ts";
 import type { World } from "./world.ts";
 
 const MAX_REASONS = 12;
+/** With more, one warning names them all. The table of handlers has their errors. */
+const MAX_DEAD_WARNINGS = 3;
 const MAX_NAMES = 10;
 
 type Counters = Record<string, number>;
@@ -85,14 +87,10 @@ function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
   const dead = rows.filter(
     (row) => row.handler?.kind === "function" && row.calls > 0 && row.successes + row.failed === 0,
   );
-  const warnings = dead.slice(0, MAX_NAMES).map((row) => `${row.name} never succeeded: ${whyDead(row)}.`);
-  if (dead.length > MAX_NAMES)
-    warnings.push(
-      `Nor did ${dead
-        .slice(MAX_NAMES)
-        .map(({ name }) => name)
-        .join(", ")}.`,
-    );
+  const warnings =
+    dead.length > MAX_DEAD_WARNINGS
+      ? [`${dead.length} handlers never succeeded: ${dead.map(({ name }) => name).join(", ")}.`]
+      : dead.map((row) => `${row.name} never succeeded: ${whyDead(row)}.`);
   for (const row of rows) {
     const { name, caught } = row;
     if (caught > 0)
