@@ -1,9 +1,10 @@
 /** Turns numbers and users' text into what every report prints. */
 
+import { grouped } from "../support/numbers.ts";
 import { printable } from "../support/printable.ts";
 import type { ExplainedStep } from "../targets/subject.ts";
 
-export { printable };
+export { grouped, printable };
 
 /** For messages of several lines, such as a compiler's. */
 export function printableLines(text: string): string[] {
@@ -15,11 +16,6 @@ export function printableLines(text: string): string[] {
 
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
-}
-
-/** `1,234,567`. `Intl` would take longer to load than this takes to run. */
-export function grouped(count: number | string): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 export function counted(count: number, noun: string, plural: string = `${noun}s`): string {

@@ -4,7 +4,7 @@ import { descriptionOf, type Evidence, type Finding, type Optimum, type Run } fr
 import { circumstances, clip, commandLine, counted, grouped } from "../text.ts";
 import { callTags, differenceOf, ownerOf, revertOf } from "../trace-lines.ts";
 import { badge, type Content, html, type Markup, table } from "./markup.ts";
-import type { SourceLinks } from "./sources.ts";
+import { excerptView, type SourceLinks } from "./sources.ts";
 
 /** Of one call tree. A browser's parser gives up at 512 levels, and a reader sooner. */
 const MAX_DEPTH = 64;
@@ -74,6 +74,8 @@ ${check && html`<h4>The check</h4>${traceView(check, links)}`}`;
 
 export function findingView(run: Run, finding: Finding, index: number, links: SourceLinks): Markup {
   const evidence = run.evidence.get(finding);
+  const { place } = finding;
+  const source = place && run.coverage?.sources[place.path];
   const about = descriptionOf(run.report, finding);
   const commands = [
     finding.file && ["Replay these calls", commandLine(["cupel", "replay", finding.file, ...run.replayFlags])],
@@ -90,7 +92,7 @@ export function findingView(run: Run, finding: Finding, index: number, links: So
 <p class="muted">${facts.join(" · ")}</p>
 ${about && html`<p>${about}</p>`}
 <p class="message">${clip(finding.message, 10_000)}</p>
-${finding.place && placeView(finding.place, links)}
+${place && (source ? html`<div class="place">${links(place.path, place.line)}</div>${excerptView(source, place.line)}` : placeView(place, links))}
 <h4>Calls</h4>${evidence && sequenceView(evidence, links)}
 <dl class="commands">${commands}</dl></article>`;
 }

@@ -7,7 +7,8 @@ import { highlight } from "./highlight.ts";
 import { bar, type Content, html, legend, type Markup, table } from "./markup.ts";
 
 const MAX_BLOCKED_ROWS = 300;
-const OPEN_UP_TO_LINES = 1_500;
+const OPEN_UP_TO_LINES = 300;
+const EXCERPT = { before: 5, after: 2 };
 
 /** `path:line`, as a link when the page has that source. */
 export type SourceLinks = (path: string, line: number) => Markup;
@@ -62,6 +63,9 @@ export function blockedView({ files }: Coverage, links: SourceLinks): Content {
     branches.filter((branch) => waysTaken(branch) === 1).map((branch) => ({ path, branch })),
   );
   if (blocked.length === 0) return undefined;
+  // An assertion that went only one way has held, which is less news.
+  const isAssertion = ({ branch }: (typeof blocked)[number]): number => Number(branch.text.startsWith("assert"));
+  blocked.sort((a, b) => isAssertion(a) - isAssertion(b));
   const rows = blocked
     .slice(0, MAX_BLOCKED_ROWS)
     .map(
@@ -72,6 +76,18 @@ export function blockedView({ files }: Coverage, links: SourceLinks): Content {
 <p class="muted">The last column is the comparison that the other way needed, with the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
 ${table(["Place", "Branch", "Needed, at its closest"], rows, "blocked")}
 ${blocked.length > rows.length && html`<p class="muted">${grouped(blocked.length - rows.length)} more are marked in the sources.</p>`}`;
+}
+
+/** The lines around a failure. */
+export function excerptView(source: string, line: number): Markup {
+  const first = Math.max(1, line - EXCERPT.before);
+  const rows = highlight(source)
+    .slice(first - 1, line + EXCERPT.after)
+    .map(
+      (code, offset) =>
+        html`<div class="line ${first + offset === line && "culprit"}"><span class="no">${first + offset}</span><code>${code}</code></div>`,
+    );
+  return html`<div class="scroll excerpt"><div class="listing">${rows}</div></div>`;
 }
 
 function listing(file: FileCoverage, index: number, source: string): Markup {

@@ -92,10 +92,9 @@ i.idle { background: var(--idle); }
 .step > summary code { font-weight: 600; }
 .step > summary .muted { font-size: 13px; }
 .trace { margin: 6px 0; padding: 8px 12px; border-radius: 6px; background: var(--wash); }
-div.node, .node > .place { padding-left: 15px; }
-.node > .node, .node > .place { margin-left: 4px; border-left: 1px solid var(--idle); }
-.node > details.node { padding-left: 12px; }
-.node > div.node, .node > .place { padding-left: 27px; }
+.node > .node, .node > .place { margin-left: 4px; padding-left: 12px; border-left: 1px solid var(--idle); }
+.node > summary, .trace > div.node { padding-left: 36px; text-indent: -36px; }
+.node > div.node, .node > .place { padding-left: 48px; text-indent: -21px; }
 .log { color: var(--keyword); }
 .tag { background: var(--card); }
 .changes { table-layout: fixed; }
@@ -133,7 +132,10 @@ i[class^="series"] { background: currentColor; }
 .ways.partial { color: var(--warn); font-weight: 700; }
 .line.ran { border-color: var(--ran); background: var(--good-wash); }
 .line.undone { border-color: var(--undone); background: var(--warn-wash); }
-.line.missed { border-color: var(--missed); background: var(--bad-wash); }
+.line.missed, .line.culprit { border-color: var(--missed); background: var(--bad-wash); }
+.excerpt { margin-top: 6px; border: 1px solid var(--rule); border-radius: 6px; }
+.excerpt .listing { border: 0; }
+.excerpt .line { grid-template-columns: 44px 16px 1fr; }
 .line:target { outline: 2px solid var(--link); outline-offset: -2px; }
 .note { padding: 1px 16px 3px 98px; color: var(--muted); font-size: 12px; }
 .note code { font-size: 12px; }
