@@ -117,7 +117,7 @@ export class AssertionMonitor {
         if (status === Status.Success) continue;
         const fault = runner.fault(check, status);
         const message = this.#message(check, fault, status);
-        const key = this.#keyOf(check, call, fault, status);
+        const { key } = this.#keysFrom(this.#keyOf(check, call, fault, status));
         this.#explaining = true;
         const { place, calls } = this.#chain.trace(() => runner.run(check, call));
         this.#explaining = false;
@@ -182,12 +182,17 @@ export class AssertionMonitor {
     const { gasUsed, outputSelector, outputSize } = this.#chain.evm.lane;
     const path = `${this.#checks.indexOf(check)} ${status} ${gasUsed} ${outputSelector} ${outputSize}`;
     let key = this.#keys.get(path);
-    if (key !== undefined && this.muted.has(key)) return undefined;
+    if (key !== undefined && this.muted.has(this.#keysFrom(key).key)) return undefined;
     const fault = this.#runner.fault(check, status);
     const message = this.#message(check, fault, status);
     key ??= this.#keyOf(check, call, fault, status);
     this.#keys.set(path, key);
-    return this.muted.has(key) ? undefined : { key, name: this.#nameOf(check), message };
+    const keys = this.#keysFrom(key);
+    return this.muted.has(keys.key) ? undefined : { ...keys, name: this.#nameOf(check), message };
+  }
+
+  #keysFrom(key: string): Pick<Failure, "key" | "plainKey"> {
+    return this.transaction.isBundle ? { key: `${key} in a bundle`, plainKey: key } : { key };
   }
 
   #reason(status: Status): string {

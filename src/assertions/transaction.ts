@@ -40,6 +40,8 @@ export class Transaction {
   before: Snapshot = 0;
   after: Snapshot = 0;
   callCount = 0;
+  /** It has several calls at the top. */
+  isBundle = false;
   /** The engine's memory, for reads that may not be aligned. */
   readonly memory: DataView;
   readonly #evm: Evm;
@@ -68,8 +70,10 @@ export class Transaction {
     const words = this.#words;
     const survived = this.#survived;
     let count = 0;
+    this.isBundle = false;
     for (let record = RECORDS, index = 0; record !== 0; record = words[(record + RECORD_NEXT) >> 2], index++) {
       const parent = words[(record + RECORD_PARENT) >> 2] | 0;
+      if (parent < 0 && index > 0) this.isBundle = true;
       survived[index] = words[(record + RECORD_STATUS) >> 2] === SUCCESS && (parent < 0 || survived[parent]);
       const kind = words[(record + RECORD_KIND) >> 2];
       if (!survived[index] || kind === CREATE || kind === CREATE2) continue;

@@ -34,6 +34,8 @@ class Campaign {
   private readonly corpus: Corpus;
   private readonly ledger: Ledger;
   private readonly findings: CampaignFinding[] = [];
+  /** How many of the ledger's findings have been shrunk. Two of them may turn out to be one. */
+  private shrunk = 0;
   private started = performance.now();
   private lastProgress = 0;
   private nextSave = 0;
@@ -90,7 +92,7 @@ class Campaign {
       if (this.failed) throw this.failed.error;
       ledger.ended ??= this.interruption();
       if (ledger.ended) return;
-      if (this.findings.length < ledger.findings.length || performance.now() > this.nextSave) {
+      if (this.shrunk < ledger.findings.length || performance.now() > this.nextSave) {
         this.dispatch();
         await this.reportFindings();
         if (performance.now() > this.nextSave) await this.saveCorpus();
@@ -152,8 +154,11 @@ class Campaign {
   }
 
   private async reportFindings(): Promise<void> {
-    while (this.findings.length < this.ledger.findings.length) {
-      const finding = await this.shrinkFinding(this.ledger.findings[this.findings.length]);
+    while (this.shrunk < this.ledger.findings.length) {
+      const finding = await this.shrinkFinding(this.ledger.findings[this.shrunk++]);
+      const { key } = finding.failure;
+      if (this.options.knownFailures?.includes(key) || this.findings.some(({ failure }) => failure.key === key))
+        continue;
       this.findings.push(finding);
       await this.options.onFinding?.(finding);
     }
@@ -163,13 +168,15 @@ class Campaign {
     const { subject } = this.options;
     const { knownFailures } = this.corpus;
     const original = unpack(calls);
+    let wanted = failure.key;
     const { steps, evidence } = await shrink(subject, original, {
       ...this.shrinkLimits(),
       atEnd,
       // Only earlier failures, as which later ones are known depends on the budget and on timing.
-      muted: knownFailures.slice(0, knownFailures.indexOf(failure.key)),
+      muted: knownFailures.slice(0, knownFailures.indexOf(failure.key)).filter((key) => key !== failure.plainKey),
       evidenceIn: ({ failures }) => {
-        const same = failures.find(({ key }) => key === failure.key);
+        const same = failures.find(({ key }) => key === wanted || key === failure.plainKey);
+        wanted = same?.key ?? wanted;
         return same && { key: same.key, name: same.name, message: same.message };
       },
     });

@@ -206,11 +206,17 @@ export class Session {
   }
 
   private keepFailures({ failures }: StepResult, atEnd: boolean): void {
-    for (const { key, name, message } of failures) {
+    for (const { key, plainKey, name, message } of failures) {
       if (this.known.includes(key)) continue;
       this.known.push(key);
       const { iteration, calls: call } = this;
-      this.report.findings.push({ failure: { key, name, message }, calls: this.packed(), atEnd, iteration, call });
+      this.report.findings.push({
+        failure: { key, plainKey, name, message },
+        calls: this.packed(),
+        atEnd,
+        iteration,
+        call,
+      });
       // The target is told before the next call, as the strategy may still be reading this result.
       this.checkpoint = 0;
     }

@@ -49,6 +49,11 @@ export interface Call {
 export interface Failure {
   /** Equal keys are the same finding: the name, with the place or label. */
   key: string;
+  /**
+   * For a failure in a bundle, the key that it would have in a call by itself. The two differ so that what only a
+   * bundle causes cannot hide the other. A finding that shrinks to this key takes it.
+   */
+  plainKey?: string;
   name: string;
   message: string;
 }
@@ -132,6 +137,8 @@ export interface Target {
 
   /** The actions that can run in the current state. It is the same array for as long as they are the same. */
   available(): readonly number[];
+  /** A bundle's members, as calls of their own. Undefined for any other call. It leaves the state as it is. */
+  split?(call: Call): Call[] | undefined;
   /** Runs one call and then the checks. An action that is not available is skipped. */
   run(call: Call, probe: boolean): StepResult;
   /** Checks the current state without a call: before the first call, or at the end of a sequence. */

@@ -43,6 +43,11 @@ test("attaches to a contract that the harness creates, and shrinks a bundle", as
   expect(report.findings).toMatchObject([{ name: "once", sequence: [{ calls: [{}, {}, {}] }] }]);
 });
 
+test("what only a bundle causes does not hide what one call causes on the same line", async () => {
+  const { report } = await attach("Masked", "--calls", "20000");
+  expect(report.findings.map(({ sequence }) => sequence.map((call) => call.calls?.length ?? 1))).toEqual([[2], [1]]);
+});
+
 test("a pinned finding remembers its assertion", async () => {
   const copy = tempProject(FIXTURE);
   await fuzz(copy, ["--contract", "Dial", "--assertion", "Counted", "--calls", "5000", "--pin"]);

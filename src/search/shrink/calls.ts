@@ -20,6 +20,14 @@ export function* dropRuns(progress: Progress): Proposals {
   }
 }
 
+/** A bundle says that its calls must share a transaction, so it stays only where that is true. */
+export function* splitBundles(progress: Progress): Proposals {
+  for (let index = progress.steps.length - 1; index >= 0; index = Math.min(index, progress.steps.length) - 1) {
+    const members = progress.split?.(progress.steps[index])?.map((call) => Step.from(progress.actions, call));
+    if (members) yield progress.steps.toSpliced(index, 1, ...members);
+  }
+}
+
 /** Calls that undo each other can only go together: a pair, or a whole detour. */
 export function* dropAnyTwo(progress: Progress): Proposals {
   for (let last = Math.min(progress.steps.length, 2 * SHORT) - 1; last >= 2; last--) {

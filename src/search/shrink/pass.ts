@@ -1,10 +1,11 @@
 import type { Step } from "../sequence.ts";
-import type { Action } from "../target.ts";
+import type { Action, Call } from "../target.ts";
 
 export interface Progress {
   readonly actions: readonly Action[];
   /** The best so far. It may be shorter than the candidate that was accepted, if that failed early. */
   steps: readonly Step[];
+  split?(call: Call): Call[] | undefined;
 }
 
 /** Yields candidates that are strictly simpler than `progress.steps`, and is told whether each was accepted. */

@@ -9,7 +9,7 @@ import { Line } from "../line.ts";
 import type { Step } from "../sequence.ts";
 import type { StepResult, Target } from "../target.ts";
 import { MILLISECONDS_BETWEEN_YIELDS } from "../worker.ts";
-import { dropAnyTwo, dropRuns, foldCalls } from "./calls.ts";
+import { dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
 import type { Pass, Progress } from "./pass.ts";
 import { lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
 
@@ -30,7 +30,15 @@ const MOST_WORK_DROPPING = 10 * MOST_WORK;
 /** Even a very slow target gets this many candidates. */
 const FEWEST_CANDIDATES = 150;
 
-const PASSES: readonly Pass[] = [dropRuns, dropAnyTwo, foldCalls, simplifyShapes, lowerTogether, lowerNumbers];
+const PASSES: readonly Pass[] = [
+  dropRuns,
+  splitBundles,
+  dropAnyTwo,
+  foldCalls,
+  simplifyShapes,
+  lowerTogether,
+  lowerNumbers,
+];
 
 /** The evidence is `undefined` if even the original sequence does not show it. */
 export async function shrink<Evidence>(
@@ -41,7 +49,7 @@ export async function shrink<Evidence>(
   target.reset();
   target.beginBatch(options.muted);
   const line = new Line(target);
-  const progress: Progress = { actions: target.actions, steps: original };
+  const progress: Progress = { actions: target.actions, steps: original, split: target.split?.bind(target) };
   let evidence: Evidence | undefined;
   let work = 0;
 

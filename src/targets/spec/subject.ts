@@ -84,6 +84,11 @@ export class SpecSubject implements Subject {
     return this.result(Verdict.Success);
   }
 
+  split({ action, words }: Call): Call[] | undefined {
+    const members = this.guarded(() => this.steps[action].split?.(words));
+    return members?.map(({ key, words }) => ({ action: this.actions.findIndex((other) => other.key === key), words }));
+  }
+
   available(): readonly number[] {
     return this.everyAction;
   }

@@ -62,7 +62,15 @@ export class BundleStep implements Step {
     return Verdict.Success;
   }
 
-  /** A bundle that has shrunk to one call is kept as that call. */
+  split(words: Uint32Array): { key: string; words: Uint32Array }[] {
+    let sender: Address | undefined;
+    return this.#members(words).map(([handler, own]) => {
+      sender = handler.callerOf(own, sender) ?? sender;
+      return { key: handler.action.key, words: own };
+    });
+  }
+
+  /** A bundle of which one call runs is kept as that call. */
   store(words: Uint32Array): StoredCall {
     const calls = this.#visit(words, (handler, own) => handler.store(own));
     return calls.length === 1 ? calls[0] : { action: KEY, args: [], sender: calls[0]?.sender, calls };
@@ -103,6 +111,13 @@ export class BundleStep implements Step {
     return { name: NAME, purpose, callers: "the caller of its first call", call, inputs: [], skips: [], checks: [] };
   }
 
+  #members(words: Uint32Array): [HandlerStep, Uint32Array][] {
+    return (decodeValues(this.action.params, words)[0] as Member[]).map(([option, values]) => {
+      const handler = this.#handlers[Number(option)];
+      return [handler, encodeValues(handler.action.params, values)];
+    });
+  }
+
   /** Leaves out members that would be skipped or refused, or that the first one's sender may not call. */
   #perform(
     words: Uint32Array,
@@ -111,9 +126,7 @@ export class BundleStep implements Step {
     let sender: Address | undefined;
     let error: string | undefined;
     const calls = this.#watcher.join(() => {
-      for (const [option, values] of decodeValues(this.action.params, words)[0] as Member[]) {
-        const handler = this.#handlers[Number(option)];
-        const own = encodeValues(handler.action.params, values);
+      for (const [handler, own] of this.#members(words)) {
         const member = handler.join(own, sender);
         if (!member) continue;
         sender = member.caller;

@@ -140,9 +140,12 @@ export class Watcher implements Monitor {
     for (const rule of this.#written) {
       if (rule.triggers?.every(({ account, selector }) => transaction.nextCall(0, account, selector) < 0)) continue;
       const known = judge.breaches.length;
-      judge.check(rule, "", () => rule.run(seen));
+      judge.check(rule, transaction.isBundle ? "a bundle" : "", () => rule.run(seen));
+      const breach = judge.breaches.at(known);
+      if (!breach) continue;
+      if (transaction.isBundle) breach.plainKey = rule.property.id;
       // What it read inside the transaction is nothing that an exported test could read again.
-      if (judge.breaches.length > known) judge.breaches[known].evidence = undefined;
+      breach.evidence = undefined;
     }
   }
 }

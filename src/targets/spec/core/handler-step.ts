@@ -107,6 +107,12 @@ export class HandlerStep implements Step {
     return refusal ? Verdict.Revert : Verdict.Success;
   }
 
+  /** Changes `words` to draw that caller, if they can, and tells whom they draw. */
+  callerOf(words: Uint32Array, caller: Address | undefined): Address | undefined {
+    const inputs = {} as Inputs;
+    return this.draws.draw(words, inputs, caller) ? inputs.caller : undefined;
+  }
+
   /** Readies the call as a member of a bundle, unless it would be skipped or refused. `send` returns its error. */
   join(words: Uint32Array, caller: Address | undefined): { caller: Address; send(): string | undefined } | undefined {
     const { script, stage } = this;

@@ -35,6 +35,8 @@ export interface Step {
   readonly canSucceed: boolean;
   /** Reports what fails to the judge. `before` is the world's mark; the caller goes back to it unless all went well. */
   run(words: Uint32Array, before: number): Verdict;
+  /** For a bundle: its members, each with the key of its step. */
+  split?(words: Uint32Array): { key: string; words: Uint32Array }[];
   /** These three are asked in the state before the step. `restore` throws `InputError` for what does not fit. */
   store(words: Uint32Array): StoredCall;
   restore(stored: StoredCall): Uint32Array;
