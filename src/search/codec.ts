@@ -86,7 +86,7 @@ export function childParam(param: Param, value: readonly Value[], index: number)
     : param.options[Number(value[0])];
 }
 
-/** The simplest value of a type: zero, empty, or the first option. */
+/** The simplest value of a type: the least, empty, or the first option. */
 export function zeroValue(param: Param): Value {
   switch (param.kind) {
     case "fixedBytes":
@@ -100,6 +100,8 @@ export function zeroValue(param: Param): Value {
       return param.fields.map(zeroValue);
     case "union":
       return [0n, zeroValue(param.options[0])];
+    case "uint":
+      return param.min ?? 0n;
     default:
       return 0n;
   }
@@ -109,7 +111,7 @@ export function zeroValue(param: Param): Value {
 export function rangeOf(param: ParamType): [min: bigint, max: bigint] {
   switch (param.kind) {
     case "uint":
-      return [0n, param.max ?? (1n << BigInt(param.bits)) - 1n];
+      return [param.min ?? 0n, param.max ?? (1n << BigInt(param.bits)) - 1n];
     case "int":
       return [-(1n << BigInt(param.bits - 1)), (1n << BigInt(param.bits - 1)) - 1n];
     case "bool":

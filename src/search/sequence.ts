@@ -12,17 +12,16 @@ export class Step implements Call {
   size: number;
   private decoded: readonly Value[] | undefined;
 
-  constructor(action: number, words: Uint32Array, size: number = words.length) {
+  constructor(action: number, words: Uint32Array, size: number = words.length, values?: readonly Value[]) {
     this.action = action;
     this.words = words;
     this.size = size;
-    this.decoded = undefined;
+    this.decoded = values;
   }
 
   static of(actions: readonly Action[], action: number, values: readonly Value[]): Step {
-    const step = new Step(action, encodeValues(actions[action].params, values));
-    step.decoded = values;
-    return step;
+    const words = encodeValues(actions[action].params, values);
+    return new Step(action, words, words.length, values);
   }
 
   static from(actions: readonly Action[], call: Call): Step {

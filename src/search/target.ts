@@ -1,7 +1,7 @@
 /** The seam between the search and whatever is being tested. Everything here is synchronous and deterministic. */
 
 export type ParamType =
-  | { kind: "uint"; bits: number; max?: bigint }
+  | { kind: "uint"; bits: number; min?: bigint; max?: bigint }
   | { kind: "int"; bits: number }
   | { kind: "bool" }
   | { kind: "address" }
@@ -33,6 +33,8 @@ export interface Action {
   params: readonly Param[];
   /** Its share of the draws, relative to the others. */
   weight: number;
+  /** It is meant never to succeed, so it keeps its share. */
+  revertsByDesign?: boolean;
 }
 
 /**

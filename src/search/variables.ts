@@ -3,6 +3,7 @@
 import { childParam, rangeOf, type Value, zeroValue } from "./codec.ts";
 import { Step } from "./sequence.ts";
 import type { Action, Param } from "./target.ts";
+import { LIMBS, writeWord } from "./words.ts";
 
 /** One value in a sequence: the index of its step, and the way down to it through that step's parameters. */
 export interface Place {
@@ -74,7 +75,15 @@ export function withValue(actions: readonly Action[], steps: readonly Step[], pl
     return members.with(index, depth + 1 < place.path.length ? replace(members[index] as Value[], depth + 1) : value);
   };
   const step = steps[place.step];
-  return steps.with(place.step, Step.of(actions, step.action, replace(step.values(actions), 0)));
+  const values = replace(step.values(actions), 0);
+  const [index] = place.path;
+  // The solver's usual change: one word, at a known position.
+  if (values.every((member, at) => at > index || typeof member === "bigint")) {
+    const words = step.words.slice(0, step.size);
+    writeWord(words, index * LIMBS, value as bigint);
+    return steps.with(place.step, new Step(step.action, words, step.size, values));
+  }
+  return steps.with(place.step, Step.of(actions, step.action, values));
 }
 
 export function readVariable(

@@ -45,7 +45,8 @@ const { params } = fc.letrec((tie) => ({
     record("uint", { bits }),
     record("uint", {
       bits: fc.constant(256),
-      max: fc.bigInt(0n, 2n ** 70n),
+      min: fc.constantFrom(undefined, 1n, 1000n),
+      max: fc.bigInt(1000n, 2n ** 70n),
       role: fc.constantFrom(undefined, "ether", "seconds"),
     }),
     record("int", { bits }),

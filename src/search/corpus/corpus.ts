@@ -104,9 +104,10 @@ export class Corpus {
     return withoutPrefixes([...this.covering, ...kept]);
   }
 
-  /** Those, and the closest call for each comparison that only ever came out one way. */
+  /** The sequences that first took each edge, and the closest for each comparison that only came out one way. */
   evidence(): Packed[] {
-    return withoutPrefixes([...this.sequences(), ...this.goals.attempts()]);
+    const attempts = new Map([...new Set(this.goals.attempts())].map((calls) => [calls.join(), calls]));
+    return [...withoutPrefixes(this.covering), ...attempts.values()];
   }
 
   private plan(): Plan {

@@ -98,10 +98,10 @@ export class Tally {
       0,
     );
     const usualGas = GAS_PER_WORK + honestGas / Math.max(1, this.calls);
-    const weights = Float64Array.from(this.target.actions, ({ weight }, action) => {
+    const weights = Float64Array.from(this.target.actions, ({ weight, revertsByDesign }, action) => {
       const row = action * ActionColumn.Count;
       const calls = this.actions[row + ActionColumn.Calls];
-      const works = this.actions[row + ActionColumn.Successes] > 0;
+      const works = revertsByDesign || this.actions[row + ActionColumn.Successes] > 0;
       const burning = 1 / (1 + this.actions[row + ActionColumn.BurntGas] / (4 * usualGas * Math.max(1, calls)));
       const use = works ? Math.max(0.2, burning) : Math.max(0.01, burning) * Math.max(0.1, 500 / (500 + calls));
       return weight * use * (calls < 8 ? 4 : 1);

@@ -68,7 +68,8 @@ function* compensations(actions: readonly Action[], steps: readonly Step[], drop
     const values = step.values(actions);
     const index = actions[step.action].params.findIndex((param) => param.name === name);
     const id = values[index];
-    return typeof id === "bigint" && id > 0n ? Step.of(actions, step.action, values.with(index, id - 1n)) : step;
+    if (typeof id !== "bigint" || id <= rangeOf(actions[step.action].params[index])[0]) return step;
+    return Step.of(actions, step.action, values.with(index, id - 1n));
   };
   const ids = steps.slice(dropped + 1).flatMap((step) =>
     actions[step.action].params.filter((param, index) => {

@@ -19,10 +19,11 @@ function* eachValue(progress: Progress): Generator<[Place, Value]> {
   }
 }
 
-/** Proposes a value for some places, unless the sequence has since been cut short of them. */
+/** Proposes a value for some places, unless it is out of range or the sequence has since been cut short of them. */
 function* put(progress: Progress, places: readonly Place[], value: Value): Proposals<boolean> {
   const present = places.filter(({ step }) => step < progress.steps.length);
-  if (present.length === 0) return false;
+  const isTooLow = ({ param }: Place): boolean => param.kind === "uint" && (value as bigint) < (param.min ?? 0n);
+  if (present.length === 0 || present.some(isTooLow)) return false;
   return yield present.reduce((steps, place) => withValue(progress.actions, steps, place, value), progress.steps);
 }
 
@@ -31,7 +32,7 @@ export function* simplifyShapes(progress: Progress): Proposals {
   for (const [place, value] of eachValue(progress)) {
     const { param } = place;
     if (typeof value === "bigint") {
-      if (value !== 0n) yield* put(progress, [place], 0n);
+      if (value !== zeroValue(param)) yield* put(progress, [place], zeroValue(param));
     } else if (param.kind === "union") {
       if (value[0] !== 0n) yield* put(progress, [place], zeroValue(param));
     } else if (param.kind === "array" && param.length === undefined) {

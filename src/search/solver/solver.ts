@@ -27,6 +27,7 @@ export class Solver {
   private readonly survey: Survey;
   /** The outcomes on the way to the goal. */
   private readonly guards = new Set<number>();
+  private guardCount = 0;
   private readonly blamesFirst: boolean;
   /** Some change has kept the call from getting to its constraint. */
   private blocked = false;
@@ -37,13 +38,13 @@ export class Solver {
     this.blamesFirst = bench.explorer.random.chance(0.6);
   }
 
-  /** The sequence that meets the goal, which is then the last one run. */
+  /** `steps` are those surveyed. Returns the sequence that meets the goal, which is then the last one run. */
   solve(steps: readonly Step[], goal: Constraint): readonly Step[] | undefined {
     const log = this.bench.run(steps).comparisons;
     const reading = read(log, goal);
     if (reading === undefined) return undefined;
     if (reading.met) return steps;
-    this.guards.clear();
+    this.guardCount = reading.index;
     for (let index = 0; index < reading.index; index++) this.guards.add(log.entries[index * COMPARISON_STRIDE]);
     if (reading.equality && reading.wanted === 0n) {
       for (const candidate of substitutions(this.bench.explorer.target, steps, reading)) {
@@ -109,8 +110,10 @@ export class Solver {
   /** Paths often part and join again harmlessly, so either the first or the last changed outcome may be to blame. */
   private brokenGuard(log: Comparisons): Constraint | undefined {
     let blamed = -1;
+    const { entries: reference } = this.survey.reference;
     for (let index = 0; index < log.count; index++) {
       const site = log.entries[index * COMPARISON_STRIDE];
+      if (index < this.guardCount && site === reference[index * COMPARISON_STRIDE]) continue;
       if (log.entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
       if (!this.guards.has((site ^ 1) >>> 0) || this.guards.has(site)) continue;
       blamed = index;

@@ -37,17 +37,16 @@ export function* propose(unknown: Unknown, thorough: boolean): Proposals {
   if (near === undefined) return;
   const samples = [start, near];
   yield* secant(unknown, samples, thorough ? 4 : 2);
+  if (equality || thorough || random.chance(0.5)) yield* congruent(unknown, near, 1n << BigInt(bitLength(max - min)));
   // Products, quotients and sums that wrap give way at the ends of the range.
-  const ends = [0n, 1n, max, random.wide(6), anySize(unknown)];
+  const ends = [0n, 1n, max, max - random.wide(6), random.wide(6), anySize(unknown)];
   for (const x of thorough && !equality ? ends : [random.pick(ends)]) {
     const sample = yield* sampleAt(unknown, x);
     if (sample) samples.push(sample);
   }
   if (!thorough) return;
-  if (equality) {
-    yield* modular(unknown, near);
-    yield* bitwise(unknown);
-  }
+  yield* modular(unknown, near);
+  if (equality) yield* bitwise(unknown);
   yield* bisect(unknown, samples);
 }
 
@@ -142,9 +141,9 @@ function* bisect(unknown: Unknown, samples: Sample[]): Proposals {
 
 /** For `(k * x + c) % m`: distant samples miss the line by multiples of m, and so give m away. */
 function* modular(unknown: Unknown, near: Sample): Proposals {
-  const { start, min, max } = unknown;
+  const { start } = unknown;
   if (magnitude(near.x - start.x) !== 1n) return;
-  const slope = (near.reading.error - start.reading.error) * (near.x - start.x);
+  const slope = slopeTo(unknown, near);
   let modulus = 0n;
   for (let tries = 0, misses = 0; tries < 8 && misses < 4; tries++) {
     const sample = yield* sampleAt(unknown, anySize(unknown));
@@ -153,13 +152,26 @@ function* modular(unknown: Unknown, near: Sample): Proposals {
     modulus = euclid(modulus, magnitude(miss)).divisor;
     if (modulus === 1n) return;
   }
-  if (modulus === 0n) modulus = 1n << 256n;
-  const { divisor, factor } = euclid(remainder(slope, modulus), modulus);
-  if (start.reading.error % divisor !== 0n) return;
+  yield* congruent(unknown, near, modulus === 0n ? 1n << 256n : modulus);
+}
+
+function slopeTo({ start }: Unknown, near: Sample): bigint {
+  return (near.reading.error - start.reading.error) / (near.x - start.x);
+}
+
+/** Where the line has no error if it wraps around at the modulus. */
+function* congruent(unknown: Unknown, near: Sample, modulus: bigint): Proposals {
+  const { start, random } = unknown;
+  if (magnitude(near.x - start.x) !== 1n) return;
+  const { divisor, factor } = euclid(remainder(slopeTo(unknown, near), modulus), modulus);
+  const { error, equality } = start.reading;
+  if (equality && error % divisor !== 0n) return;
+  // An inequality is met just as well a little beyond its boundary.
+  const beyond = equality ? 0n : (error < 0n ? -1n : 1n) * (1n + random.wide(random.index(6)));
   const period = modulus / divisor;
-  const least = remainder(start.x - (start.reading.error / divisor) * factor, period);
+  const least = remainder(start.x - (error / divisor + beyond) * factor, period);
   const nearby = start.x + remainder(least - start.x, period);
-  for (const x of new Set([nearby, least, least - period])) if (x >= min && x <= max) yield x;
+  for (const x of new Set([nearby, least, least - period])) if (inRange(unknown, x)) yield x;
 }
 
 function remainder(value: bigint, modulus: bigint): bigint {

@@ -66,8 +66,24 @@ export function shiftRight(words: Uint32Array, at: number, bits: number): void {
   words[at + LIMBS - 1] >>>= bits;
 }
 
-export function lowerTo(words: Uint32Array, at: number, max: Uint32Array): void {
+function exceeds(a: Uint32Array, aAt: number, b: Uint32Array, bAt: number): boolean {
   let limb = LIMBS - 1;
-  while (limb > 0 && words[at + limb] === max[limb]) limb--;
-  if (words[at + limb] > max[limb]) copyWord(max, 0, words, at);
+  while (limb > 0 && a[aAt + limb] === b[bAt + limb]) limb--;
+  return a[aAt + limb] > b[bAt + limb];
+}
+
+export function lowerTo(words: Uint32Array, at: number, max: Uint32Array): void {
+  if (exceeds(words, at, max, 0)) copyWord(max, 0, words, at);
+}
+
+/** A word below `min` counts as an offset from it, so that small draws stay distinct. */
+export function raiseTo(words: Uint32Array, at: number, min: Uint32Array, bits: number): void {
+  if (!exceeds(min, 0, words, at)) return;
+  for (let limb = 0, carry = 0; limb < LIMBS; limb++) {
+    const sum = words[at + limb] + min[limb] + carry;
+    words[at + limb] = sum;
+    carry = sum > 0xffffffff ? 1 : 0;
+  }
+  keepLowBits(words, at, bits);
+  if (exceeds(min, 0, words, at)) copyWord(min, 0, words, at);
 }

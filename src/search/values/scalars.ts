@@ -86,7 +86,7 @@ export class Scalars {
 
   draw(shape: Shape, words: Uint32Array, at: number): void {
     const { form, nameSlot } = shape;
-    if (form === Form.Delay && !this.delayed) {
+    if (form === Form.Delay && !this.delayed && shape.min === undefined) {
       writeSmall(words, at, 0);
       return;
     }
@@ -167,6 +167,7 @@ export class Scalars {
         return;
       case Source.Edge:
         limbs.writeOnes(words, at, spare & 1 ? bits : spare & 2 ? size : Math.max(8, size & ~7) - ((spare >>> 7) & 1));
+        if ((spare & 0xd) === 1) limbs.addSmall(words, at, -((spare >>> 8) & 63));
         break;
       case Source.Round:
         drawFrom(ROUND_NUMBERS, words, at, random);
@@ -199,6 +200,7 @@ function confine(shape: Shape, words: Uint32Array, at: number): void {
   else if (shape.form === Form.FixedBytes) limbs.keepHighBits(words, at, shape.bits);
   else {
     limbs.keepLowBits(words, at, shape.bits);
+    if (shape.min !== undefined) limbs.raiseTo(words, at, shape.min, shape.bits);
     if (shape.max !== undefined) limbs.lowerTo(words, at, shape.max);
   }
 }

@@ -26,6 +26,7 @@ export class Shape {
   readonly bits: number = 256;
   /** The greatest value, where it is not all ones. It has exactly `bits` bits. */
   readonly max: Uint32Array | undefined = undefined;
+  readonly min: Uint32Array | undefined = undefined;
   /** The options of a choice, or the fixed length of an array (-1 if it has none). */
   readonly count: number = -1;
   readonly maxLength: number = Number.POSITIVE_INFINITY;
@@ -44,6 +45,7 @@ export class Shape {
         this.form = param.role === "ether" ? Form.Ether : isDelay(param) ? Form.Delay : Form.Unsigned;
         this.bits = param.max === undefined ? param.bits : param.max.toString(2).length;
         if (param.max !== undefined) this.max = toWords([param.max]);
+        if (param.min) this.min = toWords([param.min]);
         break;
       case "int":
         this.form = Form.Signed;
