@@ -29,6 +29,7 @@ export function deploy(s: SpecBuilder) {
   assetManager.setAdmin(admin, true);
 
   const [coin, taxedCoin] = [s.deploy("Coin", 0n), s.deploy("Coin", 1n)];
+  s.label("TaxedCoin", taxedCoin.address);
   const [deed, ticket, bond] = [s.deploy("Deed"), s.deploy("Ticket"), s.deploy("Bond")];
   for (const user of users) {
     for (const erc20 of [coin, taxedCoin]) {

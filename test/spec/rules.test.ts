@@ -138,6 +138,9 @@ test("each target has its own handlers, budget and stream, and flags win", async
   const spec = storeSpec(
     `const low = s.handler("low").inputs({ n: range(0n, 9n) }).call(({ n }) => store.setLow(n));
     const high = s.handler("high").call(() => store.setHigh(1n)).onSuccess("HIGH", () => true);
+    const model = s.model({ steps: 0 });
+    low.update(() => model.steps++);
+    s.invariant("SHORT", () => model.steps <= 4);
     s.target("one", { handlers: [low] });
     s.target("two", { handlers: [low, high], calls: 300 });`,
     '{ name: "store", seed: 7, iterations: 5, sequenceLength: 4 }',
@@ -147,8 +150,9 @@ test("each target has its own handlers, budget and stream, and flags win", async
     { name: "one", seed: "7", iterations: 5 },
     { name: "two", seed: "7", calls: 300 },
   ]);
-  expect(report.targets[0].calls).toBeLessThanOrEqual(20);
   expect(report.properties.filter(({ name }) => name === "HIGH").map(({ target }) => target)).toEqual(["two"]);
+
+  expect(report.findings).toEqual([]);
 
   const alone = await fuzz(spec, ["--target", "two"]);
   expect(alone.report.handlers).toEqual(report.handlers.filter(({ target }) => target === "two"));

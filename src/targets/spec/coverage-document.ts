@@ -79,9 +79,7 @@ function groupsOf({ plan, summary, broken }: SpecResult): string[] {
     const row = [
       text(name),
       text(description),
-      moments.length > 1 && moments.includes("when no guard fails") && moments.includes("when a guard fails")
-        ? "every call"
-        : moments.join(", "),
+      moments.includes("every call") ? "every call" : moments.join(", "),
       number(checks),
       result,
     ];

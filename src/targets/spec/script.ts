@@ -88,13 +88,19 @@ export class SpecScript {
       return {
         path: entry.originalSource,
         line: entry.originalLine + 1,
-        text: text
-          .split(/\r\n?|\n/)
-          [entry.originalLine].trim()
-          .slice(0, 200),
+        text: lineOf(text, entry.originalLine),
       };
     });
   }
+}
+
+/** A formatter may leave only the method's name on a rule's first line. Then its label is added. */
+function lineOf(text: string, index: number): string {
+  const [line = "", next = ""] = text
+    .split(/\r\n?|\n/, index + 2)
+    .slice(index)
+    .map((part) => part.trim());
+  return (line.endsWith("(") ? line + next : line).slice(0, 200);
 }
 
 class PlacedError extends InputError {}

@@ -197,7 +197,7 @@ export class SpecSubject implements Subject {
   }
 
   private trace(calls: readonly Call[]): { start: Breach[]; steps: (Replayed & { explained: ExplainedStep })[] } {
-    const { system, judge } = this.instance;
+    const { system, judge, definition } = this.instance;
     const [start] = this.replay([undefined], () => [...this.check("start").failures] as Breach[]);
     const steps = this.replay(calls, (call) => {
       const described = this.steps[call.action].describe(call.words);
@@ -205,8 +205,15 @@ export class SpecSubject implements Subject {
       const performance = system.trace(() => {
         kept = this.run(call, false).verdict === Verdict.Success;
       });
-      const explained = { ...described, ...performance };
-      return { explained, text: described.text, kept, operations: system.tracedOperations, breaches: judge.breaches };
+      const { raw, ...shown } = performance;
+      const explained = { ...described, ...definition.names.relabel(shown), raw };
+      return {
+        explained,
+        text: described.text,
+        kept,
+        operations: system.tracedOperations,
+        breaches: [...judge.breaches],
+      };
     });
     return { start, steps };
   }

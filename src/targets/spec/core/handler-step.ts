@@ -182,11 +182,14 @@ export class HandlerStep implements Step {
   }
 
   private duties(): [Property, when: string][] {
-    const { guards, rightError, mustRevert, mustSucceed, noChange, changes, checks, mayRevert } = this.script;
+    const { guards, rightError, mustRevert, mustSucceed, noChange, changes, checks } = this.script;
     const duties: [Property, string][] = [];
-    if (guards.length > 0) duties.push([rightError, "on revert"], [mustRevert, "when a guard fails"]);
+    const isAlways = guards.length === 0 || noChange || mustSucceed === rightError || mustSucceed === mustRevert;
+    duties.push([mustSucceed, isAlways ? "every call" : "when no guard fails"]);
     if (noChange) duties.push([noChange, "every call"]);
-    else duties.push([mustSucceed, guards.length > 0 && !mayRevert ? "when no guard fails" : "every call"]);
+    for (const property of new Set([rightError, mustRevert])) {
+      if (property !== mustSucceed) duties.push([property, noChange ? "every call" : "when a guard fails"]);
+    }
     for (const { property } of changes) duties.push([property, "on success"]);
     for (const { property, when } of checks) duties.push([property, when === "always" ? "every call" : `on ${when}`]);
     return duties;

@@ -51,6 +51,15 @@ export class Names {
     return `{ ${fields.join(", ")} }`;
   }
 
+  /** Puts labels in place of the hashes that any text of a trace holds. */
+  relabel<Data>(data: Data): Data {
+    return JSON.parse(JSON.stringify(data), (_, value) =>
+      typeof value === "string"
+        ? value.replace(/\b0x[0-9a-f]{64}\b/g, (hash) => this.get(hash) ?? showText(hash))
+        : value,
+    );
+  }
+
   /** As in `EscrowNotFound(3)`. */
   showCall(name: string, args: readonly unknown[]): string {
     if (name === "*") return "a revert";

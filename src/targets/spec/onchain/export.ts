@@ -124,8 +124,10 @@ class SolidityWriter {
         return [`deploy(${this.address(from)}, ${nonce}, type(${artifact.name}).creationCode, ${hex(args)});`];
       }
       default: {
-        const { from, to, value, data, text } = operation;
-        return [`send(${this.address(from)}, ${this.address(to)}, ${value}, ${hex(data)}); ${solidityComment(text)}`];
+        const { from, to, value, data, text, signature = "" } = operation;
+        const spelled = this.spelledOut(signature, data);
+        const send = `send(${this.address(from)}, ${this.address(to)}, ${value}, ${spelled ?? hex(data)});`;
+        return [spelled ? send : `${send} ${solidityComment(text)}`];
       }
     }
   }
@@ -182,6 +184,20 @@ class SolidityWriter {
     if (reading.kind === "slot") return `${this.load(reading.address, reading.slot)} == ${word(reading.word)}`;
     const { from, to, data, succeeded, output } = reading as Reading & { kind: "view" };
     return `answers(${this.address(from)}, ${this.address(to)}, ${hex(data)}, ${succeeded}, ${hex(output)})`;
+  }
+
+  /** Calldata whose arguments are all single words, in a form that can be read and edited. */
+  private spelledOut(signature: string, data: string): string | undefined {
+    const types = /\((.*)\)$/.exec(signature)?.[1].split(",").filter(Boolean) ?? [];
+    if (!types.every((type) => /^(u?int\d+|bytes32|address|bool)$/.test(type))) return undefined;
+    const args = types.map((type, index) => {
+      const digits = data.slice(10 + 64 * index, 74 + 64 * index);
+      const value = BigInt(`0x${digits}`);
+      if (type === "address") return this.address(`0x${digits.slice(24)}`);
+      if (type === "bytes32") return `bytes32(${word(value)})`;
+      return type === "bool" ? `${value !== 0n}` : `${type.startsWith("u") ? value : BigInt.asIntN(256, value)}`;
+    });
+    return `abi.encodeWithSignature(${[solidityString(signature), ...args].join(", ")})`;
   }
 
   private load(address: Address, slot: bigint): string {
