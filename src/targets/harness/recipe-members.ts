@@ -36,11 +36,10 @@ function reenter(address sender) internal {
 }
 
 function holdCallback(address sender, address target, uint256 value, bytes memory data) internal {
-    (bool ok,) = sender.call(abi.encodeWithSignature("hold(address,uint256,bytes)", target, value, data));
-    require(ok);
+    ask(sender, abi.encodeWithSignature("hold(address,uint256,bytes)", target, value, data));
 }
 
-function hold(address target, uint256 value, bytes calldata data) external {
+function hold(address target, uint256 value, bytes memory data) public {
     (callbackTarget, callbackValue, callbackData) = (target, value, data);
 }
 
@@ -62,9 +61,36 @@ fallback() external payable {
     }
 }`,
   send: `
+// Forge refuses some of a harness's pranks while the test has one open, so the sender itself makes the call.
 function send(address from, address to, uint256 value, bytes memory data, uint256 gasLimit) internal returns (bool, bytes memory) {
-    vm.prank(from, from);
+    vm.startPrank(from, from);
+    ask(${COPY}, abi.encodeWithSignature("noteOrigin()"));
+    vm.stopPrank();
+    ask(${COPY}, abi.encodeWithSignature("restoreOrigin()"));
+    data = abi.encodeWithSignature("relay(bytes,address,uint256,bytes,uint256)", codeOf(from), to, value, data, gasLimit);
+    vm.etch(from, codeOf(${COPY}));
+    return abi.decode(ask(from, data), (bool, bytes));
+}
+
+function relay(bytes memory ownCode, address to, uint256 value, bytes memory data, uint256 gasLimit) public returns (bool, bytes memory) {
+    vm.etch(address(this), ownCode);
     return to.call{value: value, gas: gasLimit}(data);
+}
+
+// A prank puts back the tx.origin that it began under. That is the one way to set it with no prank left open.
+function noteOrigin() external {
+    vm.startPrank(address(this));
+}
+
+function restoreOrigin() external {
+    ask(address(0xC0DE03), "");
+    vm.stopPrank();
+}
+
+function ask(address account, bytes memory data) internal returns (bytes memory) {
+    (bool ok, bytes memory output) = account.call(data);
+    require(ok);
+    return output;
 }`,
   codeOf: `
 function codeOf(address account) internal view returns (bytes memory code) {

@@ -52,7 +52,9 @@ export function storeCall({ actions, executor }: World, { action, words }: Call)
 export function splitBundle(world: World, call: Call): Call[] | undefined {
   if (world.actions[call.action].key !== BUNDLE_KEY) return undefined;
   const { sender, seconds, blocks, calls = [] } = storeCall(world, call);
-  return calls.map((member, index) => restoreCall(world, { ...member, sender, ...(index === 0 && { seconds, blocks }) }));
+  return calls.map((member, index) =>
+    restoreCall(world, { ...member, sender, ...(index === 0 && { seconds, blocks }) }),
+  );
 }
 
 export function restoreCall({ actions, executor, plan }: World, call: StoredCall): Call {

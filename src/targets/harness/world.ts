@@ -2,7 +2,7 @@
 
 import { installAssertionCheats } from "../../assertions/cheats.ts";
 import { AssertionMonitor } from "../../assertions/monitor.ts";
-import { CHEATCODE_ADDRESS, type Chain, coderOf, fromHex, signatureOf } from "../../chain/index.ts";
+import { CHEATCODE_ADDRESS, type Chain, coderOf, fromHex, keccak, signatureOf } from "../../chain/index.ts";
 import type { Address, Snapshot, Write } from "../../evm/index.ts";
 import type { Action, Values } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
@@ -18,6 +18,7 @@ import type { HarnessPlan } from "./plan.ts";
 import { CodeMap } from "./reach.ts";
 import { Roster } from "./roster.ts";
 import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./selection.ts";
+import { assertionEvents } from "./signals.ts";
 
 export interface World {
   plan: HarnessPlan;
@@ -136,11 +137,8 @@ function ensureTestable(
 /** Whether any code that set-up left, or that it can create, holds a check that counts under these rules. */
 function canFail({ chain, rules }: Deployment, setUp: readonly Write[]): boolean {
   const { artifacts } = chain.build;
-  const declaresEvent = artifacts.some(({ abi }) =>
-    abi.some((item) => item.type === "event" && item.name === "AssertionFailed"),
-  );
-  if (rules.assertions && rules.assertionEvents && declaresEvent) return true;
-  const marks = rules.assertions ? [fromHex(CHEATCODE_ADDRESS), Buffer.from("assertion failed")] : [];
+  const topics = rules.assertionEvents ? [...assertionEvents(chain.build).keys()].map(keccak) : [];
+  const marks = rules.assertions ? [fromHex(CHEATCODE_ADDRESS), Buffer.from("assertion failed"), ...topics] : [];
   const codes = setUp.flatMap((write) => (write.kind === "code" ? [Buffer.from(write.after)] : []));
   const carried = artifacts
     .map(({ runtime }) => Buffer.from(runtime.object, "hex"))
