@@ -43,6 +43,12 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
     expect(chain.locateFailure(run)).toEqual(place);
   });
 
+  test("an event has its place", () => {
+    const { chain, send, bank } = scene();
+    const { logPlaces } = chain.trace(() => send(bank, "pay(address,uint256)", [alice, 1]));
+    expect(logPlaces.map((place) => place?.text)).toEqual(['emit Paid(who, "tag", amount, Phase.Open);']);
+  });
+
   test("storage changes have names", () => {
     const { changes, bank } = scene();
     expect(changes(bank, "pay(address,uint256)", alice, 5)).toEqual(["balances[alice]: 0 → 5"]);
@@ -159,6 +165,13 @@ describe("one build", () => {
     const [root] = chain.trace(() => send(bank, "makeAndFail()")).calls;
     expect((root.children.at(-1) as CallTrace).text).toBe("fleeting.pay(fleeting, 1)");
     expect(chain.evm.state.changes(chain.setUp ?? 0)).toEqual([]);
+  });
+
+  test("the failed flag has its place", () => {
+    const { chain, deploy, send } = open(build, { cheats: { rules: { failedAssert: "flag" } } });
+    const bank = deploy("Bank");
+    const { flagPlace } = chain.trace(() => send(bank, "fail(uint256,address,address)", [11, bank, bank]));
+    expect(flagPlace?.text).toMatch(/\/\/ cheatcode$/);
   });
 
   test("a URL from the environment stays out of traces", () => {

@@ -1,4 +1,12 @@
-import { type Address, type Hex, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
+import {
+  type Address,
+  type Hex,
+  type Message,
+  type Observer,
+  type Reply,
+  type Snapshot,
+  Status,
+} from "../../evm/index.ts";
 import { isToolAddress } from "../addresses.ts";
 import { NO_BYTES, wordToHex } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
@@ -46,19 +54,19 @@ const ACCOUNT_ACCESS =
 class StateDiff implements Observer {
   readonly accesses: AccountAccess[] = [];
   readonly #chain: Chain;
-  /** The indexes of the running frames' first entries. */
-  readonly #open: number[] = [];
+  /** For each running frame, the index of its first entry and where its writes begin. */
+  readonly #open: { index: number; start: Snapshot }[] = [];
   /** The entry that takes storage accesses, until a call interrupts it. */
   #current: AccountAccess | undefined;
-  /** The hook comes before the write, so its value is read at the next one. */
-  #pendingWrite: StorageAccess | undefined;
+  /** The hook comes after a write, so the old value is looked up in the journal from here. */
+  #position: Snapshot;
 
   constructor(chain: Chain) {
     this.#chain = chain;
+    this.#position = chain.evm.state.snapshot();
   }
 
   enter(message: Message): undefined {
-    this.#settleWrite();
     if (isToolAddress(message.address)) return;
     const { state } = this.#chain.evm;
     const { address, value, depth } = message;
@@ -81,13 +89,14 @@ class StateDiff implements Observer {
       oldNonce,
       newNonce: 0n,
     };
-    this.#open.push(this.accesses.push(this.#current) - 1);
+    this.#position = state.snapshot();
+    this.#open.push({ index: this.accesses.push(this.#current) - 1, start: this.#position });
   }
 
   exit(message: Message, { status, output }: Reply): undefined {
-    this.#settleWrite();
-    const index = isToolAddress(message.address) ? undefined : this.#open.pop();
-    if (index === undefined) return;
+    const frame = isToolAddress(message.address) ? undefined : this.#open.pop();
+    if (!frame) return;
+    const { index, start } = frame;
     this.#current = undefined;
     const access = this.accesses[index];
     const { state } = this.#chain.evm;
@@ -96,6 +105,7 @@ class StateDiff implements Observer {
       if (isCreation(message)) access.deployedCode = output;
       return;
     }
+    this.#position = start;
     Object.assign(access, { newBalance: access.oldBalance, newNonce: access.oldNonce });
     for (const undone of this.accesses.slice(index)) {
       for (const entry of [undone, ...undone.storageAccesses]) entry.reverted = true;
@@ -103,25 +113,28 @@ class StateDiff implements Observer {
   }
 
   storage(access: "read" | "write", account: Address, slot: bigint): void {
-    this.#settleWrite();
-    const index = this.#open.at(-1);
+    const index = this.#open.at(-1)?.index;
     if (index === undefined) return;
     if (!this.#current) {
       const blank = { oldBalance: 0n, value: 0n, data: NO_BYTES, oldNonce: 0n };
       this.#current = { ...this.accesses[index], ...blank, kind: RESUME, storageAccesses: [] };
       this.accesses.push(this.#current);
     }
-    const value = wordToHex(this.#chain.evm.state.storage(account, slot));
+    const { state } = this.#chain.evm;
+    const value = state.storage(account, slot);
     const isWrite = access === "write";
-    const entry = { account, slot: wordToHex(slot), isWrite, previousValue: value, newValue: value, reverted: false };
-    this.#current.storageAccesses.push(entry);
-    if (isWrite) this.#pendingWrite = entry;
-  }
-
-  #settleWrite(): void {
-    const write = this.#pendingWrite;
-    if (write) write.newValue = wordToHex(this.#chain.evm.state.storage(write.account, BigInt(write.slot)));
-    this.#pendingWrite = undefined;
+    const last = isWrite ? state.writes(this.#position).at(-1) : undefined;
+    const previous = last?.kind === "storage" && last.address === account && last.slot === slot ? last.before : value;
+    const [previousValue, newValue] = [previous, value].map(wordToHex);
+    this.#current.storageAccesses.push({
+      account,
+      slot: wordToHex(slot),
+      isWrite,
+      previousValue,
+      newValue,
+      reverted: false,
+    });
+    this.#position = state.snapshot();
   }
 }
 

@@ -1,5 +1,6 @@
 /** From counts by instruction to lines, branches and functions of the project's own sources. */
 
+import type { Evm } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { SourceRange } from "../../project/source-map.ts";
 import type { Chain } from "../chain.ts";
@@ -25,18 +26,35 @@ function ensured<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value):
 export class CoverageRecorder {
   readonly #build: Build;
   readonly #tallies: Tallies;
-  readonly #stop: () => void;
+  readonly #evm: Evm;
+  #stop: (() => void) | undefined;
   readonly #files = new Map<string, FileTotals>();
 
   constructor(chain: Chain) {
     this.#build = chain.build;
     this.#tallies = new Tallies(chain);
+    this.#evm = chain.evm;
     this.#stop = chain.evm.observe(this.#tallies);
+  }
+
+  pause(): void {
+    this.#stop?.();
+    this.#stop = undefined;
+  }
+
+  /** Records only this, and pauses again. */
+  during<Value>(run: () => Value): Value {
+    this.#stop ??= this.#evm.observe(this.#tallies);
+    try {
+      return run();
+    } finally {
+      this.pause();
+    }
   }
 
   /** Stops recording. */
   finish(): FileCoverage[] {
-    this.#stop();
+    this.pause();
     this.#tallies.abandon(0);
     for (const artifact of this.#build.artifacts) {
       for (const part of ["creation", "runtime"] as const) {

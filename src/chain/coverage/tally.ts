@@ -8,8 +8,9 @@ import { codeOf } from "../tracing/recorder.ts";
 import { type Approach, decidingComparison, isCloser } from "./blockers.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
 
-/** More than any pc, so that a run of instructions is one number. */
-const RUN_SCALE = 2 ** 24;
+/** A run of instructions is one small integer: its start, then its length in this many bits. Longer runs are cut. */
+const LENGTH_BITS = 9;
+const LONGEST_RUN = 2 ** LENGTH_BITS - 1;
 
 export interface JumpTally {
   /** Not taken, and taken. */
@@ -42,6 +43,7 @@ interface Visit {
   pendingSite?: number;
   /** Of this frame and the calls that it has finished, until it is known whether they last. */
   runs: Map<CodeTally, Map<number, number>>;
+  ownRuns?: Map<number, number>;
 }
 
 function runsOf(visit: Visit, tally: CodeTally): Map<number, number> {
@@ -83,9 +85,11 @@ export class Tallies implements Observer {
     const visit = this.#open.at(-1);
     const tally = visit?.tally;
     if (!tally) return;
-    const runs = runsOf(visit, tally);
-    const run = visit.start * RUN_SCALE + from;
-    if (visit.start <= from) runs.set(run, (runs.get(run) ?? 0) + 1);
+    visit.ownRuns ??= runsOf(visit, tally);
+    for (let start = visit.start; start <= from; start += LONGEST_RUN) {
+      const run = (start << LENGTH_BITS) | Math.min(from + 1 - start, LONGEST_RUN);
+      visit.ownRuns.set(run, (visit.ownRuns.get(run) ?? 0) + 1);
+    }
     visit.start = to === -1 ? from + 1 : to;
     const sitePc = visit.pendingSite ?? from;
     const site = tally.sites.get(sitePc);
@@ -109,8 +113,8 @@ export class Tallies implements Observer {
       for (const [run, count] of runs) {
         if (inherited) inherited.set(run, (inherited.get(run) ?? 0) + count);
         else {
-          steps[Math.floor(run / RUN_SCALE)] += count;
-          steps[(run % RUN_SCALE) + 1] -= count;
+          steps[run >>> LENGTH_BITS] += count;
+          steps[(run >>> LENGTH_BITS) + (run & LONGEST_RUN)] -= count;
         }
       }
     }

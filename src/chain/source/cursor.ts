@@ -4,7 +4,7 @@
  */
 
 import type { SourceRange } from "../../project/source-map.ts";
-import { contains, Opcode, type Position, type Survey } from "./survey.ts";
+import { contains, Opcode, type Position, type Step, type Survey } from "./survey.ts";
 
 export class Cursor implements Position {
   any: SourceRange | undefined;
@@ -14,13 +14,25 @@ export class Cursor implements Position {
   readonly #callSites: Position[] = [];
   /** In a shared block, whose ranges may be those of another statement. */
   #inSharedBlock = false;
+  /** Where the frame went on after its last jump, call or event. */
+  #next = 0;
 
   constructor(survey: Survey) {
     this.#survey = survey;
   }
 
+  /** Moves on to the event that has just been emitted, which no jump marks. */
+  followEvent(): void {
+    const { steps, at } = this.#survey;
+    const isEvent = ({ opcode }: Step): boolean => opcode >= Opcode.Log0 && opcode <= Opcode.Log4;
+    let index = at.get(this.#next)?.index ?? steps.length;
+    while (index < steps.length && !isEvent(steps[index])) index++;
+    if (index < steps.length) this.follow(steps[index].pc, -1);
+  }
+
   /** As `Observer.jump`. */
   follow(from: number, to: number): void {
+    this.#next = to === -1 ? from + 1 : to;
     const step = this.#survey.at.get(from);
     if (!step) return;
     const { opcode, jump, position } = step;

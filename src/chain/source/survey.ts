@@ -9,7 +9,17 @@ import { fromHex } from "../bytes.ts";
 import { memoize } from "../memo.ts";
 import { outline, type SourceFunction } from "./outline.ts";
 
-export const Opcode = { Stop: 0, IsZero: 0x15, Jump: 0x56, JumpIf: 0x57, Label: 0x5b, Return: 0xf3, Revert: 0xfd };
+export const Opcode = {
+  Stop: 0,
+  IsZero: 0x15,
+  Jump: 0x56,
+  JumpIf: 0x57,
+  Label: 0x5b,
+  Log0: 0xa0,
+  Log4: 0xa4,
+  Return: 0xf3,
+  Revert: 0xfd,
+};
 
 export type CodePart = "runtime" | "creation";
 
@@ -20,6 +30,8 @@ export interface Position {
 }
 
 export interface Step extends Instruction {
+  /** In `Survey.steps`. */
+  index: number;
   /** The function that holds `range`. */
   owner?: SourceFunction;
   /** The last ranges in its basic block up to here. */
@@ -79,6 +91,8 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
   const ownerOf = memoize(({ path, start }: SourceRange) =>
     functionsIn(build.sources[path]).find((candidate) => candidate.start <= start && start < candidate.end),
   );
+  const isLiteral = memoize(({ path, start, end }: SourceRange) => LITERAL.test(build.sources[path].slice(start, end)));
+  const wellMapped = new Set(instructions.map(({ range }) => range && !isLiteral(range) && ownerOf(range)));
   const manyWaysIn = repeated(instructions.map((instruction) => pushedBy(code, instruction)));
   const steps: Step[] = [];
   let lastOwner: SourceFunction | undefined;
@@ -91,17 +105,17 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
       const owner = range && ownerOf(range);
       if (opcode === Opcode.Label && !isJoin) lastOwner = owner ?? lastOwner;
       const isMerged = isJoin && (last.opcode >= Opcode.Revert || range?.start === owner?.start);
-      const isStray =
-        owner !== lastOwner && range && LITERAL.test(build.sources[range.path].slice(range.start, range.end));
+      // A literal in the middle of other code may be another function's. One that is all of its function is its own.
+      const isStray = range && isLiteral(range) && owner !== lastOwner && (lastOwner || wellMapped.has(owner));
       const target = endsBlock(opcode) ? pushedBy(code, block[index - 1]) : undefined;
       // A label carries the range of whichever statement came last.
       if (!range || !owner || opcode === Opcode.Label || isMerged || isStray) {
-        steps.push({ ...instruction, range: undefined, position, target });
+        steps.push({ ...instruction, index: steps.length, range: undefined, position, target });
         continue;
       }
       lastOwner = owner;
       if (range !== position.any) position = { any: range, own: own.has(range.path) ? range : position.own };
-      steps.push({ ...instruction, owner, position, target });
+      steps.push({ ...instruction, index: steps.length, owner, position, target });
     }
     if (last.jump === "out" || last.opcode >= Opcode.Return || last.opcode === Opcode.Stop) lastOwner = undefined;
   }

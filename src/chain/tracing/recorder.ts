@@ -2,7 +2,6 @@
 
 import { type Evm, type Log, type Message, type Reply, Status } from "../../evm/index.ts";
 import type { Artifact, Build } from "../../project/build.ts";
-import type { SourceRange } from "../../project/source-map.ts";
 import type { Accounts } from "../accounts.ts";
 import { CHEATCODE_ADDRESS } from "../addresses.ts";
 import { equalBytes } from "../bytes.ts";
@@ -16,12 +15,14 @@ export interface RecordedFrame {
   /** Whose code ran. */
   artifact: Artifact | undefined;
   cursor: Cursor | undefined;
-  /** Where its caller was. */
+  /** Where its caller was, or the nearest frame above that has been in such a source. */
   calledFrom: Position;
   result: Reply;
-  children: (RecordedFrame | Log)[];
+  children: RecordedNode[];
   lastCall?: RecordedFrame;
 }
+
+export type RecordedNode = RecordedFrame | (Log & { position: Position });
 
 export function isCreation(message: Message): boolean {
   return message.kind === "create" || message.kind === "create2";
@@ -37,12 +38,17 @@ export function recordFrames<Value>(
   build: Build,
   accounts: Accounts,
   run: () => Value,
-  afterTransaction?: () => void,
+  afterFrame?: (frame: RecordedFrame) => void,
 ): { value: Value; roots: RecordedFrame[] } {
   const roots: RecordedFrame[] = [];
   const open: RecordedFrame[] = [];
   let cursor: Cursor | undefined;
   let closed: RecordedFrame | undefined;
+
+  const here = (): Position => {
+    const frame = open.at(-1);
+    return { any: frame?.cursor?.any ?? frame?.calledFrom.any, own: frame?.cursor?.own ?? frame?.calledFrom.own };
+  };
 
   // Expectations are observers too, and may fail a frame that succeeded. This one stays behind them all.
   const watchVerdicts = (): (() => void) =>
@@ -57,7 +63,7 @@ export function recordFrames<Value>(
     enter(message) {
       if (message.depth === 0) open.length = 0;
       const [artifact, part] = codeOf(accounts, message);
-      const calledFrom = { any: cursor?.any, own: cursor?.own };
+      const calledFrom = here();
       cursor = artifact && new Cursor(surveyOf(build, artifact, part));
       // Only an `assume` that aborts the transaction ends frames without a word.
       const result = { status: Status.Revert, output: ASSUME_OUTPUT };
@@ -72,14 +78,17 @@ export function recordFrames<Value>(
       closed = open.pop();
       if (closed) closed.result = { status, output, gasUsed };
       cursor = open.at(-1)?.cursor;
-      if (open.length === 0) afterTransaction?.();
+      if (closed) afterFrame?.(closed);
       if (message.address === CHEATCODE_ADDRESS) {
         stopVerdicts();
         stopVerdicts = watchVerdicts();
       }
       return undefined;
     },
-    log: (log) => open.at(-1)?.children.push(log),
+    log(log) {
+      cursor?.followEvent();
+      open.at(-1)?.children.push({ ...log, position: here() });
+    },
     jump: (from, to) => cursor?.follow(from, to),
   });
   let stopVerdicts = watchVerdicts();
@@ -97,7 +106,7 @@ function cause(frame: RecordedFrame): RecordedFrame | undefined {
   if (!call || call.result.status === Status.Success) return undefined;
   if (!equalBytes(call.result.output, frame.result.output)) return undefined;
   // Empty outputs are equal by chance, unless the frame got no further than the call.
-  const stayed = call.calledFrom.own?.line === frame.cursor?.own?.line;
+  const stayed = !frame.cursor?.own || call.calledFrom.own?.line === frame.cursor.own.line;
   return frame.result.output.length > 0 || stayed ? call : undefined;
 }
 
@@ -107,10 +116,11 @@ export function originOf(build: Build, frame: RecordedFrame): SourcePlace | unde
   for (let failed: RecordedFrame | undefined = frame; failed; failed = cause(failed)) {
     position = { any: failed.cursor?.any ?? position.any, own: failed.cursor?.own ?? position.own };
   }
-  return placeOf(build, position.own ?? position.any);
+  return placeOf(build, position);
 }
 
-export function placeOf(build: Build, range: SourceRange | undefined): SourcePlace | undefined {
+export function placeOf(build: Build, { own, any }: Position): SourcePlace | undefined {
+  const range = own ?? any;
   if (!range) return undefined;
   const source = build.sources[range.path];
   const start = range.start - range.column + 1;

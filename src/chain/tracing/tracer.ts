@@ -6,7 +6,15 @@ import type { Chain } from "../chain.ts";
 import { formatConsoleLog } from "../cheatcodes/console.ts";
 import { URL_PATTERN } from "../cheatcodes/outside.ts";
 import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../trace.ts";
-import { isCreation, lastFailure, originOf, type RecordedFrame, recordFrames } from "./recorder.ts";
+import {
+  isCreation,
+  lastFailure,
+  originOf,
+  placeOf,
+  type RecordedFrame,
+  type RecordedNode,
+  recordFrames,
+} from "./recorder.ts";
 
 export interface Traced<Value> {
   value: Value;
@@ -16,6 +24,10 @@ export interface Traced<Value> {
   changes: StateChange[];
   /** Where the last transaction that failed did so, in the project's own code if that took part. */
   place?: SourcePlace;
+  /** Where each event of the last transaction was emitted, in the order of `evm.logs()`. */
+  logPlaces: (SourcePlace | undefined)[];
+  /** Where DSTest's failed flag was first set. */
+  flagPlace?: SourcePlace;
   /** `console.log` lines, in order. */
   console: string[];
 }
@@ -36,15 +48,27 @@ export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
   evm.record({ preimages: true });
   try {
     const watched = (): Value => chain.cheats.withoutShortcuts(run);
-    const { value, roots } = recordFrames(evm, build, accounts, watched, () => storage.learn());
+    const wasFlagged = chain.cheats.failedFlag;
+    let flagPlace: SourcePlace | undefined;
+    const { value, roots } = recordFrames(evm, build, accounts, watched, ({ message, calledFrom }) => {
+      if (message.depth === 0) storage.learn();
+      const mayFlag = !wasFlagged && message.address === CHEATCODE_ADDRESS;
+      if (mayFlag && chain.cheats.failedFlag) flagPlace ??= placeOf(build, calledFrom);
+    });
     const lines: string[] = [];
-    for (const { message, artifact } of everyFrame(roots)) {
+    for (const node of everyNode(roots)) {
+      if (!("message" in node)) continue;
+      const { message, artifact } = node;
       if (message.address === CONSOLE_ADDRESS) lines.push(consoleLine(chain, message));
       else if (artifact && message.kind === "delegatecall") storage.noteDelegation(message.address, artifact);
       else if (artifact && isCreation(message)) sightings.artifacts.set(message.address, artifact);
     }
     const calls = roots.map((root) => describeFrame(chain, root));
-    return { value, calls, changes: describeChanges(chain, start), place: lastFailure(build, roots), console: lines };
+    const logPlaces = everyNode(roots.slice(-1)).flatMap((node) =>
+      "message" in node ? [] : [placeOf(build, node.position)],
+    );
+    const changes = describeChanges(chain, start);
+    return { value, calls, changes, place: lastFailure(build, roots), logPlaces, flagPlace, console: lines };
   } finally {
     accounts.sightings = outerSightings;
     evm.record({ preimages });
@@ -55,14 +79,14 @@ function consoleLine({ cheats }: Chain, { input }: Message): string {
   return cheats.outside.conceal(formatConsoleLog(input));
 }
 
-function everyFrame(roots: readonly RecordedFrame[]): RecordedFrame[] {
-  const frames: RecordedFrame[] = [];
-  const pending = roots.toReversed();
-  for (let frame = pending.pop(); frame; frame = pending.pop()) {
-    frames.push(frame);
-    for (const child of frame.children.toReversed()) if ("message" in child) pending.push(child);
+function everyNode(roots: readonly RecordedFrame[]): RecordedNode[] {
+  const nodes: RecordedNode[] = [];
+  const pending: RecordedNode[] = roots.toReversed();
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    nodes.push(node);
+    if ("message" in node) for (const child of node.children.toReversed()) pending.push(child);
   }
-  return frames;
+  return nodes;
 }
 
 function describeChanges(chain: Chain, start: Snapshot): StateChange[] {
@@ -103,7 +127,7 @@ function withoutSecrets(call: CallTrace): CallTrace {
 }
 
 function describeChildren(chain: Chain, { children }: RecordedFrame): TraceNode[] {
-  const describe = (child: RecordedFrame["children"][number]): TraceNode => {
+  const describe = (child: RecordedNode): TraceNode => {
     if (!("message" in child)) return { type: "event", text: chain.decoder.describeEvent(child) };
     if (child.message.address !== CONSOLE_ADDRESS) return describeFrame(chain, child);
     return { type: "console", text: consoleLine(chain, child.message) };
