@@ -1,6 +1,7 @@
 /** Turns a campaign's counters into what the user reads: outcomes, warnings, and whether anything was tested. */
 
 import { signatureOf } from "../../chain/index.ts";
+import { grouped } from "../../support/numbers.ts";
 import type { HandlerSummary, PropertySummary, Summary } from "../subject.ts";
 import type { Handler } from "./handlers.ts";
 import { counterNames, OUTCOMES } from "./tally.ts";
@@ -21,7 +22,7 @@ interface Row extends HandlerSummary {
 }
 
 const byCount = (a: [string, number], b: [string, number]): number => b[1] - a[1] || (a[0] < b[0] ? -1 : 1);
-const times = (count: number): string => (count === 1 ? "once" : `${count.toLocaleString("en-US")} times`);
+const times = (count: number): string => (count === 1 ? "once" : `${grouped(count)} times`);
 
 /** The counters whose names begin with `prefix`, by the rest of their names, commonest first. */
 function under(counters: Counters, prefix: string): [string, number][] {
@@ -79,8 +80,8 @@ function rowsOf({ actions, handlers, executor, chain }: World, counters: Counter
 
 function whyDead({ calls, skips, reverts }: Row): string {
   const [reason, count] = [...Object.entries(reverts), ["skipped", skips] as [string, number]].sort(byCount)[0];
-  const share = count === calls ? "all" : `${count.toLocaleString("en-US")} of`;
-  return `${reason} (${share} ${calls.toLocaleString("en-US")} calls)`;
+  const share = count === calls ? "all" : `${grouped(count)} of`;
+  return `${reason} (${share} ${grouped(calls)} calls)`;
 }
 
 function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
