@@ -60,6 +60,8 @@ export interface HandlerSummary {
   /** By decoded error. */
   reverts: Record<string, number>;
   callers: Record<string, { successes: number; reverts: number; skips: number }>;
+  /** It tests a refusal, so never succeeding is right. */
+  mustRevert?: boolean;
   guards?: { name: string; reached: number }[];
 }
 

@@ -48,6 +48,7 @@ test("fuzzlib and Chimera findings are named by their labels, and ClampFail is a
   const { report } = await fuzz(tempProject("test/harness/fixtures/labels"));
   const layered = about(report, "Layered");
   expect(layered.failing).toEqual(["SUM-01: amounts vanish", "SUM-02: not this one"]);
+  for (const { name, place } of layered.findings) expect(place?.text).toContain(name);
   expect(layered.handlers.fuzz_add.skips).toBeGreaterThan(0);
   expect(about(report, "Chimeric").failing).toEqual(["never eighty-eight", "never seventy-seven"]);
 });

@@ -1,10 +1,11 @@
 /** Runs a sequence slowly, to say what each step did and where each failure arose. */
 
-import { type CallTrace, type SourcePlace, toHex } from "../../chain/index.ts";
-import { type Call, Verdict } from "../../search/target.ts";
+import { type CallTrace, type SourcePlace, type Traced, toHex } from "../../chain/index.ts";
+import { type Call, type Failure, Verdict } from "../../search/target.ts";
 import type { ExplainedStep, Explanation } from "../subject.ts";
 import type { Check } from "./checks.ts";
 import type { Transaction } from "./executor.ts";
+import { causeOf } from "./judge.ts";
 import type { World } from "./world.ts";
 
 export interface PlayedStep {
@@ -41,6 +42,12 @@ function describeStep(world: World, call: Call, transactions: readonly Transacti
   return texts.length > 1 ? `in one transaction: ${texts.join("; ")}` : texts[0];
 }
 
+function placeOf({ judge }: World, failure: Failure, traced: Traced<unknown>): SourcePlace | undefined {
+  const log = judge.logs.get(failure);
+  if (log !== undefined) return traced.logPlaces[log] ?? traced.place;
+  return causeOf(failure) === "flag" ? traced.flagPlace : traced.place;
+}
+
 /** A property that returns false fails at no one place, so its first line stands for it. */
 function declarationOf({ chain }: World, { name, contract }: Check): SourcePlace | undefined {
   const artifact = chain.identify(contract.address);
@@ -68,9 +75,11 @@ export function explain(world: World, calls: readonly Call[]): Explanation {
       checker.evaluate(check);
       const fresh = judge.failures.filter(({ key }) => !failures.has(key));
       if (fresh.length === 0) continue;
-      const { place, calls: traces } = chain.trace(() => checker.evaluate(check));
-      for (const failure of fresh)
-        add({ ...failure, step, place: place ?? declarationOf(world, check), trace: traces.at(-1) });
+      const traced = chain.trace(() => checker.evaluate(check));
+      for (const failure of fresh) {
+        const place = placeOf(world, failure, traced) ?? declarationOf(world, check);
+        add({ ...failure, step, place, trace: traced.calls.at(-1) });
+      }
     }
   };
 
@@ -80,8 +89,9 @@ export function explain(world: World, calls: readonly Call[]): Explanation {
     const at = executor.begin(call);
     // Tracing and the assertions each record frames their own way, so the step runs once for each.
     const before = chain.evm.state.snapshot();
-    const { value: played, calls: traces, changes, place } = chain.trace(() => playStep(world, call, at));
-    for (const failure of judge.failures) add({ ...failure, step, place });
+    const traced = chain.trace(() => playStep(world, call, at));
+    const { value: played, calls: traces, changes } = traced;
+    for (const failure of judge.failures) add({ ...failure, step, place: placeOf(world, failure, traced) });
     if (monitor && played.succeeded) {
       chain.evm.state.restore(before);
       world.roster.rewind(before);

@@ -52,6 +52,8 @@ export class Judge {
   failed = false;
   /** Why the last handler call did not succeed. */
   reason: Reason | undefined;
+  /** For a failure that a log told of, the index of that log. */
+  readonly logs = new WeakMap<Failure, number>();
   private readonly chain: Chain;
   private readonly lane: Lane;
   private readonly rules: Rules;
@@ -153,7 +155,8 @@ export class Judge {
   }
 
   private revert(suspect: Suspect, reason: Reason, asserted: boolean, isHandler: boolean): void {
-    const label = reason.panic === ASSERTION_PANIC ? this.signals.label() : undefined;
+    const log = reason.panic === ASSERTION_PANIC ? this.signals.labelLog() : -1;
+    const label = log >= 0 ? this.signals.text(log) : undefined;
     const cause = !asserted
       ? "revert"
       : this.status === Status.Invalid
@@ -162,7 +165,7 @@ export class Judge {
           ? "panic"
           : "assertion";
     // A library's assertions all fail at the same few sites, so its label alone says which property broke.
-    if (label?.length) this.report(suspect, cause, 0, label, isHandler);
+    if (label?.length) this.report(suspect, cause, 0, label, isHandler, undefined, log);
     else this.report(suspect, cause, this.lane.failureSite, undefined, false, reason);
   }
 
@@ -189,11 +192,10 @@ export class Judge {
     const { key, place } = identity;
     if (this.muted.has(key) || this.crowded.has(place) || this.failures.some((other) => other.key === key)) return;
     const name = label && namedByLabel ? utf8.decode(label.subarray(labelStart(label, label.length))) : suspect.name;
-    this.failures.push({
-      key,
-      name,
-      message: this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log),
-    });
+    const message = this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log);
+    const failure = { key, name, message };
+    this.failures.push(failure);
+    if (log !== undefined) this.logs.set(failure, log);
   }
 
   private describe(
@@ -204,7 +206,7 @@ export class Judge {
     log: number | undefined,
   ): string {
     const { chain } = this;
-    if (log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
+    if (cause === "event" && log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
     if (cause === "false") return "returned false";
     if (cause === "returned") return "did not revert";
     if (label) return `assertion failed${namedByLabel ? ` in ${suspect.name}` : ""}: ${label}`;

@@ -54,15 +54,22 @@ export class Signals {
     return hasText ? textOf(this.lane.logData(index), 0) : NO_TEXT;
   }
 
-  /** fuzzlib's first label, since its wrapper adds one of its own as the panic unwinds. Chimera's comes last. */
-  label(): Uint8Array | undefined {
+  /**
+   * The index of the log that holds the label, or -1. It is fuzzlib's first, since its wrapper adds one of its own as
+   * the panic unwinds. Chimera's comes last.
+   */
+  labelLog(): number {
     const { lane } = this;
     const count = lane.logCount;
     for (let index = 0; index < count; index++) {
-      if (LABEL_EVENTS.includes(lane.logSelector(index))) return textOf(lane.logData(index), 0);
+      if (LABEL_EVENTS.includes(lane.logSelector(index))) return index;
     }
     const isLabelled = this.isChimera && count > 0 && lane.logSelector(count - 1) === CHIMERA_EVENT;
-    return isLabelled ? textOf(lane.logData(count - 1), 0) : undefined;
+    return isLabelled ? count - 1 : -1;
+  }
+
+  text(index: number): Uint8Array {
+    return textOf(this.lane.logData(index), 0);
   }
 
   /** What an assertion logged as it set DSTest's flag. */
