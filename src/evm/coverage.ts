@@ -68,9 +68,11 @@ export class Coverage {
 
   forget(features: ArrayLike<number>): void {
     this.#mark(features, 0);
+    this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
   }
 
   forgetAll(): void {
     this.#heap.bytes.fill(0, SEEN, SEEN + 4 * layout.FEATURE_RANGE);
+    this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
   }
 }

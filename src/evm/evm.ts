@@ -96,6 +96,7 @@ export class Evm {
   #host(address: Address, flags: number): number {
     const account = this.state.accountCell(address);
     this.#heap.setBits(account + layout.ACCOUNT_FLAGS, layout.ACCOUNT_HOSTED | flags, true);
+    this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
     this.#kernel.pinCells();
     return account;
   }

@@ -128,7 +128,7 @@ export const SITE_VARIANT_STRIDE = 4;
 /** Next to the heat: how often the interpreter saw this JUMPI fall through (first variant) and jump (second). */
 export const SITE_BRANCH_COUNT = 10;
 export const SITE_JUMPDEST = 1;
-/** Its result decides a branch although it is no comparison. */
+/** Its result decides a branch although it is no comparison; or it is a GAS that no call takes at once. */
 export const SITE_TEST = 2;
 /** Codes of this template differ in what it pushes. */
 export const SITE_VARIES = 4;
@@ -304,6 +304,10 @@ export const FLAGGED_TOPIC_COUNT = CREATED_ACCOUNT + 4;
 export const FLAGGED_REVERT = FLAGGED_TOPIC_COUNT + 4;
 /** Templates and compiled code are to be dropped, which has to wait until no frame is running. */
 export const TEMPLATES_ARE_DUE = FLAGGED_REVERT + 4;
+/** Remembered static calls are not to be trusted. They are dropped before the next transaction. */
+export const VIEWS_ARE_DUE = TEMPLATES_ARE_DUE + 4;
+/** A bit for each depth whose static call may be remembered. */
+export const OPEN_VIEWS = VIEWS_ARE_DUE + 4;
 
 /** Sender, target, value, origin and salt: for the lane, and for every other request. */
 export const LANE_REQUEST = FRAME + 1 * KIB;
@@ -366,7 +370,12 @@ export const LANE_INPUT_LIMIT = 1 * MIB;
 export const SEEN = LANE_INPUT_END + 1 * MIB;
 export const FRESH = SEEN + 4 * FEATURE_RANGE;
 export const WARM_LIST = FRESH + 4 * FRESH_LIMIT;
-export const STACK = WARM_LIST + 5 * MIB;
+export const DEPENDENCIES = WARM_LIST + 5 * MIB;
+export const VIEW_TABLE = DEPENDENCIES + 32 * KIB;
+export const VIEW_SLOTS = 8192;
+export const VIEWS = VIEW_TABLE + 4 * VIEW_SLOTS;
+export const VIEWS_END = DEPENDENCIES + 4 * MIB;
+export const STACK = VIEWS_END;
 export const HOST_INPUT = STACK + 34 * MIB;
 export const LOGS = HOST_INPUT + 16 * MIB;
 export const RECORDS = LOGS + 32 * MIB;

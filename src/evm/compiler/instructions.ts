@@ -29,6 +29,11 @@ function frameAddress(field: number): Instruction {
   return ({ code }) => lowBits(code, loadWord(code, code.load32(FRAME + field)), 160);
 }
 
+/** The static calls that are running depend on more than the state, so they cannot be remembered. */
+function spoilViews({ code }: Machine): void {
+  code.store(layout.OPEN_VIEWS, i32(0));
+}
+
 function cellValue({ code }: Machine, cell: Node): Word {
   return loadWord(code, code.call("read", cell));
 }
@@ -129,7 +134,10 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
   },
 
   ADDRESS: frameAddress(layout.FRAME_ACCOUNT),
-  ORIGIN: frameAddress(layout.FRAME_ORIGIN),
+  ORIGIN: (machine) => {
+    spoilViews(machine);
+    return frameAddress(layout.FRAME_ORIGIN)(machine, [], 0);
+  },
   CALLER: frameAddress(layout.FRAME_CALLER),
   CALLVALUE: ({ code }) => loadWord(code, FRAME + layout.FRAME_VALUE),
   CALLDATALOAD: loadInput,
@@ -203,6 +211,7 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
   PUSH: (machine, _, size) => machine.immediate(size),
   PC: (machine) => numberWord(machine, machine.pc),
   GAS: (machine) => {
+    machine.code.when(machine.hasSiteFlag(layout.SITE_TEST), () => spoilViews(machine));
     const gas = machine.code.call("gasLeft", machine.gas);
     machine.haltIf(machine.code.less(gas, 0));
     gas.bits = 63;

@@ -49,7 +49,7 @@ class InterpreterMachine extends Machine {
     return this.code.load32(FRAME + FRAME_EDGE_BASE);
   }
 
-  protected hasSiteFlag(flag: number): Node {
+  hasSiteFlag(flag: number): Node {
     return this.code.and(this.code.load32(this.siteAddress(this.pc), SITE_ENTRY), flag);
   }
 

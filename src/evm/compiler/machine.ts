@@ -67,7 +67,7 @@ export abstract class Machine {
   protected abstract get sites(): Node;
   protected abstract get extent(): Node;
   protected abstract get edgeBase(): Node;
-  protected abstract hasSiteFlag(flag: number): Node;
+  abstract hasSiteFlag(flag: number): Node;
   abstract branch(target: Word, taken: Node): void;
 
   get gas(): Node {

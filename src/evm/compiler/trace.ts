@@ -72,7 +72,7 @@ class TraceMachine extends Machine {
     return i32(this.#template.edgeBase);
   }
 
-  protected hasSiteFlag(flag: number): Node {
+  hasSiteFlag(flag: number): Node {
     return i32(Number(this.#template.hasFlag(this.#pc, flag)));
   }
 

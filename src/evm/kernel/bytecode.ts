@@ -11,6 +11,7 @@ const XOR = 0x18;
 const CALLVALUE = 0x34;
 const JUMP = 0x56;
 const JUMPI = 0x57;
+const GAS = 0x5a;
 export const JUMPDEST = 0x5b;
 const PUSH0 = 0x5f;
 export const RETURN = 0xf3;
@@ -68,12 +69,17 @@ export function scanCode(end: i32, size: i32, whole: bool): void {
 function isSelfEvident(opcode: i32): bool {
   if (opcode >= LT && opcode <= ISZERO) return true;
   if (opcode === SUB || opcode === XOR || opcode === CALLVALUE) return true;
+  return isCall(opcode);
+}
+
+function isCall(opcode: i32): bool {
   return opcode === CALL || opcode === CALLCODE || opcode === DELEGATECALL || opcode === STATICCALL;
 }
 
 /** Compilers test equality with SUB and XOR, and test for zero with a bare ISZERO or JUMPI. */
 export function isDecisive(end: i32, pc: i32, previous: i32, beforePrevious: i32): bool {
   const opcode = opcodeAt(end, pc);
+  if (opcode === GAS) return !isCall(opcodeAt(end, pc + 1));
   if (opcode === ISZERO) return !isSelfEvident(previous);
   if (opcode === JUMPI) return pushSize(previous) === 0 || !isSelfEvident(beforePrevious);
   if (opcode !== SUB && opcode !== XOR) return false;

@@ -3,6 +3,7 @@
 import {
   ACCOUNT_HOSTED,
   ACCOUNT_IDENTITY,
+  ACCOUNT_PRECOMPILE,
   ACCOUNT_TRANSPARENT,
   CALL,
   CALL_ADDRESS,
@@ -46,9 +47,10 @@ import {
   REVERT,
   STATICCALL,
   SUCCESS,
+  TRACE_DEPTH,
   WORD,
 } from "../layout";
-import { accessCost, accountAt, codeOf, hasFlag, hasOption, isEmpty, read } from "./cells";
+import { accessCost, accountAt, codeOf, hasFlag, hasOption, isEmpty, read, spoilViews } from "./cells";
 import { codeEnd, codeSize } from "./code";
 import { announceFrame, callingFrame, pushFrame, RUNNING, runCode } from "./frames";
 import { gasLeft } from "./gas";
@@ -57,6 +59,7 @@ import { isStatic, outgrewLimits } from "./instructions";
 import { signal, transfer } from "./journal";
 import { usePrank } from "./pranks";
 import { takeShortcut } from "./shortcuts";
+import { openView, recallView, viewSlot } from "./views";
 import { copyBytes, copyWord, isLess, isZero, setWord } from "./words";
 
 const VALUE_COST = 9000;
@@ -94,6 +97,7 @@ export function deliverOutput(succeeded: bool): void {
   const outputEnd = load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_OUTPUT_OFFSET);
   copyBytes(outputEnd, RETURN_END, min(load<i32>(RETURN_SIZE), load<i32>(FRAME + FRAME_OUTPUT_SIZE)));
   setWord(pushResult(), u64(succeeded));
+  if (succeeded) store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
 }
 
 /** Follows `pushFrame`, which leaves the parent's prank in place apart from its flags. */
@@ -112,6 +116,7 @@ function echoInput(): i32 {
 
 function callHost(account: i32): i32 {
   if (hasFlag(account, ACCOUNT_IDENTITY)) return echoInput();
+  if (hasFlag(account, ACCOUNT_PRECOMPILE)) return serve();
   const inputEnd = load<i32>(FRAME + FRAME_INPUT_END);
   if (takeShortcut(callingFrame(), account, inputEnd, load<i32>(FRAME + FRAME_INPUT_SIZE))) return SUCCESS;
   signal(CALLED_HOST);
@@ -131,7 +136,8 @@ export function beginCall(delegate: i32): i32 {
   }
   const account = load<i32>(FRAME + FRAME_CODE_ACCOUNT);
   if (hasFlag(account, ACCOUNT_HOSTED)) return callHost(account);
-  return runCode(codeOf(delegate !== 0 ? delegate : account));
+  const code = codeOf(account);
+  return runCode(delegate !== 0 ? codeOf(delegate) : code);
 }
 
 /** Cheatcodes are so frequent that they get no frame unless someone is looking. */
@@ -140,8 +146,15 @@ function skipsFrame(target: i32): bool {
     return false;
   if (!takeShortcut(FRAME, target, load<i32>(CALL_INPUT_END), load<i32>(CALL_INPUT_SIZE))) return false;
   store<i32>(RETURN_SIZE, 0);
-  store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
-  setWord(pushResult(), 1);
+  deliverOutput(true);
+  return true;
+}
+
+function answersFromMemory(slot: i32, target: i32, caller: i32, gas: i64): bool {
+  const cost = recallView(slot, target, caller, gas);
+  if (cost < 0) return false;
+  store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gas - cost);
+  deliverOutput(true);
   return true;
 }
 
@@ -164,7 +177,12 @@ export function call(kind: i32): i32 {
   const isPranked = kind === DELEGATECALL ? (prank & PRANK_DELEGATE) !== 0 : prank !== 0;
   const self = load<i32>(FRAME + (isPranked ? FRAME_PRANK_SENDER : FRAME_ACCOUNT));
   const caller = kind === DELEGATECALL && !isPranked ? load<i32>(FRAME + FRAME_CALLER) : self;
+  // A child with a gas limit of its own might run out when other cells are cold.
+  if (load<u64>(CALL_GAS) < u64(available) || load<i32>(FRAME + FRAME_DEPTH) >= TRACE_DEPTH) spoilViews();
+  const slot = kind === STATICCALL ? viewSlot(target, caller) : 0;
+  if (slot !== 0 && answersFromMemory(slot, target, caller, gas)) return RUNNING;
   pushFrame(kind, caller, kind === CALL || kind === STATICCALL ? target : self, target, gas);
+  if (slot !== 0) openView(slot);
   if (isPranked) adoptPrankOrigin();
   if (hasValue) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
   else if (kind !== DELEGATECALL) setWord(FRAME + FRAME_VALUE, 0);

@@ -5,6 +5,7 @@
 
 import {
   ACCOUNT_CODE,
+  ACCOUNT_CREATED_IN,
   ACCOUNT_FLAGS,
   ACCOUNT_NONCE,
   ACCOUNT_PRECOMPILE,
@@ -17,21 +18,28 @@ import {
   CELL_NEXT,
   CELL_OWNER,
   CELL_VALUE,
+  CELL_VISIT,
   CELL_WARM_IN,
   CELL_WATCHERS,
   CELLS,
   CELLS_END,
   CELLS_TOP,
+  DEPENDENCIES,
+  ENVIRONMENT,
+  ENVIRONMENT_END,
   HAS_SOURCE,
   KIND_BALANCE,
   KIND_CODE,
   KIND_NONCE,
   KIND_STORAGE,
   KIND_TRANSIENT,
+  OPEN_VIEWS,
   OPTIONS,
   STALE_WATCHES,
   TRANSACTION,
   TRANSACTION_WRITE_LIMIT,
+  VIEW_TABLE,
+  VIEWS_ARE_DUE,
   WARM_LIST,
 } from "../layout";
 import { exhausted, fetchCell } from "./host";
@@ -40,6 +48,25 @@ import { clearBytes, equalsLimbs, GOLDEN_RATIO, isZero, setLimbs } from "./words
 const SWEEP_THRESHOLD = 16384 * CELL_BYTES;
 let pinnedEnd = CELLS;
 let warmTop = WARM_LIST;
+let dependenciesTop = DEPENDENCIES;
+let stamp = 0;
+
+/** A number with which no cell is marked yet. */
+export function nextStamp(): i32 {
+  return ++stamp;
+}
+
+/** Between transactions: long before stamps could repeat, wipes them and counts from the start. */
+export function renewStamps(): void {
+  if (stamp >= 0) return;
+  stamp = 0;
+  for (let cell = CELLS; cell < load<i32>(CELLS_TOP); cell += CELL_BYTES) {
+    store<u64>(cell, 0, CELL_WARM_IN);
+    store<i32>(cell, 0, CELL_VISIT);
+    if (load<i32>(cell, CELL_KIND) === KIND_CODE) store<i32>(cell - ACCOUNT_CODE, 0, ACCOUNT_CREATED_IN);
+  }
+  for (let cell = ENVIRONMENT; cell < ENVIRONMENT_END; cell += CELL_BYTES) store<i32>(cell, 0, CELL_VISIT);
+}
 
 export function hasOption(option: i32): bool {
   return (load<i32>(OPTIONS) & option) !== 0;
@@ -107,8 +134,25 @@ export function transientSlotAt(account: i32, key: i32): i32 {
   return cellOf(KIND_TRANSIENT, account + 1, load<u64>(key), load<u64>(key, 8), load<u64>(key, 16), load<u64>(key, 24));
 }
 
-/** The address of a cell's value. Whatever is being watched now depends on it. */
+export function spoilViews(): void {
+  store<i32>(OPEN_VIEWS, 0);
+}
+
+export function dependencyMark(): i32 {
+  return dependenciesTop;
+}
+
+export function resetDependencies(): void {
+  dependenciesTop = DEPENDENCIES;
+}
+
+/** The address of a cell's value. Whatever is being watched or remembered now depends on it. */
 export function read(cell: i32): i32 {
+  if (load<i32>(OPEN_VIEWS) !== 0) {
+    store<i32>(dependenciesTop, cell);
+    dependenciesTop += 4;
+    if (dependenciesTop === VIEW_TABLE) spoilViews();
+  }
   store<i32>(cell, load<i32>(cell, CELL_WATCHERS) | load<i32>(ACTIVE_WATCHES), CELL_WATCHERS);
   return cell + CELL_VALUE;
 }
@@ -176,4 +220,5 @@ export function sweepCells(reach: i32): void {
     if (load<i32>(bucket) === cell) store<i32>(bucket, load<i32>(cell, CELL_NEXT));
   }
   store<i32>(CELLS_TOP, floor);
+  store<i32>(VIEWS_ARE_DUE, 1);
 }

@@ -1,6 +1,6 @@
 /** Code records. They are stacked in step with the journal, so rolling back a creation frees its code. */
 
-import { CODE_HASH, CODE_HASHED, CODE_SIZE, CODE_START, CODES, CODES_END } from "../layout";
+import { CODE_HASH, CODE_HASHED, CODE_SIZE, CODE_START, CODES, CODES_END, VIEWS_ARE_DUE } from "../layout";
 import { exhausted } from "./host";
 import { keccakInto } from "./keccak";
 import { alignUp, clearBytes, copyBytes } from "./words";
@@ -39,6 +39,8 @@ export function allocateCode(end: i32, size: i32, permanent: bool): i32 {
 
 export function freeCodeFrom(code: i32): void {
   codesTop = code;
+  // Another code may now get the same address.
+  store<i32>(VIEWS_ARE_DUE, 1);
 }
 
 export function codeHash(code: i32): i32 {

@@ -21,7 +21,7 @@ import {
   WRITE_BYTES,
   WRITE_CELL,
 } from "../layout";
-import { accountAt, slotAt } from "./cells";
+import { accountAt, nextStamp, slotAt } from "./cells";
 import { codeEnd, codeSize } from "./code";
 import { exhausted } from "./host";
 import { setCode, write } from "./journal";
@@ -31,8 +31,6 @@ import { alignUp, copyBytes, copyWord, equals, setWord } from "./words";
 // a value alone, or the size and bytes of a code.
 const CHANGE_KIND = 20;
 const CHANGE_BODY = 24;
-
-let visit = 0;
 
 function appendChange(change: i32, cell: i32): i32 {
   const kind = load<i32>(cell, CELL_KIND);
@@ -59,7 +57,7 @@ function appendChange(change: i32, cell: i32): i32 {
 
 /** Assembles the delta at RETURN_START and returns its size. */
 export function writeDelta(since: i32): i32 {
-  visit++;
+  const visit = nextStamp();
   let end = RETURN_START;
   for (let entry = since; entry < load<i32>(JOURNAL_TOP); entry += WRITE_BYTES) {
     const cell = load<i32>(entry, WRITE_CELL);

@@ -45,6 +45,7 @@ import {
   MEMORY_FLOOR,
   OBSERVE_ENTER,
   OBSERVE_EXIT,
+  OPEN_VIEWS,
   PRANKS_OUTLIVE_FRAMES,
   RECORD_FRAMES,
   REFUND,
@@ -59,13 +60,14 @@ import {
   TRACE_DEPTH,
   WORD,
 } from "../layout";
-import { coolDown, hasOption, warmMark } from "./cells";
+import { coolDown, hasOption, spoilViews, warmMark } from "./cells";
 import { codeEnd, codeSize } from "./code";
 import { onEnter, onExit } from "./host";
 import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
 import { bequeathOpenPrank, inheritOpenPrank } from "./pranks";
 import { markLogsReverted, recordEntry, recordExit } from "./recording";
 import { attachTemplate, templateOf } from "./templates";
+import { closeView } from "./views";
 import { clearWords, equalsLimbs } from "./words";
 
 /** In place of a status: the frame has code to run. */
@@ -166,6 +168,7 @@ function returnsFailedAssert(): bool {
 
 /** A failure that is passed up unchanged keeps the site of the frame where it began. */
 function noteFailure(status: i32): void {
+  spoilViews();
   if (status === INVALID || (status === REVERT && returnsFailedAssert())) signal(SAW_PANIC);
   const flagged = load<i32>(FLAGGED_REVERT);
   if (flagged !== 0 && load<i32>(RETURN_SIZE) >= 4 && load<i32>(RETURN_END - 4) === flagged) signal(SAW_FLAGGED_REVERT);
@@ -196,6 +199,7 @@ export function leaveFrame(status: i32): i32 {
     store<i32>(RETURN_SIZE, 0);
   }
   if (status !== SUCCESS) noteFailure(status);
+  else if (load<i32>(OPEN_VIEWS) !== 0) closeView();
   const isObserved = hasOption(OBSERVE_EXIT) && (load<i32>(SIGNALS) & ABORTING) === 0;
   const reported = isObserved ? onExit(status) : status;
   if (status !== SUCCESS || reported !== SUCCESS) {

@@ -37,6 +37,7 @@ import {
   isEmpty,
   read,
   slotAt,
+  spoilViews,
   touchedTooMuch,
   transientSlotAt,
   warm,
@@ -111,6 +112,7 @@ export function storeSlot(site: i32, gas: i64): i64 {
 
 /** A transient cell holds something only in the transaction that wrote it. */
 export function loadTransient(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  spoilViews();
   const cell = findCell(load<i32>(FRAME + FRAME_ACCOUNT) + 1, l0, l1, l2, l3);
   return cell !== 0 && load<i32>(cell, CELL_WRITTEN_IN) === load<i32>(TRANSACTION) ? cell + CELL_VALUE : ZERO;
 }
@@ -132,6 +134,7 @@ export function operandAccount(): i32 {
 }
 
 export function chargeAccess(account: i32, gas: i64): i64 {
+  codeOf(account);
   return touchedTooMuch() ? halt(OUT_OF_GAS, gas) : gas - accessCost(account);
 }
 
@@ -183,11 +186,13 @@ export function blockHash(): i32 {
   const age = OPERANDS + WORD;
   subtractWords(age, read(NUMBER), OPERANDS);
   if (!isLess(OPERANDS, read(NUMBER)) || !fitsLimb(age) || load<u64>(age) > 256) return ZERO;
+  spoilViews();
   lookUpBlockHash();
   return OPERANDS;
 }
 
 export function blobHash(): i32 {
+  spoilViews();
   lookUpBlobHash();
   return OPERANDS;
 }

@@ -2,7 +2,7 @@
 
 import { KECCAK_MEMO, KECCAK_MEMO_SLOTS, WORD } from "../layout";
 import { permute } from "./permutation";
-import { clearBytes, copyBytes, mix, setLimbs } from "./words";
+import { clearBytes, copyBytes, foldWords, sameWords, setLimbs } from "./words";
 
 const RATE = 136;
 const STATE = i32(memory.data(200));
@@ -48,24 +48,8 @@ export function keccak(end: i32, size: i32): i32 {
     return DIGEST;
   }
   const start = end - size;
-  let hash: u64 = 0;
-  for (let word = start; word < end; word += WORD) {
-    const folded =
-      load<u64>(word) + rotl(load<u64>(word, 8), 17) + rotl(load<u64>(word, 16), 31) + rotl(load<u64>(word, 24), 47);
-    hash = mix(hash, folded);
-  }
-  const memo = KECCAK_MEMO + (i32(hash >> 40) & (KECCAK_MEMO_SLOTS - 1)) * MEMO_BYTES;
-  let difference = u64(load<i32>(memo, MEMO_SIZE) ^ size);
-  for (let at = 0; at < size; at += WORD) {
-    const known = memo + at;
-    const given = start + at;
-    difference |=
-      (load<u64>(known, MEMO_INPUT) ^ load<u64>(given)) |
-      (load<u64>(known, MEMO_INPUT + 8) ^ load<u64>(given, 8)) |
-      (load<u64>(known, MEMO_INPUT + 16) ^ load<u64>(given, 16)) |
-      (load<u64>(known, MEMO_INPUT + 24) ^ load<u64>(given, 24));
-  }
-  if (difference !== 0) {
+  const memo = KECCAK_MEMO + (i32(foldWords(0, start, size) >> 40) & (KECCAK_MEMO_SLOTS - 1)) * MEMO_BYTES;
+  if (load<i32>(memo, MEMO_SIZE) !== size || !sameWords(memo + MEMO_INPUT, start, size)) {
     store<i32>(memo, size, MEMO_SIZE);
     copyBytes(memo + MEMO_INPUT + size, end, size);
     keccakInto(memo, end, size);

@@ -44,7 +44,7 @@ import {
   WORD,
 } from "../layout";
 import { beginCall, delegateOf } from "./calls";
-import { accountAt, hasOption, read, resetWarmList, warm } from "./cells";
+import { accountAt, hasOption, nextStamp, read, renewStamps, resetWarmList, warm } from "./cells";
 import { demoteEdges } from "./coverage";
 import { beginCreation, pushCreation, removeDestroyed } from "./creation";
 import { runRequest } from "./driver";
@@ -55,13 +55,14 @@ import { allowWritesFrom } from "./instructions";
 import { increase, snapshot, undo } from "./journal";
 import { resetRecordings } from "./recording";
 import { dropTemplatesIfDue } from "./templates";
+import { beginViews } from "./views";
 import { copyWord, isLess, isZero, setWord } from "./words";
 
 const AMOUNT = i32(memory.data(WORD));
-let transactions = 0;
 
 function beginTransaction(start: i32): void {
   dropTemplatesIfDue();
+  renewStamps();
   resetWarmList();
   if (!hasOption(INSPECTING)) resetRecordings();
   allowWritesFrom(start);
@@ -102,8 +103,9 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   const firstFeature = load<i32>(FRESH_COUNT);
   const isNew = isTransaction && (flags & REQUEST_CONTINUE) === 0;
   if (isNew) beginTransaction(start);
+  if (isTransaction) beginViews(firstFeature);
   if (isNew || flags & REQUEST_ISOLATED) {
-    store<i32>(TRANSACTION, ++transactions);
+    store<i32>(TRANSACTION, nextStamp());
     warm(accountAt(read(COINBASE)));
   }
   const sender = accountAt(request + REQUEST_SENDER);

@@ -24,7 +24,7 @@ import {
   TIMESTAMP,
   WORD,
 } from "../layout";
-import { accountAt } from "./cells";
+import { accountAt, spoilViews } from "./cells";
 import { exhausted } from "./host";
 import { write } from "./journal";
 import { setPrank } from "./pranks";
@@ -67,6 +67,7 @@ function startPrank(frame: i32, shortcut: i32, first: i32, words: i32): bool {
 
 /** Tells whether the call is dealt with. `frame` is the one that made it. */
 export function takeShortcut(frame: i32, account: i32, inputEnd: i32, size: i32): bool {
+  spoilViews();
   if (size < 4) return false;
   let shortcut = load<i32>(slotOf(account, load<i32>(inputEnd - 4)), SLOT_SHORTCUT);
   if (shortcut === 0) shortcut = load<i32>(account, ACCOUNT_SHORTCUT);

@@ -83,6 +83,20 @@ export function mix(hash: u64, value: u64): u64 {
   return product ^ (product >> 32);
 }
 
+export function foldWords(seed: u64, start: i32, size: i32): u64 {
+  let hash = seed;
+  for (let word = start; word < start + size; word += 32) {
+    const upper = rotl(load<u64>(word, 16), 31) + rotl(load<u64>(word, 24), 47);
+    hash = mix(hash, load<u64>(word) + rotl(load<u64>(word, 8), 17) + upper);
+  }
+  return hash;
+}
+
+export function sameWords(a: i32, b: i32, size: i32): bool {
+  for (let at = 0; at < size; at += 32) if (!equals(a + at, b + at)) return false;
+  return true;
+}
+
 export function alignUp(size: i32): i32 {
   return (size + 7) & ~7;
 }
