@@ -5,6 +5,7 @@ import type { Address } from "../evm/index.ts";
 import { JOURNAL } from "../evm/layout.ts";
 import type { Artifact } from "../project/build.ts";
 import { InputError } from "../support/errors.ts";
+import { PH_EVM } from "./addresses.ts";
 import { construct } from "./construct.ts";
 import { dialectOf } from "./dialect.ts";
 import type { Dialect } from "./ph-evm/run.ts";
@@ -83,7 +84,9 @@ export function findAdopter(chain: Chain, text: string): Address {
   }
   const created = state
     .changes(JOURNAL)
-    .flatMap((write) => (write.kind === "code" && write.after.length ? write.address : []));
+    .flatMap((write) =>
+      write.kind === "code" && write.after.length > 0 && write.address !== PH_EVM ? write.address : [],
+    );
   const nameAt = (address: Address): string | undefined => chain.identify(address)?.name;
   const behind = (address: Address): string | undefined => {
     const implementation = chain.implementationOf(address);

@@ -179,8 +179,8 @@ export class AssertionMonitor {
   }
 
   #failure(check: NamedCheck, call: number, status: Status): Failure | undefined {
-    const { gasUsed, outputSelector, outputSize } = this.#chain.evm.lane;
-    const path = `${this.#checks.indexOf(check)} ${status} ${gasUsed} ${outputSelector} ${outputSize}`;
+    const { failureSite, gasUsed, outputSelector, outputSize } = this.#chain.evm.lane;
+    const path = `${this.#checks.indexOf(check)} ${status} ${failureSite} ${gasUsed} ${outputSelector} ${outputSize}`;
     let key = this.#keys.get(path);
     if (key !== undefined && this.muted.has(this.#keysFrom(key).key)) return undefined;
     const fault = this.#runner.fault(check, status);

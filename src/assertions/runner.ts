@@ -76,6 +76,7 @@ export class AssertionRunner {
       this.unsupported ??= selectorOf(message.input);
       return refuse(`PhEvm has no function with the selector ${selectorToHex(selectorOf(message.input))}`);
     });
+    chain.label(PH_EVM, "ph");
     evm.serveRaw(PH_EVM, (inputEnd, inputSize) => (this.#running ? answerFast(run, inputEnd, inputSize) : DECLINED));
   }
 

@@ -6,7 +6,7 @@ import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../
 import { JOURNAL } from "../evm/layout.ts";
 import { assertionAddress } from "./addresses.ts";
 import { logTo } from "./console.ts";
-import { construct } from "./construct.ts";
+import { type Constructed, construct, type Rejected } from "./construct.ts";
 import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
 import { inertWarnings } from "./triggers.ts";
 
@@ -34,6 +34,8 @@ export class Sandbox {
   readonly #runner: AssertionRunner;
   readonly #blank: Snapshot;
   readonly #warn: (message: string) => void;
+  /** A test with parameters arms the same assertion in every case. */
+  #last: { createData: Hex; made: Constructed | Rejected } | undefined;
 
   constructor(original: Chain, warn: (message: string) => void) {
     this.#warn = warn;
@@ -46,7 +48,10 @@ export class Sandbox {
   }
 
   attempt(trial: Trial): TrialResult {
-    const made = construct(fromHex(trial.createData), assertionAddress(0));
+    if (this.#last?.createData !== trial.createData) {
+      this.#last = { createData: trial.createData, made: construct(fromHex(trial.createData), assertionAddress(0)) };
+    }
+    const { made } = this.#last;
     if ("stage" in made) {
       const reason = this.#copy.decoder.describeFailure(made.outcome);
       return {

@@ -16,6 +16,7 @@ contract AssertionsTest is CredibleTest {
     Vm private constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
     address private constant BORROWER = address(0xb0b);
 
+    /// forge-config: default.fuzz.runs = 256
     function testSoundTransfersPass(address to, uint64 amount) external {
         Token token = new Token();
         token.mint(address(this), amount);

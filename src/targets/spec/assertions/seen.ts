@@ -164,7 +164,7 @@ export class TransactionView extends SpanView {
   }
 
   get changes(): SeenChange[] {
-    return this.#named().map(seenChange);
+    return this.#show(this.#named());
   }
 
   get changesTo(): (location: unknown) => SeenChange[] {
@@ -172,10 +172,20 @@ export class TransactionView extends SpanView {
       const place = placeOf(location);
       if (!place?.path) throw new SpecError("changesTo() takes a part of storage, as in token.storage.balanceOf.");
       const isWhole = place.path.length === 0;
-      return this.#named()
-        .filter((change) => change.address === place.address && (isWhole || covers(place, change)))
-        .map(seenChange);
+      const isInside = (change: VariableChange): boolean =>
+        change.address === place.address && (isWhole || covers(place, change));
+      return this.#show(this.#named().filter(isInside));
     };
+  }
+
+  /** A failure's message lists them among what the assertion read. */
+  #show(changes: readonly VariableChange[]): SeenChange[] {
+    const { chain, readings } = this.#system;
+    for (const change of readings ? changes : []) {
+      const { contract, variable, before, after } = chain.storage.describe(change);
+      readings?.push({ kind: "other", text: `${contract}.${variable}: ${before} → ${after}`, earlier: false });
+    }
+    return changes.map(seenChange);
   }
 
   #named(): VariableChange[] {
