@@ -155,3 +155,8 @@ export function descriptionOf({ properties }: Report, { target, name, message }:
   const description = properties.find((property) => property.target === target && property.name === name)?.description;
   return description && !message.includes(description) ? description : undefined;
 }
+
+/** It was meant to succeed at times, and never did. */
+export function isDead({ calls, successes, mustRevert }: HandlerSummary): boolean {
+  return calls > 0 && successes === 0 && !mustRevert;
+}

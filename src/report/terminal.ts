@@ -6,6 +6,7 @@ import {
   descriptionOf,
   type Finding,
   type HandlerReport,
+  isDead,
   type Optimum,
   type Problem,
   type PropertyReport,
@@ -67,9 +68,9 @@ function handlerLines(handlers: readonly HandlerReport[], { paint, columns }: Te
     const line = row(clip(printable(handler.name), width), grouped(calls), ...shares);
     const notes = (handler.guards ?? []).filter(({ reached }) => reached === 0).map(({ name }) => `unreached: ${name}`);
     const [usual] = usualReverts(handler);
-    if (usual && successes === 0) notes.unshift(`reverts with ${usual[0]}`);
+    if (usual && isDead(handler)) notes.unshift(`reverts with ${usual[0]}`);
     const noteLines = notes.map((note) => paint("yellow", `  ${clip(printable(note), columns - 4)}`));
-    return [successes === 0 ? paint("yellow", line) : line, ...noteLines];
+    return [isDead(handler) ? paint("yellow", line) : line, ...noteLines];
   });
   return [paint("dim", row("Handler", "calls", "succeed", "revert", "skip")), ...lines];
 }

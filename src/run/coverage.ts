@@ -2,7 +2,10 @@
 
 import type { BranchCoverage, CoverageRecorder, FileCoverage } from "../chain/index.ts";
 import type { Run } from "../report/model.ts";
+import { isEdge } from "../search/batch.ts";
+import type { Call, StepResult } from "../search/target.ts";
 import { openSubject } from "../targets/plan.ts";
+import type { Subject } from "../targets/subject.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { PlannedTarget } from "./workspace.ts";
 
@@ -15,19 +18,40 @@ export async function addCoverage(run: Run, { plan }: PlannedTarget, { result }:
     },
   });
   if (!recorder || !subject.build) return;
-  for (const sequence of [...result.corpus(), ...result.findings.map(({ calls }) => calls)]) {
-    // A new batch forgets which checks could be skipped.
-    subject.beginBatch([]);
-    subject.reset();
-    subject.check("start");
-    for (const call of sequence) subject.run(call, true);
-    subject.check("end");
-  }
+  recorder.pause();
+  recordSequences(subject, recorder, [...result.findings.map(({ calls }) => calls), ...result.corpus()]);
   const files = merge(run.coverage?.files ?? [], recorder.finish(), ({ path }) => path, mergeFile);
   run.coverage = {
     files: files.sort((a, b) => (a.path < b.path ? -1 : 1)),
     sources: { ...run.coverage?.sources, ...subject.build.sources },
   };
+}
+
+/**
+ * Recording is many times slower than running. So each sequence is run once to learn which of its steps take a new
+ * edge, and again to record those, and its last call, which is the one that it was kept for.
+ */
+function recordSequences(subject: Subject, recorder: CoverageRecorder, sequences: readonly Call[][]): void {
+  const restart = (): void => {
+    // A new batch forgets which checks could be skipped.
+    subject.beginBatch([]);
+    subject.reset();
+  };
+  const takesNewEdge = ({ features, featureCount }: StepResult): boolean =>
+    features.subarray(0, featureCount).some(isEdge);
+
+  restart();
+  recorder.during(() => subject.check("start"));
+  for (const calls of sequences) {
+    const steps = [...calls.map((call) => (probe: boolean) => subject.run(call, probe)), () => subject.check("end")];
+    restart();
+    const matters = steps.map((step, index) => takesNewEdge(step(false)) || index === calls.length - 1);
+    restart();
+    for (const [index, step] of steps.entries()) {
+      if (matters[index]) recorder.during(() => step(true));
+      else step(false);
+    }
+  }
 }
 
 /** Items that share a key are paired in their order. */

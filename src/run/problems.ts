@@ -1,7 +1,7 @@
 /** Errors as a report holds them. */
 
 import { homedir } from "node:os";
-import { sep } from "node:path";
+import { basename, parse, sep } from "node:path";
 import type { Report, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 
@@ -12,13 +12,16 @@ export function messageOf(error: unknown): string {
   return `Cupel itself failed, which is a bug to report: ${error.stack}`;
 }
 
-/** The same message on every machine. */
+function shortened(text: string, folder: string, inside: string, itself: string): string {
+  if (folder === parse(folder).root) return text;
+  const literal = folder.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const whole = new RegExp(`(?<![\\w.-])${literal}(?:([\\\\/])|(?![\\w-]))`, "g");
+  return text.replace(whole, (_, separator) => (separator ? inside : itself));
+}
+
+/** A report holds no path of this machine. */
 export function withoutRoot(message: string, root: string): string {
-  const shorten = (text: string, folder: string, inside: string, itself: string): string =>
-    folder.split(sep).filter(Boolean).length < 2
-      ? text
-      : text.replaceAll(folder + sep, inside).replaceAll(folder, itself);
-  return shorten(shorten(message, root, "", "."), homedir(), `~${sep}`, "~");
+  return shortened(shortened(message, root, "", basename(root)), homedir(), `~${sep}`, "~");
 }
 
 export function addError({ report, root }: Run, error: unknown, target?: string): void {

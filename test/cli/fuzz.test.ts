@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BUDGET, bank, fixAudit, fixSolvency, names } from "../findings/bank.ts";
@@ -149,7 +150,7 @@ describe("cupel.toml", () => {
 
 describe("unusable input exits with 2, the cause and no stack", () => {
   test.each([
-    ["a missing path", ["nowhere"], /nowhere does not exist/],
+    ["a missing path", [join(tmpdir(), "nowhere")], /^(error: )?nowhere does not exist/],
     ["a budget in fractions", ["--calls", "1.5"], /--calls.*whole number/],
     ["a negative seed", ["--seed", "-1"], /--seed/],
     ["a time in words", ["--time", "long"], /--time/],

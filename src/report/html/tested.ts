@@ -1,6 +1,6 @@
 /** What was tested, and how hard: targets, properties and handlers. */
 
-import { type HandlerReport, type Report, revertsOf, usualReverts } from "../model.ts";
+import { type HandlerReport, isDead, type Report, revertsOf, usualReverts } from "../model.ts";
 import { clip, grouped, percent, shortAddresses } from "../text.ts";
 import { badge, bar, type Content, html, legend, type Markup, table } from "./markup.ts";
 
@@ -84,8 +84,10 @@ function matrixView(handlers: readonly HandlerReport[]): Markup {
       ...named.map((name) => callers.get(name)),
       ...(hasOthers ? [sum(others)] : []),
     ];
-    const dead = handler.successes === 0 && html` <span class="badge unreached">never succeeded</span>`;
-    return html`<tr><td><code>${handler.name}</code>${dead}</td>${cells.map(outcomesCell)}</tr>${refusalsRow(handler, headings.length)}`;
+    const note = isDead(handler)
+      ? html` <span class="badge unreached">never succeeded</span>`
+      : handler.mustRevert && html` <span class="badge">must revert</span>`;
+    return html`<tr><td><code>${handler.name}</code>${note}</td>${cells.map(outcomesCell)}</tr>${refusalsRow(handler, headings.length)}`;
   });
   return table(headings, rows, "matrix");
 }
