@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { expect, test } from "vitest";
+
+const layers = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `([a-z-]+)` \|/gm)].map(
+  ([, name]) => name,
+);
+const layerOf = (path: string) => path.split(sep)[0];
+
+test("the architecture page lists every folder of the source", () => {
+  const folders = readdirSync("src", { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  expect(folders.map(({ name }) => name).sort()).toEqual(layers.toSorted());
+});
+
+test("imports point down that list", () => {
+  const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".ts"));
+  const imports = files.flatMap((file) =>
+    [...readFileSync(join("src", file), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, path]) => ({
+      from: file,
+      to: join(dirname(file), path),
+    })),
+  );
+  expect(imports.length).toBeGreaterThan(files.length);
+  expect(imports.filter(({ from, to }) => layers.indexOf(layerOf(from)) > layers.indexOf(layerOf(to)))).toEqual([]);
+});
