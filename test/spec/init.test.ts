@@ -13,6 +13,7 @@ contract Pool {
     uint256 public count;
     constructor(IToken token, uint256 feeBps) { require(token.decimals() > 0 && feeBps <= 10_000); }
     function place(Order[] calldata, Side _side, bool function_) external payable { count++; }
+    receive() external payable {}
     function move(address to) external {}
     function move(uint256 s) external { assert(s != 123456789); }
 }

@@ -120,6 +120,31 @@ test("the search solves for an arbitrary input, and a failed assert is a finding
   expect(report.findings).toMatchObject([{ name: "secret.asserts", sequence: [{ action: "secret" }] }]);
 });
 
+test("raw calls, encodings and contracts that a step creates", async () => {
+  const { report } = await fuzzStore(`
+    s.handler("raw").inputs({ n: [7n, 101n] }).call(({ n }) => s.send(store.address, 0n, encodeCall(store.setLow, n)))
+      .guard("TooHigh", ({ n }) => n > 100n && [n, "Cross"])
+      .onSuccess("RAW", (_, { result }) => result === "0x" && store.low() === 7n);
+    s.handler("gift").from(alice).call(() => s.send(bob, 5n))
+      .onSuccess("GIFT", (_, { delta }) => delta(() => s.read(s.etherOf(bob))) === 5n);
+    s.invariant("HASH", () => keccak256(encode("uint256", 0n)).startsWith("0x290decd9548b62a8d603"));
+    const children = s.model([]);
+    s.handler("spawn").inputs({ seed: range(1n, 9n) }).call(({ seed }) => store.spawn(seed))
+      .update(({ seed }, { result }) => children.push({ address: result, seed }));
+    s.handler("ask").inputs({ child: children }).call(({ child }) => s.at("Child", child.address).seed())
+      .onSuccess("CHILD", ({ child }, { result }) => result === child.seed);
+    s.handler("spin").weight(0.05).call(() => store.spin());`);
+
+  expect(statuses(report)).toMatchObject({
+    RAW: "held",
+    "raw.guards": "held",
+    GIFT: "held",
+    HASH: "held",
+    CHILD: "held",
+  });
+  expect(report.findings).toMatchObject([{ name: "spin.succeeds", message: expect.stringContaining("out of gas") }]);
+});
+
 test("what was never reached is said so, and a run that tested nothing is an error", async () => {
   const partly = await fuzzStore(`
     s.handler("low").call(() => store.setLow(1n)).guard("TooHigh", () => false);

@@ -5,7 +5,7 @@ import { fuzz, repository, start, tempProject, writeFiles } from "../support/ind
 export const FIRST_LINE = 4;
 
 export function specText(body: string, options = '"store"'): string {
-  return `import { ANY, arbitrary, equal, range, spec, ZERO_ADDRESS } from "cupel";
+  return `import { ANY, arbitrary, encode, encodeCall, equal, keccak256, range, spec, ZERO_ADDRESS } from "cupel";
 export default spec(${options}, (s) => {
   const [alice, bob] = s.actors("alice", "bob"), store = s.deploy("Store");
   ${body}

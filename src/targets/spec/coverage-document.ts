@@ -1,5 +1,6 @@
 /** The Markdown document that says what a spec tests, and how often a run really did. */
 
+import { grouped } from "../../support/numbers.ts";
 import { printable } from "../../support/printable.ts";
 import type { HandlerSummary, Summary } from "../subject.ts";
 import type { StepOutline } from "./core/step.ts";
@@ -28,7 +29,7 @@ function chapterOf(result: SpecResult): string[] {
     guards.map((guard, index) => [
       index === 0 ? code(name) : "",
       `${index + 1}. ${code(guard.name)}`,
-      guard.reached > 0 ? number(guard.reached) : "**unreached**",
+      guard.reached > 0 ? grouped(guard.reached) : "**unreached**",
     ]),
   );
   const rules = steps.flatMap(({ name, inputs, skips }) =>
@@ -39,7 +40,7 @@ function chapterOf(result: SpecResult): string[] {
   );
   return [
     `# Fuzz coverage: ${text(spec === plan.name ? spec : `${spec}, ${plan.name}`)}`,
-    `From ${code(plan.path)}, in ${number(calls)} steps. Of ${summary.properties.length} properties, ` +
+    `From ${code(plan.path)}, in ${grouped(calls)} steps. Of ${summary.properties.length} properties, ` +
       `${summary.properties.length - unreached - brokenCount} held, ${brokenCount} broke and ${unreached} went unreached.`,
     ...section("Scope", description?.trim().replace(/^[ \t]+/gm, "")),
     ...section(
@@ -53,7 +54,7 @@ function chapterOf(result: SpecResult): string[] {
             callers.includes("(") ? code(callers) : text(callers),
             code(call),
             text(purpose ?? ""),
-            ...[successes, calls - successes - skips, skips].map(number),
+            ...[successes, calls - successes - skips, skips].map(grouped),
           ];
         }),
       ),
@@ -80,7 +81,7 @@ function groupsOf({ plan, summary, broken }: SpecResult): string[] {
       text(name),
       text(description),
       moments.includes("every call") ? "every call" : moments.join(", "),
-      number(checks),
+      grouped(checks),
       result,
     ];
     groups.set(title, [...(groups.get(title) ?? []), row]);
@@ -101,10 +102,6 @@ function table(headings: readonly string[], rows: readonly (readonly string[])[]
   return [headings.map((heading) => heading.replace(/:$/, "")), rule, ...rows]
     .map((cells) => `| ${cells.join(" | ")} |`)
     .join("\n");
-}
-
-function number(count: number): string {
-  return count.toLocaleString("en-US");
 }
 
 function text(words: string): string {

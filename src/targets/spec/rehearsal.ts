@@ -58,7 +58,9 @@ function perform(subject: SpecSubject, { system, definition }: Instance): { hand
 
 function smallValue(param: Param, random: Random): Value {
   if (param.kind === "choice") return BigInt(random.index(param.count));
-  return param.kind === "uint" ? random.wide(3) % (rangeOf(param)[1] + 1n) : zeroValue(param);
+  if (param.kind !== "uint") return zeroValue(param);
+  const [min, max] = rangeOf(param);
+  return min + (random.wide(3) % (max - min + 1n));
 }
 
 function show(value: unknown): string {

@@ -29,8 +29,14 @@ export function propertiesOf({ definition, steps: everyStep }: Instance, steps: 
   const own = ofSteps(steps);
   for (const { property } of definition.invariants) own.add(property);
   const anywhere = ofSteps([...everyStep.values()].flat());
-  const isWritten = ({ id }: Property): number => Number(!/\.(guards|gate|succeeds|asserts)$/.test(id));
   return [...definition.properties.values()]
     .filter((property) => own.has(property) || !anywhere.has(property))
-    .sort((a, b) => isWritten(b) - isWritten(a) || a.id.localeCompare(b.id, "en", { numeric: true }));
+    .sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
+}
+
+/** Ids that the spec gives come before the default ones, and V-9 comes before V-10. */
+function sortKey({ id }: Property): string {
+  return (
+    Number(/\.(guards|gate|succeeds|asserts)$/.test(id)) + id.replace(/\d+/g, (digits) => digits.padStart(20, "0"))
+  );
 }

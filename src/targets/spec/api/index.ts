@@ -5,6 +5,7 @@ import type { Address, Hex } from "./contracts.ts";
 export type * from "../assertions/api.ts";
 export { ANY, equal } from "../core/compare.ts";
 export { arbitrary, range } from "../core/pools.ts";
+export { encode, encodeCall, keccak256 } from "../onchain/encoding.ts";
 export type * from "./contracts.ts";
 export type * from "./handler.ts";
 export * from "./spec.ts";

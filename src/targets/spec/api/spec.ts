@@ -54,6 +54,8 @@ export interface OnChain {
   deploy<Name extends ContractName>(name: Name, ...args: ConstructorArguments<Name>): Contract<Name>;
   /** A contract that is already there, such as a proxy with the functions and storage of its implementation. */
   at<Name extends ContractName>(name: Name, address: Address): Contract<Name>;
+  /** A plain transfer or a raw call, for `receive` and `fallback`. It returns the output. */
+  send(to: Address, wei: bigint, data?: Hex): Hex;
   /** Sets an account's ether. */
   deal(account: Address, wei: bigint): void;
   /** Lets time pass. Default: a block for every twelve seconds. */

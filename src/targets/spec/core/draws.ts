@@ -141,7 +141,9 @@ export class Draws {
     if (pool instanceof Range) {
       const suggestions = [pool.min, pool.max].map((bound) => BigInt.asUintN(256, bound));
       const type =
-        pool.min < 0n ? ({ kind: "int", bits: 256 } as const) : ({ kind: "uint", bits: 256, max: pool.max } as const);
+        pool.min < 0n
+          ? ({ kind: "int", bits: 256 } as const)
+          : ({ kind: "uint", bits: 256, min: pool.min, max: pool.max } as const);
       return { ...row, index: 0, fixed: pool, param: { ...type, name, suggestions } };
     }
     model.addConstant(pool);

@@ -59,7 +59,12 @@ export class HandlerStep implements Step {
     this.script = script;
     this.stage = stage;
     this.draws = new Draws(script.inputs, definition);
-    this.action = { key: script.name, params: this.draws.params, weight: script.weight };
+    this.action = {
+      key: script.name,
+      params: this.draws.params,
+      weight: script.weight,
+      revertsByDesign: !!script.noChange,
+    };
     this.tally = new Tally(
       script.name,
       script.guards.map((guard) => guard.error),

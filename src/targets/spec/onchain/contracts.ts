@@ -1,7 +1,8 @@
 /** The objects through which a spec calls contracts. */
 
 import type { AbiFunction } from "abitype";
-import { type FunctionCoder, functionCoder } from "../../../chain/index.ts";
+import { type FunctionCoder, functionCoder } from "../../../chain/abi/coders.ts";
+import { fromHex, toHex } from "../../../chain/bytes.ts";
 import type { Address } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import { SpecError } from "../core/errors.ts";
@@ -19,14 +20,17 @@ export interface Method {
 }
 
 /** Where a call goes, and what `as` and `payable` have said of it. */
-export interface Binding {
-  readonly artifact: Artifact;
+export interface Route {
   readonly address: Address;
   readonly sender?: Address;
   readonly value?: bigint;
 }
 
-export type Invoke = (binding: Binding, method: Method, args: unknown[]) => unknown;
+export interface Binding extends Route {
+  readonly artifact: Artifact;
+}
+
+export type Invoke = (route: Route, method: Method, args: unknown[]) => unknown;
 
 const BINDING = Symbol("binding");
 const functions = new WeakMap<object, { binding: Binding; overloads: readonly Method[] }>();
@@ -46,6 +50,25 @@ export function requireAddress(value: unknown, what: string): Address {
   const hint = typeof value === "object" && value !== null && BINDING in value ? " Use the contract's .address." : "";
   throw new SpecError(`${what} must be an address, but is ${hint ? "a contract" : String(value)}.${hint}`);
 }
+
+export function hexBytes(value: unknown): Uint8Array {
+  if (typeof value === "string" && value.length % 2 === 0 && /^0x[0-9a-fA-F]*$/.test(value)) return fromHex(value);
+  throw new SpecError(`Expected bytes in hex, as in "0x1234", but got ${String(value)}.`);
+}
+
+/** Takes calldata as it is, and gives the output as it is. */
+export const RAW_CALL: Method = {
+  coder: {
+    ...functionCoder("call(bytes) returns (bytes)"),
+    signature: "",
+    input: { encode: ([data]) => hexBytes(data), decode: (data) => [toHex(data)] },
+    output: { encode: ([data]) => hexBytes(data), decode: (data) => [toHex(data)] },
+  },
+  isView: false,
+  wordWriters: undefined,
+  toAbi: undefined,
+  fromAbi: undefined,
+};
 
 export class Contracts {
   private readonly prototypes = new Map<Artifact, object>();
@@ -110,8 +133,7 @@ export class Contracts {
 
   private callable(binding: Binding, overloads: readonly Method[]): (...args: unknown[]) => unknown {
     const { invoke } = this;
-    const call = (...args: unknown[]): unknown =>
-      invoke(binding, overloads.length === 1 ? overloads[0] : chooseOverload(overloads, args.length), args);
+    const call = (...args: unknown[]): unknown => invoke(binding, chooseOverload(overloads, args.length), args);
     functions.set(call, { binding, overloads });
     return call;
   }
@@ -130,7 +152,8 @@ export function methodOf(item: AbiFunction, enums: Enums): Method {
   };
 }
 
-function chooseOverload(overloads: readonly Method[], count: number): Method {
+export function chooseOverload(overloads: readonly Method[], count: number): Method {
+  if (overloads.length === 1) return overloads[0];
   const fitting = overloads.filter(({ coder }) => coder.item.inputs.length === count);
   if (fitting.length === 1) return fitting[0];
   const choices = overloads.map(({ coder }) => `["${coder.signature}"]`).join(" or ");

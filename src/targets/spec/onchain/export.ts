@@ -189,7 +189,7 @@ class SolidityWriter {
   /** Calldata whose arguments are all single words, in a form that can be read and edited. */
   private spelledOut(signature: string, data: string): string | undefined {
     const types = /\((.*)\)$/.exec(signature)?.[1].split(",").filter(Boolean) ?? [];
-    if (!types.every((type) => /^(u?int\d+|bytes32|address|bool)$/.test(type))) return undefined;
+    if (signature === "" || !types.every((type) => /^(u?int\d+|bytes32|address|bool)$/.test(type))) return undefined;
     const args = types.map((type, index) => {
       const digits = data.slice(10 + 64 * index, 74 + 64 * index);
       const value = BigInt(`0x${digits}`);

@@ -1,12 +1,12 @@
 /** The part of the spec API that acts on the chain. */
 
 import { AbiValueError, coderOf, toHex } from "../../../chain/index.ts";
-import type { Address } from "../../../evm/index.ts";
+import type { Address, Hex } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { OnChain } from "../api/spec.ts";
 import type { Definition } from "../core/definition.ts";
 import { SpecError } from "../core/errors.ts";
-import { Contracts, requireAddress } from "./contracts.ts";
+import { Contracts, RAW_CALL, requireAddress } from "./contracts.ts";
 import { convertEnum, enumConverter } from "./enums.ts";
 import { etherLocation, placeOf } from "./locations.ts";
 import { CALL_COST, type ChainSystem, SET_UP_GAS, TRANSACTION_GAS } from "./system.ts";
@@ -98,6 +98,11 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
         nameAfter(artifact.name, address);
       }
       return handleOf(artifact, address);
+    },
+
+    send(to, wei, data = "0x") {
+      const route = { address: requireAddress(to, "The recipient"), value: requireAmount(wei, "Ether") };
+      return system.invoke(route, RAW_CALL, [data]) as Hex;
     },
 
     wait(seconds: bigint, blocks?: bigint): void {

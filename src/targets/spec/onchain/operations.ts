@@ -7,7 +7,7 @@ import type { RawCall } from "../../subject.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation } from "../core/system.ts";
-import type { Binding, Method } from "./contracts.ts";
+import type { Method, Route } from "./contracts.ts";
 
 export type Operation =
   | ({ kind: "call"; text: string } & RawCall)
@@ -40,7 +40,7 @@ interface Recorder {
 
 export function describeCall(
   { chain, names }: Recorder,
-  { address }: Binding,
+  { address }: Route,
   { coder }: Method,
   args: unknown[],
 ): string {
@@ -50,7 +50,7 @@ export function describeCall(
 /** Of the call that the engine has just made. */
 export function recordCall(
   recorder: Recorder,
-  binding: Binding,
+  route: Route,
   method: Method,
   args: unknown[],
   succeeded: boolean,
@@ -60,10 +60,10 @@ export function recordCall(
   const { signature, input } = method.coder;
   const output = toHex(chain.evm.lane.output());
   const data = toHex(input.encode((method.toAbi?.(args) ?? args) as unknown[]));
-  const call = { from: binding.sender ?? recorder.sender, to: binding.address, data, succeeded };
-  const text = describeCall(recorder, binding, method, args);
+  const call = { from: route.sender ?? recorder.sender, to: route.address, data, succeeded };
+  const text = describeCall(recorder, route, method, args);
   if (recorder.phase !== "look" && (!method.isView || !succeeded)) {
-    recorder.operations?.push({ kind: "call", text, ...call, value: `${binding.value ?? 0n}`, signature });
+    recorder.operations?.push({ kind: "call", text, ...call, value: `${route.value ?? 0n}`, signature });
   }
   const answer =
     result instanceof Refusal

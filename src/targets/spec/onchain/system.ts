@@ -9,7 +9,7 @@ import type { Location } from "../api/contracts.ts";
 import { here, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation, Performance, System, Watch } from "../core/system.ts";
-import type { Binding, Method } from "./contracts.ts";
+import type { Method, Route } from "./contracts.ts";
 import { type Enums, enumsOf } from "./enums.ts";
 import { describeCall, type Operation, type Reading, recordCall } from "./operations.ts";
 import { Vocabulary } from "./vocabulary.ts";
@@ -83,17 +83,17 @@ export class ChainSystem implements System {
   }
 
   /** Calls a contract's function. A revert is thrown as a `Refusal`. */
-  readonly invoke = (binding: Binding, method: Method, args: unknown[]): unknown => {
+  readonly invoke = (route: Route, method: Method, args: unknown[]): unknown => {
     const { lane } = this.evm;
     const { coder, isView } = method;
     if (!isView) this.beforeTransaction(coder.name);
     let size: number;
     try {
-      size = this.wire.write(binding.sender ?? this.sender, binding.address, binding.value ?? 0n, method, args);
+      size = this.wire.write(route.sender ?? this.sender, route.address, route.value ?? 0n, method, args);
     } catch (error) {
       if (!(error instanceof AbiValueError)) throw error;
       throw new SpecError(
-        `${describeCall(this, binding, method, args)} does not fit ${coder.signature}: ${error.message}.`,
+        `${describeCall(this, route, method, args)} does not fit ${coder.signature}: ${error.message}.`,
       );
     }
     const gas = this.phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
@@ -104,10 +104,10 @@ export class ChainSystem implements System {
       ? this.wire.read(method, coder.selector, decodeResult)
       : this.wire.read(status, status, this.decodeRefusal);
     this.cost += lane.gasUsed + CALL_COST;
-    if (this.operations || this.readings) recordCall(this, binding, method, args, succeeded, result);
+    if (this.operations || this.readings) recordCall(this, route, method, args, succeeded, result);
     if (succeeded && !isView) this.afterTransaction();
     if (result instanceof Refusal)
-      this.refuse(result, this.phase === "call" ? "" : describeCall(this, binding, method, args));
+      this.refuse(result, this.phase === "call" ? "" : describeCall(this, route, method, args));
     return result;
   };
 

@@ -1,9 +1,17 @@
 /** Revert data and logs in a spec's terms, and back. */
 
 import type { AbiParameter } from "abitype";
-import { type Chain, coderOf, encodeError, encodePanic, keccak, signatureOf, toHex } from "../../../chain/index.ts";
+import {
+  AbiValueError,
+  type Chain,
+  coderOf,
+  encodeError,
+  encodePanic,
+  keccak,
+  signatureOf,
+  toHex,
+} from "../../../chain/index.ts";
 import { type Hex, type Log, Status } from "../../../evm/index.ts";
-import { ANY } from "../core/compare.ts";
 import { Refusal, type Site, SpecError } from "../core/errors.ts";
 import { type Enums, enumConverter } from "./enums.ts";
 
@@ -56,9 +64,13 @@ export class Vocabulary {
     const item = this.errors.get(error)?.find(({ inputs }) => inputs.length === args.length);
     if (!item) return { data: "0x", isWhole: false };
     const selector = toHex(keccak(signatureOf(item)).subarray(0, 4));
-    if (args.includes(ANY)) return { data: selector, isWhole: false };
-    const values = enumConverter(item.inputs, this.enums, "number")?.(args) ?? args;
-    return { data: `${selector}${toHex(coderOf(item.inputs).encode(values as unknown[])).slice(2)}`, isWhole: true };
+    try {
+      const values = enumConverter(item.inputs, this.enums, "number")?.(args) ?? args;
+      return { data: `${selector}${toHex(coderOf(item.inputs).encode(values as unknown[])).slice(2)}`, isWhole: true };
+    } catch (error) {
+      if (!(error instanceof AbiValueError)) throw error;
+      return { data: selector, isWhole: false };
+    }
   }
 
   events(logs: readonly Log[], name: string): unknown[][] {

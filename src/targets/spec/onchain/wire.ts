@@ -4,7 +4,8 @@
  */
 
 import type { AbiParameter } from "abitype";
-import { coderOf, readWord } from "../../../chain/index.ts";
+import { coderOf } from "../../../chain/abi/coders.ts";
+import { readWord } from "../../../chain/bytes.ts";
 import type { Address, Lane } from "../../../evm/index.ts";
 import { LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
 import type { Method } from "./contracts.ts";

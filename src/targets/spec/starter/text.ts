@@ -11,6 +11,7 @@ import { type Enums, enumsOf, membersOf } from "../onchain/enums.ts";
 import { type Deployment, TAKEN_NAMES } from "./deployments.ts";
 
 const LINE_WIDTH = 120;
+const WEI = "wei: range(0n, 10n ** 21n)";
 
 const ADVICE = `
 // These handlers only find failed asserts. To find more, replace mayRevert() with the reasons why a call must revert,
@@ -29,13 +30,16 @@ export function starterSpec(name: string, build: Build, deployments: readonly De
   const handlers = live.flatMap(({ artifact, variable }) => {
     const functions = artifact.abi.filter((item) => item.type === "function");
     const prefix = live.length > 1 ? `${artifact.name}.` : "";
-    return functions
+    const receives = artifact.abi.some((item) => item.type === "receive");
+    const plainTransfer = `s.handler("${prefix}receive")\n  .inputs({ ${WEI} })\n  .call(({ wei }) => s.send(${variable}.address, wei))\n  .mayRevert();`;
+    const own = functions
       .filter(({ stateMutability }) => stateMutability !== "view" && stateMutability !== "pure")
       .map((item) => {
         const isOverloaded = functions.some((other) => other !== item && other.name === item.name);
         const callee = isOverloaded ? `["${signatureOf(item)}"]` : `.${item.name}`;
         return handlerOf(prefix + (isOverloaded ? signatureOf(item) : item.name), item, variable, callee, taken, enums);
       });
+    return receives ? [...own, plainTransfer] : own;
   });
   const body = [
     'const users = s.actors("alice", "bob", "carol");',
@@ -82,7 +86,7 @@ function handlerOf(
     return `${name}: ${poolOf(input, enums)}`;
   });
   const isPayable = item.stateMutability === "payable";
-  if (isPayable) pools.push("wei: range(0n, 10n ** 21n)");
+  if (isPayable) pools.push(WEI);
   const inputs = `  .inputs({ ${pools.join(", ")} })`;
   const parameters = pools.length > 0 ? `{ ${[...names, ...(isPayable ? ["wei"] : [])].join(", ")} }` : "";
   return [
