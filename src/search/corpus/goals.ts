@@ -77,7 +77,7 @@ export class Goals {
       site: goal.site,
       tries,
       moved,
-      solve: (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.01) / ((1 + tries) * (1 + tries)),
+      solve: (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.04) / ((1 + tries) * (1 + tries)),
       climb: (varies ? (moved ? 0.3 : 1) : 0.02) / ((1 + climbs) * (1 + climbs)),
     }));
   }

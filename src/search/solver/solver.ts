@@ -23,6 +23,8 @@ const REPAIR_DEPTH = 3;
 const REPAIRS_IN_A_ROW = 5;
 
 export class Solver {
+  /** Some change, with its repairs, has moved the operands of the goal. */
+  movedGoal = false;
   private readonly bench: Bench;
   private readonly survey: Survey;
   /** The outcomes on the way to the goal. */
@@ -76,6 +78,7 @@ export class Solver {
         const steps = writeVariable(target.actions, start.steps, variable, next.value);
         const outcome = this.reach(steps, constraint, holding, depth);
         if (outcome?.reading.met) return outcome;
+        if (outcome && thorough) this.movedGoal ||= outcome.reading.error !== start.reading.error;
         if (outcome && magnitude(outcome.reading.error) < magnitude(nearest.reading.error)) nearest = outcome;
         next = proposals.next(outcome?.reading);
       }

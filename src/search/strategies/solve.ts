@@ -95,9 +95,13 @@ function pursue(
   const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, looksBack)];
   bench.allow(budget + variables.length);
   const survey = new Survey(bench, steps, variables);
-  if (survey.moves(site)) session.report.movedGoals.push(site);
-  bench.allow(survey.moves(site) || tries > 0 ? budget : 20);
-  return new Solver(bench, survey).solve(steps, constraint);
+  bench.allow(survey.moves(site) || tries > 0 ? budget : 50);
+  const solver = new Solver(bench, survey);
+  try {
+    return solver.solve(steps, constraint);
+  } finally {
+    if (survey.moves(site) || solver.movedGoal) session.report.movedGoals.push(site);
+  }
 }
 
 /**
