@@ -24,12 +24,15 @@ export function fuzzStore(body: string, args = ["--calls", "500"]) {
   return fuzz(storeSpec(body), args);
 }
 
-/** Checks a project's specs against the types that a run wrote, and returns the compiler's complaints. */
-export async function typeErrors(root: string): Promise<string> {
-  const paths = { cupel: [join(repository, "src/targets/spec/api/index.ts")] };
-  writeFiles(root, {
-    "tsconfig.json": JSON.stringify({ extends: "./.cupel/tsconfig.json", compilerOptions: { paths } }),
-  });
-  const { stdout, stderr } = await start(join(repository, "node_modules/.bin/tsc"), ["-p", root]).exited;
+export async function tsc(...args: string[]): Promise<string> {
+  const { stdout, stderr } = await start(join(repository, "node_modules/.bin/tsc"), args).exited;
   return stdout + stderr;
+}
+
+/** Checks a project's specs against the types that a run wrote, and by default against Cupel's sources. */
+export function typeErrors(root: string, declarations?: string): Promise<string> {
+  const paths = { cupel: [declarations ?? join(repository, "src/targets/spec/api/index.ts")] };
+  const compilerOptions = { paths, types: declarations ? [] : ["node"], skipLibCheck: !declarations };
+  writeFiles(root, { "tsconfig.json": JSON.stringify({ extends: "./.cupel/tsconfig.json", compilerOptions }) });
+  return tsc("-p", root);
 }

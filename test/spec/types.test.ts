@@ -1,11 +1,11 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { fuzz, writeFiles } from "../support/index.ts";
-import { storeSpec, typeErrors } from "./support.ts";
+import { fuzz, repository, tempProject, writeFiles } from "../support/index.ts";
+import { storeSpec, tsc, typeErrors } from "./support.ts";
 
 // Each line after @ts-expect-error must be refused, and all the others accepted.
 const CASES = `
-import { type Address, ANY, arbitrary, equal, type Hex, range, spec } from "cupel";
+import { type Address, ANY, arbitrary, encodeCall, equal, type Hex, range, spec } from "cupel";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 const is = <Expected>() => <Actual>(_: Actual, ...__: Same<Actual, Expected> extends true ? [] : [never]) => true;
@@ -50,6 +50,8 @@ spec("types", (s) => {
   store.setLo(1n);
   // @ts-expect-error: argument
   store.setLow(1);
+  // @ts-expect-error: argument of an encoded call
+  encodeCall(store.setLow, alice);
   // @ts-expect-error: enum member
   store.price(1n, "Angry");
   // @ts-expect-error: variable
@@ -88,5 +90,8 @@ test("right names and values are accepted, and wrong ones are not", async () => 
   expect((await fuzz(spec, ["--calls", "10"])).status).toBe(0);
   const root = dirname(spec);
   writeFiles(root, { "types.cupel.ts": CASES });
-  expect(await typeErrors(root)).toBe("");
+  // The declarations as they are shipped, in a project that has no types for Node.
+  const shipped = tempProject({ "package.json": '{ "type": "module" }' });
+  await tsc("-p", join(repository, "tsconfig.types.json"), "--outDir", shipped, "--noCheck");
+  expect(await typeErrors(root, join(shipped, "index.entry.d.ts"))).toBe("");
 });

@@ -31,7 +31,10 @@ export function summarize(
   properties: readonly Property[],
   counters: Record<string, number>,
 ): Summary {
-  const handlers = steps.map((step) => step.summarize(counters));
+  const handlers = steps.map((step) => ({
+    ...step.summarize(counters),
+    ...(!step.canSucceed && { mustRevert: true }),
+  }));
   const counted = Object.keys(counters).filter((key) => key.startsWith(WARNING));
   const summary: Summary = {
     handlers,
