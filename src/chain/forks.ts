@@ -2,6 +2,7 @@
 
 import type { StateSource } from "../evm/index.ts";
 import { type Fork, type ForkPlan, openFork } from "../fork/index.ts";
+import { InputError } from "../support/errors.ts";
 import { type Chain, type CheatCall, CheatError } from "./index.ts";
 
 /** Answers are only recorded up to a limit, so a flood of empty ones could hide one that matters. */
@@ -83,5 +84,8 @@ export function enableForks(chain: Chain, plan: ForkPlan): () => void {
   if (initial !== undefined) select(initial);
   return () => {
     settled = true;
+    if (plan.required && active === undefined) {
+      throw new InputError(`Block ${plan.block} is to be forked, but nothing names the chain. Pass --fork URL.`);
+    }
   };
 }

@@ -128,6 +128,12 @@ describe("--fork", () => {
     expect([late.status, late.stderr]).toEqual([2, expect.stringContaining("it has no block 9999")]);
   });
 
+  test("a block without a chain is an error, not a local run", async () => {
+    const source = `${HEADER}contract Harness { function f() public {} function echidna_ok() public returns (bool) { return true; } }`;
+    const result = await run(tempProject({ "Harness.sol": source }), ["--fork-block", "5"]);
+    expect([result.status, result.stderr]).toEqual([2, expect.stringContaining("Pass --fork URL")]);
+  });
+
   test("retries rate limits, server errors and dropped connections", async () => {
     const faults = [[429, {}], "drop", [503, "<html>"], [200, { error: { code: -32005, message: "slow down" } }]];
     interfere = (call) => call.method === "eth_getStorageAt" && faults.shift();
