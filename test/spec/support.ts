@@ -32,7 +32,7 @@ export async function tsc(...args: string[]): Promise<string> {
 /** Checks a project's specs against the types that a run wrote, and by default against Cupel's sources. */
 export function typeErrors(root: string, declarations?: string): Promise<string> {
   const paths = { cupel: [declarations ?? join(repository, "src/targets/spec/api/index.ts")] };
-  const compilerOptions = { paths, types: declarations ? [] : ["node"], skipLibCheck: !declarations };
+  const compilerOptions = { paths, types: ["node"], skipLibCheck: !declarations };
   writeFiles(root, { "tsconfig.json": JSON.stringify({ extends: "./.cupel/tsconfig.json", compilerOptions }) });
   return tsc("-p", root);
 }

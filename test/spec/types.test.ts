@@ -90,7 +90,7 @@ test("right names and values are accepted, and wrong ones are not", async () => 
   expect((await fuzz(spec, ["--calls", "10"])).status).toBe(0);
   const root = dirname(spec);
   writeFiles(root, { "types.cupel.ts": CASES });
-  // The declarations as they are shipped, in a project that has no types for Node.
+  // The declarations as they are shipped.
   const shipped = tempProject({ "package.json": '{ "type": "module" }' });
   await tsc("-p", join(repository, "tsconfig.types.json"), "--outDir", shipped, "--noCheck");
   expect(await typeErrors(root, join(shipped, "index.entry.d.ts"))).toBe("");

@@ -16,6 +16,7 @@ export interface Property {
   readonly site: Site;
   /** Since the counters were last drained. */
   checks: number;
+  lastStep: number;
 }
 
 /** A function of the spec that answers for a property. */
@@ -46,7 +47,7 @@ export class Definition {
   /** Finds or makes the property of a label. */
   property(label: string, site: Site = here()): Property {
     const [id, description] = splitLabel(label, "ESAU-10: Both mappings record the pair");
-    const property = this.properties.get(id) ?? { id, description, site, checks: 0 };
+    const property = this.properties.get(id) ?? { id, description, site, checks: 0, lastStep: -1 };
     if (description && property.description && description !== property.description) {
       throw new SpecError(`${id} already stands for "${property.description}". Use another id, or the id alone.`, site);
     }

@@ -212,7 +212,9 @@ export class HandlerStep implements Step {
         const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
         const got = this.stage.definition.names.show(answer);
         throw new SpecError(
-          `The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`,
+          this.script.noChange && index === guards.length - 1
+            ? `The gate's option \`args\` must return ${wanted}.`
+            : `The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`,
           guard.site,
         );
       }
@@ -229,7 +231,7 @@ export class HandlerStep implements Step {
     const got = (): string =>
       refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded";
     if (!prediction) {
-      mustSucceed.checks++;
+      judge.count(mustSucceed);
       if (!refusal || (mayRevert && refusal.error !== FAILED_ASSERT)) return;
       judge.fail(mustSucceed, name, site, () => ({
         detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
@@ -238,8 +240,8 @@ export class HandlerStep implements Step {
       return;
     }
     const { guard, args } = prediction;
-    mustRevert.checks++;
-    if (refusal && rightError !== mustRevert) rightError.checks++;
+    judge.count(mustRevert);
+    if (refusal) judge.count(rightError);
     if (refusal && (guard.error === "*" || (guard.error === refusal.error && matches(refusal.args, args)))) return;
     // One fault can give many wrong errors, but each guard that lets a call through is a fault of its own.
     const where = refusal ? name : `${name} past ${guard.error}`;
@@ -250,12 +252,12 @@ export class HandlerStep implements Step {
   }
 
   private judgeChanges(property: Property, site: Script["site"], allowed: readonly Location[]): void {
-    const { judge, system } = this.stage;
-    property.checks++;
+    const { judge, system, definition } = this.stage;
+    judge.count(property);
     const change = system.strayChange(allowed, site);
     if (!change) return;
     judge.fail(property, this.script.name, site, () => ({
-      detail: `${this.script.name} changed ${change.text}.`,
+      detail: `${this.script.name} changed ${definition.names.relabel(change.text)}.`,
       evidence: { kind: "change", change },
     }));
   }

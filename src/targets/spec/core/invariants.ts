@@ -46,7 +46,7 @@ export class Invariants {
     for (const watched of this.all) {
       if (watched.brokenFromStart) continue;
       if (changed && (!watched.held || watched.watch.stale)) this.evaluate(watched);
-      else watched.rule.property.checks++;
+      else this.stage.judge.count(watched.rule.property);
     }
   }
 

@@ -38,6 +38,7 @@ export class Judge {
   /** The call should have been refused, so the model has not followed it and nothing can be held against that. */
   diverged = false;
   muted: ReadonlySet<string> = new Set();
+  private step = 0;
   private readonly system: System;
   private readonly names: Names;
 
@@ -48,8 +49,15 @@ export class Judge {
 
   beginStep(): void {
     if (this.breaches.length > 0) this.breaches = [];
+    this.step++;
     this.failed = false;
     this.diverged = false;
+  }
+
+  /** Once in a step, however many rules share the property. */
+  count(property: Property): void {
+    if (property.lastStep !== this.step) property.checks++;
+    property.lastStep = this.step;
   }
 
   /** `where` tells apart failures of one property. */
@@ -64,7 +72,7 @@ export class Judge {
 
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */
   check(rule: Rule<unknown>, where: string, run: () => unknown): boolean {
-    rule.property.checks++;
+    this.count(rule.property);
     if (answerOf(rule, run) === true) return true;
     this.fail(rule.property, where, rule.site, () => this.explain(rule, run));
     return false;
