@@ -16,7 +16,7 @@ export interface Check extends Suspect {
   selector: number;
   description: string | undefined;
   watch: Watch;
-  /** It called a cheatcode, whose answer no watch can vouch for. */
+  /** It may have called an unknown cheatcode. Those calls are counted, so none may depend on a watch. */
   volatile: boolean;
   /** What it last said. */
   answered: boolean;
@@ -79,6 +79,7 @@ export class Checker {
    * succeeded, so a short sequence that fails them proves nothing.
    */
   readonly demanding: readonly Check[];
+  readonly unsupported = new Map<string, number>();
   private readonly chain: Chain;
   private readonly lane: Lane;
   private readonly judge: Judge;
@@ -101,11 +102,6 @@ export class Checker {
       this.evaluate(check);
       return judge.failed;
     });
-  }
-
-  expire(): void {
-    this.chain.evm.expireWatches();
-    for (const check of this.all) check.volatile = false;
   }
 
   /**
@@ -151,18 +147,13 @@ export class Checker {
     writeSmall(words, lane.value, 0);
     words[(lane.inputEnd >>> 2) - 1] = check.selector;
 
-    // A cheatcode may set DSTest's flag, which has to be read before the writes are dropped.
-    const before = check.volatile ? state.snapshot() : -1;
+    const before = state.snapshot();
     this.chain.cheats.lastFailure = undefined;
     check.watch.begin();
-    const status = before >= 0 ? lane.call(4, this.gas) : lane.peek(4, this.gas);
+    const status = lane.call(4, this.gas);
     check.watch.end();
-    check.volatile = lane.calledHost;
     check.gas = lane.gasUsed;
-    if (check.volatile && before < 0) {
-      this.evaluate(check);
-      return;
-    }
+    check.volatile = lane.calledHost && this.collectUnsupported();
 
     if (check.role === "objective") {
       check.answered = status === Status.Success && lane.outputSize >= 32;
@@ -174,6 +165,14 @@ export class Checker {
       check.answered = judge.check(check, check.role, status);
       check.failures = judge.failures.length > earlier ? judge.failures.slice(earlier) : NONE;
     }
-    if (before >= 0) state.restore(before);
+    // Only now, since the judge has to see DSTest's flag.
+    state.restore(before);
+  }
+
+  /** Takes over the chain's count of calls to unknown cheatcodes. Returns whether there were any. */
+  collectUnsupported(): boolean {
+    const counts = Object.entries(this.chain.cheats.drainUnsupported());
+    for (const [name, count] of counts) this.unsupported.set(name, (this.unsupported.get(name) ?? 0) + count);
+    return counts.length > 0;
   }
 }

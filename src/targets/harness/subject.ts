@@ -145,7 +145,7 @@ export class HarnessSubject implements Subject {
         this.world.checker.evaluate(check);
         for (const [word, input] of this.evm.preimages()) preimages.set(word, input);
       }
-      this.world.checker.expire();
+      this.evm.expireWatches();
       return preimages;
     });
     return this.preimages?.get(hash);
@@ -174,7 +174,7 @@ export class HarnessSubject implements Subject {
   beginBatch(knownFailures: readonly string[]): void {
     this.world.judge.mute(knownFailures);
     this.world.monitor?.beginBatch(knownFailures);
-    this.world.checker.expire();
+    this.evm.expireWatches();
   }
 
   learn(features: ArrayLike<number>): void {
@@ -184,23 +184,24 @@ export class HarnessSubject implements Subject {
   /** A check that is skipped would not report its edges again. */
   forget(features: ArrayLike<number>): void {
     this.coverage.forget(features);
-    this.world.checker.expire();
+    this.evm.expireWatches();
   }
 
   forgetAll(): void {
     this.coverage.forgetAll();
-    this.world.checker.expire();
+    this.evm.expireWatches();
   }
 
   drainCounters(): Record<string, number> {
     const counters = this.tally.drain();
-    for (const check of this.world.checker.all) {
+    const { checker } = this.world;
+    for (const check of checker.all) {
       if (check.count > 0) counters[counterNames.check(check.key)] = check.count;
       check.count = 0;
     }
-    for (const [name, count] of Object.entries(this.chain.cheats.drainUnsupported())) {
-      counters[counterNames.cheatcode(name)] = count;
-    }
+    checker.collectUnsupported();
+    for (const [name, count] of checker.unsupported) counters[counterNames.cheatcode(name)] = count;
+    checker.unsupported.clear();
     this.world.monitor?.drainCounters(counters);
     return counters;
   }
@@ -256,7 +257,7 @@ export class HarnessSubject implements Subject {
 
   /** Runs from set-up with nothing muted, and leaves no trace in what the search knows. */
   private aside<T>(run: () => T): T {
-    const { judge, checker } = this.world;
+    const { judge } = this.world;
     const muted = judge.mute([]);
     this.reset();
     this.begin(false);
@@ -266,7 +267,7 @@ export class HarnessSubject implements Subject {
       this.coverage.forget(this.coverage.fresh.slice(0, this.coverage.count));
       this.reset();
       judge.mute(muted);
-      checker.expire();
+      this.evm.expireWatches();
     }
   }
 
