@@ -2,7 +2,14 @@
 
 import { chooseAssertion } from "../../assertions/choice.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
-import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../../project/index.ts";
+import {
+  buildProject,
+  findArtifact,
+  isNamedBy,
+  listContracts,
+  type Outline,
+  type Project,
+} from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { campaignsOf, foundryConfigOf, type RunSettings } from "./campaigns.ts";
 import type { Dialect } from "./dialects.ts";
@@ -46,11 +53,17 @@ const PEERS: Record<Exclude<Dialect, "combined">, string> = {
 /** Finds the harnesses, compiles what they need and no more, and applies their configs. */
 export async function planHarnesses(project: Project, request: HarnessRequest = {}): Promise<HarnessPlans> {
   const { configs } = project;
-  const outlines = await listContracts(project);
-  const wanted = [...new Set(request.contracts)].map((name) => {
-    const [, contract, suffix] = /^(.*?)(?:\.(?!sol$)([\w$]+))?$/s.exec(name) as RegExpExecArray;
-    return { candidate: namedCandidate(contract, outlines, configs), suffix };
-  });
+  const names = [...new Set(request.contracts)].map(
+    (name) => /^(.*?)(?:\.(?!sol$)([\w$]+))?$/s.exec(name) as RegExpExecArray,
+  );
+  const outlines = await outlinesFor(
+    project,
+    names.map(([, contract]) => contract),
+  );
+  const wanted = names.map(([, contract, suffix]) => ({
+    candidate: namedCandidate(contract, outlines, configs),
+    suffix,
+  }));
   const notes: string[] = [];
   const found =
     wanted.length > 0
@@ -112,6 +125,15 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   const planned = [...harnesses.values()];
   const used = [...dialects].flatMap((dialect) => describeRules(project, dialect, planned));
   return { harnesses: planned, notes: [...new Set([...used, ...notes])] };
+}
+
+/** A harness that is named may lie outside the folders that the project builds, as those of audits often do. */
+async function outlinesFor(project: Project, names: readonly string[]): Promise<Outline[]> {
+  const inScope = await listContracts(project);
+  const missing = names.filter((name) => !inScope.some((outline) => isNamedBy(outline, name)));
+  if (missing.length === 0) return inScope;
+  const everywhere = await listContracts({ ...project, scope: "." });
+  return [...inScope, ...everywhere.filter((outline) => missing.some((name) => isNamedBy(outline, name)))];
 }
 
 function planName(outline: Outline, outlines: readonly Outline[]): string {
