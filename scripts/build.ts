@@ -1,8 +1,12 @@
-/** Builds the kernel, and bundles every `src/**\/NAME.entry.ts` into `dist/NAME.js`. */
+/** Builds the kernel and the interpreters, and bundles every `src/**\/NAME.entry.ts` into `dist/NAME.js`. */
 
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { interpreterName } from "../src/evm/built-modules.ts";
+import { generateInterpreter } from "../src/evm/compiler/interpreter.ts";
+import { VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING } from "../src/evm/layout.ts";
+import { FORKS, opcodesOf } from "../src/evm/opcodes.ts";
 import { buildKernel } from "./build-kernel.ts";
 import { digestOf, filesUnder } from "./sources.ts";
 
@@ -31,5 +35,10 @@ await build({
   logLevel: "warning",
 });
 await buildKernel();
+for (const fork of FORKS) {
+  for (const variant of [VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING]) {
+    writeFileSync(`dist/${interpreterName(fork, variant)}.wasm`, generateInterpreter(opcodesOf(fork), variant));
+  }
+}
 // Queue workers refuse batches from any other build.
 writeFileSync("dist/source-digest.txt", digestOf(sources));

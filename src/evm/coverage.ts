@@ -3,7 +3,7 @@
 import type { Heap } from "./heap.ts";
 import type { Kernel } from "./kernel-instance.ts";
 import * as layout from "./layout.ts";
-import { COMPARISON_COUNT, FRESH_COUNT, SEEN } from "./layout.ts";
+import { COMPARISON_COUNT, FRESH_COUNT, SEEN, SEEN_PAGE_BITS, SEEN_PAGES } from "./layout.ts";
 
 export class Coverage {
   /** Features first seen since `clear`: the first `count` entries. */
@@ -59,7 +59,11 @@ export class Coverage {
 
   #mark(features: ArrayLike<number>, seen: number): void {
     const { bytes } = this.#heap;
-    for (let index = 0; index < features.length; index++) bytes[SEEN + (features[index] & 0xffffff)] = seen;
+    for (let index = 0; index < features.length; index++) {
+      const feature = features[index] & 0xffffff;
+      bytes[SEEN + feature] = seen;
+      bytes[SEEN_PAGES + (feature >> SEEN_PAGE_BITS)] = 1;
+    }
   }
 
   learn(features: ArrayLike<number>): void {
@@ -72,7 +76,12 @@ export class Coverage {
   }
 
   forgetAll(): void {
-    this.#heap.bytes.fill(0, SEEN, SEEN + 4 * layout.FEATURE_RANGE);
+    const { bytes } = this.#heap;
+    for (let page = 0; page < (4 * layout.FEATURE_RANGE) >> SEEN_PAGE_BITS; page++) {
+      if (bytes[SEEN_PAGES + page] === 0) continue;
+      bytes.fill(0, SEEN + (page << SEEN_PAGE_BITS), SEEN + ((page + 1) << SEEN_PAGE_BITS));
+      bytes[SEEN_PAGES + page] = 0;
+    }
     this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
   }
 }

@@ -1,8 +1,6 @@
 /** Loads the kernel, and types what it exports and imports. Addresses in its memory are numbers. */
 
-import { readFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
-import { packageFile } from "../support/package-files.ts";
+import { builtModule } from "./built-modules.ts";
 
 export interface Kernel {
   table: WebAssembly.Table;
@@ -51,22 +49,8 @@ export interface KernelHost {
   exhausted(region: number): void;
 }
 
-/**
- * How much a function runs before V8 optimises it. That takes about as long as a trace needs for 100,000 runs, and
- * V8's default would spend it on nearly every trace.
- */
-const TIERING_BUDGET = 40_000_000;
-
-function loadKernel(): WebAssembly.Module {
-  setFlagsFromString(`--wasm-tiering-budget=${TIERING_BUDGET}`);
-  return new WebAssembly.Module(readFileSync(packageFile("dist/kernel.wasm")));
-}
-
-let module: WebAssembly.Module | undefined;
-
 export function instantiateKernel(memory: WebAssembly.Memory, host: KernelHost): Kernel & WebAssembly.Exports {
-  module ??= loadKernel();
-  const { exports } = new WebAssembly.Instance(module, { env: { memory }, host: { ...host } });
+  const { exports } = new WebAssembly.Instance(builtModule("kernel"), { env: { memory }, host: { ...host } });
   const kernel = exports as Kernel & WebAssembly.Exports;
   kernel.initialize();
   return kernel;

@@ -367,6 +367,9 @@ export const CELL_BUCKETS = KECCAK_MEMO + 2 * MIB;
 export const CELL_BUCKET_BITS = 17;
 export const LANE_INPUT_END = CELL_BUCKETS + 2 * MIB;
 export const LANE_INPUT_LIMIT = 1 * MIB;
+/** A byte for each page of SEEN that was written, so that forgetting everything touches no other. */
+export const SEEN_PAGES = LANE_INPUT_END + 512 * KIB;
+export const SEEN_PAGE_BITS = 12;
 export const SEEN = LANE_INPUT_END + 1 * MIB;
 export const FRESH = SEEN + 4 * FEATURE_RANGE;
 export const WARM_LIST = FRESH + 4 * FRESH_LIMIT;

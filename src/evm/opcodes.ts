@@ -121,7 +121,7 @@ export interface Opcode extends Facts {
 /** Indexed by byte; `undefined` where the fork defines nothing. */
 export type OpcodeTable = readonly (Opcode | undefined)[];
 
-const FORKS: readonly Fork[] = ["cancun", "prague", "osaka"];
+export const FORKS: readonly Fork[] = ["cancun", "prague", "osaka"];
 
 export function forkIncludes(fork: Fork, since: Fork): boolean {
   return FORKS.indexOf(fork) >= FORKS.indexOf(since);

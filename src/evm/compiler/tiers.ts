@@ -1,10 +1,10 @@
 /** Keeps the interpreter and the compiled traces of each variant, and decides when to compile. */
 
+import { builtModule, interpreterName } from "../built-modules.ts";
 import * as layout from "../layout.ts";
 import { type OpcodeTable, opcodesOf } from "../opcodes.ts";
 import type { EvmOptions, Fork } from "../types.ts";
 import { Batch } from "./batch.ts";
-import { generateInterpreter } from "./interpreter.ts";
 import { Template } from "./template.ts";
 
 const HOT_HEAT = 200;
@@ -15,8 +15,6 @@ const FUEL_GROWTH = 1.4;
 const FUEL_LIMIT = 4_000_000;
 /** In Node 20 each instance has its own copy of the table, so past this many everything starts afresh. */
 const MODULE_LIMIT = 64;
-
-const interpreters = new Map<string, WebAssembly.Module>();
 
 interface Generation {
   table: WebAssembly.Table;
@@ -62,9 +60,7 @@ export class Tiers {
   }
 
   #start(variant: number): Generation {
-    const key = `${this.#fork} ${variant}`;
-    const module = interpreters.get(key) ?? new WebAssembly.Module(generateInterpreter(this.#opcodes, variant));
-    interpreters.set(key, module);
+    const module = builtModule(interpreterName(this.#fork, variant));
     const { memory, entries, functions } = this.#linkage;
     const table = new WebAssembly.Table({ element: "anyfunc", initial: 1 });
     // The interpreter has the same imports as the traces, but defines this one.

@@ -13,6 +13,8 @@ import {
   OPERANDS,
   RECORD_COMPARISONS,
   SEEN,
+  SEEN_PAGE_BITS,
+  SEEN_PAGES,
   WORD,
 } from "../layout";
 import { hasOption } from "./cells";
@@ -23,6 +25,7 @@ export function addFeature(feature: i32): void {
   const count = load<i32>(FRESH_COUNT);
   if (load<u8>(SEEN + feature) !== 0 || count === FRESH_LIMIT) return;
   store<u8>(SEEN + feature, 1);
+  store<u8>(SEEN_PAGES + (feature >> SEEN_PAGE_BITS), 1);
   store<i32>(FRESH + 4 * count, feature);
   store<i32>(FRESH_COUNT, count + 1);
 }
