@@ -50,6 +50,7 @@ export class Transaction {
   readonly #records: number[] = [];
   readonly #frameIndices: number[] = [];
   readonly #survived: boolean[] = [];
+  #isOpen = false;
   #frames: Frame[] | undefined;
   #calls: RecordedCall[] | undefined;
   #logs: Log[] | undefined;
@@ -64,9 +65,13 @@ export class Transaction {
   begin(): void {
     this.#evm.record(EVERYTHING);
     this.before = this.#evm.state.snapshot();
+    this.#isOpen = true;
   }
 
+  /** Only the first call after `begin` counts. */
   end(): void {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
     const words = this.#words;
     const survived = this.#survived;
     let count = 0;
@@ -134,7 +139,7 @@ export class Transaction {
       const id = calls.length;
       const isCall = id < this.callCount && this.#frameIndices[id] === index;
       nearestCall[index] = isCall ? id : parentId;
-      if (isCall) calls.push({ ...frame, id, parentId });
+      if (isCall) calls.push(Object.assign(frame, { id, parentId }));
     }
     this.#calls = calls;
     return calls;
