@@ -13,11 +13,12 @@ import {
   WRITE_SITE,
 } from "../layout";
 import { addFeature } from "./coverage";
-import { addSituation, noteTraits, PLAIN_SLOTS } from "./situations";
+import { addSituation, isSmall, noteTraits, PLAIN_SLOTS } from "./situations";
 import { bitLength, fitsLimb, isLess, mix } from "./words";
 
 /** Counters and stages below this are each their own kind. */
 const SMALL_VALUE = 32;
+const ENUM_VALUE = 6;
 
 /** The byte in which the words differ, or -1 if they differ in several. */
 function onlyChangedByte(before: i32, after: i32): i32 {
@@ -33,9 +34,13 @@ function onlyChangedByte(before: i32, after: i32): i32 {
 }
 
 function kindOfWrite(before: i32, after: i32): i32 {
-  // A change within one byte may be a packed field, whatever the rest of the slot holds.
+  // A change within one byte may be a packed field. Beside large ones, only a flag or an enum is told from an amount.
   const byte = onlyChangedByte(before, after);
-  if (byte >= 0 && i32(load<u8>(after + byte)) < SMALL_VALUE) return 256 * (byte + 1) + load<u8>(after + byte);
+  if (byte >= 0) {
+    const value = i32(load<u8>(after + byte));
+    const limit = isSmall(before) && isSmall(after) ? SMALL_VALUE : ENUM_VALUE;
+    if (max(value, load<u8>(before + byte)) < limit) return 256 * (byte + 1) + value;
+  }
   return 2 * ((bitLength(after) + 15) >> 4) + i32(isLess(before, after));
 }
 

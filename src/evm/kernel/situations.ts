@@ -31,7 +31,7 @@ function has(trait: i32): bool {
 }
 
 /** One byte, or packed fields that are each below 32. */
-function isSmall(word: i32): bool {
+export function isSmall(word: i32): bool {
   const bits = load<u64>(word) | load<u64>(word, 8) | load<u64>(word, 16) | load<u64>(word, 24);
   return (u32(bits | (bits >> 32)) & 0xe0e0e0e0) === 0 || (bits < 256 && fitsLimb(word));
 }

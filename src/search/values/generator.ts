@@ -22,6 +22,9 @@ export class Generator {
   private out = new Step(0, NO_CALLS);
   private source: Uint32Array = NO_CALLS;
   private sourceAt = 0;
+  /** How many values to copy before the next change; negative for no changes. */
+  private untilChange = -1;
+  private longestGap = 0;
 
   constructor(actions: readonly Action[], random: Random, given: Values) {
     this.actions = actions;
@@ -40,8 +43,9 @@ export class Generator {
     const shapes = this.begin(original.action, into);
     this.source = original.words;
     this.sourceAt = 0;
-    const rate = (changes * LIMBS) / Math.max(original.size, LIMBS);
-    for (let index = 0; index < shapes.length; index++) this.copy(shapes[index], rate);
+    this.longestGap = changes === 0 ? 0 : Math.ceil((2 * original.size) / (changes * LIMBS));
+    this.untilChange = changes === 0 ? -1 : this.random.index(Math.ceil(original.size / (changes * LIMBS)));
+    for (let index = 0; index < shapes.length; index++) this.copy(shapes[index]);
   }
 
   private begin(action: number, into: Step): readonly Shape[] {
@@ -125,15 +129,16 @@ export class Generator {
     return text ? 0x20 + this.random.index(95) : this.random.bits() & 255;
   }
 
-  /** Copies one value from the source, changing each of its parts at this rate. */
-  private copy(shape: Shape, rate: number): void {
+  /** Copies one value from the source, changing a part now and then. */
+  private copy(shape: Shape): void {
     const { random, out } = this;
     if (shape.form === Form.Tuple || (shape.form === Form.Array && shape.count >= 0)) {
       const count = shape.form === Form.Tuple ? shape.members.length : shape.count;
-      for (let index = 0; index < count; index++) this.copy(shape.members[index % shape.members.length], rate);
+      for (let index = 0; index < count; index++) this.copy(shape.members[index % shape.members.length]);
       return;
     }
-    const changes = rate > 0 && random.chance(rate);
+    const changes = this.untilChange-- === 0;
+    if (changes) this.untilChange = random.index(this.longestGap);
     const at = this.copyWords(1);
     const count = out.words[at];
     if (shape.form < Form.Bytes) {
@@ -142,13 +147,13 @@ export class Generator {
       return;
     }
     if (shape.form === Form.Array) {
-      this.copyElements(shape, at, changes, rate);
+      this.copyElements(shape, at, changes);
       return;
     }
-    if (shape.form === Form.Union) this.copy(shape.members[count], rate);
+    if (shape.form === Form.Union) this.copy(shape.members[count]);
     else {
       const data = this.copyWords(dataLimbs(count) / LIMBS);
-      if (count > 0 && random.chance(2 * rate)) {
+      if (count > 0 && this.longestGap > 0 && random.index(2) === 0) {
         writeByte(out.words, data, random.index(count), this.drawByte(shape.form === Form.Text));
       }
     }
@@ -159,7 +164,7 @@ export class Generator {
   }
 
   /** A change drops an element, adds one, or both. */
-  private copyElements(shape: Shape, lengthAt: number, changes: boolean, rate: number): void {
+  private copyElements(shape: Shape, lengthAt: number, changes: boolean): void {
     const { random, out } = this;
     const count = out.words[lengthAt];
     const way = changes ? 1 + random.index(3) : 0;
@@ -172,7 +177,7 @@ export class Generator {
       }
       if (index === count) break;
       const start = out.size;
-      this.copy(shape.members[0], rate);
+      this.copy(shape.members[0]);
       if (index === dropped) {
         out.size = start;
         out.words[lengthAt]--;
