@@ -13,7 +13,7 @@ import type { Subject } from "../targets/subject.ts";
 import { describeFinding } from "./describe.ts";
 import { regressionsFolder } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
-import type { PlannedTarget, Workspace } from "./workspace.ts";
+import { type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
 
 export interface ReplayedCase {
   report: CaseReport;
@@ -40,7 +40,7 @@ export async function replayCases(
   options: ReplayOptions = {},
 ): Promise<ReplayedCase[]> {
   const cases: ReplayedCase[] = [];
-  const groups = new Map<PlannedTarget, (ReplayedCase & { record: FindingRecord })[]>();
+  const groups: { target: PlannedTarget; seed: string; members: (ReplayedCase & { record: FindingRecord })[] }[] = [];
   const fail = ({ report }: ReplayedCase, cause: string, isStale = false): void => {
     const message = withoutRoot(cause, run.root);
     Object.assign(report, { status: "error", message });
@@ -65,18 +65,19 @@ export async function replayCases(
     };
     cases.push(replayed);
     try {
-      const planned = options.targetOf?.(record) ?? (await workspace.targetOf(record));
-      const target = workspace.seeded(planned, BigInt(record.seed));
-      groups.set(target, [...(groups.get(target) ?? []), replayed]);
+      const target = options.targetOf?.(record) ?? (await workspace.targetOf(record));
+      const group = groups.find((other) => other.target === target && other.seed === record.seed);
+      if (group) group.members.push(replayed);
+      else groups.push({ target, seed: record.seed, members: [replayed] });
     } catch (error) {
       refuse(replayed, error);
     }
   }
 
-  for (const [target, group] of groups) {
+  for (const { target, seed, members } of groups) {
     // A subject of their own, so that nothing that cases leave in it can feed the search.
-    const opening = openSubject(target.plan);
-    for (const replayed of group) {
+    const opening = openSubject(planFor(target, BigInt(seed), { replaying: true }));
+    for (const replayed of members) {
       try {
         const subject = await opening;
         if (subject.skipped !== undefined) {

@@ -15,7 +15,7 @@ import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, withConfig } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { addError, statusOf } from "./problems.ts";
-import { type Planned, type PlannedTarget, Workspace } from "./workspace.ts";
+import { type Planned, type PlannedTarget, planFor, Workspace } from "./workspace.ts";
 
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
 export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Run> {
@@ -194,7 +194,7 @@ async function fuzzProject(
       continue;
     }
     listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });
-    const seeded = workspace.seeded(target, BigInt(seed));
+    const seeded = { ...target, plan: planFor(target, BigInt(seed)) };
     const fuzzed = await fuzzTarget(context, seeded, entry);
     if (fuzzed) await outputs.collect(run, seeded, fuzzed);
   }

@@ -40,7 +40,6 @@ export class Workspace {
   readonly listener: RunListener;
   readonly #access: Access;
   readonly #planned = new Map<string, Promise<Planned>>();
-  readonly #seeded = new Map<PlannedTarget, Map<bigint, PlannedTarget>>();
 
   constructor(project: Project, access: Access) {
     this.project = project;
@@ -77,18 +76,14 @@ export class Workspace {
   /** The target that a record was found in, set up as it was then. */
   async targetOf({ setup, target }: FindingRecord): Promise<PlannedTarget> {
     const { targets, errors } = await this.plan(setup, { names: [target] });
-    const found = targets.find(({ plan }) => plan.name === target);
+    const isIt = ({ plan }: PlannedTarget): boolean => plan.name === target;
+    let found = targets.find(isIt);
+    // A contract stops looking like a harness when its last assertion is fixed, but it can still be named.
+    if (!found && errors.length === 0 && !setup.contracts && !SPEC_FILE.test(setup.path)) {
+      found = (await this.plan({ ...setup, contracts: [target] })).targets.find(isIt);
+    }
     if (found) return found;
     throw errors[0] ?? new InputError(`There is no target ${target} any more.`);
-  }
-
-  /** A harness's `random*` cheatcodes draw from the seed. The same arguments give the same object. */
-  seeded(target: PlannedTarget, seed: bigint): PlannedTarget {
-    if (target.plan.kind !== "harness") return target;
-    const bySeed = this.#seeded.get(target) ?? new Map<bigint, PlannedTarget>();
-    const seeded = bySeed.get(seed) ?? { ...target, plan: { ...target.plan, seed } };
-    this.#seeded.set(target, bySeed.set(seed, seeded));
-    return seeded;
   }
 
   async #open(setup: Setup): Promise<Project> {
@@ -135,6 +130,11 @@ export class Workspace {
     });
     return { targets, notes, errors: [] };
   }
+}
+
+/** A harness's `random*` cheatcodes draw from the seed. */
+export function planFor({ plan }: PlannedTarget, seed: bigint, { replaying = false } = {}): Plan {
+  return plan.kind === "harness" ? { ...plan, seed, replaying } : plan;
 }
 
 /** Findings, cases and corpora know a target by its name, so two cannot share one. */

@@ -105,7 +105,7 @@ describe("a saved finding", () => {
     fixSolvency(root);
     fixAudit(root);
     expect((await cupel(["pin", root])).status).toBe(0);
-    expect((await cupel(["replay", root])).status).toBe(0);
+    expect((await cupel(["replay", root])).stdout).toContain("2 passed.");
     writeFiles(root, { "Bank.sol": faulty });
     expect((await cupel(["replay", root])).stdout).toContain("2 failed.");
   });
@@ -117,6 +117,15 @@ describe("a saved finding", () => {
     cpSync(join(root, report.findings[0].file as string), download);
     expect((await cupel(["replay", download], { cwd: root })).status).toBe(1);
   });
+});
+
+test("a case passes when its fix removes the contract's last assertion", async () => {
+  const root = tempProject({
+    "A.sol": "contract A { uint x; function set(uint v) external { x = v; assert(v != 77); } }",
+  });
+  expect((await fuzz(root, [...BUDGET, "--pin"])).status).toBe(1);
+  edit(root, "A.sol", "assert", "require");
+  expect((await cupel(["replay", root])).status).toBe(0);
 });
 
 test("a project without cases does not pass", async () => {
