@@ -9,6 +9,8 @@ export interface Link {
   readonly container: Container;
   /** Made when the spec first sees the container. */
   proxy: object | undefined;
+  /** Puts a collection's keys in their true order. */
+  settle: (() => unknown) | undefined;
 }
 
 class Given {

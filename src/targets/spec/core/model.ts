@@ -7,12 +7,11 @@ import { type Container, contentsOf, isContainer, setContents } from "./containe
 import { SpecError } from "./errors.ts";
 import { decodeModel, encodeModel } from "./model-codec.ts";
 import { Linked } from "./model-link.ts";
-import { type Tracker, tracking } from "./model-proxies.ts";
+import { type Edit, repeatEdit, type Tracker, tracking } from "./model-proxies.ts";
 import type { Stateful, Watch } from "./system.ts";
 
 /** Exchanges what it holds with the container's present state, so the same function undoes and redoes. */
-interface Entry {
-  container: Container;
+interface Entry extends Edit {
   swap(): void;
 }
 
@@ -36,7 +35,7 @@ export class Model implements Stateful, Tracker {
   /** The proxy of a container that belongs to the model. */
   find(value: unknown): object | undefined {
     const link = Linked.linkOf(value);
-    if (link && !link.proxy) link.proxy = new Linked(this.track(link.container), link);
+    if (link && !link.proxy) link.proxy = new Linked(this.track(link), link);
     return link?.proxy;
   }
 
@@ -86,20 +85,11 @@ export class Model implements Stateful, Tracker {
     return container;
   }
 
-  write(container: Container, swap: () => void): void {
+  write(entry: Entry): void {
     if (!this.writable) throw new SpecError("The model may only change during set-up and in a handler's update().");
-    swap();
+    entry.swap();
     this.version++;
-    this.journal.push({ container, swap });
-  }
-
-  rewrite(container: Container, contents: unknown[]): void {
-    let other = contents;
-    this.write(container, () => {
-      const present = contentsOf(container);
-      setContents(container, other);
-      other = present;
-    });
+    this.journal.push(entry);
   }
 
   seal(): void {
@@ -134,17 +124,16 @@ export class Model implements Stateful, Tracker {
   }
 
   save(): Uint8Array {
-    const written = new Set(this.journal.map((entry) => entry.container));
-    return encodeModel(written, this.sharedIds);
+    return encodeModel(this.journal, this.sharedIds);
   }
 
   reset(saved?: Uint8Array): void {
     this.rewind(0);
     if (!saved) return;
-    const { rewritten, created } = decodeModel(saved, this.shared);
+    const { edits, created } = decodeModel(saved, this.shared);
     for (const container of created) this.register(container);
     this.change(() => {
-      for (const [container, contents] of rewritten) this.rewrite(container, contents);
+      for (const edit of edits) repeatEdit(this.wrap(edit.container) as object, edit);
     });
   }
 
@@ -166,7 +155,7 @@ export class Model implements Stateful, Tracker {
   }
 
   private register(container: Container): void {
-    new Linked(container, { container, proxy: undefined });
+    new Linked(container, { container, proxy: undefined, settle: undefined });
     if (!this.sealed) this.share(container);
   }
 
