@@ -22,10 +22,13 @@ export function declares(subject: Subject, property: string): boolean {
 export function replayRecord(subject: Subject, record: FindingRecord): Replay {
   const calls = subject.restoreCalls(record.sequence);
   const explanation = subject.explain(calls);
-  // An edit moves the failure's place and so changes its key. The name stays.
+  // An edit may move the failure's place, which changes its key, or reword its label, which changes its name.
+  const isLastCallFailing = ({ name, step }: ExplainedFailure): boolean =>
+    record.kind === "call" && step === calls.length - 1 && !declares(subject, name);
   const failure =
     explanation.failures.find(({ key }) => key === record.key) ??
-    explanation.failures.find(({ name }) => name === record.name);
+    explanation.failures.find(({ name }) => name === record.name) ??
+    explanation.failures.find(isLastCallFailing);
   if (!failure && record.kind === "property" && !declares(subject, record.name)) {
     throw new InputError(`${record.target} no longer has the property ${record.name}.`);
   }

@@ -128,6 +128,17 @@ test("a case passes when its fix removes the contract's last assertion", async (
   expect((await cupel(["replay", root])).status).toBe(0);
 });
 
+test("a case still fails when its label is reworded", async () => {
+  const source = `contract A {
+    event Log(string label);
+    function set(uint v) external { if (v == 77) { emit Log("SET-01: too big"); assert(false); } }
+  }`;
+  const root = tempProject({ "A.sol": source });
+  expect(names((await fuzz(root, [...BUDGET, "--pin"])).report.findings)).toEqual([expect.stringContaining("SET-01")]);
+  edit(root, "A.sol", "SET-01", "LIMIT-01");
+  expect((await cupel(["replay", root])).status).toBe(1);
+});
+
 test("a project without cases does not pass", async () => {
   const { status, stderr } = await cupel(["replay", bank()]);
   expect([status, stderr]).toEqual([2, expect.stringContaining("no regression cases")]);

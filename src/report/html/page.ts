@@ -62,7 +62,7 @@ export function htmlReport(run: Run): string {
     Properties: report.properties.length > 0 && propertiesView(report),
     Regressions: report.regressions.length > 0 && regressionsView(run),
     Handlers: report.handlers.length > 0 && handlersView(report),
-    Coverage: (chart || coverage) && [chart, coverage && [filesView(coverage), blockedView(coverage, links)]],
+    Coverage: (chart || coverage) && [chart, coverage && [filesView(coverage), blockedView(coverage)]],
     Sources: coverage && sourcesView(coverage),
     Method: report.targets.length > 0 && methodView(run),
   };

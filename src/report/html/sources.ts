@@ -2,11 +2,11 @@
 
 import type { BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
 import type { Coverage } from "../model.ts";
-import { clip, grouped, percent } from "../text.ts";
+import { counted, grouped, percent } from "../text.ts";
 import { highlight } from "./highlight.ts";
 import { bar, type Content, html, legend, type Markup, table } from "./markup.ts";
 
-const MAX_BLOCKED_ROWS = 300;
+const OPEN_UP_TO_BRANCHES = 40;
 const OPEN_UP_TO_LINES = 300;
 const EXCERPT = { before: 5, after: 2 };
 
@@ -54,28 +54,26 @@ export function filesView({ files }: Coverage): Markup {
 }
 
 function blockerView({ blocker }: BranchCoverage): Markup {
-  if (!blocker) return html`<span class="muted">no comparison decided it</span>`;
+  if (!blocker) return html`<span class="muted">–</span>`;
   return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>`;
 }
 
-export function blockedView({ files }: Coverage, links: SourceLinks): Content {
-  const blocked = files.flatMap(({ path, branches }) =>
-    branches.filter((branch) => waysTaken(branch) === 1).map((branch) => ({ path, branch })),
-  );
-  if (blocked.length === 0) return undefined;
-  // An assertion that went only one way has held, which is less news.
-  const isAssertion = ({ branch }: (typeof blocked)[number]): number => Number(branch.text.startsWith("assert"));
-  blocked.sort((a, b) => isAssertion(a) - isAssertion(b));
-  const rows = blocked
-    .slice(0, MAX_BLOCKED_ROWS)
-    .map(
-      ({ path, branch }) =>
-        html`<tr><td>${links(path, branch.line)}</td><td><code>${clip(branch.text, 200)}</code></td><td>${blockerView(branch)}</td></tr>`,
+export function blockedView({ files }: Coverage): Content {
+  const blocked = files.map(({ branches }) => branches.filter((branch) => waysTaken(branch) === 1));
+  const total = blocked.flat().length;
+  if (total === 0) return undefined;
+  const groups = blocked.map((branches, index) => {
+    if (branches.length === 0) return undefined;
+    const rows = branches.map(
+      (branch) =>
+        html`<tr><td><a href="#s${index}-${branch.line}">${branch.line}</a></td><td><code>${branch.text}</code></td><td>${blockerView(branch)}</td></tr>`,
     );
+    const summary = html`<code>${files[index].path}</code> <span class="muted">${counted(branches.length, "branch", "branches")}</span>`;
+    return html`<details class="card source" ${total <= OPEN_UP_TO_BRANCHES && "open"}><summary>${summary}</summary>${table(["Line", "Branch", "Needed, at its closest"], rows, "blocked")}</details>`;
+  });
   return html`<h3>Branches that went only one way</h3>
 <p class="muted">The last column is the comparison that the other way needed, with the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
-${table(["Place", "Branch", "Needed, at its closest"], rows, "blocked")}
-${blocked.length > rows.length && html`<p class="muted">${grouped(blocked.length - rows.length)} more are marked in the sources.</p>`}`;
+${groups}`;
 }
 
 /** The lines around a failure. */

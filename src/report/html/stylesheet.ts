@@ -118,11 +118,13 @@ i[class^="series"] { background: currentColor; }
 .series-5 { color: #8a8f98; }
 
 .blocked { table-layout: fixed; }
-.blocked th:first-child { width: 26%; }
+.blocked th { border-top: 1px solid var(--rule); }
+.blocked th:first-child { width: 72px; }
 .blocked a { font-size: 13px; }
 .comparison b { color: var(--warn); }
-.source { padding: 0; overflow: hidden; }
-.source > summary { padding: 10px 16px; }
+.source { margin: 6px 0; padding: 0; overflow: hidden; }
+.source > summary { padding: 7px 14px; }
+.source > summary .muted { margin-left: 8px; font-size: 13px; }
 .listing { width: max-content; min-width: 100%; padding: 6px 0; border-top: 1px solid var(--rule); }
 .line { display: grid; grid-template-columns: 52px 42px 1fr; border-left: 4px solid transparent; }
 .line code { grid-column: 3; padding-right: 16px; white-space: pre; }
