@@ -67,7 +67,9 @@ td { border-top: 1px solid var(--rule); }
 .n { text-align: right; font-variant-numeric: tabular-nums; }
 .outcomes { min-width: 110px; vertical-align: middle; }
 .outcomes small { color: var(--muted); font-size: 12px; white-space: nowrap; }
-.matrix td:first-child { min-width: 220px; vertical-align: middle; }
+.matrix td:first-child { min-width: 260px; vertical-align: middle; }
+.tight :is(th, td):nth-child(n + 3) { min-width: 52px; padding-right: 8px; padding-left: 0; }
+.tight td:nth-child(n + 3) small span { display: none; }
 .matrix .bar { margin-top: 5px; }
 .refusals td { padding-top: 0; border: 0; }
 .refusals ul { display: flex; flex-wrap: wrap; gap: 0 20px; margin: 0; padding: 0 0 0 16px; list-style: none; }

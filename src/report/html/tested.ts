@@ -1,10 +1,11 @@
 /** What was tested, and how hard: targets, properties and handlers. */
 
 import { type HandlerReport, isDead, type Report, revertsOf, usualReverts } from "../model.ts";
-import { clip, grouped, percent, shortAddresses } from "../text.ts";
+import { clip, counted, grouped, percent, shortAddresses } from "../text.ts";
 import { badge, bar, type Content, html, legend, type Markup, table } from "./markup.ts";
 
-const MAX_CALLERS = 8;
+const MAX_CALLERS = 10;
+const ROOMY_UP_TO_CALLERS = 4;
 const MAX_ERRORS = 4;
 
 type Outcomes = HandlerReport["callers"][string];
@@ -42,7 +43,7 @@ function outcomesCell(outcomes: Outcomes | undefined): Markup {
   const calls = successes + reverts + skips;
   if (calls === 0) return html`<td class="outcomes muted">–</td>`;
   const title = `${grouped(successes)} succeeded, ${grouped(reverts)} reverted, ${grouped(skips)} skipped`;
-  return html`<td class="outcomes" title="${title}">${bar({ ran: successes, undone: reverts, idle: skips })}<small>${percent(successes, calls)} of ${grouped(calls)}</small></td>`;
+  return html`<td class="outcomes" title="${title}">${bar({ ran: successes, undone: reverts, idle: skips })}<small><span>${percent(successes, calls)} of </span>${grouped(calls)}</small></td>`;
 }
 
 function sum(all: readonly Outcomes[]): Outcomes {
@@ -51,18 +52,19 @@ function sum(all: readonly Outcomes[]): Outcomes {
 }
 
 function refusalsRow(handler: HandlerReport, columns: number): Content {
-  const errors = usualReverts(handler);
+  const guards = handler.guards ?? [];
+  const errors = usualReverts(handler).filter(([error]) => !guards.some(({ name }) => name === error));
   const notes = [
+    guards.map(
+      ({ name, reached }) =>
+        html`<li><code>${name}</code> ${reached > 0 ? `× ${grouped(reached)}` : badge("unreached")}</li>`,
+    ),
     errors
       .slice(0, MAX_ERRORS)
       .map(([error, count]) => html`<li><code>${clip(error, 160)}</code> × ${grouped(count)}</li>`),
-    errors.length > MAX_ERRORS && html`<li>${grouped(errors.length - MAX_ERRORS)} more errors</li>`,
-    handler.guards?.map(
-      ({ name, reached }) =>
-        html`<li>guard <code>${name}</code> ${reached > 0 ? `× ${grouped(reached)}` : badge("unreached")}</li>`,
-    ),
+    errors.length > MAX_ERRORS && html`<li>${counted(errors.length - MAX_ERRORS, "more error")}</li>`,
   ];
-  const isEmpty = errors.length === 0 && !handler.guards?.length;
+  const isEmpty = errors.length === 0 && guards.length === 0;
   return !isEmpty && html`<tr class="refusals"><td colspan="${columns}"><ul>${notes}</ul></td></tr>`;
 }
 
@@ -89,7 +91,7 @@ function matrixView(handlers: readonly HandlerReport[]): Markup {
       : handler.mustRevert && html` <span class="badge">must revert</span>`;
     return html`<tr><td><code>${handler.name}</code>${note}</td>${cells.map(outcomesCell)}</tr>${refusalsRow(handler, headings.length)}`;
   });
-  return table(headings, rows, "matrix");
+  return table(headings, rows, named.length > ROOMY_UP_TO_CALLERS ? "matrix tight" : "matrix");
 }
 
 export function handlersView({ handlers, targets }: Report): Markup {
@@ -99,7 +101,7 @@ export function handlersView({ handlers, targets }: Report): Markup {
   const matrices = groups
     .filter(({ own }) => own.length > 1)
     .map(({ name, own }) => html`${targets.length > 1 && html`<h3>${name}</h3>`}${matrixView(own)}`);
-  return html`<p class="muted">Each cell gives the share of a caller's calls that succeeded. Under a handler are the errors that it reverted with.</p>
+  return html`<p class="muted">Each cell shows how a caller's calls ended, and how many there were. Under a handler are its guards, in order, and the other errors that it reverted with.</p>
 ${legend({ ran: "succeeded", undone: "reverted", idle: "skipped" })}${matrices}
 ${lone.length > 0 && html`${matrices.length > 0 && html`<h3>Targets with one handler</h3>`}${matrixView(lone)}`}`;
 }
