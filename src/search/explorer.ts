@@ -101,9 +101,9 @@ export class Explorer {
     return this.swarm[this.random.index(this.swarmSize)];
   }
 
-  /** Writes a call of the action into a scratch step. */
+  /** Writes a call into a scratch step. Its first choices use the bits that drawing the action left over. */
   writeCall(action: number, into: Step): void {
-    const varies = this.exampleChance > 0 && (this.random.bits() & 255) < this.exampleChance;
+    const varies = (this.random.rest & 255) < this.exampleChance;
     const example = varies ? this.corpus.example(action, this.random) : undefined;
     if (example === undefined) this.generator.generate(action, into);
     else this.generator.vary(example, 1.5, into);

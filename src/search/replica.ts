@@ -1,4 +1,4 @@
-import type { Best, CorpusUpdate, Entry, Goal, Plan } from "./batch.ts";
+import { type Best, type CorpusUpdate, type Entry, type Goal, isEdge, type Plan } from "./batch.ts";
 import type { Random } from "./random.ts";
 import { type Step, unpack } from "./sequence.ts";
 import { Sites } from "./sites.ts";
@@ -13,7 +13,7 @@ export class Replica {
   entries = new Map<number, Entry>();
   readonly goals = new Map<number, Goal>();
   readonly sites = new Sites();
-  /** For each action, the entries that end with it. */
+  /** For each action, the entries that end with it and took a new edge. */
   private examples: (Entry[] | undefined)[] = [];
   private readonly lastSteps = new WeakMap<Entry, Step>();
 
@@ -42,6 +42,7 @@ export class Replica {
       const entry = known.get(id) as Entry;
       const action = entry.last[0];
       this.entries.set(id, entry);
+      if (!entry.features.some(isEdge)) continue;
       this.examples[action] ??= [];
       this.examples[action].push(entry);
     }
@@ -50,8 +51,9 @@ export class Replica {
   /** A call of this action that once did something new. */
   example(action: number, random: Random): Step | undefined {
     const entries = this.examples[action];
-    if (entries === undefined) return undefined;
-    const entry = random.pick(entries);
+    // An action with hardly any branches has little to gain from them.
+    const entry = entries?.[random.index(Math.max(3, entries.length))];
+    if (entry === undefined) return undefined;
     let step = this.lastSteps.get(entry);
     if (step === undefined) {
       step = unpack(entry.last)[0];

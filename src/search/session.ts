@@ -1,6 +1,6 @@
 /** Runs the calls of one batch, counts them, and keeps whatever they show to be new. Strategies only choose calls. */
 
-import { ActionColumn, type BatchResult, type Entry, STRATEGY_COUNT } from "./batch.ts";
+import { ActionColumn, type BatchResult, type Entry, isEdge, STRATEGY_COUNT } from "./batch.ts";
 import type { Line } from "./line.ts";
 import type { Random } from "./random.ts";
 import type { Replica } from "./replica.ts";
@@ -236,7 +236,7 @@ export class Session {
     if (features.length === 0) return;
     for (const feature of features) this.report.features.push(feature);
     const succeeded = result.verdict === Verdict.Success;
-    if (succeeded) this.harvest(true);
+    if (succeeded && (features.some(isEdge) || this.random.index(4) === 0)) this.harvest(true);
     this.keep(features, succeeded, this.origin?.id ?? -1);
   }
 }

@@ -39,7 +39,7 @@ function kindOfWrite(before: i32, after: i32): i32 {
   if (byte >= 0) {
     const value = i32(load<u8>(after + byte));
     const limit = isSmall(before) && isSmall(after) ? SMALL_VALUE : ENUM_VALUE;
-    if (max(value, load<u8>(before + byte)) < limit) return 256 * (byte + 1) + value;
+    if (max(value, load<u8>(before + byte)) < limit) return 256 + value;
   }
   return 2 * ((bitLength(after) + 15) >> 4) + i32(isLess(before, after));
 }

@@ -10,6 +10,7 @@ import type { Target } from "../target.ts";
 export const GAS_PER_WORK = 20_000;
 /** What a guided call takes beyond the call itself, in the same unit. */
 const GUIDED_WORK = 10;
+const PROBE_SLOWDOWN = 2;
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
 
@@ -30,7 +31,7 @@ export class Tally {
     this.actions = new Float64Array(target.actions.length * ActionColumn.Count);
     this.recent = Array.from({ length: STRATEGY_COUNT }, (_, strategy) => ({
       iterations: 1,
-      calls: strategy < Strategy.Flip ? Math.min(target.sequenceLength, 50) : 50,
+      calls: strategy < Strategy.Flip ? Math.min(target.sequenceLength, 50) : 100,
       gains: 2,
     }));
   }
@@ -68,7 +69,8 @@ export class Tally {
   strategyWeights(hasLongEntries: boolean): number[] {
     const shares = Array<number>(STRATEGY_COUNT).fill(0);
     // The first calls find plenty by chance, and a short run should not wait for the solver to warm up.
-    const most = 0.15 + (0.7 * this.calls) / (this.calls + 100_000);
+    const ripeness = this.calls / (this.calls + 100_000);
+    const most = 0.12 + 0.73 * ripeness;
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
     const edge = Math.min(1, 0.15 + (1.2 * guidedYield) / (guidedYield + plainYield));
     const guided = Math.max(this.cheapShare(), most * edge * this.heat(GUIDED));
@@ -83,12 +85,12 @@ export class Tally {
     shares[Strategy.Extend] = 0.65 * depth * plain;
     shares[Strategy.Splice] = 0.1 * depth * plain;
     shares[Strategy.Maximize] = this.target.objectives.length > 0 ? 0.1 + 0.6 * this.heat([Strategy.Maximize]) : 0;
-    shares[Strategy.Shorten] = hasLongEntries ? 0.05 : 0;
+    shares[Strategy.Shorten] = hasLongEntries ? 0.005 + 0.04 * this.heat(GUIDED) * ripeness : 0;
     return shares.map((share, strategy) => (share * this.recent[strategy].iterations) / this.recent[strategy].calls);
   }
 
   probeRate(): number {
-    return Math.max(this.cheapShare() / 2, 0.05 * this.heat(GUIDED));
+    return Math.max(this.cheapShare() / 2, 0.03 * this.heat(GUIDED));
   }
 
   /** An action keeps its weight unless it is untried, never succeeds or burns all its gas. Honest cost does not count. */
@@ -125,6 +127,6 @@ export class Tally {
   /** The share of guided calls that slows the run by only a few percent. */
   private cheapShare(): number {
     const workPerCall = Math.max(1, this.work / Math.max(1, this.calls));
-    return Math.min(0.15, (0.03 * workPerCall) / GUIDED_WORK);
+    return (0.04 * workPerCall) / (GUIDED_WORK + PROBE_SLOWDOWN * workPerCall);
   }
 }

@@ -42,7 +42,7 @@ export function splice(explorer: Explorer): void {
   const calls: Packed = donor.calls;
   const skipped = session.origin === undefined ? 0 : Math.max(donor.length - session.room, random.index(donor.length));
   const rate = Math.min(0.5, (1 + random.index(4)) / (donor.length - skipped));
-  let probe = false;
+  let probes = 0;
   for (let from = 0, index = 0; from < calls.length && session.room > 0; index++) {
     from = unpackInto(calls, from, original);
     if (index < skipped) continue;
@@ -52,8 +52,8 @@ export function splice(explorer: Explorer): void {
     const step = session.nextScratch();
     generator.vary(original, change >= 2 ? 1.5 : 0, step);
     const before = session.length;
-    const result = session.run(step, probe);
-    probe ||= examine(session, step, before, result);
+    const result = session.run(step, probes-- > 0);
+    if (result.featureCount > 0) probes = examine(session, step, before, result, probes);
   }
   takeSteps(explorer, Math.min(session.room, random.index(8)));
 }
@@ -61,29 +61,31 @@ export function splice(explorer: Explorer): void {
 function takeSteps(explorer: Explorer, count: number): void {
   const { session, random } = explorer;
   // Whole stretches are probed, so that a value returned by one call can be used by the next.
-  let probe = random.chance(explorer.plan.probeRate);
-  const harvests = probe && random.index(2) === 0;
+  let probes = random.chance(explorer.plan.probeRate) ? count : 0;
+  const harvests = probes > 0 && random.index(4) === 0;
   for (let left = count; left > 0; left--) {
     const action = explorer.drawAction();
     if (action < 0) return;
     const step = session.nextScratch();
     const before = session.length;
     explorer.writeCall(action, step);
-    const result = session.run(step, probe);
+    const result = session.run(step, probes-- > 0);
     if (harvests && result.verdict === Verdict.Success) session.harvest(false);
-    probe ||= examine(session, step, before, result);
+    if (result.featureCount > 0) probes = examine(session, step, before, result, probes);
   }
 }
 
 /**
- * Runs a call again for its comparisons, if it took a new edge. That costs a replay, and where there is one new edge
- * more will follow, so the caller should probe from then on.
+ * If a call took a new edge and was not probed, runs it again for its comparisons. That costs a replay, and more new
+ * edges tend to follow, so it returns how many of the next calls to probe.
  */
-function examine(session: Session, step: Step, position: number, { features, featureCount }: StepResult): boolean {
-  if (featureCount === 0 || !features.subarray(0, featureCount).some(isEdge)) return false;
-  const steps = session.path.slice(0, position);
-  session.start(session.origin);
-  for (const earlier of steps) session.run(earlier, false);
-  session.run(step, true);
-  return true;
+function examine(session: Session, step: Step, position: number, result: StepResult, probesLeft: number): number {
+  if (!result.features.subarray(0, result.featureCount).some(isEdge)) return probesLeft;
+  if (probesLeft < 0) {
+    const steps = session.path.slice(0, position);
+    session.start(session.origin);
+    for (const earlier of steps) session.run(earlier, false);
+    session.run(step, true);
+  }
+  return Math.max(probesLeft, 4 + (position >> 1));
 }

@@ -52,7 +52,7 @@ export class Generator {
     this.out = into;
     into.action = action;
     into.size = 0;
-    this.scalars.beginCall(this.random.bits());
+    this.scalars.beginCall(this.random.rest >>> 8);
     this.shapes[action] ??= this.actions[action].params.map(shapeOf);
     return this.shapes[action];
   }
