@@ -4,8 +4,10 @@ import { AbiValueError, type Chain, coderOf, functionCoder, selectorToHex, signa
 import type { Address } from "../evm/index.ts";
 import { JOURNAL } from "../evm/layout.ts";
 import type { Artifact } from "../project/build.ts";
+import { describeDoc } from "../project/doc-text.ts";
 import { InputError } from "../support/errors.ts";
 import { PH_EVM } from "./addresses.ts";
+import { requireAssertion } from "./choice.ts";
 import { construct } from "./construct.ts";
 import { dialectOf } from "./dialect.ts";
 import type { Dialect } from "./ph-evm/run.ts";
@@ -29,6 +31,7 @@ export interface NamedCheck extends Check {
 
 export function attach(chain: Chain, runner: AssertionRunner, attachment: Attachment, at: Address): NamedCheck[] {
   const { artifact, adopter, gas = DEFAULT_ASSERTION_GAS, dialect = dialectOf(chain.build, artifact) } = attachment;
+  requireAssertion(artifact);
   if (!Number.isSafeInteger(gas) || gas <= BASE_GAS) {
     throw new InputError(`An assertion's gas limit must be a whole number above ${BASE_GAS}, not ${gas}.`);
   }
@@ -51,7 +54,12 @@ export function attach(chain: Chain, runner: AssertionRunner, attachment: Attach
           "A registration takes the assertion's own function first, and the adopter's second.",
       );
     }
-    return { ...check, name: item.name, description: artifact.docs[signatureOf(item)], contract: artifact.name };
+    return {
+      ...check,
+      name: item.name,
+      description: describeDoc(artifact.docs[signatureOf(item)]),
+      contract: artifact.name,
+    };
   });
 }
 

@@ -12,13 +12,18 @@ export interface AssertionChoice {
   gas?: number;
 }
 
-/** Whether the artifact is a deployable transaction assertion, and so never a harness or a target. */
+function hasTriggers({ kind, abi }: Artifact): boolean {
+  return kind === "contract" && abi.some((item) => item.type === "function" && item.name === "triggers");
+}
+
+/** Whether it is plainly meant as an assertion, and so never a target. */
 export function isAssertion(artifact: Artifact): boolean {
-  return (
-    artifact.kind === "contract" &&
-    artifact.bases.includes("Assertion") &&
-    artifact.abi.some((item) => item.type === "function" && item.name === "triggers")
-  );
+  return hasTriggers(artifact) && artifact.bases.includes("Assertion");
+}
+
+export function requireAssertion(artifact: Artifact): void {
+  if (hasTriggers(artifact)) return;
+  throw new InputError(`${artifact.id} is no assertion: that is a deployable contract with a triggers() function.`);
 }
 
 export function assertionName(text: string): string {
@@ -32,18 +37,13 @@ export function chooseAssertion(build: Build, text: string, gas?: number): Asser
 
   const named = build.artifacts.filter((artifact) => artifact.name === name || artifact.id === name);
   if (named.length === 0) {
-    const known = build.artifacts.filter(isAssertion).map((artifact) => artifact.name);
-    const hint = known.length > 0 ? `The assertions are: ${known.join(", ")}.` : "The build has no assertions.";
-    throw new InputError(`There is no assertion named ${name}. ${hint}`);
+    const known = build.artifacts.filter(hasTriggers).map((artifact) => artifact.name);
+    throw new InputError(
+      `There is no assertion named ${name}.${known.length > 0 ? ` There are: ${known.join(", ")}.` : ""}`,
+    );
   }
-  const usable = named.filter(
-    (artifact) =>
-      artifact.kind === "contract" && artifact.abi.some((item) => item.type === "function" && item.name === "triggers"),
-  );
-  const ids = [...new Set(usable.map((artifact) => artifact.id))];
-  if (ids.length === 0) {
-    throw new InputError(`${named[0].id} is no assertion: that is a deployable contract with a triggers() function.`);
-  }
+  const ids = [...new Set(named.filter(hasTriggers).map((artifact) => artifact.id))];
+  if (ids.length === 0) requireAssertion(named[0]);
   if (ids.length > 1) throw new InputError(`Several assertions are named ${name}. Choose one: ${ids.join(", ")}.`);
   return { artifact: ids[0], adopter, gas };
 }

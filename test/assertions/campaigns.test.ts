@@ -38,6 +38,44 @@ test("leaves no trace in the state", async () => {
   expect(status).toBe(0);
 });
 
+test("the state at every frame of random call trees is the one that the frame saw", async () => {
+  const { status, report } = await fuzz(root, ["--contract", "Tree", "--assertion", "Witness", "--calls", "10000"]);
+  expect(report.findings).toEqual([]);
+  expect(report.properties[0].checks).toBeGreaterThan(2000);
+  expect(status).toBe(0);
+});
+
+test("a project's own Early library gets six fields, and calls of every kind", async () => {
+  const early = tempProject({
+    "Early.sol": `
+      pragma solidity ^0.8.24;
+      interface PhEvm {
+        struct CallInputs { bytes input; uint64 gas; address code; address target; address caller; uint256 value; }
+        function forkPreState() external;
+        function getCallInputs(address, bytes4) external view returns (CallInputs[] memory);
+      }
+      interface Recorder { function registerCallTrigger(bytes4) external view; }
+      contract Peeker {
+        function peek(uint256) external view {}
+        function poke() external { this.peek(1); this.peek(2); }
+      }
+      contract Old {
+        address immutable peeker;
+        constructor(address adopter) { peeker = adopter; }
+        function triggers() external view {
+          Recorder(address(uint160(uint256(keccak256("TriggerRecorder"))))).registerCallTrigger(this.listsViews.selector);
+        }
+        function listsViews() external view {
+          PhEvm ph = PhEvm(0x4461812e00718ff8D80929E3bF595AEaaa7b881E);
+          PhEvm.CallInputs[] memory calls = ph.getCallInputs(peeker, Peeker.peek.selector);
+          require(calls.length < 2 || calls[1].caller != peeker || abi.decode(calls[1].input, (uint256)) != 2, "listed");
+        }
+      }`,
+  });
+  const { report } = await fuzz(early, ["--contract", "Peeker", "--assertion", "Old", "--calls", "100"]);
+  expect(report.findings).toMatchObject([{ message: 'violated: Error("listed")' }]);
+});
+
 test("attaches to a contract that the harness creates, and shrinks a bundle", async () => {
   const { report } = await fuzz(root, ["--contract", "DialHarness", "--assertion", "Counted@Dial", "--calls", "5000"]);
   expect(report.findings).toMatchObject([{ name: "once", sequence: [{ calls: [{}, {}, {}] }] }]);
