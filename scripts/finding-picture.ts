@@ -40,7 +40,7 @@ const rows = lines.map(
     html`<text x="${MARGIN}" y="${MARGIN + 14 + index * CELL.height}" xml:space="preserve">${markup}</text>\n`,
 );
 const picture = html`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14">
-<title>Cupel finds a three-call bug in the quickstart example</title>
+<title>Cupel finds the bug in the quickstart example</title>
 <rect width="100%" height="100%" rx="10" fill="#0d1117"/>
 ${rows}</svg>
 `;

@@ -151,6 +151,7 @@ i[class^="series"] { background: currentColor; }
 @media (max-width: 640px) {
   body { padding: 0 12px; }
   nav { position: static; }
+  .trace { word-break: break-all; }
   .card:not(.source) { padding: 14px; }
   .commands { grid-template-columns: 1fr; }
   table:not(.changes) { min-width: 560px; }
