@@ -2,6 +2,7 @@
 
 import { type Chain, functionCoder } from "../../chain/index.ts";
 import { type Lane, Status, type Watch } from "../../evm/index.ts";
+import { describeDoc } from "../../project/doc-text.ts";
 import type { Failure } from "../../search/target.ts";
 import { copyWord, writeSmall } from "../../search/words.ts";
 import { type Deployment, functionsOf } from "./deployment.ts";
@@ -29,17 +30,6 @@ export interface Check extends Suspect {
 
 const NONE: readonly Failure[] = [];
 
-function descriptionOf(doc: string | undefined): string | undefined {
-  const lines = (doc ?? "").split("\n").filter((line) => !line.includes("forge-config:"));
-  return (
-    lines
-      .join(" ")
-      .replace(/@(notice|dev|title)\b/g, "")
-      .replace(/\s+/g, " ")
-      .trim() || undefined
-  );
-}
-
 export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
   if (plan.tests) return [];
   return fuzzed.flatMap(({ artifact, address }) =>
@@ -54,7 +44,7 @@ export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan
         role,
         contract: accountOf(address),
         selector,
-        description: descriptionOf(artifact.docs[signature]),
+        description: describeDoc(artifact.docs[signature]),
         watch: chain.evm.watch(),
         volatile: false,
         answered: false,

@@ -48,4 +48,6 @@ export interface HarnessPlan extends Scene {
   /** Names of the Foundry invariants to check. Default: all. */
   invariants?: string[];
   assertions: AssertionChoice[];
+  /** For saved calls. A fix may remove the only assertion of a view or a harness, and they must still run. */
+  replaying?: boolean;
 }

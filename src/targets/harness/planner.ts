@@ -1,6 +1,6 @@
 /** From a project and the user's flags to the plans of its harnesses. */
 
-import { chooseAssertion } from "../../assertions/choice.ts";
+import { assertionName, chooseAssertion } from "../../assertions/choice.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import {
   buildProject,
@@ -77,7 +77,7 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
     contracts: [...new Set(found.map(({ outline }) => outline.id))],
     optional: [
       ...found.flatMap((candidate) => placedNames(candidate, configs)).filter((name) => !isLibrary(name)),
-      ...(request.assertions ?? []).map((text) => text.replace(/@[^@/]*$/, "")),
+      ...(request.assertions ?? []).map(assertionName),
     ],
     progress: request.progress,
   });

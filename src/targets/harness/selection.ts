@@ -56,7 +56,7 @@ export function creatableBy(creators: readonly Deployed[], artifacts: readonly A
   );
 }
 
-export function selectEntries(deployment: Deployment, contracts: readonly Deployed[]): Entry[] {
+export function selectEntries(deployment: Deployment, contracts: readonly Deployed[], everyView = false): Entry[] {
   const { rules, fuzzed, chain } = deployment;
   const exposures: Exposure[] =
     rules.targets === "listed"
@@ -81,17 +81,18 @@ export function selectEntries(deployment: Deployment, contracts: readonly Deploy
         weight:
           typeof item === "string"
             ? unnamedWeight(deployment, exposure, item, mapOf)
-            : functionWeight(deployment, exposure, item, mapOf),
+            : functionWeight(deployment, exposure, item, everyView ? undefined : mapOf),
       }))
       .filter(({ weight }) => weight > 0);
   });
 }
 
+/** Without `mapOf`, views are not sifted by what their code can do. */
 function functionWeight(
   { rules, fuzzed }: Deployment,
   { artifact, address, only, excluded }: Exposure,
   item: AbiFunction,
-  mapOf: (artifact: Artifact) => CodeMap,
+  mapOf: ((artifact: Artifact) => CodeMap) | undefined,
 ): number {
   const { selector, signature } = functionCoder(item);
   if (excluded?.has(selector)) return 0;
@@ -108,6 +109,7 @@ function functionWeight(
   // Before Solidity 0.8, a public array's getter fails just as an assertion does.
   const isGetter = artifact.storageLayout.storage.some(({ label }) => label === item.name);
   if (!rules.views || rules.panics.length === 0 || isGetter) return 0;
+  if (!mapOf) return LOW_WEIGHT;
   const { panics, calls } = mapOf(artifact).reach(selector);
   return rules.panics.some((code) => panics.has(code)) ? FULL_WEIGHT : calls ? LOW_WEIGHT : 0;
 }

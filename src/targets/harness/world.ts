@@ -55,7 +55,7 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
       ? []
       : plan.tests
         ? testEntries(deployment, plan.tests)
-        : selectEntries(deployment, contracts);
+        : selectEntries(deployment, contracts, plan.replaying);
   const senders =
     rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
   // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
@@ -117,7 +117,7 @@ function ensureTestable(
   const prefixes = [...new Set([...rules.propertyPrefixes, ...rules.invariantPrefixes, ...rules.objectivePrefixes])];
   const isExploring = prefixes.length === 0 && rules.panics.length === 0;
   const hasOracle = checks.length > 0 || plan.assertions.length > 0 || rules.failOnRevert || plan.tests || isExploring;
-  if (!hasOracle && !canFail(deployment, setUp)) {
+  if (!hasOracle && !plan.replaying && !canFail(deployment, setUp)) {
     const lacks = [
       ...(prefixes.length > 0 ? [`no property (${prefixes.map((prefix) => `${prefix}*`).join(", ")})`] : []),
       ...(rules.panics.length > 0 ? ["no assertion"] : []),
