@@ -155,6 +155,7 @@ describe("unusable input exits with 2, the cause and no stack", () => {
     ["a negative seed", ["--seed", "-1"], /--seed/],
     ["a time in words", ["--time", "long"], /--time/],
     ["an unknown flag", ["--call", "5"], /unknown option '--call'/],
+    ["a misspelt flag with a key in it", ["--frok=http://localhost/KEY"], /'--frok=URL'/],
     ["a folder as the page", ["--html", "."], /it is a folder/],
     ["an empty project", [], /no Solidity file/],
   ])("%s", async (_, args, cause) => {

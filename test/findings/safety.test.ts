@@ -1,7 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cupel, cupelBin, fuzz, start, startCupel, writeFiles } from "../support/index.ts";
+import { cupel, cupelBin, edit, fuzz, start, startCupel, writeFiles } from "../support/index.ts";
 import { BUDGET, bank, names } from "./bank.ts";
 
 const BOTH_FOUND = /Found [\s\S]*Found /;
@@ -14,6 +15,17 @@ test.each(["1", "2"])("Ctrl-C ends with the report so far, on %s workers", async
   const report = JSON.parse(stdout);
   expect([status, report.interrupted, names(report.findings)]).toEqual([1, true, ["audit", "echidna_solvent"]]);
   expect(stderr).toContain(`--calls ${report.calls} repeats this run`);
+});
+
+test("Ctrl-C during a build does not wait for the compiler, and does not pass", async () => {
+  const root = bank();
+  edit(root, "Bank.sol", "contract Bank", `// Not in the cache: ${randomUUID()}\ncontract Bank`);
+  const running = startCupel(["fuzz", root, "--json"]);
+  await running.said(/Compiling/);
+  running.child.kill("SIGINT");
+  const { status, stdout } = await running.exited;
+  expect(status).toBe(2);
+  expect(JSON.parse(stdout)).toMatchObject({ interrupted: true, calls: 0, targets: [] });
 });
 
 test("findings outlive kill -9", async () => {
