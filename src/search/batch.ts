@@ -2,6 +2,7 @@
 
 import type { Packed } from "./sequence.ts";
 import type { Failure, Values } from "./target.ts";
+import type { Hints } from "./values/scalars.ts";
 
 export interface Batch {
   seed: bigint;
@@ -25,8 +26,7 @@ export interface Entry {
   features: Uint32Array;
   /** The state after it, if it can be extended. */
   state: Uint8Array | undefined;
-  /** Words that were in play at the time. */
-  hints: Uint32Array;
+  hints: Hints | undefined;
   succeeded: boolean;
   /** The strategy that found it. */
   strategy: number;

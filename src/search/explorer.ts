@@ -7,7 +7,6 @@ import { NO_CALLS, Step } from "./sequence.ts";
 import { Session } from "./session.ts";
 import type { Target } from "./target.ts";
 import { Generator } from "./values/generator.ts";
-import { LIMBS } from "./words.ts";
 
 const LARGEST_SWARM = 32;
 
@@ -45,10 +44,8 @@ export class Explorer {
 
   /** Starts a sequence, in a style of its own, from an entry or from set-up. */
   start(entry: Entry | undefined): void {
-    const { scalars } = this.generator;
     this.session.start(entry);
-    scalars.beginSequence();
-    if (entry !== undefined) for (let at = 0; at < entry.hints.length; at += LIMBS) scalars.remember(entry.hints, at);
+    this.generator.scalars.beginSequence(entry?.hints);
     const coins = this.random.bits();
     const swarms = (coins & 1) === 0 && this.session.room > 2;
     this.swarmSize = swarms ? 2 + this.random.index(1 + this.random.index(LARGEST_SWARM - 1)) : 0;

@@ -166,7 +166,7 @@ export class Session {
       last: pack(NO_CALLS, [this.path[this.length - 1]]),
       features,
       state: extendable ? this.target.save() : undefined,
-      hints: extendable ? this.scalars.inPlay() : NO_CALLS,
+      hints: extendable ? this.scalars.hints() : undefined,
       succeeded,
       strategy: this.strategy,
       parent,
@@ -175,9 +175,9 @@ export class Session {
 
   /** Puts values from the last call into play, and with `lasting` into the dictionary too. */
   harvest(lasting: boolean): void {
-    const { words, addresses, bytes } = this.target.harvest();
-    this.scalars.rememberSome(addresses, 2);
-    this.scalars.rememberSome(words, 8);
+    const values = this.target.harvest();
+    const { words, addresses, bytes } = values;
+    this.scalars.rememberMade(values);
     if (!lasting) return;
     const { learned } = this.report;
     const some = <T>(values: T[], count: number): T[] => this.random.shuffle([...values]).slice(0, count);

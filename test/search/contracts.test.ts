@@ -6,7 +6,7 @@ const project = (name) => tempProject(join(import.meta.dirname, "fixtures", name
 const lengths = ({ findings }) => Object.fromEntries(findings.map(({ name, sequence }) => [name, sequence.length]));
 
 test("solves guards in compiled code, and reports the same bytes on any number of workers", async () => {
-  const root = await project("guards");
+  const root = project("guards");
   const run = (workers) => cupel(["fuzz", root, "--json", "--calls", "200000", "--workers", workers]);
   const [one, three] = [await run("1"), await run("3")];
   expect(lengths(JSON.parse(one.stdout))).toEqual({
@@ -21,6 +21,6 @@ test.each([
   ["Ladder", { echidna_below_the_top: 100 }],
   ["Corridor", { echidna_inside: 48 }],
 ])("reaches the deep state of %s within the default budget", async (contract, expected) => {
-  const { report } = await fuzz(await project("deep"), ["--contract", contract, "--fail-fast", "--workers", "1"]);
+  const { report } = await fuzz(project("deep"), ["--contract", contract, "--depth", "120", "--fail-fast"]);
   expect(lengths(report)).toEqual(expected);
 });

@@ -65,7 +65,7 @@ export class Corpus {
       this.freshFeatures.push(feature);
       if (isEdge(feature)) this.edges.add(feature & EDGE_MASK);
     }
-    this.goals.merge(result);
+    this.tally.reward(Strategy.Climb, this.goals.merge(result));
     this.learn(result.learned);
     for (const [index, best] of result.best.entries()) {
       const known = this.best[index];

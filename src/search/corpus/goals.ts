@@ -20,7 +20,9 @@ export class Goals {
   private freshSites: number[] = [];
   private readonly changed = new Set<number>();
 
-  merge(result: BatchResult): void {
+  /** Returns what climbing has gained. Coming closer means most for a count, whose distance is small. */
+  merge(result: BatchResult): number {
+    let climbed = 0;
     for (const site of result.sites) {
       if (this.seen.has(site)) continue;
       this.seen.add(site);
@@ -37,6 +39,8 @@ export class Goals {
         if (!improves(goal.distance, goal.length, pursuit.goal)) continue;
         // Coming closer earns back some of the patience spent on it.
         if (goal.distance < pursuit.goal.distance) pursuit.climbs >>= 1;
+        if (goal.distance < pursuit.goal.distance && result.climbedGoals.includes(goal.site))
+          climbed += goal.distance < 4096 ? 0.5 : 0.03;
         pursuit.goal = goal;
       }
       this.changed.add(goal.site);
@@ -53,6 +57,7 @@ export class Goals {
       const pursuit = this.pursuits.get(site);
       if (pursuit) pursuit.moved = true;
     }
+    return climbed;
   }
 
   /** The sequences that came closest. */

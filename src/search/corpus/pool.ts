@@ -4,6 +4,7 @@ import { type Entry, isEdge } from "../batch.ts";
 
 const MOST_ENTRIES = 2048;
 const MOST_BYTES = 24 * 2 ** 20;
+const ENTRY_OVERHEAD = 1500;
 
 interface Member {
   entry: Entry;
@@ -91,6 +92,6 @@ function worth({ promise, picks, children }: Member): number {
   return (promise * Math.sqrt(1 + Math.min(children, 8))) / (2 + picks);
 }
 
-export function sizeOf({ calls, state, hints }: Entry): number {
-  return calls.byteLength + hints.byteLength + (state?.byteLength ?? 0);
+export function sizeOf({ calls, state }: Entry): number {
+  return ENTRY_OVERHEAD + calls.byteLength + (state?.byteLength ?? 0);
 }

@@ -1,10 +1,12 @@
 import type { Step } from "../sequence.ts";
-import type { Action, Call } from "../target.ts";
+import type { Action, Call, StepResult, Target } from "../target.ts";
 
 export interface Progress {
   readonly actions: readonly Action[];
   /** The best so far. It may be shorter than the candidate that was accepted, if that failed early. */
   steps: readonly Step[];
+  /** Runs the steps and probes the last, without judging them. */
+  inspect(steps: readonly Step[]): { result: StepResult; target: Target };
   split?(call: Call): Call[] | undefined;
 }
 

@@ -10,6 +10,7 @@ import type { Step } from "../sequence.ts";
 import type { StepResult, Target } from "../target.ts";
 import { MILLISECONDS_BETWEEN_YIELDS } from "../worker.ts";
 import { dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
+import { dropAndRelink } from "./links.ts";
 import type { Pass, Progress } from "./pass.ts";
 import { lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
 
@@ -35,6 +36,7 @@ const PASSES: readonly Pass[] = [
   splitBundles,
   dropAnyTwo,
   foldCalls,
+  dropAndRelink,
   simplifyShapes,
   lowerTogether,
   lowerNumbers,
@@ -49,9 +51,20 @@ export async function shrink<Evidence>(
   target.reset();
   target.beginBatch(options.muted);
   const line = new Line(target);
-  const progress: Progress = { actions: target.actions, steps: original, split: target.split?.bind(target) };
   let evidence: Evidence | undefined;
   let work = 0;
+  const run = (step: Step, probe: boolean): StepResult => {
+    line.enter(step);
+    const result = target.run(step, probe);
+    work += 1 + result.cost / GAS_PER_WORK;
+    return result;
+  };
+  const inspect = (steps: readonly Step[]): { result: StepResult; target: Target } => {
+    const last = steps.length - 1;
+    for (let index = line.seek(steps, last); index < last; index++) run(steps[index], false);
+    return { result: run(steps[last], true), target };
+  };
+  const progress: Progress = { actions: target.actions, steps: original, inspect, split: target.split?.bind(target) };
 
   const accept = (steps: readonly Step[], found: Evidence | undefined): boolean => {
     if (found !== undefined) [progress.steps, evidence] = [steps, found];
@@ -59,10 +72,7 @@ export async function shrink<Evidence>(
   };
   const attempt = (steps: readonly Step[]): boolean => {
     for (let index = line.seek(steps, Math.max(0, steps.length - 1)); index < steps.length; index++) {
-      line.enter(steps[index]);
-      const result = target.run(steps[index], false);
-      work += 1 + result.cost / GAS_PER_WORK;
-      const found = options.evidenceIn(result);
+      const found = options.evidenceIn(run(steps[index], false));
       if (found !== undefined) return accept(steps.slice(0, index + 1), found);
     }
     if (!options.atEnd) return false;
@@ -81,6 +91,7 @@ export async function shrink<Evidence>(
   for (let improved = original.length > 0 && attempt(original); improved; ) {
     const before = progress.steps;
     for (const pass of PASSES) {
+      if (spent(pass)) continue;
       const proposals = pass(progress);
       for (let next = proposals.next(); !next.done && !spent(pass); candidates++) {
         next = proposals.next(attempt(next.value));

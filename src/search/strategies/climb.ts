@@ -6,6 +6,7 @@ import type { Explorer } from "../explorer.ts";
 import { type Step, unpack } from "../sequence.ts";
 import { closest } from "../solver/reading.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
+import { trim } from "./trim.ts";
 
 /** Higher is better; `undefined` is worst. */
 type Measure = (steps: readonly Step[]) => number | bigint | undefined;
@@ -53,6 +54,12 @@ function climb(bench: Bench, start: readonly Step[], measure: Measure): void {
     }
     return higher;
   };
+  if (height !== undefined && steps.length >= bench.explorer.target.sequenceLength && random.chance(0.5)) {
+    // A full sequence can only get further if idle calls make way.
+    bench.allow(30 * steps.length);
+    steps = trim(bench, steps, (candidate) => (measure(candidate) ?? Number.NEGATIVE_INFINITY) >= (height ?? 0));
+    bench.allow(100);
+  }
   for (let moves = 0; !bench.spent && moves < 4000; moves++) {
     const move = drawMove(bench.explorer, steps);
     // A move that helps is repeated, with growing strides.
@@ -78,8 +85,11 @@ function drawMove(explorer: Explorer, current: readonly Step[]): Move {
         if (action >= 0) added.push(explorer.newStep(action));
       }
     }
-    const dropped = current.length + added.length > target.sequenceLength ? added.length : 0;
-    return (steps) => steps.toSpliced(Math.max(0, steps.length - back - dropped), dropped, ...added);
+    return (steps) => {
+      const longer = steps.toSpliced(Math.max(0, steps.length - back), 0, ...added);
+      while (longer.length > target.sequenceLength) longer.splice(random.index(longer.length - 1), 1);
+      return longer;
+    };
   }
   if (way === 4) return (steps) => steps.toSpliced(at, 1);
   if (way === 5) return (steps) => steps.with(at, explorer.variation(steps[at], 1.5));

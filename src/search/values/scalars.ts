@@ -2,9 +2,10 @@
 
 import type { Random } from "../random.ts";
 import type { Values } from "../target.ts";
-import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../words.ts";
+import { copyWord, LIMBS, toWords, writeSmall } from "../words.ts";
 import { Dictionary, drawFrom, noValues } from "./dictionary.ts";
 import * as limbs from "./limbs.ts";
+import { Ring } from "./ring.ts";
 import { Form, NAME_SLOTS, type Shape } from "./shape.ts";
 
 const Source = { Small: 0, AnySize: 1, Uniform: 2, Edge: 3, Round: 4, Amount: 5, Known: 6, Recent: 7 } as const;
@@ -29,7 +30,12 @@ const ROUND_NUMBERS = toWords(
   ),
 );
 const DURATIONS = toWords([1n, 12n, 60n, 3600n, 86_400n, 604_800n, 2_592_000n, 31_536_000n]);
-const RECENT_WORDS = 32;
+
+/** What a sequence has in play: its arguments, and the values that its calls made, such as ids. */
+export interface Hints {
+  recent: Uint32Array;
+  made: Uint32Array;
+}
 
 export class Scalars {
   /** From the code and set-up, and from the run so far. */
@@ -41,8 +47,8 @@ export class Scalars {
   private delayChance = 0;
   private longestDelays = false;
   private delayed = false;
-  private readonly recent = new Uint32Array(RECENT_WORDS * LIMBS);
-  private recentCount = 0;
+  private readonly recent = new Ring();
+  private readonly made = new Ring();
   /** The last value of each parameter name, valid if its stamp is this sequence's. */
   private readonly named = new Uint32Array(NAME_SLOTS * LIMBS);
   private readonly namedStamps = new Float64Array(NAME_SLOTS);
@@ -54,12 +60,18 @@ export class Scalars {
   }
 
   /** Forgets the last sequence and draws a style. */
-  beginSequence(): void {
+  beginSequence(hints?: Hints): void {
     this.mix = MIXES[this.random.index(MIXES.length)];
     this.repeatChance = REPEAT_CHANCES[this.random.rest & 3];
     this.delayChance = DELAY_CHANCES[(this.random.rest >>> 2) & 3];
     this.longestDelays = ((this.random.rest >>> 4) & 3) === 0;
-    this.recentCount = 0;
+    if (hints === undefined) {
+      this.recent.clear();
+      this.made.clear();
+    } else {
+      this.recent.load(hints.recent);
+      this.made.load(hints.made);
+    }
     this.stamp++;
   }
 
@@ -69,19 +81,20 @@ export class Scalars {
   }
 
   remember(words: Uint32Array, at: number): void {
-    copyWord(words, at, this.recent, (this.recentCount++ & (RECENT_WORDS - 1)) * LIMBS);
+    this.recent.add(words, at);
   }
 
-  /** Puts up to `count` of the values into play. */
-  rememberSome(values: readonly bigint[], count: number): void {
-    for (let index = 0; index < Math.min(count, values.length); index++) {
-      const value = values.length <= count ? values[index] : this.random.pick(values);
-      writeWord(this.recent, (this.recentCount++ & (RECENT_WORDS - 1)) * LIMBS, value);
+  /** Puts a few of a call's results into play: the first, which it returned, and others at random. */
+  rememberMade({ words, addresses }: Values): void {
+    const distinctive = words.filter((word) => word > 16n);
+    for (const word of [...distinctive.slice(0, 2), ...this.random.shuffle(distinctive.slice(2)).slice(0, 3)]) {
+      this.made.addValue(word);
     }
+    if (addresses.length > 0) this.made.addValue(this.random.pick(addresses));
   }
 
-  inPlay(): Uint32Array {
-    return this.recent.slice(0, Math.min(this.recentCount, RECENT_WORDS) * LIMBS);
+  hints(): Hints {
+    return { recent: this.recent.save(), made: this.made.save() };
   }
 
   draw(shape: Shape, words: Uint32Array, at: number): void {
@@ -131,6 +144,8 @@ export class Scalars {
     const { form, bits } = shape;
     const way = (coins >>> 6) & 15;
     if (way >= 10 && drawFrom(shape.suggestions, words, at, this.random)) return;
+    // A whole word of bytes is most often an id.
+    if (form === Form.FixedBytes && bits === 256 && way < 6 && this.made.draw(words, at, spare)) return;
     if (form === Form.Address && way > 0) {
       if (way === 1) this.drawRecent(words, at, spare);
       else if (way > 3 || !this.learned.drawAddress(words, at, this.random)) {
@@ -188,9 +203,8 @@ export class Scalars {
   }
 
   private drawRecent(words: Uint32Array, at: number, spare: number): void {
-    const count = Math.min(this.recentCount, RECENT_WORDS);
-    if (count === 0) writeSmall(words, at, spare & 1);
-    else copyWord(this.recent, (((spare >>> 16) * count) >>> 16) * LIMBS, words, at);
+    if ((spare & 0x100) !== 0 && this.made.draw(words, at, spare)) return;
+    if (!this.recent.draw(words, at, spare)) writeSmall(words, at, spare & 1);
   }
 }
 
