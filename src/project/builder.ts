@@ -16,7 +16,7 @@ import { chooseProfile } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same compiler output. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 interface Workspace {
   layout: Layout;

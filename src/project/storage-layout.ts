@@ -12,6 +12,10 @@ type Types = StorageLayout["types"];
 
 export function storageLayoutOf(ast: Ast, contract: AstNode, given: StorageLayout | undefined): StorageLayout {
   const types: Types = { ...given?.types };
+  for (const [key, type] of Object.entries(types)) {
+    const id = /^t_userDefinedValueType\(.*\)(\d+)$/.exec(key)?.[1];
+    if (id) types[key] = { ...type, label: underlyingOf(ast.declarations.get(Number(id))) ?? type.label };
+  }
   const members = ast
     .family(contract)
     .reverse()
@@ -96,9 +100,15 @@ function describe(ast: Ast, node: AstNode, types: Types): string {
   } else if (label === "string" || label === "bytes") {
     type.encoding = "bytes";
   } else {
-    type.numberOfBytes = String(valueSize(declaration?.underlyingType?.typeDescriptions?.typeString ?? label));
+    type.label = underlyingOf(declaration) ?? label;
+    type.numberOfBytes = String(valueSize(type.label));
   }
   return key;
+}
+
+/** A user-defined value type goes by the type that it wraps, as it does in an ABI. */
+function underlyingOf(declaration: AstNode | undefined): string | undefined {
+  return declaration?.underlyingType?.typeDescriptions?.typeString;
 }
 
 function valueSize(label: string): number {

@@ -169,6 +169,11 @@ describe("compilers", () => {
     expect(places(old)).toEqual(places(recent));
   });
 
+  test("a release whose first npm package holds another compiler is still the right one", async () => {
+    const root = tempProject({ "foundry.toml": "", "src/A.sol": "pragma solidity 0.8.7; contract A {}" });
+    expect((await build(root)).deployable).toEqual(["A"]);
+  });
+
   /** A stand-in for a native solc, which records that it ran and hands over to solc-js. */
   const nativeSolc = (marker) => `#!${process.execPath}
     if (process.argv.includes("--version")) console.log("Version: 0.8.99+commit.00000000.Linux.g++");
@@ -253,6 +258,9 @@ describe("artifacts", () => {
     };
     const flatten = ({ storageLayout: { storage, types } }, first) =>
       storage.map(({ label, slot, offset, type }) => [label, BigInt(slot) - first, offset, expand(types, type)]);
+    for (const { storageLayout } of [findArtifact(result, "Spaced"), findArtifact(result, "Plain")]) {
+      expect(storageLayout.types[storageLayout.storage[3].type].label).toBe("uint96");
+    }
     // The slot that ERC-7201 itself gives for this id.
     const slot = 0x183a6125c38840424c4a85fa12bab2ab606c4b6d0e7cc73c0c06ba5300eab500n;
     expect(flatten(findArtifact(result, "Spaced"), slot)).toEqual(flatten(findArtifact(result, "Plain"), 0n));

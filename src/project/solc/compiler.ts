@@ -54,7 +54,7 @@ export class Compiler {
   }
 
   private runJs(soljson: string, input: StandardInput): Promise<string> {
-    this.child ??= fork(packageFile("dist/solc-js.js"), [soljson], {
+    this.child ??= fork(packageFile("dist/solc-js.js"), [soljson, this.version], {
       execArgv: [],
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       serialization: "advanced",

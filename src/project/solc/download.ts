@@ -14,6 +14,8 @@ import { bundledVersion } from "./versions.ts";
 /** The path of a program, or of solc-js's `soljson.js`. */
 export type Executable = { native: string } | { js: string };
 
+/** Their first packages on npm were faulty: that of 0.8.7 holds solc 0.7.5. */
+const REPUBLISHED = ["0.8.7", "0.8.14", "0.8.23"];
 const FORGE_TIMEOUT_MS = 120_000;
 
 type Progress = (message: string) => void;
@@ -41,7 +43,11 @@ export function solcJs(version: string, progress: Progress, root: string = proce
 
 function solcJsPath(version: string): string {
   if (version === bundledVersion()) return createRequire(import.meta.url).resolve("solc/soljson.js");
-  return userCache("solc", `soljson-${version}.cjs`);
+  return userCache("solc", `soljson-${npmVersion(version)}.cjs`);
+}
+
+function npmVersion(version: string): string {
+  return REPUBLISHED.includes(version) ? `${version}-fixed` : version;
 }
 
 /** Both tools obey config files in their working directory, and forge runs the programs that those name. */
@@ -73,7 +79,15 @@ function askForge(forge: string, version: string, folder: string): void {
 
 function askNpm(version: string, folder: string, root: string): string {
   writeFileSync(join(folder, "package.json"), "{}");
-  const args = ["install", "--prefix", ".", "--ignore-scripts", "--no-audit", "--no-fund", `solc@${version}`];
+  const args = [
+    "install",
+    "--prefix",
+    ".",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    `solc@${npmVersion(version)}`,
+  ];
   const env = { ...process.env, PATH: trustedPath(root) };
   const npm = spawnSync("npm", args, { cwd: folder, env, encoding: "utf8", shell: process.platform === "win32" });
   if (npm.status === 0) return join(folder, "node_modules/solc/soljson.js");

@@ -8,10 +8,14 @@ import type { StandardInput } from "./standard-json.ts";
 
 type ReadCallback = (path: string) => { contents: string } | { error: string };
 
+interface Solc {
+  version(): string;
+  compile(input: string, callbacks: { import: ReadCallback }): string;
+}
+
+const [soljson, version] = process.argv.slice(2);
 const load = createRequire(import.meta.url);
-const solc: { compile(input: string, callbacks: { import: ReadCallback }): string } = load("solc/wrapper.js")(
-  load(process.argv[2]),
-);
+const solc: Solc = load("solc/wrapper.js")(load(soljson));
 
 process.on("message", (input: StandardInput) => {
   // solc-js copies its input onto a small stack, so sources go in through the callback, which uses the heap.
@@ -19,6 +23,7 @@ process.on("message", (input: StandardInput) => {
   const read: ReadCallback = (name) =>
     Object.hasOwn(input.sources, name) ? { contents: input.sources[name].content } : { error: "File not found" };
   try {
+    if (/^[\d.]+/.exec(solc.version())?.[0] !== version) throw new Error(`its package holds ${solc.version()}`);
     process.send?.({ output: solc.compile(JSON.stringify({ ...input, sources }), { import: read }) });
   } catch (error) {
     process.send?.({ crash: String(error).slice(0, 200) });

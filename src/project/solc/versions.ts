@@ -8,8 +8,8 @@ import { InputError } from "../../support/errors.ts";
 import type { Profile, SolcSettings } from "../settings.ts";
 import type { Source } from "../sources.ts";
 
-/** The first release whose standard JSON has all the outputs that Cupel reads. */
-const OLDEST = "0.4.12";
+/** The first release on npm whose standard JSON has all the outputs that Cupel reads. */
+const OLDEST = "0.4.13";
 const LAST_PATCHES = { "0.4": 26, "0.5": 17, "0.6": 12, "0.7": 6 };
 
 /** Each EVM version with the first release that targets it, newest first. */
