@@ -49,12 +49,26 @@ function otherFactor(dividend: Word, divisor: Word): Word | undefined {
   return index < 0 ? undefined : pair[1 - index];
 }
 
+const SMALL_MODULUS_BITS = 28;
+
+/** Sums each half limb times its place value, which has been reduced in advance. Eight such terms fit in a limb. */
+function smallRemainder({ code }: Machine, word: Word, modulus: bigint): Node {
+  const halves = word.flatMap((limb) => [code.and(limb, 0xffffffff), code.shiftRight(limb, 32)]);
+  const terms = halves.map((half, index) => code.multiply(half, Number((1n << BigInt(32 * index)) % modulus)));
+  return code.remainder(
+    terms.reduce((sum, term) => code.add(sum, term)),
+    i64(Number(modulus)),
+  );
+}
+
 function division(name: "divide" | "modulo"): Instruction {
   return (machine, [a, b]) => {
     const { code } = machine;
     const isQuotient = name === "divide";
     const exponent = powerOfTwo(b);
     if (exponent !== undefined) return isQuotient ? words.shift(code, a, exponent) : words.lowBits(code, a, exponent);
+    const small = bitsOf(b) <= SMALL_MODULUS_BITS ? constantOf(b) : undefined;
+    if (!isQuotient && small && bitsOf(a) > 64) return narrowWord(smallRemainder(machine, a, small));
     const factor = isQuotient ? otherFactor(a, b) : undefined;
     if (factor !== undefined) return machine.compute("divideProduct", a, b, factor);
     if (bitsOf(a) > 64 || bitsOf(b) > 64) {

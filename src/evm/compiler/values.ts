@@ -72,6 +72,7 @@ export class Values {
   multiply(a: Node, other: Node | number): Node {
     const b = operand(a, other);
     if (a.value !== undefined && b.value !== undefined) return constant(a.type, a.value * b.value);
+    if (b.value === 1n) return a;
     return a.bits === 0 || b.bits === 0 ? like(a, 0) : this.#arithmetic(Arithmetic.Mul, a, b, a.bits + b.bits);
   }
 

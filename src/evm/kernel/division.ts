@@ -3,12 +3,13 @@
  * a reciprocal (Möller and Granlund, "Improved division by invariant integers"), as WebAssembly cannot divide 128 bits.
  */
 
-import { copyWord, setLimbs, setWord } from "./words";
+import { copyWord, GOLDEN_RATIO, setLimbs, setWord } from "./words";
 
 export const QUOTIENT = i32(memory.data(72));
 export const REMAINDER = i32(memory.data(32));
 const DIVIDEND = i32(memory.data(80));
 const DIVISOR = i32(memory.data(40));
+const RECIPROCALS = i32(memory.data(64 * 16));
 const HALF_MASK: u64 = 0xffffffff;
 
 export function multiplyHigh(a: u64, b: u64): u64 {
@@ -57,10 +58,20 @@ function divideHalf(high: u64, low: u64, divisor: u64): u64 {
 }
 
 /** floor((2^128 - 1) / divisor) - 2^64, for a divisor whose top bit is set. */
-function reciprocalOf(divisor: u64): u64 {
+function computeReciprocal(divisor: u64): u64 {
   const upper = divideHalf(~divisor, HALF_MASK, divisor);
   const rest = ((~divisor << 32) | HALF_MASK) - upper * divisor;
   return (upper << 32) | divideHalf(rest, HALF_MASK, divisor);
+}
+
+/** Contracts divide by the same few constants. */
+function reciprocalOf(divisor: u64): u64 {
+  const known = RECIPROCALS + 16 * i32((divisor * GOLDEN_RATIO) >> 58);
+  if (load<u64>(known) !== divisor) {
+    store<u64>(known, divisor);
+    store<u64>(known, computeReciprocal(divisor), 8);
+  }
+  return load<u64>(known, 8);
 }
 
 /** The quotient of two limbs by one that is larger than the higher. */

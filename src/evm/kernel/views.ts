@@ -72,6 +72,30 @@ const WATCHING = RECORD_FRAMES | RECORD_PREIMAGES | RECORD_COMPARISONS | OBSERVE
 /** For each depth with an open view: its slot in the table, and where its dependencies begin. */
 const OPEN = i32(memory.data(8 * DEPTH_LIMIT));
 let viewsTop = VIEWS;
+
+// Each function earns credit by the time that its answers save. One that goes into debt is left alone for a while.
+const CREDIT_SLOTS = 1024;
+const CREDITS = i32(memory.data(4 * CREDIT_SLOTS));
+const MOST_CREDIT = 1000;
+const MISS_COST = 6;
+const RESTING_CALLS = 20000;
+
+function creditOf(target: i32): i32 {
+  return CREDITS + 4 * ((load<i32>(load<i32>(CALL_INPUT_END) - 4) + (target >> 7)) & (CREDIT_SLOTS - 1));
+}
+
+function isResting(credit: i32): bool {
+  const balance = load<i32>(credit);
+  if (balance > 0) return false;
+  store<i32>(credit, balance === 0 ? MOST_CREDIT : balance + 1);
+  return true;
+}
+
+function earn(credit: i32, amount: i32): void {
+  const balance = load<i32>(credit) + amount;
+  store<i32>(credit, balance > 0 ? min(balance, MOST_CREDIT) : -RESTING_CALLS);
+}
+
 let knownFeatures = 0;
 
 /** Features after the first `count` may yet turn out to belong to a failed transaction. */
@@ -90,7 +114,7 @@ export function viewSlot(target: i32, caller: i32): i32 {
   const end = load<i32>(CALL_INPUT_END);
   if ((size & (WORD - 1)) !== 4 || size > INPUT_LIMIT || load<i32>(FRAME + FRAME_DEPTH) >= DEPTH_LIMIT - 1) return 0;
   const isBarred = load<i32>(VARIANT) | load<i32>(VIEWS_ARE_DUE) | load<i32>(OPEN_PRANK_OWNER + CELL_VALUE + 24);
-  if (isBarred !== 0 || hasOption(WATCHING) || hasFlag(target, ACCOUNT_HOSTED)) return 0;
+  if (isBarred !== 0 || hasOption(WATCHING) || hasFlag(target, ACCOUNT_HOSTED) || isResting(creditOf(target))) return 0;
   const hash = foldWords(mix(u64(load<u32>(end - 4)) << 32, (u64(caller) << 12) + u64(target)), end - size, size - 4);
   return VIEW_TABLE + 4 * (i32(hash >> 40) & (VIEW_SLOTS - 1));
 }
@@ -133,12 +157,14 @@ export function recallView(slot: i32, target: i32, caller: i32, gas: i64): i64 {
   const size = load<i32>(view, VIEW_OUTPUT_SIZE);
   copyBytes(RETURN_END, end + size, size);
   store<i32>(RETURN_SIZE, size);
+  earn(creditOf(target), 2 + (load<i32>(view, VIEW_GAS) >> 9));
   return cost;
 }
 
 /** Starts noting what the frame that was just pushed reads. */
 export function openView(slot: i32): void {
   const depth = load<i32>(FRAME + FRAME_DEPTH);
+  earn(creditOf(load<i32>(FRAME + FRAME_ACCOUNT)), -MISS_COST);
   if (load<i32>(OPEN_VIEWS) === 0) resetDependencies();
   store<i32>(OPEN_VIEWS, load<i32>(OPEN_VIEWS) | (1 << depth));
   store<i32>(OPEN + 8 * depth, slot);
