@@ -1,7 +1,5 @@
 /** What every precompile is made of, and the byte handling that they share. */
 
-export { load, onFirstUse } from "../../support/lazy.ts";
-
 export interface Precompile {
   price(input: Uint8Array): number;
   /** `undefined` for input that the precompile rejects. */
