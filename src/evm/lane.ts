@@ -118,7 +118,15 @@ export class Lane {
 
   /** The last edge before the revert that reached the top, in the frame where it began; 0 if there was none. */
   get failureSite(): number {
-    return this.words[layout.FAILURE_SITE >> 2];
+    return this.words[layout.FAILURE_SITE >> 2] % layout.FEATURE_RANGE;
+  }
+
+  /**
+   * Ten bits of the pc of the last JUMP before that edge. It tells apart the callers of a helper that branches at once,
+   * such as `assert` under the IR pipeline. For any other edge it means nothing, and may depend on the tier.
+   */
+  get failureCaller(): number {
+    return Math.floor(this.words[layout.FAILURE_SITE >> 2] / layout.FEATURE_RANGE);
   }
 
   get sawFlaggedLog(): boolean {
@@ -173,6 +181,6 @@ export class Lane {
 
   /** The last edge that its frame took before it. */
   logSite(index: number): number {
-    return this.#heap.int(this.#logAt(index) + layout.LOG_SITE);
+    return this.#heap.int(this.#logAt(index) + layout.LOG_SITE) & (layout.FEATURE_RANGE - 1);
   }
 }

@@ -218,7 +218,10 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
     return narrowWord(gas);
   },
   JUMPDEST: nothing,
-  JUMP: (machine, [target]) => void machine.jump(target),
+  JUMP: (machine, [target]) => {
+    machine.lastJump = machine.pc;
+    machine.jump(target);
+  },
   JUMPI: (machine, [target, condition]) =>
     void machine.branch(target, machine.code.isZero(testForZero(machine, condition))),
 

@@ -13,6 +13,7 @@ import {
   FRAME_LAST_EDGE,
   FRAME_PC,
   FRAME_STACK_TOP,
+  LAST_JUMP,
   OPERANDS,
   SEEN,
   SITE_BYTES,
@@ -50,6 +51,7 @@ export abstract class Machine {
   #gas: Node;
   #owed = 0;
   /** The last edge taken, if the frame does not know of it yet. */
+  lastJump: Node | undefined;
   protected lastEdge: Node | undefined;
   /** Control does not reach the next instruction. */
   ended = false;
@@ -138,7 +140,7 @@ export abstract class Machine {
     const code = this.code;
     code.when(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
     if (this.variant !== VARIANT_PLAIN) code.call("logComparison", edge, i32(COMPARE_BRANCH), this.gas);
-    this.lastEdge = edge;
+    this.lastEdge = code.or(edge, code.shiftLeft(this.lastJump ?? code.load32(LAST_JUMP), Math.log2(FEATURE_RANGE)));
   }
 
   /** Whether the stack on entry has fewer than `needed` items, or no room for `growth` more. */
@@ -155,6 +157,11 @@ export abstract class Machine {
   /** The last edge is what places a failure or a log in the code. */
   publishLastEdge(): void {
     if (this.lastEdge !== undefined) this.code.store(FRAME + FRAME_LAST_EDGE, this.lastEdge);
+    this.publishLastJump();
+  }
+
+  protected publishLastJump(): void {
+    if (this.lastJump !== undefined) this.code.store(LAST_JUMP, this.lastJump);
   }
 
   /** Writes back what the code after an exit needs, and gives the stack pointer. */

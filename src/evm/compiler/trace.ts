@@ -126,6 +126,7 @@ class TraceMachine extends Machine {
     const functionIndex = isUsed || this.#isUnprofiled() ? this.#neighbours.functionAt(pc ?? this.#pc + 1) : undefined;
     if (pc !== undefined && functionIndex === undefined) {
       const stackPointer = this.stack.flush(this.#template.depthBeforeEnd(pc));
+      this.publishLastJump();
       this.code.tailCall(importIndex("sideExit"), [stackPointer, this.gas, i32(pc), edge]);
       return;
     }
