@@ -85,3 +85,14 @@ test("drops the members of a bundle and the letters of a string", async () => {
     "bundle([{option:note,value:a!},{option:spend,value:9}])",
   );
 });
+
+test("drops a second actor whose part the first can play", async () => {
+  const to = { kind: "address", name: "to", suggestions: [0n, 1n, 2n] };
+  const handlers = {
+    join: [[sender], (t, who) => t.set(who, 1n)],
+    reward: [[], (t) => t.set("rewarded", t.get(0n))],
+    move: [[sender, to], (t, who, to) => t.get("rewarded") > 0n && t.get(who) > 0n && to !== who && t.fail("bug")],
+  };
+  const calls = [["join", 0n], ["reward"], ["join", 1n], ["move", 1n, 0n]];
+  expect(await shrunk({ handlers }, calls)).toBe(`join(0) reward() move(0,0x${"1".padStart(40, "0")})`);
+});

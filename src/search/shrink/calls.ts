@@ -4,10 +4,12 @@ import { clamp, rangeOf } from "../codec.ts";
 import { Step } from "../sequence.ts";
 import type { Action } from "../target.ts";
 import { isDelay } from "../values/shape.ts";
+import { placesOf, withValue } from "../variables.ts";
 import type { Progress, Proposals } from "./pass.ts";
 
 /** Passes that try every pair of calls wait until the sequence is this short. */
 const SHORT = 24;
+const VERY_SHORT = 8;
 
 export function* dropRuns(progress: Progress): Proposals {
   for (let size = progress.steps.length; size > 0; size = size > 4 ? size >> 1 : size - 1) {
@@ -80,6 +82,41 @@ function* compensations(actions: readonly Action[], steps: readonly Step[], drop
   );
   for (const name of new Set(ids.map((param) => param.name))) {
     yield steps.map((step, index) => (index > dropped ? lowered(step, name) : step));
+  }
+}
+
+/** Drops a call, and hands the later calls of one sender over to another. */
+export function* dropAndRecast(progress: Progress): Proposals {
+  for (let index = progress.steps.length - 2; index >= 0 && progress.steps.length <= VERY_SHORT; index--) {
+    for (const steps of recastings(progress.actions, progress.steps, index + 1)) {
+      if (yield without(progress.actions, steps, (other) => other === index, true)) return;
+    }
+  }
+}
+
+function* recastings(actions: readonly Action[], steps: readonly Step[], from: number): Generator<Step[]> {
+  const places = [...steps.keys()].flatMap((step) => placesOf(actions, steps, step));
+  const senders = places.filter(([{ param }]) => param.role === "sender");
+  const addresses = places.filter(([{ param }]) => param.kind === "address");
+  const usedSenders = new Set(senders.map(([, sender]) => sender));
+  for (const old of usedSenders) {
+    const recast = senders.filter(([{ step }, sender]) => step >= from && sender === old);
+    for (const other of usedSenders) {
+      if (
+        other === old ||
+        recast.length === 0 ||
+        !recast.every(([{ param }]) => (other as bigint) <= rangeOf(param)[1])
+      )
+        continue;
+      const handedOver = recast.reduce((all, [place]) => withValue(actions, all, place, other), steps);
+      yield [...handedOver];
+      // The new sender may have been that call's counterparty, which must then be someone else.
+      for (const [place, address] of addresses.filter(([{ step }]) => recast.some(([own]) => own.step === step))) {
+        for (const known of place.param.suggestions?.slice(0, 4) ?? []) {
+          if (known !== address) yield withValue(actions, handedOver, place, known);
+        }
+      }
+    }
   }
 }
 

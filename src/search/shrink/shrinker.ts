@@ -9,7 +9,7 @@ import { Line } from "../line.ts";
 import type { Step } from "../sequence.ts";
 import type { StepResult, Target } from "../target.ts";
 import { MILLISECONDS_BETWEEN_YIELDS } from "../worker.ts";
-import { dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
+import { dropAndRecast, dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
 import { dropAndRelink } from "./links.ts";
 import type { Pass, Progress } from "./pass.ts";
 import { lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
@@ -40,6 +40,7 @@ const PASSES: readonly Pass[] = [
   simplifyShapes,
   lowerTogether,
   lowerNumbers,
+  dropAndRecast,
 ];
 
 /** The evidence is `undefined` if even the original sequence does not show it. */
