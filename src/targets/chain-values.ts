@@ -109,6 +109,13 @@ export function looksLikeAddress(word: bigint): boolean {
   return word >> 160n === 0n && word >> 144n !== 0n && (word & 0xffffffn) !== 0n && (word & (word + 1n)) !== 0n;
 }
 
+/** The constants and immutables of some code that look like addresses. */
+export function addressesIn(code: Uint8Array): bigint[] {
+  const collector = new Collector(MAX_DICTIONARY_WORDS);
+  collector.code(code);
+  return collector.values().addresses;
+}
+
 /**
  * The values of a chain that has just been set up. `setUp` is what set-up changed, and `preimages` what it hashed.
  * The sources' literals come first, so that a large system's code cannot crowd them out.

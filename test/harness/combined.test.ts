@@ -49,6 +49,20 @@ test("senders call back only when asked to", async () => {
   expect(findings[0].sequence.at(-1)).toMatchObject({ action: "Bank.withdraw()", calls: [{}] });
 });
 
+test("asserts and requires that the IR pipeline sends through one helper are still told apart", async () => {
+  const project = tempProject({
+    "foundry.toml": "[profile.default]\nvia_ir = true\n",
+    "src/Shared.sol": `pragma solidity ^0.8.0;
+      contract Shared {
+        uint256 level;
+        function set(uint256 value) external { level = value; assert(value != 11); assert(value != 22); }
+        function invariant_level() external view { require(level != 33); require(level != 44); }
+      }`,
+  });
+  const { findings } = (await fuzz(project, ["--calls", "60000"])).report;
+  expect(findings.map(({ sequence }) => sequence[0].args[0]).sort()).toEqual(["11", "22", "33", "44"]);
+});
+
 test("a contract with no check is not found, and is refused when named", async () => {
   expect(report.targets.map(({ name }) => name).sort()).toEqual(["Bank", "Kinds", "Unnamed"]);
   const { status, report: refused } = await fuzz(root, ["--contract", "Untested"]);

@@ -26,10 +26,10 @@ describe("echidna.yaml", () => {
   });
 
   test.each([
-    ["testMode: assertion", ["panic"]],
+    ["testMode: assertion\nallContracts: true", ["panic"]],
     ["testMode: overflow", ["wrap"]],
     ["allContracts: true", ["echidna_childUntouched"]],
-  ])("%s", async (line, failing) => {
+  ])("%j", async (line, failing) => {
     const { report } = await fuzz(echidnaProject(line), ["--contract", "Configured"]);
     expect(about(report, "Configured").failing).toEqual(failing);
   });

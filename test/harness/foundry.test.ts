@@ -37,6 +37,12 @@ test("an excluded sender beats a targeted one", () => {
   expect(Object.keys(callers)).toEqual([expect.stringMatching(/a11ce$/i)]);
 });
 
+test("an account that the code names is a sender, and what will not be called or checked is named", () => {
+  const { failing, warnings } = about(report, "KnowsTheAdmin");
+  expect(failing).toEqual(["invariant_shut"]);
+  expect(warnings).toMatch(/do not check them: echidna_forAnotherTool[\s\S]*targetInterfaces: 0x0*dead/i);
+});
+
 test("an invariant fails by returning false, afterInvariant at the end, and an int256 is maximised", () => {
   const { failing, findings, optima } = about(report, "Closing");
   expect(failing).toEqual(["afterInvariant", "invariant_returnsFalse"]);

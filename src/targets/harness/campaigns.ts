@@ -73,10 +73,6 @@ function echidnaCampaigns(project: Project, artifact: Artifact, notes: string[])
     );
   }
   const rules = echidnaRules(config, mode);
-  const unchecked = prefixed.filter(({ outputs }) => outputs[0]?.type === "bool").map(({ name }) => name);
-  if (rules.propertyPrefixes.length === 0 && unchecked.length > 0) {
-    notes.push(`In ${mode} mode these properties of ${artifact.name} are not checked: ${unchecked.join(", ")}.`);
-  }
   const settings: RunSettings = {
     budget: budgetOf(config.testLimit, config.timeout),
     shrinkLimit: config.shrinkLimit,

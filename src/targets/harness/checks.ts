@@ -4,9 +4,8 @@ import { type Chain, functionCoder } from "../../chain/index.ts";
 import { type Lane, Status, type Watch } from "../../evm/index.ts";
 import { describeDoc } from "../../project/doc-text.ts";
 import type { Failure } from "../../search/target.ts";
-import { copyWord, writeSmall } from "../../search/words.ts";
 import { type Deployment, functionsOf } from "./deployment.ts";
-import { type Account, accountOf } from "./handlers.ts";
+import { type Account, accountOf, aim } from "./handlers.ts";
 import type { Judge, Suspect } from "./judge.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
@@ -131,11 +130,8 @@ export class Checker {
   evaluate(check: Check): void {
     const { lane, judge } = this;
     const { state } = this.chain.evm;
-    const { words } = lane;
-    copyWord(this.caller.limbs, 0, words, lane.sender);
-    copyWord(check.contract.limbs, 0, words, lane.target);
-    writeSmall(words, lane.value, 0);
-    words[(lane.inputEnd >>> 2) - 1] = check.selector;
+    aim(lane, this.caller, check.contract);
+    lane.words[(lane.inputEnd >>> 2) - 1] = check.selector;
 
     const before = state.snapshot();
     this.chain.cheats.lastFailure = undefined;

@@ -21,6 +21,8 @@ export interface Rules {
   setUp: "always" | "with IS_TEST" | "never";
   /** What is called: the harness, every contract that is recognised, or what Foundry's getters list. */
   targets: "harness" | "all" | "listed";
+  /** With `all`: whether the other contracts' own properties and assertions count, or they are only called. */
+  testsOthers: boolean;
   /** Whether view and pure functions that can fail an assertion are called. */
   views: boolean;
   /** Entries read `Contract.f(uint256)`. */
@@ -88,6 +90,7 @@ const foundry: Rules = {
   invertedProperties: false,
   setUp: "always",
   targets: "listed",
+  testsOthers: true,
   views: false,
   excludedFunctions: [],
   assertions: true,
@@ -126,6 +129,7 @@ const echidna: Rules = {
   invertedProperties: true,
   setUp: "with IS_TEST",
   targets: "harness",
+  testsOthers: false,
   views: true,
   excludedFunctions: [],
   assertions: false,
@@ -170,6 +174,7 @@ const medusa: Rules = {
   reservedPrefixes: [],
   invertedProperties: false,
   setUp: "never",
+  testsOthers: true,
   assertions: true,
   assertionEvents: false,
   panics: [ASSERTION_PANIC],

@@ -1,5 +1,6 @@
 /** Finds a project's harnesses and says whose rules each follows, from outlines, before anything is compiled. */
 
+import { createRequire } from "node:module";
 import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { constructorInputs } from "./deployment.ts";
@@ -30,6 +31,10 @@ function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
   return outline.functions.some(({ name, hasParameters }) => !hasParameters && startsWithAny(name, prefixes));
 }
 
+function isFoundryCheck({ name, hasParameters }: Outline["functions"][number]): boolean {
+  return startsWithAny(name, hasParameters ? ["test"] : DIALECTS.foundry.invariantPrefixes);
+}
+
 function isFoundryTest(outline: Outline, configs: Configs): boolean {
   // A harness for the other peers often inherits a test base, setUp and all, to reuse its deployment.
   const isClaimed = medusaTargets(configs).some((name) => isNamedBy(outline, name));
@@ -37,10 +42,11 @@ function isFoundryTest(outline: Outline, configs: Configs): boolean {
   if (isCrytic || (isClaimed && !outline.path.endsWith(".t.sol"))) return false;
   const names = outline.functions.map(({ name }) => name);
   if (!names.some((name) => startsWithAny(name, ["test", ...DIALECTS.foundry.invariantPrefixes]))) return false;
-  if (names.includes("setUp")) return true;
+  const hasProperties = hasPrefixed(outline, DIALECTS.combined.propertyPrefixes);
+  // With only unit tests beside its properties, Foundry's rules would leave nothing to fuzz.
+  if (names.includes("setUp")) return !hasProperties || outline.functions.some(isFoundryCheck);
   // Stateless tests often need no set-up.
   const inheritsTest = outline.bases.some((base) => /:(Test|DSTest)$/.test(base));
-  const hasProperties = hasPrefixed(outline, DIALECTS.combined.propertyPrefixes);
   return !hasProperties && (outline.path.endsWith(".t.sol") || (inheritsTest && !PEER_NAME.test(outline.name)));
 }
 
@@ -66,24 +72,17 @@ function pattern(source: string, key: string): RegExp {
   }
 }
 
-function globPattern(glob: string): string {
-  const pieces: Record<string, string> = {
-    "**/": "(.*/)?",
-    "**": ".*",
-    "*": ".*",
-    "?": ".",
-    "{": "(",
-    "}": ")",
-    ",": "|",
-  };
-  return `^${glob.replace(/^\.\//, "").replace(/\*\*\/?|[*?{},.+^$()|]/g, (piece) => pieces[piece] ?? `\\${piece}`)}$`;
+/** As in forge, `*` matches across folders. */
+function globPattern(glob: string): RegExp {
+  const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
+  return picomatch.makeRe(glob, { bash: true, dot: true });
 }
 
 /** Whether foundry.toml's `match_*` and `no_match_*` keys let a test, contract or path through. */
 export function passesFilter(configs: Configs, kind: "test" | "contract" | "path", text: string): boolean {
   const matches = (key: `${"" | "no_"}match_${typeof kind}`): boolean | undefined => {
     const source = configs.foundry?.values[key];
-    return source ? pattern(kind === "path" ? globPattern(source) : source, key).test(text) : undefined;
+    return source ? (kind === "path" ? globPattern(source) : pattern(source, key)).test(text) : undefined;
   };
   return matches(`match_${kind}`) !== false && matches(`no_match_${kind}`) !== true;
 }
@@ -92,11 +91,7 @@ function hasFoundryCampaign(outline: Outline, configs: Configs): boolean {
   return (
     passesFilter(configs, "contract", outline.name) &&
     passesFilter(configs, "path", outline.path) &&
-    outline.functions.some(
-      ({ name, hasParameters }) =>
-        startsWithAny(name, hasParameters ? ["test"] : DIALECTS.foundry.invariantPrefixes) &&
-        passesFilter(configs, "test", name),
-    )
+    outline.functions.some((item) => isFoundryCheck(item) && passesFilter(configs, "test", item.name))
   );
 }
 

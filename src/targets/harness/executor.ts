@@ -3,10 +3,10 @@
 import { type Chain, toAddress } from "../../chain/index.ts";
 import { type Address, type Lane, type Message, type Reply, Status } from "../../evm/index.ts";
 import { type Call, Verdict } from "../../search/target.ts";
-import { copyWord, LIMBS, readWord, writeSmall } from "../../search/words.ts";
+import { copyWord, LIMBS, readWord } from "../../search/words.ts";
 import { CalldataWriter } from "./calldata.ts";
 import type { Rules } from "./dialects.ts";
-import { type Account, type Handler, nestable } from "./handlers.ts";
+import { type Account, aim, type Handler, nestable } from "./handlers.ts";
 import type { Judge } from "./judge.ts";
 
 /** What `transfer` and `send` pass on, which is too little for any call. */
@@ -110,14 +110,11 @@ export class Executor {
       instance = words[at] % instances.length;
       at += LIMBS;
     }
-    copyWord(this.senders[this.sender].limbs, 0, into, lane.sender);
-    copyWord(instances[instance].limbs, 0, into, lane.target);
+    aim(lane, this.senders[this.sender], instances[instance]);
     if (handler.takesEther) {
       copyWord(words, at, into, lane.value);
       at += LIMBS;
       if (!this.mints) lane.clampValue();
-    } else {
-      writeSmall(into, lane.value, 0);
     }
 
     const end = lane.inputEnd >>> 2;

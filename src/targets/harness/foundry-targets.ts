@@ -13,13 +13,13 @@ import {
 import type { Address, Write } from "../../evm/index.ts";
 import { type Artifact, findArtifact } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
-import { looksLikeAddress } from "../chain-values.ts";
+import { addressesIn, looksLikeAddress } from "../chain-values.ts";
 import { ask, type Deployed, type Deployment, functionsOf } from "./deployment.ts";
-import { DIALECTS } from "./dialects.ts";
 import { isView } from "./roles.ts";
 import { creatableBy, type Exposure } from "./selection.ts";
 
 const MAX_KNOWN_SENDERS = 8;
+export const STRANGERS = [1n, 2n, 3n, 4n, 5n].map((number) => toAddress(number << 16n));
 const MAX_FIXTURES = 1024;
 const LAST_PRECOMPILE = 0x100n;
 
@@ -33,6 +33,15 @@ function selectorsBy<K>(pairs: readonly (readonly [K, string[]])[]): Map<K, Set<
     if (listed.length > 0) selectors.set(key, new Set([...(selectors.get(key) ?? []), ...listed.map(Number)]));
   }
   return selectors;
+}
+
+export function listedAddresses(deployment: Deployment): Address[] {
+  const excluded = list<Address>(deployment, "excludeContracts", "address");
+  const narrowed = list<[Address, string[]]>(deployment, "targetSelectors", "(address,bytes4[])");
+  const targeted = list<Address>(deployment, "targetContracts", "address").filter(
+    (address) => !excluded.includes(address),
+  );
+  return [...new Set([...targeted, ...selectorsBy(narrowed).keys()])];
 }
 
 export function listedTargets(deployment: Deployment, contracts: readonly Deployed[]): Exposure[] {
@@ -73,10 +82,7 @@ export function listedTargets(deployment: Deployment, contracts: readonly Deploy
     for (const name of names) chosen.push({ address, artifact: named("targetInterfaces", name) });
   }
   // A proxy that is listed by its address alone has no functions of its own to call.
-  for (const address of new Set([
-    ...targeted.filter((other) => !excluded.includes(other)),
-    ...targetedSelectors.keys(),
-  ])) {
+  for (const address of listedAddresses(deployment)) {
     const isCallable = chosen.some((other) => other.address === address && !functionsOf(other.artifact).every(isView));
     const implementation = isCallable ? undefined : chain.implementationOf(address);
     const artifact = implementation && chain.identify(implementation);
@@ -121,8 +127,14 @@ export function listedSenders(deployment: Deployment, setUp: readonly Write[]): 
     write.kind === "storage" && write.address !== STASH_ADDRESS ? [write.after] : [],
   );
   const keys = preimages.filter(({ length }) => length === 64).map((input) => BigInt(toHex(input.subarray(0, 32))));
+  const constants = setUp.flatMap((write) => (write.kind === "code" ? addressesIn(write.after) : []));
   const known = [
-    ...new Set([...funded, ...[...stored, ...keys].filter(looksLikeAddress), ...addressVariables(deployment, setUp)]),
+    ...new Set([
+      ...funded,
+      ...[...stored, ...keys].filter(looksLikeAddress),
+      ...addressVariables(deployment, setUp),
+      ...constants,
+    ]),
   ]
     .filter((word) => word > LAST_PRECOMPILE)
     .map(toAddress)
@@ -130,8 +142,8 @@ export function listedSenders(deployment: Deployment, setUp: readonly Write[]): 
     .slice(0, MAX_KNOWN_SENDERS);
   // The test contract made the system, so it is often its owner.
   const isOwner = [...stored, ...keys].some((word) => BigInt.asUintN(160, word) === BigInt(deployment.address));
-  const senders = [...DIALECTS.echidna.senders, ...known, ...(isOwner ? [deployment.address] : [])].filter(isAllowed);
-  return senders.length > 0 ? [...new Set(senders)] : [toAddress(0x40000n)];
+  const senders = [...STRANGERS, ...known, ...(isOwner ? [deployment.address] : [])].filter(isAllowed);
+  return senders.length > 0 ? [...new Set(senders)] : [toAddress(0x60000n)];
 }
 
 /** Tests write accounts as `address(0xBEEF)`, which only a variable's type tells from a number. */

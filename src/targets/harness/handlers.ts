@@ -5,10 +5,10 @@
 
 import type { AbiFunction, AbiParameter } from "abitype";
 import { functionCoder, toHex } from "../../chain/index.ts";
-import type { Address } from "../../evm/index.ts";
+import type { Address, Lane } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
 import type { Action, Param } from "../../search/target.ts";
-import { toWords } from "../../search/words.ts";
+import { copyWord, toWords, writeSmall } from "../../search/words.ts";
 import { paramOf } from "../abi-params.ts";
 import { type Layout, layoutOf } from "./calldata.ts";
 import { type Deployed, functionsOf } from "./deployment.ts";
@@ -59,6 +59,13 @@ export function accountOf(address: Address): Account {
   return { address, limbs: toWords([BigInt(address)]) };
 }
 
+/** Sets the lane's sender and target, and no value. */
+export function aim({ words, sender, target, value }: Lane, from: Account, to: Account): void {
+  copyWord(from.limbs, 0, words, sender);
+  copyWord(to.limbs, 0, words, target);
+  writeSmall(words, value, 0);
+}
+
 /** Where the values worth trying for a parameter come from. */
 export interface Hints {
   fixtures: Fixtures;
@@ -101,6 +108,7 @@ function handlerOf(entry: Entry, key: string, rules: Rules, hints: Hints): Handl
   return {
     key,
     name: isNamed ? item.name : item,
+    exempt: false,
     identities: new Map(),
     kind: isNamed ? "function" : item,
     artifact,

@@ -12,11 +12,14 @@ import { Labels, labelStart, mix } from "./labels.ts";
 import { CLAMP_FAIL, type Reason, Reasons } from "./reasons.ts";
 import type { CheckRole } from "./roles.ts";
 import { Signals } from "./signals.ts";
+import { Sites } from "./sites.ts";
 
 /** A function that can fail: a handler or a check. */
 export interface Suspect {
   key: string;
   name: string;
+  /** A failed assertion in it is no finding. */
+  exempt?: boolean;
   /** Its failures so far, by a hash of their cause, site and label. */
   identities: Map<number, Identity>;
 }
@@ -60,6 +63,7 @@ export class Judge {
   private readonly labels: Labels;
   private readonly reasons: Reasons;
   private readonly signals: Signals;
+  private readonly sites: Sites;
   private muted: ReadonlySet<string> = new Set();
   private crowded: ReadonlySet<string> = new Set();
   private status: Status = Status.Success;
@@ -71,6 +75,7 @@ export class Judge {
     this.labels = new Labels(chain.build.literals.strings);
     this.reasons = new Reasons(chain, rules, this.labels);
     this.signals = new Signals(chain, artifact);
+    this.sites = new Sites(chain);
     chain.evm.flagRevert(CLAMP_FAIL);
   }
 
@@ -103,8 +108,8 @@ export class Judge {
     const reason = this.reasons.read(status);
     this.reason = reason;
     if (reason.kind === "skip") return Verdict.Skip;
-    const asserted =
-      reason.kind === "panic" ? rules.panics.includes(reason.panic) : reason.kind === "assertion" && rules.assertions;
+    const isAssertion = reason.kind === "assertion" || reason.panic === ASSERTION_PANIC;
+    const asserted = isAssertion ? rules.assertions && !handler.exempt : rules.panics.includes(reason.panic);
     // An event and the panic that follows it are one failure.
     const signalled = this.lane.sawFlaggedLog && (asserted || this.eventsCount()) && this.events(handler);
     if (!signalled && (asserted || mustSucceed)) this.revert(handler, reason, asserted, true);
@@ -166,7 +171,7 @@ export class Judge {
           : "assertion";
     // A library's assertions all fail at the same few sites, so its label alone says which property broke.
     if (label?.length) this.report(suspect, cause, 0, label, isHandler, undefined, log);
-    else this.report(suspect, cause, this.lane.failureSite, undefined, false, reason);
+    else this.report(suspect, cause, this.sites.read(), undefined, false, reason);
   }
 
   private report(

@@ -1,16 +1,16 @@
 /** Turns a campaign's counters into what the user reads: outcomes, warnings, and whether anything was tested. */
 
-import { signatureOf } from "../../chain/index.ts";
 import { grouped } from "../../support/numbers.ts";
 import type { HandlerSummary, PropertySummary, Summary } from "../subject.ts";
 import type { Handler } from "./handlers.ts";
+import { listOf, setUpWarnings } from "./set-up-warnings.ts";
 import { counterNames, OUTCOMES } from "./tally.ts";
 import type { World } from "./world.ts";
 
 const MAX_REASONS = 12;
 /** With more, one warning names them all. The table of handlers has their errors. */
 const MAX_DEAD_WARNINGS = 3;
-const MAX_NAMES = 10;
+const MAX_CAUSES = 10;
 
 type Counters = Record<string, number>;
 
@@ -30,12 +30,6 @@ function under(counters: Counters, prefix: string): [string, number][] {
     .filter((name) => name.startsWith(prefix))
     .map((name): [string, number] => [name.slice(prefix.length), counters[name]])
     .sort(byCount);
-}
-
-function listOf(names: readonly string[]): string {
-  return (
-    names.slice(0, MAX_NAMES).join(", ") + (names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "")
-  );
 }
 
 /** As short as it can be while it means one function. */
@@ -97,8 +91,8 @@ function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
     if (caught > 0)
       warnings.push(`An assertion failed inside ${name} ${times(caught)} and was caught, so it is no finding.`);
     const panics = Object.entries(row.reverts).find(([reason]) => reason.startsWith("Panic(0x01)"));
-    if (panics && !plan.rules.assertions && !plan.rules.failOnRevert) {
-      warnings.push(`${name} failed an assertion ${times(panics[1])}, which is no finding in the config's mode.`);
+    if (panics && (!plan.rules.assertions || row.handler?.exempt) && !plan.rules.failOnRevert) {
+      warnings.push(`${name} failed an assertion ${times(panics[1])}, which is no finding under the config's rules.`);
     }
   }
   const uncalled = rows.filter(({ calls, handler }) => calls === 0 && handler).map(({ name }) => name);
@@ -113,22 +107,8 @@ function whyVacuous(rows: readonly Row[]): string | undefined {
   if (judged.some(({ successes }) => successes > 0) || rows.some(({ failed }) => failed > 0)) return undefined;
   const called = judged.filter(({ calls }) => calls > 0).sort((a, b) => b.calls - a.calls);
   if (called.length === 0) return "No call was made.";
-  const causes = called.slice(0, MAX_NAMES).map((row) => `\n  ${row.name}: ${whyDead(row)}`);
+  const causes = called.slice(0, MAX_CAUSES).map((row) => `\n  ${row.name}: ${whyDead(row)}`);
   return `Every call reverted or was skipped, so nothing was tested.${causes.join("")}`;
-}
-
-function filterWarnings({ plan, chain, deployment }: World): string[] {
-  const known = new Set(chain.build.artifacts.map(({ name }) => name));
-  const { artifact } = deployment;
-  const own = new Set(
-    artifact.abi.flatMap((item) => (item.type === "function" ? `${artifact.name}.${signatureOf(item)}` : [])),
-  );
-  const unmatched = [...(plan.rules.onlyFunctions ?? []), ...plan.rules.excludedFunctions].filter((entry) =>
-    entry.startsWith(`${artifact.name}.`)
-      ? !own.has(entry) && !/\.(receive|fallback|)\(\)$/.test(entry)
-      : !known.has(entry.split(".")[0]),
-  );
-  return unmatched.length > 0 ? [`These function filters match nothing: ${listOf(unmatched)}.`] : [];
 }
 
 export function summarize(world: World, counters: Counters): Summary {
@@ -137,18 +117,20 @@ export function summarize(world: World, counters: Counters): Summary {
   const checksOf = (key: string): number => counters[counterNames.check(key)] ?? 0;
   const properties: PropertySummary[] = plan.tests
     ? rows.map(({ name, handler, calls, skips }) => ({ name: handler?.name ?? name, checks: calls - skips }))
-    : checker.all.map(({ name, description, key }) => ({
-        name,
-        ...(description ? { description } : {}),
-        checks: checksOf(key),
-      }));
+    : checker.all
+        .filter(({ role }) => role !== "objective")
+        .map(({ name, description, key }) => ({
+          name,
+          ...(description ? { description } : {}),
+          checks: checksOf(key),
+        }));
   const asserted = monitor?.summarize(counters);
 
   const warnings = [
     ...under(counters, counterNames.cheatcode("")).map(
       ([name, count]) => `The cheatcode ${name} is not available, so it reverted ${times(count)}.`,
     ),
-    ...filterWarnings(world),
+    ...setUpWarnings(world),
     ...handlerWarnings(world, rows),
     ...checker.demanding.map(
       ({ name, key }) =>

@@ -9,9 +9,8 @@ import { InputError } from "../../support/errors.ts";
 import { dictionaryOf } from "../chain-values.ts";
 import { type Check, Checker, checksOf } from "./checks.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
-import { DIALECTS } from "./dialects.ts";
 import { Executor } from "./executor.ts";
-import { type Fixtures, fixturesOf, listedSenders } from "./foundry-targets.ts";
+import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./foundry-targets.ts";
 import { accountOf, actionsOf, type Handler, handlersOf } from "./handlers.ts";
 import { Judge } from "./judge.ts";
 import type { HarnessPlan } from "./plan.ts";
@@ -29,6 +28,8 @@ export interface World {
   /** An action has the index of its handler. The bundle, if there is one, comes after them. */
   handlers: readonly Handler[];
   actions: readonly Action[];
+  /** The addresses that Foundry's getters ask to have called. */
+  listed: readonly Address[];
   roster: Roster;
   judge: Judge;
   executor: Executor;
@@ -49,6 +50,7 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   const setUp = chain.evm.state.changes(origin);
   const contracts = contractsOf(deployment, setUp);
   const fixtures = fixturesOf(deployment);
+  if (rules.targets === "all" && rules.testsOthers) deployment.fuzzed = contracts;
 
   const entries =
     skipped !== undefined
@@ -59,9 +61,13 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   const senders =
     rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
   // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
-  const addresses = plan.tests ? DIALECTS.echidna.senders : senders;
+  const addresses = plan.tests ? STRANGERS : senders;
   const handlers = handlersOf(entries, rules, { fixtures, addresses, contracts });
   if (plan.tests) for (const handler of handlers) handler.prelude = preludeOf(deployment, handler.selector);
+  if (rules.targets === "all" && !rules.testsOthers) {
+    for (const handler of handlers) handler.exempt = handler.artifact !== deployment.artifact;
+  }
+  const listed = rules.targets === "listed" && !plan.tests ? listedAddresses(deployment) : [];
   const checks = skipped === undefined ? checksOf(deployment, plan) : [];
   if (skipped === undefined) ensureTestable(plan, deployment, handlers, checks, setUp);
 
@@ -78,6 +84,7 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
     base,
     handlers,
     actions,
+    listed,
     roster: new Roster(chain, handlers, actions.length),
     judge,
     executor,

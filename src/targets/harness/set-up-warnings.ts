@@ -1,0 +1,56 @@
+/** What a harness or its config asks for that will not happen. These hold whatever the run does. */
+
+import { signatureOf } from "../../chain/index.ts";
+import { functionsOf } from "./deployment.ts";
+import { DIALECTS } from "./dialects.ts";
+import { checkRoleOf } from "./roles.ts";
+import { FULL_WEIGHT } from "./selection.ts";
+import type { World } from "./world.ts";
+
+const MAX_NAMES = 10;
+
+export function listOf(names: readonly string[]): string {
+  const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+  return names.slice(0, MAX_NAMES).join(", ") + rest;
+}
+
+function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: World): string[] {
+  const known = new Set(chain.build.artifacts.map(({ name }) => name));
+  const own = new Set(functionsOf(artifact).map((item) => `${artifact.name}.${signatureOf(item)}`));
+  // One config often serves several harnesses, so an entry about an unknown contract matters only in an allow-list.
+  const isUnmatched = (entry: string): boolean =>
+    entry.startsWith(`${artifact.name}.`)
+      ? !own.has(entry) && !/\.(receive|fallback|)\(\)$/.test(entry)
+      : !entry.includes(".") || (rules.onlyFunctions !== undefined && !known.has(entry.split(".")[0]));
+  return [...(rules.onlyFunctions ?? []), ...rules.excludedFunctions].filter(isUnmatched);
+}
+
+/** Properties in another peer's style, or for another mode. One that is called as a handler may well assert. */
+function uncheckedProperties({ plan, handlers, deployment: { artifact, rules } }: World): string[] {
+  const anyStyle = {
+    ...DIALECTS.combined,
+    propertyPrefixes: [...DIALECTS.combined.propertyPrefixes, ...rules.reservedPrefixes],
+  };
+  return functionsOf(artifact)
+    .filter((item) => !plan.tests && !checkRoleOf(item, rules))
+    .filter((item) => checkRoleOf(item, rules.targets === "listed" ? DIALECTS.combined : anyStyle) === "property")
+    .filter((item) => !handlers.some((handler) => handler.item === item && handler.weight >= FULL_WEIGHT))
+    .map(({ name }) => name);
+}
+
+export function setUpWarnings(world: World): string[] {
+  const warn = (text: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`${text}: ${listOf(names)}.`] : [];
+  const { chain, handlers, listed } = world;
+  const uncalled = listed.filter(
+    (address) => !handlers.some(({ instances }) => instances.some((other) => other.address === address)),
+  );
+  return [
+    ...warn("These function filters match nothing", unmatchedFilters(world)),
+    ...warn("These look like properties, but the rules that apply do not check them", uncheckedProperties(world)),
+    ...warn(
+      "These targets have no known function to call, so list them in targetInterfaces",
+      uncalled.map((address) => chain.nameOf(address)),
+    ),
+  ];
+}

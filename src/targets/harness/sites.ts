@@ -1,0 +1,64 @@
+/**
+ * Where a failure arose, as a number. The engine gives the last branch before it, which is enough unless that branch
+ * is in a helper that the compiler shares: checked arithmetic, or under the IR pipeline `assert` and `require`.
+ */
+
+import { type Chain, fromHex } from "../../chain/index.ts";
+import { type Artifact, type Instruction, sourceMapOf } from "../../project/index.ts";
+
+/** An edge is the code's base plus twice the pc, modulo this. */
+const EDGES = 2 ** 22;
+const JUMP = 0x56;
+const JUMPI = 0x57;
+const JUMPDEST = 0x5b;
+
+export class Sites {
+  private readonly chain: Chain;
+  private readonly shared = new Map<number, boolean>();
+  private bases: { artifact: Artifact; base: number }[] | undefined;
+
+  constructor(chain: Chain) {
+    this.chain = chain;
+  }
+
+  /** Of the last transaction. */
+  read(): number {
+    const { failureSite: edge, failureCaller } = this.chain.evm.lane;
+    let isShared = this.shared.get(edge);
+    if (isShared === undefined) {
+      isShared = this.isInHelper(edge);
+      this.shared.set(edge, isShared);
+    }
+    return isShared ? failureCaller * EDGES + edge : edge;
+  }
+
+  private isInHelper(edge: number): boolean {
+    const { build, evm } = this.chain;
+    this.bases ??= build.artifacts
+      .filter(({ runtime }) => runtime.object !== "")
+      .map((artifact) => ({ artifact, base: evm.coverage.base(fromHex(artifact.runtime.object)) }));
+    return this.bases.some(({ artifact, base }) => {
+      const pc = ((edge - base) & (EDGES - 1)) >>> 1;
+      const opcode = Number.parseInt(artifact.runtime.object.slice(2 * pc, 2 * pc + 2), 16);
+      return opcode === JUMPI && this.opensHelper(artifact, pc);
+    });
+  }
+
+  /** Whether the branch is the first of a function that the sources do not declare, and that several places call. */
+  private opensHelper(artifact: Artifact, pc: number): boolean {
+    const { build } = this.chain;
+    const { instructions } = sourceMapOf(build, artifact);
+    const branch = instructions.findIndex((instruction) => instruction.pc === pc);
+    const entry = instructions
+      .slice(0, Math.max(0, branch))
+      .findLast(({ opcode }) => opcode === JUMPDEST || opcode === JUMPI);
+    if (entry?.opcode !== JUMPDEST) return false;
+    if (entry.range && build.sources[entry.range.path].startsWith("function", entry.range.start)) return false;
+    const pushed = (push: Instruction, next: Instruction): number =>
+      Number.parseInt(artifact.runtime.object.slice(2 * push.pc + 2, 2 * next.pc), 16);
+    const calls = instructions.filter(
+      (jump, index) => jump.opcode === JUMP && jump.jump === "in" && pushed(instructions[index - 1], jump) === entry.pc,
+    );
+    return calls.length > 1;
+  }
+}
