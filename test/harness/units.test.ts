@@ -4,8 +4,8 @@ import { encode } from "ox/AbiParameters";
 import { expect, test } from "vitest";
 import { encodeValues, type Value } from "../../src/search/codec.ts";
 import { paramOf } from "../../src/targets/abi-params.ts";
-import { CalldataWriter, layoutOf } from "../../src/targets/harness/calldata.ts";
-import { Labels } from "../../src/targets/harness/labels.ts";
+import { CalldataWriter, layoutOf } from "../../src/targets/harness/calls/calldata.ts";
+import { Labels } from "../../src/targets/harness/failures/labels.ts";
 
 /** An ABI type, with values of it for the search and for ox. */
 interface Typed {

@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import type { AbiParameter } from "abitype";
 import { fromHex, functionCoder, selectorOf } from "../../chain/index.ts";
 import type { Json, StoredCall, Subject } from "../subject.ts";
-import type { Handler } from "./handlers.ts";
+import type { Handler } from "./calls/handlers.ts";
 import { PEER_FORMATS, type PeerCall } from "./peer-formats.ts";
 import type { PlannedHarness } from "./planner.ts";
 import type { HarnessSubject } from "./subject.ts";

@@ -6,12 +6,12 @@ import type { Build } from "../../project/build.ts";
 import { type Action, type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { harvestOf } from "../chain-values.ts";
 import type { Explanation, ExportRecipe, StoredCall, Subject, Summary } from "../subject.ts";
-import { explain } from "./explain.ts";
+import { restoreCall, splitBundle, storeCall } from "./calls/stored-calls.ts";
 import type { HarnessPlan } from "./plan.ts";
-import { exportRecipe } from "./recipe.ts";
-import { restoreCall, splitBundle, storeCall } from "./stored-calls.ts";
-import { summarize } from "./summary.ts";
-import { counterNames, Tally } from "./tally.ts";
+import { explain } from "./results/explain.ts";
+import { exportRecipe } from "./results/recipe.ts";
+import { summarize } from "./results/summary.ts";
+import { counterNames, Tally } from "./results/tally.ts";
 import { openWorld, type World } from "./world.ts";
 
 /** What a call costs outside the EVM, in the search's unit of gas. */

@@ -7,17 +7,17 @@ import type { Address, Snapshot, Write } from "../../evm/index.ts";
 import type { Action, Values } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
 import { dictionaryOf } from "../chain-values.ts";
-import { type Check, Checker, checksOf } from "./checks.ts";
+import { Executor } from "./calls/executor.ts";
+import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./calls/foundry-targets.ts";
+import { accountOf, actionsOf, type Handler, handlersOf } from "./calls/handlers.ts";
+import { CodeMap } from "./calls/reach.ts";
+import { Roster } from "./calls/roster.ts";
+import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/selection.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
-import { Executor } from "./executor.ts";
-import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./foundry-targets.ts";
-import { accountOf, actionsOf, type Handler, handlersOf } from "./handlers.ts";
-import { Judge } from "./judge.ts";
+import { type Check, Checker, checksOf } from "./failures/checks.ts";
+import { Judge } from "./failures/judge.ts";
+import { assertionEvents } from "./failures/signals.ts";
 import type { HarnessPlan } from "./plan.ts";
-import { CodeMap } from "./reach.ts";
-import { Roster } from "./roster.ts";
-import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./selection.ts";
-import { assertionEvents } from "./signals.ts";
 
 export interface World {
   plan: HarnessPlan;

@@ -3,8 +3,8 @@
  * is in a helper that the compiler shares: checked arithmetic, or under the IR pipeline `assert` and `require`.
  */
 
-import { type Chain, fromHex } from "../../chain/index.ts";
-import { type Artifact, type Instruction, sourceMapOf } from "../../project/index.ts";
+import { type Chain, fromHex } from "../../../chain/index.ts";
+import { type Artifact, type Instruction, sourceMapOf } from "../../../project/index.ts";
 
 /** An edge is the code's base plus twice the pc, modulo this. */
 const EDGES = 2 ** 22;

@@ -1,12 +1,12 @@
 /** Runs a sequence slowly, to say what each step did and where each failure arose. */
 
-import { type CallTrace, type SourcePlace, type Traced, toHex } from "../../chain/index.ts";
-import { type Call, type Failure, Verdict } from "../../search/target.ts";
-import type { ExplainedStep, Explanation } from "../subject.ts";
-import type { Check } from "./checks.ts";
-import type { Transaction } from "./executor.ts";
-import { causeOf } from "./judge.ts";
-import type { World } from "./world.ts";
+import { type CallTrace, type SourcePlace, type Traced, toHex } from "../../../chain/index.ts";
+import { type Call, type Failure, Verdict } from "../../../search/target.ts";
+import type { ExplainedStep, Explanation } from "../../subject.ts";
+import type { Transaction } from "../calls/executor.ts";
+import type { Check } from "../failures/checks.ts";
+import { causeOf } from "../failures/judge.ts";
+import type { World } from "../world.ts";
 
 export interface PlayedStep {
   transactions: Transaction[];

@@ -10,9 +10,9 @@ import {
   REJECTION_SELECTOR,
   selectorOf,
   skipReason,
-} from "../../chain/index.ts";
-import { Status } from "../../evm/index.ts";
-import { ASSERTION_PANIC, type Rules } from "./dialects.ts";
+} from "../../../chain/index.ts";
+import { Status } from "../../../evm/index.ts";
+import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
 import { type Labels, mix } from "./labels.ts";
 
 export const CLAMP_FAIL = functionCoder("ClampFail(string)").selector;

@@ -3,8 +3,8 @@
  * and a static value's come in ABI order, so only the offsets of dynamic values are left to work out.
  */
 
-import type { Param } from "../../search/target.ts";
-import { copyWord, LIMBS, writeSmall } from "../../search/words.ts";
+import type { Param } from "../../../search/target.ts";
+import { copyWord, LIMBS, writeSmall } from "../../../search/words.ts";
 
 /** Well within the lane's mebibyte. */
 const MAX_WORDS = 32_000;

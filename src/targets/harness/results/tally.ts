@@ -1,7 +1,7 @@
 /** Counts what calls did, in typed arrays, and hands the counts over by name. */
 
-import { Verdict } from "../../search/target.ts";
-import type { Reason } from "./reasons.ts";
+import { Verdict } from "../../../search/target.ts";
+import type { Reason } from "../failures/reasons.ts";
 
 export const OUTCOMES = ["successes", "reverts", "skips"] as const;
 const OUTCOME_OF: Record<Verdict, number> = {

@@ -1,11 +1,11 @@
 /** Turns a campaign's counters into what the user reads: outcomes, warnings, and whether anything was tested. */
 
-import { grouped } from "../../support/numbers.ts";
-import type { HandlerSummary, PropertySummary, Summary } from "../subject.ts";
-import type { Handler } from "./handlers.ts";
+import { grouped } from "../../../support/numbers.ts";
+import type { HandlerSummary, PropertySummary, Summary } from "../../subject.ts";
+import type { Handler } from "../calls/handlers.ts";
+import type { World } from "../world.ts";
 import { listOf, setUpWarnings } from "./set-up-warnings.ts";
 import { counterNames, OUTCOMES } from "./tally.ts";
-import type { World } from "./world.ts";
 
 const MAX_REASONS = 12;
 /** With more, one warning names them all. The table of handlers has their errors. */

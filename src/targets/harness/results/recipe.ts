@@ -1,21 +1,21 @@
 /** States a harness's finding as a Foundry test: the same world, the same calls, and the check that broke. */
 
 import { checksum } from "ox/Address";
-import { functionCoder, toAddress, toHex } from "../../chain/index.ts";
-import type { Address } from "../../evm/index.ts";
-import { forkedBlock } from "../../fork/index.ts";
-import type { Call, Failure } from "../../search/target.ts";
-import { solidityComment, solidityString } from "../../support/printable.ts";
-import type { ExportRecipe } from "../subject.ts";
-import type { Check } from "./checks.ts";
-import { runsSetUp } from "./deployment.ts";
-import { ASSERTION_PANIC } from "./dialects.ts";
-import type { Transaction } from "./executor.ts";
+import { functionCoder, toAddress, toHex } from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import { forkedBlock } from "../../../fork/index.ts";
+import type { Call, Failure } from "../../../search/target.ts";
+import { solidityComment, solidityString } from "../../../support/printable.ts";
+import type { ExportRecipe } from "../../subject.ts";
+import type { Transaction } from "../calls/executor.ts";
+import { runsSetUp } from "../deployment.ts";
+import { ASSERTION_PANIC } from "../dialects.ts";
+import type { Check } from "../failures/checks.ts";
+import { causeOf } from "../failures/judge.ts";
+import { assertionEvents } from "../failures/signals.ts";
+import type { World } from "../world.ts";
 import { describeTransaction, playStep } from "./explain.ts";
-import { causeOf } from "./judge.ts";
 import { helpersFor, KEEP_OWN_CODE } from "./recipe-members.ts";
-import { assertionEvents } from "./signals.ts";
-import type { World } from "./world.ts";
 
 /** Forge's own limit is 2^30, and the test needs some for itself. */
 const MAX_GAS = 1_000_000_000;

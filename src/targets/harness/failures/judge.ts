@@ -3,11 +3,11 @@
  * that it is known takes only numbers; text is made for the rest.
  */
 
-import { CHEATCODE_ADDRESS, type Chain, toHex } from "../../chain/index.ts";
-import { type Lane, Status } from "../../evm/index.ts";
-import { type Failure, Verdict } from "../../search/target.ts";
-import type { Deployment } from "./deployment.ts";
-import { ASSERTION_PANIC, type Rules } from "./dialects.ts";
+import { CHEATCODE_ADDRESS, type Chain, toHex } from "../../../chain/index.ts";
+import { type Lane, Status } from "../../../evm/index.ts";
+import { type Failure, Verdict } from "../../../search/target.ts";
+import type { Deployment } from "../deployment.ts";
+import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
 import { Labels, labelStart, mix } from "./labels.ts";
 import { CLAMP_FAIL, type Reason, Reasons } from "./reasons.ts";
 import type { CheckRole } from "./roles.ts";

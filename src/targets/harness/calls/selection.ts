@@ -1,15 +1,15 @@
 /** Chooses what the fuzzer calls, and who calls it. */
 
 import type { AbiFunction } from "abitype";
-import { isAssertion } from "../../assertions/choice.ts";
-import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, fromHex, functionCoder } from "../../chain/index.ts";
-import type { Address, Write } from "../../evm/index.ts";
-import type { Artifact } from "../../project/build.ts";
-import { type Deployed, type Deployment, functionsOf, runsSetUp } from "./deployment.ts";
-import { startsWithAny } from "./discovery.ts";
+import { isAssertion } from "../../../assertions/choice.ts";
+import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, fromHex, functionCoder } from "../../../chain/index.ts";
+import type { Address, Write } from "../../../evm/index.ts";
+import type { Artifact } from "../../../project/build.ts";
+import { type Deployed, type Deployment, functionsOf, runsSetUp } from "../deployment.ts";
+import { startsWithAny } from "../discovery.ts";
+import { checkRoleOf, isView } from "../failures/roles.ts";
 import { listedTargets } from "./foundry-targets.ts";
 import { CodeMap } from "./reach.ts";
-import { checkRoleOf, isView } from "./roles.ts";
 
 /** A contract to call through one ABI. Without an address, it stands for those that the run may create. */
 export interface Exposure {

@@ -4,18 +4,18 @@
  */
 
 import type { AbiFunction, AbiParameter } from "abitype";
-import { functionCoder, toHex } from "../../chain/index.ts";
-import type { Address, Lane } from "../../evm/index.ts";
-import type { Artifact } from "../../project/build.ts";
-import type { Action, Param } from "../../search/target.ts";
-import { copyWord, toWords, writeSmall } from "../../search/words.ts";
-import { paramOf } from "../abi-params.ts";
+import { functionCoder, toHex } from "../../../chain/index.ts";
+import type { Address, Lane } from "../../../evm/index.ts";
+import type { Artifact } from "../../../project/build.ts";
+import type { Action, Param } from "../../../search/target.ts";
+import { copyWord, toWords, writeSmall } from "../../../search/words.ts";
+import { paramOf } from "../../abi-params.ts";
+import { type Deployed, functionsOf } from "../deployment.ts";
+import type { Rules } from "../dialects.ts";
+import type { Suspect } from "../failures/judge.ts";
+import { isView } from "../failures/roles.ts";
 import { type Layout, layoutOf } from "./calldata.ts";
-import { type Deployed, functionsOf } from "./deployment.ts";
-import type { Rules } from "./dialects.ts";
 import { type Fixtures, fixtureName } from "./foundry-targets.ts";
-import type { Suspect } from "./judge.ts";
-import { isView } from "./roles.ts";
 import { type Entry, FULL_WEIGHT } from "./selection.ts";
 
 /** The most contracts of one kind that join as targets during one sequence. */

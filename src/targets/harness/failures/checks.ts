@@ -1,13 +1,13 @@
 /** Runs the properties and objectives. One whose inputs have not changed since it last ran keeps its answer. */
 
-import { type Chain, functionCoder } from "../../chain/index.ts";
-import { type Lane, Status, type Watch } from "../../evm/index.ts";
-import { describeDoc } from "../../project/doc-text.ts";
-import type { Failure } from "../../search/target.ts";
-import { type Deployment, functionsOf } from "./deployment.ts";
-import { type Account, accountOf, aim } from "./handlers.ts";
+import { type Chain, functionCoder } from "../../../chain/index.ts";
+import { type Lane, Status, type Watch } from "../../../evm/index.ts";
+import { describeDoc } from "../../../project/doc-text.ts";
+import type { Failure } from "../../../search/target.ts";
+import { type Account, accountOf, aim } from "../calls/handlers.ts";
+import { type Deployment, functionsOf } from "../deployment.ts";
+import type { HarnessPlan } from "../plan.ts";
 import type { Judge, Suspect } from "./judge.ts";
-import type { HarnessPlan } from "./plan.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
 
 export interface Check extends Suspect {

@@ -1,8 +1,8 @@
 /** The contracts that have become targets on the current line of history. It follows the state back and forth. */
 
-import { type Chain, fromHex, toHex } from "../../chain/index.ts";
-import type { Address, Snapshot } from "../../evm/index.ts";
-import type { Artifact } from "../../project/build.ts";
+import { type Chain, fromHex, toHex } from "../../../chain/index.ts";
+import type { Address, Snapshot } from "../../../evm/index.ts";
+import type { Artifact } from "../../../project/build.ts";
 import { accountOf, type Handler } from "./handlers.ts";
 
 const ADDRESS_BYTES = 20;

@@ -1,12 +1,12 @@
 /** Calls by name and signature, for findings, regression cases and corpora. */
 
-import { decodeValues, encodeValues, type Value } from "../../search/codec.ts";
-import { valueFromJson, valueToJson } from "../../search/json.ts";
-import type { Call, Param } from "../../search/target.ts";
-import { InputError } from "../../support/errors.ts";
-import type { StoredCall } from "../subject.ts";
+import { decodeValues, encodeValues, type Value } from "../../../search/codec.ts";
+import { valueFromJson, valueToJson } from "../../../search/json.ts";
+import type { Call, Param } from "../../../search/target.ts";
+import { InputError } from "../../../support/errors.ts";
+import type { StoredCall } from "../../subject.ts";
+import type { World } from "../world.ts";
 import { BUNDLE_KEY } from "./handlers.ts";
-import type { World } from "./world.ts";
 
 const AMOUNTS = { ether: "value", seconds: "seconds", blocks: "blocks" } as const;
 

@@ -1,8 +1,8 @@
 /** What each function of a harness is for, by its name and shape. */
 
 import type { AbiFunction } from "abitype";
-import type { Rules } from "./dialects.ts";
-import { startsWithAny } from "./discovery.ts";
+import type { Rules } from "../dialects.ts";
+import { startsWithAny } from "../discovery.ts";
 
 export type CheckRole =
   /** Must return true. */

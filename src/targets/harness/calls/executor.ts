@@ -1,13 +1,13 @@
 /** Turns one call of the search into transactions: the delay, the sender, the ether, bundles and calls back. */
 
-import { type Chain, toAddress } from "../../chain/index.ts";
-import { type Address, type Lane, type Message, type Reply, Status } from "../../evm/index.ts";
-import { type Call, Verdict } from "../../search/target.ts";
-import { copyWord, LIMBS, readWord } from "../../search/words.ts";
+import { type Chain, toAddress } from "../../../chain/index.ts";
+import { type Address, type Lane, type Message, type Reply, Status } from "../../../evm/index.ts";
+import { type Call, Verdict } from "../../../search/target.ts";
+import { copyWord, LIMBS, readWord } from "../../../search/words.ts";
+import type { Rules } from "../dialects.ts";
+import type { Judge } from "../failures/judge.ts";
 import { CalldataWriter } from "./calldata.ts";
-import type { Rules } from "./dialects.ts";
 import { type Account, aim, type Handler, nestable } from "./handlers.ts";
-import type { Judge } from "./judge.ts";
 
 /** What `transfer` and `send` pass on, which is too little for any call. */
 const STIPEND = 2300;

@@ -1,8 +1,8 @@
 /** The logs by which harnesses say what failed. They are read in place, reverted ones included. */
 
-import { type Chain, keccak, selectorOf, signatureOf, toHex } from "../../chain/index.ts";
-import type { Lane } from "../../evm/index.ts";
-import type { Artifact, Build } from "../../project/build.ts";
+import { type Chain, keccak, selectorOf, signatureOf, toHex } from "../../../chain/index.ts";
+import type { Lane } from "../../../evm/index.ts";
+import type { Artifact, Build } from "../../../project/build.ts";
 
 const topicOf = (signature: string): number => selectorOf(keccak(signature));
 

@@ -1,11 +1,11 @@
 /** What a harness or its config asks for that will not happen. These hold whatever the run does. */
 
-import { signatureOf } from "../../chain/index.ts";
-import { functionsOf } from "./deployment.ts";
-import { DIALECTS } from "./dialects.ts";
-import { checkRoleOf } from "./roles.ts";
-import { FULL_WEIGHT } from "./selection.ts";
-import type { World } from "./world.ts";
+import { signatureOf } from "../../../chain/index.ts";
+import { FULL_WEIGHT } from "../calls/selection.ts";
+import { functionsOf } from "../deployment.ts";
+import { DIALECTS } from "../dialects.ts";
+import { checkRoleOf } from "../failures/roles.ts";
+import type { World } from "../world.ts";
 
 const MAX_NAMES = 10;
 

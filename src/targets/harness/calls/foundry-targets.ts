@@ -9,13 +9,13 @@ import {
   STASH_ADDRESS,
   toAddress,
   toHex,
-} from "../../chain/index.ts";
-import type { Address, Write } from "../../evm/index.ts";
-import { type Artifact, findArtifact } from "../../project/index.ts";
-import { InputError } from "../../support/errors.ts";
-import { addressesIn, looksLikeAddress } from "../chain-values.ts";
-import { ask, type Deployed, type Deployment, functionsOf } from "./deployment.ts";
-import { isView } from "./roles.ts";
+} from "../../../chain/index.ts";
+import type { Address, Write } from "../../../evm/index.ts";
+import { type Artifact, findArtifact } from "../../../project/index.ts";
+import { InputError } from "../../../support/errors.ts";
+import { addressesIn, looksLikeAddress } from "../../chain-values.ts";
+import { ask, type Deployed, type Deployment, functionsOf } from "../deployment.ts";
+import { isView } from "../failures/roles.ts";
 import { creatableBy, type Exposure } from "./selection.ts";
 
 const MAX_KNOWN_SENDERS = 8;
