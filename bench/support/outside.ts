@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { runForge } from "./forge.ts";
 import { cupelOn, type Entry, prepare, race, ratioFigure } from "./race.ts";
 import type { Figure, Settings, Suite } from "./suite.ts";
-import { middleRun, type Tally } from "./tally.ts";
+import { middleRun, rate, type Tally } from "./tally.ts";
 
 const GOAL = 10;
 
@@ -28,9 +28,16 @@ export function outsideSuite(entry: Entry): Suite {
       const cupelStart = middleRun([await oneCall(), await oneCall(), await oneCall()]);
       // forge pays for set-up and a traced replay in every campaign, which would flatter us on a short race.
       const forgeStart = await runForge(track, { runs: 1 });
+      const [forgeRest, cupelRest] = [without(forgeStart, forge), without(cupelStart, cupel)];
+      const checks = cupel.report.properties.reduce((sum, property) => sum + property.checks, 0);
+      const checkRatio = checks / cupelRest.wallSeconds / rate(forgeRest);
       return [
         ratioFigure(name, GOAL, track, forge, cupel),
-        ratioFigure(`${name}, start-up taken off`, GOAL, track, without(forgeStart, forge), without(cupelStart, cupel)),
+        ratioFigure(`${name}, start-up taken off`, GOAL, track, forgeRest, cupelRest),
+        {
+          name: `${name}, the same in invariant checks (it has ${track.invariants.length})`,
+          measured: `${checkRatio.toFixed(1)}x`,
+        },
         { name: `${name}, a run of one call on a warm cache`, measured: `${cupelStart.wallSeconds.toFixed(2)} s` },
       ];
     },

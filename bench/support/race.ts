@@ -104,7 +104,7 @@ async function forgeFor(track: Track, seconds: number): Promise<Tally> {
 }
 
 /** Gives each tool the same time. */
-export async function race(track: Track, seconds: number): Promise<[forge: Tally, cupel: Tally]> {
+export async function race(track: Track, seconds: number): Promise<[forge: Tally, cupel: CupelRun]> {
   const forge = await forgeFor(track, Math.max(1, seconds));
   const cupel = await cupelOn(track, ["--time", String(seconds)]);
   printTallies(forge, cupel);
