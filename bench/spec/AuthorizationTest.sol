@@ -222,10 +222,13 @@ contract Handler is System {
 
     function sweep(uint8 a, uint8 amount, uint8 p) external {
         (a, amount) = (a % 6, amount % 4);
+        bytes memory error = sweepError(a, amount, person(p));
+        uint256 earlier = error.length == 0 ? balanceOf(a, person(p)) : 0;
         vm.record();
-        if (!attempt(ADMIN, sweeping(a, amount, p), sweepError(a, amount, person(p)))) return;
+        if (!attempt(ADMIN, sweeping(a, amount, p), error)) return;
         checkWrites(bytes32(STATE), bytes32(STATE), "ESAU-61");
         surplusOf[a] -= amount;
+        check(balanceOf(a, person(p)) == earlier + amount, "ESAU-62");
     }
 
     function registerModuleUnauthorized(uint8 t, uint8 m, uint8 p) external {

@@ -14,6 +14,7 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
   const pairs = { type: [...types, ZERO_HASH], module: [...modules, ZERO_ADDRESS] };
   const people = [...users, ZERO_ADDRESS];
 
+  // What the contract should have recorded. Expectations come from here.
   const model = s.model({
     assetManager: ZERO_ADDRESS,
     types: new Map<Address, Hex>(),
@@ -21,10 +22,12 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
     surplus: new Map<Asset, bigint>(),
   });
   const typeOf = (module: Address) => model.types.get(module) ?? ZERO_HASH;
-  const isNotOf = ({ type, module }: Pair) => typeOf(module) !== type && ([typeOf(module), type] as const);
+  const hasOtherType = (module: Address, type: Hex) => model.types.has(module) && typeOf(module) !== type;
   const activeOf = (module: Address) => BigInt(model.escrows.filter((e) => e.module === module && e.left > 0n).length);
   const escrowOf = (id: bigint) => model.escrows[Number(id) - 1];
+  const payersOf = (id: bigint) => modules.filter((module) => !escrowOf(id) || typeOf(module) === escrowOf(id).type);
   const surplusOf = (asset: Asset) => model.surplus.get(asset) ?? 0n;
+
   const pairStorage = (p: Pair) => [storage.moduleTypeOf(p.module), storage.isAuthorizedModule(p.type, p.module)];
   const pairOnChain = (p: Pair) => [escrow.moduleTypeOf(p.module), escrow.isAuthorizedModule(p.type, p.module)];
   const adminGate = {
@@ -43,13 +46,14 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
     assets.every((asset) => equal(escrow.getSweepableAmount(asset.kind, asset.token, asset.id), surplusOf(asset))),
   );
 
+  // A guard returns false if it passes, and otherwise its error's arguments. only() also tests every other actor.
   s.handler("registerModule: Gives a module a type")
     .inputs(pairs)
     .only(admin, "Unauthorized", adminGate)
     .call(({ type, module }) => escrow.registerModule(type, module))
     .guard("InvalidModuleType", ({ type }) => type === ZERO_HASH)
     .guard("InvalidModuleAddress", ({ module }) => module === ZERO_ADDRESS)
-    .guard("ModuleTypeMismatch", (pair) => model.types.has(pair.module) && isNotOf(pair))
+    .guard("ModuleTypeMismatch", ({ type, module }) => hasOtherType(module, type) && [typeOf(module), type])
     .guard("ModuleAlreadyRegistered", ({ type, module }) => typeOf(module) === type && [module, type])
     .ids({ rightError: "ESAU-12: Guards fail in order", mustRevert: "ESAU-13: Only a valid, new pair is accepted" })
     .update(({ type, module }) => model.types.set(module, type))
@@ -63,7 +67,7 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
     .guard("InvalidModuleType", ({ type }) => type === ZERO_HASH)
     .guard("InvalidModuleAddress", ({ module }) => module === ZERO_ADDRESS)
     .guard("ModuleNotRegistered", ({ module }) => !model.types.has(module) && [module])
-    .guard("ModuleTypeMismatch", isNotOf)
+    .guard("ModuleTypeMismatch", ({ type, module }) => hasOtherType(module, type) && [typeOf(module), type])
     .guard("ModuleHasActiveEscrows", ({ module }) => activeOf(module) > 0n && [module, activeOf(module)])
     .ids({ rightError: "ESAU-22: Guards fail in order", mustRevert: "ESAU-23: Only an idle, known pair is accepted" })
     .update(({ module }) => model.types.delete(module))
@@ -113,21 +117,18 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
     )
     .onSuccess("ESAU-44: Ids count up from 1", (_, { result }) => equal(result, BigInt(model.escrows.length)));
 
+  // The rules that withdraw and claim share. Any module of an escrow's type may pay it out.
   const payout = (label: string) =>
     s
       .handler(label)
       .inputs({ id: () => range(0n, BigInt(model.escrows.length) + 1n), amount: range(0n, 3n) })
       .guard("EscrowNotFound", ({ id }) => !escrowOf(id) && [id])
-      .only(
-        ({ id }) => modules.filter((m) => !escrowOf(id) || typeOf(m) === escrowOf(id).type),
-        "ModuleNotAuthorized",
-        {
-          args: ({ id, caller }) => [caller, escrowOf(id).type],
-          rightError: "ESAU-50: An outsider gets EscrowNotFound, or else ModuleNotAuthorized",
-          noChange: "ESAU-51: An outsider changes nothing",
-          mustRevert: "ESAU-52: An outsider is refused",
-        },
-      )
+      .only(({ id }) => payersOf(id), "ModuleNotAuthorized", {
+        args: ({ id, caller }) => [caller, escrowOf(id).type],
+        rightError: "ESAU-50: An outsider gets EscrowNotFound, or else ModuleNotAuthorized",
+        noChange: "ESAU-51: An outsider changes nothing",
+        mustRevert: "ESAU-52: An outsider is refused",
+      })
       .guard("ZeroAmount", ({ amount }) => amount === 0n)
       .guard("InsufficientBalance", ({ id, amount }) => amount > escrowOf(id).left)
       .ids({ rightError: "ESAU-53: A payout's guards fail in order, and nothing else stops it" })
@@ -138,21 +139,17 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
 
   payout("withdraw: Pays the depositor back")
     .call(({ id, amount }) => escrow.withdraw(id, amount))
-    .onSuccess("ESAU-55: The depositor gets the amount", ({ id, amount }, { delta }) =>
-      equal(
-        delta(() => escrowOf(id).asset.balanceOf(escrowOf(id).depositor)),
-        amount,
-      ),
-    );
+    .onSuccess("ESAU-55: The depositor gets the amount", ({ id, amount }, { delta }) => {
+      return delta(() => escrowOf(id).asset.balanceOf(escrowOf(id).depositor)) === amount;
+    });
 
   payout("claim: Pays a beneficiary")
     .inputs({ to: people })
     .call(({ id, amount, to }) => escrow.claim(id, amount, to))
     .guard("InvalidBeneficiary", ({ to }) => to === ZERO_ADDRESS)
-    .onSuccess(
-      "ESAU-56: The beneficiary gets the amount",
-      ({ id, amount, to }, { delta }) => delta(() => escrowOf(id).asset.balanceOf(to)) === amount,
-    );
+    .onSuccess("ESAU-56: The beneficiary gets the amount", ({ id, amount, to }, { delta }) => {
+      return delta(() => escrowOf(id).asset.balanceOf(to)) === amount;
+    });
 
   s.handler("donate: Sends tokens that belong to no escrow")
     .from(users)
@@ -173,5 +170,8 @@ export default spec({ name: "authorization", description, calls: 200_000 }, (s) 
     .guard("SweepExceedsSurplus", ({ asset, amount }) => amount > surplusOf(asset) && [amount, surplusOf(asset)])
     .ids({ rightError: "ESAU-60: Guards fail in order, and nothing else stops a sweep" })
     .update(({ asset, amount }) => model.surplus.set(asset, surplusOf(asset) - amount))
-    .changes("ESAU-61: Nothing but the tokens changes", () => tokenStorage);
+    .changes("ESAU-61: Nothing but the tokens changes", () => tokenStorage)
+    .onSuccess("ESAU-62: The beneficiary gets the amount", ({ asset, amount, to }, { delta }) => {
+      return delta(() => asset.balanceOf(to)) === amount;
+    });
 });
