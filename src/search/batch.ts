@@ -120,8 +120,9 @@ export interface BatchResult {
   shortened: number[];
   triedGoals: number[];
   climbedGoals: number[];
-  /** Goals whose operands some argument was seen to move. */
-  movedGoals: number[];
+  /** Goals whose operands some argument was seen to move, and those that no argument of a call could. */
+  movedGoals: Set<number>;
+  fixedGoals: Set<number>;
 }
 
 /** The first update that a worker at version `have` (-1 at first) must apply. It then applies all up to `version`. */

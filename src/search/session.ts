@@ -270,6 +270,7 @@ function emptyReport(target: Target): BatchResult {
     shortened: [],
     triedGoals: [],
     climbedGoals: [],
-    movedGoals: [],
+    movedGoals: new Set(),
+    fixedGoals: new Set(),
   };
 }

@@ -79,10 +79,10 @@ export class Sites {
     return ((this.sites.get(site >>> 1) ?? UNSEEN).seen & (1 << (site & 1))) !== 0;
   }
 
-  /** The newest lead that is still unmet. */
-  nextLead(): number | undefined {
+  /** The newest lead that is still unmet, and not known to be fixed. */
+  nextLead(fixed: ReadonlySet<number>): number | undefined {
     let site = this.leads.pop();
-    while (site !== undefined && this.has(site)) site = this.leads.pop();
+    while (site !== undefined && (this.has(site) || fixed.has(site))) site = this.leads.pop();
     return site;
   }
 

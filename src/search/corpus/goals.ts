@@ -57,6 +57,10 @@ export class Goals {
       const pursuit = this.pursuits.get(site);
       if (pursuit) pursuit.moved = true;
     }
+    for (const site of result.fixedGoals) {
+      const pursuit = this.pursuits.get(site);
+      if (pursuit && !pursuit.moved) pursuit.tries ||= 1;
+    }
     return climbed;
   }
 

@@ -12,7 +12,7 @@ export const GAS_PER_WORK = 20_000;
 const GUIDED_WORK = 10;
 const PROBE_SLOWDOWN = 2;
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
-const GUIDED = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
+const GUIDED: number[] = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
 
 export class Tally {
   calls = 0;
@@ -23,6 +23,7 @@ export class Tally {
   private readonly actions: Float64Array;
   /** These fade as the run grows, so that they describe its latest part. */
   private readonly recent: { iterations: number; calls: number; gains: number }[];
+  private guidedFinds = 0;
   private recentWork = 0;
   private recentIterations = 0;
 
@@ -63,14 +64,15 @@ export class Tally {
 
   reward(strategy: number, gain: number): void {
     this.recent[strategy].gains += gain;
+    if (gain >= 1 && GUIDED.includes(strategy)) this.guidedFinds++;
   }
 
   /** How likely each strategy is to get an iteration. */
   strategyWeights(hasLongEntries: boolean): number[] {
     const shares = Array<number>(STRATEGY_COUNT).fill(0);
-    // The first calls find plenty by chance, and a short run should not wait for the solver to warm up.
+    // The first calls find plenty by chance, so the solver waits until it has proved of use or the run is long.
     const ripeness = this.calls / (this.calls + 100_000);
-    const most = 0.12 + 0.73 * ripeness;
+    const most = 0.12 + 0.73 * Math.max(ripeness, this.guidedFinds / (this.guidedFinds + 3));
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
     const edge = Math.min(1, 0.15 + (1.2 * guidedYield) / (guidedYield + plainYield));
     const guided = Math.max(this.cheapShare(), most * edge * this.heat(GUIDED));

@@ -11,7 +11,7 @@ import { readVariable, type Variable, writeVariable } from "../variables.ts";
 import { type Constraint, magnitude, oppositeOf, type Reading, read } from "./reading.ts";
 import { substitutions } from "./substitute.ts";
 import type { Survey } from "./survey.ts";
-import { propose } from "./tactics.ts";
+import { propose, proposeLength } from "./tactics.ts";
 
 export interface Trial {
   readonly steps: readonly Step[];
@@ -69,8 +69,8 @@ export class Solver {
     for (const variable of this.survey.suspects(constraint.site, thorough)) {
       const x = held.includes(variable) ? undefined : readVariable(target.actions, start.steps, variable);
       if (x === undefined) continue;
-      const { min, max } = variable;
-      const proposals = propose({ min, max, start: { x, reading: start.reading }, random }, thorough);
+      const unknown = { min: variable.min, max: variable.max, start: { x, reading: start.reading }, random };
+      const proposals = variable.view === "length" ? proposeLength(unknown) : propose(unknown, thorough);
       const holding = [...held, variable];
       let nearest = start;
       for (let next = proposals.next(); !next.done; ) {

@@ -18,6 +18,7 @@ export class Survey {
   private readonly movers = new Map<number, Set<Variable>>();
   /** How far into the reference the log got when each variable was changed a little, and a lot. */
   private readonly reaches = new Map<Variable, number[]>();
+  private shortestReach = Number.POSITIVE_INFINITY;
 
   /** `steps` must be the last sequence run. */
   constructor(bench: Bench, steps: readonly Step[], variables: readonly Variable[]) {
@@ -39,12 +40,25 @@ export class Survey {
         this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
       );
       this.reaches.set(variable, reaches);
+      this.shortestReach = Math.min(this.shortestReach, reaches[0]);
     }
     this.joinBytes();
   }
 
   moves(site: number): boolean {
     return this.movers.has(site >>> 1);
+  }
+
+  /** The outcomes that the reference did not have. */
+  opposites(): number[] {
+    const { entries } = this.reference;
+    return Array.from(this.positions.values(), ([index]) => (entries[index * COMPARISON_STRIDE] ^ 1) >>> 0);
+  }
+
+  /** No variable moved the site, and none was kept from showing it. */
+  isFixed(site: number): boolean {
+    const position = (this.positions.get(site >>> 1) as number[])[0];
+    return !this.moves(site) && position <= this.shortestReach;
   }
 
   /** The variables that move the site, in random order, then those whose changes never got that far. */

@@ -50,6 +50,18 @@ export function* propose(unknown: Unknown, thorough: boolean): Proposals {
   yield* bisect(unknown, samples);
 }
 
+/** Long inputs are slow and hard to steer, so a length only moves to where a line says that it must. */
+export function* proposeLength(unknown: Unknown): Proposals {
+  const { start } = unknown;
+  for (const step of [1n, -1n, 32n]) {
+    const near = yield* sampleAt(unknown, start.x + step);
+    const x = near && intercept(start, near);
+    if (x === undefined) continue;
+    if (inRange(unknown, x)) yield x;
+    return;
+  }
+}
+
 function inRange({ min, max }: Unknown, x: bigint): boolean {
   return x >= min && x <= max;
 }

@@ -18,7 +18,7 @@ export function solveGoal(explorer: Explorer): void {
   const { random, plan, corpus } = explorer;
   const drawn = explorer.drawGoal(plan.solveWeights);
   // The batch's newest goals come first, as they lie deepest.
-  const lead = drawn < 0 || random.chance(0.7) ? corpus.sites.nextLead() : undefined;
+  const lead = drawn < 0 || random.chance(0.7) ? corpus.sites.nextLead(explorer.session.report.fixedGoals) : undefined;
   if (lead === undefined && drawn < 0) return;
   const goal = explorer.goalAt(lead ?? plan.goals[drawn]);
   explorer.start(undefined);
@@ -92,15 +92,28 @@ function pursue(
   if (index < 0 || distance === 0) return undefined;
   const constraint = oppositeOf(bench.log, index);
   const reading = read(bench.log, constraint) as Reading;
-  const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, looksBack)];
+  const variables = [
+    ...lastVariables(explorer, steps, reading),
+    ...earlierVariables(explorer, steps, reading, looksBack),
+  ];
   bench.allow(budget + variables.length);
   const survey = new Survey(bench, steps, variables);
+  shareSurvey(explorer, survey);
   bench.allow(survey.moves(site) || tries > 0 ? budget : 50);
   const solver = new Solver(bench, survey);
   try {
     return solver.solve(steps, constraint);
   } finally {
-    if (survey.moves(site) || solver.movedGoal) session.report.movedGoals.push(site);
+    if (solver.movedGoal) session.report.movedGoals.add(site);
+  }
+}
+
+/** One survey sorts all the goals on its way, which spares most of them a sitting of their own. */
+function shareSurvey({ corpus, session }: Explorer, survey: Survey): void {
+  for (const site of survey.opposites()) {
+    if (corpus.sites.has(site)) continue;
+    if (survey.moves(site)) session.report.movedGoals.add(site);
+    else if (survey.isFixed(site)) session.report.fixedGoals.add(site);
   }
 }
 
@@ -159,15 +172,18 @@ function chooseTurn(explorer: Explorer, survey: Survey, from: number, refused: b
   return random.pick(limits.length > 0 && random.chance(0.8) ? limits : moved);
 }
 
-function lastVariables({ target, random }: Explorer, steps: readonly Step[]): Variable[] {
+/** Of very many, those that equal an operand and a sample of the rest. */
+function lastVariables({ target, random }: Explorer, steps: readonly Step[], reading?: Reading): Variable[] {
   const variables = variablesOf(target.actions, steps, steps.length - 1);
-  const some = (chosen: Variable[], most: number): Variable[] => {
-    const first = random.index(Math.max(0, chosen.length - most) + 1);
-    return chosen.slice(first, first + most);
+  const matches = (variable: Variable): boolean => {
+    const x = readVariable(target.actions, steps, variable);
+    return x === reading?.a || x === reading?.b;
   };
-  const wide = variables.filter(({ width }) => width !== 1);
+  const wide = random.shuffle(variables.filter(({ width }) => width !== 1));
+  const chosen = new Set([...wide.filter(matches).slice(0, MOST_VARIABLES / 2), ...wide]);
   const bytes = variables.filter(({ width }) => width === 1);
-  return [...random.shuffle(wide).slice(0, MOST_VARIABLES), ...some(bytes, MOST_BYTES)];
+  const first = random.index(Math.max(0, bytes.length - MOST_BYTES) + 1);
+  return [...[...chosen].slice(0, MOST_VARIABLES), ...bytes.slice(first, first + MOST_BYTES)];
 }
 
 /** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */
