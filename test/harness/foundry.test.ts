@@ -43,6 +43,10 @@ test("an account that the code names is a sender, and what will not be called or
   expect(warnings).toMatch(/do not check them: echidna_forAnotherTool[\s\S]*targetInterfaces: 0x0*dead/i);
 });
 
+test("bare ether goes to the system, and never to a handler", () => {
+  expect(about(report, "Tipping").failing).toEqual(["invariant_systemIsUntipped"]);
+});
+
 test("an invariant fails by returning false, afterInvariant at the end, and an int256 is maximised", () => {
   const { failing, findings, optima } = about(report, "Closing");
   expect(failing).toEqual(["afterInvariant", "invariant_returnsFalse"]);

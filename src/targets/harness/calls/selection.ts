@@ -33,6 +33,8 @@ const LOW_WEIGHT = 2;
 /** A `receive` or `fallback` that runs on less gas than this has an empty body. */
 const EMPTY_BODY_GAS = 100;
 
+const TEST_CODE = /(^|\/)tests?\/|:.*(Handler|Actor|Harness|Test|Mock)/;
+
 const SERVICES = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY].map((address) => address.toLowerCase()));
 
 /** The recognised contracts that set-up left, in order of creation. */
@@ -115,7 +117,7 @@ function functionWeight(
 }
 
 function unnamedWeight(
-  { rules, chain }: Deployment,
+  { rules, chain, address: harness }: Deployment,
   { artifact, address, only }: Exposure,
   kind: "receive" | "fallback",
   mapOf: (artifact: Artifact) => CodeMap,
@@ -127,7 +129,8 @@ function unnamedWeight(
   const isLinked = Object.keys(artifact.runtime.links).length > 0;
   if (kind === "fallback" && !isLinked && mapOf(artifact).reach().delegates) return 0;
   const weight = kind === "receive" ? FULL_WEIGHT : LOW_WEIGHT;
-  // Forge never sends bare ether, so its handlers count their ether and keep an empty `receive` for refunds.
+  // Forge calls neither, so a test's own are for the system to call, and its accounting may rely on that.
+  if (rules.targets === "listed" && (address === harness || TEST_CODE.test(artifact.id))) return 0;
   const idleWeight = rules.targets === "listed" ? 0 : LOW_WEIGHT;
   if (address === undefined) return idleWeight;
   const { evm } = chain;
