@@ -1,6 +1,7 @@
 /** One target of a spec, as the search and the reports see it. */
 
 import type { Chain } from "../../chain/index.ts";
+import { forkedBlock } from "../../fork/index.ts";
 import type { Build } from "../../project/build.ts";
 import { type Action, type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
@@ -193,7 +194,7 @@ export class SpecSubject implements Subject {
 
   exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined {
     const { start, steps } = this.trace(calls);
-    return exportRecipe(this.instance.system, this.instance.definition.names, start, steps, failure);
+    return exportRecipe(this.instance.system, forkedBlock(this.plan.fork), start, steps, failure);
   }
 
   private trace(calls: readonly Call[]): { start: Breach[]; steps: (Replayed & { explained: ExplainedStep })[] } {

@@ -12,7 +12,8 @@ import { here, type Site, SpecError } from "../core/errors.ts";
 import type { Stage } from "../core/step.ts";
 import { functionOf, requireAddress } from "../onchain/contracts.ts";
 import { enumConverter } from "../onchain/enums.ts";
-import type { ChainSystem, Monitor } from "../onchain/system.ts";
+import type { ChainSystem } from "../onchain/system.ts";
+import type { Monitor } from "../onchain/transactor.ts";
 import type { AttachOptions } from "./api.ts";
 import { TransactionView } from "./seen.ts";
 

@@ -57,24 +57,29 @@ function revertedWith(bytes memory start) internal view returns (bool) {
 
 export function exportRecipe(
   system: ChainSystem,
-  names: Names,
+  forkedAt: string | undefined,
   start: readonly Breach[],
   steps: readonly Replayed[],
   failure: Failure,
 ): ExportRecipe {
-  const writer = new SolidityWriter(names);
+  const writer = new SolidityWriter(system.names);
   const isIt = (breach: Breach): boolean => breach.key === failure.key;
   const failing = steps.findIndex((step) => step.breaches.some(isIt));
   const breach = start.find(isIt) ?? steps[failing]?.breaches.find(isIt);
   const setUp = [
-    `vm.chainId(${system.evm.state.environment("chainId")});`,
+    forkedAt === undefined
+      ? `vm.chainId(${system.evm.state.environment("chainId")});`
+      : `vm.createSelectFork(vm.envString("ETH_RPC_URL"), ${forkedAt});`,
     ...system.setUpOperations
-      .filter((operation) => !("succeeded" in operation) || operation.succeeded)
+      // The first sets the clock, which a fork has done.
+      .slice(forkedAt === undefined ? 0 : 1)
+      .filter(succeeded)
       .flatMap((operation) => writer.operation(operation)),
     'require(succeeded, "Set-up failed.");',
   ];
-  const statement =
-    breach?.evidence && writer.statement(breach.evidence, solidityString(`${failure.name} is broken.`), system);
+  const outcome = (steps[failing]?.operations.every(succeeded) ?? true) ? "succeeded" : "!succeeded";
+  const message = solidityString(`${failure.name} is broken.`);
+  const statement = breach?.evidence && writer.statement(breach.evidence, outcome, message, system);
   const lines = (step: Replayed): string[] => [
     solidityComment(step.text),
     ...step.operations.flatMap((operation) => writer.operation(operation)),
@@ -97,6 +102,10 @@ export function exportRecipe(
     body,
     unstated: statement ? undefined : unstated,
   };
+}
+
+function succeeded(operation: Operation): boolean {
+  return !("succeeded" in operation) || operation.succeeded;
 }
 
 class SolidityWriter {
@@ -135,6 +144,7 @@ class SolidityWriter {
   /** What goes before and after the failing step. */
   statement(
     evidence: Evidence,
+    outcome: string,
     message: string,
     system: ChainSystem,
   ): { before: string[]; after: string[] } | undefined {
@@ -145,7 +155,8 @@ class SolidityWriter {
         slot === undefined ? `${this.address(address)}.balance` : `(${this.load(address, slot)} & ${word(mask)})`;
       return { before: [`uint256 untouched = ${value};`], after: require(`${value} == untouched`) };
     }
-    if (evidence.kind === "reads") return this.sameReadings(evidence.reads as Reading[], require);
+    if (evidence.kind === "reads")
+      return this.sameReadings(evidence.reads as Reading[], require(`!(same && ${outcome})`));
     if (evidence.kind === "assert") {
       return {
         before: [],
@@ -163,7 +174,7 @@ class SolidityWriter {
   /** A check is a function of what it read, so it fails again for as long as those values are the same. */
   private sameReadings(
     readings: readonly Reading[],
-    require: (condition: string) => string[],
+    verdict: string[],
   ): { before: string[]; after: string[] } | undefined {
     if (readings.length === 0 || readings.some((reading) => reading.kind === "other")) return undefined;
     const lines = (earlier: boolean): string[] => [
@@ -175,7 +186,7 @@ class SolidityWriter {
     ];
     return {
       before: ["// The check fails on these values.", "bool same = true;", ...lines(true)],
-      after: [...lines(false), ...require("!same")],
+      after: [...lines(false), ...verdict],
     };
   }
 

@@ -9,7 +9,8 @@ import { SpecError } from "../core/errors.ts";
 import { Contracts, RAW_CALL, requireAddress } from "./contracts.ts";
 import { convertEnum, enumConverter } from "./enums.ts";
 import { etherLocation, placeOf } from "./locations.ts";
-import { CALL_COST, type ChainSystem, SET_UP_GAS, TRANSACTION_GAS } from "./system.ts";
+import type { ChainSystem } from "./system.ts";
+import { CALL_COST, SET_UP_GAS, TRANSACTION_GAS } from "./transactor.ts";
 
 const ACTOR_WEI = 10n ** 27n;
 const START = { timestamp: 1_700_000_000n, number: 1n };
