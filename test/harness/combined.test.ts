@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
 import type { Report } from "../../src/report/model.ts";
-import { fuzz, tempProject } from "../support/index.ts";
+import { cupel, fuzz, tempProject } from "../support/index.ts";
 import { about } from "./report.ts";
 
 const root = tempProject("test/harness/fixtures/combined");
@@ -61,6 +61,21 @@ test("asserts and requires that the IR pipeline sends through one helper are sti
   });
   const { findings } = (await fuzz(project, ["--calls", "60000"])).report;
   expect(findings.map(({ sequence }) => sequence[0].args[0]).sort()).toEqual(["11", "22", "33", "44"]);
+});
+
+test("with nothing to call, a property can still break with time, and otherwise nothing was tested", async () => {
+  const project = tempProject({
+    "Idle.sol": `pragma solidity ^0.8.0;
+      contract Ageing {
+        uint256 public born = block.timestamp;
+        function echidna_young() external view returns (bool) { return block.timestamp < born + 1 days; }
+      }
+      contract Ageless { function echidna_true() external pure returns (bool) { return true; } }`,
+  });
+  const { findings, errors } = (await fuzz(project, ["--calls", "500", "--pin"])).report;
+  expect(findings).toMatchObject([{ name: "echidna_young", sequence: [{ action: "wait", seconds: "86400" }] }]);
+  expect(errors).toMatchObject([{ target: "Ageless", message: expect.stringContaining("nothing to call") }]);
+  expect((await cupel(["replay", project])).status).toBe(1);
 });
 
 test("a contract with no check is not found, and is refused when named", async () => {

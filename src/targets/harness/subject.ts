@@ -155,8 +155,10 @@ export class HarnessSubject implements Subject {
   private rerun<T>(read: (before: Snapshot) => T): T | undefined {
     if (this.beforeLast < 0) return undefined;
     const { evm, coverage } = this;
-    const { executor, judge } = this.world;
+    const { executor, judge, checker } = this.world;
     const failures = judge.failures.splice(0);
+    checker.collectUnsupported();
+    const unsupported = new Map(checker.unsupported);
     const known = coverage.count;
     const now = evm.state.snapshot();
     evm.state.travel(now, this.beforeLast);
@@ -166,6 +168,8 @@ export class HarnessSubject implements Subject {
     const value = read(before);
     evm.record({ frames: false, preimages: false, comparisons: this.probing });
     evm.state.restore(now);
+    checker.collectUnsupported();
+    checker.unsupported = unsupported;
     coverage.forget(coverage.fresh.slice(known, coverage.count));
     judge.failures.splice(0, judge.failures.length, ...failures);
     return value;

@@ -16,8 +16,10 @@ import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/sel
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
 import { type Check, Checker, checksOf } from "./failures/checks.ts";
 import { Judge } from "./failures/judge.ts";
+import { checkRoleOf } from "./failures/roles.ts";
 import { assertionEvents } from "./failures/signals.ts";
 import type { HarnessPlan } from "./plan.ts";
+import { nothingToCall } from "./results/set-up-warnings.ts";
 
 export interface World {
   plan: HarnessPlan;
@@ -52,12 +54,7 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   const fixtures = fixturesOf(deployment);
   if (rules.targets === "all" && rules.testsOthers) deployment.fuzzed = contracts;
 
-  const entries =
-    skipped !== undefined
-      ? []
-      : plan.tests
-        ? testEntries(deployment, plan.tests)
-        : selectEntries(deployment, contracts, plan.replaying);
+  const entries = skipped === undefined ? entriesOf(plan, deployment, contracts) : [];
   const senders =
     rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
   // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
@@ -94,7 +91,14 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   };
 }
 
-function testEntries({ artifact, address }: Deployed, tests: readonly string[]): Entry[] {
+function entriesOf({ tests, replaying }: HarnessPlan, deployment: Deployment, contracts: readonly Deployed[]): Entry[] {
+  const { artifact, address } = deployment;
+  if (!tests) {
+    const entries = selectEntries(deployment, contracts);
+    // A harness that only waits must still do so when its findings are replayed.
+    const waits = entries.length === 0 && functionsOf(artifact).some((item) => checkRoleOf(item, deployment.rules));
+    return replaying && !waits ? selectEntries(deployment, contracts, true) : entries;
+  }
   return functionsOf(artifact)
     .filter((item) => tests.includes(signatureOf(item)))
     .map((item) => ({ artifact, item, address, weight: FULL_WEIGHT }));
@@ -132,13 +136,9 @@ function ensureTestable(
     throw new InputError(`${artifact.name} has nothing to test: ${lacks.join(" and ")}.`);
   }
   if (handlers.some(({ instances }) => instances.length > 0)) return;
-  const advice =
-    rules.targets === "listed"
-      ? "No target contract has a function that changes state. Check setUp, and its target and exclude lists."
-      : rules.onlyFunctions || rules.excludedFunctions.length > 0
-        ? "Check the config's function filters, whose entries read Contract.f(uint256)."
-        : "It has no function that changes state or can fail an assertion.";
-  throw new InputError(`${artifact.name} has nothing to call. ${advice}`);
+  // A property may be broken from the start, or by time alone.
+  if (handlers.length === 0 && checks.length > 0 && rules.targets !== "listed") return;
+  throw new InputError(nothingToCall(deployment));
 }
 
 /** Whether any code that set-up left, or that it can create, holds a check that counts under these rules. */

@@ -90,9 +90,9 @@ export class Executor {
     return at;
   }
 
-  /** Runs the rest of the call, and has each transaction judged. */
+  /** Runs the rest of the call, and has each transaction judged. After the handlers comes the bundle, or a wait. */
   finish({ action, words }: Call, at: number): Verdict {
-    if (action === this.handlers.length) return this.bundle(words, at);
+    if (action === this.handlers.length) return action === 0 ? Verdict.Skip : this.bundle(words, at);
     const handler = this.handlers[action];
     if (handler.prelude.length > 0 || this.rules.reentrancy) return this.prepare(handler, words, at);
     return this.transact(handler, this.load(handler, words, at));

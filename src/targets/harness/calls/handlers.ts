@@ -21,6 +21,8 @@ import { type Entry, FULL_WEIGHT } from "./selection.ts";
 /** The most contracts of one kind that join as targets during one sequence. */
 export const MAX_CREATED = 16;
 export const BUNDLE_KEY = "bundle";
+/** The only action of a harness that has properties and no handler: time passes, and nothing is called. */
+export const WAIT_KEY = "wait";
 const MAX_BUNDLE_LENGTH = 4;
 
 export interface Account {
@@ -166,6 +168,8 @@ export function actionsOf(handlers: readonly Handler[], rules: Rules, senders: n
     lead.push({ kind: "uint", name: "seconds", role: "seconds", bits: 64, max: BigInt(rules.maxSeconds) });
   if (rules.maxBlocks > 0)
     lead.push({ kind: "uint", name: "blocks", role: "blocks", bits: 64, max: BigInt(rules.maxBlocks) });
+
+  if (handlers.length === 0) return [{ key: WAIT_KEY, params: lead, weight: FULL_WEIGHT }];
 
   const fieldsOf = ({ instanceChoices: count, takesEther, inputs }: Handler): Param[] => [
     ...(count > 1 ? [{ kind: "choice", name: "instance", role: "instance", count } as const] : []),

@@ -68,7 +68,7 @@ export class Checker {
    * succeeded, so a short sequence that fails them proves nothing.
    */
   readonly demanding: readonly Check[];
-  readonly unsupported = new Map<string, number>();
+  unsupported = new Map<string, number>();
   private readonly chain: Chain;
   private readonly lane: Lane;
   private readonly judge: Judge;

@@ -38,6 +38,7 @@ export function describeTransaction(world: World, { handler, to, data, callback 
 
 function describeStep(world: World, call: Call, transactions: readonly Transaction[]): string {
   const texts = transactions.map((transaction) => describeTransaction(world, transaction));
+  if (world.handlers.length === 0) return "no call";
   if (texts.length === 0) return `${world.actions[call.action].key} (skipped)`;
   return texts.length > 1 ? `in one transaction: ${texts.join("; ")}` : texts[0];
 }

@@ -2,7 +2,7 @@
 
 import { signatureOf } from "../../../chain/index.ts";
 import { FULL_WEIGHT } from "../calls/selection.ts";
-import { functionsOf } from "../deployment.ts";
+import { type Deployment, functionsOf } from "../deployment.ts";
 import { DIALECTS } from "../dialects.ts";
 import { checkRoleOf } from "../failures/roles.ts";
 import type { World } from "../world.ts";
@@ -12,6 +12,16 @@ const MAX_NAMES = 10;
 export function listOf(names: readonly string[]): string {
   const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
   return names.slice(0, MAX_NAMES).join(", ") + rest;
+}
+
+export function nothingToCall({ rules, artifact }: Deployment): string {
+  const advice =
+    rules.targets === "listed"
+      ? "No target contract has a function that changes state. Check setUp, and its target and exclude lists."
+      : rules.onlyFunctions || rules.excludedFunctions.length > 0
+        ? "Check the config's function filters, whose entries read Contract.f(uint256)."
+        : "It has no function that changes state or can fail an assertion. Add handlers, or set allContracts.";
+  return `${artifact.name} has nothing to call. ${advice}`;
 }
 
 function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: World): string[] {

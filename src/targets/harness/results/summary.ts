@@ -4,7 +4,7 @@ import { grouped } from "../../../support/numbers.ts";
 import type { HandlerSummary, PropertySummary, Summary } from "../../subject.ts";
 import type { Handler } from "../calls/handlers.ts";
 import type { World } from "../world.ts";
-import { listOf, setUpWarnings } from "./set-up-warnings.ts";
+import { listOf, nothingToCall, setUpWarnings } from "./set-up-warnings.ts";
 import { counterNames, OUTCOMES } from "./tally.ts";
 
 const MAX_REASONS = 12;
@@ -142,7 +142,7 @@ export function summarize(world: World, counters: Counters): Summary {
   const unmet = checker.demanding.find(({ key }) => checksOf(key) === 0);
   const onlyAssertions = checker.all.length === 0 && !rows.some(({ failed }) => failed > 0);
   const vacuous =
-    whyVacuous(rows) ??
+    (world.handlers.length === 0 ? nothingToCall(world.deployment) : whyVacuous(rows)) ??
     (unmet && `${unmet.name} never passed, from set-up on: ${unmet.failures[0]?.message ?? "it reverts"}.`) ??
     (onlyAssertions ? asserted?.vacuous : undefined);
   return {
