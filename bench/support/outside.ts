@@ -1,18 +1,35 @@
 import { basename } from "node:path";
+import type { CupelRun } from "./cupel.ts";
 import { runForge } from "./forge.ts";
-import { cupelOn, type Entry, prepare, race, ratioFigure } from "./race.ts";
+import { cupelOn, type Entry, prepare, race, ratioFigure, type Track } from "./race.ts";
 import type { Figure, Settings, Suite } from "./suite.ts";
 import { middleRun, rate, type Tally } from "./tally.ts";
 
 const GOAL = 10;
 
-function without(startUp: Tally, whole: Tally): Tally {
+function without<T extends Tally>(startUp: Tally, whole: T): T {
   return {
     ...whole,
     calls: whole.calls - whole.processes * startUp.calls,
     wallSeconds: whole.wallSeconds - whole.processes * startUp.wallSeconds,
     cpuSeconds: whole.cpuSeconds - whole.processes * startUp.cpuSeconds,
   };
+}
+
+function steadyFigures(project: string, track: Track, forge: Tally, cupel: CupelRun, seconds: number): Figure[] {
+  const name = `${project}, start-up taken off`;
+  // The difference of two noisy times says little unless it is most of the larger.
+  if (Math.min(forge.wallSeconds, cupel.wallSeconds) < seconds / 2 || forge.calls <= 0) {
+    return [{ name, measured: "start-up took most of the time: raise --seconds" }];
+  }
+  const checks = cupel.report.properties.reduce((sum, property) => sum + property.checks, 0);
+  return [
+    ratioFigure(name, GOAL, track, forge, cupel),
+    {
+      name: `${project}, the same in invariant checks (it has ${track.invariants.length})`,
+      measured: `${(checks / cupel.wallSeconds / rate(forge)).toFixed(1)}x`,
+    },
+  ];
 }
 
 /** Races any Foundry project, under its own config. */
@@ -28,16 +45,9 @@ export function outsideSuite(entry: Entry): Suite {
       const cupelStart = middleRun([await oneCall(), await oneCall(), await oneCall()]);
       // forge pays for set-up and a traced replay in every campaign, which would flatter us on a short race.
       const forgeStart = await runForge(track, { runs: 1 });
-      const [forgeRest, cupelRest] = [without(forgeStart, forge), without(cupelStart, cupel)];
-      const checks = cupel.report.properties.reduce((sum, property) => sum + property.checks, 0);
-      const checkRatio = checks / cupelRest.wallSeconds / rate(forgeRest);
       return [
         ratioFigure(name, GOAL, track, forge, cupel),
-        ratioFigure(`${name}, start-up taken off`, GOAL, track, forgeRest, cupelRest),
-        {
-          name: `${name}, the same in invariant checks (it has ${track.invariants.length})`,
-          measured: `${checkRatio.toFixed(1)}x`,
-        },
+        ...steadyFigures(name, track, without(forgeStart, forge), without(cupelStart, cupel), seconds),
         { name: `${name}, a run of one call on a warm cache`, measured: `${cupelStart.wallSeconds.toFixed(2)} s` },
       ];
     },
