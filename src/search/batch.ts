@@ -38,6 +38,7 @@ export interface Entry {
 export interface Goal {
   /** With the outcome that is wanted. */
   site: number;
+  equality: boolean;
   distance: number;
   calls: Packed;
   length: number;

@@ -107,7 +107,13 @@ export class Sites {
       const wanted = (site ^ 1) >>> 0;
       if (known.seen === 0) this.leads.push(wanted);
       calls ??= sequence.packed();
-      this.goals.set(wanted, { site: wanted, distance, calls, length });
+      this.goals.set(wanted, {
+        site: wanted,
+        equality: entries[at + 1] === ComparisonKind.Equal,
+        distance,
+        calls,
+        length,
+      });
     }
   }
 }

@@ -41,6 +41,10 @@ const guards = {
     (t, x, y, z) => t.eq(1, y, 7n * x + SECRET) && t.eq(2, z, y + 3n * x) && t.eq(3, z, 10n ** 15n + 10n + SECRET),
   ],
   "a guard that the next one breaks": [[x, y], (t, x, y) => t.lt(1, y, x) && t.lt(2, x - y, 5n) && t.eq(3, y, SECRET)],
+  "a whole number of lots within a range": [
+    [uint("x", 128)],
+    (t, x) => t.eq(1, x % 999_983n, 0n) && t.lt(2, SECRET, x) && t.lt(3, x, SECRET + 5_000_000n),
+  ],
   "a hashed string": [[string], (t, s) => t.eq(1, t.hash(s), t.hash(text("open sesame")))],
   "a string compared letter by letter": [
     [string],

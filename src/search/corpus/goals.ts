@@ -86,8 +86,14 @@ export class Goals {
       site: goal.site,
       tries,
       moved,
-      solve: (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.04) / ((1 + tries) * (1 + tries)),
+      solve: (interest(goal) * (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.04)) / ((1 + tries) * (1 + tries)),
       climb: (varies ? (moved ? 0.3 : 1) : 0.02) / ((1 + climbs) * (1 + climbs)),
     }));
   }
+}
+
+/** An exact value is what chance is least likely to find. A limit that is astronomically far is an overflow check. */
+function interest({ equality, distance }: Goal): number {
+  if (equality) return distance > 1 ? 3 : 1;
+  return distance > 2 ** 100 ? 0.4 : 1;
 }

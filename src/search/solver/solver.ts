@@ -21,6 +21,10 @@ export interface Trial {
 /** How many guards may be repaired within one another, and one after another. */
 const REPAIR_DEPTH = 3;
 const REPAIRS_IN_A_ROW = 5;
+const LAST_RESORTS: readonly [depth: number, loose: boolean][] = [
+  [REPAIR_DEPTH, false],
+  [2, true],
+];
 
 export class Solver {
   /** Some change, with its repairs, has moved the operands of the goal. */
@@ -29,6 +33,8 @@ export class Solver {
   private readonly survey: Survey;
   /** The outcomes on the way to the goal. */
   private readonly guards = new Set<number>();
+  /** Repairs may use every tactic, and the very variable that broke the guard. */
+  private loose = false;
   private guardCount = 0;
   private readonly blamesFirst: boolean;
   /** Some change has kept the call from getting to its constraint. */
@@ -54,7 +60,12 @@ export class Solver {
       }
     }
     // Repairs are costly, so they wait until no variable can do without them.
-    for (const depth of [0, 1, REPAIR_DEPTH]) {
+    for (const [depth, loose] of [
+      [0, false],
+      [1, false],
+      ...this.bench.explorer.random.shuffle([...LAST_RESORTS]),
+    ] as const) {
+      this.loose = loose;
       const solved = this.satisfy({ steps, reading }, goal, [], depth);
       if (solved) return solved.steps;
       if (!this.blocked) break;
@@ -64,10 +75,15 @@ export class Solver {
 
   private satisfy(trial: Trial, constraint: Constraint, held: readonly Variable[], depth: number): Trial | undefined {
     const { target, random } = this.bench.explorer;
-    const thorough = held.length === 0;
+    const isGoal = held.length === 0;
+    const suspects = this.survey.suspects(constraint.site, isGoal);
+    const free = suspects.filter((variable) => !held.includes(variable));
+    // Two guards on one number, as in a multiple within a range, are met by solving each in turn with that number.
+    const shared = this.loose && free.length === 0 && held.length === 1;
+    const thorough = isGoal || (this.loose && held.length === 1);
     let start = trial;
-    for (const variable of this.survey.suspects(constraint.site, thorough)) {
-      const x = held.includes(variable) ? undefined : readVariable(target.actions, start.steps, variable);
+    for (const variable of shared ? suspects : free) {
+      const x = readVariable(target.actions, start.steps, variable);
       if (x === undefined) continue;
       const unknown = { min: variable.min, max: variable.max, start: { x, reading: start.reading }, random };
       const proposals = variable.view === "length" ? proposeLength(unknown) : propose(unknown, thorough);
@@ -78,9 +94,10 @@ export class Solver {
         const steps = writeVariable(target.actions, start.steps, variable, next.value);
         const outcome = this.reach(steps, constraint, holding, depth);
         if (outcome?.reading.met) return outcome;
-        if (outcome && thorough) this.movedGoal ||= outcome.reading.error !== start.reading.error;
+        if (outcome && isGoal) this.movedGoal ||= outcome.reading.error !== start.reading.error;
         if (outcome && magnitude(outcome.reading.error) < magnitude(nearest.reading.error)) nearest = outcome;
-        next = proposals.next(outcome?.reading);
+        const settled = outcome && readVariable(target.actions, outcome.steps, variable);
+        next = proposals.next(outcome && settled !== undefined ? { x: settled, reading: outcome.reading } : undefined);
       }
       // What one variable cannot do alone, the next may finish.
       if (random.chance(0.7)) start = nearest;

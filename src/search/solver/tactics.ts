@@ -7,7 +7,7 @@ import { clamp } from "../codec.ts";
 import type { Random } from "../random.ts";
 import { magnitude, type Reading } from "./reading.ts";
 
-interface Sample {
+export interface Sample {
   readonly x: bigint;
   readonly reading: Reading;
 }
@@ -19,8 +19,8 @@ export interface Unknown {
   readonly random: Random;
 }
 
-/** Yields values to try, and gets each one's reading, or `undefined` if the comparison was not reached. */
-type Proposals<Result = void> = Generator<bigint, Result, Reading | undefined>;
+/** Yields values to try, and gets `undefined` if the comparison was not reached. A repair may have moved the value. */
+type Proposals<Result = void> = Generator<bigint, Result, Sample | undefined>;
 
 /** The caller stops as soon as the comparison is met. `thorough` adds the tactics that need many samples. */
 export function* propose(unknown: Unknown, thorough: boolean): Proposals {
@@ -78,8 +78,7 @@ function anySize({ min, max, random }: Unknown): bigint {
 function* sampleAt(unknown: Unknown, wish: bigint): Proposals<Sample | undefined> {
   const x = clamp(wish, unknown.min, unknown.max);
   if (x === unknown.start.x) return unknown.start;
-  const reading = yield x;
-  return reading && { x, reading };
+  return yield x;
 }
 
 /** The nearest sample that moves the operands. Division and shifts hide small steps, so the steps grow. */
