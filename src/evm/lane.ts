@@ -123,7 +123,7 @@ export class Lane {
 
   /**
    * Ten bits of the pc of the last JUMP before that edge. It tells apart the callers of a helper that branches at once,
-   * such as `assert` under the IR pipeline. For any other edge it means nothing, and may depend on the tier.
+   * such as `assert` under the IR pipeline.
    */
   get failureCaller(): number {
     return Math.floor(this.words[layout.FAILURE_SITE >> 2] / layout.FEATURE_RANGE);

@@ -47,7 +47,9 @@ export const FRAME_PRANK_ORIGIN = 176;
 export const FRAME_LAST_EDGE = 180;
 /** The stack base as traces see it. It is 0 in deep frames, which sends every trace back to the interpreter. */
 export const FRAME_TRACE_BASE = 184;
+/** Two bytes each. The low bits of the last JUMP's pc also ride above the edge in FRAME_LAST_EDGE. */
 export const FRAME_CHILD_FAILED = 188;
+export const FRAME_LAST_JUMP = 190;
 export const FRAME_BYTES = 192;
 
 export const PRANK_SET = 1;
@@ -299,9 +301,7 @@ export const INTERPRETER_FUEL = TEMPLATES_TOP + 4;
 export const HOT_HEAT = INTERPRETER_FUEL + 4;
 export const CODE_SIZE_LIMIT = HOT_HEAT + 4;
 export const FAILURE_SITE = CODE_SIZE_LIMIT + 4;
-/** The pc of the last JUMP. Its low bits ride above the edge in `FRAME_LAST_EDGE`. */
-export const LAST_JUMP = FAILURE_SITE + 4;
-export const CREATED_ACCOUNT = LAST_JUMP + 4;
+export const CREATED_ACCOUNT = FAILURE_SITE + 4;
 export const FLAGGED_TOPIC_COUNT = CREATED_ACCOUNT + 4;
 export const FLAGGED_REVERT = FLAGGED_TOPIC_COUNT + 4;
 /** Templates and compiled code are to be dropped, which has to wait until no frame is running. */

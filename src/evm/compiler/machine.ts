@@ -11,9 +11,9 @@ import {
   FRAME_CODE_END,
   FRAME_GAS,
   FRAME_LAST_EDGE,
+  FRAME_LAST_JUMP,
   FRAME_PC,
   FRAME_STACK_TOP,
-  LAST_JUMP,
   OPERANDS,
   SEEN,
   SITE_BYTES,
@@ -50,7 +50,7 @@ export abstract class Machine {
   protected readonly halt: Node;
   #gas: Node;
   #owed = 0;
-  /** The last edge taken, if the frame does not know of it yet. */
+  /** The last JUMP made and edge taken, if the frame does not know of them yet. */
   lastJump: Node | undefined;
   protected lastEdge: Node | undefined;
   /** Control does not reach the next instruction. */
@@ -140,7 +140,10 @@ export abstract class Machine {
     const code = this.code;
     code.when(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
     if (this.variant !== VARIANT_PLAIN) code.call("logComparison", edge, i32(COMPARE_BRANCH), this.gas);
-    this.lastEdge = code.or(edge, code.shiftLeft(this.lastJump ?? code.load32(LAST_JUMP), Math.log2(FEATURE_RANGE)));
+    this.lastEdge = code.or(
+      edge,
+      code.shiftLeft(this.lastJump ?? code.load16(FRAME + FRAME_LAST_JUMP), Math.log2(FEATURE_RANGE)),
+    );
   }
 
   /** Whether the stack on entry has fewer than `needed` items, or no room for `growth` more. */
@@ -161,7 +164,7 @@ export abstract class Machine {
   }
 
   protected publishLastJump(): void {
-    if (this.lastJump !== undefined) this.code.store(LAST_JUMP, this.lastJump);
+    if (this.lastJump !== undefined) this.code.store16(FRAME + FRAME_LAST_JUMP, this.lastJump);
   }
 
   /** Writes back what the code after an exit needs, and gives the stack pointer. */

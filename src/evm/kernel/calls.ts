@@ -97,7 +97,7 @@ export function deliverOutput(succeeded: bool): void {
   const outputEnd = load<i32>(FRAME + FRAME_MEMORY_END) - load<i32>(FRAME + FRAME_OUTPUT_OFFSET);
   copyBytes(outputEnd, RETURN_END, min(load<i32>(RETURN_SIZE), load<i32>(FRAME + FRAME_OUTPUT_SIZE)));
   setWord(pushResult(), u64(succeeded));
-  if (succeeded) store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
+  if (succeeded) store<u16>(FRAME + FRAME_CHILD_FAILED, 0);
 }
 
 /** Follows `pushFrame`, which leaves the parent's prank in place apart from its flags. */

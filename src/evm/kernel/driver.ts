@@ -68,7 +68,7 @@ function repeatsReturnData(end: i32, size: i32): bool {
 /** Settles the gas of a frame that ends by itself, with `size` bytes of output. */
 function finish(status: i32, size: i32): i32 {
   const end = load<i32>(CALL_INPUT_END);
-  if (status === REVERT && !repeatsReturnData(end, size)) store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
+  if (status === REVERT && !repeatsReturnData(end, size)) store<u16>(FRAME + FRAME_CHILD_FAILED, 0);
   copyBytes(RETURN_END, end, size);
   store<i32>(RETURN_SIZE, size);
   const gas = gasLeft(load<i64>(FRAME + FRAME_GAS));
@@ -130,7 +130,7 @@ function returnToCaller(status: i32): void {
   const gasGiven = load<i64>(FRAME + FRAME_GAS_LIMIT);
   const succeeded = leaveFrame(isAborting() ? REVERT : status) === SUCCESS;
   store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gasGiven - load<i64>(GAS_USED));
-  store<i32>(FRAME + FRAME_CHILD_FAILED, i32(!succeeded && load<i32>(FAILURE_SITE) !== 0));
+  store<u16>(FRAME + FRAME_CHILD_FAILED, i32(!succeeded && load<i32>(FAILURE_SITE) !== 0));
   if (created === 0) deliverOutput(succeeded);
   else if (succeeded) {
     // An observer that turns a failed creation into a success names the address in its output.

@@ -27,6 +27,7 @@ import {
   FRAME_JOURNAL,
   FRAME_KIND,
   FRAME_LAST_EDGE,
+  FRAME_LAST_JUMP,
   FRAME_LOGS,
   FRAME_MEMORY_END,
   FRAME_MEMORY_LIMIT,
@@ -133,7 +134,8 @@ export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32
   store<i32>(FRAME + FRAME_CODE, 0);
   store<i32>(FRAME + FRAME_PRANK_FLAGS, 0);
   store<i32>(FRAME + FRAME_LAST_EDGE, 0);
-  store<i32>(FRAME + FRAME_CHILD_FAILED, 0);
+  store<u16>(FRAME + FRAME_LAST_JUMP, 0);
+  store<u16>(FRAME + FRAME_CHILD_FAILED, 0);
   placeMemory(memoryEnd, gas);
   store<i32>(FRAME + FRAME_MEMORY_SIZE, 0);
   store<i32>(FRAME + FRAME_JOURNAL, snapshot());
@@ -172,7 +174,7 @@ function noteFailure(status: i32): void {
   if (status === INVALID || (status === REVERT && returnsFailedAssert())) signal(SAW_PANIC);
   const flagged = load<i32>(FLAGGED_REVERT);
   if (flagged !== 0 && load<i32>(RETURN_SIZE) >= 4 && load<i32>(RETURN_END - 4) === flagged) signal(SAW_FLAGGED_REVERT);
-  if (status === REVERT && load<i32>(FRAME + FRAME_CHILD_FAILED) !== 0) return;
+  if (status === REVERT && load<u16>(FRAME + FRAME_CHILD_FAILED) !== 0) return;
   store<i32>(FAILURE_SITE, status === REVERT || status === INVALID ? load<i32>(FRAME + FRAME_LAST_EDGE) : 0);
 }
 

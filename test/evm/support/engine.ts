@@ -63,6 +63,7 @@ export function transact(evm: Evm, scenario: Scenario, transaction: Transaction,
   const { fresh, count, comparisons, comparisonCount } = evm.coverage;
   const details = {
     status: outcome.status,
+    failure: outcome.status === Status.Revert ? [evm.lane.failureSite, evm.lane.failureCaller] : [],
     logs,
     writes: evm.state.writes(start).map((write) => describeWrite(write).join(" = ")),
     features: [...fresh.subarray(0, count)],
