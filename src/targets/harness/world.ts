@@ -58,7 +58,7 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   const senders =
     rules.targets === "listed" && !plan.tests ? listedSenders(deployment, setUp) : [...new Set(rules.senders)];
   // A stateless test's addresses stand for any account, and forge would hardly ever draw one of the system's own.
-  const addresses = plan.tests ? STRANGERS : senders;
+  const addresses = plan.tests ? STRANGERS : rules.targets === "listed" ? senders : [...senders, deployment.address];
   const handlers = handlersOf(entries, rules, { fixtures, addresses, contracts });
   if (plan.tests) for (const handler of handlers) handler.prelude = preludeOf(deployment, handler.selector);
   if (rules.targets === "all" && !rules.testsOthers) {
