@@ -158,7 +158,7 @@ export class Chain {
     return lastFailure(this.build, recordFrames(this.evm, this.build, this.accounts, run).roots);
   }
 
-  /** Records every transaction from now on. Blockers need comparisons recorded. */
+  /** Records every transaction from now on. It takes over the engine's feedback, so do not search meanwhile. */
   recordCoverage(): CoverageRecorder {
     return new CoverageRecorder(this);
   }

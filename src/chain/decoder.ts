@@ -10,7 +10,7 @@ import { codecOf, componentsOf, elementOf } from "./abi/codecs.ts";
 import { coderOf, type FunctionCoder, functionCoder, signatureOf } from "./abi/coders.ts";
 import type { Accounts } from "./accounts.ts";
 import { CHEATCODE_ADDRESS } from "./addresses.ts";
-import { fromHex, keccak, selectorOf, selectorToHex, toHex } from "./bytes.ts";
+import { fromHex, keccak, selectorOf, selectorToHex, toAddress, toHex, wordToHex } from "./bytes.ts";
 import type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
 import { memoize } from "./memo.ts";
 import { isAssumeRejection, skipReason } from "./signals.ts";
@@ -198,6 +198,13 @@ export class Decoder {
     const hashed = parameter.type === "bytes32" ? this.#hashedTexts().get(value as string) : undefined;
     if (hashed !== undefined) return `keccak256(${JSON.stringify(hashed)})`;
     return this.#enumMember(value, parameter) ?? String(value);
+  }
+
+  /** A word of unknown type, in the form that it most likely has. */
+  describeWord(word: bigint): string {
+    if (word < 2n ** 140n) return `${word}`;
+    if (word < 2n ** 160n) return this.#accounts.nameOf(toAddress(word));
+    return this.describeValue(wordToHex(word), { type: "bytes32" });
   }
 
   describeValues(values: readonly unknown[], parameters: readonly AbiParameter[]): string {

@@ -91,7 +91,6 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
     const { chain, deploy, send } = open(build);
     const recorder = chain.recordCoverage();
     const gate = deploy("Gate");
-    chain.evm.record({ comparisons: true });
     for (const args of [
       [1, 0],
       [990, -40],
@@ -117,9 +116,14 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
     expect(file.branches.filter(({ line }) => line > first).map(({ text, blocker }) => [text, blocker])).toEqual([
       [
         "if (x == 1000)",
-        { operator: "==", left: expect.stringMatching(/^(990|1000)$/), right: expect.stringMatching(/^(990|1000)$/) },
+        {
+          operator: "==",
+          distance: "10",
+          left: expect.stringMatching(/^(990|1000)$/),
+          right: expect.stringMatching(/^(990|1000)$/),
+        },
       ],
-      ['require(y > -50, "too low")', { operator: ">=", left: "-50", right: "-40" }],
+      ['require(y > -50, "too low")', { operator: ">=", left: "-50", right: "-40", distance: "10" }],
       ["if (x > 500)", undefined],
     ]);
   });

@@ -20,7 +20,7 @@ const MOST_DECIMALS = 77n;
 
 /** Every assertion also has a form with a message at the end. */
 function family(about: string, summary: string, assertions: Assertion[]): Family {
-  const made = { about, summary, forms: {}, shortcuts: {} } as Required<Family>;
+  const made = { about, summary, forms: {}, shortcuts: {} } as Required<Omit<Family, "pure">>;
   for (const { name, parameters, check, shortcut } of assertions) {
     for (const all of [parameters, [...parameters, "string"]]) {
       const signature = `${name}(${all.join(",")})`;

@@ -32,6 +32,8 @@ export interface Family {
   forms: Record<string, CheatHandler>;
   /** What the engine does for a form by itself, by canonical signature. */
   shortcuts?: Record<string, Shortcut>;
+  /** Its results follow from the arguments alone, so they may be remembered. */
+  pure?: boolean;
   /** Stands for the forms in the reference, where there are too many to list. */
   summary?: string;
 }

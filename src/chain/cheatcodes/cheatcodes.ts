@@ -12,6 +12,7 @@ import { CheatError, type CheatHandler, CheatRevert, canonical } from "./cheat.t
 import { Mocks } from "./mocks.ts";
 import { type CheatOptions, type CheatRules, FOUNDRY_CHEAT_RULES } from "./options.ts";
 import { Outside } from "./outside.ts";
+import { pureCache } from "./pure-cache.ts";
 import { CHEATCODES } from "./table.ts";
 
 interface Entry {
@@ -40,6 +41,10 @@ const builtInShortcuts = onFirstUse(() =>
     .map(([signature, shortcut]): [number, Shortcut] => [selectorFor(signature), shortcut]),
 );
 
+const pureSelectors = onFirstUse(() =>
+  families.flatMap((family) => (family.pure ? Object.keys(family.forms) : [])).map(selectorFor),
+);
+
 export class Cheatcodes {
   readonly rules: CheatRules;
   readonly seed: bigint;
@@ -50,6 +55,7 @@ export class Cheatcodes {
   readonly #chain: Chain;
   readonly #added = new Map<number, Entry>();
   readonly #shortcuts = new Map(builtInShortcuts());
+  readonly #pure = new Set(pureSelectors());
   readonly #armed = new Map<WatcherClass, { watcher: Observer; stop: () => void }>();
   #unsupported: Record<string, number> = {};
   #failureOutput: Uint8Array | undefined;
@@ -66,6 +72,12 @@ export class Cheatcodes {
     evm.pranksOutliveFrames = this.rules.pranksOutliveFrames;
     evm.environmentSurvives = this.rules.environmentSurvives;
     evm.serve(CHEATCODE_ADDRESS, (message) => this.#serve(message), { transparent: true });
+    const answer = (input: Uint8Array): Uint8Array | undefined => {
+      // Of its message, a pure cheatcode uses nothing else.
+      const { status, output } = this.#serve({ input } as Message);
+      return status === Status.Success ? output : undefined;
+    };
+    evm.serveRaw(CHEATCODE_ADDRESS, pureCache(evm, this.#pure, answer));
     // A trace reads what is logged from the call itself.
     evm.serve(CONSOLE_ADDRESS, () => DONE, { transparent: true });
     serveBlockValues(chain);
@@ -75,6 +87,7 @@ export class Cheatcodes {
   /** Adds or replaces one, as in `define("activeFork() returns (uint256)", () => 0n)`. */
   define(signature: string, handler: CheatHandler): void {
     const { selector } = functionCoder(signature);
+    this.#pure.delete(selector);
     this.#added.set(selector, { signature, handler });
     if (this.#shortcuts.delete(selector)) this.#chain.evm.shortcut(CHEATCODE_ADDRESS, selector, undefined);
   }

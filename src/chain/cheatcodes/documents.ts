@@ -11,6 +11,7 @@ import { PARSED_TYPES, type ParsedType, parse, parseInteger } from "./parse.ts";
 
 type Format = "Json" | "Toml";
 
+const DEEPEST = 128;
 const PATH_STEP = /\.?\[(?:(\d+)|'([^']*)'|"([^"]*)"|(\*))\]|\.(?:(\*)|([^.[\]]+))/y;
 
 function json(): typeof import("lossless-json") {
@@ -76,7 +77,7 @@ function inferText(text: string): [string, unknown] {
 }
 
 /** The ABI type that Foundry gives a value: an object is a struct with its fields in alphabetical order. */
-function infer(value: unknown): [AbiParameter, unknown] {
+function infer(value: unknown, depth = 0): [AbiParameter, unknown] {
   if (value === null) return [{ type: "uint256" }, 0n];
   if (typeof value === "boolean") return [{ type: "bool" }, value];
   if (typeof value === "bigint") return [{ type: "uint256" }, BigInt.asUintN(256, value)];
@@ -84,13 +85,14 @@ function infer(value: unknown): [AbiParameter, unknown] {
     const [type, typed] = inferText(value);
     return [{ type }, typed];
   }
-  ensure(isContainer(value), `unsupported JSON number: ${value}`);
+  if (!isContainer(value)) throw new CheatError(`unsupported JSON number: ${value}`);
+  ensure(depth < DEEPEST, `the value is nested more than ${DEEPEST} deep`);
   const members = Array.isArray(value)
     ? value
     : Object.keys(value)
         .sort()
         .map((key) => value[key]);
-  const inferred = members.map(infer);
+  const inferred = members.map((member) => infer(member, depth + 1));
   const components = inferred.map(([parameter]) => parameter);
   const values = inferred.map(([, member]) => member);
   if (!Array.isArray(value)) return [{ type: "tuple", components }, values];

@@ -55,6 +55,10 @@ function signCompact(call: CheatCall, signer: Signer, digest: Hex): [Hex, Uint8A
   return [r, wordToBytes(BigInt(s) | (BigInt(v - 27) << 255n))];
 }
 
+export function addressOf(key: bigint): Address {
+  return walletOf(key)[0];
+}
+
 function createWallet({ chain }: CheatCall, key: bigint, label?: string): Wallet {
   const wallet = walletOf(key);
   if (label !== undefined) chain.label(wallet[0], label);
@@ -94,7 +98,8 @@ function signingForms(name: string, results: string, handler: typeof sign | type
 export const KEYS: Family[] = [
   {
     about: "The address of a private key.",
-    forms: { "addr(uint256 key) returns (address)": (_, key: bigint) => walletOf(key)[0] },
+    pure: true,
+    forms: { "addr(uint256 key) returns (address)": (_, key: bigint) => addressOf(key) },
   },
   {
     about: "Sign a digest with a key, a wallet, or the remembered key of an address.",

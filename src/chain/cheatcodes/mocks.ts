@@ -45,6 +45,8 @@ export class Mocks {
   arm(): void {
     if (this.#stop || this.#chain.stash.word(GENERATION) === 0n) return;
     this.#stop = this.#chain.evm.observe({ enter: (message) => this.#answer(message) });
+    // A check that last ran unobserved does not know that it depends on the mocks.
+    this.#chain.evm.expireWatches();
   }
 
   add(callee: Address, mock: Mock): void {

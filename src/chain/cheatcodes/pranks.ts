@@ -1,5 +1,6 @@
 import type { Address } from "../../evm/index.ts";
-import { byName, type CheatCall, ensure, type Family } from "./cheat.ts";
+import { byName, type CheatCall, ensure, type Family, sameFor } from "./cheat.ts";
+import { addressOf } from "./keys.ts";
 
 interface PrankArguments {
   sender: Address;
@@ -28,6 +29,20 @@ function forms(name: string, lasting: boolean): Family["forms"] {
   return byName<PrankArguments>(signatures, (call, args) => prank(call, args, lasting));
 }
 
+function stopPrank({ chain }: CheatCall): void {
+  chain.evm.prank = undefined;
+}
+
+function broadcastForms(name: string, lasting: boolean): Family["forms"] {
+  return sameFor(
+    [`${name}()`, `${name}(address sender)`, `${name}(uint256 key)`],
+    ({ chain: { evm } }, signer: Address | bigint = evm.origin) => {
+      const sender = typeof signer === "bigint" ? addressOf(signer) : signer;
+      evm.prank = { sender, origin: sender, lasting };
+    },
+  );
+}
+
 export const PRANKS: Family[] = [
   {
     about: "Sets `msg.sender`, and perhaps `tx.origin`, for the next call or creation. That account pays its value.",
@@ -38,14 +53,21 @@ export const PRANKS: Family[] = [
     about: "The same for every call until `stopPrank`.",
     forms: {
       ...forms("startPrank", true),
-      "stopPrank()": ({ chain }) => {
-        chain.evm.prank = undefined;
-      },
+      "stopPrank()": stopPrank,
     },
     shortcuts: {
       "startPrank(address)": "startPrank",
       "startPrank(address,address)": "startPrankWithOrigin",
       "stopPrank()": "stopPrank",
+    },
+  },
+  {
+    about:
+      "For deployment scripts that set-up runs: pranks of both sender and origin, by default as `tx.origin`. Nothing is sent anywhere.",
+    forms: {
+      ...broadcastForms("broadcast", false),
+      ...broadcastForms("startBroadcast", true),
+      "stopBroadcast()": stopPrank,
     },
   },
   {

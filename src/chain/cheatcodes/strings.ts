@@ -28,6 +28,7 @@ function base64(name: string, finish: (text: string) => string): Family["forms"]
 export const STRINGS: Family[] = [
   {
     about: "A value as text. Addresses get their checksum.",
+    pure: true,
     forms: {
       "toString(address) returns (string)": (_, address: Address) => checksum(address),
       ...sameFor(

@@ -2,6 +2,7 @@
 
 import type { Evm } from "../../evm/index.ts";
 import type { SourceRange } from "../../project/source-map.ts";
+import type { Decoder } from "../decoder.ts";
 import { contains, Opcode, type Survey } from "../source/survey.ts";
 import type { Blocker } from "./types.ts";
 
@@ -46,12 +47,23 @@ export function decidingComparison(
   return undefined;
 }
 
-export function isCloser(approach: Approach, other: Approach | undefined): boolean {
-  return !other || (approach.left - approach.right) ** 2n < (other.left - other.right) ** 2n;
+function distanceOf({ left, right }: Approach): bigint {
+  return left < right ? right - left : left - right;
 }
 
-export function toBlocker({ operator, left, right }: Approach): Blocker {
-  const isOpaque = (operator === "==" || operator === "!=") && (left > 2n ** 140n || right > 2n ** 140n);
-  const show = (value: bigint): string => (isOpaque ? `0x${value.toString(16)}` : `${value}`);
-  return { operator, left: show(left), right: show(right) };
+export function isCloser(approach: Approach, other: Approach | undefined): boolean {
+  return !other || distanceOf(approach) < distanceOf(other);
+}
+
+export function toBlocker(approach: Approach, decoder: Decoder): Blocker {
+  const { operator } = approach;
+  const show = (value: bigint): string =>
+    operator === "==" || operator === "!=" ? decoder.describeWord(value) : `${value}`;
+  return { operator, left: show(approach.left), right: show(approach.right), distance: `${distanceOf(approach)}` };
+}
+
+/** Keeps the engine's log going, and from filling up. Nothing else may rely on it meanwhile. */
+export function keepLogging(evm: Evm): void {
+  if (!evm.recording.comparisons) evm.record({ comparisons: true });
+  if (2 * evm.coverage.comparisonCount * STRIDE > evm.coverage.comparisons.length) evm.coverage.clear();
 }

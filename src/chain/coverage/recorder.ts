@@ -1,7 +1,5 @@
 /** From counts by instruction to lines, branches and functions of the project's own sources. */
 
-import type { Evm } from "../../evm/index.ts";
-import type { Build } from "../../project/build.ts";
 import type { SourceRange } from "../../project/source-map.ts";
 import type { Chain } from "../chain.ts";
 import { isCloser, toBlocker } from "./blockers.ts";
@@ -24,16 +22,14 @@ function ensured<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value):
 }
 
 export class CoverageRecorder {
-  readonly #build: Build;
+  readonly #chain: Chain;
   readonly #tallies: Tallies;
-  readonly #evm: Evm;
   #stop: (() => void) | undefined;
   readonly #files = new Map<string, FileTotals>();
 
   constructor(chain: Chain) {
-    this.#build = chain.build;
+    this.#chain = chain;
     this.#tallies = new Tallies(chain);
-    this.#evm = chain.evm;
     this.#stop = chain.evm.observe(this.#tallies);
   }
 
@@ -44,7 +40,7 @@ export class CoverageRecorder {
 
   /** Records only this, and pauses again. */
   during<Value>(run: () => Value): Value {
-    this.#stop ??= this.#evm.observe(this.#tallies);
+    this.#stop ??= this.#chain.evm.observe(this.#tallies);
     try {
       return run();
     } finally {
@@ -56,7 +52,7 @@ export class CoverageRecorder {
   finish(): FileCoverage[] {
     this.pause();
     this.#tallies.abandon(0);
-    for (const artifact of this.#build.artifacts) {
+    for (const artifact of this.#chain.build.artifacts) {
       for (const part of ["creation", "runtime"] as const) {
         const tally = this.#tallies.of(artifact, part);
         this.#addLines(tally);
@@ -73,7 +69,7 @@ export class CoverageRecorder {
         branches: [...branches.values()]
           .sort((a, b) => a.range.start - b.range.start || a.range.end - b.range.end)
           .map(({ range, text, counts, closest }): BranchCoverage => {
-            const blocker = closest && counts.includes(0) ? { blocker: toBlocker(closest) } : {};
+            const blocker = closest && counts.includes(0) ? { blocker: toBlocker(closest, this.#chain.decoder) } : {};
             return { line: range.line, text, counts, ...blocker };
           }),
       }));

@@ -5,7 +5,7 @@ import type { Artifact, Bytecode } from "../../project/build.ts";
 import type { Chain } from "../chain.ts";
 import { type CodePart, Opcode, type Survey, surveyOf } from "../source/survey.ts";
 import { codeOf } from "../tracing/recorder.ts";
-import { type Approach, decidingComparison, isCloser } from "./blockers.ts";
+import { type Approach, decidingComparison, isCloser, keepLogging } from "./blockers.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
 
 /** A run of instructions is one small integer: its start, then its length in this many bits. Longer runs are cut. */
@@ -74,6 +74,7 @@ export class Tallies implements Observer {
 
   readonly enter: Observer["enter"] = (message) => {
     this.abandon(message.depth);
+    keepLogging(this.#chain.evm);
     const [artifact, part] = codeOf(this.#chain.accounts, message);
     this.#open.push({ depth: message.depth, tally: artifact && this.of(artifact, part), start: 0, runs: new Map() });
     return undefined;
@@ -99,8 +100,9 @@ export class Tallies implements Observer {
     const jump = tally.jumps.get(sitePc) ?? { counts: [0, 0] };
     tally.jumps.set(sitePc, jump);
     jump.counts[to === from + 1 ? 0 : 1]++;
-    if (!jump.counts.includes(0)) return;
-    const approach = decidingComparison(this.#chain.evm.coverage, tally.survey, from, site.condition);
+    const { evm } = this.#chain;
+    const approach = jump.counts.includes(0) && decidingComparison(evm.coverage, tally.survey, from, site.condition);
+    keepLogging(evm);
     if (approach && isCloser(approach, jump.closest)) jump.closest = approach;
   }
 

@@ -11,9 +11,11 @@ export interface LineCoverage {
 export interface Blocker {
   /** What `left` and `right` would have had to satisfy. */
   operator: "==" | "!=" | "<" | ">=";
-  /** In decimal, or in hex when they look like addresses or hashes. */
+  /** In decimal, unless they look like addresses, which are named, or hashes. */
   left: string;
   right: string;
+  /** How far apart they are, in decimal. */
+  distance: string;
 }
 
 export interface BranchCoverage {

@@ -5,7 +5,6 @@ import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Accounts } from "../accounts.ts";
 import { lowerCase, STASH_ADDRESS } from "../addresses.ts";
-import { toAddress, wordToHex } from "../bytes.ts";
 import type { Decoder } from "../decoder.ts";
 import { memoize } from "../memo.ts";
 import type { StateChange } from "../trace.ts";
@@ -134,19 +133,13 @@ export class StorageNames {
     const contract = this.#accounts.nameOf(change.address);
     if (change.variable === undefined) {
       const [slot, before, after] = [change.slot, change.before, change.after].map((word) =>
-        this.#word(word as bigint),
+        this.#decoder.describeWord(word as bigint),
       );
       return { contract, variable: `slot ${slot}`, before, after };
     }
     const variable = change.variable + change.path.map((step) => this.#describeStep(step)).join("");
     const [before, after] = [change.before, change.after].map((value) => this.#describeValue(value, change.type));
     return { contract, variable, before, after };
-  }
-
-  /** A word of unknown type, in the form that it most likely has. */
-  #word(word: bigint): string {
-    if (word < 2n ** 140n) return `${word}`;
-    return word < 2n ** 160n ? this.#accounts.nameOf(toAddress(word)) : wordToHex(word);
   }
 
   #describeValue(value: unknown, type: string): string {
