@@ -70,7 +70,7 @@ function merge<T>(first: readonly T[], second: readonly T[], keyOf: (item: T) =>
 function mergeBranch(a: BranchCoverage, b: BranchCoverage): BranchCoverage {
   const counts: [number, number] = [a.counts[0] + b.counts[0], a.counts[1] + b.counts[1]];
   const blockers = counts.includes(0) ? [a.blocker, b.blocker].filter((blocker) => blocker !== undefined) : [];
-  const gaps = blockers.map(({ left, right }) => (BigInt(left) - BigInt(right)) ** 2n);
+  const gaps = blockers.map(({ distance }) => BigInt(distance));
   return { ...a, counts, blocker: blockers[gaps[1] < gaps[0] ? 1 : 0] };
 }
 

@@ -1,8 +1,12 @@
 import { type Address, type Hex, Status } from "../../evm/index.ts";
-import type { Artifact } from "../../project/build.ts";
+import { isNamedBy } from "../../project/artifacts.ts";
 import { InputError } from "../../support/errors.ts";
-import { fromHex } from "../bytes.ts";
-import { byName, type CheatCall, CheatError, CheatRevert, type Family } from "./cheat.ts";
+import { concatBytes, fromHex } from "../bytes.ts";
+import type { CodePart } from "../source/survey.ts";
+import { byName, type CheatCall, CheatError, CheatRevert, ensure, type Family } from "./cheat.ts";
+import { readText } from "./files.ts";
+import { READERS, select } from "./json.ts";
+import { tryParse } from "./parse.ts";
 
 interface Deployment {
   name: string;
@@ -11,27 +15,44 @@ interface Deployment {
   salt?: Hex;
 }
 
-function artifactOf({ chain }: CheatCall, name: string): Artifact {
+/** Where forge, Hardhat and Truffle, and solc keep code in their JSON. */
+const FIELDS = {
+  creation: [".bytecode.object", ".bytecode", ".evm.bytecode.object"],
+  runtime: [".deployedBytecode.object", ".deployedBytecode", ".evm.deployedBytecode.object"],
+};
+
+function codeInFile(call: CheatCall, path: string, part: CodePart): Uint8Array {
+  const document = READERS.Json(readText(call, path));
+  const text = FIELDS[part].flatMap((field) => select(document, field)).find((value) => typeof value === "string");
+  const code = text && tryParse(text, "bytes");
+  ensure(typeof code === "string", `${path} has no ${part} code, or it is not linked`);
+  return fromHex(code);
+}
+
+function codeOf(call: CheatCall, name: string, part: CodePart): Uint8Array {
+  const { chain } = call;
   try {
-    const artifact = chain.artifact(name);
-    if (artifact.creation.object === "") throw new InputError(`${artifact.id} has no bytecode in this build.`);
-    return artifact;
+    // What has just been built wins over a file in forge's `out`, which may be stale.
+    const isBuilt = chain.build.artifacts.some((artifact) => artifact[part].object && isNamedBy(artifact, name));
+    if (name.endsWith(".json") && !isBuilt) return codeInFile(call, name, part);
+    return part === "creation" ? chain.creationCode(chain.artifact(name)) : chain.runtimeCode(chain.artifact(name));
   } catch (error) {
+    if (!(error instanceof CheatError || (error instanceof InputError && !name.endsWith(".json")))) throw error;
     // A handler that always reverts here would otherwise die in silence.
     chain.cheats.noteUnsupported("getCode of a contract that was not built");
-    throw error instanceof InputError ? new CheatError(error.message) : error;
+    throw new CheatError(error.message);
   }
 }
 
 function deployCode(call: CheatCall, { name, args = "0x", value, salt }: Deployment): Address {
   const { chain, message } = call;
-  const artifact = artifactOf(call, name);
+  const code = concatBytes(codeOf(call, name, "creation"), fromHex(args));
   const { prank } = chain.evm;
   if (prank) chain.evm.prank = prank.lasting ? { ...prank, used: true } : undefined;
-  const { status, output, created } = chain.tryDeploy(artifact, {
+  const { status, output, created } = chain.evm.create({
     from: prank?.sender ?? message.caller,
     origin: prank?.origin,
-    args: fromHex(args),
+    code,
     value,
     gas: message.gas,
     salt: salt && BigInt(salt),
@@ -49,11 +70,10 @@ const deployForms = ["", ", bytes args"].flatMap((args) =>
 export const ARTIFACTS: Family[] = [
   {
     about:
-      "Creation or runtime code, linked. The name is `Name`, `File.sol`, `File.sol:Name` or a path in forge's `out`.",
+      "Creation or runtime code, linked. The name is `Name`, `File.sol`, `File.sol:Name` or the path of a JSON artifact.",
     forms: {
-      "getCode(string name) returns (bytes)": (call, name: string) => call.chain.creationCode(artifactOf(call, name)),
-      "getDeployedCode(string name) returns (bytes)": (call, name: string) =>
-        call.chain.runtimeCode(artifactOf(call, name)),
+      "getCode(string name) returns (bytes)": (call, name: string) => codeOf(call, name, "creation"),
+      "getDeployedCode(string name) returns (bytes)": (call, name: string) => codeOf(call, name, "runtime"),
     },
   },
   {

@@ -1,69 +1,52 @@
-/** JSON and TOML, with exact integers. */
+/** Reading values out of JSON and TOML. */
 
-import type { AbiParameter } from "abitype";
-import { load } from "../../support/lazy.ts";
+import { type AbiParameter, parseAbiParameter } from "abitype";
+import { componentsOf, elementOf } from "../abi/codecs.ts";
 import { coderOf } from "../abi/coders.ts";
-import { checksum, NO_BYTES } from "../bytes.ts";
-import { memoize } from "../memo.ts";
-import { type CheatCall, CheatError, type CheatHandler, ensure, type Family } from "./cheat.ts";
-import { writeText } from "./files.ts";
-import { PARSED_TYPES, type ParsedType, parse, parseInteger } from "./parse.ts";
-
-type Format = "Json" | "Toml";
+import { NO_BYTES } from "../bytes.ts";
+import { type CheatCall, CheatError, ensure, type Family } from "./cheat.ts";
+import { type Format, isContainer, READERS, select, selectOne } from "./json.ts";
+import { PARSED_TYPES, type ParsedType, parse } from "./parse.ts";
 
 const DEEPEST = 128;
-const PATH_STEP = /\.?\[(?:(\d+)|'([^']*)'|"([^"]*)"|(\*))\]|\.(?:(\*)|([^.[\]]+))/y;
-
-function json(): typeof import("lossless-json") {
-  return load("lossless-json");
-}
-
-function reader(format: string, read: (text: string) => unknown): (text: string) => unknown {
-  return memoize((text: string) => {
-    try {
-      return read(text.replace(/^\ufeff/, ""));
-    } catch (error) {
-      throw new CheatError(`failed parsing ${format}: ${(error as Error).message}`);
-    }
-  }, 16);
-}
-
-const READERS: Record<Format, (text: string) => unknown> = {
-  Json: reader("JSON", (text) => json().parse(text, null, (digits) => parseInteger(digits) ?? Number(digits))),
-  Toml: reader("TOML", (text) =>
-    (load("smol-toml") as typeof import("smol-toml")).parse(text, { integersAsBigInt: true }),
-  ),
-};
-
-function isContainer(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null;
-}
-
-/** The part of JSONPath that has names, indexes and `*`. */
-function select(document: unknown, path: string): unknown[] {
-  const steps = path.replace(/^\$/, "").replace(/^\.$/, "");
-  let values = [document];
-  for (PATH_STEP.lastIndex = 0; PATH_STEP.lastIndex < steps.length; ) {
-    const step = PATH_STEP.exec(steps);
-    ensure(step !== null, `the path "${path}" may have only names, indexes and *`);
-    const key = step[1] ?? step[2] ?? step[3] ?? step[6];
-    values = values.filter(isContainer).flatMap((value) => {
-      if (key === undefined) return Object.values(value);
-      return Object.prototype.propertyIsEnumerable.call(value, key) ? [value[key]] : [];
-    });
-  }
-  return values;
-}
-
-function selectOne(document: unknown, path: string): unknown {
-  const values = select(document, path);
-  ensure(values.length === 1, `path "${path}" must return exactly one JSON value`);
-  return values[0];
-}
 
 function coerce(value: unknown, type: ParsedType): unknown {
   ensure(!isContainer(value), `expected ${type}, found ${Array.isArray(value) ? "array" : "JSON object"}`);
-  return parse(String(value), type);
+  return parse(value instanceof Date ? value.toISOString() : String(value), type);
+}
+
+/** A Solidity type, or structs as EIP-712 writes them: `Order(Item[] items)Item(uint256 id)`. */
+function describedType(description: string): AbiParameter {
+  const structs = [...description.matchAll(/(\w+)\(([^()]*)\)/g)];
+  const declarations = structs.map(([, name, fields]) => `struct ${name} { ${fields.replaceAll(",", "; ")}; }`);
+  try {
+    return parseAbiParameter([structs[0]?.[1] ?? description, ...declarations]) as AbiParameter;
+  } catch {
+    throw new CheatError("type description should be a valid Solidity type or a EIP712 `encodeType` string");
+  }
+}
+
+function coerceTo(value: unknown, parameter: AbiParameter): unknown {
+  const { type } = parameter;
+  const list = elementOf(parameter);
+  if (list) {
+    ensure(Array.isArray(value), `expected ${type}, found a single value`);
+    return value.map((member) => coerceTo(member, list.element));
+  }
+  if (type !== "tuple") {
+    // The encoder checks the width.
+    return coerce(value, type.replace(/int\d+$/, "int256").replace(/^bytes\d+$/, "bytes") as ParsedType);
+  }
+  ensure(isContainer(value), "expected a struct, found a single value");
+  return componentsOf(parameter).map((field, index) => {
+    const key = Array.isArray(value) ? index : (field.name ?? "");
+    ensure(Object.hasOwn(value, key), `field "${key}" not found in JSON object`);
+    return coerceTo(value[key], field);
+  });
+}
+
+function encodeAs(value: unknown, parameter: AbiParameter): Uint8Array {
+  return coderOf([parameter]).encode([coerceTo(value, parameter)]);
 }
 
 function inferText(text: string): [string, unknown] {
@@ -79,6 +62,7 @@ function inferText(text: string): [string, unknown] {
 /** The ABI type that Foundry gives a value: an object is a struct with its fields in alphabetical order. */
 function infer(value: unknown, depth = 0): [AbiParameter, unknown] {
   if (value === null) return [{ type: "uint256" }, 0n];
+  if (value instanceof Date) return [{ type: "string" }, value.toISOString().replace(".000", "")];
   if (typeof value === "boolean") return [{ type: "bool" }, value];
   if (typeof value === "bigint") return [{ type: "uint256" }, BigInt.asUintN(256, value)];
   if (typeof value === "string") {
@@ -112,6 +96,19 @@ function readingForms(format: Format): Family["forms"] {
   const forms: Family["forms"] = {
     [`parse${format}(string) returns (bytes)`]: whole,
     [`parse${format}(string,string) returns (bytes)`]: whole,
+    [`parse${format}Type(string,string) returns (bytes)`]: (_, text: string, type: string) =>
+      encodeAs(read(text), describedType(type)),
+    [`parse${format}Type(string,string,string) returns (bytes)`]: (_, text: string, path: string, type: string) =>
+      encodeAs(selectOne(read(text), path), describedType(type)),
+    [`parse${format}TypeArray(string,string,string) returns (bytes)`]: (
+      _,
+      text: string,
+      path: string,
+      type: string,
+    ) => {
+      const element = describedType(type);
+      return encodeAs(selectOne(read(text), path), { ...element, type: `${element.type}[]` });
+    },
     [`keyExists${format}(string,string) returns (bool)`]: (_, text: string, path: string) =>
       select(read(text), path).length > 0,
     [`parse${format}Keys(string,string) returns (string[])`]: (_, text: string, path: string) => {
@@ -123,35 +120,10 @@ function readingForms(format: Format): Family["forms"] {
   for (const [name, type] of Object.entries(PARSED_TYPES)) {
     forms[`parse${format}${name}(string,string) returns (${type})`] = (_, text: string, path: string) =>
       coerce(selectOne(read(text), path), type);
-    forms[`parse${format}${name}Array(string,string) returns (${type}[])`] = (_, text: string, path: string) => {
-      const value = selectOne(read(text), path);
-      ensure(Array.isArray(value), `expected ${type}[], found a single value`);
-      return value.map((member) => coerce(member, type));
-    };
+    forms[`parse${format}${name}Array(string,string) returns (${type}[])`] = (_, text: string, path: string) =>
+      coerceTo(selectOne(read(text), path), { type: `${type}[]` });
   }
   return forms;
-}
-
-function toJson(value: unknown, type: ParsedType): unknown {
-  if (Array.isArray(value)) return value.map((member) => toJson(member, type));
-  // As Foundry writes them, for readers that would round.
-  if (typeof value === "bigint")
-    return BigInt.asIntN(64, value) === value || BigInt.asUintN(64, value) === value ? value : `${value}`;
-  if (type === "address") return checksum(value as `0x${string}`);
-  // Text that is a serialized object nests as that object.
-  return type === "string" && /^\s*\{.*\}\s*$/s.test(value as string) ? READERS.Json(value as string) : value;
-}
-
-function serializer(type: ParsedType): CheatHandler {
-  return ({ chain: { stash } }, object: string, key: string, value: unknown) => {
-    const fields = {
-      ...(READERS.Json(stash.get<string>(`json ${object}`) ?? "{}") as object),
-      [key]: toJson(value, type),
-    };
-    const text = json().stringify(fields);
-    stash.set(`json ${object}`, text);
-    return text;
-  };
 }
 
 const jsonForms = readingForms("Json");
@@ -160,7 +132,7 @@ export const DOCUMENTS: Family[] = [
   {
     about: "Values at a path such as `.tokens[0].name`. Filters and recursive descent are not supported.",
     summary:
-      "`parseJson`, `parseJsonKeys`, `keyExistsJson`, `keyExists`, and `parseJsonUint`, `parseJsonUintArray` and so on",
+      "`parseJson`, `parseJsonType`, `parseJsonTypeArray`, `parseJsonKeys`, `keyExistsJson`, `keyExists`, and `parseJsonUint`, `parseJsonUintArray` and so on",
     forms: {
       ...jsonForms,
       "keyExists(string,string) returns (bool)": jsonForms["keyExistsJson(string,string) returns (bool)"],
@@ -168,22 +140,8 @@ export const DOCUMENTS: Family[] = [
   },
   {
     about: "The same for TOML.",
-    summary: "`parseToml`, `parseTomlKeys`, `keyExistsToml`, and `parseTomlUint`, `parseTomlUintArray` and so on",
+    summary:
+      "`parseToml`, `parseTomlType`, `parseTomlTypeArray`, `parseTomlKeys`, `keyExistsToml`, and `parseTomlUint`, `parseTomlUintArray` and so on",
     forms: readingForms("Toml"),
-  },
-  {
-    about: "Add a field to a named object and return its JSON. `writeJson` is as `writeFile`.",
-    summary: "`serializeUint(string object, string key, value)` and so on, also for arrays; `writeJson(json, path)`",
-    forms: {
-      ...Object.fromEntries(
-        Object.entries(PARSED_TYPES).flatMap(([name, type]) =>
-          [type, `${type}[]`].map((value) => [
-            `serialize${name}(string,string,${value}) returns (string)`,
-            serializer(type),
-          ]),
-        ),
-      ),
-      "writeJson(string,string)": (call, text: string, path: string) => writeText(call, path, text),
-    },
   },
 ];

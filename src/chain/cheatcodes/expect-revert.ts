@@ -1,10 +1,10 @@
 import { type Address, type Hex, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
-import { isToolAddress, ZERO_ADDRESS } from "../addresses.ts";
+import { CHEATCODE_ADDRESS, isToolAddress, ZERO_ADDRESS } from "../addresses.ts";
 import { checksum, equalBytes, fromHex, fromText, selectorOf, toText, wordToBytes } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
 import { ASSUME_OUTPUT, REJECTION_SELECTOR } from "../signals.ts";
 import { isCreation } from "../tracing/recorder.ts";
-import { byName, type CheatCall, ensure, type Family, unmet } from "./cheat.ts";
+import { byName, type CheatCall, ensure, type Family, sameFor, unmet } from "./cheat.ts";
 
 interface Pattern {
   reason?: Hex;
@@ -59,7 +59,9 @@ abstract class NextCall implements Observer {
   exit(message: Message, result: Reply): Reply | undefined {
     const isOwnCheat = isToolAddress(message.address) && message.depth === this.depth;
     if (isOwnCheat) return undefined;
-    if (result.status === Status.Revert) this.reverter ??= message.address;
+    // A constructor that fails further down counts as a revert of its creator.
+    const counts = !isCreation(message) || message.depth <= this.depth;
+    if (result.status === Status.Revert && counts) this.reverter ??= message.address;
     return message.depth <= this.depth ? this.settle(message, result) : undefined;
   }
 
@@ -104,6 +106,30 @@ class AssumedSuccess extends NextCall {
   }
 }
 
+/** The next cheatcode must revert, with a message that holds this text. */
+class ExpectedCheatRevert implements Observer {
+  reason: Hex = "0x";
+  readonly #chain: Chain;
+  #isOwnCall = true;
+
+  constructor(chain: Chain) {
+    this.#chain = chain;
+  }
+
+  exit(message: Message, { status, output }: Reply): Reply | undefined {
+    if (message.address !== CHEATCODE_ADDRESS) return undefined;
+    if (this.#isOwnCall) {
+      this.#isOwnCall = false;
+      return undefined;
+    }
+    this.#chain.cheats.disarm(ExpectedCheatRevert);
+    if (status === Status.Success) return unmet("next call did not revert as expected");
+    const holds = Buffer.from(unwrap(this.#chain, output)).includes(Buffer.from(fromHex(this.reason)));
+    const fault = holds ? undefined : mismatch(this.#chain, { reason: this.reason }, output);
+    return fault === undefined ? { status: Status.Success, output: DUMMY_OUTPUT } : unmet(fault);
+  }
+}
+
 function expectRevert({ chain, message }: CheatCall, { count = 1n, ...pattern }: Pattern & { count?: bigint }): void {
   ensure(!chain.cheats.armed(ExpectedRevert), "you must call another function prior to expecting a second revert");
   Object.assign(chain.cheats.arm(ExpectedRevert), { depth: message.depth, pattern, count });
@@ -137,6 +163,15 @@ export const EXPECTED_REVERTS: Family[] = [
     forms: byName<Pattern>(
       ["expectPartialRevert(bytes4 reason)", "expectPartialRevert(bytes4 reason, address reverter)"],
       (call, pattern) => expectRevert(call, { ...pattern, partial: true }),
+    ),
+  },
+  {
+    about: "The next cheatcode must revert, with a message that holds the reason.",
+    forms: sameFor(
+      ["", "bytes4 reason", "bytes reason"].map((reason) => `_expectCheatcodeRevert(${reason})`),
+      ({ chain }, reason: Hex = "0x") => {
+        chain.cheats.arm(ExpectedCheatRevert).reason = reason;
+      },
     ),
   },
   {

@@ -110,6 +110,11 @@ export const FILES: Family[] = [
       "writeLine(string path, string line)": writeLine,
       "createDir(string path, bool recursive)": ({ chain }, path) =>
         chain.stash.set(`file ${path}`, { kind: "directory", pieces: 0 }),
+      "copyFile(string from, string to) returns (uint64)": (call, path, to: string) => {
+        const content = read(call, path);
+        write(call, call.chain.cheats.outside.within(to), content);
+        return content.length;
+      },
       "removeFile(string path)": remove,
     }),
   },
@@ -118,6 +123,10 @@ export const FILES: Family[] = [
     forms: { "projectRoot() returns (string)": () => "." },
   },
 ];
+
+export function readText(call: CheatCall, path: string): string {
+  return toText(read(call, call.chain.cheats.outside.within(path)));
+}
 
 export function writeText(call: CheatCall, path: string, text: string): void {
   write(call, call.chain.cheats.outside.within(path), fromText(text));

@@ -15,6 +15,7 @@ import { MOCKS } from "./mocks.ts";
 import { PRANKS } from "./pranks.ts";
 import { RANDOM } from "./random.ts";
 import { RECORDING } from "./recording.ts";
+import { SERIALIZING } from "./serialize.ts";
 import { SNAPSHOTS } from "./snapshots.ts";
 import { STATE } from "./state.ts";
 import { STATE_DIFFS } from "./state-diff.ts";
@@ -36,6 +37,6 @@ export const CHEATCODES: Record<string, readonly Family[]> = {
   "Compiled contracts": ARTIFACTS,
   "Environment variables": VARIABLES,
   "Files and commands": [...FILES, ...COMMANDS],
-  "JSON and TOML": DOCUMENTS,
+  "JSON and TOML": [...DOCUMENTS, ...SERIALIZING],
   "Control and gas": CONTROL,
 };
