@@ -40,6 +40,10 @@ export async function runUnitTests(path: string, options: UnitTestOptions): Prom
     );
   }
 
+  if (outlines.some(({ functions }) => functions.some(({ name }) => name.startsWith("invariant")))) {
+    options.progress?.("The invariants were not run: that is what cupel fuzz does.");
+  }
+
   const count = (wanted: TestResult["status"]): number =>
     suites.flatMap(({ tests }) => tests).filter(({ status }) => status === wanted).length;
   const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];

@@ -1,13 +1,14 @@
 /** One test without parameters, in the state that `setUp` left. */
 
 import type { AbiFunction } from "abitype";
-import { type CallTrace, functionCoder, isAssumeRejection, skipReason } from "../chain/index.ts";
+import { type CallTrace, concatBytes, functionCoder, isAssumeRejection, keccak, skipReason } from "../chain/index.ts";
 import { type Outcome, Status } from "../evm/index.ts";
-import { InputError } from "../support/errors.ts";
 import { type Deployment, preludeOf, runStage } from "../targets/harness/deployment.ts";
 import type { TestResult } from "./results.ts";
 
 type Judgement = Pick<TestResult, "status" | "reason">;
+
+const ZERO_ARGUMENT_BYTES = 8192;
 
 /** With `explain`, even a test that passes is run again for its logs and trace. */
 export function runPlainTest(deployment: Deployment, item: AbiFunction, explain: boolean): TestResult {
@@ -30,12 +31,18 @@ export function runPlainTest(deployment: Deployment, item: AbiFunction, explain:
     state.restore(start);
     const { calls, place, console: logs } = chain.trace(call);
     return { ...result, place: result.status === "failed" ? place : undefined, logs, trace: calls[0] as CallTrace };
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    return { name, status: "failed", reason: error.message };
   } finally {
     state.restore(afterSetUp);
   }
+}
+
+/** For a test with parameters: what it tells `vm.skip` when they are all zero or empty. */
+export function reasonToSkip({ chain: { evm }, rules, address }: Deployment, item: AbiFunction): string | undefined {
+  const data = concatBytes(keccak(functionCoder(item).signature).subarray(0, 4), new Uint8Array(ZERO_ARGUMENT_BYTES));
+  const before = evm.state.snapshot();
+  const { status, output } = evm.call({ from: rules.deployer, to: address, data, gas: rules.callGas });
+  evm.state.restore(before);
+  return status === Status.Revert ? skipReason(output) : undefined;
 }
 
 function judge({ chain: { cheats, decoder } }: Deployment, outcome: Outcome): Judgement {

@@ -10,7 +10,7 @@ import { foundryConfigOf } from "../targets/harness/campaigns.ts";
 import { type Deployment, deployHarness } from "../targets/harness/deployment.ts";
 import type { Scene } from "../targets/harness/plan.ts";
 import { foundryRules } from "../targets/harness/rules.ts";
-import { runPlainTest } from "./plain-test.ts";
+import { reasonToSkip, runPlainTest } from "./plain-test.ts";
 import type { SuiteResult, TestResult } from "./results.ts";
 
 export interface SuiteOptions {
@@ -35,6 +35,9 @@ export class Suite {
   readonly #options: SuiteOptions;
   /** Shared, so that every deployment forks at the same block. */
   readonly #fork: ForkPlan;
+  /** The tests that each warning was given in. */
+  readonly #warned = new Map<string, Set<string>>();
+  #running = "setUp()";
 
   constructor(project: Project, build: Build, artifact: Artifact, options: SuiteOptions) {
     this.#project = project;
@@ -46,47 +49,54 @@ export class Suite {
 
   async run(items: readonly AbiFunction[]): Promise<SuiteResult> {
     const contract = this.#artifact.id;
-    const warned = new Map<string, Set<string>>();
-    let running = "setUp()";
-    const prepare = (chain: Chain): void =>
-      installAssertionCheats(chain, this.#options.assertionGas, (message) =>
-        warned.set(message, (warned.get(message) ?? new Set<string>()).add(running)),
-      );
     let deployment: Deployment;
     try {
-      deployment = deployHarness(this.#scene(), prepare);
+      deployment = deployHarness(this.#scene(), this.#prepare);
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      return { contract, tests: [{ name: "setUp()", status: "failed", reason: error.message }], warnings: [] };
+      return { contract, tests: [this.#unusable(error)], warnings: [] };
     }
     deployment.finishSetUp();
 
     const tests: TestResult[] = [];
     for (const item of items) {
-      running = signatureOf(item);
-      tests.push(await this.#runTest(deployment, item));
+      this.#running = signatureOf(item);
+      tests.push(await this.#runTest(deployment, item).catch((error) => this.#unusable(error)));
+      for (const name of Object.keys(deployment.chain.cheats.drainUnsupported())) {
+        this.#warn(`The cheatcode ${name} is not available.`);
+      }
     }
-    const warnings = [...warned].map(([message, names]) => `${message} In ${[...names].join(", ")}.`);
-    const unsupported = Object.keys(deployment.chain.cheats.drainUnsupported());
-    if (unsupported.length > 0) warnings.push(`These cheatcodes are not available: ${unsupported.join(", ")}.`);
+    const warnings = [...this.#warned].map(([message, names]) => `${message} In ${[...names].join(", ")}.`);
     return { contract, tests, warnings };
   }
 
+  readonly #warn = (message: string): void => {
+    this.#warned.set(message, (this.#warned.get(message) ?? new Set<string>()).add(this.#running));
+  };
+
+  readonly #prepare = (chain: Chain): void => installAssertionCheats(chain, this.#options.assertionGas, this.#warn);
+
+  #unusable(error: unknown): TestResult {
+    if (!(error instanceof InputError)) throw error;
+    return { name: this.#running, status: "failed", reason: error.message };
+  }
+
   async #runTest(deployment: Deployment, item: AbiFunction): Promise<TestResult> {
-    const name = signatureOf(item);
+    const name = this.#running;
     if (deployment.skipped !== undefined) return { name, status: "skipped", reason: deployment.skipped };
     if (item.name.startsWith("testFail")) {
       return { name, status: "failed", reason: "testFail functions are not run, as in forge: use vm.expectRevert" };
     }
     if (item.inputs.length === 0) return runPlainTest(deployment, item, this.#options.explain ?? false);
+    const reason = reasonToSkip(deployment, item);
+    if (reason !== undefined) return { name, status: "skipped", reason };
 
-    const { fuzz } = foundryConfigOf(this.#project, this.#artifact, name);
-    const limits = {
-      runs: this.#options.runs ?? (fuzz?.runs || RUNS),
-      maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS,
-    };
+    const { HarnessSubject } = await import("../targets/harness/subject.ts");
     const { runFuzzTest } = await import("./fuzz-test.ts");
-    return runFuzzTest(this.#scene(name), name, limits);
+    const subject = new HarnessSubject({ ...this.#scene(name), kind: "harness", name, tests: [name], assertions: [] });
+    this.#prepare(subject.chain);
+    const { fuzz } = foundryConfigOf(this.#project, this.#artifact, name);
+    const { seed, runs = fuzz?.runs || RUNS } = this.#options;
+    return runFuzzTest(subject, { seed, runs, maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS, warn: this.#warn });
   }
 
   #scene(signature?: string): Scene {

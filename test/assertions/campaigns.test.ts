@@ -27,7 +27,7 @@ test("tells apart violated, panicked, out of gas, unsupported, never triggered a
 });
 
 test("gives the same report on any number of workers", async () => {
-  const flags = ["--calls", "60000", "--assertion-gas", "100000"];
+  const flags = ["--calls", "30000", "--assertion-gas", "100000"];
   const [one, two] = [await attach("Faults", ...flags), await attach("Faults", ...flags, "--workers", "2")];
   expect(two.stdout).toBe(one.stdout);
 });

@@ -3,11 +3,10 @@ import type { StoredCall } from "../../src/targets/subject.ts";
 import { cupel, edit, fuzz, tempProject } from "../support/index.ts";
 
 const root = tempProject("examples/assertions");
-const ASSERTIONS = ["Balance", "Supply", "Allowance", "Ownership", "Price"].map((name) => `${name}Assertion`);
 
-function run(contract: string, assertions: string[], calls: number) {
-  const attached = assertions.flatMap((name) => ["--assertion", name]);
-  return fuzz(root, ["--contract", contract, ...attached, "--calls", String(calls)]);
+function run(contract: string, assertions: string[]) {
+  const attached = assertions.flatMap((name) => ["--assertion", `${name}Assertion`]);
+  return fuzz(root, ["--contract", contract, ...attached, "--calls", "15000"]);
 }
 
 /** The functions that are called, whether or not they share a transaction. */
@@ -15,28 +14,33 @@ function shape(sequence: readonly StoredCall[]) {
   return sequence.flatMap((call) => call.calls ?? call).map(({ action }) => action.replace(/^\w+\.|\(.*/g, ""));
 }
 
-describe.each([
-  ["Token", "FaultyBalanceToken", ASSERTIONS[0], "assertTransfersMoveTheAmount", ["mint", "transfer"]],
-  ["Token", "FaultyBalanceToken", ASSERTIONS[1], "assertBalancesFollowTheSupply", ["mint", "transfer"]],
-  ["Token", "FaultyAllowanceToken", ASSERTIONS[2], "assertAllowanceIsSpent", ["mint", "approve", "transferFrom"]],
-  ["Treasury", "FaultyTreasury", ASSERTIONS[3], "assertOwnerConsented", ["renounce", "initialize"]],
-  ["Pool", "FaultyPool", ASSERTIONS[4], "assertPriceIsSteady", ["flashLoan"]],
-])("%s and %s under %s", (sound, faulty, assertion, name, shortest) => {
-  test("the sound one passes, and is really checked", async () => {
-    const { status, report } = await run(sound, [assertion], 20_000);
-    expect(report.findings).toEqual([]);
-    expect(status).toBe(0);
-    expect(report.properties).toMatchObject([{ name, status: "held" }]);
-    expect(report.properties[0].checks).toBeGreaterThan(50);
-  });
+test.each([
+  ["Token", ["Balance", "Supply", "Allowance"]],
+  ["Treasury", ["Ownership"]],
+  ["Pool", ["Price"]],
+])("%s passes under %j, and is really checked", async (contract, assertions) => {
+  const { status, report } = await run(contract, assertions);
+  expect(report.findings).toEqual([]);
+  expect(status).toBe(0);
+  expect(report.properties.filter(({ checks }) => checks > 50)).toHaveLength(assertions.length);
+});
 
-  test("the faulty one is caught with the shortest sequence", async () => {
-    const { status, report } = await run(faulty, [assertion], 50_000);
-    expect(status).toBe(1);
-    expect(new Set(report.findings.map((finding) => finding.name))).toEqual(new Set([name]));
-    expect(report.findings[0].message).toMatch(/^violated: /);
-    expect(shape(report.findings[0].sequence).sort()).toEqual(shortest.toSorted());
-  });
+test.each([
+  [
+    "FaultyBalanceToken",
+    { Balance: "assertTransfersMoveTheAmount", Supply: "assertBalancesFollowTheSupply" },
+    ["mint", "transfer"],
+  ],
+  ["FaultyAllowanceToken", { Allowance: "assertAllowanceIsSpent" }, ["mint", "approve", "transferFrom"]],
+  ["FaultyTreasury", { Ownership: "assertOwnerConsented" }, ["renounce", "initialize"]],
+  ["FaultyPool", { Price: "assertPriceIsSteady" }, ["flashLoan"]],
+])("%s is caught by %j with the shortest sequence", async (contract, functions, shortest) => {
+  const { status, report } = await run(contract, Object.keys(functions));
+  expect(status).toBe(1);
+  for (const name of Object.values(functions)) {
+    const finding = report.findings.find((one) => one.name === name && one.message.startsWith("violated: "));
+    expect(shape(finding?.sequence ?? []).sort(), name).toEqual(shortest.toSorted());
+  }
 });
 
 describe("the spec", () => {

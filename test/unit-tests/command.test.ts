@@ -15,7 +15,7 @@ async function results(...flags: string[]) {
 describe("cupel test", () => {
   test("starts each test from set-up, and counts only cases that are not rejected", async () => {
     const { status, report, tests } = await results("--match-contract", "Passing");
-    expect(report).toMatchObject({ passed: 4, failed: 0, skipped: 1 });
+    expect(report).toMatchObject({ passed: 4, failed: 0, skipped: 2 });
     expect(status).toBe(0);
     expect(tests["testSkipped()"].reason).toBe("not today");
     expect(tests["testEven(uint256)"].runs).toBeGreaterThanOrEqual(256);
