@@ -1,5 +1,6 @@
 /** Runs the chosen tests of one contract. */
 
+import { isDeepStrictEqual } from "node:util";
 import type { AbiFunction } from "abitype";
 import { installAssertionCheats } from "../assertions/cheats.ts";
 import { type Chain, signatureOf } from "../chain/index.ts";
@@ -7,9 +8,10 @@ import { type ForkFlags, type ForkPlan, planFork } from "../fork/plan.ts";
 import type { Artifact, Build, Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
 import { foundryConfigOf } from "../targets/harness/campaigns.ts";
-import { type Deployment, deployHarness } from "../targets/harness/deployment.ts";
+import { type Deployment, deployHarness, functionsOf } from "../targets/harness/deployment.ts";
 import type { Scene } from "../targets/harness/plan.ts";
 import { foundryRules } from "../targets/harness/rules.ts";
+import type { FuzzTests } from "./fuzz-test.ts";
 import { reasonToSkip, runPlainTest } from "./plain-test.ts";
 import type { SuiteResult, TestResult } from "./results.ts";
 
@@ -38,6 +40,7 @@ export class Suite {
   /** The tests that each warning was given in. */
   readonly #warned = new Map<string, Set<string>>();
   #running = "setUp()";
+  #fuzzing: { rules: Scene["rules"]; tests: FuzzTests } | undefined;
 
   constructor(project: Project, build: Build, artifact: Artifact, options: SuiteOptions) {
     this.#project = project;
@@ -90,13 +93,25 @@ export class Suite {
     const reason = reasonToSkip(deployment, item);
     if (reason !== undefined) return { name, status: "skipped", reason };
 
-    const { HarnessSubject } = await import("../targets/harness/subject.ts");
-    const { runFuzzTest } = await import("./fuzz-test.ts");
-    const subject = new HarnessSubject({ ...this.#scene(name), kind: "harness", name, tests: [name], assertions: [] });
-    this.#prepare(subject.chain);
     const { fuzz } = foundryConfigOf(this.#project, this.#artifact, name);
     const { seed, runs = fuzz?.runs || RUNS } = this.#options;
-    return runFuzzTest(subject, { seed, runs, maxRejects: fuzz?.max_test_rejects ?? MAX_REJECTS, warn: this.#warn });
+    const maxRejects = fuzz?.max_test_rejects ?? MAX_REJECTS;
+    return (await this.#fuzzTestsLike(name)).runTest(name, { seed, runs, maxRejects, warn: this.#warn });
+  }
+
+  /** It holds every test with parameters, chosen or not, so that a filter changes no test's cases. */
+  async #fuzzTestsLike(signature: string): Promise<FuzzTests> {
+    const scene = this.#scene(signature);
+    if (this.#fuzzing && isDeepStrictEqual(this.#fuzzing.rules, scene.rules)) return this.#fuzzing.tests;
+    const { FuzzTests } = await import("./fuzz-test.ts");
+    const { name } = this.#artifact;
+    const signatures = functionsOf(this.#artifact)
+      .filter((item) => item.name.startsWith("test") && item.inputs.length > 0)
+      .map(signatureOf);
+    const tests = new FuzzTests({ ...scene, kind: "harness", name, tests: signatures, assertions: [] });
+    this.#prepare(tests.chain);
+    this.#fuzzing = { rules: scene.rules, tests };
+    return tests;
   }
 
   #scene(signature?: string): Scene {

@@ -37,6 +37,11 @@ describe("cupel test", () => {
     expect((await results("--no-match-contract", "Passing")).stdout).toBe(stdout);
   });
 
+  test("a filter changes no test's cases", async () => {
+    const [all, one] = [await results("--mc", "Failing"), await results("--mt", "Large")];
+    expect(one.tests["testLarge(uint256)"]).toEqual(all.tests["testLarge(uint256)"]);
+  });
+
   test("prints users' text as text, and writes JUnit", async () => {
     const file = `${root}/out/results.xml`;
     const { stdout } = await cupel(["test", root, "--mt", "Require|First", "--junit", file]);
