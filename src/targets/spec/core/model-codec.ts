@@ -4,40 +4,56 @@
  * same bytes for the same values.
  */
 
-import { type Container, type ContainerKind, contentsOf, emptyContainer, kindOf, setContents } from "./containers.ts";
+import {
+  type Container,
+  type ContainerKind,
+  contentsOf,
+  emptyContainer,
+  isContainer,
+  kindOf,
+  setContents,
+} from "./containers.ts";
 import { Linked } from "./model-link.ts";
 import { ABSENT, type Edit } from "./model-proxies.ts";
 
 /** Booleans and null stand for themselves. All else is text whose first letter tells the type. */
 type Atom = string | boolean | null;
-type Saved = [edits: [container: number, key: Atom, value: Atom][], created: [ContainerKind, Atom[]][]];
+/** Each value is written once. The numbers after that are places among the values; an edit takes three. */
+type Saved = [values: Atom[], edits: number[], contents: [container: number, ...members: number[]][]];
 
+/** A `Map` takes it for 0. */
+const NEGATIVE_ZERO = Symbol("-0");
 const decoder = new TextDecoder();
 
 export function encodeModel(journal: readonly Edit[], sharedIds: ReadonlyMap<object, number>): Uint8Array {
-  const queue: Container[] = [];
-  const numbers = new Map<object, number>();
-  const encode = (value: unknown): Atom => {
-    if (value === null || typeof value === "boolean") return value;
-    if (typeof value === "string") return `s${value}`;
-    if (typeof value === "bigint") return `b${value}`;
-    if (typeof value === "number") return Object.is(value, -0) ? "n-0" : `n${value}`;
-    if (value === undefined) return "u";
-    if (value === ABSENT) return "a";
-    if (sharedIds.has(value)) return `i${sharedIds.get(value)}`;
-    if (!numbers.has(value)) numbers.set(value, queue.push(value as Container) - 1);
-    return `r${numbers.get(value)}`;
+  const atoms: Atom[] = [];
+  const places = new Map<unknown, number>();
+  const created: Container[] = [];
+  const placeOf = (value: unknown): number => {
+    const key = Object.is(value, -0) ? NEGATIVE_ZERO : value;
+    if (!places.has(key)) {
+      places.set(key, atoms.push(atomOf(value, sharedIds)) - 1);
+      if (isContainer(value) && !sharedIds.has(value)) created.push(value);
+    }
+    return places.get(key) as number;
   };
   const edits = withoutOverwritten(journal.filter(({ container }) => sharedIds.has(container)));
-  const saved: Saved = [
-    edits.map(({ container, key, value }) => [sharedIds.get(container) as number, encode(key), encode(value)]),
-    [],
-  ];
-  for (const container of queue) {
+  const saved: Saved = [atoms, edits.flatMap(({ container, key, value }) => [container, key, value].map(placeOf)), []];
+  for (const container of created) {
     Linked.linkOf(container)?.settle?.();
-    saved[1].push([kindOf(container) as ContainerKind, contentsOf(container).map(encode)]);
+    saved[2].push([placeOf(container), ...contentsOf(container).map(placeOf)]);
   }
   return Buffer.from(JSON.stringify(saved));
+}
+
+function atomOf(value: unknown, sharedIds: ReadonlyMap<object, number>): Atom {
+  if (value === null || typeof value === "boolean") return value;
+  if (typeof value === "string") return `s${value}`;
+  if (typeof value === "bigint") return `b${value}`;
+  if (typeof value === "number") return Object.is(value, -0) ? "n-0" : `n${value}`;
+  if (value === undefined) return "u";
+  if (value === ABSENT) return "a";
+  return sharedIds.has(value) ? `i${sharedIds.get(value)}` : `c${kindOf(value)}`;
 }
 
 /** A key keeps the place of its first edit and the value of its last, unless it was removed in between. */
@@ -60,35 +76,40 @@ function withoutOverwritten(edits: readonly Edit[]): Edit[] {
 }
 
 export function decodeModel(bytes: Uint8Array, shared: readonly object[]): { edits: Edit[]; created: Container[] } {
-  const [edits, rows]: Saved = JSON.parse(decoder.decode(bytes));
-  const created = rows.map(([kind]) => emptyContainer(kind));
-  const decode = (atom: Atom): unknown => {
-    if (typeof atom !== "string") return atom;
-    const text = atom.slice(1);
-    switch (atom[0]) {
-      case "s":
-        return text;
-      case "b":
-        return BigInt(text);
-      case "n":
-        return Number(text);
-      case "i":
-        return shared[Number(text)];
-      case "r":
-        return created[Number(text)];
-      case "a":
-        return ABSENT;
-      default:
-        return undefined;
-    }
-  };
-  for (const [index, [, atoms]] of rows.entries()) setContents(created[index], atoms.map(decode));
-  return {
-    created,
-    edits: edits.map(([id, key, value]) => ({
-      container: shared[id] as Container,
-      key: decode(key),
-      value: decode(value),
-    })),
-  };
+  const [atoms, triples, contents]: Saved = JSON.parse(decoder.decode(bytes));
+  const values = atoms.map((atom) => fromAtom(atom, shared));
+  const created = contents.map((row) => {
+    const members: unknown[] = [];
+    for (let at = 1; at < row.length; at++) members.push(values[row[at]]);
+    setContents(values[row[0]] as Container, members);
+    return values[row[0]] as Container;
+  });
+  const edits: Edit[] = [];
+  for (let at = 0; at < triples.length; at += 3) {
+    edits.push({
+      container: values[triples[at]] as Container,
+      key: values[triples[at + 1]],
+      value: values[triples[at + 2]],
+    });
+  }
+  return { created, edits };
+}
+
+function fromAtom(atom: Atom, shared: readonly object[]): unknown {
+  if (typeof atom !== "string") return atom;
+  const text = atom.slice(1);
+  switch (atom[0]) {
+    case "s":
+      return text;
+    case "b":
+      return BigInt(text);
+    case "n":
+      return Number(text);
+    case "i":
+      return shared[Number(text)];
+    case "c":
+      return emptyContainer(text as ContainerKind);
+    default:
+      return atom === "a" ? ABSENT : undefined;
+  }
 }

@@ -41,14 +41,18 @@ export class ChainSystem extends Transactor implements System {
     this.isUnread = false;
     this.sender = caller;
     this.phase = "call";
+    // Throwing is the dearest part of a refused step, so the refusal is not caught and thrown again.
+    let returned = false;
     try {
-      return this.performance ? this.performTraced(call, this.performance) : call();
-    } catch (thrown) {
-      this.rewind(this.callStart);
-      if (this.logs.length > 0) this.logs = [];
-      this.isUnread = false;
-      throw thrown;
+      const result = this.performance ? this.performTraced(call, this.performance) : call();
+      returned = true;
+      return result;
     } finally {
+      if (!returned) {
+        this.rewind(this.callStart);
+        if (this.logs.length > 0) this.logs = [];
+        this.isUnread = false;
+      }
       this.sender = sender;
       this.phase = "look";
     }

@@ -7,7 +7,7 @@ import type { AbiParameter } from "abitype";
 import { coderOf } from "../../../chain/abi/coders.ts";
 import { readWord } from "../../../chain/bytes.ts";
 import type { Address, Lane } from "../../../evm/index.ts";
-import { LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
+import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
 import type { Method } from "./contracts.ts";
 
 /** Writes one argument, or returns false if the ABI coder must be asked. */
@@ -43,15 +43,18 @@ function integerWriter(type: string): WordWriter {
 
 function rememberingWriter(type: string): WordWriter {
   const known = new Map<unknown, Uint32Array>();
+  let last: unknown = known;
+  let word: Uint32Array | undefined;
   return (words, at, value) => {
-    let word = known.get(value);
+    if (value !== last) word = known.get(value);
+    last = value;
     if (!word) {
       if (typeof value !== "string" && typeof value !== "boolean") return false;
       if (known.size === MOST_REMEMBERED_WORDS) known.clear();
       word = toWords([readWord(coderOf(type).encode([value]))]);
       known.set(value, word);
     }
-    for (let limb = 0; limb < LIMBS; limb++) words[at + limb] = word[limb];
+    copyWord(word, 0, words, at);
     return true;
   };
 }
@@ -65,7 +68,8 @@ interface Answer {
 
 export class Wire {
   private readonly lane: Lane;
-  private readonly writeAddress = (wordWritersOf([{ type: "address" }]) as WordWriter[])[0];
+  private readonly writeSender = rememberingWriter("address");
+  private readonly writeTarget = rememberingWriter("address");
   private readonly answers = new Array<Answer | undefined>(ANSWER_SLOTS).fill(undefined);
 
   constructor(lane: Lane) {
@@ -76,8 +80,8 @@ export class Wire {
   write(from: Address, to: Address, value: bigint, method: Method, args: unknown[]): number {
     const { lane } = this;
     const { words } = lane;
-    this.writeAddress(words, lane.sender, from);
-    this.writeAddress(words, lane.target, to);
+    this.writeSender(words, lane.sender, from);
+    this.writeTarget(words, lane.target, to);
     if (value === 0n) writeSmall(words, lane.value, 0);
     else writeWord(words, lane.value, value);
     const values = (method.toAbi?.(args) ?? args) as unknown[];
