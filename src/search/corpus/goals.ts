@@ -86,7 +86,9 @@ export class Goals {
       site: goal.site,
       tries,
       moved,
-      solve: (interest(goal) * (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : 0.04)) / ((1 + tries) * (1 + tries)),
+      solve:
+        (interest(goal) * (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : tries < 4 ? 0.04 : 0.004)) /
+        ((1 + tries) * (1 + tries)),
       climb: (varies ? (moved ? 0.3 : 1) : 0.02) / ((1 + climbs) * (1 + climbs)),
     }));
   }

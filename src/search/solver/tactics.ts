@@ -34,17 +34,18 @@ export function* propose(unknown: Unknown, thorough: boolean): Proposals {
   else if (b === start.x && inRange(unknown, a - wanted)) yield a - wanted;
 
   const near = yield* nudge(unknown);
-  if (near === undefined) return;
-  const samples = [start, near];
-  yield* secant(unknown, samples, thorough ? 4 : 2);
-  if (equality || thorough || random.chance(0.5)) yield* congruent(unknown, near, 1n << BigInt(bitLength(max - min)));
+  const samples = near ? [start, near] : [start];
+  if (near) {
+    yield* secant(unknown, samples, thorough ? 4 : 2);
+    if (equality || thorough || random.chance(0.5)) yield* congruent(unknown, near, 1n << BigInt(bitLength(max - min)));
+  }
   // Products, quotients and sums that wrap give way at the ends of the range.
   const ends = [0n, 1n, max, max - random.wide(6), random.wide(6), anySize(unknown)];
   for (const x of thorough && !equality ? ends : [random.pick(ends)]) {
     const sample = yield* sampleAt(unknown, x);
     if (sample) samples.push(sample);
   }
-  if (!thorough) return;
+  if (!thorough || !near) return;
   yield* modular(unknown, near);
   if (equality) yield* bitwise(unknown);
   yield* bisect(unknown, samples);

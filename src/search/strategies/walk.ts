@@ -1,10 +1,9 @@
 /** The strategies that make most of the calls: random sequences from set-up or from a kept state, and splices. */
 
-import { isEdge } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import { NO_CALLS, type Packed, Step, unpackInto } from "../sequence.ts";
-import type { Session } from "../session.ts";
-import { type StepResult, Verdict } from "../target.ts";
+import { Verdict } from "../target.ts";
+import { examine } from "./examine.ts";
 
 export function walk(explorer: Explorer): void {
   const { target, random } = explorer;
@@ -49,11 +48,12 @@ export function splice(explorer: Explorer): void {
     const change = random.chance(rate) ? random.index(4) : -1;
     if (change === 0) continue;
     if (change === 1 && session.room > 1) takeSteps(explorer, 1);
+    if (session.room === 0) break;
     const step = session.nextScratch();
     generator.vary(original, change >= 2 ? 1.5 : 0, step);
     const before = session.length;
     const result = session.run(step, probes-- > 0);
-    if (result.featureCount > 0) probes = examine(session, step, before, result, probes);
+    if (result.featureCount > 0) probes = examine(explorer, step, before, result, probes);
   }
   takeSteps(explorer, Math.min(session.room, random.index(8)));
 }
@@ -63,7 +63,7 @@ function takeSteps(explorer: Explorer, count: number): void {
   // Whole stretches are probed, so that a value returned by one call can be used by the next.
   let probes = random.chance(explorer.plan.probeRate) ? count : 0;
   const harvests = probes > 0 && random.index(4) === 0;
-  for (let left = count; left > 0; left--) {
+  for (let left = count; left > 0 && session.room > 0; left--) {
     const action = explorer.drawAction();
     if (action < 0) return;
     const step = session.nextScratch();
@@ -71,21 +71,6 @@ function takeSteps(explorer: Explorer, count: number): void {
     explorer.writeCall(action, step);
     const result = session.run(step, probes-- > 0);
     if (harvests && result.verdict === Verdict.Success) session.harvest(false);
-    if (result.featureCount > 0) probes = examine(session, step, before, result, probes);
+    if (result.featureCount > 0) probes = examine(explorer, step, before, result, probes);
   }
-}
-
-/**
- * If a call took a new edge and was not probed, runs it again for its comparisons. That costs a replay, and more new
- * edges tend to follow, so it returns how many of the next calls to probe.
- */
-function examine(session: Session, step: Step, position: number, result: StepResult, probesLeft: number): number {
-  if (!result.features.subarray(0, result.featureCount).some(isEdge)) return probesLeft;
-  if (probesLeft < 0) {
-    const steps = session.path.slice(0, position);
-    session.start(session.origin);
-    for (const earlier of steps) session.run(earlier, false);
-    session.run(step, true);
-  }
-  return Math.max(probesLeft, 4 + (position >> 1));
 }
