@@ -29,7 +29,8 @@ export function runPlainTest(deployment: Deployment, item: AbiFunction, explain:
     const result = { name, ...judge(deployment, outcome), gas: outcome.gasUsed };
     if (result.status !== "failed" && !explain) return result;
     state.restore(start);
-    const { calls, place, console: logs } = chain.trace(call);
+    const { calls, place: reverted, flagPlace, console: logs } = chain.trace(call);
+    const place = reverted ?? flagPlace;
     return { ...result, place: result.status === "failed" ? place : undefined, logs, trace: calls[0] as CallTrace };
   } finally {
     state.restore(afterSetUp);

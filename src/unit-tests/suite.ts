@@ -89,6 +89,7 @@ export class Suite {
     if (item.name.startsWith("testFail")) {
       return { name, status: "failed", reason: "testFail functions are not run, as in forge: use vm.expectRevert" };
     }
+    deployment.chain.cheats.rules.internalExpectRevert = this.#scene(name).rules.cheats.internalExpectRevert;
     if (item.inputs.length === 0) return runPlainTest(deployment, item, this.#options.explain ?? false);
     const reason = reasonToSkip(deployment, item);
     if (reason !== undefined) return { name, status: "skipped", reason };
