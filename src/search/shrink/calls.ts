@@ -41,7 +41,7 @@ export function* dropAnyTwo(progress: Progress): Proposals {
   }
 }
 
-/** Drops a call and makes up for it in the others: one takes over its amounts, or ids move down by one. */
+/** Drops a call and makes up for it in the others: one takes over its amounts or its recipient, or ids move down by one. */
 export function* foldCalls(progress: Progress): Proposals {
   if (progress.steps.length > 2 * SHORT) return;
   for (let index = progress.steps.length - 1; index >= 0; index = Math.min(index, progress.steps.length) - 1) {
@@ -64,6 +64,18 @@ function* compensations(actions: readonly Action[], steps: readonly Step[], drop
       const sum = (values[index] as bigint) + (amounts[index] as bigint);
       const total = clamp(sum, min, max);
       if (total !== values[index]) yield steps.with(twin, Step.of(actions, action, values.with(index, total)));
+    }
+  }
+  // What the dropped call passed on to an account, an earlier call can give to that account itself.
+  for (const [index, { kind, name, role }] of params.entries()) {
+    if (role !== undefined || (kind !== "address" && kind !== "choice")) continue;
+    for (let step = dropped - 1; step >= Math.max(0, dropped - VERY_SHORT); step--) {
+      for (const [place, value] of placesOf(actions, steps, step)) {
+        const { param } = place;
+        const alike = param.kind === kind && !param.role && (kind === "address" || param.name === name);
+        if (!alike || value === amounts[index] || (amounts[index] as bigint) > rangeOf(param)[1]) continue;
+        yield withValue(actions, steps, place, amounts[index]);
+      }
     }
   }
   const lowered = (step: Step, name: string): Step => {
