@@ -31,10 +31,17 @@ function selectorFor(signature: string): number {
 }
 
 const families = Object.values(CHEATCODES).flat();
-const builtIn = onFirstUse(() => {
-  const forms = families.flatMap((family) => Object.entries(family.forms));
-  return new Map<number, Entry>(forms.map(([signature, handler]) => [selectorFor(signature), { signature, handler }]));
-});
+const hashed = new Map<number, Entry>();
+const unhashed = families.map(({ forms }) => Object.entries(forms)).sort((a, b) => b.length - a.length);
+
+/** Hashing the whole table would slow every start, so families are hashed, smallest first, until one has it. */
+function builtIn(selector: number): Entry | undefined {
+  while (!hashed.has(selector) && unhashed.length > 0) {
+    for (const [signature, handler] of unhashed.pop() ?? []) hashed.set(selectorFor(signature), { signature, handler });
+  }
+  return hashed.get(selector);
+}
+
 const builtInShortcuts = onFirstUse(() =>
   families
     .flatMap((family) => Object.entries(family.shortcuts ?? {}))
@@ -204,7 +211,7 @@ export class Cheatcodes {
   }
 
   #entry(selector: number): Entry | undefined {
-    return this.#added.get(selector) ?? builtIn().get(selector);
+    return this.#added.get(selector) ?? builtIn(selector);
   }
 
   #serve(message: Message): Reply {
