@@ -18,6 +18,7 @@ test.each([
   ["an unknown contract", 's.deploy("Stor");', /No contract named Stor/],
   ["an argument of the wrong type", 'store.setLow("one");', /does not fit setLow\(uint64\)/],
   ["a contract in place of its address", 's.at("Store", store);', /Use the contract's .address/],
+  ["a contract as a caller", `${LOW}.from(() => [store]);`, /A caller must be an address/],
   ["an unknown error", `${LOW}.guard("TooLow", () => false);`, /has an error named TooLow/],
   ["an error's arguments left out", `${LOW}.guard("TooHigh", () => true);`, /the error's 2 arguments/],
   ["an unknown variable", `${LOW}.changes("C", () => [store.storage.lo]);`, /no variable lo. It has low, high/],

@@ -7,6 +7,7 @@ import { LIMBS, readWord, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { Json } from "../../subject.ts";
 import { arbitraryParam, specValue } from "./arbitrary.ts";
+import { hashOfCaller, pickCaller, wordOfCaller } from "./callers.ts";
 import type { Definition } from "./definition.ts";
 import { SpecError } from "./errors.ts";
 import type { InputRow, Inputs } from "./handler.ts";
@@ -42,15 +43,15 @@ export class Draws {
     for (const draw of this.draws) {
       if (caller !== undefined && draw.name === "caller") {
         const pool = draw.fixed || draw.make ? this.poolOf(draw, inputs) : undefined;
-        const index = Array.isArray(pool) ? pool.indexOf(caller) : -1;
-        if (index < 0) return false;
-        writeWord(words, draw.index * LIMBS, BigInt(index));
+        const word = Array.isArray(pool) ? wordAt(draw, pool, pool.indexOf(caller)) : undefined;
+        if (word === undefined) return false;
+        writeWord(words, draw.index * LIMBS, word);
       }
       let value: unknown;
       if (Array.isArray(draw.fixed)) {
         value = draw.fixed[words[draw.index * LIMBS]];
       } else if (draw.fixed || draw.make) {
-        value = pick(this.poolOf(draw, inputs), readWord(words, draw.index * LIMBS));
+        value = pickFor(draw, this.poolOf(draw, inputs), readWord(words, draw.index * LIMBS));
         if (value === NOTHING) return false;
       } else {
         decoded ??= decodeValues(this.params, words);
@@ -75,7 +76,7 @@ export class Draws {
         continue;
       }
       const pool = this.poolOf(draw, inputs);
-      const value = pick(pool, BigInt.asUintN(256, word as bigint));
+      const value = pickFor(draw, pool, BigInt.asUintN(256, word as bigint));
       if (value === NOTHING) break;
       inputs[draw.name] = value;
       stored[draw.name] = pool instanceof Range ? String(value) : this.namesOf(pool)[pool.indexOf(value)];
@@ -98,7 +99,7 @@ export class Draws {
         continue;
       }
       const pool = this.poolOf(draw, inputs);
-      const word = json === undefined ? undefined : this.wordOf(pool, json, place);
+      const word = json === undefined ? undefined : this.wordOf(draw, pool, json, place);
       if (word === undefined && draw.make && (json !== undefined || pick(pool, 0n) === NOTHING)) {
         // Once a bug is fixed, the state may no longer offer the value. Then the step cannot be taken, which is right.
         values[draw.index] = MISSING_WORD;
@@ -110,7 +111,7 @@ export class Draws {
         );
       }
       values[draw.index] = word;
-      inputs[draw.name] = pick(pool, word);
+      inputs[draw.name] = pickFor(draw, pool, word);
     }
     return encodeValues(this.params, values);
   }
@@ -132,7 +133,7 @@ export class Draws {
     const live = model.find(source);
     if (typeof source === "function" || live) {
       const make = live ? (): unknown => live : (source as Draw["make"]);
-      return { ...row, index: 0, make, param: { kind: "uint", bits: 256, name } };
+      return { ...row, index: 0, make, param: { kind: "uint", bits: 256, name, role } };
     }
     if (source instanceof Arbitrary)
       return { ...row, index: 0, param: arbitraryParam(source.type, row, this.definition.actors) };
@@ -146,6 +147,7 @@ export class Draws {
           : ({ kind: "uint", bits: 256, min: pool.min, max: pool.max } as const);
       return { ...row, index: 0, fixed: pool, param: { ...type, name, suggestions } };
     }
+    if (role) for (const caller of pool) hashOfCaller(caller, site);
     model.addConstant(pool);
     const fixed = pool.map((member) => model.find(member) ?? member);
     return { ...row, index: 0, fixed, param: { kind: "choice", count: pool.length, name, role } };
@@ -156,7 +158,8 @@ export class Draws {
   }
 
   private asPool(source: unknown, { name, site }: InputRow): Listed {
-    if (Array.isArray(source) || source instanceof Range) return source;
+    if (Array.isArray(source) || (source instanceof Range && name !== "caller")) return source;
+    if (name === "caller") throw new SpecError("Callers are an address, or an array of addresses.", site);
     if (source instanceof Arbitrary) throw new SpecError("arbitrary() cannot depend on the state. Use range().", site);
     const got = this.definition.names.show(source, true);
     throw new SpecError(`The pool of ${name} must be an array or a range(), but is ${got}.`, site);
@@ -174,15 +177,29 @@ export class Draws {
     });
   }
 
-  private wordOf(pool: Listed, json: Json, place: string): bigint | undefined {
+  private wordOf(draw: Draw, pool: Listed, json: Json, place: string): bigint | undefined {
     if (pool instanceof Range) {
       const value = valueFromJson({ kind: pool.min < 0n ? "int" : "uint", bits: 256, name: "" }, json, place) as bigint;
       return value >= pool.min && value <= pool.max ? BigInt.asUintN(256, value) : undefined;
     }
     const text = JSON.stringify(json);
     const index = this.namesOf(pool).findIndex((name) => JSON.stringify(name) === text);
-    return index < 0 ? undefined : BigInt(index);
+    return wordAt(draw, pool, index);
   }
+}
+
+function isChangingRole(draw: Draw): boolean {
+  return draw.make !== undefined && draw.name === "caller";
+}
+
+function pickFor(draw: Draw, pool: Listed, word: bigint): unknown {
+  return isChangingRole(draw) ? pickCaller(pool as readonly unknown[], word, draw.site) : pick(pool, word);
+}
+
+/** The word that picks a member. */
+function wordAt(draw: Draw, pool: readonly unknown[], index: number): bigint | undefined {
+  if (index < 0) return undefined;
+  return isChangingRole(draw) ? wordOfCaller(pool, pool[index], draw.site) : BigInt(index);
 }
 
 /** A function's body on one line. */
