@@ -129,10 +129,11 @@ test("a case passes when its fix removes the contract's last assertion", async (
 });
 
 test("a case still fails when its label is reworded", async () => {
-  const source = `contract A {
+  const source = `abstract contract CryticAsserts {
     event Log(string label);
-    function set(uint v) external { if (v == 77) { emit Log("SET-01: too big"); assert(false); } }
-  }`;
+    function t(bool holds, string memory label) internal { if (!holds) { emit Log(label); assert(false); } }
+  }
+  contract A is CryticAsserts { function set(uint v) external { t(v != 77, "SET-01: too big"); } }`;
   const root = tempProject({ "A.sol": source });
   expect(names((await fuzz(root, [...BUDGET, "--pin"])).report.findings)).toEqual([expect.stringContaining("SET-01")]);
   edit(root, "A.sol", "SET-01", "LIMIT-01");
