@@ -45,7 +45,7 @@ export const foundrySchema = table({
   gas_price: word,
   code_size_limit: count,
   assertions_revert: flag,
-  fs_permissions: list(table({ access: v.union([flag, text], "an access mode"), path: text })),
+  allow_internal_expect_revert: flag,
   match_test: text,
   no_match_test: text,
   match_contract: text,
