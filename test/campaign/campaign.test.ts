@@ -65,6 +65,7 @@ describe("a result does not depend on where batches run", () => {
       },
     };
     expect(essence(await fuzzToy(bank, { budget, runner }))).toEqual(essence(reference));
+    expect([...updates.values()].filter((update) => deserialize(update).complete).length).toBeGreaterThan(1);
   });
 
   test("when a thread dies in the middle of a batch", async () => {

@@ -90,3 +90,22 @@ test.each([
 ])("stored JSON that does not fit %j is refused", (type, json, message) => {
   expect(() => valueFromJson({ ...type, name: "amount" }, json)).toThrow(message);
 });
+
+test("a sequence's values do not depend on the sequences before it", () => {
+  const many = (type) => Array.from({ length: 100 }, (_, index) => ({ ...type, name: `p${index}` }));
+  const actions = [{ key: "f", params: [...many({ kind: "bool" }), ...many({ kind: "uint", bits: 256 })], weight: 1 }];
+  const after = (history) => {
+    const random = new Random();
+    const generator = new Generator(actions, random, { words: [], addresses: [], bytes: [] });
+    const step = new Step(0, NO_CALLS);
+    return [...Array(20).keys()].map((sequence) => {
+      for (const key of [history + sequence, sequence]) {
+        random.becomeChild(new Random(1n), key, 0);
+        generator.scalars.beginSequence();
+        generator.generate(0, step);
+      }
+      return step.copy().words.join();
+    });
+  };
+  expect(after(100)).toEqual(after(200));
+});

@@ -16,8 +16,10 @@ import { Pool, sizeOf } from "./pool.ts";
 import { Tally } from "./tally.ts";
 
 const MOST_LEARNED = { words: 512, addresses: 64, bytes: 64 };
-/** A complete update follows once the updates since the last one weigh this much, so that those can be dropped. */
-const BYTES_BETWEEN_COMPLETE_UPDATES = 16 * 2 ** 20;
+/** A complete update follows once those since the last one are this heavy or this many, so that they can be dropped. */
+const BETWEEN_COMPLETE_UPDATES = { bytes: 16 * 2 ** 20, fewest: 24 };
+/** Only a target that keeps making new code gets this far. */
+const MOST_COVERING_BYTES = 48 * 2 ** 20;
 const EDGE_MASK = 2 ** 22 - 1;
 
 export class Corpus {
@@ -32,9 +34,11 @@ export class Corpus {
   private readonly edges = new Set<number>();
   /** The sequence that first took each edge. Unlike the pool's entries, these are never dropped. */
   private readonly covering: Packed[] = [];
+  private coveringBytes = 0;
   private readonly learned = { words: new Set<bigint>(), addresses: new Set<bigint>(), bytes: new Set<string>() };
   private learnedMore = false;
   private version = 0;
+  private lastComplete = 0;
   private bytesSinceComplete = Number.POSITIVE_INFINITY;
 
   constructor(target: Target, knownFailures: readonly string[]) {
@@ -55,7 +59,10 @@ export class Corpus {
       const features = entry.features.filter((feature) => !this.features.has(feature));
       if (features.length === 0) continue;
       const covers = features.some(isEdge);
-      if (covers) this.covering.push(entry.calls);
+      if (covers && this.coveringBytes < MOST_COVERING_BYTES) {
+        this.covering.push(entry.calls);
+        this.coveringBytes += entry.calls.byteLength;
+      }
       if (entry.succeeded) this.pool.add({ ...entry, features }, this.tally.calls);
       this.tally.reward(entry.strategy, covers ? 1 : 0.02);
     }
@@ -79,7 +86,9 @@ export class Corpus {
   }
 
   nextUpdate(): CorpusUpdate {
-    const complete = this.bytesSinceComplete > BYTES_BETWEEN_COMPLETE_UPDATES;
+    const { bytes, fewest } = BETWEEN_COMPLETE_UPDATES;
+    const complete = this.bytesSinceComplete > bytes || this.version >= 2 * this.lastComplete + fewest;
+    if (complete) this.lastComplete = this.version;
     const added = this.pool.settle();
     const update: CorpusUpdate = {
       version: this.version++,

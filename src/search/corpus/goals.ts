@@ -4,6 +4,8 @@ import type { BatchResult, Goal } from "../batch.ts";
 import type { Packed } from "../sequence.ts";
 import { improves } from "../sites.ts";
 
+const MOST_GOALS = 16_384;
+
 interface Pursuit {
   goal: Goal;
   tries: number;
@@ -32,6 +34,7 @@ export class Goals {
     for (const goal of result.goals) {
       if (this.seen.has(goal.site)) continue;
       const pursuit = this.pursuits.get(goal.site);
+      if (pursuit === undefined && this.pursuits.size >= MOST_GOALS) continue;
       if (pursuit === undefined)
         this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false });
       else {

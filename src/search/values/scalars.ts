@@ -110,7 +110,7 @@ export class Scalars {
       const last = this.named[nameSlot * LIMBS];
       const choice = repeats && last < shape.count ? last : ((spare >>> 0) * 2 ** -32 * shape.count) >>> 0;
       writeSmall(words, at, choice);
-      this.named[nameSlot * LIMBS] = choice;
+      writeSmall(this.named, nameSlot * LIMBS, choice);
     } else {
       if (repeats) copyWord(this.named, nameSlot * LIMBS, words, at);
       else this.drawFresh(shape, words, at, coins >>> 8, spare);
