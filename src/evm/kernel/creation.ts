@@ -92,7 +92,8 @@ export function pushCreation(kind: i32, creator: i32, forced: i32, gas: i64): bo
   const canPay = isZero(CALL_VALUE) || !isLess(read(creator), CALL_VALUE);
   const allowed = canPay && nonce !== u64.MAX_VALUE && load<i32>(FRAME + FRAME_DEPTH) < MAX_DEPTH;
   if (allowed) {
-    setNonce(creator, nonce + 1);
+    // Only a forced address can be the creator's own, and that must not look like a collision.
+    if (account !== creator) setNonce(creator, nonce + 1);
     warm(account);
   }
   pushFrame(kind, creator, account, account, gas);
