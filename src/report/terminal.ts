@@ -68,7 +68,7 @@ function handlerLines(handlers: readonly HandlerReport[], { paint, columns }: Te
     const line = row(clip(printable(handler.name), width), grouped(calls), ...shares);
     const notes = (handler.guards ?? []).filter(({ reached }) => reached === 0).map(({ name }) => `unreached: ${name}`);
     const [usual] = usualReverts(handler);
-    if (usual && isDead(handler)) notes.unshift(`reverts with ${usual[0]}`);
+    if (usual && isDead(handler)) notes.unshift(`mostly: ${usual[0]}`);
     const noteLines = notes.map((note) => paint("yellow", `  ${clip(printable(note), columns - 4)}`));
     return [isDead(handler) ? paint("yellow", line) : line, ...noteLines];
   });
