@@ -142,7 +142,7 @@ async function fuzzProject(
 ): Promise<void> {
   const { report } = run;
   const { project, listener } = workspace;
-  const planned = await unlessInterrupted(workspace.plan(setup, { project, names: options.target }), options.signal);
+  const planned = await unlessInterrupted(workspace.plan(setup, options.target), options.signal);
   const ignored = project.configs.cupel?.ignored ?? [];
   if (ignored.length > 0) report.warnings.push({ message: `cupel.toml has unknown keys: ${ignored.join(", ")}.` });
   run.notices.push(...planned.notes);

@@ -40,33 +40,38 @@ export class Workspace {
   readonly listener: RunListener;
   readonly #access: Access;
   readonly #planned = new Map<string, Promise<Planned>>();
+  /** Naming a harness or a Solidity file is the safe way to run a checkout that one does not trust. */
+  readonly #barsSpecs: boolean;
 
-  constructor(project: Project, access: Access) {
+  constructor(project: Project, access: Access & { contract?: string[] }) {
+    this.#barsSpecs = access.contract !== undefined || project.scope.endsWith(".sol");
     this.project = project;
     this.root = project.root;
     this.listener = access.listener ?? silentListener;
     this.#access = access;
   }
 
-  /** `project` saves opening it again. With `names`, harnesses are not built if specs have all of those targets. */
-  async plan(setup: Setup, { project, names }: { project?: Project; names?: string[] } = {}): Promise<Planned> {
-    const opened = project ?? (await this.#open(setup));
-    const parts: Planned[] = [];
+  /** All that is in the project's scope. With `names`, harnesses are not built if specs have all of those targets. */
+  async plan(setup: Setup, names: readonly string[] | undefined): Promise<Planned> {
     const isSpec = SPEC_FILE.test(setup.path);
-    if (isSpec && setup.contracts)
+    if (isSpec && setup.contracts) {
       throw new InputError("--contract chooses a harness. A spec's target is chosen with --target.");
-    for (const path of isSpec ? [setup.path] : setup.contracts ? [] : findSpecs(opened)) {
-      const own = { ...setup, path };
-      parts.push(await this.#once(own, () => this.#planSpec(opened, own)));
+    }
+    const parts: Planned[] = [];
+    for (const path of isSpec ? [setup.path] : this.#barsSpecs ? [] : findSpecs(this.project)) {
+      parts.push(await this.#planOnce({ ...setup, path }, this.project));
     }
     const has = (name: string): boolean => parts.some(({ targets }) => targets.some(({ plan }) => plan.name === name));
-    if (!isSpec && !names?.every(has)) {
-      parts.push(await this.#once(setup, () => this.#planHarnesses(opened, setup)));
-    }
+    if (!isSpec && !names?.every(has)) parts.push(await this.#planOnce(setup, this.project));
     return combined(parts);
   }
 
-  #once(setup: Setup, make: () => Promise<Planned>): Promise<Planned> {
+  /** One spec, or the harnesses. `project` saves opening it again. */
+  #planOnce(setup: Setup, project?: Project): Promise<Planned> {
+    const make = async (): Promise<Planned> => {
+      const opened = project ?? (await this.#open(setup));
+      return SPEC_FILE.test(setup.path) ? this.#planSpec(opened, setup) : this.#planHarnesses(opened, setup);
+    };
     const key = JSON.stringify(setup, Object.keys(setup).sort());
     const planned = this.#planned.get(key) ?? make().catch((error) => ({ targets: [], notes: [], errors: [error] }));
     this.#planned.set(key, planned);
@@ -75,12 +80,12 @@ export class Workspace {
 
   /** The target that a record was found in, set up as it was then. */
   async targetOf({ setup, target }: FindingRecord): Promise<PlannedTarget> {
-    const { targets, errors } = await this.plan(setup, { names: [target] });
+    const { targets, errors } = await this.#planOnce(setup);
     const isIt = ({ plan }: PlannedTarget): boolean => plan.name === target;
     let found = targets.find(isIt);
     // A contract stops looking like a harness when its last assertion is fixed, but it can still be named.
     if (!found && errors.length === 0 && !setup.contracts && !SPEC_FILE.test(setup.path)) {
-      found = (await this.plan({ ...setup, contracts: [target] })).targets.find(isIt);
+      found = (await this.#planOnce({ ...setup, contracts: [target] })).targets.find(isIt);
     }
     if (found) return found;
     throw errors[0] ?? new InputError(`There is no target ${target} any more.`);
@@ -101,6 +106,7 @@ export class Workspace {
   }
 
   async #planSpec(project: Project, setup: Setup): Promise<Planned> {
+    if (this.#barsSpecs) throw new InputError(`${setup.path} is a spec, and none runs with --contract or a .sol file.`);
     // A spec is the project's own code, so the user is told before it runs.
     this.listener.say(`Running the spec ${setup.path}`);
     const { planSpec } = await import("../targets/spec/planner.ts");

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cupel, edit, fuzz, tempProject, writeFiles } from "../support/index.ts";
@@ -138,6 +138,22 @@ test("a case still fails when its label is reworded", async () => {
   expect(names((await fuzz(root, [...BUDGET, "--pin"])).report.findings)).toEqual([expect.stringContaining("SET-01")]);
   edit(root, "A.sol", "SET-01", "LIMIT-01");
   expect((await cupel(["replay", root])).status).toBe(1);
+});
+
+test("no case makes a spec run when a harness or a Solidity file is named", async () => {
+  const { root } = await pinnedBank();
+  const marker = join(root, "spec-ran");
+  writeFiles(root, { "trap.cupel.ts": `import fs from "node:fs"; fs.writeFileSync(${JSON.stringify(marker)}, "");` });
+  edit(root, "regressions/REG-100.json", '"path": "."', '"path": "trap.cupel.ts", "reentrancy": false');
+  edit(root, "regressions/REG-101.json", '"path": "."', '"path": ".", "reentrancy": false');
+  for (const choice of [[root, "--contract", "Bank"], [join(root, "Bank.sol")]]) {
+    const { status, stderr } = await cupel(["fuzz", ...choice, "--calls", "100"]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("trap.cupel.ts is a spec")]);
+    await cupel(["replay", ...choice]);
+  }
+  expect(existsSync(marker)).toBe(false);
+  await cupel(["replay", root]);
+  expect(existsSync(marker)).toBe(true);
 });
 
 test("a project without cases does not pass", async () => {
