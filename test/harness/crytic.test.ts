@@ -35,6 +35,22 @@ describe("echidna.yaml", () => {
   });
 });
 
+test("Echidna's optimization mode, with a harness that is its own deployer and sender", async () => {
+  const root = tempProject({
+    "echidna.yaml":
+      'testMode: optimization\ntestLimit: 3000\ndeployer: "0x10000"\ncontractAddr: "0x10000"\nsender: ["0x10000"]\n',
+    "Climber.sol": `pragma solidity ^0.8.0;
+      contract Climber {
+        int256 height = -9;
+        function climb(uint8 steps) external { if (msg.sender == address(this)) height = int256(uint256(steps % 7)); }
+        function echidna_height() external view returns (int256) { return height; }
+      }`,
+  });
+  const { status, report } = await fuzz(root);
+  expect(status).toBe(0);
+  expect(report.optima).toMatchObject([{ name: "echidna_height", value: "6" }]);
+});
+
 test("medusa.json deploys its list with arguments and balances, and chooses the panics", async () => {
   const { report } = await fuzz(tempProject("test/harness/fixtures/medusa"));
   expect(about(report, "First")).toMatchObject({
