@@ -175,7 +175,11 @@ export function foundryRules(config: FoundryConfig = {}, stateless = false): Rul
       gasPrice: config.gas_price,
       chainId: chainIdOf(config.chain_id),
     }),
-    cheats: { ...base.cheats, failedAssert: config.assertions_revert === false ? "flag" : "revert" },
+    cheats: {
+      ...base.cheats,
+      failedAssert: config.assertions_revert === false ? "flag" : "revert",
+      internalExpectRevert: config.allow_internal_expect_revert ?? false,
+    },
   });
   if (stateless) return bounded(statelessRules(rules, fuzz.fail_on_revert));
   return bounded(
