@@ -77,7 +77,7 @@ function checkTypes(project: string): void {
   run(tsc, project);
   const spec = join(project, "counter.cupel.ts");
   writeFileSync(spec, readFileSync(spec, "utf8").replace("counter.count()", "counter.cuont()"));
-  assert.match(run(tsc, project, 1), /cuont/);
+  assert.match(run(tsc, project, 2), /cuont/);
 }
 
 try {
