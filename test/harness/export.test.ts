@@ -4,7 +4,11 @@ import { cupel, edit, forgeTest, fuzz, tempProject } from "../support/index.ts";
 
 test("exported tests fail under forge, and pass once the bugs are fixed", async () => {
   const root = tempProject("test/harness/fixtures/export");
-  const plain = await fuzz(root, ["--contract", "HardCoded", "--contract", "Robbery", "--calls", "30000"]);
+  const plain = await fuzz(root, [
+    ...["HardCoded", "Robbery", "Boxes"].flatMap((name) => ["--contract", name]),
+    "--calls",
+    "20000",
+  ]);
   const reentrant = await fuzz(root, ["--contract", "Reentered", "--reentrancy", "--calls", "2000"]);
   const names = [...plain.report.findings, ...reentrant.report.findings].map(({ name }) => name).sort();
   expect(names).toEqual([
@@ -14,12 +18,15 @@ test("exported tests fail under forge, and pass once the bugs are fixed", async 
     "echidna_notLateAndPaid",
     "echidna_safe",
     "invariant_safe",
+    "invariant_whole",
     "signal",
     "testFuzz_small",
   ]);
   expect(await cupel(["export", root, "--out", join(root, "test/exported")])).toMatchObject({ status: 0 });
   const run = async () => Object.values(await forgeTest(root, ["--match-path", "test/exported/*"]));
 
+  // An edit that fixes nothing still moves every CREATE2 address.
+  edit(root, "src/Buggy.sol", "contract Box {", "contract Box { // edited");
   // Each must fail at its own check, whose message begins with the finding's name.
   expect((await run()).map(({ reason }) => reason?.replace(/^revert: /, "").split(":")[0]).sort()).toEqual(names);
   edit(root, "src/Buggy.sol", "BUGGY = true", "BUGGY = false");

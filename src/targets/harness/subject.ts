@@ -251,22 +251,18 @@ export class HarnessSubject implements Subject {
     return splitBundle(this.world, call);
   }
 
-  explain(calls: readonly Call[]): Explanation {
-    return this.aside(() => explain(this.world, calls));
-  }
-
   exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe {
-    return this.aside(() => exportRecipe(this.world, calls, failure));
+    return exportRecipe(this.world.plan, calls, failure);
   }
 
   /** Runs from set-up with nothing muted, and leaves no trace in what the search knows. */
-  private aside<T>(run: () => T): T {
+  explain(calls: readonly Call[]): Explanation {
     const { judge } = this.world;
     const muted = judge.mute([]);
     this.reset();
     this.begin(false);
     try {
-      return run();
+      return explain(this.world, calls);
     } finally {
       this.coverage.forget(this.coverage.fresh.slice(0, this.coverage.count));
       this.reset();

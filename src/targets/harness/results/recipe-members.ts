@@ -92,6 +92,24 @@ function ask(address account, bytes memory data) internal returns (bytes memory)
     require(ok);
     return output;
 }`,
+  createdIn: `
+// The contract that a recording saw created in that turn. An entry's words 2, 3 and 11 are its kind, account and fate.
+function createdIn(bytes memory recording, uint256 turn) internal view returns (address) {
+    for (uint256 i = 0; i < wordAt(recording, 1); i++) {
+        uint256 entry = 2 + wordAt(recording, 2 + i) / 32;
+        address account = address(uint160(wordAt(recording, entry + 3)));
+        if (wordAt(recording, entry + 2) != 4 || wordAt(recording, entry + 11) != 0 || codeOf(account).length == 0) continue;
+        if (turn == 0) return account;
+        turn--;
+    }
+    return address(0);
+}
+
+function wordAt(bytes memory data, uint256 index) internal pure returns (uint256 word) {
+    assembly {
+        word := mload(add(data, mul(32, add(index, 1))))
+    }
+}`,
   codeOf: `
 function codeOf(address account) internal view returns (bytes memory code) {
     uint256 size;

@@ -13,13 +13,19 @@ import { ASSERTION_PANIC } from "../dialects.ts";
 import type { Check } from "../failures/checks.ts";
 import { causeOf } from "../failures/judge.ts";
 import { assertionEvents } from "../failures/signals.ts";
-import type { World } from "../world.ts";
+import type { HarnessPlan } from "../plan.ts";
+import { openWorld, type World } from "../world.ts";
 import { describeTransaction, playStep } from "./explain.ts";
+import { MovingAddresses } from "./moving-addresses.ts";
 import { helpersFor, KEEP_OWN_CODE } from "./recipe-members.ts";
 
 /** Forge's own limit is 2^30, and the test needs some for itself. */
 const MAX_GAS = 1_000_000_000;
 const FLAG_IS_CLEAR = 'vm.load(address(vm), "failed") == 0';
+
+interface Replay extends World {
+  addresses: MovingAddresses;
+}
 
 function addressLiteral(address: string): string {
   return BigInt(address) < 2n ** 64n ? `address(0x${BigInt(address).toString(16)})` : checksum(address);
@@ -29,8 +35,8 @@ function hexLiteral(data: Uint8Array): string {
   return `hex"${toHex(data).slice(2)}"`;
 }
 
-function literalOf(type: string, value: unknown): string | undefined {
-  if (type === "address") return addressLiteral(value as string);
+function literalOf(world: Replay, type: string, value: unknown): string | undefined {
+  if (type === "address") return nameOf(world, value as Address);
   if (type === "bool") return String(value);
   if (/^u?int\d+$/.test(type)) return `${type}(${value})`;
   if (/^bytes\d*$/.test(type)) return `${type}(hex"${(value as string).slice(2)}")`;
@@ -38,20 +44,20 @@ function literalOf(type: string, value: unknown): string | undefined {
 }
 
 /** Readable where every argument has a literal. */
-function calldataOf({ handler: { item, signature }, data }: Transaction): string {
+function calldataOf(world: Replay, { handler: { item, signature }, data }: Transaction): string {
   const values = item?.inputs.some(({ type }) => type === "string")
     ? undefined
     : item && functionCoder(item).input.decode(data);
-  const literals = values?.map((value, index) => literalOf(item?.inputs[index].type ?? "", value));
+  const literals = values?.map((value, index) => literalOf(world, item?.inputs[index].type ?? "", value));
   if (!literals || literals.includes(undefined)) return hexLiteral(data);
   return `abi.encodeWithSignature(${[`"${signature}"`, ...literals].join(", ")})`;
 }
 
-function nameOf({ deployment }: World, address: Address): string {
-  return address === deployment.address ? "HARNESS" : addressLiteral(address);
+function nameOf({ deployment, addresses }: Replay, address: Address): string {
+  return address === deployment.address ? "HARNESS" : (addresses.expressionOf(address) ?? addressLiteral(address));
 }
 
-function sceneOf(world: World): Pick<ExportRecipe, "imports" | "body"> {
+function sceneOf(world: Replay): Pick<ExportRecipe, "imports" | "body"> {
   const { rules, creations, artifact: harness } = world.deployment;
   const deployer = addressLiteral(rules.deployer);
   const { timestamp, number, chainId, baseFee, coinbase } = rules.environment;
@@ -100,7 +106,7 @@ function delay(seconds: number, blocks: number): string[] {
 }
 
 /** The lines that lead up to a transaction, and the one that makes it. */
-function linesOf(world: World, transaction: Transaction): { lead: string[]; send: string } {
+function linesOf(world: Replay, transaction: Transaction): { lead: string[]; send: string } {
   const { rules } = world.deployment;
   const { handler, to, value, callback } = transaction;
   const from = addressLiteral(world.executor.senders[world.executor.sender].address);
@@ -112,11 +118,14 @@ function linesOf(world: World, transaction: Transaction): { lead: string[]; send
   if (value > 0n && rules.payment === "minted") lead.push(`vm.deal(${from}, ${from}.balance + ${value});`);
   for (const sender of world.executor.reentrant.map(addressLiteral)) {
     const held = callback
-      ? [nameOf(world, callback.to), callback.value, calldataOf(callback)]
+      ? [nameOf(world, callback.to), callback.value, calldataOf(world, callback)]
       : ["address(0)", 0, '""'];
     lead.push(`holdCallback(${[sender, ...held].join(", ")});`);
   }
-  return { lead, send: `(ok, output) = send(${from}, ${target}, ${value}, ${calldataOf(transaction)}, CALL_GAS);` };
+  return {
+    lead,
+    send: `(ok, output) = send(${from}, ${target}, ${value}, ${calldataOf(world, transaction)}, CALL_GAS);`,
+  };
 }
 
 function noEvent({ chain }: World): string {
@@ -125,7 +134,7 @@ function noEvent({ chain }: World): string {
 }
 
 /** What must hold of the last call, and what has to come just before that call to tell. */
-function handlerCheck(world: World, failure: Failure): { before: string[]; condition: string } | undefined {
+function handlerCheck(world: Replay, failure: Failure): { before: string[]; condition: string } | undefined {
   const { panics } = world.deployment.rules;
   switch (causeOf(failure)) {
     case "event":
@@ -148,7 +157,7 @@ function handlerCheck(world: World, failure: Failure): { before: string[]; condi
   }
 }
 
-function propertyLines(world: World, check: Check, failure: Failure, message: string): string[] {
+function propertyLines(world: Replay, check: Check, failure: Failure, message: string): string[] {
   const { rules } = world.deployment;
   const isEvent = causeOf(failure) === "event";
   const holds =
@@ -161,29 +170,33 @@ function propertyLines(world: World, check: Check, failure: Failure, message: st
   ];
 }
 
-/** From the state after set-up. The bug may be fixed by now, so the check follows from the failure's key alone. */
-export function exportRecipe(world: World, calls: readonly Call[], failure: Failure): ExportRecipe {
+/** Runs on a chain of its own. The bug may be fixed by now, so the check follows from the failure's key alone. */
+export function exportRecipe(plan: HarnessPlan, calls: readonly Call[], failure: Failure): ExportRecipe {
+  const addresses = new MovingAddresses();
+  const world = { ...openWorld(plan, (chain) => addresses.watch(chain)), addresses };
   const { executor, judge, checker, deployment } = world;
   const message = solidityString(`${failure.name}: ${failure.message}`);
   const check = checker.all.find(({ key }) => failure.key.startsWith(`${key} `));
   const last = check ? undefined : handlerCheck(world, failure);
   const scene = sceneOf(world);
-  const body = ["bool ok;", "bytes memory output;", ...scene.body];
+  addresses.endStage(world.chain, scene.body);
 
   for (const [step, call] of calls.entries()) {
     judge.begin();
     const at = executor.begin(call);
-    body.push("", ...delay(executor.seconds, executor.blocks));
+    const lines = delay(executor.seconds, executor.blocks);
     const { transactions, succeeded } = playStep(world, call, at);
     const isLast = step === calls.length - 1;
     // An earlier bundle that failed was undone as a whole.
     for (const [index, transaction] of succeeded || isLast || transactions.length === 1 ? transactions.entries() : []) {
       const { lead, send } = linesOf(world, transaction);
-      body.push(...lead, ...(isLast && index === transactions.length - 1 ? (last?.before ?? []) : []), send);
+      lines.push(...lead, ...(isLast && index === transactions.length - 1 ? (last?.before ?? []) : []), send);
     }
-    if (isLast && last && transactions.length > 0) body.push(`require(${last.condition}, ${message});`);
+    if (isLast && last && transactions.length > 0) lines.push(`require(${last.condition}, ${message});`);
+    addresses.endStage(world.chain, lines);
   }
-  if (check) body.push("", ...propertyLines(world, check, failure, message));
+  if (check) addresses.endStage(world.chain, propertyLines(world, check, failure, message));
+  const body = ["bool ok;", "bytes memory output;", ...addresses.lines()];
 
   const constants = [
     `address constant HARNESS = ${addressLiteral(deployment.address)};`,
