@@ -41,6 +41,8 @@ export const FRAME_LOGS = 152;
 export const FRAME_RECORD = 156;
 export const FRAME_OUTPUT_OFFSET = 160;
 export const FRAME_OUTPUT_SIZE = 164;
+/** Left in FRAME_OUTPUT_SIZE by a getter: its output is the slot that it loaded last, which decided nothing. */
+export const RETURNS_LAST_SLOT = -1;
 export const FRAME_PRANK_FLAGS = 168;
 export const FRAME_PRANK_SENDER = 172;
 export const FRAME_PRANK_ORIGIN = 176;

@@ -11,6 +11,10 @@ const ask = (target: string, limit = "GAS") => `32 64 36 0 ${target} ${limit} ST
 const GETTERS = {
   storage: "4 CALLDATALOAD SLOAD",
   "a slot named by another": "0 SLOAD SLOAD",
+  "a slot that also decides a branch": "0 SLOAD DUP1 @set JUMPI",
+  "a slot that it has tested before": "0 SLOAD @set JUMPI 0 SLOAD",
+  "a slot plus one": "0 SLOAD 1 ADD",
+  "a slot, and then the time": "0 SLOAD TIMESTAMP @set JUMPI",
   balance: `${INNER} BALANCE`,
   "its own balance": "SELFBALANCE",
   "code size": `${INNER} EXTCODESIZE`,
@@ -26,7 +30,7 @@ const GETTERS = {
 };
 
 function chain(getter: string) {
-  const evm = new Evm();
+  const evm = new Evm({ tier: "compiled" });
   let hostCalls = 0n;
   evm.serve(HOST, () => ({ status: Status.Success, output: words(hostCalls++) }));
   // With a value it sets its transient slot instead of answering.

@@ -8,16 +8,20 @@ import {
   CALLER_HALTS,
   FRAME,
   FRAME_GAS,
+  FRAME_OUTPUT_SIZE,
   FRAME_SITES,
   FRAME_STACK_TOP,
   FRAME_TRACE_BASE,
+  RETURNS_LAST_SLOT,
   SITE_ENTRY,
   SITE_INDEX_SHIFT,
   SITE_VARIES,
   WORD,
 } from "../layout.ts";
+import type { Opcode } from "../opcodes.ts";
 import { Builder } from "./builder.ts";
 import { encodeFunction } from "./encode.ts";
+import { GetterWatch } from "./getter.ts";
 import { ENTRY, importIndex } from "./imports.ts";
 import { generateInstruction } from "./instructions.ts";
 import { Machine, variantOffset } from "./machine.ts";
@@ -45,6 +49,7 @@ class TraceMachine extends Machine {
   readonly #neighbours: Neighbours;
   /** Blocks passed so far, each with the stack height and return address that tell its callers apart. */
   readonly #visited = new Set<string>();
+  readonly #getter = new GetterWatch();
   #pc: number;
   #next = 0;
   #length = 0;
@@ -197,9 +202,18 @@ class TraceMachine extends Machine {
     this.memory.freePointer = pointer;
   }
 
-  #loadsUnknownPointer(): boolean {
-    const offset = this.stack.known().at(-1);
-    return this.memory.freePointer === undefined && offset !== undefined && isFreePointer(offset);
+  #step(opcode: Opcode | undefined): void {
+    const known = (): (Word | undefined)[] => this.stack.known();
+    const offset = opcode?.name === "MLOAD" ? known().at(-1) : undefined;
+    const loadsPointer = offset !== undefined && isFreePointer(offset);
+    const knowsPointer = this.memory.freePointer !== undefined;
+    if (opcode !== undefined && this.#getter.returnsSlot(opcode, known, loadsPointer, knowsPointer)) {
+      this.code.store(FRAME + FRAME_OUTPUT_SIZE, i32(RETURNS_LAST_SLOT));
+    }
+    this.#next = this.#pc + (opcode?.length ?? 1);
+    generateInstruction(this, opcode);
+    if (loadsPointer && !knowsPointer) this.#assumePointer();
+    if (opcode?.name === "SLOAD") this.#getter.slotLoaded(known().at(-1));
   }
 
   generate(): void {
@@ -212,11 +226,7 @@ class TraceMachine extends Machine {
         this.#exit(this.#pc, this.#neighbours.functionAt(this.#pc));
         break;
       }
-      const opcode = this.#template.opcodeAt(this.#pc);
-      const loadsPointer = opcode?.name === "MLOAD" && this.#loadsUnknownPointer();
-      this.#next = this.#pc + (opcode?.length ?? 1);
-      generateInstruction(this, opcode);
-      if (loadsPointer) this.#assumePointer();
+      this.#step(this.#template.opcodeAt(this.#pc));
     }
     code.prepend(() => {
       this.haltIf(code.less(code.parameters[1], 0));

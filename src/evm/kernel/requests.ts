@@ -52,7 +52,7 @@ import { addWriteFeatures } from "./features";
 import { isCreation, popFrame, pushFrame } from "./frames";
 import { warmAccessList } from "./host";
 import { allowWritesFrom } from "./instructions";
-import { increase, snapshot, undo } from "./journal";
+import { increase, settle, snapshot, undo } from "./journal";
 import { resetRecordings } from "./recording";
 import { dropTemplatesIfDue } from "./templates";
 import { beginViews } from "./views";
@@ -124,6 +124,7 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   else {
     addWriteFeatures(start);
     removeDestroyed(start);
+    settle();
   }
   return status;
 }

@@ -22,6 +22,7 @@ import {
   FRAME_GAS_LIMIT,
   FRAME_INPUT_END,
   FRAME_INPUT_SIZE,
+  FRAME_OUTPUT_SIZE,
   FRAME_WARM,
   FRESH_COUNT,
   KIND_CODE,
@@ -36,6 +37,7 @@ import {
   RECORD_PREIMAGES,
   RETURN_END,
   RETURN_SIZE,
+  RETURNS_LAST_SLOT,
   VARIANT,
   VIEW_SLOTS,
   VIEW_TABLE,
@@ -52,6 +54,7 @@ const VIEW_TARGET = 4;
 const VIEW_CALLER = 8;
 const VIEW_INPUT_SIZE = 12;
 const VIEW_SELECTOR = 16;
+/** Or RETURNS_LAST_SLOT: the output is whatever the last dependency holds. */
 const VIEW_OUTPUT_SIZE = 20;
 const VIEW_DEPENDENCY_COUNT = 24;
 /** With every cell warm. */
@@ -145,7 +148,10 @@ export function recallView(slot: i32, target: i32, caller: i32, gas: i64): i64 {
   if (gas < 2 * i64(cost + count * COLD_ACCOUNT_SURCHARGE)) return -1;
   const first = view + VIEW_HEADER + load<i32>(view, VIEW_INPUT_SIZE) - 4;
   const end = first + count * DEPENDENCY_BYTES;
-  for (let at = first; at < end; at += DEPENDENCY_BYTES) if (!equals(at, load<i32>(at, WORD) + CELL_VALUE)) return -1;
+  const isGetter = load<i32>(view, VIEW_OUTPUT_SIZE) === RETURNS_LAST_SLOT;
+  const fixedEnd = isGetter ? end - DEPENDENCY_BYTES : end;
+  for (let at = first; at < fixedEnd; at += DEPENDENCY_BYTES)
+    if (!equals(at, load<i32>(at, WORD) + CELL_VALUE)) return -1;
   for (let at = first; at < end; at += DEPENDENCY_BYTES) {
     const cell = load<i32>(at, WORD);
     const kind = load<i32>(cell, CELL_KIND);
@@ -154,8 +160,8 @@ export function recallView(slot: i32, target: i32, caller: i32, gas: i64): i64 {
     const accessed = kind === KIND_CODE ? cell - ACCOUNT_CODE : cell;
     if ((kind === KIND_CODE || kind === KIND_STORAGE) && warm(accessed)) cost += coldSurcharge(accessed);
   }
-  const size = load<i32>(view, VIEW_OUTPUT_SIZE);
-  copyBytes(RETURN_END, end + size, size);
+  const size = isGetter ? WORD : load<i32>(view, VIEW_OUTPUT_SIZE);
+  copyBytes(RETURN_END, (isGetter ? load<i32>(fixedEnd, WORD) + CELL_VALUE : end) + size, size);
   store<i32>(RETURN_SIZE, size);
   earn(creditOf(target), 2 + (load<i32>(view, VIEW_GAS) >> 9));
   return cost;
@@ -200,6 +206,12 @@ function writeDependencies(to: i32, from: i32): i32 {
   return at;
 }
 
+function readsLastOnlyOnce(from: i32): bool {
+  const last = dependencyMark() - 4;
+  for (let entry = from; entry < last; entry += 4) if (load<i32>(entry) === load<i32>(last)) return false;
+  return true;
+}
+
 /** Called as a frame succeeds while some view is open. */
 export function closeView(): void {
   const depth = load<i32>(FRAME + FRAME_DEPTH);
@@ -228,7 +240,8 @@ export function closeView(): void {
   store<i32>(view, load<i32>(FRAME + FRAME_CALLER), VIEW_CALLER);
   store<i32>(view, inputSize, VIEW_INPUT_SIZE);
   store<i32>(view, load<i32>(inputEnd - 4), VIEW_SELECTOR);
-  store<i32>(view, outputSize, VIEW_OUTPUT_SIZE);
+  const isGetter = load<i32>(FRAME + FRAME_OUTPUT_SIZE) === RETURNS_LAST_SLOT && readsLastOnlyOnce(from);
+  store<i32>(view, isGetter ? RETURNS_LAST_SLOT : outputSize, VIEW_OUTPUT_SIZE);
   store<i32>(view, (end - first) / DEPENDENCY_BYTES, VIEW_DEPENDENCY_COUNT);
   store<i32>(view, i32(gas), VIEW_GAS);
 }
