@@ -31,6 +31,8 @@ export function distanceAt(entries: Uint32Array, at: number): number {
     difference = difference * 2 ** 32 + (entries[a + limb] - entries[b + limb]);
   }
   if (kind === ComparisonKind.Equal) return Math.max(1, Math.abs(difference));
+  // Two zeros are a boundary only because nothing has happened yet.
+  if (first === 0 && second === 0) return 4;
   const gap = difference < 0 ? -difference : difference + 1;
   // Growth toward a far greater limit hardly shows in the gap, but it does in the ratio.
   return unsigned ? gap * Math.max(1, Math.max(first, second) / (2 * Math.min(first, second) + 2)) : gap;

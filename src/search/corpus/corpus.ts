@@ -20,6 +20,11 @@ const MOST_LEARNED = { words: 512, addresses: 64, bytes: 64 };
 const BETWEEN_COMPLETE_UPDATES = { bytes: 16 * 2 ** 20, fewest: 24 };
 /** Only a target that keeps making new code gets this far. */
 const MOST_COVERING_BYTES = 48 * 2 ** 20;
+/**
+ * The first state to show a feature is an arbitrary one. So all features are forgotten now and then, and the states
+ * that show them next join the pool. This is in units of work.
+ */
+const SHORTEST_GENERATION = 4_000_000;
 const EDGE_MASK = 2 ** 22 - 1;
 
 export class Corpus {
@@ -29,7 +34,10 @@ export class Corpus {
   readonly knownFailures: string[];
   private readonly target: Target;
   private readonly goals = new Goals();
+  /** Those seen in this generation, and the count of calls at which each was first seen in any. */
   private readonly features = new Set<number>();
+  private readonly firstSeen = new Map<number, number>();
+  private generationEnd = SHORTEST_GENERATION;
   private freshFeatures: number[] = [];
   private readonly edges = new Set<number>();
   /** The sequence that first took each edge. Unlike the pool's entries, these are never dropped. */
@@ -58,18 +66,20 @@ export class Corpus {
       if (entry.features.length === 0) this.pool.replace(entry);
       const features = entry.features.filter((feature) => !this.features.has(feature));
       if (features.length === 0) continue;
-      const covers = features.some(isEdge);
+      const unheardOf = features.filter((feature) => !this.firstSeen.has(feature));
+      const covers = unheardOf.some(isEdge);
       if (covers && this.coveringBytes < MOST_COVERING_BYTES) {
         this.covering.push(entry.calls);
         this.coveringBytes += entry.calls.byteLength;
       }
-      if (entry.succeeded) this.pool.add({ ...entry, features }, this.tally.calls);
-      this.tally.reward(entry.strategy, covers ? 1 : 0.02);
+      if (entry.succeeded) this.pool.add({ ...entry, features }, this.promiseOf(features));
+      if (unheardOf.length > 0) this.tally.reward(entry.strategy, covers ? 1 : 0.02);
     }
     for (const feature of result.features) {
       if (this.features.has(feature)) continue;
       this.features.add(feature);
       this.freshFeatures.push(feature);
+      if (!this.firstSeen.has(feature)) this.firstSeen.set(feature, this.tally.calls);
       if (isEdge(feature)) this.edges.add(feature & EDGE_MASK);
     }
     this.tally.reward(Strategy.Climb, this.goals.merge(result));
@@ -87,7 +97,12 @@ export class Corpus {
 
   nextUpdate(): CorpusUpdate {
     const { bytes, fewest } = BETWEEN_COMPLETE_UPDATES;
-    const complete = this.bytesSinceComplete > bytes || this.version >= 2 * this.lastComplete + fewest;
+    const forgets = this.tally.work >= this.generationEnd;
+    if (forgets) {
+      this.features.clear();
+      this.generationEnd = this.tally.work + Math.max(SHORTEST_GENERATION, this.tally.work / 16);
+    }
+    const complete = forgets || this.bytesSinceComplete > bytes || this.version >= 2 * this.lastComplete + fewest;
     if (complete) this.lastComplete = this.version;
     const added = this.pool.settle();
     const update: CorpusUpdate = {
@@ -117,6 +132,12 @@ export class Corpus {
   evidence(): Packed[] {
     const attempts = new Map([...new Set(this.goals.attempts())].map((calls) => [calls.join(), calls]));
     return [...withoutPrefixes(this.covering), ...attempts.values()];
+  }
+
+  /** What took long to find is rare, and so is more likely to have unexplored neighbours. */
+  private promiseOf(features: Uint32Array): number {
+    const rarity = (feature: number): number => Math.sqrt(1000 + (this.firstSeen.get(feature) ?? this.tally.calls));
+    return features.reduce((most, feature) => Math.max(most, (isEdge(feature) ? 4 : 1) * rarity(feature)), 1);
   }
 
   private plan(): Plan {

@@ -1,6 +1,6 @@
 /** The kept states. The pool is bounded: what has been tried most and has given least makes way. */
 
-import { type Entry, isEdge } from "../batch.ts";
+import type { Entry } from "../batch.ts";
 
 const MOST_ENTRIES = 2048;
 const MOST_BYTES = 24 * 2 ** 20;
@@ -28,9 +28,7 @@ export class Pool {
     return Array.from(this.members.values(), ({ entry }) => entry);
   }
 
-  /** What took long to find is rare, and so is more likely to have unexplored neighbours. */
-  add(found: Entry, callsSoFar: number): void {
-    const promise = (found.features.some(isEdge) ? 4 : 1) * Math.sqrt(Math.sqrt(1000 + callsSoFar));
+  add(found: Entry, promise: number): void {
     const parent = this.members.get(found.parent);
     if (parent) parent.children++;
     this.insert({ entry: found, promise, picks: 0, children: 0, shortened: false });
@@ -60,7 +58,7 @@ export class Pool {
     let bytes = 0;
     for (const { entry } of this.members.values()) bytes += sizeOf(entry);
     if (this.members.size > MOST_ENTRIES || bytes > MOST_BYTES) {
-      for (const { entry } of [...this.members.values()].sort((a, b) => worth(a) - worth(b))) {
+      for (const { entry } of [...this.members.values()].sort((a, b) => merit(a) - merit(b))) {
         if (this.members.size <= MOST_ENTRIES && bytes <= MOST_BYTES) break;
         this.members.delete(entry.id);
         bytes -= sizeOf(entry);
@@ -90,6 +88,11 @@ export class Pool {
 
 function worth({ promise, picks, children }: Member): number {
   return (promise * Math.sqrt(1 + Math.min(children, 8))) / (2 + picks);
+}
+
+/** A rare state outlasts newcomers, even though it has been tried more. */
+function merit(member: Member): number {
+  return worth(member) * Math.sqrt(2 + member.picks);
 }
 
 export function sizeOf({ calls, state }: Entry): number {
