@@ -5,7 +5,7 @@ import { ThreadRunner } from "../campaign/threads.ts";
 import type { Batch, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
 import type { Plan } from "../targets/plan.ts";
-import { confined, dataKey, type JobOutcome, type Part, purposeOf } from "./layout.ts";
+import { type BatchOutcome, confined, dataKey, type Part, purposeOf } from "./layout.ts";
 import { briefly, type Link } from "./link.ts";
 
 /** A dead worker's batch runs again once its lock has expired and two checks have seen that. */
@@ -41,19 +41,24 @@ export class Assignment {
 
   /** What this throws is a fault of the queue: the job fails, and the coordinator sends it again. */
   private async process({ id: jobId, data }: Job<string>): Promise<string> {
-    const batch = this.link.seal.open<Batch>(purposeOf(this.id, `batch ${jobId}`), data);
+    const batches = this.link.seal.open<Batch[]>(purposeOf(this.id, `job ${jobId}`), data);
+    const outcomes = await Promise.all(batches.map((batch) => this.run(batch)));
+    return this.link.seal.close(purposeOf(this.id, `result ${jobId}`), outcomes);
+  }
+
+  private async run(batch: Batch): Promise<BatchOutcome> {
     this.running.add(batch);
     try {
       const runner = await this.startThreads();
       const versions = Array.from({ length: batch.version - batch.base + 1 }, (_, index) => batch.base + index);
       await Promise.all(versions.map((version) => this.obtain(runner, version)));
       if (this.closed) throw new Error("The worker has left.");
-      const outcome: JobOutcome = await runner.run(batch).then(
+      const outcome = await runner.run(batch).then(
         (result) => ({ result }),
         (error: Error) => ({ error: error.message, input: error instanceof InputError }),
       );
       this.batches++;
-      return this.link.seal.close(purposeOf(this.id, `result ${jobId}`), outcome);
+      return outcome;
     } finally {
       this.running.delete(batch);
     }

@@ -12,11 +12,12 @@ import type { Batch, BatchResult, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
 import type { Plan } from "../targets/plan.ts";
 import { queueAddress } from "./address.ts";
+import { Bundler } from "./bundles.ts";
 import {
+  type BatchOutcome,
   CAMPAIGN_LIFE_MS,
   confined,
   dataKey,
-  type JobOutcome,
   type Part,
   purposeOf,
   sweep,
@@ -38,13 +39,11 @@ export interface QueueOptions {
 }
 
 const DEFAULT_WAIT_SECONDS = 30;
-/** One batch runs, one waits in the worker, and one is on its way there or back. */
-const JOBS_PER_THREAD = 3;
 /** Results stay in the event stream until it is trimmed. A job has four events. */
 const MOST_EVENTS = 4000;
 
-interface Pending {
-  data: string;
+interface Order {
+  batch: Batch;
   resolve(result: BatchResult): void;
   reject(error: Error): void;
 }
@@ -68,7 +67,11 @@ class Coordinator implements BatchRunner {
   private readonly roster = new Roster();
   /** The hash in Redis, as it should be. */
   private readonly stored = new Map<Part, string>();
-  private readonly pending = new Map<string, Pending>();
+  private readonly pending = new Map<string, { data: string; orders: Order[] }>();
+  private readonly bundler = new Bundler<Order>(
+    () => this.roster.threads,
+    (orders) => this.send(orders),
+  );
   private queue?: Queue<string>;
   private events?: QueueEvents;
   private timer?: NodeJS.Timeout;
@@ -77,6 +80,7 @@ class Coordinator implements BatchRunner {
   private refusal?: string;
   private lastRoster = "";
   private checking = false;
+  private closed = false;
   /** A job failed, or its result could not be trusted. */
   private damaged = false;
   /** Checks in a row that found batches pending and the queue empty, with no result in between. */
@@ -89,7 +93,8 @@ class Coordinator implements BatchRunner {
   }
 
   get capacity(): number {
-    return Math.min(JOBS_PER_THREAD * this.roster.threads, MOST_EVENTS / 5);
+    // One job runs and one waits in the worker, with a batch to spare for the time on the way.
+    return Math.min((2 * this.bundler.size + 1) * this.roster.threads, MOST_EVENTS / 5);
   }
 
   async start(waitSeconds: number, signal?: AbortSignal): Promise<void> {
@@ -136,15 +141,13 @@ class Coordinator implements BatchRunner {
   }
 
   run(batch: Batch): Promise<BatchResult> {
-    const jobId = `b${this.jobs++}`;
-    const data = this.sealed(`batch ${jobId}`, batch);
-    this.submit(jobId, data).catch(this.noteDamage);
-    return new Promise((resolve, reject) => this.pending.set(jobId, { data, resolve, reject }));
+    return new Promise((resolve, reject) => this.bundler.add({ batch, resolve, reject }));
   }
 
   async close(): Promise<void> {
     const { link } = this;
     clearInterval(this.timer);
+    this.closed = true;
     const closing = Promise.all([this.announce(true), this.events?.close(), this.queue?.close()]);
     await briefly(closing.then(() => link.redis.del(dataKey(this.id))).then(() => sweep(link.redis)));
     link.close();
@@ -163,23 +166,35 @@ class Coordinator implements BatchRunner {
     return this.link.broadcast("campaigns", { id: this.id, name: this.name, ended });
   }
 
+  private send(orders: Order[]): void {
+    if (this.closed) return;
+    const jobId = `b${this.jobs++}`;
+    const batches = orders.map((order) => order.batch);
+    const data = this.sealed(`job ${jobId}`, batches);
+    this.pending.set(jobId, { data, orders });
+    this.submit(jobId, data).catch(this.noteDamage);
+  }
+
   /** BullMQ ignores a job whose id it already has. */
   private async submit(jobId: string, data: string): Promise<void> {
-    await this.queue?.add("batch", data, { jobId, removeOnComplete: true, removeOnFail: true });
+    await this.queue?.add("batches", data, { jobId, removeOnComplete: true, removeOnFail: true });
   }
 
   private settle(jobId: string, message: unknown): void {
     const job = this.pending.get(jobId);
     if (!job) return;
     try {
-      const outcome = this.link.seal.open<JobOutcome>(purposeOf(this.id, `result ${jobId}`), message);
+      const outcomes = this.link.seal.open<BatchOutcome[]>(purposeOf(this.id, `result ${jobId}`), message);
       this.pending.delete(jobId);
       this.emptyChecks = 0;
-      if ("result" in outcome) job.resolve(outcome.result);
-      else job.reject(new (outcome.input ? InputError : Error)(`On a worker: ${outcome.error}`));
+      for (const [index, outcome] of outcomes.entries()) {
+        const { resolve, reject } = job.orders[index];
+        if ("result" in outcome) resolve(outcome.result);
+        else reject(new (outcome.input ? InputError : Error)(`On a worker: ${outcome.error}`));
+      }
     } catch (error) {
       if (error instanceof BrokenSeal) this.noteDamage();
-      else job.reject(error as Error);
+      else job.orders[0].reject(error as Error);
     }
   }
 

@@ -20,10 +20,10 @@ export interface Broadcasts {
   workers: { id: string; threads: number };
 }
 
-export type JobOutcome = { result: BatchResult } | { error: string; input: boolean };
+export type BatchOutcome = { result: BatchResult } | { error: string; input: boolean };
 
 /** The names of sealed things: fields of the hash, and the two halves of a job. */
-export type Part = "plan" | `${"update" | "batch" | "result"} ${number | string}`;
+export type Part = "plan" | `${"update" | "job" | "result"} ${number | string}`;
 
 /**
  * A plan whose contracts can read no file and run no command, both of which need a root. Asking is then an error,

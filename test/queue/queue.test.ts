@@ -7,7 +7,7 @@ import { Seal } from "../../src/queue/seal.ts";
 import { cupel, type Running, startCupel, tempProject } from "../support/index.ts";
 
 const BANK = "test/queue/fixtures/bank";
-const BUDGET = ["--calls", "40000"];
+const BUDGET = ["--calls", "250000"];
 const KEY = "the key of this test's team";
 const patiently = { timeout: 30_000, interval: 5 };
 
@@ -57,7 +57,7 @@ describe.runIf(hasRedis)("on a queue", () => {
       const jobs = active ? await redis.lrange(active, 0, -1) : [];
       return Math.max(0, ...jobs.map((id) => Number(id.slice(1))));
     };
-    await expect.poll(batchesTaken, patiently).toBeGreaterThan(15);
+    await expect.poll(batchesTaken, patiently).toBeGreaterThan(10);
   }
 
   async function expectLocalReport(campaign: Running) {
@@ -138,11 +138,10 @@ describe.runIf(hasRedis)("on a queue", () => {
   });
 
   test("jobs that were altered in Redis are not run, and are sent again", async () => {
-    const worker = await startWorker(KEY);
     const campaign = startCampaign(BUDGET, KEY);
-    await midCampaign();
-    worker.child.kill("SIGTERM");
-    await worker.exited;
+    await campaign.said(/No worker is on the queue/);
+    // A worker that answers but takes nothing, so that the jobs lie still.
+    await redis.publish("cupel:0:workers", new Seal(KEY).close("workers", { id: "idle", threads: 1 }));
     await expect.poll(() => redis.keys("cupel:*:wait"), patiently).toHaveLength(1);
     for (const job of await redis.keys("cupel:*:b[0-9]*")) {
       await redis.hset(job, "data", JSON.stringify(new Seal("another key").close("batch", { iterations: 1e9 })));
