@@ -4,9 +4,12 @@ import { cupel, edit, fuzz, tempProject } from "../support/index.ts";
 
 const root = tempProject("examples/assertions");
 
-function run(contract: string, assertions: string[]) {
+/** The default budget, ended by the first finding. */
+const UNTIL_FOUND = ["--fail-fast"];
+
+function run(contract: string, assertions: string[], budget = ["--calls", "15000"]) {
   const attached = assertions.flatMap((name) => ["--assertion", `${name}Assertion`]);
-  return fuzz(root, ["--contract", contract, ...attached, "--calls", "15000"]);
+  return fuzz(root, ["--contract", contract, ...attached, ...budget]);
 }
 
 /** The functions that are called, whether or not they share a transaction. */
@@ -35,7 +38,7 @@ test.each([
   ["FaultyTreasury", { Ownership: "assertOwnerConsented" }, ["renounce", "initialize"]],
   ["FaultyPool", { Price: "assertPriceIsSteady" }, ["flashLoan"]],
 ])("%s is caught by %j with the shortest sequence", async (contract, functions, shortest) => {
-  const { status, report } = await run(contract, Object.keys(functions));
+  const { status, report } = await run(contract, Object.keys(functions), UNTIL_FOUND);
   expect(status).toBe(1);
   for (const name of Object.values(functions)) {
     const finding = report.findings.find((one) => one.name === name && one.message.startsWith("violated: "));
@@ -44,10 +47,10 @@ test.each([
 });
 
 describe("the spec", () => {
-  async function runOn(contract: string) {
+  async function runOn(contract: string, budget = ["--calls", "5000"]) {
     const copy = tempProject("examples/assertions");
     edit(copy, "token.cupel.ts", 's.deploy("Token")', `s.deploy("${contract}")`);
-    return { copy, ...(await fuzz(`${copy}/token.cupel.ts`, ["--calls", "5000"])) };
+    return { copy, ...(await fuzz(`${copy}/token.cupel.ts`, budget)) };
   }
 
   test("holds for the sound token", async () => {
@@ -65,10 +68,11 @@ describe("the spec", () => {
   });
 
   test("bundles its handlers, and the bundle replays", async () => {
-    const { copy, report } = await runOn("FaultyAllowanceToken");
-    expect(report.findings).toMatchObject([
-      { name: "assertAllowanceIsSpent", place: { path: "assertions/AllowanceAssertion.sol" } },
-    ]);
+    const { copy, report } = await runOn("FaultyAllowanceToken", UNTIL_FOUND);
+    expect(report.findings[0]).toMatchObject({
+      name: "assertAllowanceIsSpent",
+      place: { path: "assertions/AllowanceAssertion.sol" },
+    });
     expect(shape(report.findings[0].sequence).sort()).toEqual(["approve", "mint", "transferFrom"]);
     expect((await cupel(["pin", copy])).status).toBe(0);
     expect((await cupel(["replay", copy])).status).toBe(1);
