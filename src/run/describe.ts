@@ -3,10 +3,20 @@
 import type { FindingRecord } from "../findings/record.ts";
 import type { ExplainedFailure } from "../findings/replay.ts";
 import type { Finding, Run, SequenceEntry } from "../report/model.ts";
-import type { Explanation, StoredCall } from "../targets/subject.ts";
+import { type Explanation, type Json, REDACTED, type StoredCall } from "../targets/subject.ts";
 
 export function sequenceEntries(sequence: readonly StoredCall[], explanation?: Explanation): SequenceEntry[] {
-  return sequence.map((call, index) => ({ text: explanation?.steps[index]?.text ?? call.action, ...call }));
+  return sequence.map((call, index) => ({ text: explanation?.steps[index]?.text ?? call.action, ...redacted(call) }));
+}
+
+function redacted({ secrets, ...call }: StoredCall): StoredCall {
+  const hide = (inputs: Json): Json => ({ ...(inputs as object), ...Object.fromEntries(hidden) });
+  const hidden = secrets?.map((name) => [name, REDACTED]) ?? [];
+  return {
+    ...call,
+    ...(secrets && { args: call.args.map(hide) }),
+    ...(call.calls && { calls: call.calls.map(redacted) }),
+  };
 }
 
 /** `replayed` is missing when the run broke off before the finding could be explained. */

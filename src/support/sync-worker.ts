@@ -24,7 +24,7 @@ type Functions<Api> = { [Name in keyof Api]: (...args: never[]) => unknown };
 /** `Api` is the module's type. The thread starts at the first call, and does not keep the process alive. */
 export class SyncWorker<Api extends Functions<Api>> {
   private readonly file: string;
-  private readonly timeoutMs: number;
+  timeoutMs: number;
   private running?: { worker: Worker; port: MessagePort; ready: Int32Array };
 
   /** `file` is an ES module whose exports are the functions to call. */

@@ -21,7 +21,11 @@ export interface StoredCall {
   blocks?: string;
   /** Calls that run inside this one: the members of a bundle, or a sender's call back. */
   calls?: StoredCall[];
+  /** Inputs of a spec's step that reports show as `REDACTED`. */
+  secrets?: string[];
 }
+
+export const REDACTED = "[REDACTED]";
 
 /** One EVM call, with all that an exported test needs to make it again. */
 export interface RawCall {

@@ -15,6 +15,22 @@ export interface Bundle {
 export const EXPORTS = "cupelSpecExports";
 const MAX_BUNDLE_MEGABYTES = 32;
 
+/** A package that is imported with `import()` and is not installed fails when it is reached, as it would in Node. */
+const OPTIONAL_PACKAGES: import("esbuild").Plugin = {
+  name: "optional-packages",
+  setup(build) {
+    build.onResolve({ filter: /^[^./]/ }, async ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import") return undefined;
+      const { errors } = await build.resolve(path, { kind: "import-statement", resolveDir });
+      return errors.length > 0 ? { path: `node_modules/${path}`, namespace: "missing", pluginData: path } : undefined;
+    });
+    build.onLoad({ filter: /^/, namespace: "missing" }, ({ pluginData }) => {
+      const message = JSON.stringify(`the package ${pluginData} is not installed`);
+      return { contents: `throw Object.assign(new Error(${message}), { code: "ERR_MODULE_NOT_FOUND" });` };
+    });
+  },
+};
+
 /** `path` is relative to `root`. */
 export async function bundleSpec(root: string, path: string): Promise<Bundle> {
   const { build } = await import("esbuild");
@@ -37,6 +53,7 @@ export async function bundleSpec(root: string, path: string): Promise<Bundle> {
     sourcemap: "external",
     define: UNREPEATABLE,
     logLevel: "silent",
+    plugins: [OPTIONAL_PACKAGES],
   }).catch((error: { errors?: import("esbuild").Message[] }) => {
     if (!error.errors) throw error;
     const lines = error.errors.slice(0, 10).map(({ location, text }) => {

@@ -2,9 +2,12 @@
 
 import { enableForks } from "../../chain/forks.ts";
 import { Chain } from "../../chain/index.ts";
+import { SpecAdapters } from "./adapters/index.ts";
 import type { SpecOptions } from "./api/spec.ts";
 import { SpecAssertions } from "./assertions/index.ts";
+import { ControlBuilder } from "./controls/control.ts";
 import { Definition } from "./core/definition.ts";
+import type { DerivedBuilder } from "./core/derived.ts";
 import { SpecError } from "./core/errors.ts";
 import type { HandlerBuilder } from "./core/handler.ts";
 import { HandlerStep } from "./core/handler-step.ts";
@@ -17,6 +20,8 @@ import { ChainSystem } from "./onchain/system.ts";
 import { readOptions } from "./options.ts";
 import type { SpecPlan } from "./plan.ts";
 import type { SpecScript } from "./script.ts";
+import { SpecSecrets } from "./secrets/index.ts";
+import { TamperingBuilder } from "./tampering/tampering.ts";
 
 /** A spec that has been set up. */
 export interface Instance extends Stage {
@@ -24,8 +29,10 @@ export interface Instance extends Stage {
   readonly options: SpecOptions;
   readonly system: ChainSystem;
   readonly assertions: SpecAssertions;
+  readonly secrets: SpecSecrets;
+  readonly adapters: SpecAdapters;
   /** In the order of the spec. */
-  readonly steps: ReadonlyMap<HandlerBuilder, readonly Step[]>;
+  readonly steps: ReadonlyMap<HandlerBuilder | DerivedBuilder, readonly Step[]>;
 }
 
 export async function instantiate(
@@ -41,17 +48,43 @@ export async function instantiate(
     onNewChain?.(chain);
     const system = new ChainSystem(chain, definition.names);
     const world = new World(definition.model, system);
-    const stage = { definition, system, world, judge: new Judge(system, definition.names) };
+    const judge = new Judge(system, definition.names);
+    const secrets = new SpecSecrets({ definition, system, world, judge });
+    const stage = { definition, system, world, judge, secrets };
+    definition.onSecret = () => secrets.enable();
+    script.redact = judge.redact = (text) => secrets.redact(text);
+    const adapters = new SpecAdapters(stage, script);
     const onTheChain = onChain(system, definition);
     const settleForks = enableForks(chain, fork);
     const assertions = new SpecAssertions(stage);
-    await spec.define({ ...definition.rules(), ...onTheChain, ...assertions.api() });
+    const deriving =
+      (Builder: new (definition: Definition, label: string, handler: unknown) => DerivedBuilder) =>
+      (label: string, handler: unknown): never => {
+        definition.requireOpen("s.control() or s.tamper()");
+        return definition.derived[definition.derived.push(new Builder(definition, label, handler)) - 1] as never;
+      };
+    try {
+      await spec.define({
+        ...definition.rules(),
+        ...onTheChain,
+        ...assertions.api(),
+        ...secrets.api(),
+        ...adapters.api(),
+        control: deriving(ControlBuilder),
+        tamper: deriving(TamperingBuilder),
+      });
+    } catch (error) {
+      // Set-up could not do without a missing adapter's answer. Its targets are skipped, so they need no steps.
+      if (!adapters.missedInSetUp) throw error;
+      definition.handlers.length = definition.derived.length = 0;
+    }
     assertions.attachChoices(choices);
+    secrets.endSetUp();
     settleForks();
 
     definition.close();
     const keys = new Set<string>();
-    const steps = new Map<HandlerBuilder, Step[]>();
+    const steps = new Map<HandlerBuilder | DerivedBuilder, Step[]>();
     for (const handler of definition.handlers) {
       const own = scriptsOf(handler, definition).map((script) => {
         if (keys.has(script.name)) throw new SpecError(`${script.name} is the name of a gate's twin.`, script.site);
@@ -59,8 +92,12 @@ export async function instantiate(
       });
       steps.set(handler, own);
     }
+    for (const derived of definition.derived) {
+      if (keys.has(derived.name)) throw new SpecError(`Two steps are named ${derived.name}.`, derived.site);
+      steps.set(derived, [derived.step(stage, keys.add(derived.name).size)]);
+    }
     world.seal();
-    return { ...stage, script, options, assertions, steps };
+    return { ...stage, script, options, assertions, adapters, steps };
   } catch (error) {
     throw script.blame(error, definition.names);
   }

@@ -25,6 +25,15 @@ const specOptions = v.strictObject({
   ),
 });
 
+const SECONDS = "a number of seconds above 0";
+const adapterOptions = v.strictObject({
+  timeout: v.optional(v.pipe(v.number(SECONDS), v.finite(SECONDS), v.gtValue(0, SECONDS))),
+  stateless: v.optional(v.boolean("true or false")),
+  trusted: v.optional(v.boolean("true or false")),
+  copy: v.optional(v.function("a function")),
+  refusals: v.optional(v.array(v.string("an exception's name or code"), "a list of names")),
+});
+
 function parse<Output>(schema: v.GenericSchema<unknown, Output>, options: unknown, place: string): Output {
   const result = v.safeParse(schema, options);
   if (result.success) return result.output;
@@ -39,6 +48,10 @@ function parse<Output>(schema: v.GenericSchema<unknown, Output>, options: unknow
 
 export function readOptions(options: unknown, path: string): SpecOptions {
   return parse(specOptions, options, path);
+}
+
+export function readAdapterOptions(options: object, place: string): void {
+  parse(adapterOptions, options, place);
 }
 
 export function readBudget(options: object, place: string): Budget {

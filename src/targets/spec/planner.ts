@@ -4,12 +4,14 @@ import { assertionName, chooseAssertion } from "../../assertions/choice.ts";
 import { type ForkFlags, planFork } from "../../fork/index.ts";
 import { type Build, buildProject, type Project } from "../../project/index.ts";
 import { bundleSpec, ownSources } from "./bundle.ts";
+import type { StepOutline } from "./core/step.ts";
 import { writeDeclarations } from "./declarations-file.ts";
 import { instantiate } from "./instance.ts";
 import { readBudget, readOptions } from "./options.ts";
 import type { SpecPlan } from "./plan.ts";
 import { rehearse } from "./rehearsal.ts";
 import { SpecScript } from "./script.ts";
+import { redactAll } from "./secrets/index.ts";
 import { stepsOf, targetsOf } from "./targets.ts";
 
 export interface PlanOptions {
@@ -56,7 +58,9 @@ export async function planSpec(
   const assertions = wanted.map((text) => chooseAssertion(build, text, assertionGas));
   const shared = { kind: "spec", path, bundle, build, assertions, fork: planFork(project, fork) } as const;
   const instance = await instantiate(script, shared);
-  const plans = targetsOf(instance).map(({ site, handlers: _, ...target }): SpecPlan => {
+  const hide = <Data>(data: Data): Data => redactAll(data, instance.judge.redact);
+  const redactOutline = ({ name, checks, ...shown }: StepOutline): StepOutline => ({ name, checks, ...hide(shown) });
+  const plans = targetsOf(instance).map(({ site, handlers: _, adapters: __, ...target }): SpecPlan => {
     const place = site && script.placeOf(site);
     const own = readBudget(target, place ? `${place.path}:${place.line}` : path);
     // A target's own count replaces both of the spec's.
@@ -74,7 +78,7 @@ export async function planSpec(
       outline: {
         spec: name,
         description,
-        steps: stepsOf(instance, target.name).map((step) => step.outline()),
+        steps: stepsOf(instance, target.name).map((step) => redactOutline(step.outline())),
         invariants: instance.definition.invariants.map(({ property }) => property.id),
       },
     };

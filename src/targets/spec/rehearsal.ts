@@ -22,6 +22,7 @@ export function rehearse(plans: readonly SpecPlan[], first: Instance, second: In
     first.world.reset();
     second.world.reset();
     const subject = new SpecSubject(plan, first);
+    if (subject.skipped !== undefined) continue;
     const expected = perform(subject, first);
     for (const again of [perform(subject, first), perform(new SpecSubject(plan, second), second)]) {
       const step = expected.find(({ result }, index) => result !== again[index]?.result);

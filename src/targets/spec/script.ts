@@ -4,6 +4,7 @@ import { createRequire, isBuiltin, SourceMap } from "node:module";
 import { compileFunction } from "node:vm";
 import type { SourcePlace } from "../../chain/trace.ts";
 import { InputError } from "../../support/errors.ts";
+import { declaredAdapters } from "./adapters/api.ts";
 import * as api from "./api/index.ts";
 import type { Spec } from "./api/spec.ts";
 import { type Bundle, EXPORTS } from "./bundle.ts";
@@ -16,7 +17,9 @@ const FRAME = /cupel-spec\.js:(\d+):(\d+)/g;
 
 export class SpecScript {
   readonly path: string;
-  private readonly bundle: Bundle;
+  readonly bundle: Bundle;
+  /** Hides secrets in the messages of errors. */
+  redact: (text: string) => string = (text) => text;
   private map: { lookup: SourceMap; texts: Map<string, string | null> } | undefined;
 
   constructor(path: string, bundle: Bundle) {
@@ -33,6 +36,7 @@ export class SpecScript {
       throw new SpecError(`${name} must be imported by its name, so that it can be bundled.`);
     };
     const outside = outsideWorld((site) => this.placesOf(site)[0] !== undefined);
+    declaredAdapters.clear();
     let exported: Partial<Spec> | undefined;
     try {
       const body = `${this.bundle.code}\nreturn typeof ${EXPORTS} === "object" ? ${EXPORTS}.default : undefined;`;
@@ -64,7 +68,8 @@ export class SpecScript {
     return this.errorAt(thrown, `${thrown.name}: ${thrown.message}${hint}`);
   }
 
-  private errorAt(site: Site | undefined, message: string): InputError {
+  private errorAt(site: Site | undefined, text: string): InputError {
+    const message = this.redact(text);
     const place = site && this.placeOf(site);
     return new PlacedError(
       place ? `${place.path}:${place.line}: ${message}\n  ${place.text}` : `${this.path}: ${message}`,

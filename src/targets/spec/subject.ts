@@ -8,15 +8,16 @@ import { InputError } from "../../support/errors.ts";
 import type { ExplainedStep, Explanation, ExportRecipe, StoredCall, Subject, Summary } from "../subject.ts";
 import { ownSources } from "./bundle.ts";
 import type { Property } from "./core/definition.ts";
-import { doesNotRepeat } from "./core/errors.ts";
+import { doesNotRepeat, Refusal } from "./core/errors.ts";
 import { Invariants } from "./core/invariants.ts";
 import type { Breach } from "./core/judge.ts";
 import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 import { exportRecipe, type Replayed } from "./onchain/export.ts";
 import type { SpecPlan } from "./plan.ts";
+import { redactAll, withSecretsNamed } from "./secrets/index.ts";
 import { drainCounters, summarize } from "./summary.ts";
-import { propertiesOf, stepsOf } from "./targets.ts";
+import { propertiesOf, stepsOf, whySkipped } from "./targets.ts";
 
 const DEFAULT_SEQUENCE_LENGTH = 100;
 /** The spec's own work in a step, in gas. */
@@ -29,6 +30,7 @@ export class SpecSubject implements Subject {
   readonly objectives: readonly string[] = [];
   readonly build: Build;
   readonly chain: Chain;
+  readonly skipped: string | undefined;
   private readonly plan: SpecPlan;
   private readonly instance: Instance;
   private readonly steps: readonly Step[];
@@ -49,21 +51,27 @@ export class SpecSubject implements Subject {
     this.actions = this.steps.map((step) => step.action);
     this.everyAction = this.steps.map((_, index) => index);
     this.invariants = new Invariants(instance);
-    this.guarded(() => this.invariants.checkStart(true));
+    this.skipped = whySkipped(instance, plan.name);
+    this.beginStep(false);
+    if (this.skipped === undefined) this.guarded(() => this.invariants.checkStart(true));
     this.drainCounters();
     this.forgetAll();
   }
 
   run({ action, words }: Call, probe: boolean): StepResult {
-    const { world, judge } = this.instance;
+    const { world, judge, secrets, adapters } = this.instance;
     this.beginStep(probe);
     const before = world.mark();
     let verdict: Verdict;
     try {
       verdict = this.steps[action].run(words, before);
-      if (verdict !== Verdict.Skip && !judge.diverged) this.invariants.checkAfterStep(verdict === Verdict.Success);
+      if (verdict !== Verdict.Skip) secrets.checkStep();
+      // Unlike a revert, an adapter's refusal may leave a change behind.
+      const changed = verdict === Verdict.Success || adapters.operations === 1;
+      if (verdict !== Verdict.Skip && !judge.diverged) this.invariants.checkAfterStep(changed);
     } catch (error) {
-      throw this.blame(error);
+      if (!judge.abandoned || !(error instanceof Refusal)) throw this.blame(error);
+      verdict = Verdict.Revert;
     }
     // A step that broke a property is undone, or the model and the system would disagree from here on.
     if (judge.failed && verdict === Verdict.Success) verdict = Verdict.Revert;
@@ -77,8 +85,9 @@ export class SpecSubject implements Subject {
     this.beginStep(false);
     if (moment === "start" && this.atSetUp) {
       this.guarded(() => {
+        this.instance.secrets.checkSetUp();
         const changed = this.invariants.checkStart(false);
-        if (changed)
+        if (changed && !this.instance.judge.abandoned)
           throw doesNotRepeat(`${changed.property.id} gave two answers in the state after set-up`, changed.site);
       });
     }
@@ -103,7 +112,9 @@ export class SpecSubject implements Subject {
     const numbers = literals.flatMap((text) =>
       /^(0x[\da-f_]+|[\d_]+)$/i.test(text) ? [BigInt.asUintN(256, BigInt(text.replaceAll("_", "")))] : [],
     );
-    return { words: [...new Set([...numbers, ...words])], addresses, bytes };
+    // Or the search itself would send a secret of set-up out as an ordinary input.
+    const isPublic = (word: bigint): boolean => !this.instance.secrets.isSetUpSecret(word);
+    return { words: [...new Set([...numbers.filter(isPublic), ...words])], addresses, bytes };
   }
 
   harvest(): Values {
@@ -158,11 +169,14 @@ export class SpecSubject implements Subject {
   }
 
   storeCalls(calls: readonly Call[]): StoredCall[] {
-    return this.replay(calls, (call) => {
-      const stored = this.steps[call.action].store(call.words);
-      this.run(call, false);
-      return stored;
-    });
+    const [stored, redact] = this.instance.secrets.during(() =>
+      this.replay(calls, (call) => {
+        const entry = this.steps[call.action].store(call.words);
+        this.run(call, false);
+        return entry;
+      }),
+    );
+    return stored.map((entry) => withSecretsNamed(entry, redact));
   }
 
   restoreCalls(stored: readonly StoredCall[]): Call[] {
@@ -176,23 +190,25 @@ export class SpecSubject implements Subject {
   }
 
   explain(calls: readonly Call[]): Explanation {
-    const { start, steps } = this.trace(calls);
+    const [{ start, steps }, redact] = this.instance.secrets.during(() => this.trace(calls));
+    const hidden = <Data>(data: Data): Data => redactAll(data, redact);
     const placed = (breaches: readonly Breach[], step: number): Explanation["failures"] =>
       breaches.map(({ key, name, message, site, place, trace }) => ({
         key,
         name,
-        message,
+        message: redact(message),
         step,
-        place: place ?? this.instance.script.placeOf(site),
-        trace,
+        place: hidden(place ?? this.instance.script.placeOf(site)),
+        trace: hidden(trace),
       }));
     return {
-      steps: steps.map(({ explained }) => explained),
+      steps: steps.map(({ explained }) => hidden(explained)),
       failures: [...placed(start, -1), ...steps.flatMap(({ breaches }, index) => placed(breaches, index))],
     };
   }
 
   exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined {
+    if (this.instance.adapters.haveState) return undefined;
     const { start, steps } = this.trace(calls);
     return exportRecipe(this.instance.system, forkedBlock(this.plan.fork), start, steps, failure);
   }
@@ -201,7 +217,7 @@ export class SpecSubject implements Subject {
     const { system, judge, definition } = this.instance;
     const [start] = this.replay([undefined], () => [...this.check("start").failures] as Breach[]);
     const steps = this.replay(calls, (call) => {
-      const described = this.steps[call.action].describe(call.words);
+      const described = this.describe(call);
       let kept = false;
       const performance = system.trace(() => {
         kept = this.run(call, false).verdict === Verdict.Success;
@@ -219,6 +235,16 @@ export class SpecSubject implements Subject {
     return { start, steps };
   }
 
+  private describe({ action, words }: Call): ReturnType<Step["describe"]> {
+    const { world } = this.instance;
+    this.beginStep(false);
+    const before = world.mark();
+    const described = this.steps[action].describe(words);
+    world.rewind(before);
+    world.release(before);
+    return described;
+  }
+
   /** From set-up, with no failure muted. It leaves no count behind. */
   private replay<Item, Result>(items: readonly Item[], visit: (item: Item) => Result): Result[] {
     const { muted } = this.instance.judge;
@@ -233,7 +259,9 @@ export class SpecSubject implements Subject {
   }
 
   private beginStep(probe: boolean): void {
-    const { system, judge } = this.instance;
+    const { system, judge, secrets, adapters } = this.instance;
+    secrets.beginStep();
+    adapters.operations = 0;
     system.feedback.clear();
     system.beginStep(probe);
     judge.beginStep();

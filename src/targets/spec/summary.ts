@@ -4,7 +4,7 @@ import type { HandlerSummary, Summary } from "../subject.ts";
 import type { Property } from "./core/definition.ts";
 import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
-import { stepsOf, targetsOf } from "./targets.ts";
+import { stepsOf, targetsOf, whySkipped } from "./targets.ts";
 
 const CHECKS = "\tchecks\t";
 const WARNING = "\twarning\t";
@@ -22,6 +22,7 @@ export function drainCounters(
     property.checks = 0;
   }
   for (const [text, count] of Object.entries(instance.system.drainWarnings())) counters[WARNING + text] = count;
+  for (const text of instance.secrets.drainWarnings()) counters[WARNING + text] = 1;
   return counters;
 }
 
@@ -76,6 +77,7 @@ function shortfalls({ name, calls, skips, successes, guards = [] }: HandlerSumma
 }
 
 function unusedHandlers(instance: Instance): string[] {
+  if (targetsOf(instance).some(({ name }) => whySkipped(instance, name))) return [];
   const used = new Set(targetsOf(instance).flatMap(({ name }) => stepsOf(instance, name)));
   const unused = [...instance.steps].filter(([, steps]) => !steps.some((step) => used.has(step)));
   return unused.map(([handler]) => `No target has the handler ${handler.name}.`);

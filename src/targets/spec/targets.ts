@@ -2,7 +2,6 @@
 
 import type { Property, TargetDefinition } from "./core/definition.ts";
 import { SpecError } from "./core/errors.ts";
-import type { HandlerBuilder } from "./core/handler.ts";
 import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 
@@ -10,16 +9,25 @@ export function targetsOf({ definition, options }: Instance): TargetDefinition[]
   return definition.targets.length > 0 ? definition.targets : [{ name: options.name }];
 }
 
+export function whySkipped(instance: Instance, name: string): string | undefined {
+  try {
+    return instance.adapters.whySkipped(targetsOf(instance).find((target) => target.name === name) ?? { name });
+  } catch (error) {
+    throw instance.script.blame(error);
+  }
+}
+
 export function stepsOf(instance: Instance, name: string): Step[] {
   const target = targetsOf(instance).find((candidate) => candidate.name === name);
   const refuse = (message: string): unknown => instance.script.blame(new SpecError(message, target?.site));
   if (!target) throw refuse(`The spec does not repeat: this time it has no target ${name}.`);
-  const { handlers = instance.definition.handlers } = target;
+  if (whySkipped(instance, name) !== undefined) return [];
+  const { handlers = [...instance.steps.keys()] } = target;
   if (!Array.isArray(handlers) || !handlers.every((handler) => instance.steps.has(handler))) {
-    throw refuse(`The handlers of ${name} must be a list of what s.handler() returned.`);
+    throw refuse(`The handlers of ${name} must be a list of what s.handler(), s.control() or s.tamper() returned.`);
   }
   if (handlers.length === 0) throw refuse(`${name} has no handler, so it would test nothing.`);
-  const steps = [...new Set<HandlerBuilder>(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
+  const steps = [...new Set(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
   return [...steps, ...instance.assertions.bundleOf(steps)];
 }
 

@@ -28,7 +28,7 @@ type Member<From> = From extends (inputs: never) => infer Made
   : From extends Pool<infer Value>
     ? Value
     : never;
-type Drawn<Sources> = { readonly [Name in keyof Sources]: Member<Sources[Name]> };
+export type Drawn<Sources> = { readonly [Name in keyof Sources]: Member<Sources[Name]> };
 
 /** The ids under which a handler's guards are reported. Those left out fall back on `rightError`. */
 export interface GuardIds {
@@ -99,6 +99,8 @@ export interface Handler<Inputs = unknown, Result = unknown> {
     error: Name,
     ...options: GateOptions<Name, Inputs>
   ): Handler<Called<Inputs>, Result>;
+  /** These inputs are secrets: they must not show in public, and reports redact them. */
+  secret(...names: (keyof Inputs & string)[]): this;
   skipIf(condition: (inputs: Called<Inputs>) => boolean): this;
   /** Its share of the steps, relative to the default of 1. */
   weight(weight: number): this;
@@ -106,6 +108,8 @@ export interface Handler<Inputs = unknown, Result = unknown> {
   call<Returned>(run: (inputs: Called<Inputs>) => Returned): Handler<Inputs, Awaited<Returned>>;
   /** `fails` sees the state before the call. It returns `false`, or else the error's arguments (`true` for none). */
   guard<Name extends ErrorName>(error: Name, fails: (inputs: Called<Inputs>) => false | Expected<Name>): this;
+  /** A last guard that always fails, for a handler whose every call must be refused. */
+  refusedWith<Name extends ErrorName>(error: Name, args?: (inputs: Called<Inputs>) => Expected<Name>): this;
   ids(ids: GuardIds): this;
   /** Lets the call revert although no guard fails. A failed `assert` is still a finding. */
   mayRevert(): this;

@@ -2,10 +2,15 @@
 
 import type { Address, Hex } from "./contracts.ts";
 
+export type { Adapter, AdapterOptions, Adapters, Connected } from "../adapters/api.ts";
+export { adapter, refuse } from "../adapters/api.ts";
 export type * from "../assertions/api.ts";
+export type * from "../controls/api.ts";
 export { ANY, equal } from "../core/compare.ts";
 export { arbitrary, range } from "../core/pools.ts";
 export { encode, encodeCall, keccak256 } from "../onchain/encoding.ts";
+export type * from "../secrets/api.ts";
+export type * from "../tampering/api.ts";
 export type * from "./contracts.ts";
 export type * from "./handler.ts";
 export * from "./spec.ts";

@@ -1,6 +1,10 @@
 /** The entry point of a `*.cupel.ts` file. */
 
+import type { Adapters } from "../adapters/api.ts";
 import type { Assertions } from "../assertions/api.ts";
+import type { Controls } from "../controls/api.ts";
+import type { Secrets } from "../secrets/api.ts";
+import type { Tamperings } from "../tampering/api.ts";
 import type { Address, ConstructorArguments, Contract, ContractName, Hex, Variable } from "./contracts.ts";
 import type { Handler, Label } from "./handler.ts";
 
@@ -24,8 +28,10 @@ export interface SpecOptions extends Budget {
 }
 
 export interface TargetOptions extends Budget {
-  /** Default: all of them. */
-  handlers?: readonly Pick<Handler, "weight">[];
+  /** Handlers, controls and tamperings. Default: all of them. */
+  handlers?: readonly { weight(weight: number): unknown }[];
+  /** What `s.connect` returned. The target is skipped if one of these is missing. Default: all of them. */
+  adapters?: readonly object[];
 }
 
 /** The part of a spec that needs no chain. */
@@ -68,7 +74,7 @@ export interface OnChain {
   read<Value>(variable: Variable<Value>): Value;
 }
 
-export interface SpecBuilder extends Rules, OnChain, Assertions {}
+export interface SpecBuilder extends Rules, OnChain, Assertions, Controls, Tamperings, Secrets, Adapters {}
 
 export interface Spec {
   readonly options: SpecOptions;

@@ -5,6 +5,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 import type { Address, Hex } from "../api/contracts.ts";
 import type { Handler } from "../api/handler.ts";
 import type { Rules, TargetOptions } from "../api/spec.ts";
+import type { DerivedBuilder } from "./derived.ts";
 import { here, type Site, SpecError } from "./errors.ts";
 import { HandlerBuilder } from "./handler.ts";
 import { Model } from "./model.ts";
@@ -36,12 +37,15 @@ export class Definition {
   readonly names = new Names();
   readonly actors: Address[] = [];
   readonly handlers: HandlerBuilder[] = [];
+  /** Controls and tamperings. */
+  readonly derived: DerivedBuilder[] = [];
   readonly invariants: Rule<() => unknown>[] = [];
   readonly targets: TargetDefinition[] = [];
   readonly properties = new Map<string, Property>();
-  /** Called for each actor, and for each label. */
+  /** Called for each actor, for each label, and for each handler with a secret input. */
   onActor: (address: Address) => void = () => {};
   onLabel: (value: Hex, name: string) => void = () => {};
+  onSecret: () => void = () => {};
   private open = true;
 
   /** Finds or makes the property of a label. */
@@ -128,7 +132,7 @@ export function requireFunction<Run>(run: Run, what: string): Run {
   return run;
 }
 
-function splitLabel(label: string, example: string): [name: string, description: string | undefined] {
+export function splitLabel(label: string, example: string): [name: string, description: string | undefined] {
   const [, name, description] = /^([^:\p{Cc}]+)(?::(.*))?$/su.exec(typeof label === "string" ? label.trim() : "") ?? [];
   if (!name) throw new SpecError(`Expected a name, perhaps with a description, as in "${example}".`);
   return [name.trim(), description?.trim() || undefined];

@@ -17,6 +17,8 @@ export class SpecError extends Error {
   }
 }
 
+export const FAILED_ASSERT = "Panic(0x01)";
+
 /** The system under test said no. Most steps end in one, so it is no `Error`, which would capture a stack. */
 export class Refusal {
   /** In the form of `ErrorName`. */

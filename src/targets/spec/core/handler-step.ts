@@ -2,13 +2,13 @@
 
 import { type Action, Verdict } from "../../../search/target.ts";
 import { InputError } from "../../../support/errors.ts";
-import type { HandlerSummary, Json, StoredCall } from "../../subject.ts";
+import { type HandlerSummary, type Json, REDACTED, type StoredCall } from "../../subject.ts";
 import type { Address, Location } from "../api/contracts.ts";
 import { matches } from "./compare.ts";
 import type { Property } from "./definition.ts";
 import { Draws, sourceOf } from "./draws.ts";
-import { Refusal, SpecError } from "./errors.ts";
-import type { GuardRow, HandlerBuilder, Inputs } from "./handler.ts";
+import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
+import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
 import { CallOutcome } from "./outcome.ts";
 import type { Stage, Step, StepOutline } from "./step.ts";
 import { SKIPPED, SUCCEEDED, Tally } from "./tally.ts";
@@ -17,12 +17,16 @@ import { SKIPPED, SUCCEEDED, Tally } from "./tally.ts";
 export interface Script
   extends Pick<
     HandlerBuilder["rows"],
-    "inputs" | "skips" | "weight" | "guards" | "mayRevert" | "updates" | "checks" | "changes"
+    "inputs" | "skips" | "secrets" | "weight" | "guards" | "mayRevert" | "mustFail" | "updates" | "checks" | "changes"
   > {
   name: string;
   purpose: string | undefined;
   site: HandlerBuilder["site"];
   call(inputs: Inputs): unknown;
+  /** The call as the coverage document shows it, where that is not its source. */
+  source?: string;
+  /** Comes after the skips, and may replace inputs. False skips the step. */
+  prepare?(inputs: Inputs): boolean;
   rightError: Property;
   mustRevert: Property;
   mustSucceed: Property;
@@ -39,16 +43,15 @@ interface Prediction {
 
 const NONE: readonly never[] = [];
 const OWN_FEATURES = 3 << 22;
-const FAILED_ASSERT = "Panic(0x01)";
 
 export class HandlerStep implements Step {
   readonly action: Action;
   readonly properties: readonly Property[];
   readonly canSucceed: boolean;
-  private readonly script: Script;
-  private readonly stage: Stage;
+  protected readonly script: Script;
+  protected readonly stage: Stage;
+  protected tally: Tally;
   private readonly draws: Draws;
-  private readonly tally: Tally;
   private readonly arities: (number | undefined)[];
   private readonly needs: { events: boolean; changes: boolean };
   private readonly firstFeature: number;
@@ -63,7 +66,7 @@ export class HandlerStep implements Step {
       key: script.name,
       params: this.draws.params,
       weight: script.weight,
-      revertsByDesign: !!script.noChange,
+      revertsByDesign: !!script.mustFail,
     };
     this.tally = new Tally(
       script.name,
@@ -75,7 +78,7 @@ export class HandlerStep implements Step {
       events: script.checks.length + script.updates.length > 0,
       changes: script.changes.length > 0 || script.noChange !== undefined,
     };
-    this.canSucceed = !script.noChange;
+    this.canSucceed = !script.mustFail;
     this.firstFeature = OWN_FEATURES + (number << 8);
     this.properties = [...new Set(this.duties().map(([property]) => property))];
   }
@@ -84,7 +87,7 @@ export class HandlerStep implements Step {
     const { script, tally } = this;
     const { system } = this.stage;
     const inputs = {} as Inputs;
-    if (!this.draws.draw(words, inputs) || script.skips.some((skip) => skip(inputs))) {
+    if (!this.ready(words, inputs)) {
       tally.count(inputs.caller, SKIPPED);
       return Verdict.Skip;
     }
@@ -98,8 +101,9 @@ export class HandlerStep implements Step {
       if (!(thrown instanceof Refusal)) throw thrown;
       refusal = thrown;
     }
-    if (result instanceof Promise) throw new SpecError(`The call of ${script.name} must not be async.`, script.site);
-    tally.count(inputs.caller, refusal ? refusal.error : SUCCEEDED);
+    if (result instanceof Promise)
+      throw new SpecError(`The call of ${script.name} must not be async. Use an adapter.`, script.site);
+    tally.count(inputs.caller, refusal ? this.stage.judge.redact(refusal.error) : SUCCEEDED);
     this.judgeOutcome(prediction, refusal);
     if (script.noChange) this.judgeChanges(script.noChange, script.site, NONE);
     if (prediction && !refusal) {
@@ -122,7 +126,7 @@ export class HandlerStep implements Step {
   join(words: Uint32Array, caller: Address | undefined): { caller: Address; send(): string | undefined } | undefined {
     const { script, stage } = this;
     const inputs = {} as Inputs;
-    if (!this.draws.draw(words, inputs, caller) || script.skips.some((skip) => skip(inputs))) return undefined;
+    if (!this.ready(words, inputs, caller)) return undefined;
     if (script.guards.some((guard) => guard.fails(inputs))) return undefined;
     const send = (): string | undefined => {
       const before = stage.world.mark();
@@ -143,6 +147,8 @@ export class HandlerStep implements Step {
   store(words: Uint32Array): StoredCall {
     const { caller, ...args } = this.draws.store(words);
     const stored: StoredCall = { action: this.script.name, args: Object.keys(args).length > 0 ? [args] : [] };
+    const secrets = this.script.secrets.filter((name) => name in args);
+    if (secrets.length > 0) stored.secrets = secrets;
     return typeof caller === "string" ? { ...stored, sender: caller } : stored;
   }
 
@@ -157,9 +163,11 @@ export class HandlerStep implements Step {
   describe(words: Uint32Array): { text: string; sender?: string } {
     const { names } = this.stage.definition;
     const inputs = {} as Inputs;
-    const runs = this.draws.draw(words, inputs) && !this.script.skips.some((skip) => skip(inputs));
+    const runs = this.ready(words, inputs);
     const { caller, ...args } = inputs;
-    const list = Object.entries(args).map(([name, value]) => `${name}: ${names.show(value, true)}`);
+    const list = Object.entries(args).map(
+      ([name, value]) => `${name}: ${this.script.secrets.includes(name) ? REDACTED : names.show(value, true)}`,
+    );
     const text = `${this.script.name}(${list.join(", ")})${runs ? "" : " is skipped in this state"}`;
     return caller ? { text, sender: names.show(caller) } : { text };
   }
@@ -173,27 +181,38 @@ export class HandlerStep implements Step {
   }
 
   outline(): StepOutline {
-    const { name, purpose, call, skips, callers } = this.script;
+    const { name, purpose, call, source, skips, callers } = this.script;
     const rules = this.draws.rules();
     return {
       name,
       purpose,
       callers: callers ?? rules.find((input) => input.name === "caller")?.rule ?? "",
-      call: sourceOf(call),
-      inputs: rules.filter((input) => input.name !== "caller"),
+      call: source ?? sourceOf(call),
+      inputs: rules
+        .filter((input) => input.name !== "caller")
+        .map((input) => (this.script.secrets.includes(input.name) ? { ...input, rule: REDACTED } : input)),
       skips: skips.map(sourceOf),
       checks: this.duties().map(([property, when]) => ({ id: property.id, when })),
     };
   }
 
+  /** Fills `inputs`, and tells whether the step is to be taken. */
+  protected ready(words: Uint32Array, inputs: Inputs, caller?: Address): boolean {
+    const { skips, secrets, prepare } = this.script;
+    if (!this.draws.draw(words, inputs, caller) || skips.some((skip) => skip(inputs))) return false;
+    if (prepare && !prepare(inputs)) return false;
+    for (const name of secrets) this.stage.secrets.mark(name, inputs[name]);
+    return true;
+  }
+
   private duties(): [Property, when: string][] {
-    const { guards, rightError, mustRevert, mustSucceed, noChange, changes, checks } = this.script;
+    const { guards, rightError, mustRevert, mustSucceed, mustFail, noChange, changes, checks } = this.script;
     const duties: [Property, string][] = [];
-    const isAlways = guards.length === 0 || noChange || mustSucceed === rightError || mustSucceed === mustRevert;
+    const isAlways = guards.length === 0 || mustFail || mustSucceed === rightError || mustSucceed === mustRevert;
     duties.push([mustSucceed, isAlways ? "every call" : "when no guard fails"]);
     if (noChange) duties.push([noChange, "every call"]);
     for (const property of new Set([rightError, mustRevert])) {
-      if (property !== mustSucceed) duties.push([property, noChange ? "every call" : "when a guard fails"]);
+      if (property !== mustSucceed) duties.push([property, mustFail ? "every call" : "when a guard fails"]);
     }
     for (const { property } of changes) duties.push([property, "on success"]);
     for (const { property, when } of checks) duties.push([property, when === "always" ? "every call" : `on ${when}`]);
@@ -208,7 +227,7 @@ export class HandlerStep implements Step {
       if (!answer) continue;
       const args = answer === true ? NONE : answer;
       const arity = this.arities[index];
-      if (!Array.isArray(args) || (arity !== undefined && args.length !== arity)) {
+      if (!Array.isArray(args) || (args !== ANY_ARGUMENTS && arity !== undefined && args.length !== arity)) {
         const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
         const got = this.stage.definition.names.show(answer);
         throw new SpecError(
@@ -242,11 +261,14 @@ export class HandlerStep implements Step {
     const { guard, args } = prediction;
     judge.count(mustRevert);
     if (refusal) judge.count(rightError);
-    if (refusal && (guard.error === "*" || (guard.error === refusal.error && matches(refusal.args, args)))) return;
+    const isRight = guard.error === refusal?.error && (args === ANY_ARGUMENTS || matches(refusal.args, args));
+    if (refusal && (guard.error === "*" || isRight)) return;
+    const expected = (): string =>
+      args === ANY_ARGUMENTS && guard.error !== "*" ? guard.error : definition.names.showCall(guard.error, args);
     // One fault can give many wrong errors, but each guard that lets a call through is a fault of its own.
     const where = refusal ? name : `${name} past ${guard.error}`;
     judge.fail(refusal ? rightError : mustRevert, where, guard.site, () => ({
-      detail: `Expected ${definition.names.showCall(guard.error, args)} from ${name}, but ${got()}.`,
+      detail: `Expected ${expected()} from ${name}, but ${got()}.`,
       evidence: { kind: "outcome", error: guard.error, args },
     }));
   }

@@ -13,6 +13,9 @@ export interface InputRow {
   site: Site;
 }
 
+/** From a guard: the error, whatever its arguments. */
+export const ANY_ARGUMENTS: readonly unknown[] = [];
+
 export interface GuardRow {
   error: string;
   /** False, true, or the error's arguments. */
@@ -39,11 +42,14 @@ export class HandlerBuilder {
     inputs: [] as InputRow[],
     gate: undefined as GateRow | undefined,
     skips: [] as ((inputs: Inputs) => unknown)[],
+    /** Names of inputs. */
+    secrets: [] as string[],
     weight: 1,
     call: undefined as ((inputs: Inputs) => unknown) | undefined,
     guards: [] as GuardRow[],
     ids: {} as GuardIds,
     mayRevert: false,
+    mustFail: false,
     changes: [] as Rule<(inputs: Inputs) => readonly Location[]>[],
     updates: [] as ((inputs: Inputs, outcome: Outcome) => unknown)[],
     checks: [] as CheckRow[],
@@ -78,6 +84,14 @@ export class HandlerBuilder {
     return this;
   }
 
+  secret(...names: string[]): this {
+    const unknown = names.find((name) => name === "caller" || !this.rows.inputs.some((input) => input.name === name));
+    if (unknown !== undefined) throw new SpecError(`secret() takes names of inputs above it, and ${unknown} is none.`);
+    this.rows.secrets.push(...names);
+    this.definition.onSecret();
+    return this;
+  }
+
   skipIf(condition: (inputs: Inputs) => unknown): this {
     this.rows.skips.push(requireFunction(condition, "The condition"));
     return this;
@@ -98,6 +112,12 @@ export class HandlerBuilder {
   guard(error: string, fails: GuardRow["fails"]): this {
     this.rows.guards.push({ error, fails: requireFunction(fails, "A guard's condition"), site: here() });
     return this;
+  }
+
+  refusedWith(error: string, args: GuardRow["fails"] = () => ANY_ARGUMENTS): this {
+    requireFunction(args, "The error's arguments");
+    this.rows.mustFail = true;
+    return this.guard(error, (inputs) => args(inputs) || true);
   }
 
   ids(ids: GuardIds): this {

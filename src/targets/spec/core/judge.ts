@@ -26,6 +26,8 @@ export interface Breach extends Failure {
 
 export interface Wording {
   detail: string;
+  /** Where that is not the rule's own line. */
+  place?: SourcePlace;
   evidence?: Evidence;
 }
 
@@ -37,6 +39,9 @@ export class Judge {
   failed = false;
   /** The call should have been refused, so the model has not followed it and nothing can be held against that. */
   diverged = false;
+  /** An adapter has failed, so whatever else fails in this step only follows from that. */
+  abandoned = false;
+  redact: (text: string) => string = (text) => text;
   muted: ReadonlySet<string> = new Set();
   private step = 0;
   private readonly system: System;
@@ -52,22 +57,30 @@ export class Judge {
     this.step++;
     this.failed = false;
     this.diverged = false;
+    this.abandoned = false;
+  }
+
+  abandon(): void {
+    this.abandoned = this.failed = this.diverged = true;
   }
 
   /** Once in a step, however many rules share the property. */
   count(property: Property): void {
+    if (this.abandoned) return;
     if (property.lastStep !== this.step) property.checks++;
     property.lastStep = this.step;
   }
 
   /** `where` tells apart failures of one property. */
   fail(property: Property, where: string, site: Site, word: () => Wording): void {
+    if (this.abandoned) return;
     this.failed = true;
     const key = where ? `${property.id} in ${where}` : property.id;
     if (this.muted.has(key) || this.breaches.some((breach) => breach.key === key)) return;
-    const { detail, evidence } = word();
+    const { detail, evidence, place } = word();
     const claim = property.description?.replace(/([^.!?])$/, "$1.");
-    this.breaches.push({ key, name: property.id, message: [claim, detail].filter(Boolean).join(" "), site, evidence });
+    const message = [claim, this.redact(detail)].filter(Boolean).join(" ");
+    this.breaches.push({ key, name: property.id, message, site, place, evidence });
   }
 
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */

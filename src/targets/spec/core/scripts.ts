@@ -21,7 +21,7 @@ export function scriptsOf(handler: HandlerBuilder, definition: Definition): Scri
     fallback = rows.mayRevert ? `${name}.asserts: No assert fails` : `${name}.succeeds: It never reverts`;
   const property = (label: string | undefined): Property =>
     definition.property(label ?? ids.rightError ?? fallback, site);
-  const mustSucceed = property(ids.mustSucceed);
+  const mustSucceed = property(rows.mustFail ? ids.mustRevert : ids.mustSucceed);
   const script: Script = {
     ...rows,
     name,
@@ -54,6 +54,7 @@ function twinOf(script: Script, gate: GateRow, definition: Definition): Script {
     rightError: property(gate.ids.rightError),
     mustRevert,
     mustSucceed: mustRevert,
+    mustFail: true,
     noChange: property(gate.ids.noChange),
     changes: [],
     updates: [],

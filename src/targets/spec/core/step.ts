@@ -13,6 +13,11 @@ export interface Stage {
   readonly system: System;
   readonly world: World;
   readonly judge: Judge;
+  readonly secrets: {
+    mark(name: string, value: unknown): void;
+    /** What anyone can see outside the chain, such as an adapter's answer. */
+    publish(value: unknown, place: () => string): void;
+  };
 }
 
 /** What the coverage document says of a step. */

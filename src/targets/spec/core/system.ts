@@ -63,6 +63,8 @@ export interface System extends Stateful, Pick<Target, "dictionary" | "harvest" 
   observe(check: () => void): Observation[];
   /** Runs a step, and tells what its `perform` did. Slow. */
   trace(step: () => void): Performance;
+  /** Runs calls that are only tried out: no trace shows them, and no assertion or scan for secrets sees them. */
+  unseen<Value>(run: () => Value): Value;
   /** What the user must hear of, counted since the last time. */
   drainWarnings(): Record<string, number>;
 }

@@ -1,6 +1,7 @@
 /** The EVM as the system under a spec: how its state moves with the search, and what a handler's call did to it. */
 
 import type { Chain } from "../../../chain/index.ts";
+import type { CallTrace } from "../../../chain/trace.ts";
 import type { Address, Coverage, Snapshot } from "../../../evm/index.ts";
 import type { Values } from "../../../search/target.ts";
 import { dictionaryOf, harvestOf } from "../../chain-values.ts";
@@ -71,6 +72,23 @@ export class ChainSystem extends Transactor implements System {
       return performance;
     } finally {
       this.performance = undefined;
+    }
+  }
+
+  /** For a call that is not made on the chain. */
+  addTrace(trace: CallTrace): void {
+    this.performance?.traces.push(trace);
+  }
+
+  unseen<Value>(run: () => Value): Value {
+    const { performance, isUnseen } = this;
+    this.performance = undefined;
+    this.isUnseen = true;
+    try {
+      return run();
+    } finally {
+      this.performance = performance;
+      this.isUnseen = isUnseen;
     }
   }
 

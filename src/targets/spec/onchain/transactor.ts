@@ -35,6 +35,8 @@ export class Transactor {
   cost = 0;
   /** Transactions are made in set-up and in a handler's call. All else only looks. */
   phase: "set-up" | "call" | "look" = "set-up";
+  /** Calls are only being tried out. */
+  isUnseen = false;
   /** Sends what names no sender. */
   sender: Address = ZERO_ADDRESS;
   /** Set while they are being recorded: in set-up, and in a traced call. */
@@ -103,7 +105,7 @@ export class Transactor {
     this.requireActing(what);
     if (this.phase !== "call") return;
     this.readLastTransaction();
-    for (const monitor of this.monitors) monitor.begin();
+    if (!this.isUnseen) for (const monitor of this.monitors) monitor.begin();
     this.earlierLogs = this.evm.lane.continues ? this.evm.lane.logCount : 0;
   }
 
@@ -111,7 +113,7 @@ export class Transactor {
   afterTransaction(): void {
     if (this.phase !== "call") return;
     this.isUnread = true;
-    if (this.monitors.length === 0) return;
+    if (this.monitors.length === 0 || this.isUnseen) return;
     this.readLastTransaction();
     for (const monitor of this.monitors) monitor.check();
   }

@@ -21,6 +21,8 @@ interface Item {
 }
 
 export class Vocabulary {
+  /** The spec has an adapter, whose errors no ABI lists. */
+  isOpen = false;
   private readonly chain: Chain;
   private readonly enums: Enums;
   private readonly errors = new Map<string, Item[]>();
@@ -50,7 +52,7 @@ export class Vocabulary {
   arity(error: string, site: Site): number | undefined {
     if (/^(\*|Error\(.*\)|Panic\(0x[0-9a-f]{2}\))$/s.test(error)) return 0;
     const arities = new Set(this.errors.get(error)?.map((item) => item.inputs.length));
-    if (arities.size > 0) return arities.size === 1 ? [...arities][0] : undefined;
+    if (arities.size > 0 || this.isOpen) return arities.size === 1 ? [...arities][0] : undefined;
     throw new SpecError(
       `None of the spec's contracts has an error named ${error}. A revert string is written "Error(text)", a panic "Panic(0x11)".`,
       site,
@@ -61,9 +63,13 @@ export class Vocabulary {
   revertData(error: string, args: readonly unknown[]): { data: Hex; isWhole: boolean } {
     const [, kind, inner] = /^(Error|Panic)\((.*)\)$/s.exec(error) ?? [];
     if (kind) return { data: toHex(kind === "Error" ? encodeError(inner) : encodePanic(Number(inner))), isWhole: true };
-    const item = this.errors.get(error)?.find(({ inputs }) => inputs.length === args.length);
+    const items = this.errors.get(error) ?? [];
+    // With no arguments given, an error that has some is known by its selector.
+    const item =
+      items.find(({ inputs }) => inputs.length === args.length) ?? (items.length === 1 ? items[0] : undefined);
     if (!item) return { data: "0x", isWhole: false };
     const selector = toHex(keccak(signatureOf(item)).subarray(0, 4));
+    if (item.inputs.length !== args.length) return { data: selector, isWhole: false };
     try {
       const values = enumConverter(item.inputs, this.enums, "number")?.(args) ?? args;
       return { data: `${selector}${toHex(coderOf(item.inputs).encode(values as unknown[])).slice(2)}`, isWhole: true };

@@ -1,0 +1,20 @@
+import type { Address } from "../api/contracts.ts";
+import { Refusal } from "./errors.ts";
+import type { Stage } from "./step.ts";
+
+export const NO_NEEDS = { events: false, changes: false };
+
+/** Makes a call that leaves nothing behind, in the state or in a trace. Returns its refusal, if any. */
+export function trial({ system, world }: Stage, caller: Address, call: () => unknown): Refusal | undefined {
+  const before = world.mark();
+  try {
+    system.unseen(() => system.perform(caller, call, NO_NEEDS));
+    return undefined;
+  } catch (thrown) {
+    if (thrown instanceof Refusal) return thrown;
+    throw thrown;
+  } finally {
+    world.rewind(before);
+    world.release(before);
+  }
+}

@@ -1,0 +1,209 @@
+/** Adds `s.secret` to a spec. One that marks nothing records nothing, and so loses no speed. */
+
+import { REDACTED, type StoredCall } from "../../subject.ts";
+import type { Property } from "../core/definition.ts";
+import { here, type Site, SpecError } from "../core/errors.ts";
+import { Journal } from "../core/journal.ts";
+import type { Stage } from "../core/step.ts";
+import type { ChainSystem } from "../onchain/system.ts";
+import type { Secrets } from "./api.ts";
+import { keyOf, Needle, redactor } from "./needle.ts";
+import { Traffic } from "./traffic.ts";
+
+const DEFAULT_LABEL = "secrets: No secret shows in calldata, logs, return data or storage";
+/** An entry of the journal is one of these, a key, and for a secret a space and its name. */
+const Entry = { Number: "n", Bytes: "b", Disclosed: "d" } as const;
+const MOST_REMEMBERED = 4096;
+
+type Leak = ReturnType<Traffic["leaks"]>[number];
+
+export class SpecSecrets {
+  private readonly stage: Omit<Stage, "secrets"> & { system: ChainSystem };
+  private readonly journal = new Journal();
+  private readonly needles = new Map<string, Needle>();
+  private traffic: Traffic | undefined;
+  private property: Property | undefined;
+  private site: Site | undefined;
+  private setUpKeys = new Set<unknown>();
+  private setUpLeaks: Leak[] = [];
+  /** During a replay: all that it has marked, in steps that were undone too. */
+  private marked: Set<string> | undefined;
+  private readonly tooShort = new Set<string>();
+
+  constructor(stage: SpecSecrets["stage"]) {
+    this.stage = stage;
+  }
+
+  api(): Secrets {
+    return {
+      secret: (name, value) => {
+        this.mark(name, value);
+        return value;
+      },
+      disclose: (value) => {
+        this.record(Entry.Disclosed + this.requireKey(value));
+        return value;
+      },
+      leaks: (label) => {
+        this.stage.definition.requireOpen("s.leaks()");
+        if (this.property) throw new SpecError(`Leaks are already reported as ${this.property.id}.`);
+        this.property = this.stage.definition.property(label);
+        this.enable();
+      },
+    };
+  }
+
+  enable(): void {
+    if (this.traffic) return;
+    if (this.stage.system.phase !== "set-up") {
+      throw new SpecError('A spec that marks secrets only in its steps must say s.leaks("ID") during set-up.');
+    }
+    this.site = here();
+    this.traffic = new Traffic(this.stage.system);
+    this.stage.world.add(this.journal);
+  }
+
+  mark(name: string, value: unknown): void {
+    const isNumber = typeof value === "bigint" || typeof value === "number";
+    const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.requireKey(value)} ${name}`;
+    this.record(entry);
+    this.marked?.add(entry);
+  }
+
+  /** What is public outside the chain, such as an adapter's answer. */
+  publish(value: unknown, place: () => string): void {
+    if (!this.traffic?.isPublic) return;
+    for (const part of partsOf(value)) this.traffic.add(part, place);
+  }
+
+  endSetUp(): void {
+    if (!this.traffic) return;
+    this.property ??= this.stage.definition.property(DEFAULT_LABEL, this.site);
+    const needles = this.sought();
+    this.setUpKeys = new Set(needles.map(({ key }) => key));
+    this.setUpLeaks = this.traffic.leaks(needles);
+  }
+
+  isSetUpSecret(word: bigint): boolean {
+    return this.setUpKeys.has(keyOf(word));
+  }
+
+  beginStep(): void {
+    this.traffic?.begin();
+  }
+
+  checkSetUp(): void {
+    for (const leak of this.setUpLeaks) this.report(leak, "set-up");
+  }
+
+  checkStep(): void {
+    if (!this.traffic) return;
+    const needles = this.sought();
+    if (needles.length > 0) this.stage.judge.count(this.property as Property);
+    for (const leak of this.traffic.leaks(needles)) this.report(leak, "a step");
+  }
+
+  drainWarnings(): string[] {
+    const names = [...this.tooShort];
+    this.tooShort.clear();
+    return names.map(
+      (name) => `Values of the secret ${name} below 65,536 were not looked for: any length may equal them.`,
+    );
+  }
+
+  /** Runs a replay, and returns with its result the function that hides whatever was secret at any time in it. */
+  during<Result>(replay: () => Result): [Result, (text: string) => string] {
+    const marked = new Set<string>();
+    this.marked = marked;
+    try {
+      const result = replay();
+      return [result, this.redactorOf([...marked, ...this.journal.entries])];
+    } finally {
+      this.marked = undefined;
+    }
+  }
+
+  /** Hides the secrets of the present state. */
+  redact(text: string): string {
+    // Most texts are the names of errors, which hold no value.
+    if (!this.traffic || /^[a-z_]*$/i.test(text)) return text;
+    return this.redactorOf([...(this.marked ?? []), ...this.journal.entries])(text);
+  }
+
+  /** A value that is also public stays, or its being hidden would give the secret away. */
+  private redactorOf(entries: readonly string[]): (text: string) => string {
+    return redactor(this.undisclosed(entries));
+  }
+
+  private undisclosed(entries: readonly string[]): Needle[] {
+    const disclosed = new Set(entries.filter((entry) => entry[0] === Entry.Disclosed));
+    return [...new Set(entries)]
+      .filter((entry) => entry[0] !== Entry.Disclosed)
+      .map((entry) => this.needleOf(entry))
+      .filter(({ key }) => key !== "0" && !disclosed.has(Entry.Disclosed + key));
+  }
+
+  private sought(): Needle[] {
+    const needles = this.undisclosed(this.journal.entries);
+    for (const { isTooShort, name } of needles) if (isTooShort) this.tooShort.add(name);
+    return needles.filter(({ isTooShort }) => !isTooShort);
+  }
+
+  private needleOf(entry: string): Needle {
+    let needle = this.needles.get(entry);
+    if (needle) return needle;
+    const space = entry.indexOf(" ");
+    needle = new Needle(entry.slice(space + 1), entry.slice(1, space), entry[0] === Entry.Number);
+    if (this.needles.size === MOST_REMEMBERED) this.needles.clear();
+    this.needles.set(entry, needle);
+    return needle;
+  }
+
+  private record(entry: string): void {
+    this.enable();
+    if (!this.journal.entries.includes(entry)) this.journal.add(entry);
+  }
+
+  private requireKey(value: unknown): string {
+    const key = keyOf(value);
+    if (key === undefined) throw new SpecError(`A secret is a bigint, bytes or text, not ${typeof value}.`);
+    return key;
+  }
+
+  private report({ needle, places }: Leak, when: string): void {
+    this.stage.judge.fail(this.property as Property, `${when}, of ${needle.name}`, this.site as Site, () => ({
+      detail: `The secret ${needle.name} shows in ${places.join(" and in ")}.`,
+    }));
+  }
+}
+
+/** Notes which inputs of a stored call hold a secret, so that reports leave them out. */
+export function withSecretsNamed(stored: StoredCall, redact: (text: string) => string): StoredCall {
+  const inputs = Object.entries(stored.args[0] ?? {});
+  const names = inputs.filter(([, value]) => redact(JSON.stringify(value)).includes(REDACTED)).map(([name]) => name);
+  const secrets = [...new Set([...(stored.secrets ?? []), ...names])];
+  const calls = stored.calls?.map((call) => withSecretsNamed(call, redact));
+  return { ...stored, ...(calls && { calls }), ...(secrets.length > 0 && { secrets }) };
+}
+
+/** A copy of plain data, with each text in it redacted. */
+export function redactAll<Data>(data: Data, redact: (text: string) => string): Data {
+  return data && JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? redact(value) : value));
+}
+
+/** Each number, text and bytes in a value, as it would be encoded. */
+function partsOf(value: unknown, seen = new Set<unknown>()): Uint8Array[] {
+  if (value instanceof Uint8Array) return [value];
+  if (typeof value === "object" && value !== null) {
+    if (seen.has(value)) return [];
+    seen.add(value);
+    const members = Symbol.iterator in value ? [...(value as Iterable<unknown>)] : Object.values(value);
+    return members.flatMap((member) => partsOf(member, seen));
+  }
+  const word = (key: string): Buffer => Buffer.from(key.padStart(64 * Math.ceil(key.length / 64), "0"), "hex");
+  const key = keyOf(value);
+  if (key === undefined) return [];
+  // Text may spell a number out.
+  const spelled = typeof value === "string" ? (value.match(/\b0x[0-9a-f]+|\b\d+\b/gi) ?? []) : [];
+  return [key, ...spelled.map((digits) => BigInt(digits).toString(16))].map(word);
+}

@@ -1,0 +1,146 @@
+/** Makes one valid claim, and tries it and all of its mutations, each from the same state. */
+
+import { Random } from "../../../search/random.ts";
+import { Verdict } from "../../../search/target.ts";
+import { matches } from "../core/compare.ts";
+import { FAILED_ASSERT, Refusal, type Site, SpecError } from "../core/errors.ts";
+import type { Inputs } from "../core/handler.ts";
+import { HandlerStep, type Script } from "../core/handler-step.ts";
+import type { Evidence } from "../core/judge.ts";
+import type { Stage } from "../core/step.ts";
+import { SKIPPED, Tally } from "../core/tally.ts";
+import { NO_NEEDS, trial } from "../core/trial.ts";
+import type { Claim } from "./api.ts";
+import type { Context, Mutation, Statement, Valid } from "./mutations.ts";
+
+export type Submit = (claim: Claim<unknown, Statement>, inputs: Inputs) => unknown;
+
+/** Mutations that are held to one outcome. */
+export interface Family {
+  name: string;
+  derive(valid: Valid, context: Context, inputs: Inputs): Mutation[];
+  /** The refusals that will do; any, if it is empty. Undefined where the claim must be accepted. */
+  errors: readonly string[] | undefined;
+  isReplay?: boolean;
+  site: Site;
+}
+
+interface Rows {
+  make(inputs: Inputs): Valid;
+  send: Submit;
+  families: readonly Family[];
+}
+
+/** A claim that got the wrong answer. */
+interface Miss extends Pick<Family, "errors" | "site"> {
+  name: string;
+  refusal: Refusal | undefined;
+  send(): void;
+}
+
+const SAID_FALSE = new Refusal("false");
+const MOST_LISTED = 5;
+
+export class TamperStep extends HandlerStep {
+  private readonly rows: Rows;
+
+  constructor(script: Script, rows: Rows, stage: Stage, number: number) {
+    super(script, stage, number);
+    this.rows = rows;
+    const tried = rows.families.map(({ name }) => name);
+    this.tally = new Tally(script.name, tried, stage.definition.names);
+  }
+
+  override run(words: Uint32Array): Verdict {
+    const { script, stage, tally } = this;
+    const inputs = {} as Inputs;
+    if (!this.ready(words, inputs)) {
+      tally.count(inputs.caller, SKIPPED);
+      return Verdict.Skip;
+    }
+    stage.judge.diverged = true;
+    stage.judge.count(script.mustRevert);
+    const valid = this.rows.make(inputs);
+    if (valid?.proof === undefined || typeof valid.statement !== "object" || valid.statement === null) {
+      throw new SpecError(`valid() of ${script.name} must return { proof, statement: { … } }.`, script.site);
+    }
+    const send = (): void => this.submit(valid, inputs);
+    const refusal = trial(stage, inputs.caller, send);
+    // If the original is refused, so is every mutation, and that proves nothing.
+    const misses = refusal
+      ? [{ name: "nothing changed", errors: undefined, site: script.site, refusal, send }]
+      : this.tryMutations(valid, inputs);
+    tally.count(inputs.caller, misses.length > 0 ? "a wrong answer" : "every forgery refused");
+    if (misses.length > 0) this.report(misses, inputs);
+    return Verdict.Revert;
+  }
+
+  private submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
+    const result = this.rows.send({ proof, statement }, inputs);
+    if (result instanceof Promise) {
+      throw new SpecError(`submit() of ${this.script.name} must not be async. Use an adapter.`, this.script.site);
+    }
+    if (result === false) throw SAID_FALSE;
+  }
+
+  private tryMutations(valid: Valid, inputs: Inputs): Miss[] {
+    const { stage } = this;
+    const context = { random: new Random(inputs.variation as bigint), actors: stage.definition.actors };
+    const misses: Miss[] = [];
+    for (const [index, { derive, errors, isReplay, site }] of this.rows.families.entries()) {
+      for (const { name, proof = valid.proof, statement = valid.statement } of derive(valid, context, inputs)) {
+        const isSame = matches(proof, valid.proof) && matches(statement, valid.statement);
+        const isInOrder = (): boolean => matches(Object.keys(statement), Object.keys(valid.statement));
+        if (isSame && !isReplay && (errors || isInOrder())) continue;
+        const send = (): void => {
+          if (isReplay) this.submit(valid, inputs);
+          this.submit({ proof, statement }, inputs);
+        };
+        const refusal = trial(stage, inputs.caller, send);
+        if (stage.judge.abandoned) return [];
+        this.tally.reach(index);
+        if (!isRight(refusal, errors)) misses.push({ name, errors, site, refusal, send });
+      }
+    }
+    return misses;
+  }
+
+  /** One fault lets many mutations through, so they are one finding. Only the first is sent again, for the trace. */
+  private report(misses: readonly Miss[], { caller }: Inputs): void {
+    const { script, stage } = this;
+    const [first, ...rest] = misses.toSorted((a, b) => Number(!!a.refusal) - Number(!!b.refusal));
+    const { name, errors, refusal, site } = first;
+    try {
+      stage.system.perform(caller, first.send, NO_NEEDS);
+    } catch (thrown) {
+      if (!(thrown instanceof Refusal)) throw thrown;
+    }
+    const where = errors ? (refusal ? "a wrong refusal" : "an accepted forgery") : "a refused valid claim";
+    stage.judge.fail(script.mustRevert, where, site, () => {
+      const got = refusal && stage.definition.names.showCall(refusal.error, refusal.args);
+      const answer = refusal === SAID_FALSE ? "false" : got;
+      const wanted = errors ? errors.join(" or ") || "a refusal" : "acceptance";
+      const others = [...new Set(rest.map((miss) => miss.name))].filter((other) => other !== name);
+      const more = others.length > MOST_LISTED ? `; ${others.length - MOST_LISTED} more` : "";
+      const also = others.length > 0 ? ` Also wrong: ${others.slice(0, MOST_LISTED).join("; ")}${more}.` : "";
+      return {
+        detail: `With ${name}, expected ${wanted}, but ${answer ? `got ${answer}` : "it was accepted"}.${also}`,
+        evidence: evidenceOf(first),
+      };
+    });
+  }
+}
+
+function isRight(refusal: Refusal | undefined, errors: Family["errors"]): boolean {
+  if (!errors || !refusal) return !errors && !refusal;
+  if (errors.includes(refusal.error)) return true;
+  return (errors.length === 0 || errors.includes("*")) && refusal.error !== FAILED_ASSERT;
+}
+
+function evidenceOf({ errors, refusal }: Miss): Evidence | undefined {
+  if (refusal === SAID_FALSE) return undefined;
+  if (!errors) return { kind: "outcome" };
+  if (refusal?.error === FAILED_ASSERT) return { kind: "assert" };
+  if (errors.length === 1) return { kind: "outcome", error: errors[0] };
+  return refusal ? undefined : { kind: "outcome", error: "*" };
+}

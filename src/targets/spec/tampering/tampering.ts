@@ -1,0 +1,75 @@
+/** Collects the rows of one tampering. `Tampering` in the API is its typed face. */
+
+import { requireFunction } from "../core/definition.ts";
+import { DerivedBuilder } from "../core/derived.ts";
+import { sourceOf } from "../core/draws.ts";
+import { here, type Site, SpecError } from "../core/errors.ts";
+import type { Inputs } from "../core/handler.ts";
+import { Range } from "../core/pools.ts";
+import type { Stage, Step } from "../core/step.ts";
+import type { MutationKind } from "./api.ts";
+import { MUTATIONS, type Mutation, permutations, type Valid } from "./mutations.ts";
+import { type Family, type Submit, TamperStep } from "./tamper-step.ts";
+
+/** It seeds the choice of bits and of other values. */
+const VARIATION = { name: "variation", source: new Range(0n, 0xffffffffn) };
+
+export class TamperingBuilder extends DerivedBuilder {
+  private make: ((inputs: Inputs) => Valid) | undefined;
+  private send: Submit | undefined;
+  private readonly families: Family[] = [];
+
+  valid(make: (inputs: Inputs) => Valid): this {
+    this.make = requireFunction(make, "The valid claim");
+    return this;
+  }
+
+  submit(send: Submit): this {
+    this.send = requireFunction(send, "The submission");
+    return this;
+  }
+
+  refuses(kind: MutationKind, ...errors: string[]): this {
+    if (!Object.hasOwn(MUTATIONS, kind)) {
+      throw new SpecError(`${kind} is not one of ${Object.keys(MUTATIONS).join(", ")}.`);
+    }
+    this.families.push({ name: kind, derive: MUTATIONS[kind], errors, isReplay: kind === "replay", site: here() });
+    return this;
+  }
+
+  forge(name: string, mutate: (claim: Valid, inputs: Inputs) => Partial<Valid>, ...errors: string[]): this {
+    requireFunction(mutate, "A mutation");
+    const site = here();
+    const derive: Family["derive"] = (valid, _, inputs) => [mutationOf(name, mutate(valid, inputs), site)];
+    this.families.push({ name, derive, errors, site });
+    return this;
+  }
+
+  anyOrder(): this {
+    this.families.push({ name: "anyOrder", derive: permutations, errors: undefined, site: here() });
+    return this;
+  }
+
+  step(stage: Stage, number: number): Step {
+    const { name, make, send, families } = this;
+    const script = this.script(stage.definition);
+    const { site } = script;
+    if (!make || !send) throw new SpecError(`The tampering ${name} has no ${make ? "submit" : "valid"}().`, site);
+    if (!families.some(({ errors }) => errors)) {
+      throw new SpecError(`The tampering ${name} tries no mutation. Add refuses() or forge().`, site);
+    }
+    if (script.inputs.some((input) => input.name === VARIATION.name)) {
+      throw new SpecError(`A tampering draws the input ${VARIATION.name} itself. Rename the other one.`, site);
+    }
+    for (const family of families) for (const error of family.errors ?? []) stage.system.errorArity(error, family.site);
+    const inputs = [...script.inputs, { ...VARIATION, site }];
+    return new TamperStep({ ...script, inputs, source: sourceOf(send) }, { make, send, families }, stage, number);
+  }
+}
+
+function mutationOf(name: string, parts: Partial<Valid>, site: Site): Mutation {
+  if (parts?.proof === undefined && parts?.statement === undefined) {
+    throw new SpecError(`The mutation "${name}" must return { proof }, { statement } or both.`, site);
+  }
+  return { name, proof: parts.proof, statement: parts.statement };
+}
