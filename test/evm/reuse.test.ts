@@ -75,6 +75,18 @@ describe("a static call gives the same answer and costs the same, however often 
     expect(running.every((result) => result.startsWith(`${Status.Success} `))).toBe(true);
   });
 
+  test("and leaves the same journal around it", () => {
+    const evm = chain(GETTERS.storage);
+    evm.state.setCode(CALLER, assemble(`1 0 SSTORE ${ask(GETTER)} 2 0 SSTORE`));
+    const start = evm.state.snapshot();
+    const journals = Array.from({ length: 5 }, () => {
+      evm.state.restore(start);
+      evm.call({ from: SENDER, to: CALLER, data: new Uint8Array(0), gas });
+      return evm.state.writes(start).map(({ after }) => after);
+    });
+    expect(journals).toEqual(Array(5).fill([1n, 2n]));
+  });
+
   test("and reports its edges again once they are forgotten", () => {
     const evm = chain(GETTERS.storage);
     const edgesOfCall = () => {

@@ -56,7 +56,7 @@ import { announceFrame, callingFrame, pushFrame, RUNNING, runCode } from "./fram
 import { gasLeft } from "./gas";
 import { serve } from "./host";
 import { isStatic, outgrewLimits } from "./instructions";
-import { signal, transfer } from "./journal";
+import { signal, snapshot, transfer } from "./journal";
 import { usePrank } from "./pranks";
 import { takeShortcut } from "./shortcuts";
 import { openView, recallView, viewSlot } from "./views";
@@ -153,6 +153,8 @@ function skipsFrame(target: i32): bool {
 function answersFromMemory(slot: i32, target: i32, caller: i32, gas: i64): bool {
   const cost = recallView(slot, target, caller, gas);
   if (cost < 0) return false;
+  // As a frame would, so that stores before and after the call keep separate entries.
+  snapshot();
   store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gas - cost);
   deliverOutput(true);
   return true;
