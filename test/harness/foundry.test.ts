@@ -14,7 +14,7 @@ test("says which config it used and what it ignored, and takes the budget from i
   expect(stderr).toMatch(/Foundry's rules, from foundry\.toml/);
   expect(stderr.match(/unheard_of/g)).toHaveLength(1);
   expect(about(report, "NoList").calls).toBe(100 * 30);
-  expect(about(report, "Stateless").calls).toBe(4 * 500);
+  expect(about(report, "Stateless").calls).toBe(5 * 500);
   expect(report.targets.map(({ name }) => name)).not.toContain("Filtered");
   expect(report.errors).toEqual([]);
 });

@@ -6,6 +6,7 @@ import type { Build } from "../../project/build.ts";
 import { type Action, type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { harvestOf } from "../chain-values.ts";
 import type { Explanation, ExportRecipe, StoredCall, Subject, Summary } from "../subject.ts";
+import { dropAddressComparisons } from "./calls/guesses.ts";
 import { restoreCall, splitBundle, storeCall } from "./calls/stored-calls.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { explain } from "./results/explain.ts";
@@ -126,7 +127,10 @@ export class HarnessSubject implements Subject {
     result.verdict = verdict;
     result.cost = cost;
     result.featureCount = this.coverage.count;
-    this.comparisons.count = comparisonCount;
+    const hidesAddresses = comparisonCount > 0 && this.world.plan.tests !== undefined;
+    this.comparisons.count = hidesAddresses
+      ? dropAddressComparisons(this.comparisons.entries, comparisonCount)
+      : comparisonCount;
     return result;
   }
 
@@ -135,7 +139,8 @@ export class HarnessSubject implements Subject {
   }
 
   harvest(): Values {
-    return this.rerun((before) => harvestOf(this.chain, before)) ?? NO_VALUES;
+    const values = this.rerun((before) => harvestOf(this.chain, before)) ?? NO_VALUES;
+    return this.world.plan.tests ? { ...values, addresses: [] } : values;
   }
 
   preimage(hash: bigint): Uint8Array | undefined {
