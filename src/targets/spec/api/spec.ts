@@ -68,6 +68,8 @@ export interface OnChain {
   wait(seconds: bigint, blocks?: bigint): void;
   /** The block's timestamp. */
   now(): bigint;
+  /** 31337, or that of the fork. */
+  chainId(): bigint;
   /** An account's ether, to read or to list in `changes`. */
   etherOf(account: Address): Variable<bigint>;
   /** A variable's value straight from storage, private or not. */

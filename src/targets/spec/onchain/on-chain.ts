@@ -14,6 +14,8 @@ import { CALL_COST, SET_UP_GAS, TRANSACTION_GAS } from "./transactor.ts";
 
 const ACTOR_WEI = 10n ** 27n;
 const START = { timestamp: 1_700_000_000n, number: 1n };
+/** That of a local Foundry or Hardhat node. */
+const CHAIN_ID = 31337n;
 const BLOCK_SECONDS = 12n;
 
 export function onChain(system: ChainSystem, definition: Definition): OnChain {
@@ -54,6 +56,7 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
 
   definition.onActor = (actor) => deal(actor, ACTOR_WEI);
   definition.onLabel = (value, name) => value.length === 42 && chain.label(value, name);
+  state.setEnvironment("chainId", CHAIN_ID);
   setTime(START.timestamp, START.number);
   system.sender = definition.actor("deployer");
 
@@ -119,6 +122,8 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       system.directReads++;
       return state.environment("timestamp");
     },
+
+    chainId: () => state.environment("chainId"),
 
     etherOf: (account) => etherLocation(requireAddress(account, "The account")) as never,
 
