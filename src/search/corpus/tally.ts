@@ -76,7 +76,7 @@ export class Tally {
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
     const edge = Math.min(1, 0.15 + (1.2 * guidedYield) / (guidedYield + plainYield));
     const guided = Math.max(this.cheapShare(), most * edge * this.heat(GUIDED));
-    const heats = GUIDED.map((strategy) => (0.15 + this.heat([strategy])) * (strategy === Strategy.Solve ? 3 : 1));
+    const heats = GUIDED.map((strategy) => (0.3 + this.heat([strategy])) * (strategy === Strategy.Solve ? 2.5 : 1));
     const total = heats.reduce((sum, heat) => sum + heat);
     for (const [index, strategy] of GUIDED.entries()) shares[strategy] = (guided * heats[index]) / total;
     const plain = 1 - guided;

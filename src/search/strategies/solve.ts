@@ -9,6 +9,7 @@ import { Survey } from "../solver/survey.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, Verdict } from "../target.ts";
 import { readVariable, type Variable, variablesOf } from "../variables.ts";
 import { trim } from "./trim.ts";
+import { takeSteps } from "./walk.ts";
 
 const MOST_VARIABLES = 40;
 const MOST_BYTES = 100;
@@ -128,6 +129,7 @@ export function flip(explorer: Explorer): void {
   const bench = new Bench(explorer, 150);
   const lastDeadline = session.calls + 4000;
   let steps: readonly Step[] = [];
+  let turned = false;
   for (let action = explorer.drawAction(); action >= 0 && steps.length < room && !bench.spent; ) {
     steps = [...steps, explorer.newStep(action)];
     let exact = false;
@@ -139,6 +141,7 @@ export function flip(explorer: Explorer): void {
       const solved = constraint && new Solver(bench, survey).solve(steps, constraint);
       if (!solved) break;
       steps = solved;
+      turned = true;
       from = index + 1;
       // An equality with a value that chance would not hit is likely to be progress.
       const { equality, wanted, a } = read(bench.log, constraint) as Reading;
@@ -146,9 +149,11 @@ export function flip(explorer: Explorer): void {
       exact ||= equality && wanted === 0n && a > 1n;
     }
     const succeeded = bench.run(steps, false).verdict === Verdict.Success;
-    if (!(exact && succeeded) && random.chance(0.5)) return;
+    if (!(exact && succeeded) && random.chance(0.5)) break;
     if (!(exact && succeeded) || random.chance(0.1)) action = explorer.drawAction();
   }
+  // A state right at a limit, such as an emptied pool, often shows its fault only a few calls later.
+  if (turned) takeSteps(explorer, 30);
 }
 
 /** The position of the comparison to turn next, or -1. */

@@ -58,7 +58,7 @@ export function splice(explorer: Explorer): void {
   takeSteps(explorer, Math.min(session.room, random.index(8)));
 }
 
-function takeSteps(explorer: Explorer, count: number): void {
+export function takeSteps(explorer: Explorer, count: number): void {
   const { session, random } = explorer;
   // Whole stretches are probed, so that a value returned by one call can be used by the next.
   let probes = random.chance(explorer.plan.probeRate) ? count : 0;
