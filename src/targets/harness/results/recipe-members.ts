@@ -1,7 +1,7 @@
 /** The Solidity helpers of exported tests. They compile from 0.6.2 on. */
 
 /** Where the test keeps a copy of its own code, since a harness may take its address. */
-const COPY = "address(0xC0DE01)";
+export const COPY = "address(0xC0DE01)";
 const CREATION_CODE = "address(0xC0DE02)";
 
 export const KEEP_OWN_CODE = `vm.etch(${COPY}, codeOf(address(this)));`;

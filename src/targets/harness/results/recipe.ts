@@ -17,7 +17,7 @@ import type { HarnessPlan } from "../plan.ts";
 import { openWorld, type World } from "../world.ts";
 import { describeTransaction, playStep } from "./explain.ts";
 import { MovingAddresses } from "./moving-addresses.ts";
-import { helpersFor, KEEP_OWN_CODE } from "./recipe-members.ts";
+import { COPY, helpersFor, KEEP_OWN_CODE } from "./recipe-members.ts";
 
 /** Forge's own limit is 2^30, and the test needs some for itself. */
 const MAX_GAS = 1_000_000_000;
@@ -57,6 +57,12 @@ function nameOf({ deployment, addresses }: Replay, address: Address): string {
   return address === deployment.address ? "HARNESS" : (addresses.expressionOf(address) ?? addressLiteral(address));
 }
 
+/** On a fork only listed accounts may use cheatcodes, and the test's helpers run at every account that sends. */
+function allowRelays({ deployment: { rules }, executor }: World): string[] {
+  const accounts = new Set([rules.deployer, rules.checker, ...executor.senders.map(({ address }) => address)]);
+  return [COPY, ...[...accounts].map(addressLiteral)].map((account) => `vm.allowCheatcodes(${account});`);
+}
+
 function sceneOf(world: Replay): Pick<ExportRecipe, "imports" | "body"> {
   const { rules, creations, artifact: harness } = world.deployment;
   const deployer = addressLiteral(rules.deployer);
@@ -67,7 +73,7 @@ function sceneOf(world: Replay): Pick<ExportRecipe, "imports" | "body"> {
     KEEP_OWN_CODE,
     ...(forkedAt === undefined
       ? [`vm.chainId(${chainId});`, `vm.warp(${timestamp});`, `vm.roll(${number});`]
-      : [`vm.createSelectFork(vm.envString("ETH_RPC_URL"), ${forkedAt});`, KEEP_OWN_CODE]),
+      : [`vm.createSelectFork(vm.envString("ETH_RPC_URL"), ${forkedAt});`, KEEP_OWN_CODE, ...allowRelays(world)]),
     ...(baseFee ? [`vm.fee(${baseFee});`] : []),
     ...(coinbase ? [`vm.coinbase(${addressLiteral(toAddress(coinbase))});`] : []),
     ...[...new Set([rules.deployer, ...rules.senders])].map(

@@ -74,6 +74,7 @@ function rowsOf({ actions, handlers, executor, chain }: World, counters: Counter
 
 function whyDead({ calls, skips, reverts }: Row): string {
   const [reason, count] = [...Object.entries(reverts), ["skipped", skips] as [string, number]].sort(byCount)[0];
+  if (calls === 1) return `${reason} (its one call)`;
   const share = count === calls ? "all" : `${grouped(count)} of`;
   return `${reason} (${share} ${grouped(calls)} calls)`;
 }
@@ -101,12 +102,12 @@ function handlerWarnings({ plan }: World, rows: readonly Row[]): string[] {
 }
 
 /** Calls that merely read cannot stand for a run that tested something. */
-function whyVacuous(rows: readonly Row[]): string | undefined {
+function whyVacuous(target: string, rows: readonly Row[]): string | undefined {
   const acting = rows.filter(({ handler }) => handler && !handler.idle);
   const judged = acting.length > 0 ? acting : rows;
   if (judged.some(({ successes }) => successes > 0) || rows.some(({ failed }) => failed > 0)) return undefined;
   const called = judged.filter(({ calls }) => calls > 0).sort((a, b) => b.calls - a.calls);
-  if (called.length === 0) return "No call was made.";
+  if (called.length === 0) return `${target} tested nothing: no call was made.`;
   const causes = called.slice(0, MAX_CAUSES).map((row) => `\n  ${row.name}: ${whyDead(row)}`);
   return `Every call reverted or was skipped, so nothing was tested.${causes.join("")}`;
 }
@@ -142,7 +143,7 @@ export function summarize(world: World, counters: Counters): Summary {
   const unmet = checker.demanding.find(({ key }) => checksOf(key) === 0);
   const onlyAssertions = checker.all.length === 0 && !rows.some(({ failed }) => failed > 0);
   const vacuous =
-    (world.handlers.length === 0 ? nothingToCall(world.deployment) : whyVacuous(rows)) ??
+    (world.handlers.length === 0 ? nothingToCall(world.deployment) : whyVacuous(plan.name, rows)) ??
     (unmet && `${unmet.name} never passed, from set-up on: ${unmet.failures[0]?.message ?? "it reverts"}.`) ??
     (onlyAssertions ? asserted?.vacuous : undefined);
   return {
