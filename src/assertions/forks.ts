@@ -3,8 +3,7 @@
  * only the transaction's writes between the two points, and a frame that reverts takes its switches with it.
  */
 
-import type { Evm, Snapshot, State, Write } from "../evm/index.ts";
-import type { Account } from "./account.ts";
+import type { Account, Evm, Snapshot, State, Write } from "../evm/index.ts";
 
 /** What the assertion wrote to other accounts, by the point at which it did so. */
 type Strays = ReadonlyMap<Snapshot, Write[]>;

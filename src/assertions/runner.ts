@@ -1,9 +1,7 @@
 /** Runs Solidity assertions against a recorded transaction, and leaves no trace of the runs in the state. */
 
 import { type Chain, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
-import { type Address, type Reply, Status } from "../evm/index.ts";
-import { copyWord, writeSmall } from "../search/words.ts";
-import { type Account, accountOf } from "./account.ts";
+import { type Account, type Address, accountOf, type Reply, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
 import { Forks } from "./forks.ts";
@@ -123,9 +121,7 @@ export class AssertionRunner {
     run.forks.begin(check.assertion, this.transaction.after);
     this.unsupported = undefined;
 
-    copyWord(CALLER.limbs, 0, words, lane.sender);
-    copyWord(check.assertion.limbs, 0, words, lane.target);
-    writeSmall(words, lane.value, 0);
+    lane.aim(CALLER, check.assertion);
     words[lane.inputEnd / 4 - 1] = check.selector;
     this.#running = true;
     try {

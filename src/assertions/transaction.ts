@@ -5,6 +5,7 @@
 
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../chain/index.ts";
 import type { Address, Evm, Frame, Log, Snapshot, Write } from "../evm/index.ts";
+import { type Account, accountOf, isAddress } from "../evm/index.ts";
 import {
   CREATE,
   CREATE2,
@@ -20,7 +21,6 @@ import {
   RECORDS,
   SUCCESS,
 } from "../evm/layout.ts";
-import { type Account, accountOf, isAddress } from "./account.ts";
 
 /** A call that was not reverted. Ids count such calls in order of entry; creations and cheatcodes have none. */
 export interface RecordedCall extends Frame {

@@ -1,7 +1,6 @@
 /** What an assertion's `triggers()` can register, and whether a transaction sets it off. */
 
-import type { Address, Hex } from "../evm/index.ts";
-import type { Account } from "./account.ts";
+import type { Account, Address, Hex } from "../evm/index.ts";
 import { type HostFunctions, Refusal } from "./host-table.ts";
 import { TRANSFER_TOPIC } from "./ph-evm/logs.ts";
 import type { Transaction } from "./transaction.ts";

@@ -1,11 +1,11 @@
 /** The engine's memory, read and written as numbers, bigints, addresses and bytes. */
 
 import { InputError } from "../support/errors.ts";
+import { accountOf, isAddress } from "./account.ts";
 import { CODE_SIZE, CODE_START, HOST_INPUT, LOGS, MEMORY_PAGES, OPTIONS } from "./layout.ts";
 import type { Address, Hex } from "./types.ts";
 
 const NO_BYTES = new Uint8Array(0);
-const ADDRESS = /^0x[0-9a-fA-F]{40}$/;
 const ADDRESS_CACHE_SIZE = 4096;
 
 const limbsByAddress = new Map<string, Uint32Array>();
@@ -14,8 +14,7 @@ const addressesByHash: ({ address: Address; limbs: Uint32Array } | undefined)[] 
 function limbsOf(address: Address): Uint32Array {
   let limbs = limbsByAddress.get(address);
   if (limbs === undefined) {
-    if (!ADDRESS.test(address)) throw new TypeError(`${address} is not an address of 20 bytes.`);
-    limbs = Uint32Array.from([34, 26, 18, 10, 2], (at) => Number.parseInt(address.slice(at, at + 8), 16));
+    ({ limbs } = accountOf(address));
     if (limbsByAddress.size === ADDRESS_CACHE_SIZE) limbsByAddress.clear();
     limbsByAddress.set(address, limbs);
   }
@@ -61,9 +60,7 @@ export class Heap {
     const index = at >> 2;
     const slot = Math.imul(words[index] ^ words[index + 4], 0x9e3779b1) >>> 20;
     const known = addressesByHash[slot];
-    let limb = 0;
-    while (limb < 5 && known?.limbs[limb] === words[index + limb]) limb++;
-    if (known !== undefined && limb === 5) return known.address;
+    if (known !== undefined && isAddress(words, index, known.limbs)) return known.address;
     const address = this.hex(at + 20, 20);
     addressesByHash[slot] = { address, limbs: words.slice(index, index + 5) };
     return address;
@@ -88,7 +85,7 @@ export class Heap {
 
   setAddress(at: number, address: Address): void {
     const limbs = limbsOf(address);
-    for (let limb = 0; limb < 8; limb++) this.words[(at >> 2) + limb] = limb < 5 ? limbs[limb] : 0;
+    for (let limb = 0; limb < 8; limb++) this.words[(at >> 2) + limb] = limbs[limb];
   }
 
   setString(end: number, data: Uint8Array): void {

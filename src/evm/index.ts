@@ -1,5 +1,6 @@
 /** The EVM: bytecode in, outcome out. It knows nothing of Solidity or fuzzing. */
 
+export { type Account, accountOf, isAddress } from "./account.ts";
 export type { Coverage } from "./coverage.ts";
 export { Evm } from "./evm.ts";
 export type { Lane } from "./lane.ts";

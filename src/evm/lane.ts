@@ -5,6 +5,7 @@
  */
 
 import { InputError } from "../support/errors.ts";
+import type { Account } from "./account.ts";
 import type { Heap } from "./heap.ts";
 import type { Kernel } from "./kernel-instance.ts";
 import * as layout from "./layout.ts";
@@ -25,6 +26,8 @@ export class Lane {
   continues = false;
   readonly #heap: Heap;
   readonly #kernel: Kernel;
+  /** The sender, target and value words, which lie in a row. */
+  readonly #request: BigUint64Array;
   // Logs are walked in order, so the place of the last one asked for saves starting over.
   #logIndex = 0;
   #log = layout.LOGS;
@@ -33,8 +36,21 @@ export class Lane {
   constructor(heap: Heap, kernel: Kernel) {
     this.#heap = heap;
     this.#kernel = kernel;
+    this.#request = new BigUint64Array(heap.memory.buffer, LANE_REQUEST, 12);
     this.words = heap.words;
     this.bytes = heap.bytes;
+  }
+
+  /** Sets the sender and the target, and no value. */
+  aim(from: Account, to: Account): void {
+    const longs = this.#request;
+    longs[0] = from.longs[0];
+    longs[1] = from.longs[1];
+    longs[2] = from.longs[2];
+    longs[4] = to.longs[0];
+    longs[5] = to.longs[1];
+    longs[6] = to.longs[2];
+    longs[8] = longs[9] = longs[10] = longs[11] = 0n;
   }
 
   /** Writes calldata given front to back. */

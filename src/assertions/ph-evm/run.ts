@@ -1,6 +1,5 @@
 import type { Chain } from "../../chain/index.ts";
-import type { Snapshot } from "../../evm/index.ts";
-import type { Account } from "../account.ts";
+import type { Account, Snapshot } from "../../evm/index.ts";
 import type { Forks } from "../forks.ts";
 import { Refusal } from "../host-table.ts";
 import { ForkType, type RecordedCall, type Transaction } from "../transaction.ts";

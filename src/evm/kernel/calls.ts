@@ -181,13 +181,14 @@ export function call(kind: i32): i32 {
   const caller = kind === DELEGATECALL && !isPranked ? load<i32>(FRAME + FRAME_CALLER) : self;
   // A child with a gas limit of its own might run out when other cells are cold.
   if (load<u64>(CALL_GAS) < u64(available) || load<i32>(FRAME + FRAME_DEPTH) >= TRACE_DEPTH) spoilViews();
-  const slot = kind === STATICCALL ? viewSlot(target, caller) : 0;
+  const slot = kind === STATICCALL && delegate === 0 ? viewSlot(target, caller) : 0;
   if (slot !== 0 && answersFromMemory(slot, target, caller, gas)) return RUNNING;
   pushFrame(kind, caller, kind === CALL || kind === STATICCALL ? target : self, target, gas);
-  if (slot !== 0) openView(slot);
   if (isPranked) adoptPrankOrigin();
   if (hasValue) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
   else if (kind !== DELEGATECALL) setWord(FRAME + FRAME_VALUE, 0);
   if (kind === STATICCALL) store<i32>(FRAME + FRAME_STATIC, 1);
-  return beginCall(delegate);
+  const status = beginCall(delegate);
+  if (slot !== 0 && status === RUNNING) openView(slot);
+  return status;
 }

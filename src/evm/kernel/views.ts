@@ -17,6 +17,7 @@ import {
   FRAME,
   FRAME_ACCOUNT,
   FRAME_CALLER,
+  FRAME_CODE,
   FRAME_DEPTH,
   FRAME_GAS,
   FRAME_GAS_LIMIT,
@@ -59,8 +60,9 @@ const VIEW_OUTPUT_SIZE = 20;
 const VIEW_DEPENDENCY_COUNT = 24;
 /** With every cell warm. */
 const VIEW_GAS = 28;
+const VIEW_CODE = 32;
 /** Then the arguments, the dependencies and the output. */
-const VIEW_HEADER = 32;
+const VIEW_HEADER = 40;
 /** A value and its cell. */
 const DEPENDENCY_BYTES = WORD + 8;
 
@@ -127,6 +129,7 @@ function isAnswer(view: i32, target: i32, caller: i32): bool {
   const end = load<i32>(CALL_INPUT_END);
   const difference =
     (load<i32>(view, VIEW_TARGET) ^ target) |
+    (load<i32>(view, VIEW_CODE) ^ load<i32>(target + ACCOUNT_CODE, CELL_VALUE)) |
     (load<i32>(view, VIEW_CALLER) ^ caller) |
     (load<i32>(view, VIEW_INPUT_SIZE) ^ size) |
     (load<i32>(view, VIEW_SELECTOR) ^ load<i32>(end - 4));
@@ -167,7 +170,7 @@ export function recallView(slot: i32, target: i32, caller: i32, gas: i64): i64 {
   return cost;
 }
 
-/** Starts noting what the frame that was just pushed reads. */
+/** Starts noting what the frame that has just begun reads. */
 export function openView(slot: i32): void {
   const depth = load<i32>(FRAME + FRAME_DEPTH);
   earn(creditOf(load<i32>(FRAME + FRAME_ACCOUNT)), -MISS_COST);
@@ -238,6 +241,7 @@ export function closeView(): void {
   copyBytes(end + outputSize, RETURN_END, outputSize);
   store<i32>(view, load<i32>(FRAME + FRAME_ACCOUNT), VIEW_TARGET);
   store<i32>(view, load<i32>(FRAME + FRAME_CALLER), VIEW_CALLER);
+  store<i32>(view, load<i32>(FRAME + FRAME_CODE), VIEW_CODE);
   store<i32>(view, inputSize, VIEW_INPUT_SIZE);
   store<i32>(view, load<i32>(inputEnd - 4), VIEW_SELECTOR);
   const isGetter = load<i32>(FRAME + FRAME_OUTPUT_SIZE) === RETURNS_LAST_SLOT && readsLastOnlyOnce(from);

@@ -1,13 +1,13 @@
 /** Turns one call of the search into transactions: the delay, the sender, the ether, bundles and calls back. */
 
 import { type Chain, toAddress } from "../../../chain/index.ts";
-import { type Address, type Lane, type Message, type Reply, Status } from "../../../evm/index.ts";
+import { type Account, type Address, type Lane, type Message, type Reply, Status } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
 import { copyWord, LIMBS, readWord } from "../../../search/words.ts";
 import type { Rules } from "../dialects.ts";
 import type { Judge } from "../failures/judge.ts";
 import { CalldataWriter } from "./calldata.ts";
-import { type Account, aim, type Handler, nestable } from "./handlers.ts";
+import { type Handler, nestable } from "./handlers.ts";
 
 /** What `transfer` and `send` pass on, which is too little for any call. */
 const STIPEND = 2300;
@@ -110,7 +110,7 @@ export class Executor {
       instance = words[at] % instances.length;
       at += LIMBS;
     }
-    aim(lane, this.senders[this.sender], instances[instance]);
+    lane.aim(this.senders[this.sender], instances[instance]);
     if (handler.takesEther) {
       copyWord(words, at, into, lane.value);
       at += LIMBS;

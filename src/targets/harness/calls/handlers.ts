@@ -5,10 +5,10 @@
 
 import type { AbiFunction, AbiParameter } from "abitype";
 import { functionCoder, toHex } from "../../../chain/index.ts";
-import type { Address, Lane } from "../../../evm/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import { type Account, accountOf } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { Action, Param } from "../../../search/target.ts";
-import { copyWord, toWords, writeSmall } from "../../../search/words.ts";
 import { paramOf } from "../../abi-params.ts";
 import { type Deployed, functionsOf } from "../deployment.ts";
 import type { Rules } from "../dialects.ts";
@@ -24,12 +24,6 @@ export const BUNDLE_KEY = "bundle";
 /** The only action of a harness that has properties and no handler: time passes, and nothing is called. */
 export const WAIT_KEY = "wait";
 const MAX_BUNDLE_LENGTH = 4;
-
-export interface Account {
-  address: Address;
-  /** The address as a word. */
-  limbs: Uint32Array;
-}
 
 export interface Handler extends Suspect {
   kind: "function" | "receive" | "fallback";
@@ -55,17 +49,6 @@ export interface Handler extends Suspect {
   shadowed: ReadonlySet<number> | undefined;
   /** Calls to make first, from `beforeTestSetup`. */
   prelude: readonly Uint8Array[];
-}
-
-export function accountOf(address: Address): Account {
-  return { address, limbs: toWords([BigInt(address)]) };
-}
-
-/** Sets the lane's sender and target, and no value. */
-export function aim({ words, sender, target, value }: Lane, from: Account, to: Account): void {
-  copyWord(from.limbs, 0, words, sender);
-  copyWord(to.limbs, 0, words, target);
-  writeSmall(words, value, 0);
 }
 
 /** Where the values worth trying for a parameter come from. */

@@ -2,8 +2,9 @@
 
 import { type Chain, fromHex, toHex } from "../../../chain/index.ts";
 import type { Address, Snapshot } from "../../../evm/index.ts";
+import { accountOf } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
-import { accountOf, type Handler } from "./handlers.ts";
+import type { Handler } from "./handlers.ts";
 
 const ADDRESS_BYTES = 20;
 /** An address, then the index of its group. */

@@ -1,10 +1,9 @@
 /** Runs the properties and objectives. One whose inputs have not changed since it last ran keeps its answer. */
 
 import { type Chain, functionCoder } from "../../../chain/index.ts";
-import { type Lane, Status, type Watch } from "../../../evm/index.ts";
+import { type Account, accountOf, type Lane, Status, type Watch } from "../../../evm/index.ts";
 import { describeDoc } from "../../../project/doc-text.ts";
 import type { Failure } from "../../../search/target.ts";
-import { type Account, accountOf, aim } from "../calls/handlers.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import type { HarnessPlan } from "../plan.ts";
 import type { Judge, Suspect } from "./judge.ts";
@@ -130,7 +129,7 @@ export class Checker {
   evaluate(check: Check): void {
     const { lane, judge } = this;
     const { state } = this.chain.evm;
-    aim(lane, this.caller, check.contract);
+    lane.aim(this.caller, check.contract);
     lane.words[(lane.inputEnd >>> 2) - 1] = check.selector;
 
     const before = state.snapshot();

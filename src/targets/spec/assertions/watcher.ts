@@ -1,11 +1,11 @@
 /** A spec's assertions, in Solidity and in TypeScript: declares them, and runs them after each transaction. */
 
-import { accountOf } from "../../../assertions/account.ts";
 import type { AssertionChoice } from "../../../assertions/choice.ts";
 import { AssertionMonitor, type AssertionSummary } from "../../../assertions/monitor.ts";
 import type { Transaction } from "../../../assertions/transaction.ts";
 import { ZERO_ADDRESS } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
+import { accountOf } from "../../../evm/index.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { Rule } from "../core/definition.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
