@@ -170,6 +170,10 @@ export const INVALID = 3;
 export const UNDEFINED_OPCODE = 4;
 export const FAULT = 5;
 
+export const WARM_COST = 100;
+export const COLD_SLOT_SURCHARGE = 2000;
+export const COLD_ACCOUNT_SURCHARGE = 2500;
+
 export const COMPARE_BRANCH = 0;
 export const COMPARE_EQUAL = 1;
 export const COMPARE_LESS = 2;

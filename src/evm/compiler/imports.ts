@@ -6,7 +6,6 @@ const ON_OPERANDS: Signature = { params: [], result: I32 };
 const ON_POINTER: Signature = { params: [I32], result: I32 };
 const ON_KEY: Signature = { params: [I64, I64, I64, I64], result: I32 };
 const ON_GAS: Signature = { params: [I64], result: I64 };
-const ON_NUMBER_AND_GAS: Signature = { params: [I32, I64], result: I64 };
 const ON_RANGE_AND_GAS: Signature = { params: [I32, I32, I32, I64], result: I64 };
 
 /** Traces and the interpreter take the stack pointer, gas and pc, and give an action for the kernel. */
@@ -32,7 +31,7 @@ export const IMPORTS = {
   shiftRightSigned: ON_OPERANDS,
   blockHash: ON_OPERANDS,
   blobHash: ON_OPERANDS,
-  operandAccount: ON_OPERANDS,
+  accessAccount: ON_OPERANDS,
   read: ON_POINTER,
   openCall: ON_POINTER,
   closeCall: ON_POINTER,
@@ -43,8 +42,7 @@ export const IMPORTS = {
   loadTransient: ON_KEY,
   gasLeft: ON_GAS,
   storeTransient: ON_GAS,
-  storeSlot: ON_NUMBER_AND_GAS,
-  chargeAccess: ON_NUMBER_AND_GAS,
+  storeSlot: { params: [I32, I64], result: I64 },
   emitLog: ON_RANGE_AND_GAS,
   copyReturnData: ON_RANGE_AND_GAS,
   hashMemory: { params: [I32, I32, I64], result: I32 },

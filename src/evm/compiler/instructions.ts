@@ -15,7 +15,6 @@ const COPY_WORD_COST = 3;
 const HASH_WORD_COST = 6;
 const CREATION_WORD_COST = 2;
 const LOG_BYTE_COST = 8;
-const COLD_SLOT_SURCHARGE = 2000;
 
 function numberWord({ code }: Machine, value: Node): Word {
   return narrowWord(code.extend(value));
@@ -42,11 +41,17 @@ function environment(cell: number): Instruction {
   return (machine) => cellValue(machine, i32(cell));
 }
 
+/** Takes the kernel's answer to an access: an address, plus 1 if it was cold, or 0 to halt. */
+function accessed(machine: Machine, answer: Node, surcharge: number): Node {
+  const { code } = machine;
+  machine.haltIf(code.isZero(answer));
+  machine.charge(code.extend(code.multiply(code.and(answer, 1), surcharge)));
+  return code.and(answer, -2);
+}
+
 function access(machine: Machine, address: Word): Node {
   machine.passOperands([address]);
-  const account = machine.code.call("operandAccount");
-  machine.spend("chargeAccess", account);
-  return account;
+  return accessed(machine, machine.code.call("accessAccount"), layout.COLD_ACCOUNT_SURCHARGE);
 }
 
 function sourceOffset({ code }: Machine, offset: Word): Node {
@@ -83,11 +88,19 @@ function loadInput(machine: Machine, [word]: Word[]): Word {
 }
 
 function loadSlot(machine: Machine, [key]: Word[]): Word {
+  return loadWord(machine.code, accessed(machine, machine.code.call("loadSlot", ...key), layout.COLD_SLOT_SURCHARGE));
+}
+
+function remainingGas(machine: Machine): Word {
   const { code } = machine;
-  const found = code.call("loadSlot", ...key);
-  machine.haltIf(code.isZero(found));
-  machine.charge(code.extend(code.multiply(code.and(found, 1), COLD_SLOT_SURCHARGE)));
-  return loadWord(code, code.and(found, -2));
+  const isObserved = machine.hasSiteFlag(layout.SITE_TEST);
+  // A call that takes it at once asks for more than it can get, whatever the number.
+  if (isObserved.bits === 0) return narrowWord(i64(-1));
+  code.when(isObserved, () => spoilViews(machine));
+  const gas = code.call("gasLeft", machine.gas);
+  machine.haltIf(code.less(gas, 0));
+  gas.bits = 63;
+  return narrowWord(gas);
 }
 
 /** Names the calldata, creation code or output for the kernel. */
@@ -210,13 +223,7 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
   PUSH0: () => narrowWord(ZERO),
   PUSH: (machine, _, size) => machine.immediate(size),
   PC: (machine) => numberWord(machine, machine.pc),
-  GAS: (machine) => {
-    machine.code.when(machine.hasSiteFlag(layout.SITE_TEST), () => spoilViews(machine));
-    const gas = machine.code.call("gasLeft", machine.gas);
-    machine.haltIf(machine.code.less(gas, 0));
-    gas.bits = 63;
-    return narrowWord(gas);
-  },
+  GAS: remainingGas,
   JUMPDEST: nothing,
   JUMP: (machine, [target]) => {
     machine.lastJump = machine.pc;

@@ -24,6 +24,7 @@ import {
   CELLS,
   CELLS_END,
   CELLS_TOP,
+  COLD_ACCOUNT_SURCHARGE,
   DEPENDENCIES,
   ENVIRONMENT,
   ENVIRONMENT_END,
@@ -40,6 +41,7 @@ import {
   TRANSACTION_WRITE_LIMIT,
   VIEW_TABLE,
   VIEWS_ARE_DUE,
+  WARM_COST,
   WARM_LIST,
 } from "../layout";
 import { exhausted, fetchCell } from "./host";
@@ -185,7 +187,7 @@ export function warm(cell: i32): bool {
 
 /** What accessing an account costs. */
 export function accessCost(account: i32): i64 {
-  return warm(account) && !hasFlag(account, ACCOUNT_PRECOMPILE) ? 2600 : 100;
+  return warm(account) && !hasFlag(account, ACCOUNT_PRECOMPILE) ? WARM_COST + COLD_ACCOUNT_SURCHARGE : WARM_COST;
 }
 
 export function warmMark(): i32 {

@@ -14,6 +14,7 @@ import {
   CELL_VALUE,
   CHANGED_CODE,
   CODE_SIZE_LIMIT,
+  COLD_ACCOUNT_SURCHARGE,
   CREATE2,
   FAULT,
   FRAME,
@@ -41,6 +42,7 @@ import {
   SELF_DESTRUCTED,
   SUCCESS,
   TRANSACTION,
+  WARM_COST,
   WORD,
   WRITE_BYTES,
   WRITE_CELL,
@@ -158,7 +160,7 @@ export function selfDestruct(): i32 {
   const account = load<i32>(FRAME + FRAME_ACCOUNT);
   const heir = accountAt(CALL_ADDRESS);
   const hasBalance = !isZero(read(account));
-  const coldCost: i64 = accessCost(heir) > 100 ? 2600 : 0;
+  const coldCost: i64 = accessCost(heir) > WARM_COST ? WARM_COST + COLD_ACCOUNT_SURCHARGE : 0;
   if (charge(hasBalance && isEmpty(heir) ? coldCost + NEW_ACCOUNT_COST : coldCost) < 0) return OUT_OF_GAS;
   copyWord(CALL_VALUE, read(account));
   if (hasBalance) transfer(account, heir, CALL_VALUE);

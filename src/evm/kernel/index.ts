@@ -52,11 +52,11 @@ export { closeCall, openCall } from "./driver";
 export { savedFrame } from "./frames";
 export { gasLeft } from "./gas";
 export {
+  accessAccount,
   accountCodeHash,
   accountCodeSize,
   blobHash,
   blockHash,
-  chargeAccess,
   copyAccountCode,
   copyMemory,
   copyReturnData,
@@ -65,7 +65,6 @@ export {
   loadPaddedInput,
   loadSlot,
   loadTransient,
-  operandAccount,
   storeSlot,
   storeTransient,
 } from "./instructions";

@@ -5,6 +5,7 @@ import {
   CELL_ORIGINAL,
   CELL_VALUE,
   CELL_WRITTEN_IN,
+  COLD_SLOT_SURCHARGE,
   FAULT,
   FRAME,
   FRAME_ACCOUNT,
@@ -24,6 +25,7 @@ import {
   RETURN_SIZE,
   TRANSACTION,
   TRANSACTION_WRITE_LIMIT,
+  WARM_COST,
   WORD,
   WRITE_BYTES,
 } from "../layout";
@@ -51,7 +53,6 @@ import { appendLog, recordPreimage } from "./recording";
 import { copyPadded, copyWord, equals, fitsLimb, isLess, isZero, setWord, subtractWords } from "./words";
 
 const ZERO = i32(memory.data(WORD));
-const COLD_SLOT_COST = 2100;
 const CLEARING_REFUND = 4800;
 const CALL_STIPEND = 2300;
 
@@ -81,7 +82,7 @@ export function loadSlot(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
 function changeCost(original: i32, current: i32, value: i32): i64 {
   const wasSet = !isZero(original);
   let refund = 0;
-  let cost: i64 = 100;
+  let cost: i64 = WARM_COST;
   if (equals(original, current)) cost = wasSet ? 2900 : 20000;
   else if (equals(original, value)) refund = wasSet ? 2800 : 19900;
   if (wasSet && isZero(current)) refund -= CLEARING_REFUND;
@@ -96,8 +97,8 @@ export function storeSlot(site: i32, gas: i64): i64 {
   if (gasLeft(gas) <= CALL_STIPEND || outgrewLimits()) return halt(OUT_OF_GAS, gas);
   const cell = slotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
   const value = OPERANDS + WORD;
-  const left = warm(cell) ? gas - COLD_SLOT_COST : gas;
-  let cost: i64 = 100;
+  const left = warm(cell) ? gas - WARM_COST - COLD_SLOT_SURCHARGE : gas;
+  let cost: i64 = WARM_COST;
   if (!equals(read(cell), value)) {
     if (load<i32>(cell, CELL_WRITTEN_IN) !== load<i32>(TRANSACTION)) {
       store<i32>(cell, load<i32>(TRANSACTION), CELL_WRITTEN_IN);
@@ -107,7 +108,7 @@ export function storeSlot(site: i32, gas: i64): i64 {
     overwrite(cell, value, site | 1);
   }
   if (hasOption(OBSERVE_STORAGE)) onStorage(cell, true);
-  return left - (hasOption(INSPECTING) ? 100 : cost);
+  return left - (hasOption(INSPECTING) ? WARM_COST : cost);
 }
 
 /** A transient cell holds something only in the transaction that wrote it. */
@@ -129,13 +130,13 @@ export function storeTransient(gas: i64): i64 {
   return gas;
 }
 
-export function operandAccount(): i32 {
-  return accountAt(OPERANDS);
-}
-
-export function chargeAccess(account: i32, gas: i64): i64 {
+/** Returns the account at the first operand; plus 1 if it was cold; 0 to halt. */
+export function accessAccount(): i32 {
+  const account = accountAt(OPERANDS);
+  // An open view learns of the access by this.
   codeOf(account);
-  return touchedTooMuch() ? halt(OUT_OF_GAS, gas) : gas - accessCost(account);
+  if (accessCost(account) === WARM_COST) return account;
+  return touchedTooMuch() ? 0 : account + 1;
 }
 
 export function accountCodeSize(account: i32): i32 {

@@ -14,6 +14,8 @@ import {
   CELL_KIND,
   CELL_VALUE,
   CELL_VISIT,
+  COLD_ACCOUNT_SURCHARGE,
+  COLD_SLOT_SURCHARGE,
   FRAME,
   FRAME_ACCOUNT,
   FRAME_CALLER,
@@ -70,8 +72,6 @@ const INPUT_LIMIT = 4 + 12 * WORD;
 const OUTPUT_LIMIT = 64 * WORD;
 const VIEW_GAS_LIMIT = 1 << 28;
 const DEPTH_LIMIT = 16;
-const COLD_SLOT_SURCHARGE = 2000;
-const COLD_ACCOUNT_SURCHARGE = 2500;
 const WATCHING = RECORD_FRAMES | RECORD_PREIMAGES | RECORD_COMPARISONS | OBSERVE_ENTER | OBSERVE_EXIT | OBSERVE_STORAGE;
 
 /** For each depth with an open view: its slot in the table, and where its dependencies begin. */
