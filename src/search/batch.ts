@@ -116,6 +116,9 @@ export interface BatchResult {
   best: (Best | undefined)[];
   actions: Float64Array;
   strategies: { iterations: number; calls: number }[];
+  /** The calls that were probed, and the entries in their logs. */
+  probes: number;
+  logged: number;
   pickedEntries: number[];
   /** The entries that it tried to shorten. */
   shortened: number[];

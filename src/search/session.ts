@@ -6,7 +6,7 @@ import type { Random } from "./random.ts";
 import type { Replica } from "./replica.ts";
 import { NO_CALLS, type Packed, pack, Step } from "./sequence.ts";
 import type { Sites } from "./sites.ts";
-import { type StepResult, type Target, Verdict } from "./target.ts";
+import { type Comparisons, type StepResult, type Target, Verdict } from "./target.ts";
 import { noValues } from "./values/dictionary.ts";
 import type { Scalars } from "./values/scalars.ts";
 import { isDelay } from "./values/shape.ts";
@@ -123,7 +123,7 @@ export class Session {
     actions[row + ActionColumn.Calls]++;
     actions[row + (verdict === Verdict.OutOfGas ? ActionColumn.BurntGas : ActionColumn.Cost)] += cost;
     this.path[this.length++] = step;
-    if (probe) this.sites.observe(result.comparisons, this.target.sequenceLength - this.room, this);
+    if (probe) this.observe(result.comparisons);
     if (result.failures.length > 0) this.keepFailures(result, false);
     if (result.scores !== undefined) this.keepScores(result.scores);
     if (result.featureCount > 0) this.keepFeatures(result);
@@ -199,6 +199,12 @@ export class Session {
     this.checkpoint = Math.min(this.limit, this.iterationLimit, this.calls + this.stride);
   }
 
+  private observe(log: Comparisons): void {
+    this.report.probes++;
+    this.report.logged += log.count;
+    this.sites.observe(log, this.target.sequenceLength - this.room, this);
+  }
+
   private passesTime({ action, words }: Step): boolean {
     this.delayOffsets[action] ??= delayOffsets(this.target, action);
     for (const at of this.delayOffsets[action]) if (at < 0 || !isZeroWord(words, at)) return true;
@@ -266,6 +272,8 @@ function emptyReport(target: Target): BatchResult {
     best: [],
     actions: new Float64Array(target.actions.length * ActionColumn.Count),
     strategies: Array.from({ length: STRATEGY_COUNT }, () => ({ iterations: 0, calls: 0 })),
+    probes: 0,
+    logged: 0,
     pickedEntries: [],
     shortened: [],
     triedGoals: [],

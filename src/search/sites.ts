@@ -2,18 +2,11 @@
 
 import type { Goal } from "./batch.ts";
 import type { Packed } from "./sequence.ts";
+import { SiteTable } from "./site-table.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "./target.ts";
 import { LIMBS } from "./words.ts";
 
-interface Site {
-  /** A bit for each outcome. */
-  readonly seen: number;
-  readonly distance: number;
-  readonly length: number;
-}
-
 const BOTH = 3;
-const UNSEEN: Site = { seen: 0, distance: Number.POSITIVE_INFINITY, length: 0 };
 
 /** About how far the operands of the entry at `at` are from the other outcome; at least 1. */
 export function distanceAt(entries: Uint32Array, at: number): number {
@@ -25,7 +18,10 @@ export function distanceAt(entries: Uint32Array, at: number): number {
   let first = unsigned ? entries[a + top] : entries[a + top] | 0;
   let second = unsigned ? entries[b + top] : entries[b + top] | 0;
   let difference = first - second;
-  for (let limb = top - 1; limb >= 0; limb--) {
+  let limb = top - 1;
+  // Most operands are small, and whole numbers are quicker to skip than doubles are to scale.
+  if (first === 0 && second === 0) while (limb > 0 && (entries[a + limb] | entries[b + limb]) === 0) limb--;
+  for (; limb >= 0; limb--) {
     first = first * 2 ** 32 + entries[a + limb];
     second = second * 2 ** 32 + entries[b + limb];
     difference = difference * 2 ** 32 + (entries[a + limb] - entries[b + limb]);
@@ -39,9 +35,9 @@ export function distanceAt(entries: Uint32Array, at: number): number {
 }
 
 /** Large distances must shrink by a margin, or every wobble would count. */
-export function improves(distance: number, length: number, best: { distance: number; length: number }): boolean {
-  if (distance < (best.distance < 4096 ? best.distance : best.distance * 0.97)) return true;
-  return distance <= best.distance && length < best.length;
+export function improves(distance: number, length: number, bestDistance: number, bestLength: number): boolean {
+  if (distance < (bestDistance < 4096 ? bestDistance : bestDistance * 0.97)) return true;
+  return distance <= bestDistance && length < bestLength;
 }
 
 export class Sites {
@@ -50,35 +46,37 @@ export class Sites {
   readonly goals = new Map<number, Goal>();
   /** Goals that the batch has set and not yet taken up. */
   readonly leads: number[] = [];
-  private readonly sites = new Map<number, Site>();
-  /** What the batch has overwritten. */
-  private readonly shared = new Map<number, Site>();
+  private readonly table = new SiteTable();
+  /** What the batch has overwritten, oldest first. */
+  private readonly overwritten: [site: number, seen: number, distance: number, length: number][] = [];
 
   clear(): void {
-    this.sites.clear();
+    this.table.clear();
   }
 
   learn(sites: Uint32Array, goals: readonly Goal[]): void {
+    const { table } = this;
     for (const site of sites) {
-      const known = this.sites.get(site >>> 1) ?? UNSEEN;
-      this.sites.set(site >>> 1, { ...known, seen: known.seen | (1 << (site & 1)) });
+      const row = table.rowOf(site);
+      table.seen[row] |= 1 << (site & 1);
     }
     for (const { site, distance, length } of goals) {
-      this.sites.set(site >>> 1, { seen: (this.sites.get(site >>> 1) ?? UNSEEN).seen, distance, length });
+      const row = table.rowOf(site);
+      table.set(site, table.seen[row], distance, length);
     }
   }
 
   /** Forgets what the batch saw. */
   endBatch(): void {
-    for (const [key, site] of this.shared) this.sites.set(key, site);
-    this.shared.clear();
+    for (const old of this.overwritten.splice(0).reverse()) this.table.set(...old);
     this.fresh = [];
     this.goals.clear();
     this.leads.length = 0;
   }
 
   has(site: number): boolean {
-    return ((this.sites.get(site >>> 1) ?? UNSEEN).seen & (1 << (site & 1))) !== 0;
+    const row = this.table.rowOf(site);
+    return (this.table.seen[row] & (1 << (site & 1))) !== 0;
   }
 
   /** The newest lead that is still unmet, and not known to be fixed. */
@@ -90,24 +88,27 @@ export class Sites {
 
   /** Takes in the log of the last of `length` calls. */
   observe({ entries, count }: Comparisons, length: number, sequence: { packed(): Packed }): void {
+    const { table } = this;
     let calls: Packed | undefined;
     for (let at = 0; at < count * COMPARISON_STRIDE; at += COMPARISON_STRIDE) {
       if (entries[at + 1] === ComparisonKind.Branch) continue;
       const site = entries[at];
-      const known = this.sites.get(site >>> 1) ?? UNSEEN;
-      if (known.seen === BOTH) continue;
-      const seen = known.seen | (1 << (site & 1));
+      const row = table.rowOf(site);
+      const known = table.seen[row];
+      if (known === BOTH) continue;
+      const seen = known | (1 << (site & 1));
+      if (seen === known && table.distance[row] === 1 && length >= table.length[row]) continue;
       const distance = distanceAt(entries, at);
-      if (seen !== known.seen) this.fresh.push(site);
-      else if (!improves(distance, length, known)) continue;
-      if (!this.shared.has(site >>> 1)) this.shared.set(site >>> 1, known);
-      this.sites.set(site >>> 1, { seen, distance, length });
+      if (seen !== known) this.fresh.push(site);
+      else if (!improves(distance, length, table.distance[row], table.length[row])) continue;
+      this.overwritten.push([site, known, table.distance[row], table.length[row]]);
+      table.set(site, seen, distance, length);
       if (seen === BOTH) {
         this.goals.delete(site);
         continue;
       }
       const wanted = (site ^ 1) >>> 0;
-      if (known.seen === 0) this.leads.push(wanted);
+      if (known === 0) this.leads.push(wanted);
       calls ??= sequence.packed();
       this.goals.set(wanted, {
         site: wanted,

@@ -39,7 +39,7 @@ export class Goals {
         this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false });
       else {
         pursuit.varies ||= goal.distance !== pursuit.goal.distance;
-        if (!improves(goal.distance, goal.length, pursuit.goal)) continue;
+        if (!improves(goal.distance, goal.length, pursuit.goal.distance, pursuit.goal.length)) continue;
         // Coming closer earns back some of the patience spent on it.
         if (goal.distance < pursuit.goal.distance) pursuit.climbs >>= 1;
         if (goal.distance < pursuit.goal.distance && result.climbedGoals.includes(goal.site))

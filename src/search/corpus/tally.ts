@@ -8,9 +8,14 @@ import type { Target } from "../target.ts";
 
 /** The gas that takes about as long as the least that a call can take, roughly a microsecond. */
 export const GAS_PER_WORK = 20_000;
-/** What a guided call takes beyond the call itself, in the same unit. */
-const GUIDED_WORK = 10;
+/** What probing adds to a call, in the same unit: for the solver's own work, and for each comparison in the log. */
+const PROBE_WORK = 10;
+const COMPARISON_WORK = 0.08;
+/** A probed call cannot skip checks or reuse answers, so it also takes this many times longer by itself. */
 const PROBE_SLOWDOWN = 2;
+/** The share of the time that guided calls keep when they find nothing. */
+const IDLE_SHARE = 0.05;
+const OPENING_WORK = 150_000;
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED: number[] = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
 
@@ -23,6 +28,8 @@ export class Tally {
   private readonly actions: Float64Array;
   /** These fade as the run grows, so that they describe its latest part. */
   private readonly recent: { iterations: number; calls: number; gains: number }[];
+  private probes = 0;
+  private logged = 0;
   private guidedFinds = 0;
   private recentWork = 0;
   private recentIterations = 0;
@@ -60,6 +67,8 @@ export class Tally {
     this.calls += result.calls;
     this.iterations += result.iterations;
     this.work += work;
+    this.probes += result.probes;
+    this.logged += result.logged;
   }
 
   reward(strategy: number, gain: number): void {
@@ -74,8 +83,14 @@ export class Tally {
     const ripeness = this.calls / (this.calls + 100_000);
     const most = 0.12 + 0.73 * Math.max(ripeness, this.guidedFinds / (this.guidedFinds + 3));
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
-    const edge = Math.min(1, 0.15 + (1.2 * guidedYield) / (guidedYield + plainYield));
-    const guided = Math.max(this.cheapShare(), most * edge * this.heat(GUIDED));
+    const lead = guidedYield / (guidedYield + plainYield);
+    const wish = Math.max(IDLE_SHARE, most * Math.min(1, 0.15 + 1.2 * lead) * this.heat(GUIDED));
+    // That is a share of the time, unless guided calls find far more than others: then it is a share of the calls.
+    const paying = Math.max(0, Math.min(1, 2.5 * (lead - 0.5))) * this.heat(GUIDED);
+    const price = 1 + (1 - paying) * 0.6 * this.probePrice();
+    // While a run has cost next to nothing, so does the solver, and small budgets depend on it.
+    const opening = (0.2 * this.heat(GUIDED) * OPENING_WORK) / (OPENING_WORK + this.work);
+    const guided = Math.max(opening, wish / (wish + price * (1 - wish)));
     const heats = GUIDED.map((strategy) => (0.3 + this.heat([strategy])) * (strategy === Strategy.Solve ? 2.5 : 1));
     const total = heats.reduce((sum, heat) => sum + heat);
     for (const [index, strategy] of GUIDED.entries()) shares[strategy] = (guided * heats[index]) / total;
@@ -92,7 +107,7 @@ export class Tally {
   }
 
   probeRate(): number {
-    return Math.max(this.cheapShare() / 2, 0.03 * this.heat(GUIDED));
+    return (IDLE_SHARE / 3 + 0.05 * this.heat(GUIDED)) / this.probePrice();
   }
 
   /** An action keeps its weight unless it is untried, never succeeds or burns all its gas. Honest cost does not count. */
@@ -126,9 +141,9 @@ export class Tally {
     return recent.reduce((sum, { gains }) => sum + gains, 1e-9) / recent.reduce((sum, { calls }) => sum + calls, 1);
   }
 
-  /** The share of guided calls that slows the run by only a few percent. */
-  private cheapShare(): number {
+  /** What probing a call adds, in ordinary calls. */
+  private probePrice(): number {
     const workPerCall = Math.max(1, this.work / Math.max(1, this.calls));
-    return (0.04 * workPerCall) / (GUIDED_WORK + PROBE_SLOWDOWN * workPerCall);
+    return PROBE_SLOWDOWN + (PROBE_WORK + (COMPARISON_WORK * this.logged) / Math.max(1, this.probes)) / workPerCall;
   }
 }
