@@ -19,6 +19,7 @@ export function decodeOperation(text: string): [method: string, args: unknown[]]
 
 function pack(value: unknown, depth: number): Packed {
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
+  if (Object.is(value, -0)) return ["number", "-0"];
   if (["bigint", "number", "undefined"].includes(typeof value)) return [typeof value, String(value)];
   if (value instanceof Uint8Array) return ["bytes", Buffer.from(value).toString("base64")];
   const kind = kindOf(value);

@@ -28,6 +28,7 @@ export class SpecSecrets {
   private setUpLeaks: Leak[] = [];
   /** During a replay: all that it has marked, in steps that were undone too. */
   private marked: Set<string> | undefined;
+  private lastRedactor: { key: string; redact(text: string): string } | undefined;
   private readonly tooShort = new Set<string>();
 
   constructor(stage: SpecSecrets["stage"]) {
@@ -125,26 +126,26 @@ export class SpecSecrets {
 
   /** Hides the secrets of the present state. */
   redact(text: string): string {
-    // Most texts are the names of errors, which hold no value.
-    if (!this.traffic || /^[a-z_]*$/i.test(text)) return text;
+    if (!this.traffic) return text;
     return this.redactorOf([...(this.marked ?? []), ...this.journal.entries])(text);
   }
 
-  /** A value that is also public stays, or its being hidden would give the secret away. */
+  /** A secret is hidden even if it equals something public, since its place in a report would give it away. */
   private redactorOf(entries: readonly string[]): (text: string) => string {
-    return redactor(this.undisclosed(entries));
+    const key = entries.join("\n");
+    if (this.lastRedactor?.key !== key) this.lastRedactor = { key, redact: redactor(this.needlesOf(entries)) };
+    return this.lastRedactor.redact;
   }
 
-  private undisclosed(entries: readonly string[]): Needle[] {
-    const disclosed = new Set(entries.filter((entry) => entry[0] === Entry.Disclosed));
-    return [...new Set(entries)]
-      .filter((entry) => entry[0] !== Entry.Disclosed)
-      .map((entry) => this.needleOf(entry))
-      .filter(({ key }) => key !== "0" && !disclosed.has(Entry.Disclosed + key));
+  private needlesOf(entries: readonly string[]): Needle[] {
+    const marks = entries.filter((entry) => entry[0] !== Entry.Disclosed);
+    return marks.map((entry) => this.needleOf(entry)).filter(({ key }) => key !== "0");
   }
 
   private sought(): Needle[] {
-    const needles = this.undisclosed(this.journal.entries);
+    const { entries } = this.journal;
+    const disclosed = new Set(entries.filter((entry) => entry[0] === Entry.Disclosed));
+    const needles = this.needlesOf(entries).filter(({ key }) => !disclosed.has(Entry.Disclosed + key));
     for (const { isTooShort, name } of needles) if (isTooShort) this.tooShort.add(name);
     return needles.filter(({ isTooShort }) => !isTooShort);
   }
