@@ -63,13 +63,15 @@ export async function buildProject(project: Project, request: BuildRequest = {})
   return assemble(jobs, results);
 }
 
+export class NoSolidityError extends InputError {}
+
 function filesInScope(project: Project, layout: Layout, sources: Sources): Source[] {
   const usual = sources.find(project.scope === "" ? layout.sources : [project.scope]);
   const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
   if (files.length === 0) {
     const nested = [...sources.nestedProjects].slice(0, 10).join(", ");
     const advice = nested && ` These are projects of their own, so name one of them: ${nested}.`;
-    throw new InputError(`There is no Solidity file in ${project.scope || "the project"}.${advice}`);
+    throw new NoSolidityError(`There is no Solidity file in ${project.scope || "the project"}.${advice}`);
   }
   return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
 }

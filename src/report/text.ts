@@ -48,6 +48,7 @@ export function duration(seconds: bigint): string {
 
 /** In ether when that is the shorter way to say it exactly. */
 export function amount(wei: string): string {
+  if (!/^\d+$/.test(wei)) return `${wei} wei`;
   const padded = wei.padStart(19, "0");
   const fraction = padded.slice(-18).replace(/0+$/, "");
   return fraction.length > 6 ? `${wei} wei` : `${padded.slice(0, -18)}${fraction && `.${fraction}`} ether`;

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import type { Budget } from "../campaign/types.ts";
 import type { FindingRecord, Setup } from "../findings/record.ts";
+import { NoSolidityError } from "../project/builder.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
 import { type RunListener, silentListener } from "../report/listener.ts";
@@ -62,7 +63,11 @@ export class Workspace {
       parts.push(await this.#planOnce({ ...setup, path }, this.project));
     }
     const has = (name: string): boolean => parts.some(({ targets }) => targets.some(({ plan }) => plan.name === name));
-    if (!isSpec && !names?.every(has)) parts.push(await this.#planOnce(setup, this.project));
+    if (!isSpec && !names?.every(has)) {
+      const harnesses = await this.#planOnce(setup, this.project);
+      // Specs of adapters need no contract.
+      if (parts.length === 0 || !(harnesses.errors[0] instanceof NoSolidityError)) parts.push(harnesses);
+    }
     return combined(parts);
   }
 

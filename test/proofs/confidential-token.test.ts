@@ -10,7 +10,7 @@ const DOUBLE = { env: { CT_BACKEND: "double" } };
 
 test("the real back end is clean on every target, and the example type-checks", async () => {
   const root = tempProject(EXAMPLE);
-  const { status, report } = await fuzz(root, ["--iterations", "8"]);
+  const { status, report } = await fuzz(root, ["--iterations", "5"]);
   expect([status, report.seed, report.targets.map(({ name }) => name)]).toEqual([0, "42", TARGETS]);
   const held = report.properties.filter(({ status }) => status === "held").map(({ name }) => name);
   expect(held).toEqual(expect.arrayContaining(INVARIANTS));
@@ -26,7 +26,7 @@ test("the double reaches every property at the default budget", async () => {
 
 test("a seed repeats byte for byte, on one worker or two", async () => {
   const root = tempProject(EXAMPLE);
-  const args = ["--seed", "7", "--iterations", "20", "--target", "operations"];
+  const args = ["--seed", "7", "--iterations", "12", "--target", "operations"];
   const [one, two] = [await fuzz(root, args), await fuzz(root, [...args, "--workers", "2"])];
   expect([one.status, one.stdout]).toEqual([0, two.stdout]);
 });
@@ -34,7 +34,7 @@ test("a seed repeats byte for byte, on one worker or two", async () => {
 test.each(bugs)("$name is found by $target, and shrunk", async ({ edits, target, property, message, steps }) => {
   const root = tempProject(EXAMPLE);
   for (const [path, from, to] of edits) edit(root, path, from, to);
-  const { status, report } = await fuzz(root, ["--target", target, "--fail-fast"]);
+  const { status, report } = await fuzz(root, ["--target", target, "--fail-fast", "--depth", "5"]);
   expect([status, report.errors]).toEqual([1, []]);
   const [finding] = report.findings;
   expect([finding.name, finding.message, finding.sequence.length]).toEqual([

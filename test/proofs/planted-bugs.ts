@@ -75,10 +75,18 @@ export const bugs: Bug[] = [
   },
   {
     name: "the amount in an event",
-    edits: [["rules/scene.ts", "amount ^ hashWords(secretKeyOf(caller), backend.commit(spent).x)", "amount"]],
+    // The token can emit only what it can read, so the note's pad loses its key.
+    edits: [
+      ["rules/scene.ts", "amount ^ hashWords(secretKeyOf(caller), ", "amount ^ hashWords("],
+      [
+        TOKEN,
+        "recipient, commitment, note);",
+        "recipient, commitment, note ^ uint256(keccak256(abi.encode(commitment.x))));",
+      ],
+    ],
     target: "operations",
     property: /^privacy$/,
-    message: /The secret amount shows in .*the event Transferred/,
+    message: /The secret amount shows in the event Transferred\.$/,
     steps: 1,
   },
   {

@@ -59,7 +59,7 @@ export function defineOperations(s: SpecBuilder, scene: Scene) {
 
   const deposit = s
     .handler("deposit")
-    .inputs({ token: TOKENS, to: members, amount: () => amountsUpTo(SUPPLY_CAP / 3n) })
+    .inputs({ token: TOKENS, to: members, amount: () => [...amountsUpTo(SUPPLY_CAP / 4n), SUPPLY_CAP] })
     .from(members)
     .call(({ token, caller, to, amount }) => backend.at(token, caller).deposit(to, s.disclose(amount)))
     .guard("NotRegistered", ({ token, to }) => unregistered(token, to))

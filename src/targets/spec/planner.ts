@@ -11,7 +11,7 @@ import { readBudget, readOptions } from "./options.ts";
 import type { SpecPlan } from "./plan.ts";
 import { rehearse } from "./rehearsal.ts";
 import { SpecScript } from "./script.ts";
-import { redactAll } from "./secrets/index.ts";
+import { redactAll } from "./secrets/redact.ts";
 import { stepsOf, targetsOf } from "./targets.ts";
 
 export interface PlanOptions {

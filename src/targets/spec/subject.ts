@@ -15,7 +15,7 @@ import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 import { exportRecipe, type Replayed } from "./onchain/export.ts";
 import type { SpecPlan } from "./plan.ts";
-import { redactAll, withSecretsNamed } from "./secrets/index.ts";
+import { redactAll, redactStep, withSecretsNamed } from "./secrets/redact.ts";
 import { drainCounters, summarize } from "./summary.ts";
 import { propertiesOf, stepsOf, whySkipped } from "./targets.ts";
 
@@ -202,7 +202,7 @@ export class SpecSubject implements Subject {
         trace: hidden(trace),
       }));
     return {
-      steps: steps.map(({ explained }) => hidden(explained)),
+      steps: steps.map(({ explained }) => redactStep(explained, redact)),
       failures: [...placed(start, -1), ...steps.flatMap(({ breaches }, index) => placed(breaches, index))],
     };
   }

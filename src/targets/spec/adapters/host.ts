@@ -12,6 +12,7 @@ import { SpecError } from "../core/errors.ts";
 import type * as Thread from "./adapter-thread.entry.ts";
 import type { Adapter } from "./api.ts";
 
+/** A thread that has died counts as hanging: it gives no answer, and is as dear to start again. */
 export type Reply = Thread.Answer | { hang: string };
 
 const DEFAULT_TIMEOUT = 5;
@@ -42,8 +43,8 @@ export class Host {
   private readonly canCopy: boolean;
   /** Undefined while no thread runs. */
   private applied: string[] | undefined;
-  /** Histories that ended in a hang, so that none is waited for twice. */
-  private readonly hangs = new Set<string>();
+  /** By the history that led to each, so that none is waited for twice. */
+  private readonly hangs = new Map<string, Reply>();
 
   constructor(path: string, bundle: Bundle, { name, options }: Adapter<object>) {
     this.name = name;
@@ -56,18 +57,21 @@ export class Host {
 
   /** `isKept` says that the caller adds the operation to its history. */
   call(history: readonly string[], operation: string, isKept: boolean): Reply {
-    const hang = { hang: `did not answer within ${this.timeout} s` };
     const whole = (): string => [...history, operation].join("\n");
-    if (this.hangs.size > 0 && this.hangs.has(whole())) return hang;
+    const known = this.hangs.size > 0 && this.hangs.get(whole());
+    if (known) return known;
     try {
       return this.ask(history, operation, isKept);
     } catch (error) {
       this.stop();
       if (error instanceof InputError || error instanceof SpecError) throw error;
       if ((error as Error).name === "DataCloneError") return { mistake: `${this.name} must answer with plain data.` };
-      if (!(error instanceof SyncTimeout)) return { fault: `ended its thread: ${(error as Error).message}` };
-      this.hangs.add(whole());
-      return hang;
+      const hang =
+        error instanceof SyncTimeout
+          ? `did not answer within ${this.timeout} s`
+          : `ended its thread: ${(error as Error).message}`;
+      this.hangs.set(whole(), { hang });
+      return { hang };
     }
   }
 

@@ -1,13 +1,13 @@
 /** Adds `s.secret` to a spec. One that marks nothing records nothing, and so loses no speed. */
 
-import { REDACTED, type StoredCall } from "../../subject.ts";
 import type { Property } from "../core/definition.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
 import { Journal } from "../core/journal.ts";
 import type { Stage } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Secrets } from "./api.ts";
-import { keyOf, Needle, redactor } from "./needle.ts";
+import { keyOf, Needle } from "./needle.ts";
+import { redactor } from "./redact.ts";
 import { Traffic } from "./traffic.ts";
 
 const DEFAULT_LABEL = "secrets: No secret shows in calldata, logs, return data or storage";
@@ -172,24 +172,11 @@ export class SpecSecrets {
   }
 
   private report({ needle, places }: Leak, when: string): void {
-    this.stage.judge.fail(this.property as Property, `${when}, of ${needle.name}`, this.site as Site, () => ({
+    const property = this.property as Property;
+    this.stage.judge.fail(property, `${when}, of ${needle.name}`, property.site, () => ({
       detail: `The secret ${needle.name} shows in ${places.join(" and in ")}.`,
     }));
   }
-}
-
-/** Notes which inputs of a stored call hold a secret, so that reports leave them out. */
-export function withSecretsNamed(stored: StoredCall, redact: (text: string) => string): StoredCall {
-  const inputs = Object.entries(stored.args[0] ?? {});
-  const names = inputs.filter(([, value]) => redact(JSON.stringify(value)).includes(REDACTED)).map(([name]) => name);
-  const secrets = [...new Set([...(stored.secrets ?? []), ...names])];
-  const calls = stored.calls?.map((call) => withSecretsNamed(call, redact));
-  return { ...stored, ...(calls && { calls }), ...(secrets.length > 0 && { secrets }) };
-}
-
-/** A copy of plain data, with each text in it redacted. */
-export function redactAll<Data>(data: Data, redact: (text: string) => string): Data {
-  return data && JSON.parse(JSON.stringify(data), (_, value) => (typeof value === "string" ? redact(value) : value));
 }
 
 /** Each number, text and bytes in a value, as it would be encoded. */

@@ -1,13 +1,11 @@
-/** The form in which a secret is looked for, and hidden. A key is the secret's bytes in hex, with no leading zeros. */
+/** The form in which a secret is looked for. A key is the secret's bytes in hex, with no leading zeros. */
 
-import { REDACTED } from "../../subject.ts";
-
-const WORD = 32;
+export const WORD = 32;
 const SELECTOR = 4;
 /** From this many bytes on, a match at any offset is no accident. */
-const DISTINCT_BYTES = 8;
+export const DISTINCT_BYTES = 8;
 /** Numbers of up to two bytes cannot be told from the lengths and offsets of the ABI. */
-const TOO_SHORT_BYTES = 2;
+export const TOO_SHORT_BYTES = 2;
 
 export function keyOf(value: unknown): string | undefined {
   if (value instanceof Uint8Array) return keyOf(`0x${Buffer.from(value).toString("hex")}`);
@@ -46,28 +44,4 @@ export class Needle {
     }
     return false;
   }
-}
-
-/** Replaces each secret wherever it stands as a decimal number, in hex, or as text. */
-export function redactor(needles: Iterable<Needle>): (text: string) => string {
-  const forms = new Set<string>();
-  for (const { key, bytes } of needles) {
-    const number = BigInt(`0x${key}`);
-    const isLong = bytes.length >= DISTINCT_BYTES;
-    const hex = bytes.toString("hex");
-    for (const decimal of [number, BigInt.asIntN(256, number)]) forms.add(`(?<![\\w#-])${decimal}(?!\\w)`);
-    forms.add(`(?<!\\w)0x0*${key}(?!\\w)`);
-    if (bytes.length <= TOO_SHORT_BYTES) continue;
-    forms.add(isLong ? `(?:0x)?0*${key}` : `${hex.padStart(2 * WORD, "0")}|${hex.padEnd(2 * WORD, "0")}`);
-    // Traces cut long bytes, perhaps in the middle of a secret.
-    if (isLong) forms.add(`${key.slice(0, DISTINCT_BYTES)}[0-9a-f]*(?=…)`);
-    forms.add(bytes.join(", ?"));
-    const text = bytes.toString();
-    if (!Buffer.from(text).equals(bytes)) continue;
-    for (const form of [text, JSON.stringify(text).slice(1, -1)])
-      forms.add(form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  }
-  if (forms.size === 0) return (text) => text;
-  const pattern = new RegExp([...forms].sort((a, b) => b.length - a.length).join("|"), "gi");
-  return (text) => text.replace(pattern, REDACTED);
 }

@@ -60,19 +60,30 @@ export class TamperStep extends HandlerStep {
     }
     stage.judge.diverged = true;
     stage.judge.count(script.mustRevert);
-    const valid = this.rows.make(inputs);
+    const misses = this.findMisses(inputs);
+    tally.count(inputs.caller, misses.length > 0 ? "a wrong answer" : "every forgery refused");
+    if (misses.length > 0) this.report(misses, inputs);
+    return Verdict.Revert;
+  }
+
+  private findMisses(inputs: Inputs): Miss[] {
+    const { script, stage } = this;
+    const original = { name: "nothing changed", errors: undefined, site: script.site };
+    let valid: Valid;
+    try {
+      // As a call, since a prover may keep what it makes.
+      valid = stage.system.perform(inputs.caller, () => this.rows.make(inputs), NO_NEEDS) as Valid;
+    } catch (thrown) {
+      if (thrown instanceof Refusal) return [{ ...original, refusal: thrown, send: () => {} }];
+      throw thrown;
+    }
     if (valid?.proof === undefined || typeof valid.statement !== "object" || valid.statement === null) {
       throw new SpecError(`valid() of ${script.name} must return { proof, statement: { … } }.`, script.site);
     }
     const send = (): void => this.submit(valid, inputs);
     const refusal = trial(stage, inputs.caller, send);
     // If the original is refused, so is every mutation, and that proves nothing.
-    const misses = refusal
-      ? [{ name: "nothing changed", errors: undefined, site: script.site, refusal, send }]
-      : this.tryMutations(valid, inputs);
-    tally.count(inputs.caller, misses.length > 0 ? "a wrong answer" : "every forgery refused");
-    if (misses.length > 0) this.report(misses, inputs);
-    return Verdict.Revert;
+    return refusal ? [{ ...original, refusal, send }] : this.tryMutations(valid, inputs);
   }
 
   private submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
