@@ -8,6 +8,7 @@ import { Corpus } from "../search/corpus/corpus.ts";
 import { unpack } from "../search/sequence.ts";
 import { shrink } from "../search/shrink/shrinker.ts";
 import { BatchWorker } from "../search/worker.ts";
+import type { StoredCall } from "../targets/subject.ts";
 import { Ledger, type Ticket } from "./ledger.ts";
 import type { BatchRunner } from "./runner.ts";
 import { restoreCorpus } from "./starting-corpus.ts";
@@ -18,6 +19,8 @@ const THREAD_DELAY_MS = 100;
 const TICK_MS = 50;
 const PROGRESS_MS = 100;
 const SAVE_MS = 30_000;
+/** They follow the live ones, so the oldest go first. */
+const MOST_UNFIT_SEQUENCES = 5000;
 
 export async function runCampaign(options: CampaignOptions): Promise<CampaignResult> {
   const { threads } = options;
@@ -39,6 +42,7 @@ class Campaign {
   private started = performance.now();
   private lastProgress = 0;
   private nextSave = 0;
+  private unfit: StoredCall[][] = [];
   private outstanding = 0;
   private failed: { error: unknown } | undefined;
   private wake: () => void = () => {};
@@ -57,7 +61,8 @@ class Campaign {
     let start: { staleCalls: number; whole: boolean };
     try {
       const worker = new BatchWorker(options.subject);
-      const { sequences, staleCalls } = restoreCorpus(options.subject, options.corpus ?? []);
+      const { sequences, unfit, staleCalls } = restoreCorpus(options.subject, options.corpus ?? []);
+      this.unfit = unfit;
       ledger.open(await worker.admit(sequences, () => options.signal?.aborted === true));
       start = { staleCalls, whole: !options.signal?.aborted };
       this.started = performance.now();
@@ -220,7 +225,11 @@ class Campaign {
   private async saveCorpus(): Promise<void> {
     const { subject, onCorpus } = this.options;
     const began = performance.now();
-    await onCorpus?.(this.corpus.sequences().map((packed) => subject.storeCalls(unpack(packed))));
+    if (onCorpus) {
+      const live = this.corpus.sequences().map((packed) => subject.storeCalls(unpack(packed)));
+      const unfit = new Map(this.unfit.map((sequence) => [JSON.stringify(sequence), sequence]));
+      await onCorpus([...live, ...[...unfit.values()].slice(0, MOST_UNFIT_SEQUENCES)]);
+    }
     const now = performance.now();
     this.nextSave = now + Math.max(SAVE_MS, 50 * (now - began));
   }

@@ -2,11 +2,15 @@ import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import type { StoredCall, Subject } from "../targets/subject.ts";
 
+export interface StartingCorpus {
+  sequences: Call[][];
+  /** The sequences that cannot run whole. They may fit again on another branch or under another config. */
+  unfit: StoredCall[][];
+  staleCalls: number;
+}
+
 /** Restores what still fits the contracts, and counts the calls that do not. */
-export function restoreCorpus(
-  subject: Subject,
-  corpus: readonly (readonly StoredCall[])[],
-): { sequences: Call[][]; staleCalls: number } {
+export function restoreCorpus(subject: Subject, corpus: readonly (readonly StoredCall[])[]): StartingCorpus {
   const restore = (stored: readonly StoredCall[]): Call[] | undefined => {
     try {
       return subject.restoreCalls(stored);
@@ -15,11 +19,13 @@ export function restoreCorpus(
       throw error;
     }
   };
+  const unfit: StoredCall[][] = [];
   let staleCalls = 0;
   const sequences = corpus.map((stored) => {
     const calls = restore(stored) ?? stored.flatMap((call) => restore([call]) ?? []);
     staleCalls += stored.length - calls.length;
+    if (calls.length < stored.length || calls.length > subject.sequenceLength) unfit.push([...stored]);
     return calls;
   });
-  return { sequences, staleCalls };
+  return { sequences, unfit, staleCalls };
 }

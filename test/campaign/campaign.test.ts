@@ -148,6 +148,16 @@ describe("the corpus on disk", () => {
     expect(await loadCorpus(folder, "a_Bank")).toEqual([]);
   });
 
+  test("keeps the sequences that do not fit for when they do again", async () => {
+    const onCorpus = (corpus) => saveCorpus(folder, "Branches", corpus);
+    const resume = async (system) =>
+      fuzzToy(system, { budget: { calls: 0 }, corpus: await loadCorpus(folder, "Branches"), onCorpus });
+    await fuzzToy(bank, { budget, onCorpus });
+    await resume({ ...bank, handlers: { deposit: bank.handlers.deposit } });
+    await resume({ ...bank, sequenceLength: 2 });
+    expect((await resume(bank)).findings.map(({ failure }) => failure.key)).toContain("last stage");
+  });
+
   test("is read as editors save it, and refused by name if it is damaged", async () => {
     const sequences = [[{ action: "Café.f(string)", args: ["é"], seconds: "5" }]];
     await saveCorpus(folder, "Café", sequences);
