@@ -6,27 +6,8 @@ import { terminalReport, verdictLine } from "../report/terminal.ts";
 import { runFuzz } from "../run/fuzz.ts";
 import type { FuzzOptions } from "../run/options.ts";
 import { printProblems } from "./exit.ts";
+import { interruption } from "./interruption.ts";
 import { reserveStandardOutput } from "./standard-output.ts";
-
-/** `npx` and `timeout` pass a signal on to a process that has had it already, so a quick second one is the same. */
-const SAME_SIGNAL_MS = 500;
-
-/** The first signal ends the run with its report, and a second ends the process. */
-function interruption(progress: ProgressPrinter): AbortSignal {
-  const controller = new AbortController();
-  let firstAt = 0;
-  const interrupt = (): void => {
-    if (controller.signal.aborted) {
-      if (performance.now() - firstAt > SAME_SIGNAL_MS) process.exit(130);
-      return;
-    }
-    firstAt = performance.now();
-    progress.say("Stopping. Press Ctrl-C again to quit without a report.");
-    controller.abort();
-  };
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-  return controller.signal;
-}
 
 function printText(run: Run): void {
   const paint = paintFor(process.stdout);
@@ -39,7 +20,11 @@ function printText(run: Run): void {
 export async function fuzzCommand(path: string, flags: FuzzOptions & { json?: boolean }): Promise<number> {
   const progress = new ProgressPrinter(process.stderr);
   const release = reserveStandardOutput();
-  const run = await runFuzz(path, { ...flags, listener: progress, signal: interruption(progress) });
+  const run = await runFuzz(path, {
+    ...flags,
+    listener: progress,
+    ...interruption((message) => progress.say(message)),
+  });
   release();
   progress.close();
   if (flags.json) {

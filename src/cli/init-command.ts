@@ -1,3 +1,4 @@
+import { hideFromGit } from "../findings/store.ts";
 import { openProject } from "../project/index.ts";
 import { ProgressPrinter } from "../report/progress.ts";
 import { paragraphs, pathFrom } from "../report/terminal.ts";
@@ -11,6 +12,7 @@ export async function initCommand(path: string, flags: { contract?: string[] }):
     contracts: flags.contract,
     progress: (message) => printer.say(message),
   });
+  await hideFromGit(project.root);
   const shown = (file: string): string => pathFrom(process.cwd(), project.root, file);
   const groups = [
     written.map((file) => `Wrote ${shown(file)}`),

@@ -72,7 +72,7 @@ function importPath(path: string, folder: string | undefined): string {
 export function foundryTest(
   record: FindingRecord,
   recipe: ExportRecipe,
-  { stem, folder }: { stem: string; folder: string | undefined },
+  { stem, folder, compilers }: { stem: string; folder: string | undefined; compilers: readonly string[] },
 ): FoundryTest {
   const contract = `Cupel_${stem.replace(/\W/g, "_")}`;
   const imports = Object.entries(recipe.imports).map(
@@ -94,10 +94,13 @@ export function foundryTest(
     "",
     ...block(`function test_${identifier(record.name)}() public`, recipe.body),
   ];
+  const hasOldCompiler = compilers.some((version) => /^0\.[4-7]\./.test(version));
   const lines = [
     "// SPDX-License-Identifier: UNLICENSED",
-    "pragma solidity >=0.6.2;",
-    "pragma experimental ABIEncoderV2;",
+    // From 0.8 on that coder is the default, and new compilers warn of its pragma.
+    ...(hasOldCompiler
+      ? ["pragma solidity >=0.6.2;", "pragma experimental ABIEncoderV2;"]
+      : ["pragma solidity >=0.8.0;"]),
     "",
     ...imports,
     "",

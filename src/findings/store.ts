@@ -1,8 +1,8 @@
 /** Where a project keeps its findings and regression cases. Paths are relative to its root, with forward slashes. */
 
 import { createHash } from "node:crypto";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { lstat, readdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { type FindingRecord, readRecord, writeRecord } from "./record.ts";
 
@@ -21,6 +21,16 @@ export async function saveFinding(root: string, record: FindingRecord): Promise<
   const file = findingFile(record);
   await writeRecord(join(root, file), record);
   return file;
+}
+
+/** Keeps `.cupel/` out of the user's commits. A run never fails for this. */
+export async function hideFromGit(root: string): Promise<void> {
+  const folder = join(root, dirname(FINDINGS_FOLDER));
+  try {
+    if ((await lstat(folder)).isDirectory()) await writeFile(join(folder, ".gitignore"), "*\n", { flag: "wx" });
+  } catch {
+    // There is no such folder, the file is there already, or the project is read-only.
+  }
 }
 
 export async function readStored(root: string, file: string, noun: string): Promise<StoredFile> {

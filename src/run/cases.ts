@@ -15,6 +15,8 @@ import { regressionsFolder } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
 import { type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
 
+const NEEDS_FORK = "it was found on a forked chain. Give the RPC URL with --fork.";
+
 export interface ReplayedCase {
   report: CaseReport;
   /** Both are missing for a case that could not run. */
@@ -66,6 +68,11 @@ export async function replayCases(
     cases.push(replayed);
     try {
       const target = options.targetOf?.(record) ?? (await workspace.targetOf(record));
+      const { kind, fork } = target.plan;
+      // A harness may still choose a fork for itself, in its set-up.
+      if (record.setup.forkBlock && kind === "spec" && (fork?.given ?? fork?.configured) === undefined) {
+        throw new InputError(NEEDS_FORK);
+      }
       const group = groups.find((other) => other.target === target && other.seed === record.seed);
       if (group) group.members.push(replayed);
       else groups.push({ target, seed: record.seed, members: [replayed] });
@@ -84,9 +91,7 @@ export async function replayCases(
           Object.assign(replayed.report, { status: "skipped", message: subject.skipped });
           continue;
         }
-        if (replayed.record.setup.forkBlock && !forkedBlock(target.plan.fork)) {
-          throw new InputError("it was found on a forked chain. Give the RPC URL with --fork.");
-        }
+        if (replayed.record.setup.forkBlock && !forkedBlock(target.plan.fork)) throw new InputError(NEEDS_FORK);
         const replay = replayRecord(subject, replayed.record);
         if (replay.failure) Object.assign(replayed.report, { status: "failed", message: replay.failure.message });
         const done = Object.assign(replayed, { replay, target });

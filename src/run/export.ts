@@ -24,10 +24,16 @@ export async function runExport(
     const warn = (message: string): void => void run.report.warnings.push({ message });
 
     const recipes = new Map<ReplayedCase, ExportRecipe | undefined>();
+    const compilers = new Map<ReplayedCase, string[] | undefined>();
     const replayed = await replayCases(run, workspace, files, {
       mayBeStale: !single,
-      afterReplay: (one, subject) =>
-        recipes.set(one, subject.exportRecipe(one.replay.calls, one.replay.failure ?? one.record)),
+      afterReplay: (one, subject) => {
+        recipes.set(one, subject.exportRecipe(one.replay.calls, one.replay.failure ?? one.record));
+        compilers.set(
+          one,
+          subject.build?.units.map(({ compiler }) => compiler),
+        );
+      },
     });
     const seen = new Set<string>();
     for (const one of replayed) {
@@ -43,7 +49,11 @@ export async function runExport(
         warn(`${report.id} was not exported: ${reason}`);
         continue;
       }
-      const { contract, text } = foundryTest(record, recipe, { stem: report.id, folder });
+      const { contract, text } = foundryTest(record, recipe, {
+        stem: report.id,
+        folder,
+        compilers: compilers.get(one) ?? [],
+      });
       const file = join(options.out, `${contract}.t.sol`);
       await writeAtomically(file, text);
       written.push(file);

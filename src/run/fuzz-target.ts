@@ -73,6 +73,7 @@ async function keep(
   } catch (error) {
     workspace.listener.warn(`${name} could not be saved: ${messageOf(error)}`);
   }
+  workspace.listener.found(name, found.sequence.length);
   if (options.pin && !kept.regression) {
     try {
       const { id, file } = await pins.pin(record, found.failure, options.prefix ?? target.prefix);
@@ -82,7 +83,6 @@ async function keep(
       addError(run, new InputError(`${name} could not be pinned: ${messageOf(error)}`));
     }
   }
-  workspace.listener.found(name, found.sequence.length);
   return kept;
 }
 
@@ -119,7 +119,11 @@ function reportFinding(
   return finding;
 }
 
-function reportResult({ run }: FuzzContext, entry: TargetReport, { subject, result, summary }: FuzzedTarget): void {
+function reportResult(
+  { run, options }: FuzzContext,
+  entry: TargetReport,
+  { subject, result, summary }: FuzzedTarget,
+): void {
   const { report } = run;
   const target = entry.name;
   Object.assign(entry, {
@@ -132,9 +136,11 @@ function reportResult({ run }: FuzzContext, entry: TargetReport, { subject, resu
   for (const { name, checks, description } of summary.properties) {
     report.properties.push({ name, target, status: checks > 0 ? "held" : "unreached", checks, description });
   }
-  for (const message of summary.warnings) report.warnings.push({ message: withoutRoot(message, run.root), target });
+  // With no budget, every handler would be reported as never called.
+  const warnings = options.calls === 0 && result.iterations === 0 ? [] : summary.warnings;
+  for (const message of warnings) report.warnings.push({ message: withoutRoot(message, run.root), target });
   if (result.staleCalls > 0) {
-    const message = `${result.staleCalls} of the starting corpus's calls no longer fit the contracts, and were left out.`;
+    const message = `${result.staleCalls} of the starting corpus's calls do not fit the contracts now, and were not replayed.`;
     report.warnings.push({ message, target });
   }
   for (const { name, score, calls, sequence } of result.best) {
@@ -233,10 +239,17 @@ export async function fuzzTarget(
     reportResult(context, entry, fuzzed);
     // A spec is code that may keep state of its own, so its findings must also hold on a fresh start.
     explainer = target.plan.kind !== "harness" && kept.length > 0 ? await openSubject(target.plan) : subject;
-    const caseFails = run.report.regressions.some(({ target, status }) => target === entry.name && status === "failed");
-    // With no budget, replaying the corpus is the whole test.
-    const onlyReplays = options.calls === 0 && corpus.flat().length > result.staleCalls;
-    if (kept.length > 0 || caseFails || onlyReplays) return;
+    const cases = run.report.regressions.filter(({ target }) => target === entry.name).map(({ status }) => status);
+    if (kept.length > 0 || cases.includes("failed")) return;
+    if (options.calls === 0) {
+      // With no budget, replaying is the whole test.
+      if (cases.includes("passed") || corpus.flat().length > result.staleCalls) return;
+      Object.assign(entry, {
+        status: "skipped",
+        reason: "--calls 0, and it has no regression case or corpus to replay",
+      });
+      return;
+    }
     if (result.ended === "aborted" && result.calls === 0) {
       Object.assign(entry, { status: "skipped", reason: "interrupted before its first call" });
     } else if (fuzzed.summary.vacuous ?? result.calls === 0) {

@@ -4,17 +4,18 @@ import { resolve } from "node:path";
 import type { FindingRecord, Setup } from "../findings/record.ts";
 import { readCases } from "../findings/regressions.ts";
 import { identityOf } from "../findings/replay.ts";
-import type { StoredFile } from "../findings/store.ts";
-import { isWithin, relativePath } from "../project/files.ts";
+import { hideFromGit, type StoredFile } from "../findings/store.ts";
+import { isFile, isWithin, relativePath } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
 import { emptyRun, type Run, type TargetReport } from "../report/model.ts";
 import { counted, RPC_URL_PLACEHOLDER } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
+import { SPEC_FILE } from "../targets/spec/find.ts";
 import { findingOfCase, Pins, type ReplayedCase, replayCases } from "./cases.ts";
 import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, withConfig } from "./options.ts";
 import { Outputs } from "./outputs.ts";
-import { addError, statusOf } from "./problems.ts";
+import { addError, shortenPaths, statusOf } from "./problems.ts";
 import { type Planned, type PlannedTarget, planFor, Workspace } from "./workspace.ts";
 
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
@@ -22,6 +23,7 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
   const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
   let outputs = new Outputs(flags);
   try {
+    requireFuzzable(path);
     const project = await openProject(path, { config: flags.config });
     run.root = project.root;
     const options = withConfig(flags, project);
@@ -35,8 +37,19 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
   if (flags.signal?.aborted) run.report.interrupted = true;
   run.report.status = statusOf(run.report);
   await outputs.write(run);
+  await hideFromGit(run.root);
+  shortenPaths(run, [path, flags.config, flags.corpus, flags.html, flags.lcov, flags.junit, flags.markdown]);
   run.report.status = statusOf(run.report);
   return run;
+}
+
+/** Any other file would only tell where the project is, and be passed over without a word. */
+function requireFuzzable(path: string): void {
+  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return;
+  throw new InputError(
+    `${path} is not a folder, a .sol file or a spec (NAME.cupel.ts).\n` +
+      "A peer's config is given with --config, and a saved finding to `cupel replay`.",
+  );
 }
 
 function setupOf({ root, configs }: Project, path: string, options: FuzzOptions): Setup {
@@ -159,7 +172,10 @@ async function fuzzProject(
   if (others > 0) listener.say(`Left out: ${counted(others, "regression case")} of other targets.`);
   const cases = await replayCases(run, workspace, applicable, {
     targetOf: (record) =>
-      targets.find(({ plan }) => plan.name === record.target && conditionsOf(record.setup) === conditionsOf(setup)),
+      conditionsOf(record.setup) === conditionsOf(setup) &&
+      (options.fork === undefined || setup.forkBlock !== undefined)
+        ? targets.find(({ plan }) => plan.name === record.target)
+        : undefined,
   });
   report.regressions = cases.map((replayed) => replayed.report);
   for (const { id, status, name } of report.regressions) if (status === "failed") listener.say(`${id} fails: ${name}`);

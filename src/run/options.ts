@@ -19,6 +19,8 @@ export interface Access {
   /** An RPC URL. */
   fork?: string;
   listener?: RunListener;
+  /** Called before any of a spec's own code runs. */
+  beforeSpec?(): void;
 }
 
 /** The flags of `cupel fuzz`. Paths are relative to the working directory. */

@@ -1,6 +1,6 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
-import { mkdir } from "node:fs/promises";
+import { access, constants, mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isFolder } from "../project/files.ts";
 import type { Run } from "../report/model.ts";
@@ -15,6 +15,19 @@ import type { PlannedTarget } from "./workspace.ts";
 // The page comes last, so that it shows an error in writing the others.
 const KINDS = ["lcov", "markdown", "junit", "html"] as const;
 type Kind = (typeof KINDS)[number];
+
+async function requireWritable(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true });
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    const isBlocked = code === "EEXIST" || code === "ENOTDIR";
+    throw new InputError(
+      isBlocked ? "a file is where a folder must be." : `the folder cannot be written to (${code}).`,
+    );
+  }
+}
 
 export class Outputs {
   readonly #options: FuzzOptions;
@@ -31,12 +44,17 @@ export class Outputs {
     for (const [kind, path] of this.#paths) {
       try {
         if (isFolder(path)) throw new InputError("it is a folder.");
-        await mkdir(dirname(path), { recursive: true });
+        await requireWritable(dirname(path));
       } catch (error) {
         this.#paths.delete(kind);
         throw new InputError(`Cannot write --${kind} ${path}: ${messageOf(error)}`);
       }
     }
+    const { corpus, calls } = this.#options;
+    if (corpus === undefined || calls === 0) return;
+    await requireWritable(corpus).catch((error) => {
+      throw new InputError(`Cannot write --corpus ${corpus}: ${messageOf(error)}`);
+    });
   }
 
   /** Takes what the reports need from a target while it is still open. */

@@ -1,7 +1,7 @@
 /** Errors as a report holds them. */
 
 import { homedir } from "node:os";
-import { basename, parse, sep } from "node:path";
+import { basename, dirname, isAbsolute, parse, sep } from "node:path";
 import type { Report, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 
@@ -22,6 +22,15 @@ function shortened(text: string, folder: string, inside: string, itself: string)
 /** A report holds no path of this machine. */
 export function withoutRoot(message: string, root: string): string {
   return shortened(shortened(message, root, "", basename(root)), homedir(), `~${sep}`, "~");
+}
+
+/** Paths that flags gave may lie anywhere, so errors name them by their last part. */
+export function shortenPaths({ report }: Run, given: readonly (string | undefined)[]): void {
+  for (const path of given) {
+    if (path === undefined || !isAbsolute(path)) continue;
+    for (const error of report.errors)
+      error.message = shortened(error.message, dirname(path), "", basename(dirname(path)));
+  }
 }
 
 export function addError({ report, root }: Run, error: unknown, target?: string): void {

@@ -60,11 +60,11 @@ export class Workspace {
     }
     const parts: Planned[] = [];
     for (const path of isSpec ? [setup.path] : this.#barsSpecs ? [] : findSpecs(this.project)) {
-      parts.push(await this.#planOnce({ ...setup, path }, this.project));
+      parts.push(await this.#planOnce({ ...setup, path }, this.#access.fork, this.project));
     }
     const has = (name: string): boolean => parts.some(({ targets }) => targets.some(({ plan }) => plan.name === name));
     if (!isSpec && !names?.every(has)) {
-      const harnesses = await this.#planOnce(setup, this.project);
+      const harnesses = await this.#planOnce(setup, this.#access.fork, this.project);
       // Specs of adapters need no contract.
       if (parts.length === 0 || !(harnesses.errors[0] instanceof NoSolidityError)) parts.push(harnesses);
     }
@@ -72,12 +72,12 @@ export class Workspace {
   }
 
   /** One spec, or the harnesses. `project` saves opening it again. */
-  #planOnce(setup: Setup, project?: Project): Promise<Planned> {
+  #planOnce(setup: Setup, url: string | undefined, project?: Project): Promise<Planned> {
     const make = async (): Promise<Planned> => {
       const opened = project ?? (await this.#open(setup));
-      return SPEC_FILE.test(setup.path) ? this.#planSpec(opened, setup) : this.#planHarnesses(opened, setup);
+      return SPEC_FILE.test(setup.path) ? this.#planSpec(opened, setup, url) : this.#planHarnesses(opened, setup, url);
     };
-    const key = JSON.stringify(setup, Object.keys(setup).sort());
+    const key = `${url} ${JSON.stringify(setup, Object.keys(setup).sort())}`;
     const planned = this.#planned.get(key) ?? make().catch((error) => ({ targets: [], notes: [], errors: [error] }));
     this.#planned.set(key, planned);
     return planned;
@@ -85,12 +85,14 @@ export class Workspace {
 
   /** The target that a record was found in, set up as it was then. */
   async targetOf({ setup, target }: FindingRecord): Promise<PlannedTarget> {
-    const { targets, errors } = await this.#planOnce(setup);
+    // `--fork` is for the records that were found on a fork.
+    const url = setup.forkBlock === undefined ? undefined : this.#access.fork;
+    const { targets, errors } = await this.#planOnce(setup, url);
     const isIt = ({ plan }: PlannedTarget): boolean => plan.name === target;
     let found = targets.find(isIt);
     // A contract stops looking like a harness when its last assertion is fixed, but it can still be named.
     if (!found && errors.length === 0 && !setup.contracts && !SPEC_FILE.test(setup.path)) {
-      found = (await this.#planOnce({ ...setup, contracts: [target] })).targets.find(isIt);
+      found = (await this.#planOnce({ ...setup, contracts: [target] }, url)).targets.find(isIt);
     }
     if (found) return found;
     throw errors[0] ?? new InputError(`There is no target ${target} any more.`);
@@ -104,18 +106,22 @@ export class Workspace {
   }
 
   /** What both kinds of planner take. */
-  #request({ assertions, assertionGas, depth, forkBlock }: Setup): Pick<HarnessRequest, Shared> {
-    const { ffi, fork: url } = this.#access;
+  #request(
+    { assertions, assertionGas, depth, forkBlock }: Setup,
+    url: string | undefined,
+  ): Pick<HarnessRequest, Shared> {
+    const { ffi } = this.#access;
     const progress = (message: string): void => this.listener.say(message);
     return { assertions, assertionGas, depth, ffi, fork: { url, block: forkBlock }, progress };
   }
 
-  async #planSpec(project: Project, setup: Setup): Promise<Planned> {
+  async #planSpec(project: Project, setup: Setup, url: string | undefined): Promise<Planned> {
     if (this.#barsSpecs) throw new InputError(`${setup.path} is a spec, and none runs with --contract or a .sol file.`);
     // A spec is the project's own code, so the user is told before it runs.
     this.listener.say(`Running the spec ${setup.path}`);
+    this.#access.beforeSpec?.();
     const { planSpec } = await import("../targets/spec/planner.ts");
-    const targets = (await planSpec(project, setup.path, this.#request(setup))).map((plan): PlannedTarget => {
+    const targets = (await planSpec(project, setup.path, this.#request(setup, url))).map((plan): PlannedTarget => {
       const { calls, iterations, seed, regressionPrefix: prefix } = plan.defaults;
       return {
         plan,
@@ -128,10 +134,10 @@ export class Workspace {
     return { targets, notes: [], errors: [] };
   }
 
-  async #planHarnesses(project: Project, setup: Setup): Promise<Planned> {
+  async #planHarnesses(project: Project, setup: Setup, url: string | undefined): Promise<Planned> {
     const { planHarnesses } = await import("../targets/harness/planner.ts");
     const { contracts, reentrancy } = setup;
-    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup), contracts, reentrancy });
+    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup, url), contracts, reentrancy });
     const targets = harnesses.map((harness): PlannedTarget => {
       const peerCorpus: PlannedTarget["peerCorpus"] = async (subject) => {
         const { loadPeerCorpora } = await import("../targets/harness/peer-corpus.ts");

@@ -91,6 +91,28 @@ test("--calls 0 replays a corpus and leaves it as it was, and without one has te
   ]);
 });
 
+test("--calls 0 passes on the regression cases alone, and skips a target that has none", async () => {
+  const root = tempProject(SEVERAL);
+  edit(root, "Several.sol", 'revert("no oracle");', "");
+  await fuzz(root, [...BUDGET, "--pin"]);
+  edit(root, "Several.sol", "hit = true", "hit = false");
+  const { status, report } = await fuzz(root, ["--calls", "0"]);
+  const statuses = Object.fromEntries(report.targets.map((target) => [target.name, target.status]));
+  expect([status, statuses, report.warnings]).toEqual([
+    0,
+    { Broken: "skipped", Faulty: "passed", Sound: "skipped" },
+    [],
+  ]);
+});
+
+test("git sees the cases, and none of Cupel's working files", async () => {
+  const root = bank();
+  await fuzz(root, [...BUDGET, "--pin"]);
+  const { stdout } = await shell("git init -q && git status --porcelain", root);
+  expect(stdout).toContain("regressions/");
+  expect(stdout).not.toContain(".cupel");
+});
+
 test("the text report shows each finding, and commands that work as printed", async () => {
   const root = bank();
   const { stdout } = await cupel(["fuzz", "my projét", ...BUDGET], { cwd: dirname(root) });
@@ -157,6 +179,10 @@ describe("unusable input exits with 2, the cause and no stack", () => {
     ["an unknown flag", ["--call", "5"], /unknown option '--call'/],
     ["a misspelt flag with a key in it", ["--frok=http://localhost/KEY"], /'--frok=URL'/],
     ["a folder as the page", ["--html", "."], /it is a folder/],
+    ["a corpus that could not be saved", ["--corpus", join(cupelBin, "corpus")], /--corpus corpus: a file is where/],
+    ["a page that could not be saved", ["--html", join(cupelBin, "a.html")], /--html a.html: a file is where/],
+    ["a missing config", ["--config", join(tmpdir(), "no.yaml")], /config file no.yaml does not exist/],
+    ["a file that is no target", [cupelBin], /^(error: )?cupel.js is not a folder, a .sol file or a spec/],
     ["an empty project", [], /no Solidity file/],
   ])("%s", async (_, args, cause) => {
     const { status, stdout, stderr } = await cupel(["fuzz", "--json", ...args], { cwd: tempProject({}) });

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { cupel, cupelBin, edit, fuzz, start, startCupel, writeFiles } from "../support/index.ts";
+import { setTimeout } from "node:timers/promises";
+import { describe, expect, test } from "vitest";
+import { cupel, cupelBin, edit, fuzz, start, startCupel, tempProject, writeFiles } from "../support/index.ts";
 import { BUDGET, bank, names } from "./bank.ts";
 
 const BOTH_FOUND = /Found [\s\S]*Found /;
@@ -26,6 +27,39 @@ test("Ctrl-C during a build does not wait for the compiler, and does not pass", 
   const { status, stdout } = await running.exited;
   expect(status).toBe(2);
   expect(JSON.parse(stdout)).toMatchObject({ interrupted: true, calls: 0, targets: [] });
+});
+
+describe("with a spec", () => {
+  const project = (body: string) =>
+    tempProject({
+      "A.sol": "contract A { function f() external {} }",
+      "a.cupel.ts": `import { writeSync } from "node:fs";
+        import { spec } from "cupel";
+        let calls = 0;
+        export default spec("a", (s) => {
+          const a = s.deploy("A");
+          s.handler("f").call(() => { if (++calls === 5000) { writeSync(2, "Under way\\n"); ${body} } a.f(); });
+        });`,
+    });
+
+  test("Ctrl-C ends with the report so far, though npx passes it on twice", async () => {
+    const running = startCupel(["fuzz", project(""), "--json", "--time", "100", "--workers", "1"]);
+    await running.said(/a: .*calls/);
+    running.child.kill("SIGINT");
+    await setTimeout(20);
+    running.child.kill("SIGINT");
+    const { status, stdout } = await running.exited;
+    expect([status, JSON.parse(stdout).interrupted]).toEqual([0, true]);
+  });
+
+  test("a second Ctrl-C ends an endless loop in its code", async () => {
+    const running = startCupel(["fuzz", project("for (;;);"), "--workers", "1"]);
+    await running.said(/Under way/);
+    // The thread that listens may still be starting.
+    const pressing = setInterval(() => running.child.kill("SIGINT"), 700);
+    const { signal, stderr } = await running.exited.finally(() => clearInterval(pressing));
+    expect([signal, stderr]).toEqual(["SIGINT", expect.stringContaining("Waiting for the spec's code")]);
+  });
 });
 
 test("findings outlive kill -9", async () => {

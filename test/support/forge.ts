@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { repository } from "./project.ts";
-import { type Exit, start } from "./run.ts";
+import { type Exit, type RunOptions, start } from "./run.ts";
 
 export const forgeBin = join(repository, "node_modules/.bin/forge");
 export const solcForForge = join(repository, "test/support/solc-for-forge.cjs");
 
 /** Runs `forge COMMAND ...` in a project, offline, compiling with solc-js. */
-export function forge(root: string, command: string, args: string[] = []): Promise<Exit> {
-  return start(forgeBin, [command, "--offline", "--use", solcForForge, ...args], { cwd: root }).exited;
+export function forge(root: string, command: string, args: string[] = [], env?: RunOptions["env"]): Promise<Exit> {
+  return start(forgeBin, [command, "--offline", "--use", solcForForge, ...args], { cwd: root, env }).exited;
 }
 
 export interface ForgeResult {
@@ -16,8 +16,12 @@ export interface ForgeResult {
 }
 
 /** The results of `forge test`, by `Contract.function`. Throws when the project does not compile. */
-export async function forgeTest(root: string, args: string[] = []): Promise<Record<string, ForgeResult>> {
-  const { stdout, stderr } = await forge(root, "test", ["--json", ...args]);
+export async function forgeTest(
+  root: string,
+  args: string[] = [],
+  env?: RunOptions["env"],
+): Promise<Record<string, ForgeResult>> {
+  const { stdout, stderr } = await forge(root, "test", ["--json", ...args], env);
   if (!stdout.startsWith("{")) throw new Error(`forge ran no tests:\n${stdout}${stderr}`);
   const suites: Record<string, { test_results: Record<string, ForgeResult> }> = JSON.parse(stdout);
   const results: Record<string, ForgeResult> = {};
