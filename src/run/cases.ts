@@ -13,9 +13,7 @@ import type { Subject } from "../targets/subject.ts";
 import { describeFinding } from "./describe.ts";
 import { regressionsFolder } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
-import { type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
-
-const NEEDS_FORK = "it was found on a forked chain. Give the RPC URL with --fork.";
+import { NEEDS_FORK, type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
 
 export interface ReplayedCase {
   report: CaseReport;
@@ -68,11 +66,6 @@ export async function replayCases(
     cases.push(replayed);
     try {
       const target = options.targetOf?.(record) ?? (await workspace.targetOf(record));
-      const { kind, fork } = target.plan;
-      // A harness may still choose a fork for itself, in its set-up.
-      if (record.setup.forkBlock && kind === "spec" && (fork?.given ?? fork?.configured) === undefined) {
-        throw new InputError(NEEDS_FORK);
-      }
       const group = groups.find((other) => other.target === target && other.seed === record.seed);
       if (group) group.members.push(replayed);
       else groups.push({ target, seed: record.seed, members: [replayed] });

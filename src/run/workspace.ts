@@ -33,6 +33,8 @@ export interface Planned {
   errors: unknown[];
 }
 
+export const NEEDS_FORK = "it was found on a forked chain. Give the RPC URL with --fork.";
+
 type Shared = "assertions" | "assertionGas" | "depth" | "ffi" | "fork" | "progress";
 
 export class Workspace {
@@ -87,6 +89,9 @@ export class Workspace {
   async targetOf({ setup, target }: FindingRecord): Promise<PlannedTarget> {
     // `--fork` is for the records that were found on a fork.
     const url = setup.forkBlock === undefined ? undefined : this.#access.fork;
+    // Only a harness can choose a fork for itself.
+    const lacksFork = setup.forkBlock !== undefined && !(url ?? this.project.configs.cupel?.values.fork);
+    if (lacksFork && SPEC_FILE.test(setup.path)) throw new InputError(NEEDS_FORK);
     const { targets, errors } = await this.#planOnce(setup, url);
     const isIt = ({ plan }: PlannedTarget): boolean => plan.name === target;
     let found = targets.find(isIt);

@@ -74,7 +74,8 @@ test("cases replay and export on the chain that they were found on", async () =>
 });
 
 test.runIf(hasRedis)("a spec and a harness on a fork give the same report on a queue", async () => {
-  const server = await RedisServer.start();
+  const server = new RedisServer();
+  await server.start();
   const home = tempProject({});
   const worker = startCupel(["worker", "--queue", server.url, "--workers", "1"], {
     cwd: home,
