@@ -20,11 +20,8 @@ function printText(run: Run): void {
 export async function fuzzCommand(path: string, flags: FuzzOptions & { json?: boolean }): Promise<number> {
   const progress = new ProgressPrinter(process.stderr);
   const release = reserveStandardOutput();
-  const run = await runFuzz(path, {
-    ...flags,
-    listener: progress,
-    ...interruption((message) => progress.say(message)),
-  });
+  const { signal, beforeSpec, settled } = interruption((message) => progress.say(message));
+  const run = await runFuzz(path, { ...flags, listener: progress, signal, beforeSpec });
   release();
   progress.close();
   if (flags.json) {
@@ -34,5 +31,6 @@ export async function fuzzCommand(path: string, flags: FuzzOptions & { json?: bo
   } else {
     printText(run);
   }
+  await settled();
   return EXIT_STATUS[run.report.status];
 }

@@ -9,6 +9,10 @@ import { parentPort, workerData } from "node:worker_threads";
 
 const { heard, sameSignalMs }: { heard: Int32Array; sameSignalMs: number } = workerData;
 
+function sleep(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
+
 /** Whether Ctrl-C cut it short. */
 function interrupts(work: () => unknown): boolean {
   try {
@@ -21,10 +25,10 @@ function interrupts(work: () => unknown): boolean {
 
 // The outer script holds the signal between the inner ones.
 interrupts(() => {
-  interrupts(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0));
+  interrupts(() => sleep(Infinity));
   parentPort?.postMessage("interrupt");
   const end = performance.now() + sameSignalMs;
-  while (interrupts(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, end - performance.now())));
+  while (interrupts(() => sleep(end - performance.now())));
 });
 if (Atomics.load(heard, 0) === 0)
   writeSync(2, "Waiting for the spec's code. Press Ctrl-C again to quit without a report.\n");

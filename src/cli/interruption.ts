@@ -1,5 +1,6 @@
 /** The first signal ends a run with its report, and a second ends the process. */
 
+import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { packageFile } from "../support/package-files.ts";
 
@@ -10,6 +11,8 @@ export interface Interruption {
   signal: AbortSignal;
   /** From here on, Ctrl-C is heard even if the main thread never comes back. It costs a thread. */
   beforeSpec(): void;
+  /** Wait for it before exiting: a signal that is passed on while that thread is stopping would be fatal. */
+  settled(): Promise<void>;
 }
 
 export function interruption(say: (message: string) => void): Interruption {
@@ -37,6 +40,10 @@ export function interruption(say: (message: string) => void): Interruption {
         interrupt,
       );
       thread.unref();
+    },
+    async settled(): Promise<void> {
+      if (thread && controller.signal.aborted)
+        await setTimeout(Math.max(0, firstAt + SAME_SIGNAL_MS - performance.now()));
     },
   };
 }

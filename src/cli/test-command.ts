@@ -5,6 +5,7 @@ import { EXIT_STATUS } from "../report/model.ts";
 import { ProgressPrinter } from "../report/progress.ts";
 import { paintFor } from "../report/style.ts";
 import { junitSuites, suiteLines, totalLines } from "../report/unit-tests.ts";
+import { requireReportFile } from "../run/destinations.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { runUnitTests, type UnitTestOptions } from "../unit-tests/index.ts";
 import { printProblems } from "./exit.ts";
@@ -23,6 +24,7 @@ export async function testCommand(path: string, flags: TestFlags): Promise<numbe
   const progress = new ProgressPrinter(process.stderr);
   const paint = paintFor(process.stdout);
   const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
+  if (flags.junit) await requireReportFile("--junit", flags.junit);
   const report = await runUnitTests(path, {
     ...flags,
     seed,

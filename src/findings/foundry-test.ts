@@ -1,9 +1,13 @@
 /** Writes a finding as a Foundry test that imports nothing but the project's own contracts. */
 
 import { posix } from "node:path";
+import lt from "semver/functions/lt.js";
 import { solidityComment, solidityString } from "../support/printable.ts";
 import type { ExportRecipe } from "../targets/subject.ts";
 import type { FindingRecord } from "./record.ts";
+
+/** The first that has all the syntax of a test. */
+const OLDEST_COMPILER = "0.6.2";
 
 /** A test declares only those that it uses. */
 const CHEATCODES = [
@@ -68,6 +72,15 @@ function importPath(path: string, folder: string | undefined): string {
   return relative.startsWith("../") ? relative : `./${relative}`;
 }
 
+/** A test cannot import what needs an older compiler than its own, so it asks forge for the bytecode. */
+function withoutImports(line: string, imports: ExportRecipe["imports"]): string {
+  // Strings and comments hold users' text, and are matched only to be passed over.
+  return line.replace(/"(?:\\.|[^"\\])*"|\/\/.*|type\(([\w$]+)\)\.creationCode/g, (text, name: string | undefined) => {
+    const path = name && Object.keys(imports).find((path) => imports[path].includes(name));
+    return path ? `vm.getCode(${solidityString(`${path}:${name}`)})` : text;
+  });
+}
+
 /** `stem` is unique among the tests. `folder` is where they go, from the project's root, if that is inside it. */
 export function foundryTest(
   record: FindingRecord,
@@ -75,7 +88,8 @@ export function foundryTest(
   { stem, folder, compilers }: { stem: string; folder: string | undefined; compilers: readonly string[] },
 ): FoundryTest {
   const contract = `Cupel_${stem.replace(/\W/g, "_")}`;
-  const imports = Object.entries(recipe.imports).map(
+  const isTooOld = compilers.some((version) => lt(version, OLDEST_COMPILER));
+  const imports = Object.entries(isTooOld ? {} : recipe.imports).map(
     ([path, names]) => `import {${names.join(", ")}} from ${solidityString(importPath(path, folder))};`,
   );
   const about = [
@@ -93,13 +107,13 @@ export function foundryTest(
     ...block("function setUp() public", recipe.setUp),
     "",
     ...block(`function test_${identifier(record.name)}() public`, recipe.body),
-  ];
-  const hasOldCompiler = compilers.some((version) => /^0\.[4-7]\./.test(version));
+  ].map((line) => (isTooOld ? withoutImports(line, recipe.imports) : line));
+  const hasOldCoder = !isTooOld && compilers.some((version) => lt(version, "0.8.0"));
   const lines = [
     "// SPDX-License-Identifier: UNLICENSED",
     // From 0.8 on that coder is the default, and new compilers warn of its pragma.
-    ...(hasOldCompiler
-      ? ["pragma solidity >=0.6.2;", "pragma experimental ABIEncoderV2;"]
+    ...(hasOldCoder
+      ? [`pragma solidity >=${OLDEST_COMPILER};`, "pragma experimental ABIEncoderV2;"]
       : ["pragma solidity >=0.8.0;"]),
     "",
     ...imports,

@@ -7,6 +7,7 @@ import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
 import type { ExportRecipe } from "../targets/subject.ts";
 import { type ReplayedCase, replayCases } from "./cases.ts";
+import { requireFolder } from "./destinations.ts";
 import { type SelectionOptions, withSelection } from "./selection.ts";
 
 export async function runExport(
@@ -19,6 +20,7 @@ export async function runExport(
     if (files.length === 0) {
       throw new InputError("There is no finding or regression case to export. Run `cupel fuzz` first.");
     }
+    await requireFolder("--out", options.out);
     const out = relativePath(run.root, resolve(options.out));
     const folder = isWithin(out, "..") ? undefined : out;
     const warn = (message: string): void => void run.report.warnings.push({ message });

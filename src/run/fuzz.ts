@@ -1,6 +1,7 @@
 /** A whole fuzzing run: plan the targets, replay their regression cases, search each, and write the reports. */
 
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { FindingRecord, Setup } from "../findings/record.ts";
 import { readCases } from "../findings/regressions.ts";
 import { identityOf } from "../findings/replay.ts";
@@ -21,13 +22,16 @@ import { type Planned, type PlannedTarget, planFor, Workspace } from "./workspac
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
 export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Run> {
   const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
-  let outputs = new Outputs(flags);
+  let outputs = new Outputs(flags, flags);
   try {
-    requireFuzzable(path);
-    const project = await openProject(path, { config: flags.config });
+    const project = await open(path, flags).catch(async (error) => {
+      // The reports are still written, with the error in them.
+      await outputs.prepare();
+      throw error;
+    });
     run.root = project.root;
     const options = withConfig(flags, project);
-    outputs = new Outputs(options);
+    outputs = new Outputs(options, flags);
     await outputs.prepare();
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
     await fuzzProject(run, new Workspace(project, options), setupOf(project, path, options), options, outputs);
@@ -43,9 +47,9 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
   return run;
 }
 
-/** Any other file would only tell where the project is, and be passed over without a word. */
-function requireFuzzable(path: string): void {
-  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return;
+async function open(path: string, { config }: FuzzOptions): Promise<Project> {
+  // Any other file would only tell where the project is, and be passed over without a word.
+  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return openProject(path, { config });
   throw new InputError(
     `${path} is not a folder, a .sol file or a spec (NAME.cupel.ts).\n` +
       "A peer's config is given with --config, and a saved finding to `cupel replay`.",
@@ -105,8 +109,18 @@ function conditionsOf({ config, profile, assertions, assertionGas, reentrancy, f
   return JSON.stringify([config, profile, assertions, assertionGas, reentrancy, forkBlock]);
 }
 
+/** Harnesses in two folders may share a name, and a run in one of them does not see the other. */
+function isOfTarget({ target, setup: found }: FindingRecord, { plan, setup }: PlannedTarget, root: string): boolean {
+  if (plan.name !== target) return false;
+  if (plan.kind !== "harness" || SPEC_FILE.test(found.path) || found.path === "." || found.path === setup.path)
+    return true;
+  const file = plan.contract.slice(0, plan.contract.lastIndexOf(":"));
+  return isWithin(file, found.path) || !existsSync(join(root, found.path));
+}
+
 /** A run that names its targets replays their cases alone. Otherwise a case whose target is gone is an error. */
 function casesFor(
+  root: string,
   stored: readonly StoredFile[],
   targets: readonly PlannedTarget[],
   setup: Setup,
@@ -114,7 +128,7 @@ function casesFor(
 ): StoredFile[] {
   const isOpenEnded = !options.contract && !options.target;
   const applies = (record: FindingRecord): boolean =>
-    targets.some(({ plan }) => plan.name === record.target) ||
+    targets.some((target) => isOfTarget(record, target, root)) ||
     (isOpenEnded && (setup.path === "." || isWithin(record.setup.path, setup.path)));
   return stored.filter((file) => "damage" in file || applies(file.record));
 }
@@ -163,18 +177,19 @@ async function fuzzProject(
   for (const error of planned.errors) addError(run, error);
   const targets = chooseTargets(planned, options.target);
   if (targets.length === 0) return;
+  if (planned.errors.length === 0) outputs.expect(targets);
   report.seed = String(seedOf(options, targets[0]));
   run.replayFlags = flagsOf({ ffi: options.ffi, fork: options.fork && RPC_URL_PLACEHOLDER });
 
   const stored = await readCases(run.root, regressionsFolder(project));
-  const applicable = casesFor(stored, targets, setup, options);
+  const applicable = casesFor(run.root, stored, targets, setup, options);
   const others = stored.length - applicable.length;
   if (others > 0) listener.say(`Left out: ${counted(others, "regression case")} of other targets.`);
   const cases = await replayCases(run, workspace, applicable, {
     targetOf: (record) =>
       conditionsOf(record.setup) === conditionsOf(setup) &&
       (options.fork === undefined || setup.forkBlock !== undefined)
-        ? targets.find(({ plan }) => plan.name === record.target)
+        ? targets.find((target) => isOfTarget(record, target, run.root))
         : undefined,
   });
   report.regressions = cases.map((replayed) => replayed.report);

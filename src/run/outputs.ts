@@ -1,12 +1,11 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
-import { access, constants, mkdir } from "node:fs/promises";
-import { dirname } from "node:path";
-import { isFolder } from "../project/files.ts";
+import { resolve } from "node:path";
 import type { Run } from "../report/model.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
 import type { SpecResult } from "../targets/spec/coverage-document.ts";
+import { requireFolder, requireReportFile } from "./destinations.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { FuzzOptions } from "./options.ts";
 import { addError, messageOf } from "./problems.ts";
@@ -16,45 +15,40 @@ import type { PlannedTarget } from "./workspace.ts";
 const KINDS = ["lcov", "markdown", "junit", "html"] as const;
 type Kind = (typeof KINDS)[number];
 
-async function requireWritable(folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true });
-    await access(folder, constants.W_OK);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    const isBlocked = code === "EEXIST" || code === "ENOTDIR";
-    throw new InputError(
-      isBlocked ? "a file is where a folder must be." : `the folder cannot be written to (${code}).`,
-    );
-  }
-}
-
 export class Outputs {
   readonly #options: FuzzOptions;
-  readonly #paths: Map<Kind, string>;
+  readonly #flags: FuzzOptions;
+  /** Only those that `prepare` has accepted. */
+  readonly #paths = new Map<Kind, string>();
   readonly #specs: Omit<SpecResult, "broken">[] = [];
 
-  constructor(options: FuzzOptions) {
+  /** `options` are the `flags` with the config's keys filled in. */
+  constructor(options: FuzzOptions, flags: FuzzOptions) {
+    this.#flags = flags;
     this.#options = options;
-    this.#paths = new Map(KINDS.flatMap((kind) => (options[kind] === undefined ? [] : [[kind, options[kind]]])));
   }
 
   /** A path that cannot be written should be refused before an hour's run, not after it. */
   async prepare(): Promise<void> {
-    for (const [kind, path] of this.#paths) {
-      try {
-        if (isFolder(path)) throw new InputError("it is a folder.");
-        await requireWritable(dirname(path));
-      } catch (error) {
-        this.#paths.delete(kind);
-        throw new InputError(`Cannot write --${kind} ${path}: ${messageOf(error)}`);
-      }
+    const taken = new Map<string, Kind>();
+    for (const kind of KINDS) {
+      const path = this.#options[kind];
+      if (path === undefined) continue;
+      const other = taken.get(resolve(path));
+      if (other) throw new InputError(`--${other} and --${kind} both name ${path}.`);
+      taken.set(resolve(path), kind);
+      await requireReportFile(`--${kind}`, path);
+      this.#paths.set(kind, path);
     }
     const { corpus, calls } = this.#options;
-    if (corpus === undefined || calls === 0) return;
-    await requireWritable(corpus).catch((error) => {
-      throw new InputError(`Cannot write --corpus ${corpus}: ${messageOf(error)}`);
-    });
+    if (corpus !== undefined && calls !== 0) await requireFolder("--corpus", corpus);
+  }
+
+  /** The coverage document describes specs. A flag that asks for it in vain is an error; a config's key is not. */
+  expect(targets: readonly PlannedTarget[]): void {
+    if (!this.#paths.has("markdown") || targets.some(({ plan }) => plan.kind === "spec")) return;
+    this.#paths.delete("markdown");
+    if (this.#flags.markdown) throw new InputError("--markdown describes specs, and this run has none.");
   }
 
   /** Takes what the reports need from a target while it is still open. */

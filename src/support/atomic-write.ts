@@ -14,6 +14,8 @@ export async function writeAtomically(path: string, text: string | Uint8Array): 
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
+    // The draft's name would mean nothing to the user.
+    if (error instanceof Error) error.message = error.message.replaceAll(draft, path);
     throw error;
   }
 }

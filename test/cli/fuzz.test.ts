@@ -105,6 +105,16 @@ test("--calls 0 passes on the regression cases alone, and skips a target that ha
   ]);
 });
 
+test("a corpus outlives a run on contracts that it does not fit", async () => {
+  const [root, corpus] = [bank(), ["--corpus", tempProject({})]];
+  fixAudit(root);
+  await fuzz(root, [...BUDGET, ...corpus]);
+  edit(root, "Bank.sol", "function collect(", "function gather(");
+  expect((await fuzz(root, ["--calls", "5", ...corpus])).stderr).toContain("do not fit the contracts now");
+  edit(root, "Bank.sol", "function gather(", "function collect(");
+  expect(names((await fuzz(root, ["--calls", "0", ...corpus])).report.findings)).toEqual(["echidna_solvent"]);
+});
+
 test("git sees the cases, and none of Cupel's working files", async () => {
   const root = bank();
   await fuzz(root, [...BUDGET, "--pin"]);
@@ -183,6 +193,7 @@ describe("unusable input exits with 2, the cause and no stack", () => {
     ["a page that could not be saved", ["--html", join(cupelBin, "a.html")], /--html a.html: a file is where/],
     ["a missing config", ["--config", join(tmpdir(), "no.yaml")], /config file no.yaml does not exist/],
     ["a file that is no target", [cupelBin], /^(error: )?cupel.js is not a folder, a .sol file or a spec/],
+    ["one file for two reports", ["--html", "out", "--junit", "./out"], /--junit and --html both name/],
     ["an empty project", [], /no Solidity file/],
   ])("%s", async (_, args, cause) => {
     const { status, stdout, stderr } = await cupel(["fuzz", "--json", ...args], { cwd: tempProject({}) });
@@ -194,6 +205,27 @@ describe("unusable input exits with 2, the cause and no stack", () => {
       findings: [],
       errors: [{ message: expect.stringMatching(cause) }],
     });
+  });
+
+  test.each([
+    ["fuzz", "--html", "Bank.sol"],
+    ["fuzz", "nowhere", "--lcov", "Bank.sol"],
+    ["fuzz", "--markdown", "bank.cupel.ts"],
+    ["test", "--junit", "foundry.toml"],
+  ])("a report that would replace the user's file: %s %s %s", async (...args) => {
+    const file = args.at(-1);
+    const root = tempProject({ [file]: "# mine" });
+    const { status, stderr } = await cupel(args, { cwd: root });
+    expect([status, readFileSync(join(root, file), "utf8")]).toEqual([2, "# mine"]);
+    expect(stderr).toContain("a source or a config");
+  });
+
+  test("a coverage document with no spec, before the search, unless only the config asks for it", async () => {
+    const root = bank();
+    const { status, report } = await fuzz(root, ["--markdown", join(root, "coverage.md")]);
+    expect([status, report.calls]).toEqual([2, 0]);
+    writeFiles(root, { "cupel.toml": 'markdown = "coverage.md"' });
+    expect((await fuzz(root, BUDGET)).status).toBe(1);
   });
 
   test("a compile error", async () => {

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cupel, forgeTest, fuzz, tempProject, writeFiles } from "../support/index.ts";
+import { cupel, edit, forgeTest, fuzz, tempProject, writeFiles } from "../support/index.ts";
 import { BUDGET, bank, fixAudit, fixSolvency } from "./bank.ts";
 
 const FOUNDRY_TOML = { "foundry.toml": '[profile.default]\nsrc = "."\ntest = "test"\n' };
@@ -33,6 +33,24 @@ test("users' text stays text in a test, which compiles and fails", async () => {
   expect(readFileSync(stdout.split("\n")[0], "utf8")).toMatch(/^[ -~\n]+$/);
   writeFiles(root, FOUNDRY_TOML);
   expect(Object.values(await statusesUnderForge(root))).toEqual(["Failure"]);
+});
+
+test("contracts that are too old to import are loaded by name", async () => {
+  const root = tempProject({
+    "Old.sol": `pragma solidity 0.4.26;
+      contract Old {
+        bool hit;
+        function poke() public { hit = true; }
+        function echidna_calm() public view returns (bool) { require(!hit, "type(Old).creationCode"); return true; }
+      }`,
+  });
+  await fuzz(root, BUDGET);
+  await cupel(["export", root, "--out", join(root, "test")]);
+  // The tests' forge has only one compiler.
+  const result = async () => JSON.parse((await cupel(["test", root, "--json"])).stdout).suites[0].tests[0];
+  expect(await result()).toMatchObject({ status: "failed", reason: expect.stringContaining("type(Old).creationCode") });
+  edit(root, "Old.sol", "hit = true", "hit = false");
+  expect(await result()).toMatchObject({ status: "passed" });
 });
 
 test("nothing to export is an error", async () => {

@@ -169,3 +169,18 @@ test("a damaged case is an error, and the others still run", async () => {
   expect(stderr).toMatch(/regressions\/REG-100.json: it is not valid JSON at line 3, column 1/);
   expect(stdout).toContain("1 failed, 1 could not run.");
 });
+
+test("a case is not run against a harness of the same name in another folder", async () => {
+  const harness = (name: string) =>
+    `contract Tester { bool hit; function ${name}() external { hit = true; }
+      function echidna_calm() external view returns (bool) { return !hit; } }`;
+  const root = tempProject({ "cupel.toml": "", "one/T.sol": harness("poke"), "two/T.sol": harness("prod") });
+  for (const [folder, id] of [
+    ["one", "REG-100"],
+    ["two", "REG-101"],
+    ["one/T.sol", "REG-100"],
+  ]) {
+    const { status, report } = await fuzz(join(root, folder), [...BUDGET, "--pin"]);
+    expect([status, report.findings.map(({ regression }) => regression)]).toEqual([1, [id]]);
+  }
+});
