@@ -58,6 +58,8 @@ export class Outputs {
     try {
       const { addCoverage } = await import("./coverage.ts");
       await addCoverage(run, target, fuzzed);
+      const branches = fuzzed.subject.hasSecrets ? run.coverage?.files.flatMap((file) => file.branches) : undefined;
+      for (const branch of branches ?? []) branch.blocker = undefined;
     } catch (error) {
       addError(run, error, target.plan.name);
     }

@@ -104,6 +104,8 @@ export interface Subject extends Target {
   readonly chain?: Chain;
   /** Why the target is not to be run, if so: for a harness, the reason that `setUp` gave to `vm.skip`. */
   readonly skipped?: string;
+  /** Then no report may show raw operands, since any of them may be one. */
+  readonly hasSecrets?: boolean;
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
   storeCalls(calls: readonly Call[]): StoredCall[];
   restoreCalls(stored: readonly StoredCall[]): Call[];

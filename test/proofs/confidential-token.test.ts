@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { typeErrors } from "../spec/support.ts";
 import { cupel, edit, fuzz, tempProject } from "../support/index.ts";
-import { bugs } from "./planted-bugs.ts";
+import { type Bug, bugs } from "./planted-bugs.ts";
 
 const EXAMPLE = "examples/confidential-token";
 const TARGETS = ["operations", "negative-controls", "proof-references", "public-inputs"];
@@ -31,24 +31,26 @@ test("a seed repeats byte for byte, on one worker or two", async () => {
   expect([one.status, one.stdout]).toEqual([0, two.stdout]);
 });
 
-test.each(bugs)("$name is found by $target, and shrunk", async ({ edits, target, property, message, steps }) => {
+/** Plants the bug in a copy of the example, and holds the finding against what the bug lists. */
+async function find({ edits, backend, target, property, message, steps }: Bug, ...flags: string[]) {
   const root = tempProject(EXAMPLE);
   for (const [path, from, to] of edits) edit(root, path, from, to);
-  const { status, report } = await fuzz(root, ["--target", target, "--fail-fast", "--depth", "5"]);
+  const args = ["--target", target, "--fail-fast", "--depth", "5", ...flags];
+  const { status, report } = await fuzz(root, args, { env: { CT_BACKEND: backend } });
   expect([status, report.errors]).toEqual([1, []]);
-  const [finding] = report.findings;
-  expect([finding.name, finding.message, finding.sequence.length]).toEqual([
-    expect.stringMatching(property),
-    expect.stringMatching(message),
-    steps,
-  ]);
+  const finding = report.findings.find(({ name }) => property.test(name));
+  expect([finding?.message, finding?.sequence.length]).toEqual([expect.stringMatching(message), steps]);
+  return { root, findings: report.findings };
+}
+
+const [PINNED] = bugs.filter(({ name }) => name.includes("nonce"));
+
+test.each(bugs.filter((bug) => bug !== PINNED))("$name is found by $target, and shrunk", async (bug) => {
+  await find(bug);
 });
 
-test("a bug is found, reduced, pinned as CT-REG-100, fails on replay and passes once it is fixed", async () => {
-  const root = tempProject(EXAMPLE);
-  const [{ edits, target }] = bugs.filter(({ name }) => name.includes("nonce"));
-  for (const [path, from, to] of edits) edit(root, path, from, to);
-  const { findings } = (await fuzz(root, ["--target", target, "--fail-fast", "--pin"])).report;
+test("the nonce bug is found, reduced, pinned as CT-REG-100, fails on replay and passes once it is fixed", async () => {
+  const { root, findings } = await find(PINNED, "--pin");
   expect(findings).toMatchObject([
     { regression: "CT-REG-100", sequence: [{ text: 'replayAfterRefund(token: "ct-usdc", amount: 1000000)' }] },
   ]);
@@ -56,7 +58,7 @@ test("a bug is found, reduced, pinned as CT-REG-100, fails on replay and passes 
   expect([broken.status, broken.stdout]).toEqual([1, expect.stringContaining("ct-usdc.withdraw(1000000")]);
 
   // The case holds no proof, so it fits the new challenge, and the other back end too.
-  for (const [path, from, to] of edits) edit(root, path, to, from);
+  for (const [path, from, to] of PINNED.edits) edit(root, path, to, from);
   expect((await cupel(["replay", "CT-REG-100"], { cwd: root })).status).toBe(0);
   expect((await cupel(["replay", root], DOUBLE)).status).toBe(0);
 });

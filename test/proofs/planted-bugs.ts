@@ -2,11 +2,14 @@
 
 const TOKEN = "src/ConfidentialToken.sol";
 const VERIFIER = "src/Verifier.sol";
+const SIMULATOR = "backends/simulator.ts";
 const PROVER = "backends/prover.ts";
 
 export interface Bug {
   name: string;
   edits: [path: string, from: string, to: string][];
+  /** Default: the real one. */
+  backend?: "double";
   target: string;
   property: RegExp;
   message: RegExp;
@@ -95,6 +98,33 @@ export const bugs: Bug[] = [
     target: "proof-references",
     property: /Proof$/,
     message: /With the group's order added to a scalar, expected InvalidProof, but it was accepted/,
+    steps: 1,
+  },
+  {
+    name: "a digest that is not checked",
+    edits: [["gateway.ts", "keccak256(proof) === digest", "digest"]],
+    backend: "double",
+    target: "proof-references",
+    property: /^references$/,
+    message: /but it was accepted.*a wrong digest|With a wrong digest/,
+    steps: 1,
+  },
+  {
+    name: "a withdrawal that pays twice",
+    edits: [[SIMULATOR, "held: held + amount", "held: held + (amount < 0n ? 2n : 1n) * amount"]],
+    backend: "double",
+    target: "operations",
+    property: /^conservation$/,
+    message: /but got \[99000000, 99000000, 98000000\]/,
+    steps: 1,
+  },
+  {
+    name: "a freeze that spoils its account's proofs",
+    edits: [[SIMULATOR, "() => ({ frozen })", "({ nonce }) => ({ frozen, nonce: frozen ? nonce : nonce + 1n })"]],
+    backend: "double",
+    target: "operations",
+    property: /^ownership$/,
+    message: /nonce: 1.*but got.*nonce: 2|nonce: 0.*but got.*nonce: 1/,
     steps: 1,
   },
 ];

@@ -31,6 +31,7 @@ export class SpecSubject implements Subject {
   readonly build: Build;
   readonly chain: Chain;
   readonly skipped: string | undefined;
+  readonly hasSecrets: boolean;
   private readonly plan: SpecPlan;
   private readonly instance: Instance;
   private readonly steps: readonly Step[];
@@ -51,6 +52,7 @@ export class SpecSubject implements Subject {
     this.actions = this.steps.map((step) => step.action);
     this.everyAction = this.steps.map((_, index) => index);
     this.invariants = new Invariants(instance);
+    this.hasSecrets = instance.secrets.areUsed;
     this.skipped = whySkipped(instance, plan.name);
     this.beginStep(false);
     if (this.skipped === undefined) this.guarded(() => this.invariants.checkStart(true));

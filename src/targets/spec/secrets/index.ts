@@ -35,6 +35,10 @@ export class SpecSecrets {
     this.stage = stage;
   }
 
+  get areUsed(): boolean {
+    return this.traffic !== undefined;
+  }
+
   api(): Secrets {
     return {
       secret: (name, value) => {
