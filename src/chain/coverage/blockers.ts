@@ -1,69 +1,69 @@
-/** Which comparison decided a branch, from the engine's log. */
+/** Puts what decided a branch in the terms of its source. */
 
-import type { Evm } from "../../evm/index.ts";
 import type { SourceRange } from "../../project/source-map.ts";
-import type { Decoder } from "../decoder.ts";
-import { contains, Opcode, type Survey } from "../source/survey.ts";
+import { selectorToHex } from "../bytes.ts";
+import type { Chain } from "../chain.ts";
+import { bareCode } from "../source/outline.ts";
+import { contains } from "../source/survey.ts";
+import { findOutsideBrackets, oneLine } from "./branches.ts";
+import { type Cause, distanceOf } from "./path.ts";
 import type { Blocker } from "./types.ts";
 
-export interface Approach {
-  operator: Blocker["operator"];
-  left: bigint;
-  right: bigint;
+const RELATION = /[=!]=|(?<![<>])[<>](?![<>])=?/;
+const JOINT = /&&|\|\||\?/;
+const ASSIGNMENT = /(?<![=!<>])=(?!=)/;
+const STATEMENT = /^(?:if|for|while|return|function)\b|[;{]/;
+const ASSEMBLY_TEST = /^(?:s?[lg]t|eq|iszero)\(/;
+const VARIABLE = /^(?!(?:true|false)$)[A-Za-z_$][\w$]*(?:\.[\w$]+|\[[^\]]*\])*$/;
+const SELECTOR_SHIFT = 224n;
+
+/** The operator, if this is one comparison and nothing more. */
+function relationOf(written: string): string | undefined {
+  const code = bareCode(written);
+  if (STATEMENT.test(code) || ASSIGNMENT.test(code) || findOutsideBrackets(code, JOINT) !== undefined) return undefined;
+  const at = findOutsideBrackets(code, RELATION);
+  return (at === undefined ? ASSEMBLY_TEST.exec(code) : RELATION.exec(code.slice(at)))?.[0];
 }
 
-const STRIDE = 18;
-const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
-/** Entries that may lie between a comparison and its branch, such as those of a message's encoding. */
-const LOOK_BACK = 16;
-
-function wordAt(entries: Uint32Array, index: number): bigint {
-  return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
+/** The operand of `&&`, `||` or `?` that holds an offset. */
+function clauseAt(code: string, offset: number): string {
+  return `${code.slice(0, offset).split(JOINT).at(-1)}${code.slice(offset).split(JOINT)[0]}`;
 }
 
-/** Ask right after the JUMPI at `pc`, whose own entry is then the last. */
-export function decidingComparison(
-  { comparisons: entries, comparisonCount }: Evm["coverage"],
-  survey: Survey,
-  pc: number,
-  condition: SourceRange,
-): Approach | undefined {
-  const last = (comparisonCount - 1) * STRIDE;
-  if (last < 0 || last + STRIDE === entries.length || entries[last + 1] !== Kind.Branch) return undefined;
-  for (let at = last - STRIDE; at >= Math.max(0, last - LOOK_BACK * STRIDE); at -= STRIDE) {
-    const [site, kind] = entries.subarray(at, at + 2);
-    const sitePc = pc + (site >>> 1) - (entries[last] >>> 1);
-    if (sitePc === pc) return undefined;
-    const instruction = survey.at.get(sitePc);
-    if (kind === Kind.Branch || !contains(condition, instruction?.position.any)) continue;
-    const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
-    const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
-    // A truth value that is only being negated.
-    if (instruction?.opcode === Opcode.IsZero && left <= 1n) continue;
-    const held = (site & 1) === 1;
-    if (kind === Kind.Equal) return { operator: held ? "!=" : "==", left, right };
-    return { operator: held ? ">=" : "<", left, right };
+export function toBlocker(cause: Cause, condition: SourceRange, { build, decoder }: Chain): Blocker {
+  const { kind, left, right, held } = cause.comparison;
+  const distance = `${distanceOf(cause)}`;
+  if (cause.origin === "call") return { kind: "call", needed: held, distance };
+  const textOf = ({ path, start, end }: SourceRange): string => build.sources[path].slice(start, end);
+  const trail = cause.trail.flatMap(({ step: { range }, truth }) =>
+    range ? { range, truth, text: textOf(range) } : [],
+  );
+  const written = trail.find(({ text }) => relationOf(text));
+
+  if (cause.origin === "value" && left <= 1n && !written) {
+    const inside = trail.filter(({ range }) => contains(condition, range));
+    const variable = inside.find(({ text, truth }) => truth !== undefined && VARIABLE.test(text));
+    const code = bareCode(textOf(condition));
+    const clause =
+      inside[0] && !JOINT.test(inside[0].text) ? clauseAt(code, inside[0].range.start - condition.start) : code;
+    // In assembly, whose `if` has no brackets, any number is a condition.
+    if (!RELATION.test(clause) && !/^(?:if\s+[^(\s]|case|switch)/.test(code)) {
+      return { kind: "flag", needed: variable ? !variable.truth : held, source: variable?.text, distance };
+    }
   }
-  return undefined;
-}
 
-function distanceOf({ left, right }: Approach): bigint {
-  return left < right ? right - left : left - right;
-}
-
-export function isCloser(approach: Approach, other: Approach | undefined): boolean {
-  return !other || distanceOf(approach) < distanceOf(other);
-}
-
-export function toBlocker(approach: Approach, decoder: Decoder): Blocker {
-  const { operator } = approach;
-  const show = (value: bigint): string =>
-    operator === "==" || operator === "!=" ? decoder.describeWord(value) : `${value}`;
-  return { operator, left: show(approach.left), right: show(approach.right), distance: `${distanceOf(approach)}` };
-}
-
-/** Keeps the engine's log going, and from filling up. Nothing else may rely on it meanwhile. */
-export function keepLogging(evm: Evm): void {
-  if (!evm.recording.comparisons) evm.record({ comparisons: true });
-  if (2 * evm.coverage.comparisonCount * STRIDE > evm.coverage.comparisons.length) evm.coverage.clear();
+  const found = { kind: "comparison", source: written && oneLine(written.text), distance } as const;
+  if (kind === "equal") {
+    const show = (word: bigint): string =>
+      word > 0n &&
+      word % (1n << SELECTOR_SHIFT) === 0n &&
+      /selector|bytes4|\.sig\b/i.test(written?.text ?? textOf(condition))
+        ? selectorToHex(Number(word >> SELECTOR_SHIFT))
+        : decoder.describeWord(word);
+    return { ...found, operator: held ? "!=" : "==", left: show(left), right: show(right) };
+  }
+  // The engine logs every ordering as `<`, which is `a > b` and `a <= b` with their operands turned round.
+  return /^(?:>|<=|s?gt\()$/.test((written && relationOf(written.text)) ?? "")
+    ? { ...found, operator: held ? "<=" : ">", left: `${right}`, right: `${left}` }
+    : { ...found, operator: held ? ">=" : "<", left: `${left}`, right: `${right}` };
 }

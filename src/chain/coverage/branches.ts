@@ -20,7 +20,7 @@ const LONGEST_CHECK = 2000;
 const SHOWN_CHARACTERS = 100;
 
 /** The index of the first match outside all brackets. */
-function findOutsideBrackets(code: string, pattern: RegExp): number | undefined {
+export function findOutsideBrackets(code: string, pattern: RegExp): number | undefined {
   let depth = 0;
   for (const match of code.matchAll(new RegExp(`${pattern.source}|[()[\\]{}]`, "g"))) {
     if ("})]".includes(match[0])) depth--;
@@ -38,13 +38,16 @@ function conditionLength(code: string): number | undefined {
   return findOutsideBrackets(code, /&&|\|\||\?/) === undefined ? undefined : code.length;
 }
 
+export function oneLine(code: string): string {
+  const text = code.replace(/\s+/g, " ").replaceAll("( ", "(").replaceAll(" )", ")").trim();
+  return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
+}
+
 function siteAt(source: string, range: SourceRange): BranchSite | undefined {
   const written = source.slice(range.start, range.end);
   const length = DECLARATION.test(written) ? undefined : conditionLength(bareCode(written));
   if (length === undefined) return undefined;
-  const text = written.slice(0, length).replace(/\s+/g, " ").trim();
-  const shown = text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
-  return { range, condition: { ...range, end: range.start + length }, text: shown };
+  return { range, condition: { ...range, end: range.start + length }, text: oneLine(written.slice(0, length)) };
 }
 
 /** The IR pipeline checks a `require` in a helper. Where it inlines that, only the condition keeps its range. */

@@ -1,12 +1,13 @@
 /** From counts by instruction to lines, branches and functions of the project's own sources. */
 
-import type { SourceRange } from "../../project/source-map.ts";
 import type { Chain } from "../chain.ts";
-import { isCloser, toBlocker } from "./blockers.ts";
+import { toBlocker } from "./blockers.ts";
+import type { BranchSite } from "./branches.ts";
+import { isCloser } from "./path.ts";
 import { type CodeTally, type JumpTally, Tallies } from "./tally.ts";
 import type { BranchCoverage, FileCoverage, FunctionCoverage, LineCoverage } from "./types.ts";
 
-type BranchTotal = JumpTally & { range: SourceRange; text: string };
+type BranchTotal = JumpTally & BranchSite;
 
 /** What has been added up for one file. Functions and branches are keyed by where they stand. */
 interface FileTotals {
@@ -68,8 +69,9 @@ export class CoverageRecorder {
         functions: [...functions.values()].sort(byLine),
         branches: [...branches.values()]
           .sort((a, b) => a.range.start - b.range.start || a.range.end - b.range.end)
-          .map(({ range, text, counts, closest }): BranchCoverage => {
-            const blocker = closest && counts.includes(0) ? { blocker: toBlocker(closest, this.#chain.decoder) } : {};
+          .map(({ range, condition, text, counts, closest }): BranchCoverage => {
+            const blocker =
+              closest && counts.includes(0) ? { blocker: toBlocker(closest, condition, this.#chain) } : {};
             return { line: range.line, text, counts, ...blocker };
           }),
       }));
@@ -107,13 +109,10 @@ export class CoverageRecorder {
   }
 
   #addBranches({ sites, jumps }: CodeTally): void {
-    for (const [pc, { range, text }] of sites) {
+    for (const [pc, site] of sites) {
+      const { range } = site;
       const { branches } = this.#totals(range.path);
-      const total = ensured(
-        branches,
-        `${range.start} ${range.end}`,
-        (): BranchTotal => ({ range, text, counts: [0, 0] }),
-      );
+      const total = ensured(branches, `${range.start} ${range.end}`, (): BranchTotal => ({ ...site, counts: [0, 0] }));
       const jump = jumps.get(pc);
       if (!jump) continue;
       total.counts = [total.counts[0] + jump.counts[0], total.counts[1] + jump.counts[1]];

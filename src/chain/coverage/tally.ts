@@ -5,8 +5,8 @@ import type { Artifact, Bytecode } from "../../project/build.ts";
 import type { Chain } from "../chain.ts";
 import { type CodePart, Opcode, type Survey, surveyOf } from "../source/survey.ts";
 import { codeOf } from "../tracing/recorder.ts";
-import { type Approach, decidingComparison, isCloser, keepLogging } from "./blockers.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
+import { type Cause, isCloser, keepLogging, Path } from "./path.ts";
 
 /** A run of instructions is one small integer: its start, then its length in this many bits. Longer runs are cut. */
 const LENGTH_BITS = 9;
@@ -15,7 +15,7 @@ const LONGEST_RUN = 2 ** LENGTH_BITS - 1;
 export interface JumpTally {
   /** Not taken, and taken. */
   counts: [number, number];
-  closest?: Approach;
+  closest?: Cause;
 }
 
 export class CodeTally {
@@ -44,6 +44,7 @@ interface Visit {
   /** Of this frame and the calls that it has finished, until it is known whether they last. */
   runs: Map<CodeTally, Map<number, number>>;
   ownRuns?: Map<number, number>;
+  path?: Path;
 }
 
 function runsOf(visit: Visit, tally: CodeTally): Map<number, number> {
@@ -74,7 +75,7 @@ export class Tallies implements Observer {
 
   readonly enter: Observer["enter"] = (message) => {
     this.abandon(message.depth);
-    keepLogging(this.#chain.evm);
+    this.#keepLogging();
     const [artifact, part] = codeOf(this.#chain.accounts, message);
     this.#open.push({ depth: message.depth, tally: artifact && this.of(artifact, part), start: 0, runs: new Map() });
     return undefined;
@@ -91,6 +92,8 @@ export class Tallies implements Observer {
       const run = (start << LENGTH_BITS) | Math.min(from + 1 - start, LONGEST_RUN);
       visit.ownRuns.set(run, (visit.ownRuns.get(run) ?? 0) + 1);
     }
+    visit.path ??= new Path(this.#chain.evm.coverage, tally.survey);
+    visit.path.add(visit.start, from);
     visit.start = to === -1 ? from + 1 : to;
     const sitePc = visit.pendingSite ?? from;
     const site = tally.sites.get(sitePc);
@@ -100,10 +103,13 @@ export class Tallies implements Observer {
     const jump = tally.jumps.get(sitePc) ?? { counts: [0, 0] };
     tally.jumps.set(sitePc, jump);
     jump.counts[to === from + 1 ? 0 : 1]++;
-    const { evm } = this.#chain;
-    const approach = jump.counts.includes(0) && decidingComparison(evm.coverage, tally.survey, from, site.condition);
-    keepLogging(evm);
-    if (approach && isCloser(approach, jump.closest)) jump.closest = approach;
+    const cause = jump.counts.includes(0) && visit.path.cause(to !== from + 1);
+    if (cause && isCloser(cause, jump.closest)) jump.closest = cause;
+    this.#keepLogging();
+  }
+
+  #keepLogging(): void {
+    if (keepLogging(this.#chain.evm)) for (const { path } of this.#open) path?.forget();
   }
 
   #close(succeeded: boolean): void {

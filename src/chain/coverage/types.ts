@@ -7,16 +7,24 @@ export interface LineCoverage {
   reverted: number;
 }
 
-/** The comparison that decided a branch, at its nearest approach to the other outcome. */
-export interface Blocker {
-  /** What `left` and `right` would have had to satisfy. */
-  operator: "==" | "!=" | "<" | ">=";
-  /** In decimal, unless they look like addresses, which are named, or hashes. */
-  left: string;
-  right: string;
-  /** How far apart they are, in decimal. */
+/** What the other way of a branch needed, at the nearest approach to it. */
+export type Blocker = {
+  /** How far off it was, in decimal. */
   distance: string;
-}
+  /** The comparison or variable as written, where that is known. It may be in a function that the condition calls. */
+  source?: string;
+} & (
+  | {
+      kind: "comparison";
+      /** What `left` and `right` would have had to satisfy. */
+      operator: "==" | "!=" | "<" | "<=" | ">" | ">=";
+      /** In decimal, unless they look like addresses, which are named, or selectors or hashes. */
+      left: string;
+      right: string;
+    }
+  /** A `bool`, or the success of a call, would have had to be `needed`. */
+  | { kind: "flag" | "call"; needed: boolean }
+);
 
 export interface BranchCoverage {
   line: number;
@@ -24,7 +32,7 @@ export interface BranchCoverage {
   text: string;
   /** How often each of its two ways was taken. */
   counts: [number, number];
-  /** Set when exactly one way was taken and a comparison decided it. */
+  /** Set when exactly one way was taken, and what decided it is known. */
   blocker?: Blocker;
 }
 

@@ -53,9 +53,17 @@ export function filesView({ files }: Coverage): Markup {
   return html`${legend(LINE_LEGEND)}${table(["File", "", "#Lines", "#Branches", "#Functions"], rows)}`;
 }
 
-function blockerView({ blocker }: BranchCoverage): Markup {
+function blockerView({ blocker, text }: BranchCoverage): Markup {
   if (!blocker) return html`<span class="muted">–</span>`;
-  return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>`;
+  const { source } = blocker;
+  if (blocker.kind === "comparison") {
+    const isPlain = !source || (text.includes(source) && !/&&|\|\||\b(?:or|and)\(/.test(text));
+    const where = !isPlain && html` <span class="muted where">in <code>${source}</code></span>`;
+    return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>${where}`;
+  }
+  if (blocker.kind === "call")
+    return html`<span class="comparison">the call to <b>${blocker.needed ? "succeed" : "fail"}</b></span>`;
+  return html`<span class="comparison">${source ? html`<code>${source}</code>` : "a bool that it tests"} to be <b>${String(blocker.needed)}</b></span>`;
 }
 
 export function blockedView({ files }: Coverage): Content {
@@ -72,7 +80,7 @@ export function blockedView({ files }: Coverage): Content {
     return html`<details class="card source" ${total <= OPEN_UP_TO_BRANCHES && "open"}><summary>${summary}</summary>${table(["Line", "Branch", "Needed, at its closest"], rows, "blocked")}</details>`;
   });
   return html`<h3>Branches that went only one way</h3>
-<p class="muted">The last column is the comparison that the other way needed, with the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
+<p class="muted">The last column is what the other way needed. A comparison has the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
 ${groups}`;
 }
 

@@ -123,6 +123,7 @@ i[class^="series"] { background: currentColor; }
 .blocked th { border-top: 1px solid var(--rule); }
 .blocked th:first-child { width: 72px; }
 .blocked a { font-size: 13px; }
+.blocked .where { display: block; font-size: 12px; }
 .comparison b { color: var(--warn); }
 .source { margin: 6px 0; padding: 0; overflow: hidden; }
 .source > summary { padding: 7px 14px; }

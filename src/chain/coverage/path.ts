@@ -1,0 +1,171 @@
+/**
+ * Finds what decided a jump, by following its condition backward through the instructions that the frame has run.
+ * The operands come from the engine's comparison log. Source positions play no part, so the optimizer cannot mislead it.
+ */
+
+import type { Evm } from "../../evm/index.ts";
+import { type Opcode, opcodesOf } from "../../evm/opcodes.ts";
+import type { Step, Survey } from "../source/survey.ts";
+
+export interface Comparison {
+  kind: "equal" | "less";
+  left: bigint;
+  right: bigint;
+  held: boolean;
+}
+
+export interface Cause {
+  /** The instructions that handled the value, from its origin on, and whether it was nonzero after each. */
+  trail: { step: Step; truth: boolean | undefined }[];
+  /** Where the value came from: two operands, a call's success, or something that was then tested for zero. */
+  origin: "comparison" | "call" | "value";
+  comparison: Comparison;
+  /** The value at the end of the trail, where it can only be 0 or 1. */
+  outcome?: boolean;
+}
+
+/** Just after an instruction, and how far below the top of the stack the value then lies. */
+interface Place {
+  run: number;
+  index: number;
+  depth: number;
+}
+
+const OPCODES = opcodesOf("osaka");
+const CALLS = new Set(["CALL", "CALLCODE", "DELEGATECALL", "STATICCALL"]);
+const STRIDE = 18;
+const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
+/** A run is its first pc, its last, and the length of the log after it. */
+const RUN = 3;
+const KEPT_RUNS = 256;
+const MOST_STEPS = 1000;
+
+function wordAt(entries: Uint32Array, index: number): bigint {
+  return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
+}
+
+export function distanceOf({ comparison: { left, right } }: Cause): bigint {
+  return left < right ? right - left : left - right;
+}
+
+export function isCloser(cause: Cause, other: Cause | undefined): boolean {
+  return !other || distanceOf(cause) < distanceOf(other);
+}
+
+/** Keeps the engine's log going, and from filling up. Returns whether that emptied it. */
+export function keepLogging(evm: Evm): boolean {
+  if (!evm.recording.comparisons) evm.record({ comparisons: true });
+  const isFull = 2 * evm.coverage.comparisonCount * STRIDE > evm.coverage.comparisons.length;
+  if (isFull) evm.coverage.clear();
+  return isFull;
+}
+
+/** The latest instructions of one frame. */
+export class Path {
+  readonly #log: Evm["coverage"];
+  readonly #survey: Survey;
+  #runs: number[] = [];
+  /** The site of pc 0, and the steps that the present question may still take. */
+  #base = 0;
+  #budget = 0;
+
+  constructor(log: Evm["coverage"], survey: Survey) {
+    this.#log = log;
+    this.#survey = survey;
+  }
+
+  add(first: number, last: number): void {
+    if (this.#runs.length === 2 * RUN * KEPT_RUNS) this.#runs = this.#runs.slice(RUN * KEPT_RUNS);
+    this.#runs.push(first, last, this.#log.comparisonCount);
+  }
+
+  forget(): void {
+    this.#runs = [];
+  }
+
+  /** Of the JUMPI that was added last. */
+  cause(taken: boolean): Cause | undefined {
+    const { comparisons: entries, comparisonCount } = this.#log;
+    const run = this.#runs.length - RUN;
+    const step = this.#survey.at.get(this.#runs[run + 1]);
+    const last = (comparisonCount - 1) * STRIDE;
+    if (!step || last + STRIDE === entries.length || entries[last + 1] !== Kind.Branch) return undefined;
+    this.#base = (entries[last] >>> 1) - step.pc;
+    this.#budget = MOST_STEPS;
+    const place = { run, index: step.index, depth: 1 };
+    return this.#operand(place, 1, taken, this.#logged(place));
+  }
+
+  /** Moves to the instruction that ran before. */
+  #back(place: Place): boolean {
+    if (this.#budget-- <= 0) return false;
+    if (this.#survey.steps[place.index].pc > this.#runs[place.run]) {
+      place.index--;
+      return true;
+    }
+    place.run -= RUN;
+    place.index = this.#survey.at.get(this.#runs[place.run + 1])?.index ?? -1;
+    return place.index >= 0;
+  }
+
+  #logged({ run, index }: Place): Comparison | undefined {
+    const entries = this.#log.comparisons;
+    const site = this.#base + this.#survey.steps[index].pc;
+    const first = run === 0 ? 0 : this.#runs[run - 1] * STRIDE;
+    for (let at = (this.#runs[run + 2] - 1) * STRIDE; at >= first; at -= STRIDE) {
+      const kind = entries[at + 1];
+      if (entries[at] >>> 1 !== site || kind === Kind.Branch) continue;
+      const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
+      const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
+      return { kind: kind === Kind.Equal ? "equal" : "less", left, right, held: (entries[at] & 1) === 1 };
+    }
+    return undefined;
+  }
+
+  /** Moves back to the instruction that left the value there, unless that only swapped it. */
+  #findHandler(place: Place): Opcode | undefined {
+    do {
+      const opcode = OPCODES[this.#survey.steps[place.index].opcode];
+      if (!opcode) return undefined;
+      const { name, size, pops, pushes } = opcode;
+      if (name === "SWAP") place.depth = place.depth === 0 ? size : place.depth === size ? 0 : place.depth;
+      else if (place.depth >= (name === "DUP" ? 1 : pushes)) place.depth += pops - pushes;
+      else return opcode;
+    } while (this.#back(place));
+    return undefined;
+  }
+
+  /** Of an operand of the instruction at `user`. `test` is the nearest later test of it for zero. */
+  #operand(user: Place, depth: number, truth?: boolean, test?: Comparison): Cause | undefined {
+    const place = { ...user, depth };
+    const opcode = this.#back(place) ? this.#findHandler(place) : undefined;
+    const cause = opcode && this.#result(opcode, place, truth, test);
+    const found: Cause | undefined = cause ?? (test && { trail: [], origin: "value", comparison: test });
+    if (opcode) found?.trail.push({ step: this.#survey.steps[place.index], truth });
+    return found;
+  }
+
+  #result({ name, size }: Opcode, place: Place, truth?: boolean, test?: Comparison): Cause | undefined {
+    if (name === "DUP") return this.#operand(place, size - 1, truth, test);
+    if (name === "OR" || name === "AND") return this.#decidingMember(place, name === "OR");
+    if (CALLS.has(name) && truth !== undefined) {
+      return { trail: [], origin: "call", comparison: { kind: "equal", left: BigInt(truth), right: 0n, held: !truth } };
+    }
+    const comparison = this.#logged(place);
+    if (name !== "ISZERO") {
+      const outcome = name === "SUB" || name === "XOR" ? undefined : comparison?.held;
+      return comparison && { trail: [], origin: "comparison", comparison, outcome };
+    }
+    const cause = this.#operand(place, 0, truth === undefined ? undefined : !truth, comparison);
+    if (cause) cause.outcome = cause.outcome === undefined ? cause.comparison.held : !cause.outcome;
+    return cause;
+  }
+
+  /** Assembly joins truth values without a jump. One that is `decisive` settles it; otherwise either could. */
+  #decidingMember(place: Place, decisive: boolean): Cause | undefined {
+    const first = this.#operand(place, 0);
+    const second = first?.outcome === undefined ? undefined : this.#operand(place, 1);
+    if (!first || second?.outcome === undefined) return undefined;
+    return [first, second].find(({ outcome }) => outcome === decisive) ?? (isCloser(second, first) ? second : first);
+  }
+}
