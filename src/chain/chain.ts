@@ -142,10 +142,11 @@ export class Chain {
     return this.setUp;
   }
 
-  /** Use this in place of `evm.state.applyDelta`: it also arms the mocks that the delta holds. */
+  /** Use this in place of `evm.state.applyDelta`: it also arms the mocks and recordings that the delta holds. */
   applyDelta(delta: Uint8Array): void {
     this.evm.state.applyDelta(delta);
     this.cheats.mocks.arm();
+    this.cheats.mappings.arm();
   }
 
   /** Runs transactions, by `evm.call`, `evm.create` or the lane, and explains them. Slow. */

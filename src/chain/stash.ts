@@ -11,6 +11,7 @@ import { memoize } from "./memo.ts";
 const slotOf = memoize<string, bigint>(keccakWord);
 
 export class Stash {
+  onWrite: ((slot: bigint, word: bigint) => void) | undefined;
   readonly #state: State;
   readonly #valueAt = memoize((hash: bigint): unknown => JSON.parse(toText(this.#read(hash))), 256);
 
@@ -34,7 +35,12 @@ export class Stash {
   }
 
   setWord(key: string, word: bigint): void {
-    this.#state.setStorage(STASH_ADDRESS, slotOf(key), word);
+    this.#put(slotOf(key), word);
+  }
+
+  #put(slot: bigint, word: bigint): void {
+    this.#state.setStorage(STASH_ADDRESS, slot, word);
+    this.onWrite?.(slot, word);
   }
 
   #read(hash: bigint): Uint8Array {
@@ -48,10 +54,10 @@ export class Stash {
   #write(content: Uint8Array): bigint {
     const hash = keccakWord(content);
     if (this.#state.storage(STASH_ADDRESS, hash) !== 0n) return hash;
-    this.#state.setStorage(STASH_ADDRESS, hash, BigInt(content.length));
+    this.#put(hash, BigInt(content.length));
     const padded = concatBytes(content, new Uint8Array(31));
     for (let offset = 0; offset < content.length; offset += 32) {
-      this.#state.setStorage(STASH_ADDRESS, hash + BigInt(offset / 32 + 1), readWord(padded, offset));
+      this.#put(hash + BigInt(offset / 32 + 1), readWord(padded, offset));
     }
     return hash;
   }

@@ -81,7 +81,31 @@ describe("console.log", () => {
   });
 });
 
+test("prankHere changes the sender of the running frame, and of that frame alone", () => {
+  const { chain, send } = open();
+  // Passes its calldata to the cheatcode address, and returns its own caller.
+  chain.evm.state.setCode(target, fromHex(`365f5f375f5f365f5f73${CHEATCODE_ADDRESS.slice(2)}5af150335f5260205ff3`));
+  const senderAfter = (signature: string, argument: unknown) =>
+    toHex(send(target, functionCoder(signature).input.encode([argument])).output, 12);
+  expect(senderAfter("prankHere(address)", target)).toBe(target);
+  expect(senderAfter("warp(uint256)", 5)).toBe(alice);
+});
+
 describe("state that outlives a transaction", () => {
+  test("mapping recording goes on in later transactions and on other workers", () => {
+    const [first, second] = [open(), open()];
+    const root = `0x${"00".repeat(32)}`;
+    // Stores 1 at keccak(calldata word, 0).
+    first.cheat("etch(address,bytes)", target, "0x5f355f52600160405f2055");
+    first.cheat("startMappingRecording()");
+    first.send(target, fromHex("01"));
+    second.chain.applyDelta(first.chain.evm.state.delta(first.setUp));
+    for (const key of ["01", "02"]) second.send(target, fromHex(key));
+    expect(second.cheat("getMappingLength(address,bytes32)", target, root)).toBe(2n);
+    first.chain.evm.state.restore(first.setUp);
+    expect(first.cheat("getMappingLength(address,bytes32)", target, root)).toBe(0n);
+  });
+
   test("rolls back, and travels in a delta", () => {
     const [first, second] = [open(), open()];
     const view = ({ send, cheat }: typeof first) => [

@@ -113,19 +113,42 @@ describe.each(["plain", "optimized", "via IR"] as const)("%s", (pipeline) => {
       ],
     );
     const first = source.indexOf("contract Gate {");
-    expect(file.branches.filter(({ line }) => line > first).map(({ text, blocker }) => [text, blocker])).toEqual([
+    expect(file.branches.filter(({ line }) => line > first).map(({ text, blocker }) => [text, blocker])).toMatchObject([
       [
         "if (x == 1000)",
         {
+          kind: "comparison",
           operator: "==",
           distance: "10",
           left: expect.stringMatching(/^(990|1000)$/),
           right: expect.stringMatching(/^(990|1000)$/),
         },
       ],
-      ['require(y > -50, "too low")', { operator: ">=", left: "-50", right: "-40", distance: "10" }],
+      ['require(y > -50, "too low")', { operator: "<=", left: "-40", right: "-50", distance: "10" }],
       ["if (x > 500)", undefined],
     ]);
+  });
+
+  test("a branch that went one way names what decided it", () => {
+    const { chain, deploy, send } = open(build);
+    const recorder = chain.recordCoverage();
+    const [locks, gate] = [deploy("Locks"), deploy("Gate")];
+    for (const x of [60, 8]) send(locks, "pick(uint256,uint256,address)", [x, 30, gate]);
+    const { branches } = recorder.finish()[0];
+    const blocker = (start: string) => branches.find(({ text }) => text.startsWith(start))?.blocker;
+    expect(blocker("if (x != 0)")).toMatchObject({ operator: "==", left: "8", right: "0" });
+    expect(blocker("if (paused)")).toMatchObject({ kind: "flag", needed: true });
+    expect(blocker("x == 70 ||")).toMatchObject({ distance: "10" });
+    expect(blocker("if (x == 70 ||")).toMatchObject({ operator: ">=", left: "30", right: "90" });
+    // The optimizer alone loses the position of this comparison, and so the order of its operands.
+    expect(blocker("if (holds(x))")).toMatchObject(
+      pipeline === "optimized"
+        ? { operator: "<", left: "4", right: "0" }
+        : { operator: ">", left: "0", right: "4", source: "positions[key] > 4" },
+    );
+    expect(blocker("try gate.enter")).toMatchObject({ kind: "call", needed: true });
+    // The IR pipeline gives all of an assembly block one position, so its branches are not listed.
+    if (pipeline !== "via IR") expect(blocker("if or(")).toMatchObject({ operator: ">", left: "30", right: "33" });
   });
 });
 

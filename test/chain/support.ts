@@ -18,7 +18,7 @@ export async function buildBank(pipeline: keyof typeof PIPELINES): Promise<Build
   writeFiles(root, {
     "foundry.toml": `[profile.default]\nsrc = "."\nremappings = [${remapping}]\n${PIPELINES[pipeline]}\n`,
   });
-  const contracts = ["Bank", "Coin", "Linked", "TwinA", "TwinB", "Proxy", "Forwarder", "Gate"];
+  const contracts = ["Bank", "Coin", "Linked", "TwinA", "TwinB", "Proxy", "Forwarder", "Gate", "Locks"];
   return buildProject(await openProject(root), { contracts: contracts.map((name) => `Bank.sol:${name}`) });
 }
 

@@ -65,7 +65,7 @@ function inChromium() {
 
   test("a blocked branch shows its closest operands, and leads to its line", async () => {
     const row = page.locator(".blocked tr", { hasText: "+ level > 1000" });
-    expect(await row.locator(".comparison").textContent()).toMatch(/^1000 < 25[56]$/);
+    expect(await row.locator(".comparison").textContent()).toMatch(/^25[56] > 1000$/);
     await row.locator("a").click();
     expect(await textOf(":target")).toContain("> 1000");
   });

@@ -9,6 +9,9 @@ import { equalBytes, fromText, keccak, NO_BYTES, readWord, selectorOf, selectorT
 import type { Chain } from "../chain.ts";
 import { serveBlockValues } from "./block.ts";
 import { CheatError, type CheatHandler, CheatRevert, canonical } from "./cheat.ts";
+import { LastCall } from "./gas.ts";
+import { Keeper } from "./keeper.ts";
+import { Mappings } from "./mappings.ts";
 import { Mocks } from "./mocks.ts";
 import { type CheatOptions, type CheatRules, FOUNDRY_CHEAT_RULES } from "./options.ts";
 import { Outside } from "./outside.ts";
@@ -57,6 +60,8 @@ export class Cheatcodes {
   readonly seed: bigint;
   readonly outside: Outside;
   readonly mocks: Mocks;
+  readonly mappings: Mappings;
+  readonly lastCall: LastCall | undefined;
   /** The message of the last `vm.assert*` that failed. */
   lastFailure: string | undefined;
   readonly #chain: Chain;
@@ -68,6 +73,8 @@ export class Cheatcodes {
   #failureOutput: Uint8Array | undefined;
   #withoutShortcuts = 0;
   #unobserved = 0;
+  /** Of the call to a cheatcode that is being served, or 0. */
+  #depth = 0;
 
   constructor(chain: Chain, options: CheatOptions) {
     const { evm } = chain;
@@ -76,6 +83,10 @@ export class Cheatcodes {
     this.seed = options.seed ?? 0n;
     this.outside = new Outside(options.outside ?? {});
     this.mocks = new Mocks(chain);
+    this.mappings = new Mappings(chain);
+    // What the transaction's own frame asks for can be undone only with the whole transaction.
+    chain.stash.onWrite = (slot, word) => (this.#depth > 1 ? this.arm(Keeper) : this.armed(Keeper))?.note(slot, word);
+    if (this.#isCalled("lastCallGas")) this.lastCall = new LastCall(evm);
     evm.pranksOutliveFrames = this.rules.pranksOutliveFrames;
     evm.environmentSurvives = this.rules.environmentSurvives;
     evm.serve(CHEATCODE_ADDRESS, (message) => this.#serve(message), { transparent: true });
@@ -143,7 +154,7 @@ export class Cheatcodes {
 
   /** Labels matter from here on only to traces, and to contracts that read them back. */
   finishSetUp(): void {
-    if (Object.values(this.#chain.build.sources).some((source) => /\.\s*getLabel\b/.test(source))) return;
+    if (this.#isCalled("getLabel")) return;
     this.#shortcuts.set(selectorFor("label(address,string)"), "ignore");
     this.#applyShortcuts();
   }
@@ -201,6 +212,12 @@ export class Cheatcodes {
     this.#armed.delete(Class);
   }
 
+  /** Some cheatcodes slow every call, so they are prepared for only if a source uses them. */
+  #isCalled(name: string): boolean {
+    const call = new RegExp(`\\.\\s*${name}\\b`);
+    return Object.values(this.#chain.build.sources).some((source) => source.includes(name) && call.test(source));
+  }
+
   #applyShortcuts(): void {
     const { evm } = this.#chain;
     const on = this.#withoutShortcuts === 0;
@@ -219,6 +236,8 @@ export class Cheatcodes {
     const entry = this.#entry(selectorOf(input));
     if (!entry) return this.#refuse(input);
     const coder = functionCoder(entry.signature);
+    const outer = this.#depth;
+    this.#depth = message.depth;
     try {
       const result = entry.handler({ chain: this.#chain, message }, ...(coder.input.decode(input) as never[]));
       const { length } = coder.item.outputs;
@@ -229,6 +248,8 @@ export class Cheatcodes {
       if (!(error instanceof CheatError || error instanceof AbiValueError)) throw error;
       const prefix = this.#added.has(coder.selector) ? "" : `vm.${coder.name}: `;
       return { status: Status.Revert, output: encodeCheatError(prefix + error.message) };
+    } finally {
+      this.#depth = outer;
     }
   }
 

@@ -30,24 +30,6 @@ export const CONTROL: Family[] = [
     forms: { "isContext(uint8 context) returns (bool)": (_, context: bigint) => TEST_CONTEXTS.includes(context) },
   },
   {
-    about: "Do nothing: gas is always metered, and no gas snapshot is written. Those with a result return 0.",
-    summary:
-      "`pauseGasMetering`, `resumeGasMetering`, `resetGasMetering`, `startSnapshotGas`, `stopSnapshotGas`, " +
-      "`snapshotGasLastCall`, `snapshotValue`",
-    forms: {
-      ...sameFor(["pauseGasMetering()", "resumeGasMetering()", "resetGasMetering()"], doNothing),
-      ...sameFor(["startSnapshotGas(string)", "startSnapshotGas(string,string)"], doNothing),
-      ...sameFor(["snapshotValue(string,uint256)", "snapshotValue(string,string,uint256)"], doNothing),
-      ...sameFor(
-        [
-          ...["", "string", "string,string"].map((names) => `stopSnapshotGas(${names}) returns (uint256)`),
-          ...["string", "string,string"].map((names) => `snapshotGasLastCall(${names}) returns (uint256)`),
-        ],
-        () => 0n,
-      ),
-    },
-  },
-  {
     about: "Do nothing.",
     forms: sameFor(
       [

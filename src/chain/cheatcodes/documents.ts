@@ -16,7 +16,7 @@ function coerce(value: unknown, type: ParsedType): unknown {
 }
 
 /** A Solidity type, or structs as EIP-712 writes them: `Order(Item[] items)Item(uint256 id)`. */
-function describedType(description: string): AbiParameter {
+export function describedType(description: string): AbiParameter {
   const structs = [...description.matchAll(/(\w+)\(([^()]*)\)/g)];
   const declarations = structs.map(([, name, fields]) => `struct ${name} { ${fields.replaceAll(",", "; ")}; }`);
   try {

@@ -124,6 +124,10 @@ export const FILES: Family[] = [
   },
 ];
 
+export function isFile(call: CheatCall, path: string): boolean {
+  return kindOf(call, call.chain.cheats.outside.within(path)) === "file";
+}
+
 export function readText(call: CheatCall, path: string): string {
   return toText(read(call, call.chain.cheats.outside.within(path)));
 }

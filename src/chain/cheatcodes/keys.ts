@@ -10,6 +10,7 @@ type Signature = [v: number, r: Hex, s: Hex];
 
 export const WALLET = "(address,uint256,uint256,uint256)";
 const ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+const MOST_KEYS = 1000n;
 const DEFAULT_PATH = "m/44'/60'/0'/0/";
 
 function checkKey(key: bigint, order: bigint, curve: string): void {
@@ -42,7 +43,7 @@ const signatureOf = memoize((digestAndKey: string): Signature => {
 
 type Signer = bigint | Wallet | Address;
 
-function sign({ chain }: CheatCall, signer: Signer, digest: Hex): Signature {
+export function sign({ chain }: CheatCall, signer: Signer, digest: Hex): Signature {
   if (typeof signer !== "string") return signatureOf(`${digest} ${Array.isArray(signer) ? signer[3] : signer}`);
   const key = chain.stash.word(`key ${signer}`);
   ensure(key !== 0n, `no key was remembered for ${signer}`);
@@ -80,6 +81,12 @@ function deriveKey(_: CheatCall, mnemonic: string, path: string, index: bigint):
   } catch (error) {
     throw new CheatError(`cannot derive ${path}: ${(error as Error).message}`);
   }
+}
+
+function rememberKey({ chain }: CheatCall, key: bigint): Address {
+  const [address] = walletOf(key);
+  chain.stash.setWord(`key ${address}`, key);
+  return address;
 }
 
 function p256(key: bigint): typeof import("@noble/curves/nist.js").p256 {
@@ -124,10 +131,17 @@ export const KEYS: Family[] = [
       "deriveKey(string mnemonic, uint32 index) returns (uint256)": (call, mnemonic: string, index: bigint) =>
         deriveKey(call, mnemonic, DEFAULT_PATH, index),
       "deriveKey(string mnemonic, string path, uint32 index) returns (uint256)": deriveKey,
-      "rememberKey(uint256 key) returns (address)": ({ chain }, key: bigint) => {
-        const [address] = walletOf(key);
-        chain.stash.setWord(`key ${address}`, key);
-        return address;
+      "rememberKey(uint256 key) returns (address)": rememberKey,
+      "rememberKeys(string mnemonic, string path, uint32 count) returns (address[])": (
+        call,
+        mnemonic: string,
+        path: string,
+        count: bigint,
+      ) => {
+        ensure(count <= MOST_KEYS, `at most ${MOST_KEYS} keys can be derived at once`);
+        return Array.from({ length: Number(count) }, (_, index) =>
+          rememberKey(call, deriveKey(call, mnemonic, path, BigInt(index))),
+        );
       },
     },
   },

@@ -3,6 +3,7 @@ import { fromHex, NO_BYTES, toHex } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
 import { isCreation } from "../tracing/recorder.ts";
 import { byName, type CheatCall, type Family } from "./cheat.ts";
+import { Keeper } from "./keeper.ts";
 
 interface Mock {
   data: Hex;
@@ -81,7 +82,8 @@ export class Mocks {
   }
 
   #answer(message: Message): Reply | { redirect: Address } | undefined {
-    const { stash } = this.#chain;
+    const { stash, cheats } = this.#chain;
+    if (message.depth > 0) cheats.armed(Keeper)?.repair();
     const generation = stash.word(GENERATION);
     if (generation === 0n) {
       this.#stop?.();
@@ -94,7 +96,10 @@ export class Mocks {
     if (mock?.substitute) return { redirect: mock.substitute };
     if (!mock || mock.outputs.length === 0) return undefined;
     if (!this.#pay(message)) return { status: Status.Revert, output: NO_BYTES };
-    if (mock.outputs.length > 1) this.add(message.codeAddress, { ...mock, outputs: mock.outputs.slice(1) });
+    if (mock.outputs.length > 1) {
+      if (message.depth > 1) cheats.arm(Keeper);
+      this.add(message.codeAddress, { ...mock, outputs: mock.outputs.slice(1) });
+    }
     return { status: mock.reverts ? Status.Revert : Status.Success, output: fromHex(mock.outputs[0]) };
   }
 }

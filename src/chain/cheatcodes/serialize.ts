@@ -1,6 +1,6 @@
 import { checksum } from "../bytes.ts";
-import { type CheatCall, type CheatHandler, ensure, type Family } from "./cheat.ts";
-import { writeText } from "./files.ts";
+import { type CheatCall, CheatError, type CheatHandler, ensure, type Family } from "./cheat.ts";
+import { isFile, readText, writeText } from "./files.ts";
 import { isContainer, json, READERS } from "./json.ts";
 import { PARSED_TYPES, type ParsedType } from "./parse.ts";
 
@@ -28,6 +28,30 @@ function serializer(convert: (value: never) => unknown): CheatHandler {
   };
 }
 
+function writeField(call: CheatCall, text: string, path: string, key: string): void {
+  const document = READERS.Json(isFile(call, path) ? readText(call, path) : "{}");
+  const names = key.replace(/^\$?\./, "").split(".");
+  const set = (holder: unknown, [name, ...rest]: string[]): unknown => {
+    ensure(
+      isContainer(holder) && !Array.isArray(holder),
+      `the path "${key}" leads through something that is no object`,
+    );
+    const inner = Object.hasOwn(holder, name) ? holder[name] : {};
+    return { ...holder, [name]: rest.length > 0 ? set(inner, rest) : jsonOrText(text) };
+  };
+  writeText(call, path, json().stringify(set(document, names), undefined, 2) as string);
+}
+
+/** Text that is no JSON is a string. */
+function jsonOrText(text: string): unknown {
+  try {
+    return READERS.Json(text);
+  } catch (error) {
+    if (error instanceof CheatError) return text;
+    throw error;
+  }
+}
+
 const typedForms = Object.entries(PARSED_TYPES).flatMap(([name, type]) =>
   [type, `${type}[]`].map((value) => [
     `serialize${name}(string,string,${value}) returns (string)`,
@@ -39,7 +63,7 @@ export const SERIALIZING: Family[] = [
   {
     about: "Add a field to a named object and return its JSON. `writeJson` is as `writeFile`.",
     summary:
-      "`serializeUint(string object, string key, value)` and so on, also for arrays; `serializeUintToHex`, `serializeJson`, `writeJson(json, path)`",
+      "`serializeUint(string object, string key, value)` and so on, also for arrays; `serializeUintToHex`, `serializeJson`, `writeJson(json, path, [key])`",
     forms: {
       ...Object.fromEntries(typedForms),
       "serializeUintToHex(string,string,uint256) returns (string)": serializer(
@@ -48,6 +72,7 @@ export const SERIALIZING: Family[] = [
       "serializeJson(string,string) returns (string)": (call, object: string, text: string) =>
         keep(call, object, READERS.Json(text)),
       "writeJson(string,string)": (call, text: string, path: string) => writeText(call, path, text),
+      "writeJson(string,string,string)": writeField,
     },
   },
 ];

@@ -1,6 +1,7 @@
 /**
  * Every worker runs set-up itself, so a snapshot taken there can be a position in its journal. A later one may be
- * reverted to on another worker, so it lists its differences from the end of set-up.
+ * reverted to on another worker, and one from an inner frame may outlive that frame's part of the journal, so these
+ * list their differences from a position that lasts.
  */
 
 import type { Address, EnvironmentKey, Snapshot, State, Write } from "../../evm/index.ts";
@@ -10,7 +11,7 @@ import type { Chain } from "../chain.ts";
 import { type CheatCall, type Family, sameFor } from "./cheat.ts";
 
 type Setting = [kind: Write["kind"], owner: string, slot: string, value: string];
-type Saved = { position: Snapshot } | { settings: Setting[] };
+type Saved = { position: Snapshot; settings: Setting[] };
 
 const NEXT_ID = "next snapshot";
 /** Snapshots with lower ids are deleted. */
@@ -38,12 +39,10 @@ function apply(state: State, [kind, owner, slot, value]: Setting): void {
   else state.setEnvironment(owner as EnvironmentKey, BigInt(value));
 }
 
-function snapshot({ chain }: CheatCall): bigint {
+function snapshot({ chain, message }: CheatCall): bigint {
   const id = chain.stash.word(NEXT_ID);
-  const saved: Saved =
-    chain.setUp === undefined
-      ? { position: chain.evm.state.snapshot() }
-      : { settings: settingsSince(chain, chain.setUp, "after") };
+  const position = chain.setUp ?? (message.depth > 1 ? chain.genesis : chain.evm.state.snapshot());
+  const saved: Saved = { position, settings: settingsSince(chain, position, "after") };
   chain.stash.set(`snapshot ${id}`, saved);
   chain.stash.setWord(NEXT_ID, id + 1n);
   return id;
@@ -57,10 +56,7 @@ function revert({ chain }: CheatCall, id: bigint): boolean {
   const saved = find(chain, id);
   if (!saved) return false;
   const failed = chain.cheats.failedFlag;
-  const settings =
-    "position" in saved
-      ? settingsSince(chain, saved.position, "before")
-      : [...settingsSince(chain, chain.setUp ?? chain.genesis, "before"), ...saved.settings];
+  const settings = [...settingsSince(chain, saved.position, "before"), ...saved.settings];
   for (const setting of settings) apply(chain.evm.state, setting);
   // A failed assertion must not be forgotten.
   if (failed) chain.cheats.failedFlag = true;

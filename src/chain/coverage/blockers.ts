@@ -4,7 +4,7 @@ import type { SourceRange } from "../../project/source-map.ts";
 import { selectorToHex } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
 import { bareCode } from "../source/outline.ts";
-import { contains } from "../source/survey.ts";
+import { contains, Opcode } from "../source/survey.ts";
 import { findOutsideBrackets, oneLine } from "./branches.ts";
 import { type Cause, distanceOf } from "./path.ts";
 import type { Blocker } from "./types.ts";
@@ -15,6 +15,9 @@ const ASSIGNMENT = /(?<![=!<>])=(?!=)/;
 const STATEMENT = /^(?:if|for|while|return|function)\b|[;{]/;
 const ASSEMBLY_TEST = /^(?:s?[lg]t|eq|iszero)\(/;
 const VARIABLE = /^(?!(?:true|false)$)[A-Za-z_$][\w$]*(?:\.[\w$]+|\[[^\]]*\])*$/;
+const EQUALITY = /[=!]=|\beq\(/;
+const ZERO = /[=!]=\s*(?:\w+\()?0\b|\b0\)?\s*[=!]=/;
+const DIFFERENCES = [Opcode.Add, Opcode.Subtract, Opcode.Xor];
 const SELECTOR_SHIFT = 224n;
 
 /** The operator, if this is one comparison and nothing more. */
@@ -52,7 +55,13 @@ export function toBlocker(cause: Cause, condition: SourceRange, { build, decoder
     }
   }
 
-  const found = { kind: "comparison", source: written && oneLine(written.text), distance } as const;
+  const source = written && oneLine(written.text);
+  // The optimizer turns `x == C` into a test of `x + -C` for zero.
+  const isSum = cause.origin === "value" && DIFFERENCES.includes(cause.trail[0]?.step.opcode);
+  if (isSum && left !== 0n && EQUALITY.test(source ?? textOf(condition)) && !ZERO.test(source ?? textOf(condition))) {
+    return { kind: "gap", source, distance };
+  }
+  const found = { kind: "comparison", source, distance } as const;
   if (kind === "equal") {
     const show = (word: bigint): string =>
       word > 0n &&

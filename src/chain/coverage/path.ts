@@ -44,7 +44,9 @@ function wordAt(entries: Uint32Array, index: number): bigint {
   return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
 }
 
-export function distanceOf({ comparison: { left, right } }: Cause): bigint {
+export function distanceOf({ origin, comparison: { left, right } }: Cause): bigint {
+  // What is tested for zero may be a difference that has wrapped round.
+  if (origin === "value" && left >= 2n ** 255n) return 2n ** 256n - left;
   return left < right ? right - left : left - right;
 }
 

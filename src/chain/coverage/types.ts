@@ -24,6 +24,8 @@ export type Blocker = {
     }
   /** A `bool`, or the success of a call, would have had to be `needed`. */
   | { kind: "flag" | "call"; needed: boolean }
+  /** Two sides would have had to be equal, and only their difference is known. */
+  | { kind: "gap" }
 );
 
 export interface BranchCoverage {

@@ -11,7 +11,10 @@ import { outline, type SourceFunction } from "./outline.ts";
 
 export const Opcode = {
   Stop: 0,
+  Add: 0x01,
+  Subtract: 0x03,
   IsZero: 0x15,
+  Xor: 0x18,
   Jump: 0x56,
   JumpIf: 0x57,
   Label: 0x5b,
@@ -49,6 +52,7 @@ export interface Survey {
 
 const PUSH1 = 0x60;
 const PUSH4 = 0x63;
+const BLOCK_ENDS = new Set([Opcode.Stop, Opcode.Jump, Opcode.JumpIf, Opcode.Return]);
 const LITERAL = /^(?:[\d"']|(?:true|false)$)/;
 
 export const functionsIn = memoize(outline, 1024);
@@ -58,7 +62,7 @@ export function contains(outer: SourceRange | undefined, inner: SourceRange | un
 }
 
 function endsBlock(opcode: number): boolean {
-  return [Opcode.Stop, Opcode.Jump, Opcode.JumpIf, Opcode.Return].includes(opcode) || opcode >= Opcode.Revert;
+  return BLOCK_ENDS.has(opcode) || opcode >= Opcode.Revert;
 }
 
 function toBlocks(instructions: readonly Instruction[]): Instruction[][] {
@@ -101,7 +105,7 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
     const isJoin = block[0].opcode === Opcode.Label && manyWaysIn.has(block[0].pc);
     let position: Position = {};
     for (const [index, instruction] of block.entries()) {
-      const { range, opcode } = instruction;
+      const { pc, opcode, range, jump } = instruction;
       const owner = range && ownerOf(range);
       if (opcode === Opcode.Label && !isJoin) lastOwner = owner ?? lastOwner;
       const isMerged = isJoin && (last.opcode >= Opcode.Revert || range?.start === owner?.start);
@@ -110,12 +114,12 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
       const target = endsBlock(opcode) ? pushedBy(code, block[index - 1]) : undefined;
       // A label carries the range of whichever statement came last.
       if (!range || !owner || opcode === Opcode.Label || isMerged || isStray) {
-        steps.push({ ...instruction, index: steps.length, range: undefined, position, target });
+        steps.push({ pc, opcode, jump, index: steps.length, range: undefined, owner: undefined, position, target });
         continue;
       }
       lastOwner = owner;
       if (range !== position.any) position = { any: range, own: own.has(range.path) ? range : position.own };
-      steps.push({ ...instruction, index: steps.length, owner, position, target });
+      steps.push({ pc, opcode, jump, index: steps.length, range, owner, position, target });
     }
     if (last.jump === "out" || last.opcode >= Opcode.Return || last.opcode === Opcode.Stop) lastOwner = undefined;
   }

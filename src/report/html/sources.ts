@@ -1,6 +1,6 @@
 /** Coverage by file, the branches that were blocked, and the sources line by line. */
 
-import type { BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
+import type { Blocker, BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
 import type { Coverage } from "../model.ts";
 import { counted, grouped, percent } from "../text.ts";
 import { highlight } from "./highlight.ts";
@@ -8,6 +8,7 @@ import { bar, type Content, html, legend, type Markup, table } from "./markup.ts
 
 const OPEN_UP_TO_BRANCHES = 40;
 const OPEN_UP_TO_LINES = 300;
+const SEVERAL_TESTS = /&&|\|\||\b(?:or|and)\(/;
 const EXCERPT = { before: 5, after: 2 };
 
 /** `path:line`, as a link when the page has that source. */
@@ -53,17 +54,36 @@ export function filesView({ files }: Coverage): Markup {
   return html`${legend(LINE_LEGEND)}${table(["File", "", "#Lines", "#Branches", "#Functions"], rows)}`;
 }
 
+function needView(blocker: Blocker): Markup {
+  switch (blocker.kind) {
+    case "comparison":
+      return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>`;
+    case "gap":
+      return html`<span class="comparison">both sides to be <b>equal</b>; they were <code>${blocker.distance}</code> apart</span>`;
+    case "call":
+      return html`<span class="comparison">the call to <b>${blocker.needed ? "succeed" : "fail"}</b></span>`;
+    case "flag":
+      return blocker.source
+        ? html`<span class="comparison"><code>${blocker.source}</code> to be <b>${String(blocker.needed)}</b></span>`
+        : html`<span class="comparison">the value that it tests not to be <b>${blocker.needed ? "0 (false)" : "1 (true)"}</b></span>`;
+  }
+}
+
 function blockerView({ blocker, text }: BranchCoverage): Markup {
   if (!blocker) return html`<span class="muted">–</span>`;
-  const { source } = blocker;
-  if (blocker.kind === "comparison") {
-    const isPlain = !source || (text.includes(source) && !/&&|\|\||\b(?:or|and)\(/.test(text));
-    const where = !isPlain && html` <span class="muted where">in <code>${source}</code></span>`;
-    return html`<code class="comparison"><span>${blocker.left}</span> <b>${blocker.operator}</b> <span>${blocker.right}</span></code>${where}`;
+  const { kind, source } = blocker;
+  const isEvident = !source || kind === "flag" || (text.includes(source) && !SEVERAL_TESTS.test(text));
+  return html`${needView(blocker)}${!isEvident && html` <span class="muted where">in <code>${source}</code></span>`}`;
+}
+
+/** Each `||` of a chain is a branch, and one comparison may have decided them all. The widest stands for them. */
+function distinct(branches: readonly BranchCoverage[]): BranchCoverage[] {
+  const byCause = new Map<string | BranchCoverage, BranchCoverage>();
+  for (const branch of branches) {
+    const cause = branch.blocker?.source ? JSON.stringify([branch.line, branch.blocker]) : branch;
+    if (branch.text.length > (byCause.get(cause)?.text.length ?? -1)) byCause.set(cause, branch);
   }
-  if (blocker.kind === "call")
-    return html`<span class="comparison">the call to <b>${blocker.needed ? "succeed" : "fail"}</b></span>`;
-  return html`<span class="comparison">${source ? html`<code>${source}</code>` : "a bool that it tests"} to be <b>${String(blocker.needed)}</b></span>`;
+  return [...byCause.values()];
 }
 
 export function blockedView({ files }: Coverage): Content {
@@ -72,7 +92,7 @@ export function blockedView({ files }: Coverage): Content {
   if (total === 0) return undefined;
   const groups = blocked.map((branches, index) => {
     if (branches.length === 0) return undefined;
-    const rows = branches.map(
+    const rows = distinct(branches).map(
       (branch) =>
         html`<tr><td><a href="#s${index}-${branch.line}">${branch.line}</a></td><td><code>${branch.text}</code></td><td>${blockerView(branch)}</td></tr>`,
     );
@@ -109,7 +129,7 @@ function listing(file: FileCoverage, index: number, source: string): Markup {
     const title = line && html` title="${grouped(line.succeeded)} succeeded, ${grouped(line.reverted)} reverted"`;
     const gauge =
       own.length > 0 && html`<span class="ways ${ways < 2 * own.length && "partial"}">${ways}/${2 * own.length}</span>`;
-    const notes = own
+    const notes = distinct(own)
       .filter((branch) => branch.blocker)
       .map((branch) => html`<div class="note">The other way needed ${blockerView(branch)}</div>`);
     return html`<div class="line ${line && kindOf(line)}" id="s${index}-${number}"${title}><span class="no">${number}</span>${gauge}<code>${code}</code></div>${notes}`;
