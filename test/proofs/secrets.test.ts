@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { keyOf, Needle } from "../../src/targets/spec/secrets/needle.ts";
+import { redactor } from "../../src/targets/spec/secrets/redact.ts";
 import { cupel, fuzz } from "../support/index.ts";
 import { doorProject, fuzzDoor, plainProject, texts } from "./support.ts";
 
@@ -85,4 +88,21 @@ test("an adapter's answers are public unless it is trusted, and an error of the 
   expect((await run("{ trusted: true }", "echo.say(pin)")).findings).toEqual([]);
   const { errors } = await run("{}", '{ throw new Error("no " + pin); }');
   expect(errors[0].message).toContain("Error: no [REDACTED]");
+});
+
+test("a secret is redacted in each of its spellings, up to the longest, and nothing else is", () => {
+  const check = (bytes: Uint8Array) => {
+    const hex = Buffer.from(bytes).toString("hex");
+    const redact = redactor([new Needle("key", keyOf(bytes) as string, false)]);
+    const number = BigInt(`0x${hex}`);
+    for (const form of [`${number}`, `${number}n`, `0x${hex}`, `0x${hex.toUpperCase().padStart(64, "0")}`]) {
+      expect(redact(`f(${form}, x)`)).toBe("f([REDACTED], x)");
+    }
+    expect(redact("ESAU-12 Door#2 uint256")).toBe("ESAU-12 Door#2 uint256");
+  };
+  const secrets = fc.uint8Array({ minLength: 1, maxLength: 40, min: 1, size: "max" });
+  fc.assert(fc.property(secrets, check), {
+    seed: 1,
+    examples: [[Uint8Array.of(12)], [new Uint8Array(2048).fill(0xab)]],
+  });
 });

@@ -5,7 +5,7 @@ import { valueFromJson, valueToJson } from "../../../search/json.ts";
 import type { Param } from "../../../search/target.ts";
 import { LIMBS, readWord, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
-import type { Json } from "../../subject.ts";
+import { type Json, REDACTED } from "../../subject.ts";
 import { arbitraryParam, specValue } from "./arbitrary.ts";
 import { hashOfCaller, pickCaller, wordOfCaller } from "./callers.ts";
 import type { Definition } from "./definition.ts";
@@ -84,7 +84,7 @@ export class Draws {
     return stored;
   }
 
-  restore(stored: Record<string, Json | undefined>, handler: string): Uint32Array {
+  restore(stored: Record<string, Json | undefined>, handler: string, secrets: readonly string[]): Uint32Array {
     const unknown = Object.keys(stored).find((name) => !this.draws.some((draw) => draw.name === name));
     if (unknown) throw new InputError(`The handler ${handler} has no input ${unknown}.`);
     const inputs = {} as Inputs;
@@ -106,9 +106,8 @@ export class Draws {
         break;
       }
       if (word === undefined) {
-        throw new InputError(
-          `${place} is ${json === undefined ? "missing" : `${JSON.stringify(json)}, which is not in its pool`}.`,
-        );
+        const shown = secrets.includes(draw.name) ? REDACTED : JSON.stringify(json);
+        throw new InputError(`${place} is ${json === undefined ? "missing" : `${shown}, which is not in its pool`}.`);
       }
       values[draw.index] = word;
       inputs[draw.name] = pickFor(draw, pool, word);

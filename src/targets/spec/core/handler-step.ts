@@ -157,7 +157,11 @@ export class HandlerStep implements Step {
     if (typeof args !== "object" || args === null || Array.isArray(args) || more.length > 0) {
       throw new InputError(`The arguments of ${stored.action} must be one object of inputs by name.`);
     }
-    return this.draws.restore({ ...(args as Record<string, Json>), caller: stored.sender }, this.script.name);
+    return this.draws.restore(
+      { ...(args as Record<string, Json>), caller: stored.sender },
+      this.script.name,
+      this.script.secrets,
+    );
   }
 
   describe(words: Uint32Array): { text: string; sender?: string } {

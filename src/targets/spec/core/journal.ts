@@ -1,6 +1,7 @@
 /** A list of texts that grows with a sequence, and shrinks when the search goes back. */
 
 import type { Stateful, Watch } from "./system.ts";
+import { versionWatch } from "./version-watch.ts";
 
 export class Journal implements Stateful {
   readonly entries: string[] = [];
@@ -49,19 +50,6 @@ export class Journal implements Stateful {
   }
 
   watch(): Watch {
-    const journal = this;
-    let readsBefore = 0;
-    let seen: number | "nothing" = -1;
-    return {
-      get stale(): boolean {
-        return seen !== "nothing" && seen !== journal.version;
-      },
-      begin(): void {
-        readsBefore = journal.reads;
-      },
-      end(): void {
-        seen = journal.reads === readsBefore ? "nothing" : journal.version;
-      },
-    };
+    return versionWatch(this);
   }
 }

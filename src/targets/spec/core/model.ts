@@ -9,6 +9,7 @@ import { decodeModel, encodeModel } from "./model-codec.ts";
 import { Linked } from "./model-link.ts";
 import { type Edit, repeatEdit, type Tracker, tracking } from "./model-proxies.ts";
 import type { Stateful, Watch } from "./system.ts";
+import { versionWatch } from "./version-watch.ts";
 
 /** Exchanges what it holds with the container's present state, so the same function undoes and redoes. */
 interface Entry extends Edit {
@@ -17,7 +18,7 @@ interface Entry extends Edit {
 
 export class Model implements Stateful, Tracker {
   reads = 0;
-  private version = 0;
+  version = 0;
   private writable = true;
   private sealed = false;
   private readonly journal: Entry[] = [];
@@ -138,20 +139,7 @@ export class Model implements Stateful, Tracker {
   }
 
   watch(): Watch {
-    const model = this;
-    let readsBefore = 0;
-    let seen: number | "nothing" = -1;
-    return {
-      get stale(): boolean {
-        return seen !== "nothing" && seen !== model.version;
-      },
-      begin(): void {
-        readsBefore = model.reads;
-      },
-      end(): void {
-        seen = model.reads === readsBefore ? "nothing" : model.version;
-      },
-    };
+    return versionWatch(this);
   }
 
   private register(container: Container): void {

@@ -13,6 +13,7 @@ import { Traffic } from "./traffic.ts";
 const DEFAULT_LABEL = "secrets: No secret shows in calldata, logs, return data or storage";
 /** An entry of the journal is one of these, a key, and for a secret a space and its name. */
 const Entry = { Number: "n", Bytes: "b", Disclosed: "d" } as const;
+const MAX_BYTES = 2048;
 const MOST_REMEMBERED = 4096;
 
 type Leak = ReturnType<Traffic["leaks"]>[number];
@@ -172,6 +173,7 @@ export class SpecSecrets {
   private requireKey(value: unknown): string {
     const key = keyOf(value);
     if (key === undefined) throw new SpecError(`A secret is a bigint, bytes or text, not ${typeof value}.`);
+    if (key.length > 2 * MAX_BYTES) throw new SpecError(`A secret has at most ${MAX_BYTES} bytes. Mark a part of it.`);
     return key;
   }
 

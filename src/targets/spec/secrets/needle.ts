@@ -5,7 +5,7 @@ const SELECTOR = 4;
 /** From this many bytes on, a match at any offset is no accident. */
 export const DISTINCT_BYTES = 8;
 /** Numbers of up to two bytes cannot be told from the lengths and offsets of the ABI. */
-export const TOO_SHORT_BYTES = 2;
+const TOO_SHORT_BYTES = 2;
 
 export function keyOf(value: unknown): string | undefined {
   if (value instanceof Uint8Array) return keyOf(`0x${Buffer.from(value).toString("hex")}`);
@@ -22,7 +22,7 @@ export class Needle {
   readonly bytes: Buffer;
   readonly isTooShort: boolean;
   /** Bytes and text lie at the start of their word, and numbers at the end. */
-  private readonly isNumber: boolean;
+  readonly isNumber: boolean;
 
   constructor(name: string, key: string, isNumber: boolean) {
     this.name = name;

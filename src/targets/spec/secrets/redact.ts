@@ -1,32 +1,37 @@
 /** Hides secrets in what reports show. */
 
 import { type ExplainedStep, REDACTED, type StoredCall } from "../../subject.ts";
-import { DISTINCT_BYTES, type Needle, TOO_SHORT_BYTES, WORD } from "./needle.ts";
+import { DISTINCT_BYTES, keyOf, type Needle, WORD } from "./needle.ts";
 
-/** Replaces each secret wherever it stands as a decimal number, in hex, or as text. */
-export function redactor(needles: Iterable<Needle>): (text: string) => string {
-  const forms = new Set<string>();
-  for (const { key, bytes } of needles) {
-    const number = BigInt(`0x${key}`);
-    const isLong = bytes.length >= DISTINCT_BYTES;
-    const hex = bytes.toString("hex");
-    // A line of the spec may have it as a literal, with separators and a suffix.
-    const literal = (digits: string): string => `${[...digits].join("_?")}n?(?!\\w)`;
-    for (const decimal of [number, BigInt.asIntN(256, number)]) forms.add(`(?<![\\w#-])${literal(`${decimal}`)}`);
-    forms.add(`(?<!\\w)0x[0_]*${literal(key)}`);
-    if (bytes.length <= TOO_SHORT_BYTES) continue;
-    forms.add(isLong ? `(?:0x)?0*${key}` : `${hex.padStart(2 * WORD, "0")}|${hex.padEnd(2 * WORD, "0")}`);
-    // Traces cut long bytes, perhaps in the middle of a secret.
-    if (isLong) forms.add(`${key.slice(0, DISTINCT_BYTES)}[0-9a-f]*(?=…)`);
-    forms.add(bytes.join(", ?"));
-    const text = bytes.toString();
-    if (!Buffer.from(text).equals(bytes)) continue;
-    for (const form of [text, JSON.stringify(text).slice(1, -1)])
-      forms.add(form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  }
-  if (forms.size === 0) return (text) => text;
-  const pattern = new RegExp([...forms].sort((a, b) => b.length - a.length).join("|"), "gi");
-  return (text) => text.replace(pattern, REDACTED);
+/** As a report or a line of the spec writes one, but not the 12 of `ESAU-12` or `Vault#12`. */
+const NUMBER = /(?<![\w#]|\w-)(0x[\da-f][\da-f_]*|\d[\d_]*)n?(?!\w)/gi;
+const HEX_RUN = /(?:0x)?[\da-f]{6,}/gi;
+
+/** Replaces each secret wherever it stands as a number or as text, and any run of hex that holds one. */
+export function redactor(needles: readonly Needle[]): (text: string) => string {
+  const keys = new Set<unknown>(needles.map(({ key }) => key));
+  const distinct = needles.filter(({ isTooShort }) => !isTooShort);
+  const [hexForms, textForms] = [distinct.flatMap(hexFormsOf), distinct.flatMap(textFormsOf)];
+  const isSecret = (number: bigint): boolean => keys.has(keyOf(number)) || keys.has(keyOf(-number));
+  return (text) =>
+    textForms
+      .reduce((rest, form) => rest.replaceAll(form, REDACTED), text)
+      .replace(NUMBER, (whole, digits: string) => (isSecret(BigInt(digits.replaceAll("_", ""))) ? REDACTED : whole))
+      .replace(HEX_RUN, (run) => (hexForms.some((form) => run.toLowerCase().includes(form)) ? REDACTED : run));
+}
+
+/** A long secret is known by its start, since traces cut long bytes short. */
+function hexFormsOf({ key, bytes }: Needle): string[] {
+  if (bytes.length >= DISTINCT_BYTES) return [key.slice(0, 2 * DISTINCT_BYTES)];
+  const hex = bytes.toString("hex");
+  return [hex.padStart(2 * WORD, "0"), hex.padEnd(2 * WORD, "0")];
+}
+
+function textFormsOf({ bytes, isNumber }: Needle): string[] {
+  if (isNumber) return [];
+  const text = bytes.toString();
+  const isText = Buffer.from(text).equals(bytes);
+  return [bytes.join(", "), bytes.join(), ...(isText ? [text, JSON.stringify(text).slice(1, -1)] : [])];
 }
 
 /** Notes which inputs of a stored call hold a secret, so that reports leave them out. */
