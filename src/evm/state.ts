@@ -104,6 +104,23 @@ export class State {
     this.#set(nonce, this.#get(nonce) | HAS_STORAGE);
   }
 
+  /** Whether the running transaction counts a slot as accessed. */
+  setWarm(address: Address, slot: bigint, warm: boolean): void {
+    const cell = this.slotCell(address, slot);
+    if (warm) this.#kernel.warm(cell);
+    else this.#heap.setInt(cell + layout.CELL_WARM_IN, 0);
+  }
+
+  /** Makes every slot of an account cold. */
+  coolStorage(address: Address): void {
+    const heap = this.#heap;
+    const account = this.accountCell(address);
+    for (let cell = layout.CELLS; cell < heap.int(layout.CELLS_TOP); cell += layout.CELL_BYTES) {
+      const isSlot = heap.int(cell + layout.CELL_KIND) === layout.KIND_STORAGE;
+      if (isSlot && this.#ownerOf(cell) === account) heap.setInt(cell + layout.CELL_WARM_IN, 0);
+    }
+  }
+
   environment(key: EnvironmentKey): bigint {
     return this.#get(ENVIRONMENT_CELLS[key]);
   }
