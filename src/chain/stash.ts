@@ -8,7 +8,8 @@ import { STASH_ADDRESS } from "./addresses.ts";
 import { concatBytes, fromText, keccakWord, readWord, toText, wordToBytes } from "./bytes.ts";
 import { memoize } from "./memo.ts";
 
-const slotOf = memoize<string, bigint>(keccakWord);
+const LONGEST_REMEMBERED = 1024;
+const hashOf = memoize<string, bigint>(keccakWord);
 
 export class Stash {
   onWrite: ((slot: bigint, word: bigint) => void) | undefined;
@@ -26,16 +27,16 @@ export class Stash {
   }
 
   set(key: string, value: unknown): void {
-    this.setWord(key, value === undefined ? 0n : this.#write(fromText(JSON.stringify(value))));
+    this.setWord(key, value === undefined ? 0n : this.#write(JSON.stringify(value)));
   }
 
   /** A key holds either a value or a word. */
   word(key: string): bigint {
-    return this.#state.storage(STASH_ADDRESS, slotOf(key));
+    return this.#state.storage(STASH_ADDRESS, hashOf(key));
   }
 
   setWord(key: string, word: bigint): void {
-    this.#put(slotOf(key), word);
+    this.#put(hashOf(key), word);
   }
 
   #put(slot: bigint, word: bigint): void {
@@ -51,9 +52,10 @@ export class Stash {
     return concatBytes(...words).subarray(0, length);
   }
 
-  #write(content: Uint8Array): bigint {
-    const hash = keccakWord(content);
+  #write(text: string): bigint {
+    const hash = text.length > LONGEST_REMEMBERED ? keccakWord(text) : hashOf(text);
     if (this.#state.storage(STASH_ADDRESS, hash) !== 0n) return hash;
+    const content = fromText(text);
     this.#put(hash, BigInt(content.length));
     const padded = concatBytes(content, new Uint8Array(31));
     for (let offset = 0; offset < content.length; offset += 32) {

@@ -46,8 +46,10 @@ describe("the table", () => {
   test("has each signature once, and its shortcuts belong to its forms", () => {
     expect(signatures.map(canonical)).toEqual(signatures.map((signature) => functionCoder(signature).signature));
     expect(new Set(signatures.map(canonical)).size).toBe(signatures.length);
-    for (const { forms, shortcuts = {} } of Object.values(CHEATCODES).flat()) {
-      expect(Object.keys(forms).map(canonical)).toEqual(expect.arrayContaining(Object.keys(shortcuts)));
+    for (const { forms, shortcuts = {}, direct = {} } of Object.values(CHEATCODES).flat()) {
+      expect(Object.keys(forms).map(canonical)).toEqual(
+        expect.arrayContaining(Object.keys({ ...shortcuts, ...direct })),
+      );
     }
   });
 

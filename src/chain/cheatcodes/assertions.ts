@@ -1,6 +1,6 @@
 import type { Address, Shortcut } from "../../evm/index.ts";
 import { checksum } from "../bytes.ts";
-import { type CheatCall, canonical, type Family } from "./cheat.ts";
+import { type CheatCall, canonical, type Family, type WordHandler } from "./cheat.ts";
 
 /** Returns what is wrong, perhaps as empty text, or undefined when the assertion holds. */
 type Check = (...args: never[]) => string | undefined;
@@ -10,18 +10,20 @@ interface Assertion {
   parameters: string[];
   check: Check;
   shortcut?: Shortcut;
+  direct?: WordHandler;
 }
 
 const SCALARS = ["bool", "uint256", "int256", "address", "bytes32", "string", "bytes"];
 const INTEGERS = ["uint256", "int256"];
+const LARGEST_WORD = 2n ** 256n - 1n;
 const ONE = 10n ** 18n;
 /** No word has more digits. */
 const MOST_DECIMALS = 77n;
 
 /** Every assertion also has a form with a message at the end. */
 function family(about: string, summary: string, assertions: Assertion[]): Family {
-  const made = { about, summary, forms: {}, shortcuts: {} } as Required<Omit<Family, "pure">>;
-  for (const { name, parameters, check, shortcut } of assertions) {
+  const made = { about, summary, forms: {}, shortcuts: {}, direct: {} } as Required<Omit<Family, "pure">>;
+  for (const { name, parameters, check, shortcut, direct } of assertions) {
     for (const all of [parameters, [...parameters, "string"]]) {
       const signature = `${name}(${all.join(",")})`;
       made.forms[signature] = ({ chain }: CheatCall, ...args: never[]) => {
@@ -31,6 +33,7 @@ function family(about: string, summary: string, assertions: Assertion[]): Family
         chain.cheats.fail(fault === "" ? prefix : `${prefix}: ${fault}`);
       };
       if (shortcut) made.shortcuts[canonical(signature)] = shortcut;
+      if (direct) made.direct[canonical(signature)] = direct;
     }
   }
   return made;
@@ -88,11 +91,15 @@ function order(
   return relation(`assert${name}`, INTEGERS, holds, opposite, shortcutFor);
 }
 
-function approximate(name: string, check: Check): Assertion[] {
-  return INTEGERS.flatMap((type) => [
-    { name, parameters: [type, type, "uint256"], check },
-    { name: `${name}Decimal`, parameters: [type, type, "uint256", "uint256"], check },
-  ]);
+function approximate(name: string, check: typeof absolute): Assertion[] {
+  return INTEGERS.flatMap((type) => {
+    const wrap = type === "int256" ? BigInt.asIntN : BigInt.asUintN;
+    const direct: WordHandler = (word) => check(wrap(256, word(0)), wrap(256, word(1)), word(2)) === undefined;
+    return [
+      { name, parameters: [type, type, "uint256"], check, direct },
+      { name: `${name}Decimal`, parameters: [type, type, "uint256", "uint256"], check },
+    ];
+  });
 }
 
 function tooFar(left: bigint, right: bigint, decimals: bigint | undefined, allowed: string, real: string): string {
@@ -110,7 +117,7 @@ function relative(left: bigint, right: bigint, allowed: bigint, decimals?: bigin
   const percent = (share: bigint): string => `${withDecimals(share, 16n)}%`;
   if (right === 0n) return left === 0n ? undefined : tooFar(left, right, decimals, percent(allowed), "undefined");
   const delta = (magnitude(left - right) * ONE) / magnitude(right);
-  if (delta >= 2n ** 256n) return "overflow in delta calculation";
+  if (delta > LARGEST_WORD) return "overflow in delta calculation";
   return delta <= allowed ? undefined : tooFar(left, right, decimals, percent(allowed), percent(delta));
 }
 

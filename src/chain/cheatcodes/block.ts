@@ -68,5 +68,9 @@ export const BLOCK: Family[] = [
       "getBlobBaseFee() returns (uint256)": getter("blobBaseFee"),
       "getBlobhashes() returns (bytes32[])": ({ chain }) => chain.evm.blobHashes().map(wordToHex),
     },
+    direct: {
+      "getBlockTimestamp()": (_, { evm }) => evm.state.environment("timestamp"),
+      "getBlockNumber()": (_, { evm }) => evm.state.environment("number"),
+    },
   },
 ];

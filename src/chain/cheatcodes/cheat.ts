@@ -25,6 +25,9 @@ export interface CheatCall {
 /** Gets the decoded arguments. Returns the result, or an array when the signature has several. */
 export type CheatHandler = (call: CheatCall, ...args: never[]) => unknown;
 
+/** Gets its arguments as raw words. Returns one word, true for no result, or false to leave the call to the form. */
+export type WordHandler = (word: (index: number) => bigint, chain: Chain) => bigint | boolean;
+
 /** Cheatcodes that share a row of the reference. */
 export interface Family {
   about: string;
@@ -32,6 +35,8 @@ export interface Family {
   forms: Record<string, CheatHandler>;
   /** What the engine does for a form by itself, by canonical signature. */
   shortcuts?: Record<string, Shortcut>;
+  /** The common case of a form without the ABI coder, by canonical signature. */
+  direct?: Record<string, WordHandler>;
   /** Its results follow from the arguments alone, so they may be remembered. */
   pure?: boolean;
   /** Stands for the forms in the reference, where there are too many to list. */

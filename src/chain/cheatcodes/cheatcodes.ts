@@ -9,6 +9,7 @@ import { equalBytes, fromText, keccak, NO_BYTES, readWord, selectorOf, selectorT
 import type { Chain } from "../chain.ts";
 import { serveBlockValues } from "./block.ts";
 import { CheatError, type CheatHandler, CheatRevert, canonical } from "./cheat.ts";
+import { type DirectForm, serveDirectly } from "./direct.ts";
 import { LastCall } from "./gas.ts";
 import { Keeper } from "./keeper.ts";
 import { Mappings } from "./mappings.ts";
@@ -51,6 +52,15 @@ const builtInShortcuts = onFirstUse(() =>
     .map(([signature, shortcut]): [number, Shortcut] => [selectorFor(signature), shortcut]),
 );
 
+const builtInDirect = onFirstUse(() =>
+  families
+    .flatMap((family) => Object.entries(family.direct ?? {}))
+    .map(([signature, handler]): [number, DirectForm] => {
+      const count = signature.endsWith("()") ? 0 : signature.split(",").length;
+      return [selectorFor(signature), { handler, size: 4 + 32 * count }];
+    }),
+);
+
 const pureSelectors = onFirstUse(() =>
   families.flatMap((family) => (family.pure ? Object.keys(family.forms) : [])).map(selectorFor),
 );
@@ -67,6 +77,7 @@ export class Cheatcodes {
   readonly #chain: Chain;
   readonly #added = new Map<number, Entry>();
   readonly #shortcuts = new Map(builtInShortcuts());
+  readonly #direct = new Map(builtInDirect());
   readonly #pure = new Set(pureSelectors());
   readonly #armed = new Map<WatcherClass, { watcher: Observer; stop: () => void }>();
   #unsupported: Record<string, number> = {};
@@ -95,7 +106,7 @@ export class Cheatcodes {
       const { status, output } = this.#serve({ input } as Message);
       return status === Status.Success ? output : undefined;
     };
-    evm.serveRaw(CHEATCODE_ADDRESS, pureCache(evm, this.#pure, answer));
+    evm.serveRaw(CHEATCODE_ADDRESS, serveDirectly(chain, this.#direct, pureCache(evm, this.#pure, answer)));
     // A trace reads what is logged from the call itself.
     evm.serve(CONSOLE_ADDRESS, () => DONE, { transparent: true });
     serveBlockValues(chain);
@@ -106,6 +117,7 @@ export class Cheatcodes {
   define(signature: string, handler: CheatHandler): void {
     const { selector } = functionCoder(signature);
     this.#pure.delete(selector);
+    this.#direct.delete(selector);
     this.#added.set(selector, { signature, handler });
     if (this.#shortcuts.delete(selector)) this.#chain.evm.shortcut(CHEATCODE_ADDRESS, selector, undefined);
   }

@@ -3,10 +3,13 @@ import type { Address, Hex } from "../../evm/index.ts";
 import { CREATE2_FACTORY } from "../addresses.ts";
 import { checksum, concatBytes, fromHex, keccakWord, toAddress, wordToHex } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
+import { memoize } from "../memo.ts";
 import { type CheatCall, ensure, type Family } from "./cheat.ts";
 import { WALLET } from "./keys.ts";
 
 const LAST_PRECOMPILE = 0x11;
+
+const addressOf = memoize(toAddress);
 
 function refusePrecompile(address: Address): void {
   const number = Number(address);
@@ -42,6 +45,7 @@ export const STATE: Family[] = [
         chain.evm.state.setStorage(account, BigInt(slot), BigInt(value));
       },
     },
+    direct: { "load(address,bytes32)": (word, { evm }) => evm.state.storage(addressOf(word(0)), word(1)) },
   },
   {
     about: "Sets an account's code.",
