@@ -2,8 +2,8 @@
 
 import { RLP } from "@ethereumjs/rlp";
 import type { Address, State } from "../../src/evm/index.ts";
-import { fromInteger } from "../../src/evm/precompiles/precompile.ts";
 import { ecrecover } from "../../src/evm/precompiles/signatures.ts";
+import { fromInteger } from "../../src/support/bytes.ts";
 import { keccak256 } from "./roots.ts";
 import { bytesOf, hexOf } from "./vectors.ts";
 

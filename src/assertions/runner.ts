@@ -1,6 +1,6 @@
 /** Runs Solidity assertions against a recorded transaction, and leaves no trace of the runs in the state. */
 
-import { type Chain, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
+import { type Chain, PANIC_SELECTOR, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
 import { type Account, type Address, accountOf, type Reply, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
@@ -18,7 +18,6 @@ export const DEFAULT_ASSERTION_GAS = 3_000_000;
 export const BASE_GAS = 21_000;
 
 const CALLER = accountOf(ASSERTION_CALLER);
-const PANIC_SELECTOR = 0x4e487b71;
 
 export interface Terms {
   adopter: Address;

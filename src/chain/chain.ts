@@ -1,7 +1,7 @@
 /** An engine with cheatcodes, `console.log` and the CREATE2 factory, that knows a build. */
 
 import { type Address, Evm, type EvmOptions, type Outcome, type Snapshot, Status } from "../evm/index.ts";
-import { findArtifact, isNamedBy, link } from "../project/artifacts.ts";
+import { constructorInputs, findArtifact, isNamedBy, link } from "../project/artifacts.ts";
 import type { Artifact, Build, Bytecode } from "../project/build.ts";
 import { InputError } from "../support/errors.ts";
 import { AbiValueError } from "./abi/buffers.ts";
@@ -188,7 +188,7 @@ export class Chain {
 
 function constructorArguments(artifact: Artifact, args: readonly unknown[] | Uint8Array): Uint8Array {
   if (args instanceof Uint8Array) return args;
-  const inputs = artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
+  const inputs = constructorInputs(artifact);
   try {
     return coderOf(inputs).encode(args);
   } catch (error) {

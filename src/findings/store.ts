@@ -12,7 +12,7 @@ export const FINDINGS_FOLDER = ".cupel/findings";
 export type StoredFile = { file: string; record: FindingRecord } | { file: string; damage: string };
 
 /** A later run replaces the file of the same failure, so the folder does not grow with the number of runs. */
-export function findingFile({ target, name, key }: FindingRecord): string {
+function findingFile({ target, name, key }: FindingRecord): string {
   const hash = createHash("sha256").update(`${target}\n${key}`).digest("hex").slice(0, 8);
   return `${FINDINGS_FOLDER}/${name.replace(/\W+/g, "_").slice(0, 60)}-${hash}.json`;
 }
@@ -43,7 +43,7 @@ export async function readStored(root: string, file: string, noun: string): Prom
 }
 
 /** The names of a folder's JSON files, with numbers in order. Hidden files are drafts, or an editor's. */
-export async function jsonFilesIn(root: string, folder: string): Promise<string[]> {
+async function jsonFilesIn(root: string, folder: string): Promise<string[]> {
   const names = await readdir(join(root, folder)).catch((error: NodeJS.ErrnoException) => {
     if (error.code === "ENOENT" || error.code === "ENOTDIR") return [];
     throw new InputError(`Cannot read the folder ${folder}: ${error.code}.`);

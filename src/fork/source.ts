@@ -2,6 +2,7 @@
 
 import type { Address, StateSource } from "../evm/types.ts";
 import { digest } from "../project/cache.ts";
+import { fromHex } from "../support/bytes.ts";
 import { type ForkBlock, fetchHeader } from "./block.ts";
 import { Log } from "./log.ts";
 import { bytes, quantity, request, toQuantity } from "./rpc.ts";
@@ -33,7 +34,7 @@ export class ForkSource implements StateSource {
     account = {
       balance: BigInt(balance),
       nonce: BigInt(nonce),
-      code: new Uint8Array(Buffer.from(code.slice(2), "hex")),
+      code: fromHex(code),
     };
     this.accounts.set(address, account);
     return account;

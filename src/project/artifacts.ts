@@ -1,6 +1,8 @@
 /** Finding an artifact by the name that a user wrote, and linking it. */
 
+import type { AbiParameter } from "abitype";
 import type { Address } from "../evm/types.ts";
+import { fromHex } from "../support/bytes.ts";
 import { InputError } from "../support/errors.ts";
 import type { Artifact, Build, Bytecode } from "./build.ts";
 
@@ -43,10 +45,14 @@ export function findArtifact(build: Build, reference: string): Artifact {
 
 /** The code with each library's address filled in. `addressOf` gets the library's `Artifact.id`. */
 export function link(bytecode: Bytecode, addressOf: (library: string) => Address): Uint8Array {
-  const code = new Uint8Array(Buffer.from(bytecode.object, "hex"));
+  const code = fromHex(bytecode.object);
   for (const [library, offsets] of Object.entries(bytecode.links)) {
-    const address = Buffer.from(addressOf(library).slice(2), "hex");
+    const address = fromHex(addressOf(library));
     for (const offset of offsets) code.set(address, offset);
   }
   return code;
+}
+
+export function constructorInputs(artifact: Artifact): readonly AbiParameter[] {
+  return artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
 }

@@ -81,7 +81,7 @@ function locatorOf(build: Build, path: string): Locator {
   return locator;
 }
 
-export function makeLocator(path: string, text: string): Locator {
+function makeLocator(path: string, text: string): Locator {
   const size = Buffer.byteLength(text);
   const indexAt = new Uint32Array(size + 1);
   const lineAt = new Uint32Array(size + 1);

@@ -3,7 +3,7 @@
  * the syntax tree by the rules in "Layout of State Variables in Storage" of the Solidity manual.
  */
 
-import { keccak_256 } from "@noble/hashes/sha3.js";
+import { keccakWord, wordToBytes } from "../support/bytes.ts";
 import { type Ast, docOf } from "./ast.ts";
 import type { StorageLayout, StorageMember, StorageType } from "./build.ts";
 import type { AstNode } from "./solc/standard-json.ts";
@@ -43,8 +43,7 @@ function librariesNamespaces(ast: Ast, contract: AstNode): AstNode[] {
 }
 
 function namespaceSlot(id: string): bigint {
-  const hash = (bytes: Uint8Array): bigint => BigInt(`0x${Buffer.from(keccak_256(bytes)).toString("hex")}`);
-  return hash(Buffer.from((hash(Buffer.from(id)) - 1n).toString(16).padStart(64, "0"), "hex")) & ~0xffn;
+  return keccakWord(wordToBytes(keccakWord(id) - 1n)) & ~0xffn;
 }
 
 function pack(

@@ -17,7 +17,7 @@ const TAG_SIZE = 16;
 export class BrokenSeal extends Error {}
 
 /** Two builds with one version number may still search differently. */
-export function ownBuild(): string {
+function ownBuild(): string {
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
   return `${version}+${readFileSync(packageFile("dist/source-digest.txt"), "utf8").trim()}`;
 }

@@ -4,7 +4,7 @@ import type { FileCoverage } from "../chain/coverage/types.ts";
 import type { CallTrace, SourcePlace } from "../chain/trace.ts";
 import type { ExplainedStep, HandlerSummary, PropertySummary, StoredCall } from "../targets/subject.ts";
 
-export const REPORT_VERSION = 1;
+const REPORT_VERSION = 1;
 
 export interface Problem {
   message: string;

@@ -69,7 +69,7 @@ export function differenceOf({ before, after }: StateChange): string | undefined
   return difference > 0n ? `+${difference}` : String(difference);
 }
 
-export function changeLine(change: StateChange, paint: Paint): string {
+function changeLine(change: StateChange, paint: Paint): string {
   const difference = differenceOf(change);
   const values = `${shown(change.before)} → ${paint("yellow", shown(change.after))}`;
   const note = difference ? paint("dim", ` (${difference})`) : "";

@@ -1,6 +1,6 @@
 /** Where the search's dictionary comes from: sources, code, and what transactions return, log, store and hash. */
 
-import { CHEATCODE_ADDRESS, type Chain, CONSOLE_ADDRESS, STASH_ADDRESS } from "../chain/index.ts";
+import { CHEATCODE_ADDRESS, type Chain, CONSOLE_ADDRESS, STASH_ADDRESS, toInteger } from "../chain/index.ts";
 import type { Snapshot, Write } from "../evm/index.ts";
 import type { Values } from "../search/target.ts";
 
@@ -101,7 +101,7 @@ class Collector {
 }
 
 function wordAt(bytes: Uint8Array, start: number, size: number): bigint {
-  return BigInt(`0x${Buffer.from(bytes.buffer, bytes.byteOffset + start, size).toString("hex")}`);
+  return toInteger(bytes.subarray(start, start + size));
 }
 
 /** Twenty bytes that are not a mask. Short addresses such as 0x10000 cannot be told from amounts. */

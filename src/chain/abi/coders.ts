@@ -82,6 +82,8 @@ export function encodeError(message: string): Uint8Array {
   return functionCoder("Error(string)").input.encode([message]);
 }
 
+export const PANIC_SELECTOR = 0x4e487b71;
+
 export function encodePanic(code: number): Uint8Array {
   return functionCoder("Panic(uint256)").input.encode([code]);
 }

@@ -28,7 +28,7 @@ interface Creation {
 /** A call with value hands over this much gas besides what the caller named. */
 const STIPEND = 2300n;
 
-export function hasPrefix(data: Uint8Array, prefix: Uint8Array): boolean {
+function hasPrefix(data: Uint8Array, prefix: Uint8Array): boolean {
   return equalBytes(data.subarray(0, prefix.length), prefix);
 }
 

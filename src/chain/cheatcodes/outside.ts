@@ -20,7 +20,7 @@ export interface CommandResult {
   stderr: Uint8Array;
 }
 
-export const LARGEST_FILE = 32 * 2 ** 20;
+const LARGEST_FILE = 32 * 2 ** 20;
 /** Fuzzed names and paths must not fill the memory. */
 const MOST_ANSWERS = 10_000;
 export const URL_PATTERN = /\b(?:https?|wss?):\/\/[^\s"']+/gi;

@@ -44,7 +44,7 @@ function parseTypes(definition: string): { types: Types; primaryType: string } {
   const used = new Set(structs.flatMap(([, fields]) => fields.map(({ type }) => type.replace(/\[.*/, ""))));
   const primary = structs.find(([struct]) => !used.has(struct));
   ensure(primary !== undefined, "the definition has no primary type");
-  return { types: Object.fromEntries(structs) as Types, primaryType: primary[0] };
+  return { types: Object.fromEntries(structs) as unknown as Types, primaryType: primary[0] };
 }
 
 function encodeType(definition: string): string {

@@ -55,7 +55,7 @@ const PUSH4 = 0x63;
 const BLOCK_ENDS = new Set([Opcode.Stop, Opcode.Jump, Opcode.JumpIf, Opcode.Return]);
 const LITERAL = /^(?:[\d"']|(?:true|false)$)/;
 
-export const functionsIn = memoize(outline, 1024);
+const functionsIn = memoize(outline, 1024);
 
 export function contains(outer: SourceRange | undefined, inner: SourceRange | undefined): boolean {
   return !!outer && !!inner && outer.path === inner.path && outer.start <= inner.start && inner.end <= outer.end;

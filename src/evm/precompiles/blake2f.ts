@@ -1,6 +1,7 @@
 /** BLAKE2b's compression function (RFC 7693) with a chosen number of rounds, which no hash library offers. */
 
-import { asBuffer, type Precompile } from "./precompile.ts";
+import { asBuffer } from "../../support/bytes.ts";
+import type { Precompile } from "./precompile.ts";
 
 const INPUT_SIZE = 213;
 

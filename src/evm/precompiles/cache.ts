@@ -1,4 +1,5 @@
-import { asBuffer, type Precompile } from "./precompile.ts";
+import { asBuffer } from "../../support/bytes.ts";
+import type { Precompile } from "./precompile.ts";
 
 const GENERATION_BYTES = 4 << 20;
 /** Roughly what V8 spends on a map entry, a string and a typed array. */

@@ -1,9 +1,10 @@
 /** The point evaluation precompile of EIP-4844. */
 
 import type { KZG } from "micro-eth-signer/kzg.js";
+import { asBuffer, fromInteger, toInteger } from "../../support/bytes.ts";
 import { load, onFirstUse } from "../../support/lazy.ts";
 import { sha256 } from "./hashes.ts";
-import { asBuffer, fromInteger, type Precompile, toInteger } from "./precompile.ts";
+import type { Precompile } from "./precompile.ts";
 
 const BLOB_ELEMENTS = 4096n;
 const BLS_ORDER = 0x73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001n;

@@ -1,6 +1,7 @@
 /** Modular exponentiation, priced by EIP-2565 until Osaka and then by EIP-7883, within the limit of EIP-7823. */
 
-import { fromInteger, type Precompile, padded, toInteger } from "./precompile.ts";
+import { fromInteger, toInteger } from "../../support/bytes.ts";
+import { type Precompile, padded } from "./precompile.ts";
 
 const HEADER = 96;
 const OSAKA_LONGEST = 1024;

@@ -1,7 +1,8 @@
 /** Ethereum's operations on a pairing curve, from encoded input to encoded output. Bad input gives `undefined`. */
 
+import { fromInteger } from "../../support/bytes.ts";
 import { FIELD_SIZE, type Mcl, startMcl } from "./mcl.ts";
-import { fromInteger, isZero } from "./precompile.ts";
+import { isZero } from "./precompile.ts";
 
 export type Group = "G1" | "G2";
 

@@ -1,7 +1,8 @@
 import { keccak_256 } from "@noble/hashes/sha3.js";
+import { fromInteger } from "../../support/bytes.ts";
 import { load, onFirstUse } from "../../support/lazy.ts";
 import { secp256k1 } from "../../support/secp256k1.ts";
-import { fromInteger, isZero, type Precompile, padded } from "./precompile.ts";
+import { isZero, type Precompile, padded } from "./precompile.ts";
 
 const p256 = onFirstUse(() => (load("@noble/curves/nist.js") as typeof import("@noble/curves/nist.js")).p256);
 

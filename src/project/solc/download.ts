@@ -32,7 +32,7 @@ export function obtainCompiler(version: string, root: string, progress: Progress
 }
 
 /** The path of that release's `soljson.js`. */
-export function solcJs(version: string, progress: Progress, root: string = process.cwd()): string {
+function solcJs(version: string, progress: Progress, root: string = process.cwd()): string {
   const path = solcJsPath(version);
   if (!isFile(path)) {
     progress(`Getting solc ${version} from npm`);

@@ -3,8 +3,9 @@
 import type { AbiFunction, AbiParameter } from "abitype";
 import { fromCreate } from "ox/ContractAddress";
 import { enableForks } from "../../chain/forks.ts";
-import { AbiValueError, Chain, coderOf, fromHex, functionCoder, skipReason } from "../../chain/index.ts";
+import { AbiValueError, Chain, coderOf, fromHex, functionCoder, selectorToHex, skipReason } from "../../chain/index.ts";
 import { type Address, type EnvironmentKey, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
+import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import type { Rules } from "./dialects.ts";
@@ -54,10 +55,6 @@ function hasFunction(artifact: Artifact, name: string): boolean {
 export function runsSetUp(artifact: Artifact, rules: Rules): boolean {
   if (!functionsOf(artifact).some((item) => item.name === "setUp" && item.inputs.length === 0)) return false;
   return rules.setUp === "always" || (rules.setUp === "with IS_TEST" && hasFunction(artifact, "IS_TEST"));
-}
-
-export function constructorInputs(artifact: Artifact): readonly AbiParameter[] {
-  return artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
 }
 
 function hasPayableConstructor(artifact: Artifact): boolean {
@@ -222,6 +219,6 @@ export function ask(deployment: Deployment, getter: string | AbiFunction, ...arg
 
 /** The calldata that Foundry's `beforeTestSetup` wants run before a test. */
 export function preludeOf(deployment: Deployment, selector: number): Uint8Array[] {
-  const bytes4 = `0x${selector.toString(16).padStart(8, "0")}`;
+  const bytes4 = selectorToHex(selector);
   return ((ask(deployment, "beforeTestSetup(bytes4) returns (bytes[])", bytes4) ?? []) as string[]).map(fromHex);
 }

@@ -1,9 +1,9 @@
 /** Finds a project's harnesses and says whose rules each follows, from outlines, before anything is compiled. */
 
 import { createRequire } from "node:module";
+import { constructorInputs } from "../../project/artifacts.ts";
 import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
-import { constructorInputs } from "./deployment.ts";
 import { DIALECTS, type Dialect } from "./dialects.ts";
 import { echidnaMode, medusaRules } from "./rules.ts";
 

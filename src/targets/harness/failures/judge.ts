@@ -31,7 +31,7 @@ interface Identity {
 }
 
 /** How a failure showed. It is the second word of the failure's key, which exported tests go by. */
-export const CAUSES = ["panic", "invalid", "assertion", "revert", "event", "flag", "false", "returned"] as const;
+const CAUSES = ["panic", "invalid", "assertion", "revert", "event", "flag", "false", "returned"] as const;
 export type Cause = (typeof CAUSES)[number];
 
 export function causeOf(failure: Failure): Cause | undefined {

@@ -4,19 +4,19 @@ import {
   type Chain,
   encodeCheatError,
   encodeError,
-  encodePanic,
   functionCoder,
   isAssumeRejection,
+  PANIC_SELECTOR,
   REJECTION_SELECTOR,
   selectorOf,
   skipReason,
+  toHex,
 } from "../../../chain/index.ts";
 import { Status } from "../../../evm/index.ts";
 import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
 import { type Labels, mix } from "./labels.ts";
 
 export const CLAMP_FAIL = functionCoder("ClampFail(string)").selector;
-const PANIC = selectorOf(encodePanic(0));
 const ERROR = selectorOf(encodeError(""));
 const CHEAT_ERROR = selectorOf(encodeCheatError(""));
 const ASSERTION_TEXT = "assertion failed";
@@ -55,7 +55,7 @@ export class Reasons {
     const hasText = (selector === ERROR || selector === CHEAT_ERROR) && size >= TEXT_START;
     let detail = 0;
     if (hasText) detail = this.readText(size);
-    else if (selector === PANIC && size === 36) detail = lane.bytes[lane.outputEnd - 36];
+    else if (selector === PANIC_SELECTOR && size === 36) detail = lane.bytes[lane.outputEnd - 36];
     else if (size < 4) detail = size;
     const hash = mix(mix(status + 1, selector), detail);
     // The same text is a failed assertion only if a cheatcode made it.
@@ -95,14 +95,15 @@ export class Reasons {
     if (isRejection || selector === CLAMP_FAIL) return { name: "skipped", kind: "skip", panic: -1 };
 
     const panic =
-      status === Status.Invalid ? ASSERTION_PANIC : selector === PANIC && output.length === 36 ? output[35] : -1;
+      status === Status.Invalid
+        ? ASSERTION_PANIC
+        : selector === PANIC_SELECTOR && output.length === 36
+          ? output[35]
+          : -1;
     if (panic >= 0 || output.length === 0) {
       return { name: chain.decoder.describeFailure({ status, output }), kind: panic >= 0 ? "panic" : "other", panic };
     }
-    const unknown =
-      output.length < 4
-        ? `${output.length} bytes of revert data`
-        : `error 0x${Buffer.from(output.subarray(0, 4)).toString("hex")}`;
+    const unknown = output.length < 4 ? `${output.length} bytes of revert data` : `error ${toHex(output, 0, 4)}`;
     return { name: chain.decoder.error(output)?.name ?? unknown, kind: "other", panic: -1 };
   }
 }

@@ -12,7 +12,7 @@ const OUTCOME_OF: Record<Verdict, number> = {
 };
 
 /** Calls that failed an assertion, and calls in which a panic was caught. */
-export const REMARKS = ["failed", "caught"] as const;
+const REMARKS = ["failed", "caught"] as const;
 export type Remark = (typeof REMARKS)[number];
 
 export const counterNames = {
