@@ -2,14 +2,24 @@
 
 import {
   ACCOUNT_SHORTCUT,
+  COMPARE_EQUAL,
+  COMPARE_LESS,
+  COMPARE_SIGNED_LESS,
+  FEATURE_RANGE,
+  FRAME,
+  FRAME_GAS,
+  FRAME_LAST_EDGE,
+  FRAME_LAST_JUMP,
   FRAME_PRANK_FLAGS,
   NUMBER,
+  OPERANDS,
   ORDER_EQUAL,
   ORDER_GREATER,
   ORDER_LESS,
   ORDER_SIGNED,
   PRANK_LASTING,
   PRANK_SET,
+  RECORD_COMPARISONS,
   SHORTCUT_DEAL,
   SHORTCUT_FALSE,
   SHORTCUT_IGNORE,
@@ -24,11 +34,12 @@ import {
   TIMESTAMP,
   WORD,
 } from "../layout";
-import { accountAt, spoilViews } from "./cells";
+import { accountAt, hasOption, spoilViews } from "./cells";
+import { logComparison } from "./coverage";
 import { exhausted } from "./host";
 import { write } from "./journal";
 import { setPrank } from "./pranks";
-import { equals, isLess, isNegative, isZero } from "./words";
+import { copyWord, equals, isLess, isNegative, isZero, mix } from "./words";
 
 const SLOT_SELECTOR = 4;
 const SLOT_SHORTCUT = 8;
@@ -58,6 +69,20 @@ function orderOf(a: i32, b: i32, signed: bool): i32 {
   return less ? ORDER_LESS : ORDER_GREATER;
 }
 
+/** The comparison is made here rather than by an instruction, so it is logged here, under its caller's last jumps. */
+function logOrder(frame: i32, shortcut: i32, a: i32, b: i32): void {
+  const passesLess = (shortcut & ORDER_LESS) !== 0;
+  const isEquality = passesLess === ((shortcut & ORDER_GREATER) !== 0);
+  const isSwapped = passesLess === ((shortcut & ORDER_EQUAL) !== 0);
+  const signed = (shortcut & ORDER_SIGNED) !== 0;
+  copyWord(OPERANDS, isSwapped ? b : a);
+  copyWord(OPERANDS + WORD, isSwapped ? a : b);
+  const holds = orderOf(OPERANDS, OPERANDS + WORD, signed) === (isEquality ? ORDER_EQUAL : ORDER_LESS);
+  const place = mix(u64(load<u16>(frame, FRAME_LAST_JUMP)) << 32, load<u32>(frame, FRAME_LAST_EDGE) + shortcut);
+  const kind = isEquality ? COMPARE_EQUAL : signed ? COMPARE_SIGNED_LESS : COMPARE_LESS;
+  logComparison(FEATURE_RANGE + 2 * i32(place >> 43) + i32(holds), kind, load<i64>(FRAME + FRAME_GAS));
+}
+
 function startPrank(frame: i32, shortcut: i32, first: i32, words: i32): bool {
   const hasOrigin = (shortcut & 1) !== 0;
   if (load<i32>(frame, FRAME_PRANK_FLAGS) !== 0 || (hasOrigin && words < 2)) return false;
@@ -79,6 +104,7 @@ export function takeShortcut(frame: i32, account: i32, inputEnd: i32, size: i32)
   const second = first - WORD;
   if (shortcut === 0 || words === 0) return false;
   if (shortcut >= SHORTCUT_ORDER) {
+    if (words > 1 && hasOption(RECORD_COMPARISONS)) logOrder(frame, shortcut, first, second);
     return words > 1 && (orderOf(first, second, (shortcut & ORDER_SIGNED) !== 0) & shortcut) !== 0;
   }
   if (shortcut >= SHORTCUT_PRANK) return startPrank(frame, shortcut, first, words);
