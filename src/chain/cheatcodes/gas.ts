@@ -1,4 +1,4 @@
-import type { Evm } from "../../evm/index.ts";
+import type { Address, Evm, Hex } from "../../evm/index.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
 import { isCreation } from "../tracing/recorder.ts";
 import { doNothing, ensure, type Family, sameFor } from "./cheat.ts";
@@ -23,6 +23,16 @@ export class LastCall {
 }
 
 export const GAS: Family[] = [
+  {
+    about: "Make the next access to an account's slots, or to one slot, cost as a first one does, or as a later one.",
+    forms: {
+      "cool(address)": ({ chain }, account: Address) => chain.evm.state.coolStorage(account),
+      "coolSlot(address, bytes32 slot)": ({ chain }, account: Address, slot: Hex) =>
+        chain.evm.state.setWarm(account, BigInt(slot), false),
+      "warmSlot(address, bytes32 slot)": ({ chain }, account: Address, slot: Hex) =>
+        chain.evm.state.setWarm(account, BigInt(slot), true),
+    },
+  },
   {
     about: "The gas that the last call was given, used and left. Its memory and refund are reported as 0.",
     forms: {

@@ -33,7 +33,7 @@ function clauseAt(code: string, offset: number): string {
   return `${code.slice(0, offset).split(JOINT).at(-1)}${code.slice(offset).split(JOINT)[0]}`;
 }
 
-export function toBlocker(cause: Cause, condition: SourceRange, { build, decoder }: Chain): Blocker {
+export function toBlocker(cause: Cause, condition: SourceRange, { build, decoder }: Chain): Blocker | undefined {
   const { kind, left, right, held } = cause.comparison;
   const distance = `${distanceOf(cause)}`;
   if (cause.origin === "call") return { kind: "call", needed: held, distance };
@@ -42,11 +42,14 @@ export function toBlocker(cause: Cause, condition: SourceRange, { build, decoder
     range ? { range, truth, text: textOf(range) } : [],
   );
   const written = trail.find(({ text }) => relationOf(text));
+  const code = bareCode(textOf(condition));
+  // A condition made of comparisons is decided by one of its own. Otherwise the optimizer has shared the jump.
+  const isForeign = written && !contains(condition, written.range);
+  if (isForeign && code.split(JOINT).every((clause) => RELATION.test(clause))) return undefined;
 
   if (cause.origin === "value" && left <= 1n && !written) {
     const inside = trail.filter(({ range }) => contains(condition, range));
     const variable = inside.find(({ text, truth }) => truth !== undefined && VARIABLE.test(text));
-    const code = bareCode(textOf(condition));
     const clause =
       inside[0] && !JOINT.test(inside[0].text) ? clauseAt(code, inside[0].range.start - condition.start) : code;
     // In assembly, whose `if` has no brackets, any number is a condition.

@@ -70,9 +70,8 @@ export class CoverageRecorder {
         branches: [...branches.values()]
           .sort((a, b) => a.range.start - b.range.start || a.range.end - b.range.end)
           .map(({ range, condition, text, counts, closest }): BranchCoverage => {
-            const blocker =
-              closest && counts.includes(0) ? { blocker: toBlocker(closest, condition, this.#chain) } : {};
-            return { line: range.line, text, counts, ...blocker };
+            const blocker = closest && counts.includes(0) ? toBlocker(closest, condition, this.#chain) : undefined;
+            return { line: range.line, text, counts, blocker };
           }),
       }));
   }

@@ -124,6 +124,7 @@ i[class^="series"] { background: currentColor; }
 .blocked th:first-child { width: 72px; }
 .blocked a { font-size: 13px; }
 .blocked .where { display: block; font-size: 12px; }
+.blocked span.comparison { font-size: 13px; }
 .comparison b { color: var(--warn); }
 .source { margin: 6px 0; padding: 0; overflow: hidden; }
 .source > summary { padding: 7px 14px; }
