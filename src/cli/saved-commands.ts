@@ -75,9 +75,9 @@ export async function pinCommand(path: string, flags: SelectionOptions & { prefi
 }
 
 export async function exportCommand(path: string, flags: SelectionOptions & { out: string }): Promise<number> {
-  const { run, written } = await withProgress((access) => runExport(path, { ...flags, ...access }));
+  const { run, written, command } = await withProgress((access) => runExport(path, { ...flags, ...access }));
   if (written.length > 0) {
-    const summary = `Wrote ${counted(written.length, "test")}. In the project: forge test --match-contract Cupel_`;
+    const summary = `Wrote ${counted(written.length, "test")}. In the project: ${command}`;
     process.stdout.write(paragraphs([written.map(printable), [summary]]));
   }
   return conclude(run);

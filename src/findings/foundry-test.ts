@@ -47,6 +47,8 @@ export interface FoundryTest {
   /** Also the name of its file. */
   contract: string;
   text: string;
+  /** It imports nothing, so forge finds a harness in the test folder only when it compiles all of that. */
+  loadsByName: boolean;
 }
 
 function identifier(text: string): string {
@@ -123,5 +125,5 @@ export function foundryTest(
     ...about.map(solidityComment),
     ...block(`contract ${contract}`, members),
   ];
-  return { contract, text: `${lines.join("\n")}\n` };
+  return { contract, text: `${lines.join("\n")}\n`, loadsByName: isTooOld };
 }

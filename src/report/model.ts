@@ -107,8 +107,8 @@ export interface Run {
   /** The project's root, absolute. */
   root: string;
   evidence: Map<Finding | Optimum, Evidence>;
-  /** The arguments of `cupel` that find each finding again. `path` is relative to the root. */
-  repeats: Map<Finding, { path: string; flags: string[] }>;
+  /** What finds each finding again. `variables` are as in `NAME=value`, and `path` is relative to the root. */
+  repeats: Map<Finding, { variables: string[]; path: string; flags: string[] }>;
   /** What `cupel replay` must be given again, because a file cannot hold it. */
   replayFlags: string[];
   /** Branch directions taken against calls made, for each target. */

@@ -124,12 +124,15 @@ function findingLines(run: Run, finding: Finding, paint: Paint): string[] {
 }
 
 function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOptions): string[] {
-  const line = (label: string, words: string[]): string =>
-    `  ${paint("dim", label)} ${printable(commandLine(["cupel", ...words]))}`;
+  const line = (label: string, words: string[]): string => `  ${paint("dim", label)} ${printable(commandLine(words))}`;
   const repeat = run.repeats.get(finding);
   return [
-    ...(finding.file ? [line("Trace: ", ["replay", pathFrom(cwd, run.root, finding.file), ...run.replayFlags])] : []),
-    ...(repeat ? [line("Repeat:", ["fuzz", pathFrom(cwd, run.root, repeat.path), ...repeat.flags])] : []),
+    ...(finding.file
+      ? [line("Trace: ", ["cupel", "replay", pathFrom(cwd, run.root, finding.file), ...run.replayFlags])]
+      : []),
+    ...(repeat
+      ? [line("Repeat:", [...repeat.variables, "cupel", "fuzz", pathFrom(cwd, run.root, repeat.path), ...repeat.flags])]
+      : []),
   ];
 }
 

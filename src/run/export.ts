@@ -13,8 +13,9 @@ import { type SelectionOptions, withSelection } from "./selection.ts";
 export async function runExport(
   path: string,
   options: SelectionOptions & { out: string },
-): Promise<{ run: Run; written: string[] }> {
+): Promise<{ run: Run; written: string[]; command: string }> {
   const written: string[] = [];
+  let command = "forge test --match-contract Cupel_";
   const run = await withSelection(path, options, async (run, { workspace, cases, single, findings }) => {
     const files = single ? [single] : [...cases, ...(await findings())];
     if (files.length === 0) {
@@ -51,7 +52,7 @@ export async function runExport(
         warn(`${report.id} was not exported: ${reason}`);
         continue;
       }
-      const { contract, text } = foundryTest(record, recipe, {
+      const { contract, text, loadsByName } = foundryTest(record, recipe, {
         stem: report.id,
         folder,
         compilers: compilers.get(one) ?? [],
@@ -59,9 +60,10 @@ export async function runExport(
       const file = join(options.out, `${contract}.t.sol`);
       await writeAtomically(file, text);
       written.push(file);
+      if (loadsByName) command = "forge test";
       if (recipe.unstated) warn(`${contract} makes the calls but does not check the result: ${recipe.unstated}`);
     }
     if (written.length === 0 && run.report.errors.length === 0) throw new InputError("Nothing could be exported.");
   });
-  return { run, written };
+  return { run, written, command };
 }

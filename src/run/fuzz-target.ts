@@ -113,8 +113,10 @@ function reportFinding(
       "--calls",
       String(found.foundAtCall || 1),
     ];
-    run.repeats.set(finding, { path: target.setup.path, flags });
-    finding.repeat = commandLine(["cupel", "fuzz", target.setup.path, ...flags]);
+    const { path, profile } = target.setup;
+    const variables = profile === undefined ? [] : [`FOUNDRY_PROFILE=${profile}`];
+    run.repeats.set(finding, { variables, path, flags });
+    finding.repeat = commandLine([...variables, "cupel", "fuzz", path, ...flags]);
   }
   return finding;
 }

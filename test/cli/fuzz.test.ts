@@ -115,6 +115,17 @@ test("a corpus outlives a run on contracts that it does not fit", async () => {
   expect(names((await fuzz(root, ["--calls", "0", ...corpus])).report.findings)).toEqual(["echidna_solvent"]);
 });
 
+test("the command that repeats a finding names Foundry's profile", async () => {
+  const root = tempProject({
+    "foundry.toml": '[profile.deep]\nsrc = "harnesses"\n',
+    "src/Empty.sol": "contract Empty {}",
+    "harnesses/Several.sol": SEVERAL["Several.sol"],
+  });
+  const { report } = await fuzz(root, [...BUDGET, "--target", "Faulty"], { env: { FOUNDRY_PROFILE: "deep" } });
+  const again = await shell(`${report.findings[0].repeat} --json`, root);
+  expect(JSON.parse(again.stdout).findings).toEqual(report.findings);
+});
+
 test("git sees the cases, and none of Cupel's working files", async () => {
   const root = bank();
   await fuzz(root, [...BUDGET, "--pin"]);

@@ -45,7 +45,7 @@ test("contracts that are too old to import are loaded by name", async () => {
       }`,
   });
   await fuzz(root, BUDGET);
-  await cupel(["export", root, "--out", join(root, "test")]);
+  expect((await cupel(["export", root, "--out", join(root, "test")])).stdout).toMatch(/: forge test\n$/);
   // The tests' forge has only one compiler.
   const result = async () => JSON.parse((await cupel(["test", root, "--json"])).stdout).suites[0].tests[0];
   expect(await result()).toMatchObject({ status: "failed", reason: expect.stringContaining("type(Old).creationCode") });
