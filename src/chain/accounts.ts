@@ -4,7 +4,7 @@ import type { Address, State, Write } from "../evm/index.ts";
 import type { Artifact, Build } from "../project/build.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, lowerCase } from "./addresses.ts";
 import { checksum, toAddress, toHex } from "./bytes.ts";
-import { CodeIndex } from "./code-index.ts";
+import { type CodeIndex, codeIndexOf } from "./code-index.ts";
 import type { Stash } from "./stash.ts";
 import { BEACON_SLOT, IMPLEMENTATION_SLOT } from "./storage/well-known.ts";
 
@@ -35,7 +35,7 @@ export class Accounts {
   #roster: Map<Address, string> | undefined;
 
   constructor(build: Build, state: State, stash: Stash) {
-    this.codes = new CodeIndex(build);
+    this.codes = codeIndexOf(build);
     this.#state = state;
     this.#stash = stash;
   }

@@ -26,6 +26,15 @@ function distance(template: Uint8Array, code: Uint8Array, strict: number): numbe
   return differences;
 }
 
+const indexes = new WeakMap<Build, CodeIndex>();
+
+/** The chains of one build share it. */
+export function codeIndexOf(build: Build): CodeIndex {
+  const index = indexes.get(build) ?? new CodeIndex(build);
+  indexes.set(build, index);
+  return index;
+}
+
 export class CodeIndex {
   readonly #byBodyLength: () => Map<number, Entry[]>;
   readonly #creations: () => Entry[];

@@ -1,6 +1,7 @@
 /** Source coverage, from replaying what a campaign kept. */
 
 import type { BranchCoverage, CoverageRecorder, FileCoverage } from "../chain/index.ts";
+import type { Build } from "../project/build.ts";
 import type { Run } from "../report/model.ts";
 import { isEdge } from "../search/batch.ts";
 import type { Call, StepResult } from "../search/target.ts";
@@ -8,6 +9,9 @@ import { openSubject } from "../targets/plan.ts";
 import type { Subject } from "../targets/subject.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { PlannedTarget } from "./workspace.ts";
+
+/** The builds of a run whose code that never ran is listed already. */
+const listedBuilds = new WeakMap<Run, Set<Build>>();
 
 export async function addCoverage(run: Run, { plan }: PlannedTarget, { result }: FuzzedTarget): Promise<void> {
   let recorder: CoverageRecorder | undefined;
@@ -20,7 +24,10 @@ export async function addCoverage(run: Run, { plan }: PlannedTarget, { result }:
   if (!recorder || !subject.build) return;
   recorder.pause();
   recordSequences(subject, recorder, [...result.findings.map(({ calls }) => calls), ...result.corpus()]);
-  const files = merge(run.coverage?.files ?? [], recorder.finish(), ({ path }) => path, mergeFile);
+  const listed = listedBuilds.get(run) ?? new Set<Build>();
+  const recorded = recorder.finish(listed.has(subject.build));
+  listedBuilds.set(run, listed.add(subject.build));
+  const files = merge(run.coverage?.files ?? [], recorded, ({ path }) => path, mergeFile);
   run.coverage = {
     files: files.sort((a, b) => (a.path < b.path ? -1 : 1)),
     sources: { ...run.coverage?.sources, ...subject.build.sources },

@@ -49,12 +49,13 @@ export class CoverageRecorder {
     }
   }
 
-  /** Stops recording. */
-  finish(): FileCoverage[] {
+  /** Stops recording. `onlyRun` leaves out the bytecodes that never ran. */
+  finish(onlyRun = false): FileCoverage[] {
     this.pause();
     this.#tallies.abandon(0);
     for (const artifact of this.#chain.build.artifacts) {
       for (const part of ["creation", "runtime"] as const) {
+        if (onlyRun && !this.#tallies.has(artifact, part)) continue;
         const tally = this.#tallies.of(artifact, part);
         this.#addLines(tally);
         this.#addBranches(tally);

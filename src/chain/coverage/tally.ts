@@ -62,6 +62,10 @@ export class Tallies implements Observer {
     this.#chain = chain;
   }
 
+  has(artifact: Artifact, part: CodePart): boolean {
+    return this.#byCode.has(artifact[part]);
+  }
+
   of(artifact: Artifact, part: CodePart): CodeTally {
     const tally = this.#byCode.get(artifact[part]) ?? new CodeTally(this.#chain, artifact, part);
     this.#byCode.set(artifact[part], tally);
