@@ -73,7 +73,8 @@ export class Corpus {
         this.coveringBytes += entry.calls.byteLength;
       }
       if (entry.succeeded) this.pool.add({ ...entry, features }, this.promiseOf(features));
-      if (unheardOf.length > 0) this.tally.reward(entry.strategy, covers ? 1 : 0.02);
+      if (covers) this.tally.rewardEdge(entry.strategy);
+      else if (unheardOf.length > 0) this.tally.reward(entry.strategy, 0.02);
     }
     for (const feature of result.features) {
       if (this.features.has(feature)) continue;

@@ -15,6 +15,7 @@ const COMPARISON_WORK = 0.08;
 const PROBE_SLOWDOWN = 2;
 /** The share of the time that guided calls keep when they find nothing. */
 const IDLE_SHARE = 0.05;
+const SHARE_WITHOUT_EDGES = 0.3;
 const OPENING_WORK = 150_000;
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED: number[] = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
@@ -27,7 +28,7 @@ export class Tally {
   private readonly target: Target;
   private readonly actions: Float64Array;
   /** These fade as the run grows, so that they describe its latest part. */
-  private readonly recent: { iterations: number; calls: number; gains: number }[];
+  private readonly recent: { iterations: number; calls: number; gains: number; edges: number }[];
   private probes = 0;
   private logged = 0;
   private guidedFinds = 0;
@@ -41,6 +42,7 @@ export class Tally {
       iterations: 1,
       calls: strategy < Strategy.Flip ? Math.min(target.sequenceLength, 50) : 100,
       gains: 2,
+      edges: 0,
     }));
   }
 
@@ -61,6 +63,7 @@ export class Tally {
       recent.iterations = recent.iterations * fade + result.strategies[strategy].iterations;
       recent.calls = recent.calls * fade + result.strategies[strategy].calls;
       recent.gains *= fade;
+      recent.edges *= fade;
     }
     this.recentWork = this.recentWork * fade * fade + work;
     this.recentIterations = this.recentIterations * fade * fade + result.iterations;
@@ -71,9 +74,15 @@ export class Tally {
     this.logged += result.logged;
   }
 
+  /** For signs of progress short of a new edge. They earn a limited share of the time. */
   reward(strategy: number, gain: number): void {
     this.recent[strategy].gains += gain;
-    if (gain >= 1 && GUIDED.includes(strategy)) this.guidedFinds++;
+  }
+
+  rewardEdge(strategy: number): void {
+    this.reward(strategy, 1);
+    this.recent[strategy].edges++;
+    if (GUIDED.includes(strategy)) this.guidedFinds++;
   }
 
   /** How likely each strategy is to get an iteration. */
@@ -84,9 +93,11 @@ export class Tally {
     const most = 0.12 + 0.73 * Math.max(ripeness, this.guidedFinds / (this.guidedFinds + 3));
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
     const lead = guidedYield / (guidedYield + plainYield);
-    const wish = Math.max(IDLE_SHARE, most * Math.min(1, 0.15 + 1.2 * lead) * this.heat(GUIDED));
+    const edgeHeat = this.heat(GUIDED, "edges");
+    const hope = Math.max(edgeHeat, SHARE_WITHOUT_EDGES * this.heat(GUIDED));
+    const wish = Math.max(IDLE_SHARE, most * Math.min(1, 0.15 + 1.2 * lead) * hope);
     // That is a share of the time, unless guided calls find far more than others: then it is a share of the calls.
-    const paying = Math.max(0, Math.min(1, 2.5 * (lead - 0.5))) * this.heat(GUIDED);
+    const paying = Math.max(0, Math.min(1, 2.5 * (lead - 0.5))) * edgeHeat;
     const price = 1 + (1 - paying) * 0.6 * this.probePrice();
     // While a run has cost next to nothing, so does the solver, and small budgets depend on it.
     const opening = (0.2 * this.heat(GUIDED) * OPENING_WORK) / (OPENING_WORK + this.work);
@@ -130,15 +141,15 @@ export class Tally {
   }
 
   /** From 0 to 1: how much these strategies have found lately. */
-  private heat(strategies: readonly number[]): number {
-    const gains = strategies.reduce((sum, strategy) => sum + this.recent[strategy].gains, 0);
+  private heat(strategies: readonly number[], measure: "gains" | "edges" = "gains"): number {
+    const gains = strategies.reduce((sum, strategy) => sum + this.recent[strategy][measure], 0);
     return gains / (gains + 0.5);
   }
 
-  /** Recent gains for each call. */
+  /** Recent new edges for each call. */
   private yieldOf(strategies: readonly number[]): number {
     const recent = strategies.map((strategy) => this.recent[strategy]);
-    return recent.reduce((sum, { gains }) => sum + gains, 1e-9) / recent.reduce((sum, { calls }) => sum + calls, 1);
+    return recent.reduce((sum, { edges }) => sum + edges, 1e-9) / recent.reduce((sum, { calls }) => sum + calls, 1);
   }
 
   /** What probing a call adds, in ordinary calls. */
