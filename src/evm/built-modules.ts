@@ -8,12 +8,14 @@ import type { Fork } from "./types.ts";
 const modules = new Map<string, WebAssembly.Module>();
 
 /**
- * Has V8 wait longer before it optimises a function. By default it would spend more time on traces, and on the
- * JavaScript that makes them, than they ever run. The second flag exists only in Node 20's V8.
+ * Has V8 optimise later and more lightly. By default it would spend more time on traces, and on the JavaScript that
+ * makes them, than they ever run. V8 complains of a flag that it lacks, so most are set only for Node 20's.
  */
-function delayOptimisation(): void {
+function tuneV8(): void {
   setFlagsFromString("--wasm-tiering-budget=40000000");
-  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1500000");
+  if (!process.versions.v8.startsWith("11.3.")) return;
+  setFlagsFromString("--interrupt-budget=1500000 --semi-space-growth-factor=8");
+  setFlagsFromString("--no-turbo-loop-peeling --no-wasm-loop-unrolling");
 }
 
 export function interpreterName(fork: Fork, variant: number): string {
@@ -21,7 +23,7 @@ export function interpreterName(fork: Fork, variant: number): string {
 }
 
 export function builtModule(name: string): WebAssembly.Module {
-  if (modules.size === 0) delayOptimisation();
+  if (modules.size === 0) tuneV8();
   const module = modules.get(name) ?? new WebAssembly.Module(readFileSync(packageFile(`dist/${name}.wasm`)));
   modules.set(name, module);
   return module;

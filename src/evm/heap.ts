@@ -1,11 +1,11 @@
 /** The engine's memory, read and written as numbers, bigints, addresses and bytes. */
 
+import { NO_BYTES, toHex } from "../support/bytes.ts";
 import { InputError } from "../support/errors.ts";
 import { accountOf, isAddress } from "./account.ts";
 import { CODE_SIZE, CODE_START, HOST_INPUT, LOGS, MEMORY_PAGES, OPTIONS } from "./layout.ts";
 import type { Address, Hex } from "./types.ts";
 
-const NO_BYTES = new Uint8Array(0);
 const ADDRESS_CACHE_SIZE = 4096;
 
 const limbsByAddress = new Map<string, Uint32Array>();
@@ -52,7 +52,7 @@ export class Heap {
   }
 
   hex(end: number, size: number): Hex {
-    return `0x${Buffer.from(this.string(end, size)).toString("hex")}`;
+    return toHex(this.string(end, size));
   }
 
   address(at: number): Address {

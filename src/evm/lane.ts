@@ -163,11 +163,6 @@ export class Lane {
     return this.#heap.hasBits(SIGNALS, layout.CHANGED_CODE);
   }
 
-  /** Some frame ran SELFDESTRUCT. */
-  get selfDestructed(): boolean {
-    return this.#heap.hasBits(SIGNALS, layout.SELF_DESTRUCTED);
-  }
-
   get calledHost(): boolean {
     return this.#heap.hasBits(SIGNALS, layout.CALLED_HOST);
   }

@@ -59,8 +59,7 @@ export const PRANK_LASTING = 2;
 export const PRANK_DELEGATE = 4;
 export const PRANK_USED = 8;
 
-// A cell holds one journalled word. An account is three cells in a row: balance, nonce and code.
-export const CELL_KEY = 0;
+// A cell holds a key, then one journalled word. An account is three cells in a row: balance, nonce and code.
 export const CELL_VALUE = 32;
 export const CELL_OWNER = 64;
 export const CELL_NEXT = 68;
@@ -255,8 +254,7 @@ export const SAW_PANIC = 2;
 export const CHANGED_CODE = 4;
 export const CALLED_HOST = 8;
 export const ABORTING = 16;
-export const SELF_DESTRUCTED = 32;
-export const SAW_FLAGGED_REVERT = 64;
+export const SAW_FLAGGED_REVERT = 32;
 
 // Bits of a request.
 export const REQUEST_STATIC = 1;

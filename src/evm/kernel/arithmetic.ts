@@ -2,7 +2,19 @@
 
 import { OPERANDS, WORD } from "../layout";
 import { divideLong, multiplyHigh, multiplyWide, QUOTIENT, REMAINDER } from "./division";
-import { addWords, bitLength, copyWord, fitsLimb, isNegative, isZero, setLimbs, setWord, subtractWords } from "./words";
+import {
+  addWords,
+  bitLength,
+  copyWord,
+  equals,
+  fitsLimb,
+  GOLDEN_RATIO,
+  isNegative,
+  isZero,
+  setLimbs,
+  setWord,
+  subtractWords,
+} from "./words";
 
 const A = OPERANDS;
 const B = OPERANDS + WORD;
@@ -53,9 +65,24 @@ function divideOperands(): void {
   } else divideLong(A, false, B);
 }
 
+/** Dividend, divisor and quotient. An empty slot is right too, as 0 / 0 is 0. */
+const KNOWN_QUOTIENTS = i32(memory.data(256 * 3 * WORD));
+
+/** Fixed-point code works out the same rates and overflow bounds several times in a transaction. */
 export function divide(): i32 {
-  divideOperands();
-  return QUOTIENT;
+  if (fitsLimb(A)) {
+    divideOperands();
+    return QUOTIENT;
+  }
+  const hash = (load<u64>(A) + load<u64>(A, 8) + rotl(load<u64>(B), 29)) * GOLDEN_RATIO;
+  const known = KNOWN_QUOTIENTS + 3 * WORD * i32(hash >> 56);
+  if (!equals(known, A) || !equals(known + WORD, B)) {
+    divideLong(A, false, B);
+    copyWord(known, A);
+    copyWord(known + WORD, B);
+    copyWord(known + 2 * WORD, QUOTIENT);
+  }
+  return known + 2 * WORD;
 }
 
 /** Divides the product of the second and third operands by the second, as Solidity does to detect an overflow. */

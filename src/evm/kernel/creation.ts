@@ -39,7 +39,6 @@ import {
   RETURN_END,
   RETURN_SIZE,
   REVERT,
-  SELF_DESTRUCTED,
   SUCCESS,
   TRANSACTION,
   WARM_COST,
@@ -164,7 +163,6 @@ export function selfDestruct(): i32 {
   if (charge(hasBalance && isEmpty(heir) ? coldCost + NEW_ACCOUNT_COST : coldCost) < 0) return OUT_OF_GAS;
   copyWord(CALL_VALUE, read(account));
   if (hasBalance) transfer(account, heir, CALL_VALUE);
-  signal(SELF_DESTRUCTED);
   if (load<i32>(account, ACCOUNT_CREATED_IN) === load<i32>(TRANSACTION)) {
     writeLimbs(account, 0, 0, 0, 0);
     writeLimbs(account + ACCOUNT_NONCE, nonceOf(account), 0, 1, 0);

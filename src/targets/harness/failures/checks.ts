@@ -4,6 +4,7 @@ import { type Chain, functionCoder } from "../../../chain/index.ts";
 import { type Account, accountOf, type Lane, Status, type Watch } from "../../../evm/index.ts";
 import { describeDoc } from "../../../project/doc-text.ts";
 import type { Failure } from "../../../search/target.ts";
+import { readWord } from "../../../support/bytes.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import type { HarnessPlan } from "../plan.ts";
 import type { Judge, Suspect } from "./judge.ts";
@@ -142,9 +143,7 @@ export class Checker {
 
     if (check.role === "objective") {
       check.answered = status === Status.Success && lane.outputSize >= 32;
-      check.score = check.answered
-        ? BigInt.asIntN(256, BigInt(`0x${Buffer.from(lane.output()).toString("hex", 0, 32)}`))
-        : undefined;
+      check.score = check.answered ? BigInt.asIntN(256, readWord(lane.output())) : undefined;
     } else {
       const earlier = judge.failures.length;
       check.answered = judge.check(check, check.role, status);

@@ -1,7 +1,6 @@
 /** What a spec's function declares, as it runs. */
 
-import { keccak_256 } from "@noble/hashes/sha3.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
+import { keccak, toHex } from "../../../support/bytes.ts";
 import type { Address, Hex } from "../api/contracts.ts";
 import type { Handler } from "../api/handler.ts";
 import type { Rules, TargetOptions } from "../api/spec.ts";
@@ -139,5 +138,5 @@ export function splitLabel(label: string, example: string): [name: string, descr
 }
 
 function hash(text: string): Hex {
-  return `0x${bytesToHex(keccak_256(utf8ToBytes(text)))}`;
+  return toHex(keccak(text));
 }

@@ -3,6 +3,7 @@
 import { checksum } from "ox/Address";
 import type { Address, Hex } from "../../../evm/index.ts";
 import type { Failure } from "../../../search/target.ts";
+import { wordToHex } from "../../../support/bytes.ts";
 import { solidityComment, solidityString } from "../../../support/printable.ts";
 import type { ExportRecipe } from "../../subject.ts";
 import type { Breach, Evidence } from "../core/judge.ts";
@@ -152,7 +153,7 @@ class SolidityWriter {
     if (evidence.kind === "change") {
       const { address, slot, mask } = evidence.change as StrayChange;
       const value =
-        slot === undefined ? `${this.address(address)}.balance` : `(${this.load(address, slot)} & ${word(mask)})`;
+        slot === undefined ? `${this.address(address)}.balance` : `(${this.load(address, slot)} & ${wordToHex(mask)})`;
       return { before: [`uint256 untouched = ${value};`], after: require(`${value} == untouched`) };
     }
     if (evidence.kind === "reads")
@@ -192,7 +193,7 @@ class SolidityWriter {
 
   private reading(reading: Reading): string {
     if (reading.kind === "ether") return `${this.address(reading.address)}.balance == ${reading.wei}`;
-    if (reading.kind === "slot") return `${this.load(reading.address, reading.slot)} == ${word(reading.word)}`;
+    if (reading.kind === "slot") return `${this.load(reading.address, reading.slot)} == ${wordToHex(reading.word)}`;
     const { from, to, data, succeeded, output } = reading as Reading & { kind: "view" };
     return `answers(${this.address(from)}, ${this.address(to)}, ${hex(data)}, ${succeeded}, ${hex(output)})`;
   }
@@ -205,14 +206,14 @@ class SolidityWriter {
       const digits = data.slice(10 + 64 * index, 74 + 64 * index);
       const value = BigInt(`0x${digits}`);
       if (type === "address") return this.address(`0x${digits.slice(24)}`);
-      if (type === "bytes32") return `bytes32(${word(value)})`;
+      if (type === "bytes32") return `bytes32(${wordToHex(value)})`;
       return type === "bool" ? `${value !== 0n}` : `${type.startsWith("u") ? value : BigInt.asIntN(256, value)}`;
     });
     return `abi.encodeWithSignature(${[solidityString(signature), ...args].join(", ")})`;
   }
 
   private load(address: Address, slot: bigint): string {
-    return `uint256(vm.load(${this.address(address)}, bytes32(${word(slot)})))`;
+    return `uint256(vm.load(${this.address(address)}, bytes32(${wordToHex(slot)})))`;
   }
 
   private address(text: string): string {
@@ -235,6 +236,3 @@ function hex(data: Hex | string): string {
 }
 
 /** All 64 digits, since the compiler takes a number of about 40 for an address. */
-function word(value: bigint): string {
-  return `0x${value.toString(16).padStart(64, "0")}`;
-}

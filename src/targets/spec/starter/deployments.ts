@@ -4,6 +4,7 @@ import type { AbiParameter } from "abitype";
 import { componentsOf, elementOf } from "../../../chain/abi/codecs.ts";
 import { Chain } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
+import { constructorInputs } from "../../../project/artifacts.ts";
 import type { Artifact, Build } from "../../../project/build.ts";
 import { InputError } from "../../../support/errors.ts";
 import { Definition } from "../core/definition.ts";
@@ -116,10 +117,6 @@ export function planDeployments(build: Build, artifacts: readonly Artifact[]): D
     done.push(deploy(waiting.splice(Math.max(0, waiting.findIndex(isReady)), 1)[0]));
   }
   return done;
-}
-
-function constructorInputs(artifact: Artifact): readonly AbiParameter[] {
-  return artifact.abi.find((item) => item.type === "constructor")?.inputs ?? [];
 }
 
 /** Whether an address parameter asks for this contract: by its type's functions, or by its name. */
