@@ -70,7 +70,7 @@ export class SpecSubject implements Subject {
       if (verdict !== Verdict.Skip) secrets.checkStep();
       // Unlike a revert, an adapter's refusal may leave a change behind.
       const changed = verdict === Verdict.Success || adapters.operations === 1;
-      if (verdict !== Verdict.Skip && !judge.diverged) this.invariants.checkAfterStep(changed);
+      if (verdict !== Verdict.Skip && !judge.diverged) this.invariants.checkAfterStep(changed, probe);
     } catch (error) {
       if (!judge.abandoned || !(error instanceof Refusal)) throw this.blame(error);
       verdict = Verdict.Revert;
@@ -139,10 +139,12 @@ export class SpecSubject implements Subject {
 
   forget(features: ArrayLike<number>): void {
     this.instance.system.feedback.forget(features);
+    this.invariants.forget();
   }
 
   forgetAll(): void {
     this.instance.system.feedback.forgetAll();
+    this.invariants.forget();
   }
 
   drainCounters(): Record<string, number> {

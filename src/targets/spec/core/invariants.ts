@@ -8,6 +8,8 @@ interface Watched {
   rule: Rule<() => unknown>;
   watch: Watch;
   held: boolean;
+  /** Of its last run, and so of any that is skipped. */
+  cost: number;
   /** It is false after set-up, so no step is to blame for it. */
   brokenFromStart: boolean;
 }
@@ -22,6 +24,7 @@ export class Invariants {
       rule,
       watch: stage.world.watch(),
       held: false,
+      cost: 0,
       brokenFromStart: false,
     }));
   }
@@ -41,18 +44,28 @@ export class Invariants {
     return changed;
   }
 
-  /** The search only ever stands in states where they held, so a step that changed nothing cannot break them. */
-  checkAfterStep(changed: boolean): void {
+  /**
+   * The search only ever stands in states where they held, so a step that changed nothing cannot break them. Whether
+   * a watch is stale depends on the worker's past, which must not show: so a skipped run is charged all the same, and
+   * none is skipped while comparisons are logged.
+   */
+  checkAfterStep(changed: boolean, probe: boolean): void {
     for (const watched of this.all) {
       if (watched.brokenFromStart) continue;
-      if (changed && (!watched.held || watched.watch.stale)) this.evaluate(watched);
-      else this.stage.judge.count(watched.rule.property);
+      if (changed && (probe || !watched.held || watched.watch.stale)) this.evaluate(watched);
+      else {
+        this.stage.judge.count(watched.rule.property);
+        if (changed) this.stage.system.cost += watched.cost;
+      }
     }
   }
 
   private evaluate(watched: Watched): void {
+    const { system } = this.stage;
+    const before = system.cost;
     watched.watch.begin();
     watched.held = this.stage.judge.check(watched.rule, "", watched.rule.run);
     watched.watch.end();
+    watched.cost = system.cost - before;
   }
 }

@@ -52,7 +52,7 @@ export interface System extends Stateful, Pick<Target, "dictionary" | "harvest" 
   beginBatch(): void;
   beginStep(probe: boolean): void;
   /** The cost of the step so far. */
-  readonly cost: number;
+  cost: number;
   /** Runs a handler's call. It returns, or throws a `Refusal`. `needs` says what will be asked afterwards. */
   perform(caller: Address, call: () => unknown, needs: { events: boolean; changes: boolean }): unknown;
   /** Asked right after `perform`: a change that it made outside the allowed locations. */

@@ -129,6 +129,7 @@ export class ChainSystem extends Transactor implements System {
 
   beginStep(probe: boolean): void {
     this.cost = 0;
+    this.hasTransacted = false;
     this.callStart = this.mark();
     if (probe !== this.probing) this.evm.record({ comparisons: probe });
     this.probing = probe;
@@ -144,11 +145,12 @@ export class ChainSystem extends Transactor implements System {
   }
 
   harvest(): Values {
+    if (!this.hasTransacted) return { words: [], addresses: [], bytes: [] };
     return harvestOf(this.chain, Math.min(this.callStart, this.mark()));
   }
 
   preimage(hash: bigint): Uint8Array | undefined {
-    return this.evm.preimage(hash);
+    return this.hasTransacted ? this.evm.preimage(hash) : undefined;
   }
 
   seal(): void {

@@ -53,6 +53,8 @@ export class Transactor {
   protected needs = { events: false, changes: false };
   /** The engine still holds the logs and hashes of the call's last transaction, and nobody has asked for them. */
   protected isUnread = false;
+  /** In this step. If not, the engine's recordings are of whatever this worker ran before. */
+  protected hasTransacted = false;
   private readonly wire: Wire;
 
   constructor(chain: Chain, names: Names) {
@@ -104,6 +106,7 @@ export class Transactor {
   beforeTransaction(what: string): void {
     this.requireActing(what);
     if (this.phase !== "call") return;
+    this.hasTransacted = true;
     this.readLastTransaction();
     if (!this.isUnseen) for (const monitor of this.monitors) monitor.begin();
     this.earlierLogs = this.evm.lane.continues ? this.evm.lane.logCount : 0;
