@@ -8,14 +8,12 @@ import type { Fork } from "./types.ts";
 const modules = new Map<string, WebAssembly.Module>();
 
 /**
- * Has V8 optimise later and more lightly. By default it would spend more time on traces, and on the JavaScript that
- * makes them, than they ever run. V8 complains of a flag that it lacks, so most are set only for Node 20's.
+ * Has V8 optimise later. By default it would spend more time on traces, and on the JavaScript that
+ * makes them, than they ever run. Only Node 20's V8 has the second flag.
  */
 function tuneV8(): void {
   setFlagsFromString("--wasm-tiering-budget=40000000");
-  if (!process.versions.v8.startsWith("11.3.")) return;
-  setFlagsFromString("--interrupt-budget=1500000 --semi-space-growth-factor=8");
-  setFlagsFromString("--no-turbo-loop-peeling --no-wasm-loop-unrolling");
+  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1500000");
 }
 
 export function interpreterName(fork: Fork, variant: number): string {

@@ -25,6 +25,8 @@ const MOST_COVERING_BYTES = 48 * 2 ** 20;
  * that show them next join the pool. This is in units of work.
  */
 const SHORTEST_GENERATION = 4_000_000;
+/** Finding every edge again takes thousands of probed calls, however much work a call is. */
+const FEWEST_GENERATION_CALLS = 500_000;
 const EDGE_MASK = 2 ** 22 - 1;
 
 export class Corpus {
@@ -38,6 +40,7 @@ export class Corpus {
   private readonly features = new Set<number>();
   private readonly firstSeen = new Map<number, number>();
   private generationEnd = SHORTEST_GENERATION;
+  private generationStart = 0;
   private freshFeatures: number[] = [];
   private readonly edges = new Set<number>();
   /** The sequence that first took each edge. Unlike the pool's entries, these are never dropped. */
@@ -98,8 +101,10 @@ export class Corpus {
 
   nextUpdate(): CorpusUpdate {
     const { bytes, fewest } = BETWEEN_COMPLETE_UPDATES;
-    const forgets = this.tally.work >= this.generationEnd;
+    const forgets =
+      this.tally.work >= this.generationEnd && this.tally.calls >= this.generationStart + FEWEST_GENERATION_CALLS;
     if (forgets) {
+      this.generationStart = this.tally.calls;
       this.features.clear();
       this.generationEnd = this.tally.work + Math.max(SHORTEST_GENERATION, this.tally.work / 16);
     }

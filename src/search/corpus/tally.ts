@@ -16,6 +16,8 @@ const PROBE_SLOWDOWN = 2;
 /** The share of the time that guided calls keep when they find nothing. */
 const IDLE_SHARE = 0.05;
 const SHARE_WITHOUT_EDGES = 0.3;
+/** This many recent edges make the solver half as hot as it can be: a stray few must not hand it the run. */
+const STRAY_EDGES = 5;
 const OPENING_WORK = 150_000;
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED: number[] = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
@@ -143,7 +145,7 @@ export class Tally {
   /** From 0 to 1: how much these strategies have found lately. */
   private heat(strategies: readonly number[], measure: "gains" | "edges" = "gains"): number {
     const gains = strategies.reduce((sum, strategy) => sum + this.recent[strategy][measure], 0);
-    return gains / (gains + 0.5);
+    return gains / (gains + (measure === "edges" ? STRAY_EDGES : 0.5));
   }
 
   /** Recent new edges for each call. */
