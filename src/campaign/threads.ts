@@ -97,8 +97,7 @@ export class ThreadRunner implements BatchRunner {
   }
 
   private spawn(): void {
-    // The EVM nests 1,024 calls on this stack.
-    const worker = new Worker(this.script, { workerData: this.plan, resourceLimits: { stackSizeMb: 8 } });
+    const worker = new Worker(this.script, { workerData: this.plan });
     const thread: Thread = { worker, ready: false, version: -1, jobs: [] };
     let cause = new Error("It exited.");
     this.threads.add(thread);

@@ -142,6 +142,8 @@ export class BatchWorker {
     report.goals = [...corpus.sites.goals.values()];
     report.best = report.best.map((best, index) => (best === corpus.best[index] ? undefined : best));
     this.target.forget(report.features);
+    // Shortening teaches the target an entry's features, which the corpus may have forgotten since.
+    if (report.shortened.length > 0) this.disturbed = true;
     corpus.sites.endBatch();
     return report;
   }

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { STRATEGY_COUNT, Strategy } from "../../src/search/batch.ts";
+import { Corpus } from "../../src/search/corpus/corpus.ts";
+import { BatchWorker } from "../../src/search/worker.ts";
+import { Toy } from "./toy.ts";
+
+test("shortening an entry leaves the worker knowing no feature that the corpus has forgotten", async () => {
+  const toy = new Toy({ sequenceLength: 8, handlers: { step: [[], (t) => t.set("count", t.get("count") + 1n)] } });
+  const [worker, corpus] = [new BatchWorker(toy), new Corpus(toy)];
+  corpus.merge(await worker.admit([Array(7).fill({ action: 0, words: new Uint32Array(8) })], () => false));
+  const update = corpus.nextUpdate();
+  const strategies = Float64Array.from({ length: STRATEGY_COUNT }, (_, index) => Number(index >= Strategy.Shorten));
+  worker.apply({ ...update, complete: true, features: new Uint32Array(), plan: { ...update.plan, strategies } });
+
+  const batch = { seed: 1n, firstIteration: 0, callLimit: 1000, version: update.version, base: update.version };
+  expect((await worker.run({ ...batch, iterations: 1 })).shortened).toHaveLength(1);
+  await worker.run({ ...batch, iterations: 0 });
+  expect(toy.known).toEqual(new Set());
+});
