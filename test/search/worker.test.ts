@@ -6,7 +6,7 @@ import { Toy } from "./toy.ts";
 
 test("shortening an entry leaves the worker knowing no feature that the corpus has forgotten", async () => {
   const toy = new Toy({ sequenceLength: 8, handlers: { step: [[], (t) => t.set("count", t.get("count") + 1n)] } });
-  const [worker, corpus] = [new BatchWorker(toy), new Corpus(toy)];
+  const [worker, corpus] = [new BatchWorker(toy), new Corpus(toy, [])];
   corpus.merge(await worker.admit([Array(7).fill({ action: 0, words: new Uint32Array(8) })], () => false));
   const update = corpus.nextUpdate();
   const strategies = Float64Array.from({ length: STRATEGY_COUNT }, (_, index) => Number(index >= Strategy.Shorten));
