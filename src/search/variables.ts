@@ -1,5 +1,6 @@
 /** The numbers inside a sequence, each of which the solver and the shrinker can read and set on its own. */
 
+import { fromInteger, toInteger } from "../support/bytes.ts";
 import { childParam, rangeOf, type Value, zeroValue } from "./codec.ts";
 import { Step } from "./sequence.ts";
 import type { Action, Param } from "./target.ts";
@@ -95,7 +96,7 @@ export function readVariable(
   if (value === undefined || typeof value === "bigint") return value;
   if (variable.view === "length") return BigInt(value.length);
   const end = variable.offset + variable.width;
-  return end > value.length ? undefined : bytesToNumber((value as Uint8Array).subarray(variable.offset, end));
+  return end > value.length ? undefined : toInteger((value as Uint8Array).subarray(variable.offset, end));
 }
 
 /** The variable must be readable, and the number in its range. */
@@ -115,14 +116,6 @@ export function writeVariable(
   }
   // New bytes differ from their neighbours, so that they can be recognised in an operand.
   const bytes = new Uint8Array(length).map((_, index) => old[index] ?? 0x41 + (index % 58));
-  if (variable.view === "bytes") bytes.set(numberToBytes(number, variable.width), variable.offset);
+  if (variable.view === "bytes") bytes.set(fromInteger(number, variable.width), variable.offset);
   return withValue(actions, steps, variable, bytes);
-}
-
-export function bytesToNumber(bytes: Uint8Array): bigint {
-  return BigInt(`0x0${Buffer.from(bytes).toString("hex")}`);
-}
-
-export function numberToBytes(number: bigint, width: number): Uint8Array {
-  return Buffer.from(number.toString(16).padStart(2 * width, "0"), "hex");
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { bytesToNumber } from "../../src/search/variables.ts";
+import { toInteger } from "../../src/support/bytes.ts";
 import { fuzzToy, seconds, sender, show, uint } from "./toy.ts";
 
 const SECRET = 0x5eed_1234_5678_9abc_def0_1122_3344_5566n;
@@ -56,7 +56,7 @@ const guards = {
     (t, d) =>
       t.lt(1, 70n, BigInt(d.length)) &&
       t.eq(2, BigInt(d[0]) << 248n, 0xc7n << 248n) &&
-      t.eq(3, bytesToNumber(d.subarray(3, 11)), u64(SECRET)),
+      t.eq(3, toInteger(d.subarray(3, 11)), u64(SECRET)),
   ],
   "an element of a nested array": [
     [{ kind: "array", name: "rows", element: { kind: "array", name: "row", element: x } }],

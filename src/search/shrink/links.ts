@@ -3,11 +3,12 @@
  * equality. Dropping an unrelated call can change that value, so this pass looks it up again before it gives up.
  */
 
+import { fromInteger, toInteger } from "../../support/bytes.ts";
 import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import { oppositeOf, read } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type StepResult, type Target } from "../target.ts";
-import { bytesToNumber, numberToBytes, type Place, placesOf, withValue } from "../variables.ts";
+import { type Place, placesOf, withValue } from "../variables.ts";
 import { readWord } from "../words.ts";
 import type { Progress, Proposals } from "./pass.ts";
 
@@ -63,7 +64,7 @@ function linksOf(progress: Progress): Link[] {
 
 function numberOf({ param }: Place, value: Value): bigint | undefined {
   if (typeof value === "bigint") return value;
-  return param.kind === "fixedBytes" && param.size === 32 ? bytesToNumber(value as Uint8Array) : undefined;
+  return param.kind === "fixedBytes" && param.size === 32 ? toInteger(value as Uint8Array) : undefined;
 }
 
 function equalityWith(value: bigint, { comparisons }: StepResult, step: number): Omit<Link, "place"> | undefined {
@@ -94,7 +95,7 @@ function relinked(progress: Progress, links: readonly Link[], dropped: number): 
     const isWord = place.param.kind === "fixedBytes";
     const [min, max] = isWord ? [0n, 2n ** 256n] : rangeOf(place.param);
     if (number === undefined || number < min || number > max) continue;
-    const value = isWord ? numberToBytes(number, 32) : number;
+    const value = isWord ? fromInteger(number, 32) : number;
     steps = withValue(progress.actions, steps, { ...place, step: shifted(place.step) }, value);
   }
   return steps.some((step, index) => step.words.join() !== bare[index].words.join()) ? steps : undefined;

@@ -1,16 +1,17 @@
 /** Equalities in which one side is part of the input as it stands, or is the hash of it. */
 
+import { fromInteger, toInteger } from "../../support/bytes.ts";
 import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import type { Target } from "../target.ts";
-import { bytesToNumber, numberToBytes, placesOf, withValue } from "../variables.ts";
+import { placesOf, withValue } from "../variables.ts";
 import type { Reading } from "./reading.ts";
 
 const MOST_CANDIDATES = 8;
 
 /** Sequences in which one operand is replaced by the other. Must be asked straight after the probed call. */
 export function substitutions(target: Target, steps: readonly Step[], { a, b }: Reading): Step[][] {
-  const pairs = [significantBytes(numberToBytes(a, 32), numberToBytes(b, 32))];
+  const pairs = [significantBytes(fromInteger(a, 32), fromInteger(b, 32))];
   const [hashedA, hashedB] = [target.preimage(a), target.preimage(b)];
   if (hashedA && hashedB) pairs.unshift(...preimagePairs(Buffer.from(hashedA), Buffer.from(hashedB)));
   const swaps = pairs.flatMap(([one, other]) => [
@@ -26,8 +27,7 @@ export function substitutions(target: Target, steps: readonly Step[], { a, b }: 
           replaced = replaceBytes(Buffer.from(value), from, to);
           if (place.param.kind === "fixedBytes" && replaced?.length !== value.length) continue;
         } else if (hashedA && hashedB && typeof value === "bigint" && from.length === 32 && to.length === 32) {
-          if (bytesToNumber(from) === value && bytesToNumber(to) <= rangeOf(place.param)[1])
-            replaced = bytesToNumber(to);
+          if (toInteger(from) === value && toInteger(to) <= rangeOf(place.param)[1]) replaced = toInteger(to);
         }
         if (replaced === undefined) continue;
         if (candidates.push(withValue(target.actions, steps, place, replaced)) === MOST_CANDIDATES) return candidates;
