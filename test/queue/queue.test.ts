@@ -152,12 +152,14 @@ describe.runIf(hasRedis)("on a queue", () => {
   });
 
   test("a killed coordinator resumes from its corpus with its findings, and its queue is cleared away", async () => {
-    await startWorker();
+    const worker = await startWorker();
     const root = tempProject(BANK);
     const killed = startCampaign(["--time", "100", "--corpus", "corpus"], undefined, root);
     await Promise.all([killed.said(/property_conserved/), killed.said(/unlock/)]);
-    killed.child.kill("SIGKILL");
-    await killed.exited;
+    // A worker that stayed would go on writing to the dead campaign's queue until it gave up on it, a minute later.
+    for (const { child } of [killed, worker]) child.kill("SIGKILL");
+    await Promise.all([killed.exited, worker.exited]);
+    await startWorker();
     const [data] = await redis.keys("cupel:*:data");
     expect(await redis.pttl(data)).toBeGreaterThan(0);
     await redis.pexpire(data, 1);
@@ -168,7 +170,7 @@ describe.runIf(hasRedis)("on a queue", () => {
     expect(readdirSync(join(root, ".cupel/findings"))).toHaveLength(2);
     const resumed = await startCampaign([...BUDGET, "--corpus", "corpus"], undefined, root).exited;
     expect(names(resumed.stdout)).toEqual(names(localReport));
-    expect(await redis.keys(data.replace(/data$/, "[^s]*"))).toEqual([]);
+    expect(await redis.keys(data.replace(/data$/, "*"))).toEqual([]);
   });
 
   test.each([
