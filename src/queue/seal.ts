@@ -6,12 +6,15 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { packageFile } from "../support/package-files.ts";
 import { KEY_VARIABLE } from "./address.ts";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_SIZE = 12;
 const TAG_SIZE = 16;
+/** Sequences share their beginnings and words are mostly zeros, so even the fastest setting leaves a tenth. */
+const FASTEST = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 } };
 
 /** A message that is not to be trusted. The text completes a sentence about its sender. */
 export class BrokenSeal extends Error {}
@@ -34,7 +37,8 @@ export class Seal {
   close(purpose: string, value: unknown): string {
     const nonce = randomBytes(NONCE_SIZE);
     const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(`${this.build} ${purpose}`));
-    const sealed = Buffer.concat([nonce, cipher.update(serialize(value)), cipher.final(), cipher.getAuthTag()]);
+    const plain = brotliCompressSync(serialize(value), FASTEST);
+    const sealed = Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
     return `${this.build} ${sealed.toString("base64")}`;
   }
 
@@ -54,6 +58,6 @@ export class Seal {
     } catch {
       throw new BrokenSeal(`does not have the same key (${KEY_VARIABLE})`);
     }
-    return deserialize(plain);
+    return deserialize(brotliDecompressSync(plain));
   }
 }
