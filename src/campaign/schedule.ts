@@ -29,10 +29,12 @@ export class Schedule {
     const total = Math.max(2, Math.min(this.iterations, Math.max(affordable, Math.min(8, this.iterations >> 4))));
     const count = Math.max(2, Math.min(total, MOST_BATCHES, Math.floor(Math.sqrt(work / 2000))));
     const iterations = Math.ceil(total / count);
-    return Array.from({ length: count }, () => {
+    return Array.from({ length: count }, (_, index) => {
       const { seed, base, iterations: firstIteration } = this;
       this.iterations += iterations;
-      return { seed, firstIteration, iterations, callLimit: Number.POSITIVE_INFINITY, version: update.version, base };
+      const scouts = index === 0 && update.plan.scouts;
+      const { version } = update;
+      return { seed, firstIteration, iterations, callLimit: Number.POSITIVE_INFINITY, version, base, scouts };
     });
   }
 }

@@ -14,6 +14,8 @@ export interface Batch {
   version: number;
   /** The last complete update at or before `version`. */
   base: number;
+  /** It starts a generation: to it, no feature is known. */
+  scouts: boolean;
 }
 
 /** A sequence whose last call did something new. */
@@ -69,6 +71,8 @@ export interface Plan {
   probeRate: number;
   /** The most calls of one iteration, so that a short run is not spent on a few sittings of the solver. */
   longestIteration: number;
+  /** The round's first batch is to start a generation. */
+  scouts: boolean;
 }
 
 /** What one round added to the corpus. Versions count up from 0. */
@@ -76,6 +80,8 @@ export interface CorpusUpdate {
   version: number;
   /** It holds the whole corpus, so earlier updates are not needed to apply it. */
   complete: boolean;
+  /** Its features are all that are known, and not just the new ones. */
+  allFeatures: boolean;
   features: Uint32Array;
   /** Comparison outcomes seen. */
   sites: Uint32Array;
@@ -106,6 +112,7 @@ export interface BatchResult {
   iterations: number;
   /** It did not get to the end of its iterations. */
   cut: boolean;
+  scouted: boolean;
   counters: Record<string, number>;
   findings: RawFinding[];
   features: number[];

@@ -19,7 +19,6 @@ export class Replica {
 
   apply(update: CorpusUpdate): void {
     if (update.complete) {
-      this.features = [];
       this.goals.clear();
       this.sites.clear();
     } else if (update.version !== this.version + 1) {
@@ -29,6 +28,7 @@ export class Replica {
     this.plan = update.plan;
     this.knownFailures = update.knownFailures;
     this.best = update.best;
+    if (update.allFeatures) this.features = [];
     this.features.push(update.features);
     this.sites.learn(update.sites, update.goals);
     for (const goal of update.goals) this.goals.set(goal.site, goal);

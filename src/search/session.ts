@@ -262,6 +262,7 @@ function emptyReport(target: Target): BatchResult {
     calls: 0,
     iterations: 0,
     cut: false,
+    scouted: false,
     counters: {},
     findings: [],
     features: [],

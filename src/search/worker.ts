@@ -45,7 +45,7 @@ export class BatchWorker {
   apply(update: CorpusUpdate): void {
     this.explorer.corpus.apply(update);
     if (update.learned) this.explorer.generator.scalars.learned = new Dictionary(update.learned);
-    if (update.complete) this.disturbed = true;
+    if (update.allFeatures) this.disturbed = true;
     else this.target.learn(update.features);
   }
 
@@ -60,6 +60,8 @@ export class BatchWorker {
     const stream = new Random(batch.seed).child(this.target.name);
     this.begin(batch.callLimit, stopped);
     const { report } = session;
+    report.scouted = batch.scouts;
+    if (batch.scouts) this.target.forgetAll();
     const going = (): boolean => !report.cut && report.iterations < batch.iterations;
     while (going()) {
       const pause = session.now + MILLISECONDS_BETWEEN_YIELDS;
@@ -143,7 +145,7 @@ export class BatchWorker {
     report.best = report.best.map((best, index) => (best === corpus.best[index] ? undefined : best));
     this.target.forget(report.features);
     // Shortening teaches the target an entry's features, which the corpus may have forgotten since.
-    if (report.shortened.length > 0) this.disturbed = true;
+    if (report.scouted || report.shortened.length > 0) this.disturbed = true;
     corpus.sites.endBatch();
     return report;
   }

@@ -22,7 +22,8 @@ const BETWEEN_COMPLETE_UPDATES = { bytes: 16 * 2 ** 20, fewest: 24 };
 const MOST_COVERING_BYTES = 48 * 2 ** 20;
 /**
  * The first state to show a feature is an arbitrary one. So all features are forgotten now and then, and the states
- * that show them next join the pool. This is in units of work.
+ * that show them next join the pool. One batch forgets first, as a scout, and the others forget only what it did not
+ * find again: otherwise each would spend its time on the same common features. This is in units of work.
  */
 const SHORTEST_GENERATION = 4_000_000;
 /** Finding every edge again takes thousands of probed calls, however much work a call is. */
@@ -41,7 +42,8 @@ export class Corpus {
   private readonly firstSeen = new Map<number, number>();
   private generationEnd = SHORTEST_GENERATION;
   private generationStart = 0;
-  private freshFeatures: number[] = [];
+  /** Undefined once the workers know features that have been forgotten here. */
+  private freshFeatures: number[] | undefined = [];
   private readonly edges = new Set<number>();
   /** The sequence that first took each edge. Unlike the pool's entries, these are never dropped. */
   private readonly covering: Packed[] = [];
@@ -64,6 +66,10 @@ export class Corpus {
 
   /** Returns the findings that are new. */
   merge(result: BatchResult): RawFinding[] {
+    if (result.scouted) {
+      this.features.clear();
+      this.freshFeatures = undefined;
+    }
     this.pool.count(result.pickedEntries, result.shortened);
     for (const entry of result.entries) {
       if (entry.features.length === 0) this.pool.replace(entry);
@@ -82,7 +88,7 @@ export class Corpus {
     for (const feature of result.features) {
       if (this.features.has(feature)) continue;
       this.features.add(feature);
-      this.freshFeatures.push(feature);
+      this.freshFeatures?.push(feature);
       if (!this.firstSeen.has(feature)) this.firstSeen.set(feature, this.tally.calls);
       if (isEdge(feature)) this.edges.add(feature & EDGE_MASK);
     }
@@ -101,20 +107,15 @@ export class Corpus {
 
   nextUpdate(): CorpusUpdate {
     const { bytes, fewest } = BETWEEN_COMPLETE_UPDATES;
-    const forgets =
-      this.tally.work >= this.generationEnd && this.tally.calls >= this.generationStart + FEWEST_GENERATION_CALLS;
-    if (forgets) {
-      this.generationStart = this.tally.calls;
-      this.features.clear();
-      this.generationEnd = this.tally.work + Math.max(SHORTEST_GENERATION, this.tally.work / 16);
-    }
-    const complete = forgets || this.bytesSinceComplete > bytes || this.version >= 2 * this.lastComplete + fewest;
+    const complete = this.bytesSinceComplete > bytes || this.version >= 2 * this.lastComplete + fewest;
     if (complete) this.lastComplete = this.version;
     const added = this.pool.settle();
+    const fresh = complete ? undefined : this.freshFeatures;
     const update: CorpusUpdate = {
       version: this.version++,
       complete,
-      features: Uint32Array.from(complete ? this.features : this.freshFeatures),
+      allFeatures: fresh === undefined,
+      features: Uint32Array.from(fresh ?? this.features),
       ...this.goals.drain(complete),
       entries: complete ? this.pool.entries() : added,
       learned: complete || this.learnedMore ? this.learnedValues() : undefined,
@@ -163,7 +164,17 @@ export class Corpus {
       goalsMoved: Uint8Array.from(goals.map(({ moved }) => Number(moved))),
       longestIteration: 2 * sequenceLength + Math.min(10_000, 100 + Math.floor(this.tally.calls / 32)),
       probeRate: this.tally.probeRate(),
+      scouts: this.endGeneration(),
     };
+  }
+
+  /** Returns whether it was due. */
+  private endGeneration(): boolean {
+    const { work, calls } = this.tally;
+    if (work < this.generationEnd || calls < this.generationStart + FEWEST_GENERATION_CALLS) return false;
+    this.generationStart = calls;
+    this.generationEnd = work + Math.max(SHORTEST_GENERATION, work / 16);
+    return true;
   }
 
   private learn({ words, addresses, bytes }: Values): void {
