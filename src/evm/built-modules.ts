@@ -7,13 +7,13 @@ import type { Fork } from "./types.ts";
 
 const modules = new Map<string, WebAssembly.Module>();
 
-/**
- * Has V8 optimise later. By default it would spend more time on traces, and on the JavaScript that
- * makes them, than they ever run. Only Node 20's V8 has the second flag.
- */
 function tuneV8(): void {
+  const version = Number.parseFloat(process.versions.v8);
+  // By default V8 would spend more time optimising traces, and the JavaScript that makes them, than they ever run.
   setFlagsFromString("--wasm-tiering-budget=40000000");
-  if (process.versions.v8.startsWith("11.3.")) setFlagsFromString("--interrupt-budget=1500000");
+  if (version === 11.3) setFlagsFromString("--interrupt-budget=500000");
+  // Later versions follow branch hints unasked.
+  if (version < 14) setFlagsFromString("--experimental-wasm-branch-hinting");
 }
 
 export function interpreterName(fork: Fork, variant: number): string {

@@ -65,10 +65,16 @@ export class ByteWriter {
   }
 }
 
+export interface Body {
+  bytes: Uint8Array;
+  /** Branches that nearly always go one way, in order. */
+  hints: { offset: number; likely: boolean }[];
+}
+
 export interface ModuleParts {
   /** Functions from the import namespace `engine`, which also holds `memory` and `table`. */
   imports: readonly { name: string; signature: Signature }[];
-  functions: readonly { name: string; signature: Signature; body: Uint8Array; exported?: boolean }[];
+  functions: readonly { name: string; signature: Signature; body: Body; exported?: boolean }[];
   /** The first `count` functions go into the table from `start`. */
   placement: { start: number; count: number };
 }
@@ -102,7 +108,13 @@ export function encodeModule({ imports, functions, placement }: ModuleParts): Ui
     out.byte(0).byte(0x41).signed(start).byte(0x0b).unsigned(count);
     for (let index = 0; index < count; index++) out.unsigned(imports.length + index);
   });
-  section(Section.Code, functions, (out, { body }) => out.sized(body));
+  const hints = new ByteWriter().name("metadata.code.branch_hint").unsigned(indexed.length);
+  for (const { body, index } of indexed) {
+    hints.unsigned(index).unsigned(body.hints.length);
+    for (const { offset, likely } of body.hints) hints.unsigned(offset).byte(1).byte(Number(likely));
+  }
+  module.byte(Section.Custom).sized(hints.view());
+  section(Section.Code, functions, (out, { body }) => out.sized(body.bytes));
 
   // Profilers show these names.
   const names = new ByteWriter().unsigned(indexed.length);

@@ -84,7 +84,9 @@ export class Builder extends Values {
   /** The value if the condition holds, and otherwise the result of the call. */
   callUnless(condition: Node, value: Node, name: ImportName, operand: Node): Node {
     if (condition.value !== undefined) return condition.bits === 0 ? this.call(name, operand) : value;
-    return this.#effect(Op.CallUnless, [condition, value, operand], importIndex(name), value.type);
+    const node = this.#effect(Op.CallUnless, [condition, value, operand], importIndex(name), value.type);
+    node.likely = true;
+    return node;
   }
 
   callIndirect(tableIndex: Node, operands: readonly Node[]): Node {
@@ -108,9 +110,10 @@ export class Builder extends Values {
     this.#effect(Op.SetParameters, values);
   }
 
-  #nest(op: number, operands: readonly Node[], build: (label: Node) => void): void {
+  #nest(op: number, operands: readonly Node[], build: (label: Node) => void, likely?: boolean): void {
     const outer = this.current;
     const label = this.#effect(op, operands);
+    label.likely = likely;
     label.body = [];
     this.current = label.body;
     build(label);
@@ -126,20 +129,29 @@ export class Builder extends Values {
     this.#nest(Op.Loop, [], build);
   }
 
-  when(condition: Node, build: () => void): void {
+  when(condition: Node, build: () => void, likely?: boolean): void {
     if (condition.bits === 0) return;
     this.conditionalDepth++;
-    if (condition.value === undefined) this.#nest(Op.If, [condition], build);
+    if (condition.value === undefined) this.#nest(Op.If, [condition], build, likely);
     else build();
     this.conditionalDepth--;
+  }
+
+  /** V8 then moves the block out of the way, and saves registers for its calls only inside it. */
+  rarely(condition: Node, build: () => void): void {
+    this.when(condition, build, false);
   }
 
   branch(label: Node): void {
     this.#effect(Op.Branch, []).targets = [label];
   }
 
+  /** For a branch that is rarely taken. */
   branchIf(condition: Node, label: Node): void {
-    if (condition.bits !== 0) this.#effect(Op.BranchIf, [condition]).targets = [label];
+    if (condition.bits === 0) return;
+    const node = this.#effect(Op.BranchIf, [condition]);
+    node.targets = [label];
+    node.likely = false;
   }
 
   /** The last label is the default. */

@@ -3,7 +3,7 @@
  * the others get a local until their last use: V8's compile time grows with the number of locals.
  */
 
-import { ByteWriter, I32, I64, V128 } from "./binary.ts";
+import { type Body, ByteWriter, I32, I64, V128 } from "./binary.ts";
 import type { Builder } from "./builder.ts";
 import { type Node, Op, Role } from "./node.ts";
 
@@ -32,6 +32,7 @@ class FunctionEncoder {
   readonly #free32: number[] = [];
   readonly #free64: number[] = [];
   readonly #labels: Node[] = [];
+  readonly #hints: Body["hints"] = [];
 
   constructor(parameterCount: number) {
     this.#zeros = parameterCount;
@@ -61,8 +62,13 @@ class FunctionEncoder {
     return this.#labels.length - 1 - this.#labels.lastIndexOf(label);
   }
 
+  #hint({ likely }: Node): void {
+    if (likely !== undefined) this.#hints.push({ offset: this.#out.length, likely });
+  }
+
   #callUnless(node: Node): void {
     this.#push(node.operands[0]);
+    this.#hint(node);
     this.#out.byte(Op.If).byte(I32);
     this.#push(node.operands[1]);
     this.#out.byte(Op.Else);
@@ -78,6 +84,7 @@ class FunctionEncoder {
       return;
     }
     for (const operand of node.operands) this.#push(operand);
+    this.#hint(node);
     if (op < Op.Identity) out.byte(op);
     if (op >= Op.Load32 && op <= Op.Store16) out.byte(0).unsigned(node.immediate);
     else if (node.role === Role.Effect) this.#immediates(node);
@@ -124,14 +131,15 @@ class FunctionEncoder {
     }
   }
 
-  finish(): Uint8Array {
+  finish(): Body {
     const whole = new ByteWriter().unsigned(this.#localTypes.length);
     for (const type of this.#localTypes) whole.byte(1).byte(type);
-    return whole.bytes(this.#out.view()).byte(Op.End).view();
+    for (const hint of this.#hints) hint.offset += whole.length;
+    return { bytes: whole.bytes(this.#out.view()).byte(Op.End).view(), hints: this.#hints };
   }
 }
 
-export function encodeFunction(builder: Builder): Uint8Array {
+export function encodeFunction(builder: Builder): Body {
   countUses(builder.body);
   const encoder = new FunctionEncoder(builder.parameters.length);
   encoder.statements(builder.body);

@@ -91,7 +91,7 @@ class InterpreterMachine extends Machine {
     const code = this.code;
     if (opcode !== undefined && opcode.pops + opcode.pushes > 0) {
       const isShort = this.stackIsShort(FRAME_STACK_BASE, opcode.pops, Math.max(0, opcode.pushes - opcode.pops));
-      code.when(isShort, () => this.finish(ACTION_BAD_STACK));
+      code.rarely(isShort, () => this.finish(ACTION_BAD_STACK));
     }
     generateInstruction(this, opcode);
     if (this.ended) return;

@@ -138,7 +138,7 @@ export abstract class Machine {
 
   protected cover(edge: Node): void {
     const code = this.code;
-    code.when(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
+    code.rarely(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
     if (this.variant !== VARIANT_PLAIN) code.call("logComparison", edge, i32(COMPARE_BRANCH), this.gas);
     this.lastEdge = code.or(
       edge,
@@ -199,7 +199,7 @@ export abstract class Machine {
     // The site after the last instruction is never a JUMPDEST.
     const entry = code.load32(this.siteAddress(code.select(code.below(pc, extent), pc, extent)), SITE_ENTRY);
     this.reportStep(pc);
-    code.when(code.isZero(code.and(entry, SITE_JUMPDEST)), () => this.handOver(ACTION_BAD_JUMP, stackPointer, pc));
+    code.rarely(code.isZero(code.and(entry, SITE_JUMPDEST)), () => this.handOver(ACTION_BAD_JUMP, stackPointer, pc));
     this.dispatch(stackPointer, pc, entry);
   }
 

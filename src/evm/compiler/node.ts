@@ -67,6 +67,8 @@ export class Node {
   bits: number;
   /** As a memory offset, it lies past Solidity's free memory pointer. */
   pastFreePointer = false;
+  /** Of a branch: whether its condition nearly always holds, or nearly never. */
+  likely: boolean | undefined = undefined;
   body: Node[] | undefined = undefined;
   targets: readonly Node[] = NO_OPERANDS;
   uses = 0;

@@ -19,6 +19,7 @@ import {
   WORD,
 } from "../layout.ts";
 import type { Opcode } from "../opcodes.ts";
+import type { Body } from "./binary.ts";
 import { Builder } from "./builder.ts";
 import { encodeFunction } from "./encode.ts";
 import { GetterWatch } from "./getter.ts";
@@ -152,7 +153,7 @@ class TraceMachine extends Machine {
 
   branch(target: Word, taken: Node): void {
     const follow = taken.value === undefined ? this.#likelyTaken() : taken.bits > 0;
-    this.code.when(follow ? this.code.isZero(taken) : taken, () => this.#sideExit(target, !follow));
+    this.code.rarely(follow ? this.code.isZero(taken) : taken, () => this.#sideExit(target, !follow));
     this.cover(this.site(i32(Number(follow))));
     if (follow) this.jump(target);
     else this.#goTo(this.#pc + 1);
@@ -195,7 +196,7 @@ class TraceMachine extends Machine {
       upperLimbs(code, pointer),
       code.shiftRight(code.subtract(pointer[0], i64(floor)), POINTER_BITS - 1),
     );
-    code.when(code.isNonzero(excess), () => this.#exit(this.#next, undefined));
+    code.rarely(code.isNonzero(excess), () => this.#exit(this.#next, undefined));
     pointer.fill(ZERO, 1);
     pointer[0].bits = POINTER_BITS;
     pointer[0].pastFreePointer = true;
@@ -232,12 +233,12 @@ class TraceMachine extends Machine {
       this.haltIf(code.less(code.parameters[1], 0));
       // Only the interpreter knows at which instruction a short stack fails.
       const interpret = (): void => code.tailCallIndirect(i32(0), [code.parameters[0], code.parameters[1], i32(start)]);
-      code.when(this.stackIsShort(FRAME_TRACE_BASE, -stack.lowest, stack.highest), interpret);
+      code.rarely(this.stackIsShort(FRAME_TRACE_BASE, -stack.lowest, stack.highest), interpret);
     });
   }
 }
 
-export function compileTrace(template: Template, start: number, variant: number, neighbours: Neighbours): Uint8Array {
+export function compileTrace(template: Template, start: number, variant: number, neighbours: Neighbours): Body {
   const code = new Builder(ENTRY);
   code.block((halt) => new TraceMachine(code, halt, variant, template, neighbours, start).generate());
   code.return(ACTION_HALT);

@@ -54,6 +54,7 @@ import { accessCost, accountAt, codeOf, hasFlag, hasOption, isEmpty, read, spoil
 import { codeEnd, codeSize } from "./code";
 import { announceFrame, callingFrame, pushFrame, RUNNING, runCode } from "./frames";
 import { gasLeft } from "./gas";
+import { rare } from "./hints";
 import { serve } from "./host";
 import { isStatic, outgrewLimits } from "./instructions";
 import { signal, snapshot, transfer } from "./journal";
@@ -69,8 +70,11 @@ const STIPEND = 2300;
 /** The account whose code runs for this one (EIP-7702), or 0. */
 export function delegateOf(account: i32): i32 {
   const code = codeOf(account);
-  if (codeSize(code) !== 23 || load<u32>(codeEnd(code) - 4) >> 8 !== 0xef0100) return 0;
-  return hasOption(FOLLOW_DELEGATIONS) ? accountAt(code + CODE_START) : 0;
+  if (rare(codeSize(code) === 23)) {
+    const isDelegation = load<u32>(codeEnd(code) - 4) >> 8 === 0xef0100;
+    if (isDelegation && hasOption(FOLLOW_DELEGATIONS)) return accountAt(code + CODE_START);
+  }
+  return 0;
 }
 
 /** Takes the gas for a child from the running frame, which keeps at least one 64th. */
@@ -126,16 +130,16 @@ function callHost(account: i32): i32 {
 /** Starts the frame that was just pushed. Returns RUNNING, or its status if it is over already. */
 export function beginCall(delegate: i32): i32 {
   const observed = announceFrame();
-  if (observed !== RUNNING) return observed;
-  if (load<i32>(FRAME + FRAME_DEPTH) > MAX_DEPTH) return REVERT;
+  if (rare(observed !== RUNNING)) return observed;
+  if (rare(load<i32>(FRAME + FRAME_DEPTH) > MAX_DEPTH)) return REVERT;
   const value = FRAME + FRAME_VALUE;
-  if (!isZero(value) && load<i32>(FRAME + FRAME_KIND) !== DELEGATECALL) {
+  if (rare(!isZero(value) && load<i32>(FRAME + FRAME_KIND) !== DELEGATECALL)) {
     const payer = load<i32>(FRAME + FRAME_CALLER);
     if (isLess(read(payer), value)) return REVERT;
     transfer(payer, load<i32>(FRAME + FRAME_ACCOUNT), value);
   }
   const account = load<i32>(FRAME + FRAME_CODE_ACCOUNT);
-  if (hasFlag(account, ACCOUNT_HOSTED)) return callHost(account);
+  if (rare(hasFlag(account, ACCOUNT_HOSTED))) return callHost(account);
   const code = codeOf(account);
   return runCode(delegate !== 0 ? codeOf(delegate) : code);
 }
@@ -163,14 +167,14 @@ function answersFromMemory(slot: i32, target: i32, caller: i32, gas: i64): bool 
 /** Carries out a call instruction. Returns the status of whichever frame is then on top, or RUNNING. */
 export function call(kind: i32): i32 {
   const hasValue = (kind === CALL || kind === CALLCODE) && !isZero(CALL_VALUE);
-  if (hasValue && kind === CALL && isStatic()) return FAULT;
+  if (rare(hasValue && kind === CALL && isStatic())) return FAULT;
   const target = accountAt(CALL_ADDRESS);
   const delegate = delegateOf(target);
   let cost = accessCost(target);
-  if (delegate !== 0) cost += accessCost(delegate);
-  if (hasValue) cost += kind === CALL && isEmpty(target) ? VALUE_COST + NEW_ACCOUNT_COST : VALUE_COST;
+  if (rare(delegate !== 0)) cost += accessCost(delegate);
+  if (rare(hasValue)) cost += kind === CALL && isEmpty(target) ? VALUE_COST + NEW_ACCOUNT_COST : VALUE_COST;
   const available = charge(cost);
-  if (available < 0 || outgrewLimits()) return OUT_OF_GAS;
+  if (rare(available < 0 || outgrewLimits())) return OUT_OF_GAS;
   const isTransparent = hasFlag(target, ACCOUNT_TRANSPARENT);
   if (isTransparent && !hasValue && skipsFrame(target)) return RUNNING;
 
@@ -185,7 +189,7 @@ export function call(kind: i32): i32 {
   if (slot !== 0 && answersFromMemory(slot, target, caller, gas)) return RUNNING;
   pushFrame(kind, caller, kind === CALL || kind === STATICCALL ? target : self, target, gas);
   if (isPranked) adoptPrankOrigin();
-  if (hasValue) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
+  if (rare(hasValue)) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
   else if (kind !== DELEGATECALL) setWord(FRAME + FRAME_VALUE, 0);
   if (kind === STATICCALL) store<i32>(FRAME + FRAME_STATIC, 1);
   const status = beginCall(delegate);

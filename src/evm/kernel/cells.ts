@@ -44,8 +44,9 @@ import {
   WARM_COST,
   WARM_LIST,
 } from "../layout";
+import { rare } from "./hints";
 import { exhausted, fetchCell } from "./host";
-import { clearBytes, equalsLimbs, GOLDEN_RATIO, isZero, setLimbs } from "./words";
+import { clearBytes, differenceFrom, GOLDEN_RATIO, isZero, setLimbs } from "./words";
 
 const SWEEP_THRESHOLD = 16384 * CELL_BYTES;
 let pinnedEnd = CELLS;
@@ -60,7 +61,10 @@ export function nextStamp(): i32 {
 
 /** Between transactions: long before stamps could repeat, wipes them and counts from the start. */
 export function renewStamps(): void {
-  if (stamp >= 0) return;
+  if (rare(stamp < 0)) wipeStamps();
+}
+
+function wipeStamps(): void {
   stamp = 0;
   for (let cell = CELLS; cell < load<i32>(CELLS_TOP); cell += CELL_BYTES) {
     store<u64>(cell, 0, CELL_WARM_IN);
@@ -83,12 +87,14 @@ function bucketOf(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   return CELL_BUCKETS + i32((folded * GOLDEN_RATIO) >> (64 - CELL_BUCKET_BITS)) * 4;
 }
 
+function hasKey(cell: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): bool {
+  return (differenceFrom(cell, l0, l1, l2, l3) | u64(u32(load<i32>(cell, CELL_OWNER) ^ owner))) === 0;
+}
+
 /** Returns 0 when there is no such cell. */
 export function findCell(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   let cell = load<i32>(bucketOf(owner, l0, l1, l2, l3));
-  while (cell !== 0 && (load<i32>(cell, CELL_OWNER) !== owner || !equalsLimbs(cell, l0, l1, l2, l3))) {
-    cell = load<i32>(cell, CELL_NEXT);
-  }
+  while (cell !== 0 && !hasKey(cell, owner, l0, l1, l2, l3)) cell = load<i32>(cell, CELL_NEXT);
   return cell;
 }
 
@@ -117,9 +123,15 @@ function addCell(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32
   return cell;
 }
 
-export function cellOf(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+function findOrAddCell(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   const cell = findCell(owner, l0, l1, l2, l3);
   return cell !== 0 ? cell : addCell(kind, owner, l0, l1, l2, l3);
+}
+
+export function cellOf(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  const first = load<i32>(bucketOf(owner, l0, l1, l2, l3));
+  if (rare(first === 0 || !hasKey(first, owner, l0, l1, l2, l3))) return findOrAddCell(kind, owner, l0, l1, l2, l3);
+  return first;
 }
 
 /** The account at the low 160 bits of a word. */
@@ -153,7 +165,7 @@ export function read(cell: i32): i32 {
   if (load<i32>(OPEN_VIEWS) !== 0) {
     store<i32>(dependenciesTop, cell);
     dependenciesTop += 4;
-    if (dependenciesTop === VIEW_TABLE) spoilViews();
+    if (rare(dependenciesTop === VIEW_TABLE)) spoilViews();
   }
   store<i32>(cell, load<i32>(cell, CELL_WATCHERS) | load<i32>(ACTIVE_WATCHES), CELL_WATCHERS);
   return cell + CELL_VALUE;

@@ -48,6 +48,7 @@ import { call, deliverOutput, pushResult } from "./calls";
 import { create, depositCode, depositCost, selfDestruct } from "./creation";
 import { isCreation, leaveFrame, RUNNING } from "./frames";
 import { gasLeft } from "./gas";
+import { rare } from "./hints";
 import { compileHotCode } from "./host";
 import { attachTemplate, findTemplate } from "./templates";
 import { copyBytes, copyWord, setWord } from "./words";
@@ -72,9 +73,12 @@ function finish(status: i32, size: i32): i32 {
   copyBytes(RETURN_END, end, size);
   store<i32>(RETURN_SIZE, size);
   const gas = gasLeft(load<i64>(FRAME + FRAME_GAS));
-  const deposits = status === SUCCESS && isCreation(load<i32>(FRAME + FRAME_KIND));
-  store<i64>(FRAME + FRAME_GAS, deposits ? gas - depositCost() : gas);
-  return deposits ? depositCode(gas) : status;
+  if (rare(status === SUCCESS && isCreation(load<i32>(FRAME + FRAME_KIND)))) {
+    store<i64>(FRAME + FRAME_GAS, gas - depositCost());
+    return depositCode(gas);
+  }
+  store<i64>(FRAME + FRAME_GAS, gas);
+  return status;
 }
 
 function takeHaltStatus(): i32 {

@@ -63,6 +63,7 @@ import {
 } from "../layout";
 import { coolDown, hasOption, spoilViews, warmMark } from "./cells";
 import { codeEnd, codeSize } from "./code";
+import { rare } from "./hints";
 import { onEnter, onExit } from "./host";
 import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
 import { bequeathOpenPrank, inheritOpenPrank } from "./pranks";
@@ -146,9 +147,9 @@ export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32
 
 /** Shows the new frame to whoever listens. Returns RUNNING, or the status that an observer gave instead. */
 export function announceFrame(): i32 {
-  if (hasOption(RECORD_FRAMES)) recordEntry();
+  if (rare(hasOption(RECORD_FRAMES))) recordEntry();
   else store<i32>(FRAME + FRAME_RECORD, 0);
-  const status = hasOption(OBSERVE_ENTER) ? onEnter() : RUNNING;
+  const status = rare(hasOption(OBSERVE_ENTER)) ? onEnter() : RUNNING;
   if (status === RUNNING) store<i32>(RETURN_SIZE, 0);
   return status;
 }
@@ -192,28 +193,27 @@ function undoFrame(): void {
   if (hasOption(isRoot ? ENVIRONMENT_OUTLIVES_TRANSACTIONS : ENVIRONMENT_OUTLIVES_FRAMES))
     undoKeepingEnvironment(position);
   else undo(position);
+  coolDown(load<i32>(FRAME + FRAME_WARM));
+  markLogsReverted(load<i32>(FRAME + FRAME_LOGS));
+  store<i64>(REFUND, load<i64>(FRAME + FRAME_REFUND));
 }
 
 /** Ends the running frame, whose output is the return data. Returns the status that its caller sees. */
 export function leaveFrame(status: i32): i32 {
-  if (status > REVERT) {
+  if (rare(status > REVERT)) {
     store<i64>(FRAME + FRAME_GAS, 0);
     store<i32>(RETURN_SIZE, 0);
   }
-  if (status !== SUCCESS) noteFailure(status);
+  if (rare(status !== SUCCESS)) noteFailure(status);
   else if (load<i32>(OPEN_VIEWS) !== 0) closeView();
   const isObserved = hasOption(OBSERVE_EXIT) && (load<i32>(SIGNALS) & ABORTING) === 0;
-  const reported = isObserved ? onExit(status) : status;
-  if (status !== SUCCESS || reported !== SUCCESS) {
-    undoFrame();
-    coolDown(load<i32>(FRAME + FRAME_WARM));
-    markLogsReverted(load<i32>(FRAME + FRAME_LOGS));
-    store<i64>(REFUND, load<i64>(FRAME + FRAME_REFUND));
-  } else if (hasOption(PRANKS_OUTLIVE_FRAMES) && load<i32>(FRAME + FRAME_CODE) !== 0) bequeathOpenPrank();
+  const reported = rare(isObserved) ? onExit(status) : status;
+  if (rare(status !== SUCCESS || reported !== SUCCESS)) undoFrame();
+  else if (hasOption(PRANKS_OUTLIVE_FRAMES) && load<i32>(FRAME + FRAME_CODE) !== 0) bequeathOpenPrank();
   const gasUsed = load<i64>(FRAME + FRAME_GAS_LIMIT) - load<i64>(FRAME + FRAME_GAS);
   store<i64>(GAS_USED, gasUsed);
   const record = load<i32>(FRAME + FRAME_RECORD);
-  if (record !== 0) recordExit(record, status === SUCCESS ? reported : status, gasUsed);
+  if (rare(record !== 0)) recordExit(record, status === SUCCESS ? reported : status, gasUsed);
   popFrame();
   return reported;
 }

@@ -46,6 +46,7 @@ import {
 } from "./cells";
 import { codeEnd, codeHash, codeSize } from "./code";
 import { gasLeft, halt } from "./gas";
+import { rare } from "./hints";
 import { lookUpBlobHash, lookUpBlockHash, onStorage } from "./host";
 import { overwrite } from "./journal";
 import { keccak } from "./keccak";
@@ -73,7 +74,7 @@ export function isStatic(): bool {
 /** Returns the address of the value; plus 1 if the slot was cold; 0 to halt. */
 export function loadSlot(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   const cell = cellOf(KIND_STORAGE, load<i32>(FRAME + FRAME_ACCOUNT), l0, l1, l2, l3);
-  if (hasOption(OBSERVE_STORAGE)) onStorage(cell, false);
+  if (rare(hasOption(OBSERVE_STORAGE))) onStorage(cell, false);
   if (!warm(cell)) return read(cell);
   return touchedTooMuch() ? 0 : read(cell) + 1;
 }
@@ -93,8 +94,8 @@ function changeCost(original: i32, current: i32, value: i32): i64 {
 
 /** The key and the value are in OPERANDS. */
 export function storeSlot(site: i32, gas: i64): i64 {
-  if (isStatic()) return halt(FAULT, gas);
-  if (gasLeft(gas) <= CALL_STIPEND || outgrewLimits()) return halt(OUT_OF_GAS, gas);
+  if (rare(isStatic())) return halt(FAULT, gas);
+  if (rare(gasLeft(gas) <= CALL_STIPEND || outgrewLimits())) return halt(OUT_OF_GAS, gas);
   const cell = slotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
   const value = OPERANDS + WORD;
   const left = warm(cell) ? gas - WARM_COST - COLD_SLOT_SURCHARGE : gas;
@@ -107,7 +108,7 @@ export function storeSlot(site: i32, gas: i64): i64 {
     cost = changeCost(cell + CELL_ORIGINAL, cell + CELL_VALUE, value);
     overwrite(cell, value, site | 1);
   }
-  if (hasOption(OBSERVE_STORAGE)) onStorage(cell, true);
+  if (rare(hasOption(OBSERVE_STORAGE))) onStorage(cell, true);
   return left - (hasOption(INSPECTING) ? WARM_COST : cost);
 }
 
@@ -119,7 +120,7 @@ export function loadTransient(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
 }
 
 export function storeTransient(gas: i64): i64 {
-  if (isStatic()) return halt(FAULT, gas);
+  if (rare(isStatic())) return halt(FAULT, gas);
   if (outgrewLimits()) return halt(OUT_OF_GAS, gas);
   const cell = transientSlotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
   if (load<i32>(cell, CELL_WRITTEN_IN) !== load<i32>(TRANSACTION)) {
@@ -174,12 +175,12 @@ export function loadPaddedInput(offset: i32): i32 {
 
 export function hashMemory(end: i32, size: i32, gas: i64): i32 {
   const hash = keccak(end, size);
-  if (hasOption(RECORD_PREIMAGES) && gasLeft(gas) >= 0) recordPreimage(hash, end, size);
+  if (rare(hasOption(RECORD_PREIMAGES) && gasLeft(gas) >= 0)) recordPreimage(hash, end, size);
   return hash;
 }
 
 export function emitLog(topics: i32, dataEnd: i32, size: i32, gas: i64): i64 {
-  if (isStatic()) return halt(FAULT, gas);
+  if (rare(isStatic())) return halt(FAULT, gas);
   return gasLeft(gas) >= 0 && appendLog(topics, dataEnd, size) ? gas : halt(OUT_OF_GAS, gas);
 }
 

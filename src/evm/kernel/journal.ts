@@ -33,6 +33,7 @@ import {
 } from "../layout";
 import { hasOption, notifyWatchers, read, sweepCells } from "./cells";
 import { allocateCode, freeCodeFrom } from "./code";
+import { rare } from "./hints";
 import { exhausted } from "./host";
 import { addWords, copyWord, equals, setLimbs, setWord, subtractWords } from "./words";
 
@@ -50,7 +51,7 @@ export function snapshot(): i32 {
 
 export function write(cell: i32, value: i32, site: i32): void {
   const entry = load<i32>(JOURNAL_TOP);
-  if (entry + WRITE_BYTES > CELLS) exhausted(JOURNAL);
+  if (rare(entry + WRITE_BYTES > CELLS)) exhausted(JOURNAL);
   store<i32>(JOURNAL_TOP, entry + WRITE_BYTES);
   store<i32>(entry, cell, WRITE_CELL);
   store<i32>(entry, site, WRITE_SITE);

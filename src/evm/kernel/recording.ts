@@ -65,6 +65,7 @@ import {
   WORD,
 } from "../layout";
 import { hasOption } from "./cells";
+import { rare } from "./hints";
 import { onLog } from "./host";
 import { signal, snapshot } from "./journal";
 import { alignUp, clearBytes, copyBytes, copyWord, equals } from "./words";
@@ -98,7 +99,7 @@ export function appendLog(topics: i32, dataEnd: i32, size: i32): bool {
   for (let index = 0; topics > 0 && index < load<i32>(FLAGGED_TOPIC_COUNT); index++) {
     if (equals(FLAGGED_TOPICS + index * WORD, OPERANDS)) signal(SAW_FLAGGED_LOG);
   }
-  if (hasOption(OBSERVE_LOG)) onLog(log);
+  if (rare(hasOption(OBSERVE_LOG))) onLog(log);
   return true;
 }
 

@@ -50,6 +50,7 @@ import { beginCreation, pushCreation, removeDestroyed } from "./creation";
 import { runRequest } from "./driver";
 import { addWriteFeatures } from "./features";
 import { isCreation, popFrame, pushFrame } from "./frames";
+import { rare } from "./hints";
 import { warmAccessList } from "./host";
 import { allowWritesFrom } from "./instructions";
 import { increase, settle, snapshot, undo } from "./journal";
@@ -75,8 +76,8 @@ function beginTransaction(start: i32): void {
 function begin(request: i32, kind: i32, flags: i32, sender: i32): i32 {
   const gas = load<i64>(request, REQUEST_GAS);
   let origin = load<i32>(FRAME + FRAME_DEPTH) < 0 ? sender : load<i32>(FRAME + FRAME_ORIGIN);
-  if (flags & REQUEST_ORIGIN) origin = accountAt(request + REQUEST_ORIGIN_ADDRESS);
-  if (isCreation(kind)) {
+  if (rare((flags & REQUEST_ORIGIN) !== 0)) origin = accountAt(request + REQUEST_ORIGIN_ADDRESS);
+  if (rare(isCreation(kind))) {
     copyWord(CALL_VALUE, request + REQUEST_VALUE);
     copyWord(CALL_SALT, request + REQUEST_SALT);
     const forced = flags & REQUEST_FORCED_ADDRESS ? accountAt(request + REQUEST_TARGET) : 0;
@@ -110,7 +111,7 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   }
   const sender = accountAt(request + REQUEST_SENDER);
   warm(sender);
-  if (flags & REQUEST_ACCESS_LIST) warmAccessList();
+  if (rare((flags & REQUEST_ACCESS_LIST) !== 0)) warmAccessList();
   if (flags & REQUEST_MINT && !isZero(request + REQUEST_VALUE)) increase(sender, request + REQUEST_VALUE);
   store<i32>(CALL_INPUT_END, inputEnd);
   store<i32>(CALL_INPUT_SIZE, inputSize);

@@ -46,6 +46,7 @@ import {
   scannedHash,
 } from "./bytecode";
 import { codeEnd, codeSize } from "./code";
+import { rare } from "./hints";
 import { dropCompiledCode, exhausted } from "./host";
 import { alignUp, clearBytes, copyBytes } from "./words";
 
@@ -74,7 +75,10 @@ function flagSites(template: i32, end: i32, extent: i32): void {
 }
 
 export function dropTemplatesIfDue(): void {
-  if (load<i32>(TEMPLATES_ARE_DUE) === 0 || load<i32>(FRAME + FRAME_DEPTH) >= 0) return;
+  if (rare(load<i32>(TEMPLATES_ARE_DUE) !== 0 && load<i32>(FRAME + FRAME_DEPTH) < 0)) dropTemplates();
+}
+
+function dropTemplates(): void {
   store<i32>(TEMPLATES_ARE_DUE, 0);
   era++;
   store<i32>(TEMPLATES_TOP, TEMPLATES);
@@ -178,7 +182,7 @@ function assignTemplate(code: i32): i32 {
 }
 
 export function templateOf(code: i32): i32 {
-  return load<i32>(code, CODE_TEMPLATE_ERA) === era ? load<i32>(code, CODE_TEMPLATE) : assignTemplate(code);
+  return rare(load<i32>(code, CODE_TEMPLATE_ERA) !== era) ? assignTemplate(code) : load<i32>(code, CODE_TEMPLATE);
 }
 
 export function attachTemplate(template: i32): void {

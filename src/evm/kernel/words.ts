@@ -1,5 +1,7 @@
 /** Words and byte strings in memory. Loads are eight bytes wide: a wider one stalls after narrower stores. */
 
+import { rare } from "./hints";
+
 export function copyWord(to: i32, from: i32): void {
   store<u64>(to, load<u64>(from));
   store<u64>(to, load<u64>(from, 8), 8);
@@ -30,10 +32,13 @@ export function isNegative(word: i32): bool {
   return load<i64>(word, 24) < 0;
 }
 
+/** Zero exactly when the word has these limbs. */
+export function differenceFrom(word: i32, l0: u64, l1: u64, l2: u64, l3: u64): u64 {
+  return (load<u64>(word) ^ l0) | (load<u64>(word, 8) ^ l1) | (load<u64>(word, 16) ^ l2) | (load<u64>(word, 24) ^ l3);
+}
+
 export function equalsLimbs(word: i32, l0: u64, l1: u64, l2: u64, l3: u64): bool {
-  return (
-    ((load<u64>(word) ^ l0) | (load<u64>(word, 8) ^ l1) | (load<u64>(word, 16) ^ l2) | (load<u64>(word, 24) ^ l3)) === 0
-  );
+  return differenceFrom(word, l0, l1, l2, l3) === 0;
 }
 
 export function equals(a: i32, b: i32): bool {
@@ -106,7 +111,7 @@ const BULK_SIZE = 256;
 
 /** Copies between strings that do not overlap. Both are named by their ends. */
 export function copyBytes(toEnd: i32, fromEnd: i32, size: i32): void {
-  if (size > BULK_SIZE) {
+  if (rare(size > BULK_SIZE)) {
     memory.copy(toEnd - size, fromEnd - size, size);
     return;
   }
@@ -131,7 +136,7 @@ function clearFourWords(at: i32): void {
 }
 
 export function clearBytes(end: i32, size: i32): void {
-  if (size > 4 * BULK_SIZE) {
+  if (rare(size > 4 * BULK_SIZE)) {
     memory.fill(end - size, 0, size);
     return;
   }
@@ -142,7 +147,7 @@ export function clearBytes(end: i32, size: i32): void {
 
 /** For the memory of a frame, below which all is zero already: it may clear further down than `start`. */
 export function clearWords(start: i32, end: i32): void {
-  if (end - start > 8 * BULK_SIZE) memory.fill(start, 0, end - start);
+  if (rare(end - start > 8 * BULK_SIZE)) memory.fill(start, 0, end - start);
   else {
     for (let at = end - BULK_SIZE; at > start - BULK_SIZE; at -= BULK_SIZE) {
       clearFourWords(at);
