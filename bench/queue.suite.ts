@@ -45,7 +45,9 @@ async function withQueue<T>(root: string, use: (run: QueueRun) => Promise<T>): P
 function fullRound(): { batches: number; batchMilliseconds: number } {
   const schedule = new Schedule(0n);
   const tally = { work: 1e15, workPerIteration: 100 } as Tally;
-  const rounds = Array.from({ length: 100 }, (_, version) => schedule.nextRound({ version, plan: {} } as CorpusUpdate, tally));
+  const rounds = Array.from({ length: 100 }, (_, version) =>
+    schedule.nextRound({ version, plan: {} } as CorpusUpdate, tally),
+  );
   const last = rounds[rounds.length - 1];
   return { batches: last.length, batchMilliseconds: (last[0].iterations * tally.workPerIteration) / 1000 };
 }

@@ -17,9 +17,9 @@ function range(uint256 seed) pure returns (int24 lower, int24 upper) {
 }
 
 contract UniswapHandler {
-    /// Square roots of prices just outside the widest range.
-    uint160 constant LOWEST = (3 << 96) / 4;
-    uint160 constant HIGHEST = (4 << 96) / uint160(3);
+    /// Square roots of prices just inside the widest range, as the pool makes no loan without liquidity.
+    uint160 constant LOWEST = (4 << 96) / uint160(5);
+    uint160 constant HIGHEST = (5 << 96) / 4;
 
     IUniswapV3Pool public immutable pool;
     Token immutable token0;
@@ -46,7 +46,8 @@ contract UniswapHandler {
 
     function burn(uint256 which, uint256 amount) external {
         (int24 lower, int24 upper) = range(which);
-        pool.burn(lower, upper, uint128(upTo(amount, liquidityIn(lower, upper))));
+        // An empty position can be neither burnt nor poked.
+        pool.burn(lower, upper, uint128(upTo(amount, liquidityIn(lower, upper) - 1)));
     }
 
     function collect(uint256 which) external {
@@ -71,6 +72,8 @@ contract UniswapHandler {
 
     function swap(bool zeroForOne, int256 amount, uint256 wait) private {
         vm.warp(block.timestamp + wait % 1 hours);
+        (uint160 price,,,,,,) = pool.slot0();
+        if (price == LOWEST || price == HIGHEST) zeroForOne = price == HIGHEST;
         pool.swap(address(this), zeroForOne, amount, zeroForOne ? LOWEST : HIGHEST, "");
     }
 
