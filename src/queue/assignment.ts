@@ -10,7 +10,11 @@ import { briefly, type Link } from "./link.ts";
 
 /** A dead worker's batch runs again once its lock has expired and two checks have seen that. */
 const LOCKS = { lockDuration: 4000, lockRenewTime: 1000, stalledInterval: 1000, maxStalledCount: 100 };
-const JOBS_PER_THREAD = 2;
+
+/** One job runs while another waits, and each thread has a batch of both. Taking more would starve other workers. */
+function jobsToHold(threads: number, batchesPerJob: number): number {
+  return 2 * Math.ceil(threads / batchesPerJob);
+}
 
 export class Assignment {
   batches = 0;
@@ -28,7 +32,7 @@ export class Assignment {
     this.link = link;
     this.id = id;
     this.threads = threads;
-    const options = { ...link.options, ...LOCKS, concurrency: JOBS_PER_THREAD * threads, runRetryDelay: 500 };
+    const options = { ...link.options, ...LOCKS, concurrency: jobsToHold(threads, 1), runRetryDelay: 500 };
     this.worker = new Worker(id, (job) => this.process(job), options).on("error", link.noteError);
   }
 
@@ -42,6 +46,7 @@ export class Assignment {
   /** What this throws is a fault of the queue: the job fails, and the coordinator sends it again. */
   private async process({ id: jobId, data }: Job<string>): Promise<string> {
     const batches = this.link.seal.open<Batch[]>(purposeOf(this.id, `job ${jobId}`), data);
+    this.worker.concurrency = jobsToHold(this.threads, batches.length);
     const outcomes = await Promise.all(batches.map((batch) => this.run(batch)));
     return this.link.seal.close(purposeOf(this.id, `result ${jobId}`), outcomes);
   }

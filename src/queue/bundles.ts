@@ -1,24 +1,29 @@
-/** Groups batches into jobs. A job costs about as much as a small batch, so with few threads several share one. */
+/** Groups batches into jobs. A job costs about as much as a small batch, so as many as can be share one. */
 
 import type { Batch } from "../search/batch.ts";
+import type { Roster } from "./roster.ts";
 
-const LARGEST_BUNDLE = 4;
+/** About a second of work, which is what a killed worker loses. */
+const MOST_BATCHES_PER_THREAD = 8;
+
+type Threads = Pick<Roster, "threads" | "fewestThreads">;
 
 export class Bundler<Item extends { batch: Batch }> {
-  private readonly threads: () => number;
+  private readonly roster: Threads;
   private readonly send: (bundle: Item[]) => void;
   private readonly unsent: Item[] = [];
   private round = { version: -1, batches: 0 };
   private lastRoundSize = 0;
 
-  constructor(threads: () => number, send: (bundle: Item[]) => void) {
-    this.threads = threads;
+  constructor(roster: Threads, send: (bundle: Item[]) => void) {
+    this.roster = roster;
     this.send = send;
   }
 
-  /** Small enough that every round still has a job for each thread. */
-  get size(): number {
-    return Math.max(1, Math.min(LARGEST_BUNDLE, Math.floor(this.lastRoundSize / Math.max(1, this.threads()))));
+  /** A thread's share of a round, or as much of it as one job may hold. */
+  get batchesPerThread(): number {
+    const share = Math.max(this.lastRoundSize, this.round.batches) / Math.max(1, this.roster.threads);
+    return Math.min(MOST_BATCHES_PER_THREAD, share);
   }
 
   /** Items wait only for the others of this turn of the event loop. */
@@ -28,9 +33,14 @@ export class Bundler<Item extends { batch: Batch }> {
       this.round = { version: item.batch.version, batches: 0 };
     }
     this.round.batches++;
-    if (this.unsent.push(item) > 1) return;
-    setImmediate(() => {
-      while (this.unsent.length > 0) this.send(this.unsent.splice(0, this.size));
-    });
+    if (this.unsent.push(item) === 1) setImmediate(() => this.flush());
+  }
+
+  /** Any worker may take a job, so it is sized for the smallest. */
+  private flush(): void {
+    const size = Math.max(1, this.batchesPerThread * this.roster.fewestThreads);
+    for (let jobs = Math.ceil(this.unsent.length / size); jobs > 0; jobs--) {
+      this.send(this.unsent.splice(0, Math.ceil(this.unsent.length / jobs)));
+    }
   }
 }

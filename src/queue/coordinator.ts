@@ -68,10 +68,7 @@ class Coordinator implements BatchRunner {
   /** The hash in Redis, as it should be. */
   private readonly stored = new Map<Part, string>();
   private readonly pending = new Map<string, { data: string; orders: Order[] }>();
-  private readonly bundler = new Bundler<Order>(
-    () => this.roster.threads,
-    (orders) => this.send(orders),
-  );
+  private readonly bundler = new Bundler<Order>(this.roster, (orders) => this.send(orders));
   private queue?: Queue<string>;
   private events?: QueueEvents;
   private timer?: NodeJS.Timeout;
@@ -94,7 +91,7 @@ class Coordinator implements BatchRunner {
 
   get capacity(): number {
     // One job runs and one waits in the worker, with a batch to spare for the time on the way.
-    return Math.min((2 * this.bundler.size + 1) * this.roster.threads, MOST_EVENTS / 5);
+    return Math.min((2 * Math.ceil(this.bundler.batchesPerThread) + 2) * this.roster.threads, MOST_EVENTS / 5);
   }
 
   async start(waitSeconds: number, signal?: AbortSignal): Promise<void> {

@@ -12,6 +12,11 @@ export class Roster {
     return [...this.workers.values()].reduce((sum, worker) => sum + worker.threads, 0);
   }
 
+  /** Those of the smallest worker; 1 if there is none. */
+  get fewestThreads(): number {
+    return this.workers.size === 0 ? 1 : Math.min(...Array.from(this.workers.values(), ({ threads }) => threads));
+  }
+
   note({ id, threads }: Broadcasts["workers"]): void {
     if (threads === 0) this.workers.delete(id);
     else this.workers.set(id, { threads, missed: 0 });
