@@ -44,7 +44,7 @@ async function withQueue<T>(root: string, use: (run: QueueRun) => Promise<T>): P
 /** The round that the schedule settles on in a long campaign. A unit of work is about a microsecond. */
 function fullRound(): { batches: number; batchMilliseconds: number } {
   const schedule = new Schedule(0n);
-  const tally = { work: 1e15, workPerIteration: 100 } as Tally;
+  const tally = { work: 1e15, workPerIteration: 100, busyness: 0 } as Tally;
   const rounds = Array.from({ length: 100 }, (_, version) =>
     schedule.nextRound({ version, plan: {} } as CorpusUpdate, tally),
   );

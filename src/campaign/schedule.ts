@@ -6,10 +6,11 @@
 import type { Batch, CorpusUpdate } from "../search/batch.ts";
 import type { Tally } from "../search/corpus/tally.ts";
 
-/** In units of work, about a microsecond each. A round is a small share of the run, so finds spread soon. */
+/** In units of work, about a microsecond each. */
 const SMALLEST_ROUND = 3000;
 const LARGEST_ROUND = 6_400_000;
-const ROUND_SHARE = 1 / 40;
+/** While much is being found a round is a small share of the run, so that finds spread soon. Rounds cost time too. */
+const ROUND_SHARE = { busy: 1 / 40, quiet: 1 / 20 };
 const MOST_BATCHES = 64;
 
 export class Schedule {
@@ -23,7 +24,8 @@ export class Schedule {
 
   nextRound(update: CorpusUpdate, tally: Tally): Batch[] {
     if (update.complete) this.base = update.version;
-    const work = Math.min(LARGEST_ROUND, Math.max(SMALLEST_ROUND, tally.work * ROUND_SHARE));
+    const share = ROUND_SHARE.quiet + tally.busyness * (ROUND_SHARE.busy - ROUND_SHARE.quiet);
+    const work = Math.min(LARGEST_ROUND, Math.max(SMALLEST_ROUND, tally.work * share));
     const affordable = Math.floor(work / tally.workPerIteration);
     // Early estimates are rough, and on a slow target even a small share is several iterations.
     const total = Math.max(2, Math.min(this.iterations, Math.max(affordable, Math.min(8, this.iterations >> 4))));

@@ -52,6 +52,11 @@ export class Tally {
     return this.recentIterations === 0 ? Number.POSITIVE_INFINITY : this.recentWork / this.recentIterations;
   }
 
+  /** From 0 to 1: how many new edges the search has found lately. */
+  get busyness(): number {
+    return this.heat([...PLAIN, ...GUIDED], "edges");
+  }
+
   add(result: BatchResult): void {
     let gas = 0;
     for (let row = 0; row < this.actions.length; row += ActionColumn.Count) {
