@@ -51,6 +51,7 @@ function addFuzz(program: Command): void {
     .option("--time <seconds>", "stop after this long", seconds)
     .option("--fail-fast", "stop at the first finding")
     .option("--depth <n>", "the most calls in a sequence", countUpTo(MAX_DEPTH))
+    .option("--max-delay <seconds>", "the most time that passes before a call to a harness", countFromZero)
     .addOption(workersOption())
     .option("--queue <url>", "run on the workers of a Redis queue", filled)
     .option("--queue-wait <seconds>", "how long to wait for its first worker (default: 30)", seconds)

@@ -24,6 +24,7 @@ const setupSchema = v.strictObject({
   assertions: v.optional(v.array(v.string())),
   assertionGas: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
   depth: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_CALLS))),
+  maxDelay: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))),
   reentrancy: v.optional(v.boolean()),
   /** A fork's URL may hold a key, so only the block is kept. */
   forkBlock: v.optional(digits),

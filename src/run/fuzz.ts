@@ -66,6 +66,7 @@ function setupOf({ root, configs }: Project, path: string, options: FuzzOptions)
     assertions: options.assertion,
     assertionGas: options.assertionGas,
     depth: options.depth,
+    maxDelay: options.maxDelay,
     reentrancy: options.reentrancy,
     forkBlock: options.forkBlock?.toString(),
   };
@@ -210,6 +211,7 @@ async function fuzzProject(
         "assertion-gas": setup.assertionGas,
         reentrancy: setup.reentrancy,
         depth: setup.depth,
+        "max-delay": setup.maxDelay,
         "fork-block": forkBlock,
       }),
       ...run.replayFlags,

@@ -34,6 +34,8 @@ export interface FuzzOptions extends Access {
   /** Seconds. */
   time?: number;
   depth?: number;
+  /** Seconds. */
+  maxDelay?: number;
   failFast?: boolean;
   reentrancy?: boolean;
   workers?: number;
@@ -87,6 +89,7 @@ export function withConfig(flags: FuzzOptions, { root, configs }: Project): Fuzz
     time: budget.time,
     seed: flags.seed ?? config.seed,
     depth: flags.depth ?? config.depth,
+    maxDelay: flags.maxDelay ?? config["max-delay"],
     failFast: flags.failFast ?? config["fail-fast"],
     reentrancy: flags.reentrancy ?? config.reentrancy,
     workers: flags.workers ?? Math.min(config.workers ?? Infinity, availableParallelism()),

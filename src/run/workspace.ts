@@ -141,8 +141,9 @@ export class Workspace {
 
   async #planHarnesses(project: Project, setup: Setup, url: string | undefined): Promise<Planned> {
     const { planHarnesses } = await import("../targets/harness/planner.ts");
-    const { contracts, reentrancy } = setup;
-    const { harnesses, notes } = await planHarnesses(project, { ...this.#request(setup, url), contracts, reentrancy });
+    const { contracts, reentrancy, maxDelay } = setup;
+    const request = { ...this.#request(setup, url), contracts, reentrancy, maxDelay };
+    const { harnesses, notes } = await planHarnesses(project, request);
     const targets = harnesses.map((harness): PlannedTarget => {
       const peerCorpus: PlannedTarget["peerCorpus"] = async (subject) => {
         const { loadPeerCorpora } = await import("../targets/harness/peer-corpus.ts");

@@ -126,6 +126,25 @@ test("the command that repeats a finding names Foundry's profile", async () => {
   expect(JSON.parse(again.stdout).findings).toEqual(report.findings);
 });
 
+test.each([
+  ["Echidna's", "function echidna_locked() public view returns (bool) { return !open; }"],
+  ["Foundry's", "function setUp() public {} function invariant_locked() public view { require(!open); }"],
+])("--max-delay reaches what %s delays cannot, and the finding replays without the flag", async (_, property) => {
+  const root = tempProject({
+    "Vesting.sol": `contract Vesting {
+      uint256 immutable end = block.timestamp + 3650 days;
+      bool open;
+      function release() public { open = block.timestamp >= end; }
+      function targetContracts() public view returns (address[] memory all) { all = new address[](1); all[0] = address(this); }
+      ${property}
+    }`,
+  });
+  expect((await fuzz(root, ["--calls", "20000"])).status).toBe(0);
+  const { status, report } = await fuzz(root, ["--calls", "20000", "--max-delay", "31_536_000", "--pin"]);
+  expect([status, report.findings[0].repeat]).toEqual([1, expect.stringContaining("--max-delay 31536000")]);
+  expect((await cupel(["replay", root])).status).toBe(1);
+});
+
 test("git sees the cases, and none of Cupel's working files", async () => {
   const root = bank();
   await fuzz(root, [...BUDGET, "--pin"]);

@@ -10,10 +10,45 @@ test("shortening an entry leaves the worker knowing no feature that the corpus h
   corpus.merge(await worker.admit([Array(7).fill({ action: 0, words: new Uint32Array(8) })], () => false));
   const update = corpus.nextUpdate();
   const strategies = Float64Array.from({ length: STRATEGY_COUNT }, (_, index) => Number(index >= Strategy.Shorten));
-  worker.apply({ ...update, complete: true, features: new Uint32Array(), plan: { ...update.plan, strategies } });
+  worker.apply({
+    ...update,
+    complete: true,
+    allFeatures: true,
+    features: new Uint32Array(),
+    plan: { ...update.plan, strategies },
+  });
 
   const batch = { seed: 1n, firstIteration: 0, callLimit: 1000, version: update.version, base: update.version };
   expect((await worker.run({ ...batch, iterations: 1 })).shortened).toHaveLength(1);
   await worker.run({ ...batch, iterations: 0 });
   expect(toy.known).toEqual(new Set());
+});
+
+test("a scout finds known features again, and the workers then forget only those that it missed", async () => {
+  const toy = new Toy({ sequenceLength: 8, handlers: { step: [[], (t) => t.set("count", t.get("count") + 1n)] } });
+  const [worker, corpus] = [new BatchWorker(toy), new Corpus(toy, [])];
+  const neverAgain = 12345;
+  const start = await worker.admit([Array(8).fill({ action: 0, words: new Uint32Array(8) })], () => false);
+  corpus.merge({ ...start, features: [...start.features, neverAgain] });
+  const run = (scouts) => {
+    const update = corpus.nextUpdate();
+    worker.apply(update);
+    return worker.run({
+      seed: 1n,
+      firstIteration: 0,
+      iterations: 20,
+      callLimit: 1000,
+      version: update.version,
+      scouts,
+    });
+  };
+
+  expect((await run(false)).features).toEqual([]);
+  const scouted = await run(true);
+  expect(new Set(scouted.features)).toEqual(new Set(start.features));
+  expect((await run(false)).features).toEqual([]);
+  expect(toy.known).toContain(neverAgain);
+  corpus.merge(scouted);
+  await run(false);
+  expect(toy.known).toEqual(new Set(start.features));
 });

@@ -26,6 +26,7 @@ export const cupelSchema = table({
   corpus: text,
   pin: flag,
   depth: positive,
+  "max-delay": count,
   "assertion-gas": positive,
   "fail-fast": flag,
   markdown: text,

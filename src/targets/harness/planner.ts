@@ -16,7 +16,7 @@ import type { Dialect } from "./dialects.ts";
 import { type Candidate, confirmCandidates, findCandidates, namedCandidate, withoutLargeSuite } from "./discovery.ts";
 import { placeContracts, placedNames } from "./placements.ts";
 import type { HarnessPlan } from "./plan.ts";
-import { foundryRules } from "./rules.ts";
+import { foundryRules, withMaxDelay } from "./rules.ts";
 
 export interface HarnessRequest {
   /** `Name` or `path:Name` for all of a contract's plans, or one plan's name. Default: every harness in scope. */
@@ -29,6 +29,8 @@ export interface HarnessRequest {
   reentrancy?: boolean;
   /** The longest sequence. */
   depth?: number;
+  /** In seconds. */
+  maxDelay?: number;
   fork?: ForkFlags;
   progress?: (message: string) => void;
 }
@@ -106,7 +108,7 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
         rules: tests
           ? rules
           : {
-              ...rules,
+              ...withMaxDelay(rules, request.maxDelay),
               reentrancy: request.reentrancy ?? rules.reentrancy,
               sequenceLength: request.depth ?? rules.sequenceLength,
             },

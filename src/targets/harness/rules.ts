@@ -8,6 +8,7 @@ import { ASSERTION_PANIC, DIALECTS, OVERFLOW_PANIC, type Rules } from "./dialect
 /** Configs ask for unlimited gas, but an endless loop has to end. This much takes some seconds to burn. */
 const MAX_CALL_GAS = 2 ** 33;
 const MAX_DELAY = 2 ** 48;
+const SECONDS_PER_BLOCK = 12;
 
 const MEDUSA_PANICS = {
   failOnCompilerInsertedPanic: 0x00,
@@ -48,6 +49,12 @@ function bounded(rules: Rules): Rules {
     maxSeconds: Math.min(rules.maxSeconds, MAX_DELAY),
     maxBlocks: Math.min(rules.maxBlocks, MAX_DELAY),
   };
+}
+
+/** Replaces both limits on a call's delay. */
+export function withMaxDelay(rules: Rules, maxSeconds: number | undefined): Rules {
+  if (maxSeconds === undefined) return rules;
+  return bounded({ ...rules, maxSeconds, maxBlocks: Math.ceil(maxSeconds / SECONDS_PER_BLOCK) });
 }
 
 function someSenders(senders: Address[] | undefined, key: string): Address[] | undefined {
