@@ -106,8 +106,8 @@ function chooseTargets({ targets, errors }: Planned, names: readonly string[] | 
 }
 
 /** What changes the way that a target behaves, as opposed to which targets there are. */
-function conditionsOf({ config, profile, assertions, assertionGas, reentrancy, forkBlock }: Setup): string {
-  return JSON.stringify([config, profile, assertions, assertionGas, reentrancy, forkBlock]);
+function conditionsOf({ config, profile, assertions, assertionGas, maxDelay, reentrancy, forkBlock }: Setup): string {
+  return JSON.stringify([config, profile, assertions, assertionGas, maxDelay, reentrancy, forkBlock]);
 }
 
 /** Harnesses in two folders may share a name, and a run in one of them does not see the other. */

@@ -143,6 +143,7 @@ test.each([
   const { status, report } = await fuzz(root, ["--calls", "20000", "--max-delay", "31_536_000", "--pin"]);
   expect([status, report.findings[0].repeat]).toEqual([1, expect.stringContaining("--max-delay 31536000")]);
   expect((await cupel(["replay", root])).status).toBe(1);
+  expect((await fuzz(root, ["--calls", "100"])).report.regressions).toMatchObject([{ status: "failed" }]);
 });
 
 test("git sees the cases, and none of Cupel's working files", async () => {
