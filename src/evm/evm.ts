@@ -1,6 +1,7 @@
 /** One chain in one WebAssembly memory. Making one takes some milliseconds: reuse it with `state.restore`. */
 
 import { InputError } from "../support/errors.ts";
+import { returnAddressDepth } from "./compiler/lookahead.ts";
 import { Tiers } from "./compiler/tiers.ts";
 import { Coverage } from "./coverage.ts";
 import { Heap } from "./heap.ts";
@@ -251,6 +252,20 @@ export class Evm {
   /** From inside a host contract: changes `msg.sender` for the rest of the frame that called it. */
   replaceCaller(address: Address): void {
     this.#heap.setInt(this.#kernel.savedFrame(this.#depth - 1) + layout.FRAME_CALLER, this.state.accountCell(address));
+  }
+
+  /** From inside a host contract: where the internal function that made a static call to it returns to; 0 if unknown. */
+  get returnAddress(): number {
+    const heap = this.#heap;
+    const frame = this.#kernel.savedFrame(this.#depth - 1);
+    const isStaticCall = this.#depth > 0 && heap.int(FRAME + layout.FRAME_KIND) === layout.STATICCALL;
+    if (!isStaticCall || heap.int(frame + layout.FRAME_CODE) === 0) return 0;
+    const template = this.#tiers.templateOf(frame);
+    const depth = returnAddressDepth(template, heap.int(frame + layout.FRAME_PC));
+    if (depth === undefined) return 0;
+    const slot = heap.int(frame + layout.FRAME_STACK_TOP) - layout.WORD * (depth + 1);
+    if (slot < heap.int(frame + layout.FRAME_STACK_BASE)) return 0;
+    return template.destination(heap.word(slot)) ?? 0;
   }
 
   /** From inside a host contract: the prank of the frame that called it. */

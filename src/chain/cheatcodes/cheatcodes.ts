@@ -74,6 +74,8 @@ export class Cheatcodes {
   readonly lastCall: LastCall | undefined;
   /** The message of the last `vm.assert*` that failed. */
   lastFailure: string | undefined;
+  /** Where that assertion's wrapper, such as forge-std's `assertEq`, was called from; 0 if that is unknown. */
+  lastFailureCaller = 0;
   readonly #chain: Chain;
   readonly #added = new Map<number, Entry>();
   readonly #shortcuts = new Map(builtInShortcuts());
@@ -155,6 +157,7 @@ export class Cheatcodes {
   /** Fails an assertion in the way that the rules ask for. */
   fail(message: string): void {
     this.lastFailure = message;
+    this.lastFailureCaller = this.#chain.evm.returnAddress;
     if (this.rules.failedAssert === "flag") {
       this.failedFlag = true;
       return;

@@ -77,6 +77,18 @@ export class Stack {
     return words;
   }
 
+  /** Gives the stack pointer for a call's frame, which uses the memory above it. `whole` writes all slots back first. */
+  lend(whole: boolean): Node {
+    // Slots below the top on entry may hold items that were moved but not loaded yet.
+    const top = whole ? this.height : Math.max(0, this.height);
+    if (whole) this.flush();
+    for (const [slot, item] of this.#items) {
+      if (slot >= top) this.#stored.delete(slot);
+      else if (whole) this.#stored.set(slot, item);
+    }
+    return this.#code.add(this.#pointer, WORD * top);
+  }
+
   /** Writes back the top `depth` slots on the way out, and gives the stack pointer for what comes next. */
   flush(depth = Number.POSITIVE_INFINITY): Node {
     const changed: [slot: number, word: Word][] = [];

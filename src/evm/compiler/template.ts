@@ -2,10 +2,8 @@
 
 import * as layout from "../layout.ts";
 import type { Opcode, OpcodeTable } from "../opcodes.ts";
+import { depthBeforeEnd } from "./lookahead.ts";
 import { variantOffset } from "./machine.ts";
-
-/** How far to follow a path in the hope that it ends the frame. */
-const LOOKAHEAD = 200;
 
 export class Template {
   readonly extent: number;
@@ -76,35 +74,12 @@ export class Template {
     return this.#memory.getUint16(this.sites + pc * layout.SITE_BYTES + counter, true);
   }
 
-  /** How many stack slots the path from this pc looks at, if it surely ends the frame, as a failed check does. */
   depthBeforeEnd(pc: number): number {
     let depth = this.#depths.get(pc);
     if (depth === undefined) {
-      depth = this.#follow(pc);
+      depth = depthBeforeEnd(this, pc);
       this.#depths.set(pc, depth);
     }
     return depth;
-  }
-
-  #follow(start: number): number {
-    const stack: (number | undefined)[] = [];
-    let depth = 0;
-    let pc: number | undefined = start;
-    for (let steps = 0; steps < LOOKAHEAD && pc !== undefined; steps++) {
-      const opcode = this.opcodeAt(pc);
-      if (opcode === undefined) return depth;
-      for (; stack.length < opcode.pops; depth++) stack.unshift(undefined);
-      if (opcode.final) return depth;
-      const operands = stack.splice(stack.length - opcode.pops);
-      const top = operands.at(-1);
-      if (opcode.name === "JUMPI") break;
-      if (opcode.name === "DUP") stack.push(...operands, operands[0]);
-      else if (opcode.name === "SWAP") stack.push(top, ...operands.slice(1, -1), operands[0]);
-      else if (opcode.name === "PUSH" && opcode.size <= 3)
-        stack.push(this.destination(this.immediateAt(pc, opcode.size)));
-      else if (opcode.pushes > 0) stack.push(undefined);
-      pc = opcode.name === "JUMP" ? top : pc + opcode.length;
-    }
-    return Number.POSITIVE_INFINITY;
   }
 }

@@ -97,15 +97,14 @@ export class Tiers {
     return batch;
   }
 
+  templateOf(frame: number, variant: number = layout.VARIANT_PLAIN): Template {
+    const address = this.#read(frame + layout.FRAME_SITES) - layout.TEMPLATE_HEADER;
+    return new Template(this.#memory, address, this.#opcodes, variant);
+  }
+
   #gatherReachable(variant: number): Batch {
     const batch = new Batch(variant, 0);
-    const template = new Template(
-      this.#memory,
-      this.#read(layout.FRAME + layout.FRAME_SITES) - layout.TEMPLATE_HEADER,
-      this.#opcodes,
-      variant,
-    );
-    batch.add(template, [this.#read(layout.FRAME + layout.FRAME_PC)]);
+    batch.add(this.templateOf(layout.FRAME, variant), [this.#read(layout.FRAME + layout.FRAME_PC)]);
     return batch;
   }
 

@@ -9,6 +9,7 @@ import {
   FRAME,
   FRAME_GAS,
   FRAME_OUTPUT_SIZE,
+  FRAME_PC,
   FRAME_SITES,
   FRAME_STACK_TOP,
   FRAME_TRACE_BASE,
@@ -16,6 +17,7 @@ import {
   SITE_ENTRY,
   SITE_INDEX_SHIFT,
   SITE_VARIES,
+  STATICCALL,
   WORD,
 } from "../layout.ts";
 import type { Opcode } from "../opcodes.ts";
@@ -25,6 +27,7 @@ import { encodeFunction } from "./encode.ts";
 import { GetterWatch } from "./getter.ts";
 import { ENTRY, importIndex } from "./imports.ts";
 import { generateInstruction } from "./instructions.ts";
+import { returnAddressDepth } from "./lookahead.ts";
 import { Machine, variantOffset } from "./machine.ts";
 import { FREE_POINTER, isFreePointer } from "./memory.ts";
 import { i32, i64, type Node } from "./node.ts";
@@ -167,8 +170,10 @@ class TraceMachine extends Machine {
 
   override call(kind: number): Word {
     const code = this.code;
-    // Slots below the top on entry may hold items that were moved but not loaded yet, so the child starts above them.
-    const stackPointer = code.add(code.parameters[0], WORD * Math.max(0, this.stack.height));
+    // Where a host contract could find a return address, it must find the same as the interpreter would leave.
+    const isStatic = kind === STATICCALL;
+    const stackPointer = this.stack.lend(isStatic && returnAddressDepth(this.#template, this.#next) !== undefined);
+    if (isStatic) code.store(FRAME + FRAME_PC, i32(this.#next));
     this.publishLastEdge();
     code.store(FRAME + FRAME_STACK_TOP, code.add(stackPointer, STACK_BIAS));
     code.store(FRAME + FRAME_GAS, this.gas);

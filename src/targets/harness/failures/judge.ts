@@ -140,9 +140,10 @@ export class Judge {
     const { lane, chain } = this;
     const signalled = lane.sawFlaggedLog && this.eventsCount() && this.events(suspect);
     if (!lane.calledHost || !chain.cheats.failedFlag) return signalled;
-    const { lastFailure } = chain.cheats;
+    const { lastFailure, lastFailureCaller } = chain.cheats;
     const message = lastFailure === undefined ? this.signals.flagMessage() : Buffer.from(lastFailure);
-    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", 0, message, false);
+    const site = lastFailure === undefined ? 0 : lastFailureCaller;
+    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", site, message, false);
     // Left standing, the flag would fail every later call.
     chain.evm.state.setStorage(CHEATCODE_ADDRESS, FLAG_SLOT, 0n);
     return true;

@@ -1,10 +1,12 @@
 /**
  * Where a failure arose, as a number. The engine gives the last branch before it, which is enough unless that branch
  * is in a helper that the compiler shares: checked arithmetic, or under the IR pipeline `assert` and `require`.
+ * A library's wrapper around an assertion cheatcode is shared too, so there the wrapper's caller counts.
  */
 
 import { type Chain, fromHex } from "../../../chain/index.ts";
 import { type Artifact, type Instruction, sourceMapOf } from "../../../project/index.ts";
+import { mix } from "./labels.ts";
 
 /** An edge is the code's base plus twice the pc, modulo this. */
 const EDGES = 2 ** 22;
@@ -24,6 +26,8 @@ export class Sites {
   /** Of the last transaction. */
   read(): number {
     const { failureSite: edge, failureCaller } = this.chain.evm.lane;
+    const { lastFailure, lastFailureCaller } = this.chain.cheats;
+    if (lastFailure !== undefined && lastFailureCaller > 0) return mix(mix(1, lastFailureCaller), edge);
     let isShared = this.shared.get(edge);
     if (isShared === undefined) {
       isShared = this.isInHelper(edge);
