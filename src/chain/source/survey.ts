@@ -39,15 +39,20 @@ export interface Step extends Instruction {
   owner?: SourceFunction;
   /** The last ranges in its basic block up to here. */
   position: Position;
+  /** The function that holds `position.any`. */
+  within?: SourceFunction;
   /** Where a jump goes, if the instruction before it says so. */
   target?: number;
 }
 
 export interface Survey {
+  sources: Build["sources"];
   steps: Step[];
   at: Map<number, Step>;
   /** Blocks that several conditional jumps lead to. */
   sharedTargets: Set<number>;
+  /** Labels that are pushed in several places. */
+  joins: Set<number>;
 }
 
 const PUSH1 = 0x60;
@@ -97,13 +102,14 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
   );
   const isLiteral = memoize(({ path, start, end }: SourceRange) => LITERAL.test(build.sources[path].slice(start, end)));
   const wellMapped = new Set(instructions.map(({ range }) => range && !isLiteral(range) && ownerOf(range)));
-  const manyWaysIn = repeated(instructions.map((instruction) => pushedBy(code, instruction)));
+  const joins = repeated(instructions.map((instruction) => pushedBy(code, instruction)));
   const steps: Step[] = [];
   let lastOwner: SourceFunction | undefined;
   for (const block of toBlocks(instructions)) {
     const last = block[block.length - 1];
-    const isJoin = block[0].opcode === Opcode.Label && manyWaysIn.has(block[0].pc);
+    const isJoin = block[0].opcode === Opcode.Label && joins.has(block[0].pc);
     let position: Position = {};
+    let within: SourceFunction | undefined;
     for (const [index, instruction] of block.entries()) {
       const { pc, opcode, range, jump } = instruction;
       const owner = range && ownerOf(range);
@@ -114,17 +120,27 @@ function makeSurvey(build: Build, artifact: Artifact, part: CodePart): Survey {
       const target = endsBlock(opcode) ? pushedBy(code, block[index - 1]) : undefined;
       // A label carries the range of whichever statement came last.
       if (!range || !owner || opcode === Opcode.Label || isMerged || isStray) {
-        steps.push({ pc, opcode, jump, index: steps.length, range: undefined, owner: undefined, position, target });
+        steps.push({
+          pc,
+          opcode,
+          jump,
+          index: steps.length,
+          range: undefined,
+          owner: undefined,
+          position,
+          within,
+          target,
+        });
         continue;
       }
-      lastOwner = owner;
+      lastOwner = within = owner;
       if (range !== position.any) position = { any: range, own: own.has(range.path) ? range : position.own };
-      steps.push({ pc, opcode, jump, index: steps.length, range, owner, position, target });
+      steps.push({ pc, opcode, jump, index: steps.length, range, owner, position, within, target });
     }
     if (last.jump === "out" || last.opcode >= Opcode.Return || last.opcode === Opcode.Stop) lastOwner = undefined;
   }
   const sharedTargets = repeated(steps.map(({ opcode, target }) => (opcode === Opcode.JumpIf ? target : undefined)));
-  return { steps, at: new Map(steps.map((step) => [step.pc, step])), sharedTargets };
+  return { sources: build.sources, steps, at: new Map(steps.map((step) => [step.pc, step])), sharedTargets, joins };
 }
 
 const surveys = new WeakMap<Bytecode, Survey>();
