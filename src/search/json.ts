@@ -4,6 +4,7 @@
  */
 
 import { isUtf8 } from "node:buffer";
+import { toAddress } from "../support/bytes.ts";
 import { InputError } from "../support/errors.ts";
 import { childParam, rangeOf, type Value } from "./codec.ts";
 import type { Param } from "./target.ts";
@@ -13,7 +14,7 @@ export type Json = string | number | boolean | null | Json[] | { [key: string]: 
 export function valueToJson(param: Param, value: Value): Json {
   if (typeof value === "bigint") {
     if (param.kind === "bool") return value !== 0n;
-    return param.kind === "address" ? `0x${value.toString(16).padStart(40, "0")}` : value.toString();
+    return param.kind === "address" ? toAddress(value) : value.toString();
   }
   if (value instanceof Uint8Array) {
     const bytes = Buffer.from(value);

@@ -1,5 +1,6 @@
 /** The precompiled contracts of each fork. Identity (0x04) is not here: the kernel copies the bytes itself. */
 
+import { toAddress } from "../../support/bytes.ts";
 import { type Address, type Fork, type Reply, Status } from "../types.ts";
 import { blake2f } from "./blake2f.ts";
 import { blsAdd, blsMap, blsMultiply, blsPairing } from "./bls12-381.ts";
@@ -44,7 +45,7 @@ const cache = new ResultCache();
 export function precompilesFor(fork: Fork): Map<Address, (input: Uint8Array, gas: number) => Reply> {
   return new Map(
     Object.entries(tables[fork]).map(([number, precompile]) => [
-      `0x${Number(number).toString(16).padStart(40, "0")}`,
+      toAddress(BigInt(number)),
       (input: Uint8Array, gas: number): Reply => {
         const gasUsed = precompile.price(input);
         if (gasUsed > gas) return { status: Status.OutOfGas, output: nothing };

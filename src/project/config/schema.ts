@@ -1,7 +1,7 @@
 /** The kinds of value that config files hold. Parsers hand integers over as `bigint` or text, so none is rounded. */
 
 import * as v from "valibot";
-import type { Address } from "../../evm/types.ts";
+import { toAddress } from "../../support/bytes.ts";
 
 const MAX_WORD = 2n ** 256n - 1n;
 const FLAG_WORDS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
@@ -50,10 +50,7 @@ export const flag = v.pipe(
 export const text = v.string("text");
 
 /** Short forms such as `0x10000` are padded. */
-export const address = v.pipe(
-  integerUpTo(2n ** 160n - 1n, "an address"),
-  v.transform((value): Address => `0x${value.toString(16).padStart(40, "0")}`),
-);
+export const address = v.pipe(integerUpTo(2n ** 160n - 1n, "an address"), v.transform(toAddress));
 
 export function list<T extends v.GenericSchema>(item: T): v.ArraySchema<T, string> {
   return v.array(item, "a list");
