@@ -146,6 +146,11 @@ export function isEdge(feature: number): boolean {
   return feature >>> 23 === 0;
 }
 
+/** The edge itself, whether or not its call succeeded. */
+export function edgeOf(feature: number): number {
+  return feature & (2 ** 22 - 1);
+}
+
 export const Strategy = {
   Walk: 0,
   Extend: 1,

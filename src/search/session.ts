@@ -6,6 +6,7 @@ import type { Random } from "./random.ts";
 import type { Replica } from "./replica.ts";
 import { NO_CALLS, type Packed, pack, Step } from "./sequence.ts";
 import type { Sites } from "./sites.ts";
+import { stopsLoop } from "./stops.ts";
 import { type Comparisons, type StepResult, type Target, Verdict } from "./target.ts";
 import { noValues } from "./values/dictionary.ts";
 import type { Scalars } from "./values/scalars.ts";
@@ -31,6 +32,8 @@ export class Session {
   /** The steps since `origin` that left a trace are the first `length`. The last step run follows or is among them. */
   readonly path: Step[] = [];
   length = 0;
+  /** The iteration's last sequence that took a new edge in a loop, which then stopped early. */
+  stoppedLoop: Packed | undefined;
   origin: Entry | undefined;
   private readonly target: Target;
   private readonly sites: Sites;
@@ -126,7 +129,7 @@ export class Session {
     if (probe) this.observe(result.comparisons);
     if (result.failures.length > 0) this.keepFailures(result, false);
     if (result.scores !== undefined) this.keepScores(result.scores);
-    if (result.featureCount > 0) this.keepFeatures(result);
+    if (result.featureCount > 0) this.keepFeatures(result, probe);
     if (verdict === Verdict.Success) actions[row + ActionColumn.Successes]++;
     else if (!this.keepsFailedCalls && !this.passesTime(step)) this.length--;
     return result;
@@ -237,13 +240,15 @@ export class Session {
     }
   }
 
-  private keepFeatures(result: StepResult): void {
+  private keepFeatures(result: StepResult, probed: boolean): void {
     const features = result.features.subarray(0, result.featureCount).filter((one) => !this.expected?.has(one));
     if (features.length === 0) return;
     for (const feature of features) this.report.features.push(feature);
     const succeeded = result.verdict === Verdict.Success;
+    const hasLoop = probed && stopsLoop(result.comparisons, features);
     if (succeeded && (features.some(isEdge) || this.random.index(4) === 0)) this.harvest(true);
     this.keep(features, succeeded, this.origin?.id ?? -1);
+    if (hasLoop) this.stoppedLoop = this.packed();
   }
 }
 

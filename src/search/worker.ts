@@ -6,6 +6,7 @@ import { drawIndex } from "./replica.ts";
 import { Step } from "./sequence.ts";
 import { BATCH_OVER, ITERATION_OVER } from "./session.ts";
 import { approachGoal, maximize } from "./strategies/climb.ts";
+import { finishLoop } from "./strategies/loops.ts";
 import { flip, solveGoal } from "./strategies/solve.ts";
 import { shorten } from "./strategies/trim.ts";
 import { extend, splice, walk } from "./strategies/walk.ts";
@@ -112,25 +113,38 @@ export class BatchWorker {
     const { session } = explorer;
     const before = session.calls;
     const drawn = drawIndex(explorer.plan.strategies, explorer.random);
-    let going = true;
-    session.limitIteration(explorer.plan.longestIteration);
-    try {
+    session.stoppedLoop = undefined;
+    let going = this.attempt(() => {
       session.strategy = drawn;
       STRATEGIES[drawn](explorer);
       if (session.calls === before) {
         session.strategy = Strategy.Walk;
         walk(explorer);
       }
-    } catch (error) {
-      if (error !== BATCH_OVER && error !== ITERATION_OVER) throw error;
-      going = error === ITERATION_OVER;
-    }
+    });
     if (session.calls === before) return false;
-    session.check("end");
+    const { stoppedLoop } = session;
+    if (going && stoppedLoop) going = this.attempt(() => finishLoop(explorer, stoppedLoop));
     const tally = session.report.strategies[session.strategy];
     tally.iterations++;
     tally.calls += session.calls - before;
     session.report.iterations++;
+    return going;
+  }
+
+  /** Makes an iteration's share of calls, then the closing checks. Returns whether the batch may go on. */
+  private attempt(makeCalls: () => void): boolean {
+    const { session, plan } = this.explorer;
+    const before = session.calls;
+    let going = true;
+    session.limitIteration(plan.longestIteration);
+    try {
+      makeCalls();
+    } catch (error) {
+      if (error !== BATCH_OVER && error !== ITERATION_OVER) throw error;
+      going = error === ITERATION_OVER;
+    }
+    if (session.calls > before) session.check("end");
     return going;
   }
 

@@ -24,3 +24,11 @@ test.each([
   const { report } = await fuzz(project("deep"), ["--contract", contract, "--depth", "120", "--fail-fast"]);
   expect(lengths(report)).toEqual(expected);
 });
+
+test.each(["Remainders", "Rotation", "Fields", "Elements", "ByteByByte", "Digits", "SharedKey"])(
+  "solves %s within the default budget",
+  async (contract) => {
+    const { report } = await fuzz(project("patterns"), ["--contract", contract, "--fail-fast"]);
+    expect(lengths(report)).toEqual({ enter: contract === "SharedKey" ? 2 : 1 });
+  },
+);

@@ -4,6 +4,7 @@ import {
   type BatchResult,
   type Best,
   type CorpusUpdate,
+  edgeOf,
   isEdge,
   type Plan,
   type RawFinding,
@@ -28,7 +29,6 @@ const MOST_COVERING_BYTES = 48 * 2 ** 20;
 const SHORTEST_GENERATION = 4_000_000;
 /** Finding every edge again takes thousands of probed calls, however much work a call is. */
 const FEWEST_GENERATION_CALLS = 500_000;
-const EDGE_MASK = 2 ** 22 - 1;
 
 export class Corpus {
   readonly tally: Tally;
@@ -90,7 +90,7 @@ export class Corpus {
       this.features.add(feature);
       this.freshFeatures?.push(feature);
       if (!this.firstSeen.has(feature)) this.firstSeen.set(feature, this.tally.calls);
-      if (isEdge(feature)) this.edges.add(feature & EDGE_MASK);
+      if (isEdge(feature)) this.edges.add(edgeOf(feature));
     }
     this.tally.reward(Strategy.Climb, this.goals.merge(result));
     this.learn(result.learned);

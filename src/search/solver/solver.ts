@@ -8,6 +8,7 @@ import type { Bench } from "../bench.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
 import { readVariable, type Variable, writeVariable } from "../variables.ts";
+import { solveInSteps } from "./lattice.ts";
 import { type Constraint, magnitude, oppositeOf, type Reading, read } from "./reading.ts";
 import { substitutions } from "./substitute.ts";
 import type { Survey } from "./survey.ts";
@@ -21,6 +22,8 @@ export interface Trial {
 /** How many guards may be repaired within one another, and one after another. */
 const REPAIR_DEPTH = 3;
 const REPAIRS_IN_A_ROW = 5;
+/** How often a variable that brought the goal closer gets another turn, after the others. */
+const MOST_RETURNS = 12;
 const LAST_RESORTS: readonly [depth: number, loose: boolean][] = [
   [REPAIR_DEPTH, false],
   [2, true],
@@ -37,6 +40,8 @@ export class Solver {
   private loose = false;
   private guardCount = 0;
   private readonly blamesFirst: boolean;
+  /** Fields that are packed into one word come right one by one in bits, but not in size. */
+  private readonly countsBits: boolean;
   /** Some change has kept the call from getting to its constraint. */
   private blocked = false;
 
@@ -44,6 +49,7 @@ export class Solver {
     this.bench = bench;
     this.survey = survey;
     this.blamesFirst = bench.explorer.random.chance(0.6);
+    this.countsBits = (bench.explorer.random.rest & 3) === 0;
   }
 
   /** `steps` are those surveyed. Returns the sequence that meets the goal, which is then the last one run. */
@@ -69,8 +75,20 @@ export class Solver {
       const solved = this.satisfy({ steps, reading }, goal, [], depth);
       if (solved) return solved.steps;
       if (!this.blocked) break;
+      const stepped = depth === 0 && reading.equality ? this.keepingGuards(steps, goal) : undefined;
+      if (stepped) return stepped;
     }
     return undefined;
+  }
+
+  private keepingGuards(steps: readonly Step[], goal: Constraint): readonly Step[] | undefined {
+    const [variable] = this.survey.suspects(goal.site, false).filter(({ view }) => view !== "length");
+    return variable && solveInSteps(this.bench, steps, variable, goal, (log) => this.brokenGuard(log, true));
+  }
+
+  private distanceOf({ equality, error, a, b }: Reading): bigint {
+    if (!(equality && this.countsBits)) return magnitude(error);
+    return BigInt((a ^ b).toString(2).replaceAll("0", "").length);
   }
 
   private satisfy(trial: Trial, constraint: Constraint, held: readonly Variable[], depth: number): Trial | undefined {
@@ -82,7 +100,9 @@ export class Solver {
     const shared = this.loose && free.length === 0 && held.length === 1;
     const thorough = isGoal || (this.loose && held.length === 1);
     let start = trial;
-    for (const variable of shared ? suspects : free) {
+    const turns = shared ? suspects : free;
+    let returns = isGoal && turns.length > 1 ? MOST_RETURNS : 0;
+    for (const variable of turns) {
       const x = readVariable(target.actions, start.steps, variable);
       if (x === undefined) continue;
       const unknown = { min: variable.min, max: variable.max, start: { x, reading: start.reading }, random };
@@ -95,12 +115,14 @@ export class Solver {
         const outcome = this.reach(steps, constraint, holding, depth);
         if (outcome?.reading.met) return outcome;
         if (outcome && isGoal) this.movedGoal ||= outcome.reading.error !== start.reading.error;
-        if (outcome && magnitude(outcome.reading.error) < magnitude(nearest.reading.error)) nearest = outcome;
+        if (outcome && this.distanceOf(outcome.reading) < this.distanceOf(nearest.reading)) nearest = outcome;
         const settled = outcome && readVariable(target.actions, outcome.steps, variable);
         next = proposals.next(outcome && settled !== undefined ? { x: settled, reading: outcome.reading } : undefined);
       }
       // What one variable cannot do alone, the next may finish.
-      if (random.chance(0.7)) start = nearest;
+      if (nearest === start || !random.chance(0.7)) continue;
+      start = nearest;
+      if (returns-- > 0) turns.push(variable);
     }
     return undefined;
   }
@@ -118,7 +140,7 @@ export class Solver {
       const reading = read(log, constraint);
       if (reading) return { steps, reading };
       this.blocked = true;
-      const guard = depth > 0 && repairs < REPAIRS_IN_A_ROW ? this.brokenGuard(log) : undefined;
+      const guard = depth > 0 && repairs < REPAIRS_IN_A_ROW ? this.brokenGuard(log, this.blamesFirst) : undefined;
       if (guard === undefined) return undefined;
       const repaired = this.satisfy({ steps, reading: read(log, guard) as Reading }, guard, held, depth - 1);
       if (repaired === undefined) return undefined;
@@ -128,7 +150,7 @@ export class Solver {
   }
 
   /** Paths often part and join again harmlessly, so either the first or the last changed outcome may be to blame. */
-  private brokenGuard(log: Comparisons): Constraint | undefined {
+  private brokenGuard(log: Comparisons, blamesFirst: boolean): Constraint | undefined {
     let blamed = -1;
     const { entries: reference } = this.survey.reference;
     for (let index = 0; index < log.count; index++) {
@@ -137,7 +159,7 @@ export class Solver {
       if (log.entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
       if (!this.guards.has((site ^ 1) >>> 0) || this.guards.has(site)) continue;
       blamed = index;
-      if (this.blamesFirst) break;
+      if (blamesFirst) break;
     }
     return blamed < 0 ? undefined : oppositeOf(log, blamed);
   }

@@ -36,13 +36,16 @@ export class Survey {
       const x = readVariable(target.actions, steps, variable) as bigint;
       const near = x < variable.max ? x + 1n : x - 1n;
       const changes = new Set(variable.width === 1 ? [x ^ 0xffn] : [near, farFrom(x, variable, random)]);
-      const reaches = [...changes].map((changed) =>
-        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
-      );
+      const reachWith = (changed: bigint): number =>
+        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable);
+      const reaches = [...changes].map(reachWith);
+      // A byte that must be a digit or a letter most likely still is one without its lowest bit.
+      if (variable.width === 1 && reaches[0] < count - 1) reaches.unshift(reachWith(x ^ 1n));
       this.reaches.set(variable, reaches);
       this.shortestReach = Math.min(this.shortestReach, reaches[0]);
     }
-    this.joinBytes();
+    // Digits are better left apart.
+    if (random.chance(0.75)) this.joinBytes();
   }
 
   moves(site: number): boolean {
@@ -104,6 +107,8 @@ export class Survey {
     const note = (index: number, at: number): void => {
       const from = index * COMPARISON_STRIDE + 2;
       if (sameWord(old, from, entries, at + 2) && sameWord(old, from + LIMBS, entries, at + 2 + LIMBS)) return;
+      // Two sides that move as one, as in the ABI decoder's checks, are no nearer to differing.
+      if (holdsEqual(old, from - 2) && holdsEqual(entries, at)) return;
       const key = entries[at] >>> 1;
       this.moved.add(index);
       this.movers.set(key, (this.movers.get(key) ?? new Set<Variable>()).add(variable));
@@ -126,6 +131,10 @@ export class Survey {
     }
     return parted - 1;
   }
+}
+
+function holdsEqual(entries: Uint32Array, at: number): boolean {
+  return entries[at + 1] === ComparisonKind.Equal && (entries[at] & 1) === 1;
 }
 
 /** A length grows a little. A number changes in every bit, or in as many as it has. */

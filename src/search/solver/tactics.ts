@@ -20,7 +20,7 @@ export interface Unknown {
 }
 
 /** Yields values to try, and gets `undefined` if the comparison was not reached. A repair may have moved the value. */
-type Proposals<Result = void> = Generator<bigint, Result, Sample | undefined>;
+export type Proposals<Result = void> = Generator<bigint, Result, Sample | undefined>;
 
 /** The caller stops as soon as the comparison is met. `thorough` adds the tactics that need many samples. */
 export function* propose(unknown: Unknown, thorough: boolean): Proposals {
@@ -152,9 +152,9 @@ function* bisect(unknown: Unknown, samples: Sample[]): Proposals {
 }
 
 /** For `(k * x + c) % m`: distant samples miss the line by multiples of m, and so give m away. */
-function* modular(unknown: Unknown, near: Sample): Proposals {
+function* findModulus(unknown: Unknown, near: Sample): Proposals<bigint | undefined> {
   const { start } = unknown;
-  if (magnitude(near.x - start.x) !== 1n) return;
+  if (magnitude(near.x - start.x) !== 1n) return undefined;
   const slope = slopeTo(unknown, near);
   let modulus = 0n;
   for (let tries = 0, misses = 0; tries < 8 && misses < 4; tries++) {
@@ -162,9 +162,21 @@ function* modular(unknown: Unknown, near: Sample): Proposals {
     const miss = sample ? start.reading.error + slope * (sample.x - start.x) - sample.reading.error : 0n;
     if (miss !== 0n) misses++;
     modulus = euclid(modulus, magnitude(miss)).divisor;
-    if (modulus === 1n) return;
+    if (modulus === 1n) return undefined;
   }
-  yield* congruent(unknown, near, modulus === 0n ? 1n << 256n : modulus);
+  return modulus === 0n ? 1n << 256n : modulus;
+}
+
+function* modular(unknown: Unknown, near: Sample): Proposals {
+  const modulus = yield* findModulus(unknown, near);
+  if (modulus !== undefined) yield* congruent(unknown, near, modulus);
+}
+
+/** After how many steps the operands are as they were, if they wrap around. */
+export function* periodOf(unknown: Unknown): Proposals<bigint | undefined> {
+  const near = yield* sampleAt(unknown, unknown.start.x + (unknown.start.x < unknown.max ? 1n : -1n));
+  const modulus = near && (yield* findModulus(unknown, near));
+  return modulus && modulus / euclid(remainder(slopeTo(unknown, near), modulus), modulus).divisor;
 }
 
 function slopeTo({ start }: Unknown, near: Sample): bigint {
@@ -200,7 +212,7 @@ function euclid(a: bigint, b: bigint): { divisor: bigint; factor: bigint } {
   return { divisor, factor };
 }
 
-/** For any mix of shifts, masks and XOR with constants: finds how far flipped bits travel, then flips the wrong ones. */
+/** For shifts, rotations, masks and XOR with constants: finds how far flipped bits travel, then flips the wrong ones. */
 function* bitwise(unknown: Unknown): Proposals {
   const { start, min, max, random } = unknown;
   const bits = bitLength(max - min);
@@ -223,6 +235,13 @@ function* bitwise(unknown: Unknown): Proposals {
     if (!effects.every(([cause, effect]) => ((cause << shift) & mask) === effect)) continue;
     tries++;
     yield* sampleAt(unknown, flipped(wrong >> shift));
+  }
+  const width = BigInt(bits);
+  const rotated = (word: bigint, by: bigint): bigint => BigInt.asUintN(bits, (word << by) | (word >> (width - by)));
+  for (let by = 1n; by < width && mask !== 0n; by++) {
+    if (!effects.every(([cause, effect]) => (rotated(cause, by) & mask) === effect)) continue;
+    yield* sampleAt(unknown, flipped(rotated(BigInt.asUintN(bits, wrong), width - by)));
+    return;
   }
 }
 

@@ -3,6 +3,7 @@
 import { isEdge } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import type { Step } from "../sequence.ts";
+import { stopsLoop } from "../stops.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, type StepResult } from "../target.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
 import { LIMBS, readWord, sameWord } from "../words.ts";
@@ -16,6 +17,7 @@ const MOST_COPIES = 4;
 export function examine(explorer: Explorer, step: Step, position: number, result: StepResult, probes: number): number {
   const { session } = explorer;
   if (!result.features.subarray(0, result.featureCount).some(isEdge)) return probes;
+  const found = session.report.entries.at(-1);
   const goBack = (): void => {
     const steps = session.path.slice(0, position);
     session.start(session.origin);
@@ -23,6 +25,7 @@ export function examine(explorer: Explorer, step: Step, position: number, result
   };
   if (probes < 0) goBack();
   const { comparisons } = probes < 0 ? session.run(step, true) : result;
+  if (probes < 0 && found && stopsLoop(comparisons, found.features)) session.stoppedLoop = found.calls;
   for (const copy of withOperandsCopied(explorer, step.copy(), comparisons)) {
     if (session.room === 0) goBack();
     session.run(copy, true);

@@ -7,12 +7,13 @@ import { closest, oppositeOf, type Reading, read } from "../solver/reading.ts";
 import { Solver } from "../solver/solver.ts";
 import { Survey } from "../solver/survey.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, Verdict } from "../target.ts";
-import { readVariable, type Variable, variablesOf } from "../variables.ts";
+import { readVariable, variablesOf, writeVariable } from "../variables.ts";
+import { finishLoop } from "./loops.ts";
 import { trim } from "./trim.ts";
+import { earlierVariables, lastVariables } from "./unknowns.ts";
 import { takeSteps } from "./walk.ts";
 
-const MOST_VARIABLES = 40;
-const MOST_BYTES = 100;
+const LOOP_CHANCE = 0.1;
 const UNTRIED = { tries: 0, moved: false };
 
 export function solveGoal(explorer: Explorer): void {
@@ -58,7 +59,7 @@ function pursue(
   const distanceOf = (candidate: readonly Step[]): number => closest(bench.run(candidate).comparisons, site).distance;
   // Most goals fall at once or never, so a large budget is only for the odd later try.
   const budget = 150 << random.index(1 + random.index(Math.min(6, 1 + tries)));
-  const looksBack = start.length <= 3 || (tries > 0 && random.chance(moved ? 0.15 : 0.7));
+  const looksBack = start.length <= 3 || (tries > 0 && random.chance(moved ? 0.15 : 0.9));
   let steps = start;
   session.report.triedGoals.push(site);
   if (looksBack && steps.length > 3) {
@@ -72,7 +73,11 @@ function pursue(
     for (let left = 24, room = Math.min(3, target.sequenceLength - steps.length); left > 0 && room > 0; left--) {
       const action = explorer.drawAction();
       if (action < 0) break;
-      const candidate = steps.toSpliced(random.chance(0.7) ? -1 : steps.length, 0, explorer.newStep(action));
+      const candidate = steps.toSpliced(
+        random.chance(0.7) ? -1 : steps.length,
+        0,
+        relatedStep(explorer, action, steps),
+      );
       const changed = distanceOf(candidate);
       if (changed === 0) return candidate;
       if (changed === distance || changed === Number.POSITIVE_INFINITY) continue;
@@ -109,6 +114,20 @@ function pursue(
   }
 }
 
+/** A new call that often shares an argument with the last of the steps, as calls that touch the same key do. */
+function relatedStep(explorer: Explorer, action: number, steps: readonly Step[]): Step {
+  const { target, random } = explorer;
+  const pair = [steps[steps.length - 1], explorer.newStep(action)];
+  const [known, fresh] = pair.map((_, index) =>
+    variablesOf(target.actions, pair, index).filter(({ view, param }) => view !== "length" && !param.role),
+  );
+  if (known.length === 0 || random.chance(0.3)) return pair[1];
+  const source = random.pick(known);
+  const x = readVariable(target.actions, pair, source) as bigint;
+  const fitting = fresh.filter(({ param, min, max }) => param.kind === source.param.kind && min <= x && x <= max);
+  return fitting.length === 0 ? pair[1] : writeVariable(target.actions, pair, random.pick(fitting), x)[1];
+}
+
 /** One survey sorts all the goals on its way, which spares most of them a sitting of their own. */
 function shareSurvey({ corpus, session }: Explorer, survey: Survey): void {
   for (const site of survey.opposites()) {
@@ -124,7 +143,12 @@ function shareSurvey({ corpus, session }: Explorer, survey: Survey): void {
  */
 export function flip(explorer: Explorer): void {
   const { random, session } = explorer;
-  explorer.start(random.chance(0.9) ? explorer.drawEntry() : undefined);
+  const entry = random.chance(0.9) ? explorer.drawEntry() : undefined;
+  if (entry && random.chance(LOOP_CHANCE)) {
+    finishLoop(explorer, entry.calls);
+    return;
+  }
+  explorer.start(entry);
   const room = session.room;
   const bench = new Bench(explorer, 150);
   const lastDeadline = session.calls + 4000;
@@ -175,34 +199,4 @@ function chooseTurn(explorer: Explorer, survey: Survey, from: number, refused: b
   if (!first) return -1;
   const limits = moved.filter(possible);
   return random.pick(limits.length > 0 && random.chance(0.8) ? limits : moved);
-}
-
-/** Of very many, those that equal an operand and a sample of the rest. */
-function lastVariables({ target, random }: Explorer, steps: readonly Step[], reading?: Reading): Variable[] {
-  const variables = variablesOf(target.actions, steps, steps.length - 1);
-  const matches = (variable: Variable): boolean => {
-    const x = readVariable(target.actions, steps, variable);
-    return x === reading?.a || x === reading?.b;
-  };
-  const wide = random.shuffle(variables.filter(({ width }) => width !== 1));
-  const chosen = new Set([...wide.filter(matches).slice(0, MOST_VARIABLES / 2), ...wide]);
-  const bytes = variables.filter(({ width }) => width === 1);
-  const first = random.index(Math.max(0, bytes.length - MOST_BYTES) + 1);
-  return [...[...chosen].slice(0, MOST_VARIABLES), ...bytes.slice(first, first + MOST_BYTES)];
-}
-
-/** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */
-function earlierVariables(explorer: Explorer, steps: readonly Step[], { a, b }: Reading, any: boolean): Variable[] {
-  const { target, random } = explorer;
-  const matching: Variable[] = [];
-  const others: Variable[] = [];
-  for (let step = steps.length - 2; step >= Math.max(0, steps.length - (any ? 32 : 8)); step--) {
-    for (const variable of variablesOf(target.actions, steps, step)) {
-      const x = readVariable(target.actions, steps, variable) as bigint;
-      if ((x === a || x === b) && (x > 16n || x < 0n)) matching.push(variable);
-      else if (any && variable.width !== 1) others.push(variable);
-    }
-  }
-  const chosen = [...matching.slice(0, 4), ...random.shuffle(others).slice(0, 16)];
-  return chosen.sort((one, other) => other.step - one.step);
 }

@@ -1,0 +1,45 @@
+/** Chooses the numbers of a sequence that the solver may change. */
+
+import type { Explorer } from "../explorer.ts";
+import type { Step } from "../sequence.ts";
+import type { Reading } from "../solver/reading.ts";
+import { readVariable, type Variable, variablesOf } from "../variables.ts";
+
+const MOST_VARIABLES = 40;
+const MOST_BYTES = 100;
+const FURTHEST_BACK = 32;
+
+/** Of very many, those that equal an operand and a sample of the rest. */
+export function lastVariables({ target, random }: Explorer, steps: readonly Step[], reading?: Reading): Variable[] {
+  const variables = variablesOf(target.actions, steps, steps.length - 1);
+  const matches = (variable: Variable): boolean => {
+    const x = readVariable(target.actions, steps, variable);
+    return x === reading?.a || x === reading?.b;
+  };
+  const wide = random.shuffle(variables.filter(({ width }) => width !== 1));
+  const chosen = new Set([...wide.filter(matches).slice(0, MOST_VARIABLES / 2), ...wide]);
+  const bytes = variables.filter(({ width }) => width === 1);
+  const first = random.index(Math.max(0, bytes.length - MOST_BYTES) + 1);
+  return [...[...chosen].slice(0, MOST_VARIABLES), ...bytes.slice(first, first + MOST_BYTES)];
+}
+
+/** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */
+export function earlierVariables(
+  explorer: Explorer,
+  steps: readonly Step[],
+  { a, b }: Reading,
+  any: boolean,
+): Variable[] {
+  const { target, random } = explorer;
+  const matching: Variable[] = [];
+  const others: Variable[] = [];
+  for (let step = steps.length - 2; step >= Math.max(0, steps.length - FURTHEST_BACK); step--) {
+    for (const variable of variablesOf(target.actions, steps, step)) {
+      const x = readVariable(target.actions, steps, variable) as bigint;
+      if ((x === a || x === b) && (x > 16n || x < 0n)) matching.push(variable);
+      else if (any && variable.width !== 1) others.push(variable);
+    }
+  }
+  const chosen = [...matching.slice(0, 4), ...random.shuffle(others).slice(0, 16)];
+  return chosen.sort((one, other) => other.step - one.step);
+}
