@@ -4,12 +4,9 @@ import { cupel, edit, fuzz, tempProject } from "../support/index.ts";
 
 const root = tempProject("examples/assertions");
 
-/** The default budget, ended by the first finding. */
-const UNTIL_FOUND = ["--fail-fast"];
-
-function run(contract: string, assertions: string[], budget = ["--calls", "15000"]) {
+function run(contract: string, assertions: string[]) {
   const attached = assertions.flatMap((name) => ["--assertion", `${name}Assertion`]);
-  return fuzz(root, ["--contract", contract, ...attached, ...budget]);
+  return fuzz(root, ["--contract", contract, ...attached, "--calls", "15000"]);
 }
 
 /** The functions that are called, whether or not they share a transaction. */
@@ -38,11 +35,15 @@ test.each([
   ["FaultyTreasury", { Ownership: "assertOwnerConsented" }, ["renounce", "initialize"]],
   ["FaultyPool", { Price: "assertPriceIsSteady" }, ["flashLoan"]],
 ])("%s is caught by %j with the shortest sequence", async (contract, functions, shortest) => {
-  const { status, report } = await run(contract, Object.keys(functions), UNTIL_FOUND);
+  const { status, report } = await run(contract, Object.keys(functions));
   expect(status).toBe(1);
   for (const name of Object.values(functions)) {
-    const finding = report.findings.find((one) => one.name === name && one.message.startsWith("violated: "));
-    expect(shape(finding?.sequence ?? []).sort(), name).toEqual(shortest.toSorted());
+    // One bug may break an assertion in several places, each with a shortest sequence of its own.
+    const findings = report.findings.filter((one) => one.name === name && one.message.startsWith("violated: "));
+    expect(
+      findings.map(({ sequence }) => shape(sequence).sort()),
+      name,
+    ).toContainEqual(shortest.toSorted());
   }
 });
 
@@ -68,7 +69,7 @@ describe("the spec", () => {
   });
 
   test("bundles its handlers, and the bundle replays", async () => {
-    const { copy, report } = await runOn("FaultyAllowanceToken", UNTIL_FOUND);
+    const { copy, report } = await runOn("FaultyAllowanceToken", ["--fail-fast"]);
     expect(report.findings[0]).toMatchObject({
       name: "assertAllowanceIsSpent",
       place: { path: "assertions/AllowanceAssertion.sol" },

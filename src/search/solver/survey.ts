@@ -36,16 +36,13 @@ export class Survey {
       const x = readVariable(target.actions, steps, variable) as bigint;
       const near = x < variable.max ? x + 1n : x - 1n;
       const changes = new Set(variable.width === 1 ? [x ^ 0xffn] : [near, farFrom(x, variable, random)]);
-      const reachWith = (changed: bigint): number =>
-        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable);
-      const reaches = [...changes].map(reachWith);
-      // A byte that must be a digit or a letter most likely still is one without its lowest bit.
-      if (variable.width === 1 && reaches[0] < count - 1) reaches.unshift(reachWith(x ^ 1n));
+      const reaches = [...changes].map((changed) =>
+        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
+      );
       this.reaches.set(variable, reaches);
       this.shortestReach = Math.min(this.shortestReach, reaches[0]);
     }
-    // Digits are better left apart.
-    if (random.chance(0.75)) this.joinBytes();
+    this.joinBytes();
   }
 
   moves(site: number): boolean {
