@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { hasRedis, RedisServer } from "../../bench/support/redis.ts";
@@ -64,7 +65,7 @@ describe.runIf(hasRedis)("on a queue", () => {
     const { stdout, stderr, status } = await campaign.exited;
     expect(stdout, stderr).toBe(localReport);
     expect(status).toBe(1);
-    await expect.poll(() => redis.keys("*"), { timeout: 3000 }).toEqual([]);
+    await expect.poll(() => redis.keys("*"), patiently).toEqual([]);
     return stderr;
   }
 
@@ -105,14 +106,22 @@ describe.runIf(hasRedis)("on a queue", () => {
     const doomed = await startWorker();
     const campaign = startCampaign();
     await midCampaign();
+    // It is stopped first, since it may be between two jobs at any one moment.
+    let orphans: string[] = [];
+    const holdsJobs = async () => {
+      doomed.child.kill("SIGCONT");
+      await sleep(5);
+      doomed.child.kill("SIGSTOP");
+      await sleep(50);
+      const [active] = await redis.keys("cupel:*:active");
+      orphans = active ? (await redis.lrange(active, 0, -1)).map((id) => active.replace(/active$/, id)) : [];
+      return orphans.length > 0;
+    };
+    await expect.poll(holdsJobs, patiently).toBe(true);
     doomed.child.kill("SIGKILL");
     await doomed.exited;
-    const [active] = await redis.keys("cupel:*:active");
-    const orphans = await redis.lrange(active, 0, -1);
-    expect(orphans.length).toBeGreaterThan(0);
     await startWorker();
-    const jobKeys = orphans.map((id) => active.replace(/active$/, id));
-    await expect.poll(() => redis.exists(jobKeys), patiently).toBe(0);
+    await expect.poll(() => redis.exists(orphans), patiently).toBe(0);
     await expectLocalReport(campaign);
   });
 
