@@ -96,3 +96,11 @@ test("drops a second actor whose part the first can play", async () => {
   const calls = [["join", 0n], ["reward"], ["join", 1n], ["move", 1n, 0n]];
   expect(await shrunk({ handlers }, calls)).toBe(`join(0) reward() move(0,0x${"1".padStart(40, "0")})`);
 });
+
+test("stops lowering numbers that only ever give way to each other by a little", async () => {
+  let runs = 0;
+  const near = (t, a, b) => ++runs && a > 1000n && a < b && b < a + 9n && t.fail("bug");
+  const handlers = { near: [[uint("a"), uint("b")], near] };
+  expect(await shrunk({ handlers }, [["near", 3n ** 100n, 3n ** 100n + 5n]])).toMatch(/^near\(\d+,\s?\d+\)$/);
+  expect(runs).toBeLessThan(10_000);
+});

@@ -30,6 +30,8 @@ const MOST_WORK = 3_000_000;
 const MOST_WORK_DROPPING = 10 * MOST_WORK;
 /** Even a very slow target gets this many candidates. */
 const FEWEST_CANDIDATES = 150;
+/** Numbers that hold each other up, as in `a < b && b < a + 9`, can each go a little lower in every round for ever. */
+const MOST_ROUNDS_WITHOUT_A_DROP = 8;
 
 const PASSES: readonly Pass[] = [
   dropRuns,
@@ -89,6 +91,7 @@ export async function shrink<Evidence>(
     candidates >= options.mostCandidates ||
     (candidates >= FEWEST_CANDIDATES && work > (pass === dropRuns ? MOST_WORK_DROPPING : MOST_WORK)) ||
     options.stopped();
+  let roundsWithoutDrop = 0;
   for (let improved = original.length > 0 && attempt(original); improved; ) {
     const before = progress.steps;
     for (const pass of PASSES) {
@@ -101,7 +104,8 @@ export async function shrink<Evidence>(
         pause = performance.now() + MILLISECONDS_BETWEEN_YIELDS;
       }
     }
-    improved = progress.steps !== before;
+    roundsWithoutDrop = progress.steps.length < before.length ? 0 : roundsWithoutDrop + 1;
+    improved = progress.steps !== before && roundsWithoutDrop < MOST_ROUNDS_WITHOUT_A_DROP;
   }
   return { steps: progress.steps, evidence };
 }
