@@ -53,6 +53,15 @@ export class Lane {
     longs[8] = longs[9] = longs[10] = longs[11] = 0n;
   }
 
+  /** The word at a byte offset. */
+  wordAt(at: number): bigint {
+    return this.#heap.word(at);
+  }
+
+  setWordAt(at: number, value: bigint): void {
+    this.#heap.setWord(at, value);
+  }
+
   /** Writes calldata given front to back. */
   setInput(data: Uint8Array): void {
     if (data.length > layout.LANE_INPUT_LIMIT) {

@@ -75,6 +75,11 @@ export interface Comparisons {
   readonly count: number;
 }
 
+/** Whether the equality whose entry starts at `at` held; undefined if that entry is no equality. */
+export function equalityAt(entries: Uint32Array, at: number): boolean | undefined {
+  return entries[at + 1] === ComparisonKind.Equal ? (entries[at] & 1) === 1 : undefined;
+}
+
 /** What `run` observed. The object and its arrays are reused by the next call. */
 export interface StepResult {
   verdict: Verdict;

@@ -63,7 +63,6 @@ export function depthBeforeEnd(template: Template, start: number): number {
  */
 export function returnAddressDepth(template: Template, afterCall: number): number | undefined {
   const walk = new Walk(template, [{ truth: true }]);
-  const ends = (pc: number): boolean => template.depthBeforeEnd(pc) < Number.POSITIVE_INFINITY;
   for (let steps = 0, pc = afterCall; steps < MOST_STEPS; steps++) {
     const opcode = template.opcodeAt(pc);
     if (opcode === undefined || opcode.final) return undefined;
@@ -71,7 +70,8 @@ export function returnAddressDepth(template: Template, afterCall: number): numbe
     pc += opcode.length;
     if (opcode.name !== "JUMP" && opcode.name !== "JUMPI") continue;
     if (target.pc === undefined) return target.depth;
-    const onlyWayOn = ends(pc) === ends(target.pc) ? undefined : ends(pc);
+    const endsHere = template.surelyEnds(pc);
+    const onlyWayOn = endsHere === template.surelyEnds(target.pc) ? undefined : endsHere;
     const jumps = opcode.name === "JUMP" || (condition.truth ?? onlyWayOn);
     if (jumps === undefined) return undefined;
     if (jumps) pc = target.pc;

@@ -74,6 +74,10 @@ export class Template {
     return this.#memory.getUint16(this.sites + pc * layout.SITE_BYTES + counter, true);
   }
 
+  surelyEnds(pc: number): boolean {
+    return this.depthBeforeEnd(pc) < Number.POSITIVE_INFINITY;
+  }
+
   depthBeforeEnd(pc: number): number {
     let depth = this.#depths.get(pc);
     if (depth === undefined) {

@@ -150,7 +150,7 @@ class TraceMachine extends Machine {
 
   #likelyTaken(): boolean {
     const template = this.#template;
-    if (this.#isUnprofiled()) return template.depthBeforeEnd(this.#pc + 1) < Number.POSITIVE_INFINITY;
+    if (this.#isUnprofiled()) return template.surelyEnds(this.#pc + 1);
     return template.branchCount(this.#pc, true) > template.branchCount(this.#pc, false);
   }
 

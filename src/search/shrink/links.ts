@@ -7,7 +7,7 @@ import { fromInteger, toInteger } from "../../support/bytes.ts";
 import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import { oppositeOf, read } from "../solver/reading.ts";
-import { COMPARISON_STRIDE, ComparisonKind, type StepResult, type Target } from "../target.ts";
+import { COMPARISON_STRIDE, equalityAt, type StepResult, type Target } from "../target.ts";
 import { type Place, placesOf, withValue } from "../variables.ts";
 import { readWord } from "../words.ts";
 import type { Progress, Proposals } from "./pass.ts";
@@ -71,8 +71,7 @@ function equalityWith(value: bigint, { comparisons }: StepResult, step: number):
   const { entries } = comparisons;
   for (let index = comparisons.count - 1; index >= 0; index--) {
     const at = index * COMPARISON_STRIDE;
-    const holds = entries[at + 1] === ComparisonKind.Equal && (entries[at] & 1) === 1;
-    if (!holds || readWord(entries, at + 2) !== value) continue;
+    if (!equalityAt(entries, at) || readWord(entries, at + 2) !== value) continue;
     const constraint = oppositeOf(comparisons, index);
     const find = (result: StepResult): bigint | undefined => {
       const reading = read(result.comparisons, constraint);

@@ -3,7 +3,7 @@
 import type { Bench } from "../bench.ts";
 import type { Random } from "../random.ts";
 import type { Step } from "../sequence.ts";
-import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
+import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, equalityAt } from "../target.ts";
 import { readVariable, type Variable, writeVariable } from "../variables.ts";
 import { LIMBS, sameWord } from "../words.ts";
 
@@ -105,7 +105,7 @@ export class Survey {
       const from = index * COMPARISON_STRIDE + 2;
       if (sameWord(old, from, entries, at + 2) && sameWord(old, from + LIMBS, entries, at + 2 + LIMBS)) return;
       // Two sides that move as one, as in the ABI decoder's checks, are no nearer to differing.
-      if (holdsEqual(old, from - 2) && holdsEqual(entries, at)) return;
+      if (equalityAt(old, from - 2) && equalityAt(entries, at)) return;
       const key = entries[at] >>> 1;
       this.moved.add(index);
       this.movers.set(key, (this.movers.get(key) ?? new Set<Variable>()).add(variable));
@@ -128,10 +128,6 @@ export class Survey {
     }
     return parted - 1;
   }
-}
-
-function holdsEqual(entries: Uint32Array, at: number): boolean {
-  return entries[at + 1] === ComparisonKind.Equal && (entries[at] & 1) === 1;
 }
 
 /** A length grows a little. A number changes in every bit, or in as many as it has. */

@@ -4,7 +4,7 @@ import { isEdge } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import type { Step } from "../sequence.ts";
 import { stopsLoop } from "../stops.ts";
-import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, type StepResult } from "../target.ts";
+import { COMPARISON_STRIDE, type Comparisons, equalityAt, type StepResult } from "../target.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
 import { LIMBS, readWord, sameWord } from "../words.ts";
 
@@ -42,7 +42,7 @@ function withOperandsCopied({ target, corpus }: Explorer, step: Step, { entries,
   };
   for (let at = (count - 1) * COMPARISON_STRIDE; at >= 0 && copies.length < MOST_COPIES; at -= COMPARISON_STRIDE) {
     const site = entries[at];
-    if (entries[at + 1] !== ComparisonKind.Equal || (site & 1) === 1 || corpus.sites.has(site + 1)) continue;
+    if (equalityAt(entries, at) !== false || corpus.sites.has(site + 1)) continue;
     if (!isArgument(at + 2) && !isArgument(at + 2 + LIMBS)) continue;
     const [a, b] = [readWord(entries, at + 2), readWord(entries, at + 2 + LIMBS)];
     for (const variable of variablesOf(target.actions, [step], 0).reverse()) {

@@ -10,7 +10,7 @@ import { oppositeOf, type Reading, read } from "../solver/reading.ts";
 import { Solver } from "../solver/solver.ts";
 import { Survey } from "../solver/survey.ts";
 import { stopsIn } from "../stops.ts";
-import { COMPARISON_STRIDE, ComparisonKind } from "../target.ts";
+import { COMPARISON_STRIDE, equalityAt } from "../target.ts";
 import type { Variable } from "../variables.ts";
 import { trim } from "./trim.ts";
 import { earlierVariables, lastVariables } from "./unknowns.ts";
@@ -58,10 +58,9 @@ function elementsOf(variable: Variable): Variable[] {
 /** Elements that have matched so far may have been stored by earlier calls, which are hard to find in a long sequence. */
 function withoutIdleCalls(bench: Bench, steps: readonly Step[]): readonly Step[] {
   const { entries } = bench.run(steps).comparisons;
-  const mismatch = stopsIn(bench.log).find(({ position }) => {
-    const at = position * COMPARISON_STRIDE;
-    return entries[at + 1] === ComparisonKind.Equal && (entries[at] & 1) === 0;
-  });
+  const mismatch = stopsIn(bench.log).find(
+    ({ position }) => equalityAt(entries, position * COMPARISON_STRIDE) === false,
+  );
   if (mismatch === undefined) return steps;
   const constraint = oppositeOf(bench.log, mismatch.position);
   bench.allow(TRIMMING_CALLS * steps.length);

@@ -6,7 +6,7 @@ import { type Step, unpack } from "../sequence.ts";
 import { closest, oppositeOf, type Reading, read } from "../solver/reading.ts";
 import { Solver } from "../solver/solver.ts";
 import { Survey } from "../solver/survey.ts";
-import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, Verdict } from "../target.ts";
+import { COMPARISON_STRIDE, type Comparisons, equalityAt, Verdict } from "../target.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
 import { finishLoop } from "./loops.ts";
 import { trim } from "./trim.ts";
@@ -188,9 +188,7 @@ function chooseTurn(explorer: Explorer, survey: Survey, from: number, refused: b
   if (moved.length === 0) return -1;
   if (refused && random.chance(0.8)) return moved[moved.length - 1];
   const siteAt = (index: number): number => entries[index * COMPARISON_STRIDE];
-  const unequal = moved.filter(
-    (index) => entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Equal && (siteAt(index) & 1) === 0,
-  );
+  const unequal = moved.filter((index) => equalityAt(entries, index * COMPARISON_STRIDE) === false);
   // An outcome that the solver has never reached is most likely an overflow check, and is a goal anyway.
   const possible = (index: number): boolean => corpus.sites.has((siteAt(index) ^ 1) >>> 0);
   if (unequal.length > 0 && random.chance(first ? 0.7 : 0.95)) {
