@@ -62,22 +62,27 @@ export function docOf({ documentation }: AstNode): string {
   return (typeof documentation === "string" ? documentation : documentation?.text) ?? "";
 }
 
+/** Every node of the trees, in no particular order. */
+export function* nodesUnder(trees: readonly AstNode[]): Generator<AstNode> {
+  const pending: object[] = [...trees];
+  for (let item = pending.pop(); item; item = pending.pop()) {
+    if ("nodeType" in item) yield item as AstNode;
+    for (const child of Object.values(item)) if (typeof child === "object" && child !== null) pending.push(child);
+  }
+}
+
 /** Numbers come from the types of constant expressions, so `10 ** 18` and `1 days` count with their values. */
 export function literalsOf(trees: readonly AstNode[]): { numbers: string[]; strings: string[] } {
   const numbers = new Set<string>();
   const strings = new Set<string>();
-  const pending: unknown[] = [...trees];
-  while (pending.length > 0) {
-    const node = pending.pop() as AstNode;
-    if (node.nodeType === "PragmaDirective") continue;
+  for (const node of nodesUnder(trees)) {
     const rational = /^t_rational_(minus_)?(\d{1,78})_by_1$/.exec(node.typeDescriptions?.typeIdentifier ?? "");
     if (rational) numbers.add(`${rational[1] ? "-" : ""}${rational[2]}`);
-    else if (node.nodeType?.endsWith("Literal") && typeof node.value === "string") {
+    else if (node.nodeType.endsWith("Literal") && typeof node.value === "string") {
       if (node.kind !== "number") {
         if (node.kind !== "bool") strings.add(node.value);
       } else if (/^(0x[0-9a-f]+|\d+)$/i.test(node.value)) numbers.add(BigInt(node.value).toString());
     }
-    for (const child of Object.values(node)) if (typeof child === "object" && child !== null) pending.push(child);
   }
   return { numbers: [...numbers].sort(), strings: [...strings].sort() };
 }

@@ -62,6 +62,78 @@ export interface Unit {
   compiler: string;
   /** Paths by the file index that source maps use. */
   sourcePaths: string[];
+  /** How the code was generated, which differs from the project's settings where the stack was too deep. */
+  optimized: boolean;
+  viaIR: boolean;
+  /** By path. */
+  index: Record<string, SourceIndex>;
+}
+
+/** Indexes into the string `Build.sources[path]`, as in a `SourceRange`. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface FunctionEntry extends Span {
+  /** A constructor, fallback or receive function is named after its kind. */
+  name: string;
+  /** A free function has none. */
+  contract?: string;
+  kind: "function" | "modifier" | "constructor" | "fallback" | "receive";
+  line: number;
+  /** The place of its opening brace. */
+  bodyStart: number;
+  visibility: string;
+  /** Eight hex digits, which solc gives from 0.6 on. */
+  selector?: string;
+  /** The modifiers and base constructors that its header names. */
+  modifiers: string[];
+}
+
+/** The span is that of the whole statement or expression. */
+export interface BranchEntry extends Span {
+  kind:
+    | "if"
+    | "while"
+    | "do"
+    | "for"
+    | "?"
+    | "&&"
+    | "||"
+    | "try"
+    | "require"
+    | "assert"
+    | `assembly ${"if" | "for" | "switch"}`;
+  /** What decides it. For `&&` and `||` that is the left operand, and for `try` the call. */
+  condition: Span;
+}
+
+export interface ComparisonEntry extends Span {
+  /** As written: `<=` and the like, or in assembly `lt`, `iszero` and the like. */
+  operator: string;
+  operands: Span[];
+}
+
+/** What a build keeps of a file's syntax tree. Lists are sorted by start, and the outer of two spans comes first. */
+export interface SourceIndex {
+  contracts: (Span & { name: string; kind: Artifact["kind"]; line: number })[];
+  /** Types that are declared in the file, outside a contract or in the one that is named. */
+  types: { name: string; kind: "struct" | "enum" | "value type"; contract?: string }[];
+  /** Functions and modifiers that have a body. */
+  functions: FunctionEntry[];
+  branches: BranchEntry[];
+  comparisons: ComparisonEntry[];
+  /** Uses of a variable, field or element of type `bool`. */
+  flags: Span[];
+  /** Calls by a bare name, such as `require(...)` or `assertEq(...)`. */
+  calls: (Span & { name: string })[];
+  /** `revert` in all its forms, `throw`, and assembly's `invalid`. */
+  reverts: Span[];
+  /** Assembly blocks. Before 0.6, solc tells nothing of what is inside them. */
+  assembly: Span[];
+  /** Every name that follows a dot, such as `prank` in `vm.prank`. */
+  members: string[];
 }
 
 export interface Build {

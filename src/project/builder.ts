@@ -1,12 +1,11 @@
 /** Decides what to compile and with which compiler, and puts the results together. */
 
-import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { onFirstUse } from "../support/lazy.ts";
 import { splitReference } from "./artifacts.ts";
 import type { Artifact, Build } from "./build.ts";
 import { cached, digest } from "./cache.ts";
-import type { Compiled, Job } from "./compile.ts";
-import { isFile } from "./files.ts";
+import type { Compiled, Job, SyntaxTrees } from "./compile.ts";
 import { type Declared, declaredIn, idOf, matching, onlyMatch, outline } from "./outlines.ts";
 import type { BuildRequest, Outline, Project } from "./project.ts";
 import { formatRemapping } from "./remappings.ts";
@@ -16,51 +15,57 @@ import { chooseProfile } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same compiler output. */
-const FORMAT = 3;
-
-interface Workspace {
-  layout: Layout;
-  compilers: Compilers;
-  sources: Sources;
-}
-
-/** What `listContracts` read, for the one build that follows it. */
-const listed = new WeakMap<Project, Workspace>();
-
-async function openWorkspace(project: Project): Promise<Workspace> {
-  const { layout, compilers } = await settingsOf(project);
-  return { layout, compilers, sources: new Sources(project.root, layout) };
-}
+const FORMAT = 5;
 
 /** The contracts in scope, found without compiling. Use it to build only what is needed. */
 export async function listContracts(project: Project): Promise<Outline[]> {
-  const workspace = await openWorkspace(project);
-  const { layout, sources } = workspace;
+  const { layout } = await settingsOf(project);
+  const sources = new Sources(project.root, layout);
   const outlines = outline(sources, filesInScope(project, layout, sources));
   await sources.saveScans();
-  listed.set(project, workspace);
   return outlines;
 }
 
 export async function buildProject(project: Project, request: BuildRequest = {}): Promise<Build> {
-  const { layout, compilers, sources } = listed.get(project) ?? (await openWorkspace(project));
-  listed.delete(project);
-  const { progress = (): void => {} } = request;
-  if (compilers.caveat) progress(compilers.caveat);
-  const natives = new NativeCompilers(project.root);
-  const jobs = planJobs(findRoots(project, layout, sources, request), sources, compilers, natives);
-  await sources.saveScans();
+  const jobs = await jobsFor(project, request, (layout, sources) => findRoots(project, layout, sources, request));
   const results: Compiled[] = [];
   for (const job of jobs) {
     if (request.abiOnly) job.roots = [];
     const key = digest(JSON.stringify({ ...job, files: job.files.map(({ name, hash }) => [name, hash]) }));
     const result = await cached(`unit-${FORMAT}-${key}`, async () => {
       const { compile } = await import("./compile.ts");
-      return compile(job, project.root, progress);
+      return compile(job, project.root, request.progress);
     });
     results.push(result);
   }
   return assemble(jobs, results);
+}
+
+/** The syntax trees of these files and of all that they import, for each compiler that they need. No code is generated. */
+export async function readSyntaxTrees(
+  project: Project,
+  paths: readonly string[],
+  request: Pick<BuildRequest, "overlay" | "settings" | "progress"> = {},
+): Promise<SyntaxTrees[]> {
+  const jobs = await jobsFor(project, request, (_, sources) => paths.map((path) => ({ source: sources.get(path) })));
+  const { analyse } = await import("./compile.ts");
+  return Promise.all(jobs.map((job) => analyse(job, project.root, request.progress)));
+}
+
+/** A file to compile, and the contract in it that needs bytecode. */
+type Root = Pick<Declared, "source"> & Partial<Declared>;
+
+async function jobsFor(
+  project: Project,
+  { overlay, settings, progress }: BuildRequest,
+  rootsIn: (layout: Layout, sources: Sources) => Root[],
+): Promise<Job[]> {
+  const { layout, compilers } = await settingsOf(project, settings);
+  const sources = new Sources(project.root, layout, overlay);
+  if (compilers.caveat) progress?.(compilers.caveat);
+  const jobs = planJobs(rootsIn(layout, sources), sources, compilers, new NativeCompilers(project.root));
+  await sources.saveScans();
+  return jobs;
 }
 
 export class NoSolidityError extends InputError {}
@@ -76,29 +81,20 @@ function filesInScope(project: Project, layout: Layout, sources: Sources): Sourc
   return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
 }
 
-function once<T>(compute: () => T): () => T {
-  let result: { value: T } | undefined;
-  return () => {
-    result ??= { value: compute() };
-    return result.value;
-  };
-}
-
 function findRoots(project: Project, layout: Layout, sources: Sources, request: BuildRequest): Declared[] {
   const roots = new Map<string, Declared>();
-  const inScope = once(() => filesInScope(project, layout, sources));
-  const usual = once(() => sources.find(layout.sources));
+  const inScope = onFirstUse(() => filesInScope(project, layout, sources));
+  const usual = onFirstUse(() => sources.find(layout.sources));
   const imported = (): Source[] => sources.closure([...roots.values()].map(({ source }) => source));
   const wider = [
     inScope,
     usual,
-    once(() => sources.closure([...inScope(), ...usual()])),
-    once(() => sources.find([""])),
+    onFirstUse(() => sources.closure([...inScope(), ...usual()])),
+    onFirstUse(() => sources.find([""])),
   ];
   const lookUp = (reference: string, near: () => Source[]): Declared[] => {
     const [file] = splitReference(reference);
-    const direct = (): Source[] =>
-      file.endsWith(".sol") && isFile(join(project.root, file)) ? [sources.get(file)] : [];
+    const direct = (): Source[] => (file.endsWith(".sol") && sources.has(file) ? [sources.get(file)] : []);
     return matching(reference, [direct, near, ...wider]);
   };
   const add = (found: readonly Declared[]): void => {
@@ -124,9 +120,9 @@ function findRoots(project: Project, layout: Layout, sources: Sources, request: 
 }
 
 /** Roots that take the same compiler and settings are compiled together. */
-function planJobs(roots: Declared[], sources: Sources, compilers: Compilers, natives: NativeCompilers): Job[] {
+function planJobs(roots: Root[], sources: Sources, compilers: Compilers, natives: NativeCompilers): Job[] {
   const keys = new Map<Source, string>();
-  const groups = new Map<string, { profile: Required<Profile>; members: Declared[] }>();
+  const groups = new Map<string, { profile: Required<Profile>; members: Root[] }>();
   for (const root of roots) {
     let key = keys.get(root.source);
     if (key === undefined) {
@@ -147,7 +143,7 @@ function planJobs(roots: Declared[], sources: Sources, compilers: Compilers, nat
       remappings: sources.remappingsFor(files).map(formatRemapping),
       files,
       ownFiles: files.map(({ name }) => name).filter((name) => sources.isOwn(name) || entries.has(name)),
-      roots: members.map(idOf).sort(),
+      roots: members.flatMap(({ source, contract }) => (contract ? idOf({ source, contract }) : [])).sort(),
     };
   });
 }
@@ -160,7 +156,7 @@ function assemble(jobs: Job[], results: Compiled[]): Build {
   const union = (lists: string[][]): string[] => [...new Set(lists.flat())];
   return {
     artifacts: all.filter((artifact) => hasCode(artifact) || (!seen.has(artifact.id) && seen.add(artifact.id))),
-    units: results.map(({ sourcePaths }, unit) => ({ compiler: jobs[unit].version, sourcePaths })),
+    units: results.map(({ unit }) => unit),
     sources: Object.fromEntries(jobs.flatMap(({ files }) => files.map(({ name, text }) => [name, text]))),
     ownSources: union(jobs.map(({ ownFiles }) => ownFiles)).sort(),
     literals: {

@@ -18,22 +18,35 @@ export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
 
-/** An entry that is missing or damaged is `undefined`. */
+/** An entry is a line with its checksum, and then its value as JSON. */
+function entryPath(name: string): string {
+  return userCache("builds", `${name}.entry`);
+}
+
+function checksum(name: string, json: string): string {
+  return createHash("sha256").update(name).update(json).digest("hex");
+}
+
+/** An entry that is missing, or is not what `writeEntry` wrote under that name, is `undefined`. */
 export function readEntry<T>(name: string): T | undefined {
-  const path = userCache("builds", `${name}.json`);
+  const path = entryPath(name);
   let value: T | undefined;
   try {
-    value = JSON.parse(readFileSync(path, "utf8"));
-    // Marks it as used, for `pruneEntries`.
+    const text = readFileSync(path, "utf8");
+    const firstLine = text.indexOf("\n");
+    const json = text.slice(firstLine + 1);
+    if (text.slice(0, firstLine) !== checksum(name, json)) return undefined;
+    value = JSON.parse(json);
+    // The new time marks it as used, for `pruneEntries`.
     utimesSync(path, new Date(), new Date());
   } catch {}
   return value;
 }
 
 export async function writeEntry(name: string, value: unknown): Promise<void> {
-  const path = userCache("builds", `${name}.json`);
+  const json = JSON.stringify(value);
   try {
-    await writeAtomically(path, JSON.stringify(value));
+    await writeAtomically(entryPath(name), `${checksum(name, json)}\n${json}`);
   } catch (error) {
     throw unwritable(error);
   }

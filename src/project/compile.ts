@@ -3,16 +3,17 @@
  * second generates code for those alone. In one pass, solc before 0.8.28 would generate code for every contract.
  */
 
-import { InputError } from "../support/errors.ts";
 import { Ast, literalsOf } from "./ast.ts";
-import type { Artifact, Build } from "./build.ts";
+import type { Artifact, Build, Unit } from "./build.ts";
 import { cached, digest, pruneEntries } from "./cache.ts";
+import { CompileError } from "./compile-error.ts";
 import { extractArtifacts } from "./extract.ts";
 import type { SolcSettings } from "./settings.ts";
 import { Compiler } from "./solc/compiler.ts";
 import { obtainCompiler } from "./solc/download.ts";
-import type { OutputSelection, StandardOutput } from "./solc/standard-json.ts";
+import type { AstNode, OutputSelection, StandardOutput } from "./solc/standard-json.ts";
 import { supported } from "./solc/versions.ts";
+import { indexSource } from "./source-index.ts";
 import type { Source } from "./sources.ts";
 
 export interface Job {
@@ -27,8 +28,16 @@ export interface Job {
 
 export interface Compiled {
   artifacts: Artifact[];
-  sourcePaths: string[];
+  unit: Unit;
   literals: Build["literals"];
+}
+
+/** What one run of a compiler made of some files. Nodes refer to each other by id, across these files only. */
+export interface SyntaxTrees {
+  compiler: string;
+  settings: SolcSettings;
+  /** A tree's offsets count the UTF-8 bytes of `text`, which has no BOM and plain line ends. */
+  files: { path: string; text: string; tree: AstNode; isOwn: boolean }[];
 }
 
 const ANALYSIS: OutputSelection = { "*": { "": ["ast"], "*": ["abi", "storageLayout"] } };
@@ -38,25 +47,51 @@ const CODE = [
   ),
   "evm.deployedBytecode.immutableReferences",
 ];
-const SHOWN_ERRORS = 5;
 
-export async function compile(job: Job, root: string, progress: (message: string) => void): Promise<Compiled> {
+type Progress = (message: string) => void;
+type RunSolc = (settings: SolcSettings, outputSelection: OutputSelection, message: string) => Promise<StandardOutput>;
+
+async function withSolc<T>(job: Job, root: string, progress: Progress, work: (run: RunSolc) => Promise<T>): Promise<T> {
   const { version, remappings, files } = job;
   const compiler = new Compiler(version, () => obtainCompiler(version, root, progress));
   const sources = Object.fromEntries(files.map(({ name, text }) => [name, { content: text }]));
-  const run = (given: SolcSettings, outputSelection: OutputSelection, message: string): Promise<StandardOutput> => {
-    const settings = { ...given, remappings, outputSelection };
-    const key = digest(JSON.stringify([version, settings, files.map(({ name, hash }) => [name, hash])]));
-    return cached(`solc-${key}`, async () => {
-      progress(message);
-      const output = await compiler.compile({ language: "Solidity", sources, settings });
-      return { ...output, errors: output.errors?.filter(({ severity }) => severity === "error") };
-    });
-  };
   try {
-    const analysis = accept(
-      await run(job.settings, ANALYSIS, `Compiling ${plural(files.length, "file")} with solc ${version}`),
-    );
+    return await work((given, outputSelection, message) => {
+      const settings = { ...given, remappings, outputSelection };
+      const key = digest(JSON.stringify([version, settings, files.map(({ name, hash }) => [name, hash])]));
+      return cached(`solc-${key}`, async () => {
+        progress(message);
+        const output = await compiler.compile({ language: "Solidity", sources, settings });
+        return { ...output, errors: output.errors?.filter(({ severity }) => severity === "error") };
+      });
+    });
+  } finally {
+    compiler.close();
+  }
+}
+
+async function runAnalysis({ settings, files, version }: Job, run: RunSolc): Promise<StandardOutput> {
+  return accept(await run(settings, ANALYSIS, `Compiling ${plural(files.length, "file")} with solc ${version}`));
+}
+
+function treesOf(job: Job, analysis: StandardOutput): SyntaxTrees["files"] {
+  return job.files.flatMap(({ name, text }) => {
+    const tree = analysis.sources?.[name].ast;
+    return tree ? { path: name, text, tree, isOwn: job.ownFiles.includes(name) } : [];
+  });
+}
+
+export function analyse(job: Job, root: string, progress: Progress = (): void => {}): Promise<SyntaxTrees> {
+  return withSolc(job, root, progress, async (run) => ({
+    compiler: job.version,
+    settings: job.settings,
+    files: treesOf(job, await runAnalysis(job, run)),
+  }));
+}
+
+export function compile(job: Job, root: string, progress: Progress = (): void => {}): Promise<Compiled> {
+  return withSolc(job, root, progress, async (run) => {
+    const analysis = await runAnalysis(job, run);
     const ast = new Ast(analysis);
     const wanted = job.roots.length > 0 ? ast.deployable(job.roots) : [];
     const selection: OutputSelection = {};
@@ -64,21 +99,23 @@ export async function compile(job: Job, root: string, progress: (message: string
       selection[path] = { ...selection[path], [node.name]: CODE };
     }
     let code: StandardOutput = {};
+    let used = job.settings;
     for (const [settings, remedy] of wanted.length > 0 ? attempts(job) : []) {
       code = await run(settings, selection, remedy ?? `Generating code for ${plural(wanted.length, "contract")}`);
+      used = settings;
       if (!code.errors?.some(({ message }) => /too deep/i.test(message))) break;
     }
     const sourcePaths: string[] = [];
     for (const [path, { id }] of Object.entries(analysis.sources ?? {})) sourcePaths[id] = path;
     pruneEntries();
+    const files = treesOf(job, analysis);
+    const index = Object.fromEntries(files.map(({ path, text, tree }) => [path, indexSource(tree, text)]));
     return {
       artifacts: extractArtifacts(ast, analysis, accept(code)),
-      sourcePaths,
-      literals: literalsOf(job.ownFiles.flatMap((path) => analysis.sources?.[path].ast ?? [])),
+      unit: { compiler: job.version, sourcePaths, optimized: !!used.optimizer?.enabled, viaIR: !!used.viaIR, index },
+      literals: literalsOf(files.flatMap(({ tree, isOwn }) => (isOwn ? tree : []))),
     };
-  } finally {
-    compiler.close();
-  }
+  });
 }
 
 /** The project's settings, then those that cure "stack too deep". */
@@ -92,11 +129,8 @@ function attempts({ settings, version }: Job): [SolcSettings, string?][] {
 }
 
 function accept(output: StandardOutput): StandardOutput {
-  const errors = output.errors ?? [];
-  if (errors.length === 0) return output;
-  const shown = errors.slice(0, SHOWN_ERRORS).map((error) => (error.formattedMessage ?? error.message).trim());
-  if (errors.length > SHOWN_ERRORS) shown.push(`And ${plural(errors.length - SHOWN_ERRORS, "more error")}.`);
-  throw new InputError(`The contracts do not compile.\n\n${shown.join("\n\n")}`);
+  if (output.errors?.length) throw new CompileError(output.errors);
+  return output;
 }
 
 function plural(count: number, noun: string): string {

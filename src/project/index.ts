@@ -2,7 +2,9 @@
 
 export { findArtifact, isNamedBy, link } from "./artifacts.ts";
 export type * from "./build.ts";
-export { buildProject, listContracts } from "./builder.ts";
+export { buildProject, listContracts, readSyntaxTrees } from "./builder.ts";
+export type { SyntaxTrees } from "./compile.ts";
+export { CompileError } from "./compile-error.ts";
 export type { CupelConfig } from "./config/cupel.ts";
 export type { EchidnaConfig } from "./config/echidna.ts";
 export type { FoundryConfig } from "./config/foundry.ts";
@@ -10,4 +12,12 @@ export { inlineConfig } from "./config/foundry-file.ts";
 export type { MedusaConfig } from "./config/medusa.ts";
 export { openProject } from "./open.ts";
 export type * from "./project.ts";
-export { type Instruction, type SourceMap, type SourceRange, sourceMapOf } from "./source-map.ts";
+export type { AstNode } from "./solc/standard-json.ts";
+export {
+  type Instruction,
+  locatorOf,
+  type SourceMap,
+  type SourceRange,
+  sourceIndexOf,
+  sourceMapOf,
+} from "./source-map.ts";

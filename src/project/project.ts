@@ -2,6 +2,7 @@ import type { CupelConfig } from "./config/cupel.ts";
 import type { EchidnaConfig } from "./config/echidna.ts";
 import type { FoundryConfig } from "./config/foundry.ts";
 import type { MedusaConfig } from "./config/medusa.ts";
+import type { SolcSettings } from "./settings.ts";
 
 export interface ConfigFile<T> {
   /** Relative to the project's root. Paths inside the file are relative to its folder. */
@@ -58,6 +59,10 @@ export interface BuildRequest {
   optional?: readonly string[];
   /** Generates no bytecode, which is many times faster. */
   abiOnly?: boolean;
+  /** Text to compile in place of a file's, by path from the root. A path that is not on disk can be imported or named. */
+  overlay?: Readonly<Record<string, string>>;
+  /** These replace the project's compiler settings, key by key. The optimizer's keys are replaced one by one too. */
+  settings?: SolcSettings;
   /** Called before anything slow: a download or a compilation. */
   progress?: (message: string) => void;
 }

@@ -57,7 +57,10 @@ const GENERATED = ["out", "cache", "artifacts", "broadcast", "crytic-export", "t
 const UNREADABLE_HARDHAT =
   "The Hardhat config does not state its compiler in plain values, so the pragmas decide. Set [build] in cupel.toml to choose.";
 
-export async function settingsOf(project: Project): Promise<{ layout: Layout; compilers: Compilers }> {
+export async function settingsOf(
+  project: Project,
+  forced: SolcSettings = {},
+): Promise<{ layout: Layout; compilers: Compilers }> {
   const { root, kind, configs } = project;
   const foundry = configs.foundry?.values ?? {};
   const own = configs.cupel?.values.build ?? {};
@@ -90,6 +93,7 @@ export async function settingsOf(project: Project): Promise<{ layout: Layout; co
 
   const fallback = kind === "foundry" ? foundryProfile(project) : peer.profile;
   const { profiles, overrides } = hardhat?.compilers ?? { profiles: [fallback], overrides: {} };
+  const { optimizer, ...others } = forced;
   const adjust = ({ version, settings }: Profile): Profile => ({
     version: own.solc === undefined ? version : pinned(own.solc, "cupel.toml"),
     settings: {
@@ -98,9 +102,11 @@ export async function settingsOf(project: Project): Promise<{ layout: Layout; co
         ...settings.optimizer,
         enabled: own.optimizer ?? settings.optimizer?.enabled ?? false,
         runs: own["optimizer-runs"] ?? settings.optimizer?.runs ?? 200,
+        ...optimizer,
       },
       viaIR: own["via-ir"] ?? settings.viaIR,
       evmVersion: own["evm-version"] ?? settings.evmVersion,
+      ...others,
     },
   });
   return {

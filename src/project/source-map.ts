@@ -1,6 +1,6 @@
 /** From a program counter to the source that it was compiled from. solc counts UTF-8 bytes; places count characters. */
 
-import type { Artifact, Build } from "./build.ts";
+import type { Artifact, Build, SourceIndex } from "./build.ts";
 
 export interface SourceRange {
   path: string;
@@ -34,6 +34,13 @@ const JUMPS: Record<string, Instruction["jump"]> = { i: "in", o: "out" };
 
 const maps = new WeakMap<object, SourceMap>();
 const locators = new WeakMap<Build, Map<string, Locator>>();
+
+/** `path` is a key of `Build.sources`. */
+export function sourceIndexOf(build: Build, path: string): SourceIndex {
+  const unit = build.units.find(({ index }) => Object.hasOwn(index, path));
+  if (!unit) throw new Error(`${path} is not in the build.`);
+  return unit.index[path];
+}
 
 /** Decoded on first use and kept. */
 export function sourceMapOf(build: Build, artifact: Artifact, part: "runtime" | "creation" = "runtime"): SourceMap {
@@ -73,7 +80,8 @@ function decode(build: Build, artifact: Artifact, part: "runtime" | "creation"):
 
 type Locator = (byteOffset: number, byteLength: number) => SourceRange;
 
-function locatorOf(build: Build, path: string): Locator {
+/** Turns the byte offsets of solc into a range. */
+export function locatorOf(build: Build, path: string): Locator {
   const known = locators.get(build) ?? new Map<string, Locator>();
   locators.set(build, known);
   const locator = known.get(path) ?? makeLocator(path, build.sources[path]);
@@ -81,7 +89,7 @@ function locatorOf(build: Build, path: string): Locator {
   return locator;
 }
 
-function makeLocator(path: string, text: string): Locator {
+export function makeLocator(path: string, text: string): Locator {
   const size = Buffer.byteLength(text);
   const indexAt = new Uint32Array(size + 1);
   const lineAt = new Uint32Array(size + 1);

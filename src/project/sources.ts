@@ -38,8 +38,10 @@ export class Sources {
   private readonly scansEntry: string;
   private readonly scans: Record<string, [hash: string, scan: Scan]>;
   private scansChanged = false;
+  private readonly overlay: Map<string, string>;
 
-  constructor(root: string, layout: Layout) {
+  constructor(root: string, layout: Layout, overlay: Readonly<Record<string, string>> = {}) {
+    this.overlay = new Map(Object.entries(overlay));
     this.root = root;
     this.layout = layout;
     this.scansEntry = `scans-${SCAN_FORMAT}-${digest(root)}`;
@@ -53,7 +55,11 @@ export class Sources {
 
   get(name: string): Source {
     let source = this.files.get(name);
-    if (!source) {
+    const overlaid = this.overlay.get(name);
+    if (!source && overlaid !== undefined) {
+      source = { ...scan(overlaid), name, text: overlaid, hash: digest(overlaid) };
+      this.files.set(name, source);
+    } else if (!source) {
       const text = readText(this.bundled.get(name) ?? resolve(this.root, name), name, MAX_SOURCE_BYTES);
       const hash = digest(text);
       if (this.scans[name]?.[0] !== hash) {
@@ -64,6 +70,10 @@ export class Sources {
       this.files.set(name, source);
     }
     return source;
+  }
+
+  has(name: string): boolean {
+    return this.overlay.has(name) || isFile(join(this.root, name));
   }
 
   /** The project's own, as opposed to a dependency's. */
@@ -147,6 +157,7 @@ export class Sources {
     if (!this.bundled.has(importer)) {
       for (const candidate of this.candidates(importer, path)) {
         if (isFile(candidate) && this.mayImport(candidate)) return this.nameOf(candidate);
+        if (this.overlay.has(relativePath(this.root, candidate))) return relativePath(this.root, candidate);
       }
     }
     const inPackage = BUNDLED_IMPORT.exec(isRelative(path) ? posix.join(posix.dirname(importer), path) : path);

@@ -105,7 +105,9 @@ describe("the cache", () => {
     const second = await build(root);
     expect(second.artifacts[0].creation.object).toContain("612222");
 
-    for (const name of readdirSync(join(cache, "builds"))) writeFileSync(join(cache, "builds", name), '{"artifa');
+    for (const [index, name] of readdirSync(join(cache, "builds")).entries()) {
+      writeFileSync(join(cache, "builds", name), index === 0 ? '{"artifa' : "{}");
+    }
     expect(await build(root)).toEqual(second);
   });
 

@@ -12,8 +12,16 @@ export interface StandardInput {
   settings: SolcSettings & { remappings: string[]; outputSelection: OutputSelection };
 }
 
+export interface Diagnostic {
+  severity: string;
+  message: string;
+  formattedMessage?: string;
+  /** In UTF-8 bytes. */
+  sourceLocation?: { file: string; start: number; end: number };
+}
+
 export interface StandardOutput {
-  errors?: { severity: string; message: string; formattedMessage?: string }[];
+  errors?: Diagnostic[];
   sources?: Record<string, { id: number; ast?: AstNode }>;
   contracts?: Record<string, Record<string, ContractOutput>>;
 }
@@ -35,6 +43,8 @@ export interface BytecodeOutput {
 export interface AstNode {
   id: number;
   nodeType: string;
+  /** `offset:length:file`, in UTF-8 bytes of the text that was compiled. */
+  src: string;
   name: string;
   canonicalName?: string;
   nodes?: AstNode[];
@@ -57,4 +67,17 @@ export interface AstNode {
   valueType?: AstNode;
   baseType?: AstNode;
   underlyingType?: AstNode;
+  body?: AstNode | null;
+  isConstructor?: boolean;
+  modifiers?: AstNode[];
+  modifierName?: AstNode;
+  condition?: AstNode | null;
+  externalCall?: AstNode;
+  expression?: AstNode;
+  arguments?: AstNode[] | null;
+  functionName?: AstNode;
+  memberName?: string;
+  operator?: string;
+  leftExpression?: AstNode;
+  rightExpression?: AstNode;
 }
