@@ -1,26 +1,21 @@
 /** Runs specs and harnesses from a program, such as a test under Vitest or `node:test`. */
 
 import { fileURLToPath } from "node:url";
+import { type GivenValues, parseGiven } from "./flags/flag.ts";
+import { FUZZ_FLAGS } from "./flags/fuzz.ts";
 import type { Report, Run } from "./report/model.ts";
 import { InputError } from "./support/errors.ts";
 
 export type { Finding, Report } from "./report/model.ts";
 
-/** The flags of `cupel fuzz` that matter in a test. */
-export interface RunOptions {
-  target?: string | readonly string[];
-  contract?: string | readonly string[];
-  seed?: number | bigint;
-  calls?: number;
-  iterations?: number;
-  /** Seconds. */
-  time?: number;
-  /** Default: 1, since test runners use the other cores. */
-  workers?: number;
-  failFast?: boolean;
-  corpus?: string;
-  /** Where to write the coverage document. */
-  markdown?: string;
+/**
+ * The flags of `cupel fuzz`, in camel case. `workers` defaults to 1 here, since test runners use the other cores.
+ *
+ * @example
+ * await check("vault.cupel.ts", { calls: 5000, depth: 20, fork: process.env.RPC_URL });
+ */
+export interface RunOptions extends Omit<GivenValues<typeof FUZZ_FLAGS>, "json"> {
+  /** Ends the run soon, with the report so far. */
   signal?: AbortSignal;
 }
 
@@ -53,23 +48,10 @@ export async function check(path: string | URL, options: RunOptions = {}): Promi
   throw new FindingsError(`Cupel broke ${names.join(", ")}.\n\n${text}`, result.report);
 }
 
-async function run(path: string | URL, { target, contract, seed, workers = 1, ...rest }: RunOptions): Promise<Run> {
-  for (const [name, count] of Object.entries({ calls: rest.calls, iterations: rest.iterations, workers })) {
-    if (count === undefined || (Number.isSafeInteger(count) && count > 0)) continue;
-    throw new InputError(`The option ${name} must be a whole number above 0, not ${count}.`);
-  }
-  if (rest.time !== undefined && !(rest.time > 0))
-    throw new InputError(`The option time must be above 0, not ${rest.time}.`);
-  if (seed !== undefined && !/^\d+$/.test(`${seed}`))
-    throw new InputError(`The seed must be a whole number, not ${seed}.`);
+async function run(path: string | URL, { signal, ...given }: RunOptions): Promise<Run> {
+  const flags = parseGiven(FUZZ_FLAGS, given);
   const { runFuzz } = await import("./run/fuzz.ts");
-  const result = await runFuzz(path instanceof URL ? fileURLToPath(path) : path, {
-    ...rest,
-    workers,
-    target: target === undefined ? undefined : [target].flat(),
-    contract: contract === undefined ? undefined : [contract].flat(),
-    seed: seed === undefined ? undefined : BigInt(seed),
-  });
+  const result = await runFuzz(path instanceof URL ? fileURLToPath(path) : path, { workers: 1, ...flags, signal });
   const { errors } = result.report;
   if (errors.length > 0) throw new InputError(errors.map(({ message }) => message).join("\n"));
   return result;

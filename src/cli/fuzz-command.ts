@@ -17,7 +17,7 @@ function printText(run: Run): void {
   if (text) process.stdout.write(`${verdictLine(run.report, paint)}\n`);
 }
 
-export async function fuzzCommand(path: string, flags: FuzzOptions & { json?: boolean }): Promise<number> {
+export async function fuzzCommand(path: string, flags: FuzzOptions): Promise<number> {
   const progress = new ProgressPrinter(process.stderr);
   const release = reserveStandardOutput();
   const { signal, beforeSpec, settled } = interruption((message) => progress.say(message));

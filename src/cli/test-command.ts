@@ -1,5 +1,7 @@
 /** `cupel test`. */
 
+import type { FlagValues } from "../flags/flag.ts";
+import type { TEST_FLAGS } from "../flags/test.ts";
 import { jsonText } from "../report/json.ts";
 import { EXIT_STATUS } from "../report/model.ts";
 import { ProgressPrinter } from "../report/progress.ts";
@@ -7,19 +9,10 @@ import { paintFor } from "../report/style.ts";
 import { junitSuites, suiteLines, totalLines } from "../report/unit-tests.ts";
 import { requireReportFile } from "../run/destinations.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
-import { runUnitTests, type UnitTestOptions } from "../unit-tests/index.ts";
+import { runUnitTests } from "../unit-tests/index.ts";
 import { printProblems } from "./exit.ts";
 
-interface TestFlags extends Omit<UnitTestOptions, "seed" | "fork"> {
-  seed?: bigint;
-  fork?: string;
-  forkBlock?: bigint;
-  verbose?: number;
-  json?: boolean;
-  junit?: string;
-}
-
-export async function testCommand(path: string, flags: TestFlags): Promise<number> {
+export async function testCommand(path: string, flags: FlagValues<typeof TEST_FLAGS>): Promise<number> {
   const { seed = 42n, verbose = 0 } = flags;
   const progress = new ProgressPrinter(process.stderr);
   const paint = paintFor(process.stdout);

@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { storedCallSchema } from "../campaign/corpus-store.ts";
+import { type StoredFlags, storedEntries } from "../flags/schemas.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { readStoredJson } from "../support/stored-json.ts";
 import type { StoredCall } from "../targets/subject.ts";
@@ -13,25 +14,20 @@ const MAX_CALLS = 100_000;
 
 const digits = v.pipe(v.string(), v.digits("expected a whole number in a string"));
 
-// Strict, because a misspelt key would silently replay something else.
-const setupSchema = v.strictObject({
-  /** The folder or file that was fuzzed. Paths are relative to the project's root. */
-  path: v.string(),
-  contracts: v.optional(v.array(v.string())),
-  config: v.optional(v.string()),
-  /** Foundry's. */
-  profile: v.optional(v.string()),
-  assertions: v.optional(v.array(v.string())),
-  assertionGas: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
-  depth: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_CALLS))),
-  maxDelay: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))),
-  reentrancy: v.optional(v.boolean()),
-  /** A fork's URL may hold a key, so only the block is kept. */
-  forkBlock: v.optional(digits),
-});
+/** What it takes to set a target up again as it was. Paths are relative to the project's root. */
+export interface Setup extends StoredFlags {
+  /** The folder or file that was fuzzed. */
+  path: string;
+  /** Foundry's profile. */
+  profile?: string;
+}
 
-/** What it takes to set a target up again as it was. */
-export type Setup = v.InferOutput<typeof setupSchema>;
+// It is strict, because a misspelt key would silently replay something else.
+const setupSchema = v.strictObject({
+  path: v.string(),
+  profile: v.optional(v.string()),
+  ...storedEntries(),
+}) as v.GenericSchema<unknown, Setup>;
 
 export interface FindingRecord {
   /** Only a regression case has one. */

@@ -1,7 +1,8 @@
 /** The value of a JavaScript expression, as far as it can be told without running anything. */
 
 import type { AnyNode } from "acorn";
-import { isTable, parseInteger, type Table } from "./config/schema.ts";
+import { parseInteger } from "../support/numbers.ts";
+import { isTable, type Table } from "./config/schema.ts";
 
 /** Top-level declarations by name. */
 export type Scope = Map<string, AnyNode>;

@@ -6,7 +6,9 @@ import type { FindingRecord, Setup } from "../findings/record.ts";
 import { readCases } from "../findings/regressions.ts";
 import { identityOf } from "../findings/replay.ts";
 import { hideFromGit, type StoredFile } from "../findings/store.ts";
-import { isFile, isWithin, relativePath } from "../project/files.ts";
+import { flagWords, storedWords } from "../flags/flag.ts";
+import { FUZZ_FLAGS } from "../flags/fuzz.ts";
+import { isFile, isWithin } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
 import { emptyRun, type Run, type TargetReport } from "../report/model.ts";
 import { counted, RPC_URL_PLACEHOLDER } from "../report/text.ts";
@@ -14,7 +16,7 @@ import { InputError } from "../support/errors.ts";
 import { SPEC_FILE } from "../targets/spec/find.ts";
 import { findingOfCase, Pins, type ReplayedCase, replayCases } from "./cases.ts";
 import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
-import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, withConfig } from "./options.ts";
+import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, setupOf, withConfig } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { addError, shortenPaths, statusOf } from "./problems.ts";
 import { type Planned, type PlannedTarget, planFor, Workspace } from "./workspace.ts";
@@ -30,11 +32,11 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
       throw error;
     });
     run.root = project.root;
-    const options = withConfig(flags, project);
+    const options = withConfig("fuzz", flags, project);
     outputs = new Outputs(options, flags);
     await outputs.prepare();
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
-    await fuzzProject(run, new Workspace(project, options), setupOf(project, path, options), options, outputs);
+    await fuzzProject(run, new Workspace(project, options), setupOf("fuzz", project, path, options), options, outputs);
   } catch (error) {
     addError(run, error);
   }
@@ -52,24 +54,8 @@ async function open(path: string, { config }: FuzzOptions): Promise<Project> {
   if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return openProject(path, { config });
   throw new InputError(
     `${path} is not a folder, a .sol file or a spec (NAME.cupel.ts).\n` +
-      "A peer's config is given with --config, and a saved finding to `cupel replay`.",
+      "Another fuzzer's config is given with --config, and a saved finding to `cupel replay`.",
   );
-}
-
-function setupOf({ root, configs }: Project, path: string, options: FuzzOptions): Setup {
-  const profile = configs.foundry?.profile;
-  return {
-    path: relativePath(root, resolve(path)) || ".",
-    contracts: options.contract,
-    config: options.config && configs.chosen && configs[configs.chosen]?.path,
-    profile: profile === "default" ? undefined : profile,
-    assertions: options.assertion,
-    assertionGas: options.assertionGas,
-    depth: options.depth,
-    maxDelay: options.maxDelay,
-    reentrancy: options.reentrancy,
-    forkBlock: options.forkBlock?.toString(),
-  };
 }
 
 /** A compiler can take minutes, and Ctrl-C does not wait for it. */
@@ -79,13 +65,6 @@ function unlessInterrupted<T>(work: Promise<T>, signal: AbortSignal | undefined)
     if (signal?.aborted) stop();
     signal?.addEventListener("abort", stop);
     work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", stop));
-  });
-}
-
-function flagsOf(flags: Record<string, string | number | boolean | readonly string[] | undefined>): string[] {
-  return Object.entries(flags).flatMap(([name, value]) => {
-    if (typeof value === "boolean") return value ? [`--${name}`] : [];
-    return [value ?? []].flat().flatMap((item) => [`--${name}`, String(item)]);
   });
 }
 
@@ -106,8 +85,9 @@ function chooseTargets({ targets, errors }: Planned, names: readonly string[] | 
 }
 
 /** What changes the way that a target behaves, as opposed to which targets there are. */
-function conditionsOf({ config, profile, assertions, assertionGas, maxDelay, reentrancy, forkBlock }: Setup): string {
-  return JSON.stringify([config, profile, assertions, assertionGas, maxDelay, reentrancy, forkBlock]);
+function conditionsOf({ path, contracts, depth, ...conditions }: Setup): string {
+  const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
+  return JSON.stringify(given.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** Harnesses in two folders may share a name, and a run in one of them does not see the other. */
@@ -180,7 +160,7 @@ async function fuzzProject(
   if (targets.length === 0) return;
   if (planned.errors.length === 0) outputs.expect(targets);
   report.seed = String(seedOf(options, targets[0]));
-  run.replayFlags = flagsOf({ ffi: options.ffi, fork: options.fork && RPC_URL_PLACEHOLDER });
+  run.replayFlags = flagWords({ ffi: options.ffi, fork: options.fork && RPC_URL_PLACEHOLDER });
 
   const stored = await readCases(run.root, regressionsFolder(project));
   const applicable = casesFor(run.root, stored, targets, setup, options);
@@ -203,17 +183,8 @@ async function fuzzProject(
     pins: new Pins(workspace, stored, cases),
     // The same choice of contracts gives the same build, and so the same dictionary. Only then is it narrowed.
     flagsFor: ({ plan }, forkBlock) => [
-      ...flagsOf({
-        contract: setup.contracts,
-        target: planned.targets.length > 1 ? plan.name : undefined,
-        config: setup.config,
-        assertion: setup.assertions,
-        "assertion-gas": setup.assertionGas,
-        reentrancy: setup.reentrancy,
-        depth: setup.depth,
-        "max-delay": setup.maxDelay,
-        "fork-block": forkBlock,
-      }),
+      ...storedWords(FUZZ_FLAGS, { ...setup, forkBlock }),
+      ...flagWords({ target: planned.targets.length > 1 ? plan.name : undefined }),
       ...run.replayFlags,
     ],
   };

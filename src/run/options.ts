@@ -4,7 +4,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, resolve } from "node:path";
 import type { Budget } from "../campaign/types.ts";
+import type { Setup } from "../findings/record.ts";
 import { DEFAULT_FOLDER } from "../findings/regressions.ts";
+import { COMMAND_FLAGS, type CommandName } from "../flags/commands.ts";
+import { type Flag, type FlagTable, type FlagValues, spelling, storedValues } from "../flags/flag.ts";
+import type { FUZZ_FLAGS } from "../flags/fuzz.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
 import type { RunListener } from "../report/listener.ts";
@@ -24,34 +28,7 @@ export interface Access {
 }
 
 /** The flags of `cupel fuzz`. Paths are relative to the working directory. */
-export interface FuzzOptions extends Access {
-  contract?: string[];
-  target?: string[];
-  config?: string;
-  seed?: bigint;
-  calls?: number;
-  iterations?: number;
-  /** Seconds. */
-  time?: number;
-  depth?: number;
-  /** Seconds. */
-  maxDelay?: number;
-  failFast?: boolean;
-  reentrancy?: boolean;
-  workers?: number;
-  queue?: string;
-  /** Seconds to wait for the queue's first worker. */
-  queueWait?: number;
-  corpus?: string;
-  assertion?: string[];
-  assertionGas?: number;
-  forkBlock?: bigint;
-  pin?: boolean;
-  prefix?: string;
-  html?: string;
-  lcov?: string;
-  junit?: string;
-  markdown?: string;
+export interface FuzzOptions extends Access, FlagValues<typeof FUZZ_FLAGS> {
   /** Ends the run soon, with the report so far. */
   signal?: AbortSignal;
 }
@@ -73,39 +50,45 @@ export function regressionsFolder({ root, configs }: Project): string {
   return folder === undefined ? DEFAULT_FOLDER : relativePath(root, inProject(root, "regressions.dir", folder));
 }
 
-/** Fills in from `cupel.toml` what the flags leave open. A budget or a choice of targets is replaced as a whole. */
-export function withConfig(flags: FuzzOptions, { root, configs }: Project): FuzzOptions {
-  const config = configs.cupel?.values ?? {};
-  const budget = (flags.calls ?? flags.iterations ?? flags.time) === undefined ? config : flags;
-  const choice = (flags.contract ?? flags.target) === undefined ? config : flags;
-  const path = (key: "corpus" | "html" | "lcov" | "junit" | "markdown"): string | undefined =>
-    flags[key] ?? (config[key] && inProject(root, key, config[key]));
+/** Fills in from `cupel.toml` what the command's flags leave open. */
+export function withConfig<Options extends FuzzOptions>(
+  command: CommandName,
+  flags: Options,
+  { root, configs }: Project,
+): Options {
+  const top = configs.cupel?.values ?? {};
+  const own = (command === "fuzz" ? top : (top[command] ?? {})) as Record<string, unknown>;
+  const given = flags as Record<string, unknown>;
+  const table = Object.entries<Flag>(COMMAND_FLAGS[command]);
+  const replaced = table.filter(([name]) => given[name] !== undefined).map(([name, { set }]) => set ?? name);
+  const filled: Record<string, unknown> = {};
+  for (const [name, { config, set, value: kind }] of table) {
+    if (config === "never" || config === "project" || replaced.includes(set ?? name)) continue;
+    const key = spelling(name);
+    const value = (config === "shared" ? top : own)[key];
+    filled[name] = kind.isWritten && typeof value === "string" ? inProject(root, key, value) : value;
+  }
+  const { workers = Infinity } = filled as FuzzOptions;
   return {
     ...flags,
-    contract: choice.contract,
-    target: choice.target,
-    calls: budget.calls,
-    iterations: budget.iterations,
-    time: budget.time,
-    seed: flags.seed ?? config.seed,
-    depth: flags.depth ?? config.depth,
-    maxDelay: flags.maxDelay ?? config["max-delay"],
-    failFast: flags.failFast ?? config["fail-fast"],
-    reentrancy: flags.reentrancy ?? config.reentrancy,
-    workers: flags.workers ?? Math.min(config.workers ?? Infinity, availableParallelism()),
-    assertion: flags.assertion ?? config.assertion,
-    assertionGas: flags.assertionGas ?? config["assertion-gas"],
-    pin: flags.pin ?? config.pin,
-    prefix: flags.prefix ?? config.regressions?.prefix,
-    corpus: path("corpus"),
-    html: path("html"),
-    lcov: path("lcov"),
-    junit: path("junit"),
-    markdown: path("markdown"),
+    ...filled,
+    workers: flags.workers ?? Math.min(workers, availableParallelism()),
+    prefix: flags.prefix ?? top.regressions?.prefix,
   };
 }
 
-/** `fallback` is what a spec or a peer's config asks for. */
+/** What a finding stores of the command that found it. `options` have the config's keys filled in. */
+export function setupOf(command: CommandName, { root, configs }: Project, path: string, options: FuzzOptions): Setup {
+  const profile = configs.foundry?.profile;
+  return {
+    path: relativePath(root, resolve(path)) || ".",
+    profile: profile === "default" ? undefined : profile,
+    ...storedValues<FlagTable>(COMMAND_FLAGS[command], { ...options }),
+    config: options.config && configs.chosen && configs[configs.chosen]?.path,
+  };
+}
+
+/** `fallback` is what a spec or another fuzzer's config asks for. */
 export function budgetOf({ calls, iterations, time }: FuzzOptions, fallback: Budget): Budget {
   const isSet = (budget: Budget): boolean => (budget.calls ?? budget.iterations ?? budget.seconds) !== undefined;
   return [{ calls, iterations, seconds: time }, fallback].find(isSet) ?? { calls: DEFAULT_CALLS };

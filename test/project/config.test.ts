@@ -114,7 +114,7 @@ test.each(
     ["medusa.json", `${"[".repeat(40)}${"]".repeat(40)}`, "nests more than 32 levels"],
     ["foundry.toml", "[fuzz]\nruns = 1\n[invariant]\ndepth = true", "foundry.toml:4: invariant.depth must be"],
     ["foundry.toml", "[profile.default]\nsrc = ", /^foundry\.toml:2:7: /],
-    ["cupel.toml", "calls = 1.5", "cupel.toml:1: calls must be a whole number, 1 or more, but is 1.5."],
+    ["cupel.toml", "calls = 1.5", "cupel.toml:1: calls must be a whole number from 0 to 2^53 - 1, but is 1.5."],
     ["cupel.toml", "#".repeat(2 ** 20 + 1), "the limit is 1 MiB"],
     ["cupel.toml", "s\0e\0e\0d\0", "not UTF-8"],
   ].map(([name, text, error]) => ({ name, text, error })),

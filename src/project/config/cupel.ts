@@ -1,46 +1,14 @@
-/** `cupel.toml`: each key is a flag of `cupel fuzz`. `--ffi` has none, since a project must not grant it to itself. */
+/** `cupel.toml`. Most of its keys are flags, and come from the commands' tables. */
 
-import * as v from "valibot";
-import { count, flag, list, positive, table, text, word } from "./schema.ts";
+import type * as v from "valibot";
+import { COMMAND_FLAGS } from "../../flags/commands.ts";
+import type { FlagTable } from "../../flags/flag.ts";
+import { configEntries, schemaOf } from "../../flags/schemas.ts";
+import { count, flag, list, type Table, table, text } from "./schema.ts";
 
-const names = v.pipe(
-  v.unknown(),
-  v.transform((value) => (typeof value === "string" ? [value] : value)),
-  list(text),
-);
-
-const SECONDS = "a number of seconds above 0";
-const seconds = v.pipe(v.union([v.number(), v.bigint()], SECONDS), v.transform(Number), v.gtValue(0, SECONDS));
-
-export const cupelSchema = table({
-  contract: names,
-  target: names,
-  assertion: names,
-  /** A peer's config file. */
-  config: text,
-  seed: word,
-  calls: positive,
-  iterations: positive,
-  time: seconds,
-  workers: positive,
-  corpus: text,
-  pin: flag,
-  depth: positive,
-  "max-delay": count,
-  "assertion-gas": positive,
-  "fail-fast": flag,
-  markdown: text,
-  reentrancy: flag,
-  html: text,
-  lcov: text,
-  junit: text,
-  fork: text,
-  "fork-block": word,
-  regressions: table({
-    dir: text,
-    prefix: v.pipe(text, v.regex(/^[A-Za-z][A-Za-z0-9-]{0,39}$/, "letters, digits and dashes, as in CT-REG")),
-  }),
-  /** Wins over the build settings of Foundry, Hardhat and the peers. */
+const ownEntries = {
+  regressions: table({ dir: text, prefix: schemaOf(COMMAND_FLAGS.fuzz.prefix) }),
+  /** Wins over the build settings of Foundry, Hardhat, Echidna and Medusa. */
   build: table({
     solc: text,
     "evm-version": text,
@@ -49,6 +17,23 @@ export const cupelSchema = table({
     "via-ir": flag,
     remappings: list(text),
   }),
-});
+};
 
-export type CupelConfig = v.InferOutput<typeof cupelSchema>;
+const { fuzz, ...otherCommands } = COMMAND_FLAGS;
+const commandTables = Object.entries<FlagTable>(otherCommands).map(([name, flags]) => [
+  name,
+  table(configEntries(flags, false)),
+]);
+
+/** The keys that are read when the project is opened have types here. Commands get the others by their flags. */
+export type CupelConfig = Table & { [Key in keyof typeof ownEntries]?: v.InferOutput<(typeof ownEntries)[Key]> } & {
+  config?: string;
+  fork?: string;
+  "fork-block"?: bigint;
+};
+
+export const cupelSchema = table({
+  ...configEntries(fuzz, true),
+  ...Object.fromEntries(commandTables),
+  ...ownEntries,
+}) as v.GenericSchema<unknown, CupelConfig>;

@@ -2,21 +2,10 @@
 
 import * as v from "valibot";
 import { toAddress } from "../../support/bytes.ts";
+import { parseInteger } from "../../support/numbers.ts";
 
 const MAX_WORD = 2n ** 256n - 1n;
 const FLAG_WORDS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
-
-/** Reads `12`, `1_000`, `0xff`, `1e18` and `1.5e18` exactly. */
-export function parseInteger(text: string): bigint | undefined {
-  const plain = text.trim().replaceAll("_", "");
-  if (/^0x[0-9a-f]{1,100}$/i.test(plain)) return BigInt(plain);
-  const match = /^(\d{1,100})(?:\.(\d{1,100}))?(?:e\+?(\d{1,2}))?$/i.exec(plain);
-  if (!match) return undefined;
-  const [, whole, fraction = "", exponent = "0"] = match;
-  const scaled = BigInt(whole + fraction) * 10n ** BigInt(exponent);
-  const divisor = 10n ** BigInt(fraction.length);
-  return scaled % divisor === 0n ? scaled / divisor : undefined;
-}
 
 function toInteger(value: unknown): unknown {
   if (typeof value === "string" || typeof value === "number") return parseInteger(String(value)) ?? value;
