@@ -42,7 +42,7 @@ describe.each(KINDS)("what 0.1.0 saved for a $kind", ({ kind, flags, broken, fix
       expect(await readRecord(file, "finding", file)).toMatchObject(saved);
     }
     const { target, sequences } = parsed(filesIn("corpus")[0]);
-    expect(sequences.length).toBeGreaterThan(1);
+    expect(sequences.flat().length).toBeGreaterThan(1);
     expect(await loadCorpus(join(root, "corpus"), target)).toEqual(sequences);
   });
 

@@ -1,9 +1,9 @@
 /** JSON and TOML with exact integers, and paths into them. */
 
 import { load } from "../../support/lazy.ts";
-import { parseInteger } from "../../support/numbers.ts";
 import { memoize } from "../memo.ts";
 import { CheatError, ensure } from "./cheat.ts";
+import { parseInteger } from "./parse.ts";
 
 export type Format = "Json" | "Toml";
 
