@@ -14,6 +14,7 @@ import { forkIncludes } from "./opcodes.ts";
 import { precompilesFor } from "./precompiles/index.ts";
 import { readFrames, readLogs, readPreimages } from "./recordings.ts";
 import { State } from "./state.ts";
+import { Switches } from "./switches.ts";
 import type * as types from "./types.ts";
 import { type Address, Status } from "./types.ts";
 import { type Watch, Watches } from "./watches.ts";
@@ -36,6 +37,7 @@ export class Evm {
   readonly state: State;
   readonly lane: Lane;
   readonly coverage: Coverage;
+  readonly switches: Switches;
   blobHashes = (): readonly bigint[] => [];
   /** Default: Keccak of the number in decimal. Asked only for the 256 blocks before the current one. */
   blockHash = (number: bigint): bigint => {
@@ -60,6 +62,7 @@ export class Evm {
     this.state = new State(heap, kernel, storageBlocksCreation);
     this.lane = new Lane(heap, kernel);
     this.coverage = new Coverage(heap, kernel);
+    this.switches = new Switches(heap);
     heap.setInt(layout.CODE_SIZE_LIMIT, Math.min(codeSizeLimit ?? Number.POSITIVE_INFINITY, layout.MAX_CODE_SIZE));
     heap.setOption(layout.FOLLOW_DELEGATIONS, forkIncludes(fork, "prague"));
     this.#host(IDENTITY, layout.ACCOUNT_PRECOMPILE | layout.ACCOUNT_IDENTITY);

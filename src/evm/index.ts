@@ -5,5 +5,6 @@ export type { Coverage } from "./coverage.ts";
 export { Evm } from "./evm.ts";
 export type { Lane } from "./lane.ts";
 export type { State } from "./state.ts";
+export { MAX_SWITCHES, switchOffset } from "./switches.ts";
 export * from "./types.ts";
 export type { Watch } from "./watches.ts";

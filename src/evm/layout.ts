@@ -247,6 +247,7 @@ export const HAS_SOURCE = 512;
 export const INSPECTING = 1024;
 export const ENVIRONMENT_OUTLIVES_FRAMES = 2048;
 export const ENVIRONMENT_OUTLIVES_TRANSACTIONS = 4096;
+export const ANSWER_SWITCHES = 8192;
 
 // Bits of SIGNALS, which describe the last transaction.
 export const SAW_FLAGGED_LOG = 1;
@@ -358,6 +359,11 @@ export const TRANSACTION_WRITE_LIMIT = 1 << 20;
 export const MAX_CODE_SIZE = 2 * MIB;
 /** Offsets below this need no check against the frame's memory limit. */
 export const SMALL_OFFSET = 4 * KIB;
+/** The calldata offset of switch 0. It lies beyond any calldata, and below where generated code clamps offsets. */
+export const SWITCH_OFFSET = 0x2c0e0000;
+export const SWITCH_LIMIT = 1 << 16;
+/** solc's optimizer works out hashes of up to four known words. */
+export const SWITCH_INPUT_BYTES = 5 * WORD;
 
 // Regions. They are reserved at once, so addresses are constants, and cost nothing until they are touched.
 export const SHORTCUTS = FRAME + 64 * KIB;
@@ -376,6 +382,10 @@ export const LANE_INPUT_LIMIT = 1 * MIB;
 /** A byte for each page of SEEN that was written, so that forgetting everything touches no other. */
 export const SEEN_PAGES = LANE_INPUT_END + 512 * KIB;
 export const SEEN_PAGE_BITS = 12;
+export const SWITCH_ON = SEEN_PAGES + 256 * KIB;
+export const SWITCH_ASKED_AT = SWITCH_ON + 4;
+/** A byte for each switch. */
+export const ASKED_SWITCHES = SWITCH_ON + WORD;
 export const SEEN = LANE_INPUT_END + 1 * MIB;
 export const FRESH = SEEN + 4 * FEATURE_RANGE;
 export const WARM_LIST = FRESH + 4 * FRESH_LIMIT;

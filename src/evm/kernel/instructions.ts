@@ -2,6 +2,7 @@
 
 import {
   ACCOUNT_CODE,
+  ANSWER_SWITCHES,
   CELL_ORIGINAL,
   CELL_VALUE,
   CELL_WRITTEN_IN,
@@ -23,6 +24,7 @@ import {
   REFUND,
   RETURN_END,
   RETURN_SIZE,
+  SWITCH_OFFSET,
   TRANSACTION,
   TRANSACTION_WRITE_LIMIT,
   WARM_COST,
@@ -51,6 +53,7 @@ import { lookUpBlobHash, lookUpBlockHash, onStorage } from "./host";
 import { overwrite } from "./journal";
 import { keccak } from "./keccak";
 import { appendLog, recordPreimage } from "./recording";
+import { askSwitch, isSwitchHash } from "./switches";
 import { copyPadded, copyWord, equals, fitsLimb, isLess, isZero, setWord, subtractWords } from "./words";
 
 const ZERO = i32(memory.data(WORD));
@@ -167,6 +170,7 @@ export function copyMemory(toEnd: i32, fromEnd: i32, size: i32): void {
 
 /** A word of calldata that reaches past its end. */
 export function loadPaddedInput(offset: i32): i32 {
+  if (offset >= SWITCH_OFFSET && hasOption(ANSWER_SWITCHES)) return askSwitch(offset);
   setWord(OPERANDS, 0);
   const size = load<i32>(FRAME + FRAME_INPUT_SIZE);
   copyPadded(OPERANDS + WORD, max(0, size - offset), load<i32>(FRAME + FRAME_INPUT_END), size, offset);
@@ -175,7 +179,10 @@ export function loadPaddedInput(offset: i32): i32 {
 
 export function hashMemory(end: i32, size: i32, gas: i64): i32 {
   const hash = keccak(end, size);
-  if (rare(hasOption(RECORD_PREIMAGES) && gasLeft(gas) >= 0)) recordPreimage(hash, end, size);
+  if (rare(hasOption(RECORD_PREIMAGES | ANSWER_SWITCHES))) {
+    if (hasOption(ANSWER_SWITCHES) && isSwitchHash(end, size)) return askSwitch(load<i32>(end - WORD));
+    if (hasOption(RECORD_PREIMAGES) && gasLeft(gas) >= 0) recordPreimage(hash, end, size);
+  }
   return hash;
 }
 

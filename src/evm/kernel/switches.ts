@@ -1,0 +1,33 @@
+/** Answers the switches that `../switches.ts` describes. Nothing comes here until they are enabled. */
+
+import {
+  ASKED_SWITCHES,
+  COMPARISON_COUNT,
+  OPERANDS,
+  SWITCH_ASKED_AT,
+  SWITCH_INPUT_BYTES,
+  SWITCH_LIMIT,
+  SWITCH_OFFSET,
+  SWITCH_ON,
+  WORD,
+} from "../layout";
+import { fitsLimb, setWord } from "./words";
+
+/** The address of a word that is 1 if the switch at this calldata offset is on, and otherwise 0. */
+export function askSwitch(offset: i32): i32 {
+  const id = offset - SWITCH_OFFSET;
+  setWord(OPERANDS, 0);
+  if (id <= 0 || id >= SWITCH_LIMIT) return OPERANDS;
+  store<u8>(ASKED_SWITCHES + id, 1);
+  if (id !== load<i32>(SWITCH_ON)) return OPERANDS;
+  store<i32>(SWITCH_ASKED_AT, load<i32>(COMPARISON_COUNT));
+  setWord(OPERANDS, 1);
+  return OPERANDS;
+}
+
+/** Whether the bytes that are being hashed ask for a switch: its offset, its offset again, and three more words. */
+export function isSwitchHash(end: i32, size: i32): bool {
+  if (size !== SWITCH_INPUT_BYTES || !fitsLimb(end - WORD) || !fitsLimb(end - 2 * WORD)) return false;
+  const offset = load<u64>(end - WORD);
+  return offset === load<u64>(end - 2 * WORD) && offset - u64(SWITCH_OFFSET) < u64(SWITCH_LIMIT);
+}
