@@ -1,0 +1,85 @@
+/** What the contracts of a script can tell about their surroundings. A plain test sets up only that much. */
+
+import type { Address, EnvironmentKey } from "../../evm/index.ts";
+import { FORKS, type OpcodeName, opcodesOf } from "../../evm/opcodes.ts";
+import { type Artifact, sourceMapOf } from "../../project/index.ts";
+import {
+  type CallStatement,
+  type DeployStatement,
+  flatten,
+  isTransaction,
+  type TestScript,
+} from "../../targets/runtime/script.ts";
+
+const OPCODES = opcodesOf(FORKS[FORKS.length - 1]);
+
+/** The instructions and cheatcodes that read each value of the block. */
+const READERS: Partial<Record<EnvironmentKey, string[]>> = {
+  timestamp: ["TIMESTAMP", "getBlockTimestamp"],
+  number: ["NUMBER", "BLOCKHASH", "getBlockNumber"],
+  chainId: ["CHAINID", "getChainId"],
+  baseFee: ["BASEFEE"],
+  coinbase: ["COINBASE"],
+  prevrandao: ["PREVRANDAO"],
+  gasPrice: ["GASPRICE"],
+};
+
+export class CodeReads {
+  readonly #script: TestScript;
+  /** The instructions of all the code, and the cheatcodes that it called. */
+  readonly #used = new Set<string>();
+
+  constructor(script: TestScript) {
+    this.#script = script;
+    const statements = flatten([...script.setUp, ...script.body]);
+    const transactions = statements.filter(isTransaction);
+    const addresses = transactions.flatMap((one) => [addressOf(one), ...one.creations.map(({ address }) => address)]);
+    for (const artifact of new Set(addresses.map((address) => script.chain.identify(address)))) {
+      for (const name of artifact ? this.#instructionsOf(artifact) : []) this.#used.add(name);
+    }
+    for (const { cheatcodes } of transactions) for (const name of cheatcodes) this.#used.add(name);
+    if (JSON.stringify(statements, kindsOnly).includes('"ether"')) this.#used.add("BALANCE");
+  }
+
+  get origin(): boolean {
+    return this.#uses("ORIGIN");
+  }
+
+  get balances(): boolean {
+    return this.#uses("BALANCE") || this.#uses("SELFBALANCE");
+  }
+
+  get selectsFork(): boolean {
+    return this.#used.has("createSelectFork") || this.#used.has("selectFork");
+  }
+
+  environment(key: EnvironmentKey): boolean {
+    return READERS[key]?.some((name) => this.#uses(name)) ?? false;
+  }
+
+  /** Whether the code that a transaction runs first can tell who sent it. */
+  sender(statement: CallStatement | DeployStatement): boolean {
+    const artifact = this.#script.chain.identify(addressOf(statement));
+    if (!artifact || this.origin) return true;
+    const part = statement.kind === "deploy" ? "creation" : "runtime";
+    return this.#instructionsOf(artifact, [part]).some((name) => name === "CALLER" || name === "DELEGATECALL");
+  }
+
+  /** A fork has code that nobody has the source of. */
+  #uses(name: string): boolean {
+    return this.#used.has(name) || this.#script.forkBlock !== undefined;
+  }
+
+  #instructionsOf(artifact: Artifact, parts: readonly ("creation" | "runtime")[] = ["creation", "runtime"]): OpcodeName[] {
+    const instructions = parts.flatMap((part) => sourceMapOf(this.#script.chain.build, artifact, part).instructions);
+    return [...new Set(instructions.map(({ opcode }) => opcode))].flatMap((code) => OPCODES[code]?.name ?? []);
+  }
+}
+
+function addressOf(statement: CallStatement | DeployStatement): Address {
+  return statement.kind === "call" ? statement.to : statement.address;
+}
+
+function kindsOnly(key: string, value: unknown): unknown {
+  return typeof value === "bigint" || key === "artifact" || value instanceof Uint8Array ? undefined : value;
+}

@@ -1,0 +1,147 @@
+/** Writes a script as a Foundry test that imports nothing but the project's own contracts. */
+
+import { posix } from "node:path";
+import lt from "semver/functions/lt.js";
+import { solidityComment, solidityString } from "../../support/printable.ts";
+import type { TestScript } from "../../targets/runtime/script.ts";
+import { ExactForm } from "./exact-form.ts";
+import { helpersFor } from "./helpers.ts";
+import { block, type Lines, print } from "./lines.ts";
+import { PlainForm } from "./plain-form.ts";
+import { Inexpressible } from "./scope.ts";
+
+/** The first that has all the syntax of the exact form, and of most plain tests. */
+const OLDEST_COMPILER = "0.6.2";
+
+/** A test declares only those that it uses. */
+const CHEATCODES = [
+  "allowCheatcodes(address account) external",
+  "chainId(uint256 id) external",
+  "coinbase(address account) external",
+  "computeCreateAddress(address deployer, uint256 nonce) external pure returns (address)",
+  "createSelectFork(string calldata url, uint256 number) external returns (uint256)",
+  "deal(address account, uint256 balance) external",
+  "envString(string calldata name) external view returns (string memory)",
+  "etch(address account, bytes calldata code) external",
+  "expectPartialRevert(bytes4 selector) external",
+  "expectRevert() external",
+  "expectRevert(bytes calldata data) external",
+  "fee(uint256 baseFee) external",
+  "getBlockNumber() external view returns (uint256)",
+  "getBlockTimestamp() external view returns (uint256)",
+  "getCode(string calldata artifact) external view returns (bytes memory)",
+  "getRecordedLogs() external returns (Log[] memory)",
+  "load(address account, bytes32 slot) external view returns (bytes32)",
+  "makePersistent(address account) external",
+  "prank(address sender) external",
+  "prank(address sender, address origin) external",
+  "prevrandao(uint256 value) external",
+  "recordLogs() external",
+  "revertToState(uint256 snapshot) external returns (bool)",
+  "roll(uint256 number) external",
+  "setNonceUnsafe(address account, uint64 nonce) external",
+  "skip(bool condition, string calldata reason) external",
+  "snapshotState() external returns (uint256)",
+  "startPrank(address sender) external",
+  "startPrank(address sender, address origin) external",
+  "startStateDiffRecording() external",
+  "stopPrank() external",
+  "store(address account, bytes32 slot, bytes32 value) external",
+  "txGasPrice(uint256 price) external",
+  "warp(uint256 timestamp) external",
+];
+/** Tells the overloads apart. A prank's arguments are names, so they hold no comma of their own. */
+const OVERLOADS: Record<string, RegExp> = {
+  "expectRevert()": /vm\.expectRevert\(\)/,
+  "expectRevert(bytes calldata data)": /vm\.expectRevert\([^)]/,
+  "prank(address sender)": /vm\.prank\([^,;]*;/,
+  "prank(address sender, address origin)": /vm\.prank\([^,;]*,/,
+  "startPrank(address sender)": /vm\.startPrank\([^,;]*;/,
+  "startPrank(address sender, address origin)": /vm\.startPrank\([^,;]*,/,
+};
+
+export type FormName = "plain" | "exact";
+
+export interface TestRequest {
+  script: TestScript;
+  /** The name of the test's contract and of its file. */
+  contract: string;
+  /** What is checked. It names the test's function. */
+  name: string;
+  /** What the test says when its check fails. */
+  message: string;
+  /** The lines of the comment above the contract. */
+  about: readonly string[];
+}
+
+export function functionNameOf({ name }: TestRequest): string {
+  return `test_${name.replace(/[^A-Za-z0-9]+/g, "_").slice(0, 60)}`;
+}
+
+/** Such a test imports nothing, so forge finds a harness in the test folder only when it compiles all of that. */
+export function loadsByName({ chain }: TestScript): boolean {
+  return chain.build.units.some(({ compiler }) => lt(compiler, OLDEST_COMPILER));
+}
+
+/**
+ * Undefined if this form cannot say what the script does, which the exact form always can. `folder` is where the file
+ * goes, from the project's root, if that is inside it.
+ */
+export function writeTest(request: TestRequest, form: FormName, folder: string | undefined): string | undefined {
+  const { script, message } = request;
+  const isTooOld = loadsByName(script);
+  if (form === "plain" && isTooOld) return undefined;
+  try {
+    const writer = form === "plain" ? new PlainForm(script, message) : new ExactForm(script, message, isTooOld);
+    const { scope, companions, declarations, setUp, test, functions } = writer.write();
+    const own = print([
+      "CupelVm constant vm = CupelVm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);",
+      declarations,
+      print(setUp).length > 0 ? ["", block("function setUp() public", setUp)] : [],
+      ["", block(`function ${functionNameOf(request)}() public`, test)],
+      functions,
+    ]);
+    const members = [own, helpersFor(withoutText(own))];
+    const imports = [...scope.imports].map(([path, names]) => {
+      const list = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
+      return `import {${list.join(", ")}} from ${solidityString(importPath(path, folder))};`;
+    });
+    const hasOldCoder = !isTooOld && script.chain.build.units.some(({ compiler }) => lt(compiler, "0.8.0"));
+    const lines = print([
+      "// SPDX-License-Identifier: UNLICENSED",
+      // From 0.8 on that coder is the default, and new compilers warn of its pragma.
+      hasOldCoder ? `pragma solidity >=${OLDEST_COMPILER};\npragma experimental ABIEncoderV2;` : "pragma solidity >=0.8.0;",
+      imports.length > 0 ? ["", imports] : [],
+      "",
+      request.about.map(solidityComment),
+      block(`contract ${request.contract}`, members),
+      "",
+      companions,
+      vmInterface(withoutText(print(members))),
+    ]);
+    return `${lines.join("\n")}\n`;
+  } catch (error) {
+    if (error instanceof Inexpressible) return undefined;
+    throw error;
+  }
+}
+
+/** Strings and comments hold users' text, which must not be taken for a use of a helper or a cheatcode. */
+function withoutText(lines: readonly string[]): string {
+  return lines.join("\n").replace(/"(?:\\.|[^"\\])*"|\/\/.*/g, '""');
+}
+
+function vmInterface(code: string): Lines {
+  const isUsed = (declaration: string): boolean =>
+    OVERLOADS[declaration.split(" external")[0]]?.test(code) ?? code.includes(`vm.${declaration.split("(")[0]}(`);
+  const functions = CHEATCODES.filter(isUsed).map((declaration) => `function ${declaration};`);
+  const log = code.includes("vm.getRecordedLogs(") ? "struct Log { bytes32[] topics; bytes data; address emitter; }" : [];
+  return [block("interface CupelVm", [log, functions])];
+}
+
+/** From outside the project, paths are given from its root, so that the file works wherever in it it is put. */
+function importPath(path: string, folder: string | undefined): string {
+  if (folder === undefined) return path;
+  const relative = posix.relative(`/${folder}`, `/${path}`);
+  return relative.startsWith("../") ? relative : `./${relative}`;
+}
