@@ -70,7 +70,10 @@ export class CodeReads {
     return this.#used.has(name) || this.#script.forkBlock !== undefined;
   }
 
-  #instructionsOf(artifact: Artifact, parts: readonly ("creation" | "runtime")[] = ["creation", "runtime"]): OpcodeName[] {
+  #instructionsOf(
+    artifact: Artifact,
+    parts: readonly ("creation" | "runtime")[] = ["creation", "runtime"],
+  ): OpcodeName[] {
     const instructions = parts.flatMap((part) => sourceMapOf(this.#script.chain.build, artifact, part).instructions);
     return [...new Set(instructions.map(({ opcode }) => opcode))].flatMap((code) => OPCODES[code]?.name ?? []);
   }

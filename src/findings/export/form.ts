@@ -118,7 +118,8 @@ export abstract class Form implements LiteralContext {
       this.#preparation = outer;
       const around = { before: [], after: [] };
       if (isTransaction(statement)) {
-        for (const creation of statement.creations) this.births.set(creation.address, { ...creation, statement, ...around });
+        for (const creation of statement.creations)
+          this.births.set(creation.address, { ...creation, statement, ...around });
       }
       return this.assemble(preparation, [around.before, lines, around.after], statement);
     });
@@ -159,7 +160,10 @@ export abstract class Form implements LiteralContext {
   /** The lines around a low-level call that leaves its outcome in `ok` and `output`. */
   protected checkOutcome(must: Expectation, call: CallStatement | DeployStatement): { before: string[]; after: Lines } {
     const { literals } = this;
-    const only = (condition: string): { before: string[]; after: Lines } => ({ before: [], after: [this.require(condition)] });
+    const only = (condition: string): { before: string[]; after: Lines } => ({
+      before: [],
+      after: [this.require(condition)],
+    });
     switch (must.kind) {
       case "succeed":
         return only(must.orSkip ? "ok || skipped(output)" : "ok");
@@ -188,7 +192,10 @@ export abstract class Form implements LiteralContext {
   }
 
   protected notAsserted({ panics, messages }: Expectation & { kind: "notAssert" }, data: string): string {
-    const tests = [...panics.map((code) => `panicked(${data}, ${code})`), ...(messages ? [`failedAssertion(${data})`] : [])];
+    const tests = [
+      ...panics.map((code) => `panicked(${data}, ${code})`),
+      ...(messages ? [`failedAssertion(${data})`] : []),
+    ];
     return `!(${tests.join(" || ")})`;
   }
 
@@ -303,7 +310,9 @@ export abstract class Form implements LiteralContext {
       case "slot": {
         const { address, slot, mask } = expression;
         const word = `uint256(vm.load(${this.address(address)}, ${this.literals.word(slot)}))`;
-        return mask === undefined || mask === 2n ** 256n - 1n ? word : `(${word} & uint256(${this.literals.word(mask)}))`;
+        return mask === undefined || mask === 2n ** 256n - 1n
+          ? word
+          : `(${word} & uint256(${this.literals.word(mask)}))`;
       }
       case "view":
         return this.view(expression);

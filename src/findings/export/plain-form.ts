@@ -136,9 +136,7 @@ export class PlainForm extends Form {
     const callbacks = statement.answers.flatMap((answer) => answer.statements);
     if (callbacks.length > 0) this.prepare(`callback = this.${this.#define("callBack", callbacks, false)};`);
     const typed = this.#typed(statement, this.#options(statement));
-    const lines = typed
-      ? this.#checkTyped(typed.text, must, statement, typed.item)
-      : this.#checkRaw(statement, must);
+    const lines = typed ? this.#checkTyped(typed.text, must, statement, typed.item) : this.#checkRaw(statement, must);
     return this.#sent(statement, lines);
   }
 
@@ -315,7 +313,8 @@ export class PlainForm extends Form {
   #expectRevert({ data, isWhole }: Expectation & { kind: "revert" }): string {
     if (!data) return "vm.expectRevert();";
     const error = this.chain.decoder.error(data);
-    if (isWhole) return `vm.expectRevert(bytes(${this.literals.revertData(data)}));`.replace(/bytes\((abi.*)\)\);$/, "$1);");
+    if (isWhole)
+      return `vm.expectRevert(bytes(${this.literals.revertData(data)}));`.replace(/bytes\((abi.*)\)\);$/, "$1);");
     const known = this.chain.build.artifacts
       .flatMap(({ abi }) => abi.filter((item) => item.type === "error"))
       .map(signatureOf)
@@ -371,7 +370,11 @@ export class PlainForm extends Form {
     const source = getter ? this.#callGetter(getter) : this.#derive(birth);
     const artifact = interfaceOf(this.chain, address);
     const isNamedByGetter = getter?.argument === undefined && getter?.element === undefined;
-    const variable = this.#declare(address, artifact, isNamedByGetter ? getter?.item.name.replace(/^get(?=[A-Z])/, "") : undefined);
+    const variable = this.#declare(
+      address,
+      artifact,
+      isNamedByGetter ? getter?.item.name.replace(/^get(?=[A-Z])/, "") : undefined,
+    );
     const returned = getter?.item.outputs[0].internalType?.replace("[]", "") ?? "address";
     const plain = returned.startsWith("contract ") ? `address(${source})` : source;
     const converted = artifact ? this.#convert(this.scope.contract(artifact), plain) : plain;
@@ -383,7 +386,8 @@ export class PlainForm extends Form {
   }
 
   #getterAt(moment: Snapshot, address: Address): Getter | undefined {
-    const found = this.#getters.get(moment) ?? findGetters(this.chain, moment, this.#roots, new Set(this.births.keys()));
+    const found =
+      this.#getters.get(moment) ?? findGetters(this.chain, moment, this.#roots, new Set(this.births.keys()));
     this.#getters.set(moment, found);
     return found.get(address);
   }
@@ -403,7 +407,9 @@ export class PlainForm extends Form {
       recording = this.scope.fresh("recording");
       this.#recordings.set(statement, recording);
       before.push("vm.startStateDiffRecording();");
-      after.push(`(, bytes memory ${recording}) = address(vm).call(abi.encodeWithSignature("stopAndReturnStateDiff()"));`);
+      after.push(
+        `(, bytes memory ${recording}) = address(vm).call(abi.encodeWithSignature("stopAndReturnStateDiff()"));`,
+      );
     }
     const turn = statement.creations.findIndex((creation) => creation.address === address);
     return `createdIn(${recording}, ${turn + (statement.kind === "deploy" ? 1 : 0)})`;

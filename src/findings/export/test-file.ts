@@ -110,7 +110,9 @@ export function writeTest(request: TestRequest, form: FormName, folder: string |
     const lines = print([
       "// SPDX-License-Identifier: UNLICENSED",
       // From 0.8 on that coder is the default, and new compilers warn of its pragma.
-      hasOldCoder ? `pragma solidity >=${OLDEST_COMPILER};\npragma experimental ABIEncoderV2;` : "pragma solidity >=0.8.0;",
+      hasOldCoder
+        ? `pragma solidity >=${OLDEST_COMPILER};\npragma experimental ABIEncoderV2;`
+        : "pragma solidity >=0.8.0;",
       imports.length > 0 ? ["", imports] : [],
       "",
       request.about.map(solidityComment),
@@ -135,7 +137,9 @@ function vmInterface(code: string): Lines {
   const isUsed = (declaration: string): boolean =>
     OVERLOADS[declaration.split(" external")[0]]?.test(code) ?? code.includes(`vm.${declaration.split("(")[0]}(`);
   const functions = CHEATCODES.filter(isUsed).map((declaration) => `function ${declaration};`);
-  const log = code.includes("vm.getRecordedLogs(") ? "struct Log { bytes32[] topics; bytes data; address emitter; }" : [];
+  const log = code.includes("vm.getRecordedLogs(")
+    ? "struct Log { bytes32[] topics; bytes data; address emitter; }"
+    : [];
   return [block("interface CupelVm", [log, functions])];
 }
 
