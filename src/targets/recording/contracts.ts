@@ -1,0 +1,104 @@
+/** The contracts on a chain, with their proxies resolved, sorted into the project's own, its mocks and the rest. */
+
+import type { AbiFunction } from "abitype";
+import { type Chain, CREATE2_FACTORY, isToolAddress, signatureOf } from "../../chain/index.ts";
+import type { Address } from "../../evm/index.ts";
+import type { Artifact, Build } from "../../project/build.ts";
+
+/**
+ * `own` is code that the project ships, and `mock` a stand-in that its tests or scripts define. `outside` is a
+ * dependency's contract, or code that no artifact explains.
+ */
+export type Provenance = "own" | "mock" | "outside";
+
+export interface LiveContract {
+  address: Address;
+  /** What answers its calls: for a proxy, the implementation. Undefined for code that the build does not have. */
+  artifact: Artifact | undefined;
+  /** The proxy's own artifact, whose functions can be called too. */
+  proxy: Artifact | undefined;
+  provenance: Provenance;
+}
+
+const SCAFFOLDING_PATH = /(^|\/)(tests?|scripts?|mocks?|fixtures?)\/|\.[ts]\.sol$/i;
+const MOCK_NAME = /^(Mock|Fake|Dummy|Stub)|(Mock|Stub)$/;
+const DRIVER_FUNCTIONS = new Set(["IS_TEST", "IS_SCRIPT", "setUp"]);
+const DRIVER_BASES = new Set(["CommonBase", "DSTest", "StdCheats", "StdCheatsSafe"]);
+
+export function functionsIn(artifact: Artifact | undefined): AbiFunction[] {
+  return artifact?.abi.filter((item) => item.type === "function") ?? [];
+}
+
+export function changesState({ stateMutability }: AbiFunction): boolean {
+  return stateMutability !== "view" && stateMutability !== "pure";
+}
+
+export function hasFunctions(artifact: Artifact | undefined, ...signatures: string[]): boolean {
+  const own = functionsIn(artifact);
+  return signatures.every((wanted) => own.some((item) => wanted.startsWith(item.name) && signatureOf(item) === wanted));
+}
+
+/** A test, a script, or a helper that is built on one. */
+export function isDriver(artifact: Artifact): boolean {
+  if (artifact.bases.some((base) => DRIVER_BASES.has(base))) return true;
+  const isScaffolding = SCAFFOLDING_PATH.test(artifact.path);
+  return functionsIn(artifact).some(({ name, inputs }) => {
+    if (inputs.length > 0) return false;
+    if (name === "IS_TEST" || name === "IS_SCRIPT") return true;
+    return isScaffolding && (DRIVER_FUNCTIONS.has(name) || name === "run" || /^test(?![a-z])/.test(name));
+  });
+}
+
+export function provenanceOf(build: Build, artifact: Artifact | undefined): Provenance {
+  if (!artifact) return "outside";
+  const isOwn = build.ownSources.includes(artifact.path);
+  if (MOCK_NAME.test(artifact.name) || (isOwn && SCAFFOLDING_PATH.test(artifact.path))) return "mock";
+  return isOwn ? "own" : "outside";
+}
+
+/** The contracts that a mock inherits and that are no mocks themselves, nearest first. */
+export function realBasesOf(build: Build, artifact: Artifact): Artifact[] {
+  return artifact.bases.flatMap((name) =>
+    build.artifacts.filter(
+      (base) => base.name === name && base.kind !== "interface" && provenanceOf(build, base) !== "mock",
+    ),
+  );
+}
+
+/** What a proxy that keeps its implementation in no standard slot delegates to, seen by calling it. */
+function delegateOf(chain: Chain, address: Address, artifact: Artifact | undefined): Address | undefined {
+  if (artifact && !artifact.abi.some(({ type }) => type === "fallback")) return undefined;
+  const { evm } = chain;
+  const before = evm.state.snapshot();
+  const { frames } = evm.recording;
+  evm.record({ frames: true });
+  evm.call({ from: CREATE2_FACTORY, to: address, data: Uint8Array.of(0xfa, 0x11, 0xba, 0xc4), gas: 200_000 });
+  const delegation = evm.frames().find((frame) => frame.kind === "delegatecall" && frame.address === address);
+  evm.record({ frames });
+  evm.state.restore(before);
+  return delegation?.codeAddress;
+}
+
+/**
+ * Every contract that has been deployed on the chain, in order, and those at `known` addresses. Drivers and libraries
+ * are left out, and so are the implementations behind proxies, which are no part of the live system.
+ */
+export function liveContracts(chain: Chain, known: readonly Address[] = []): LiveContract[] {
+  const { build, evm } = chain;
+  const deployed = evm.state
+    .changes(chain.genesis)
+    .flatMap((write) => (write.kind === "code" && write.after.length > 1 ? [write.address] : []));
+  const implementations = new Set<Address>();
+  const contracts = [...new Set([...known, ...deployed])].flatMap((address): LiveContract[] => {
+    const front = chain.identify(address);
+    if (isToolAddress(address) || (front && (front.kind === "library" || isDriver(front)))) return [];
+    const implementation = chain.implementationOf(address) ?? delegateOf(chain, address, front);
+    const behind = implementation && chain.identify(implementation);
+    if (implementation) implementations.add(implementation);
+    if (behind) chain.storage.useLayout(address, behind);
+    const [artifact, proxy] = behind ? [behind, front] : [front, undefined];
+    const isOwnProxy = proxy !== undefined && provenanceOf(build, proxy) === "own";
+    return [{ address, artifact, proxy, provenance: isOwnProxy ? "own" : provenanceOf(build, artifact) }];
+  });
+  return contracts.filter(({ address }) => !implementations.has(address));
+}

@@ -1,0 +1,65 @@
+/** Runs a set-up and its unit tests once, and keeps what each did. */
+
+import type { AbiFunction } from "abitype";
+import { type Chain, functionCoder } from "../../chain/index.ts";
+import { Status } from "../../evm/index.ts";
+import type { Deployment } from "../harness/deployment.ts";
+import { functionsIn } from "./contracts.ts";
+import { recordSteps, StepRecorder } from "./recorder.ts";
+import { arbitraryStyle, sampleArguments } from "./sample-arguments.ts";
+import { openSetUp, type SetUp, type SetUpSource } from "./set-ups.ts";
+import type { RecordedStep } from "./steps.ts";
+
+/** Plain data. */
+export interface Recording {
+  source: SetUpSource;
+  /** From an empty chain. */
+  setUp: RecordedStep[];
+  /** The tests that pass. Each begins in the state that set-up left. */
+  tests: { name: string; steps: RecordedStep[] }[];
+  failedTests: string[];
+  /** What was made up to let a script run. */
+  guesses: string[];
+}
+
+/** A test with parameters is tried with this many sets of arguments, and the first that passes is kept. */
+const ARGUMENT_TRIES = 4;
+/** A test that loops over thousands of calls shows nothing that its first ones do not. */
+const MAX_TEST_STEPS = 200;
+
+function recordTest({ chain, rules, address }: Deployment, item: AbiFunction): RecordedStep[] | undefined {
+  const { evm } = chain;
+  for (let variant = 0; variant < (item.inputs.length === 0 ? 1 : ARGUMENT_TRIES); variant++) {
+    const data = functionCoder(item).input.encode(sampleArguments(item.inputs, arbitraryStyle(variant)));
+    const before = evm.state.snapshot();
+    let passed = false;
+    const steps = recordSteps(chain, () => {
+      const { status } = evm.call({ from: rules.deployer, to: address, data, gas: rules.callGas });
+      passed = status === Status.Success && !chain.cheats.failedFlag;
+    });
+    evm.state.restore(before);
+    if (passed) return steps.slice(0, MAX_TEST_STEPS);
+  }
+  return undefined;
+}
+
+/** Throws `InputError` if set-up fails. Returns the reason if it asks to be skipped. */
+export function recordSetUp(setUp: SetUp): Recording | { skipped: string } {
+  const guesses: string[] = [];
+  let recorder: StepRecorder | undefined;
+  const onChain = (chain: Chain): void => {
+    recorder = new StepRecorder(chain);
+  };
+  const deployment = openSetUp(setUp, { onChain, guessed: (note) => guesses.push(note) });
+  if (deployment.skipped !== undefined) return { skipped: deployment.skipped };
+  const { kind, id, name } = setUp;
+  const steps = recorder?.finish() ?? [];
+  const recording: Recording = { source: { kind, id, name }, setUp: steps, tests: [], failedTests: [], guesses };
+  for (const item of functionsIn(deployment.artifact)) {
+    if (kind !== "test" || !/^test(?!Fail)/.test(item.name)) continue;
+    const steps = recordTest(deployment, item);
+    if (steps) recording.tests.push({ name: item.name, steps });
+    else recording.failedTests.push(item.name);
+  }
+  return recording;
+}

@@ -1,0 +1,107 @@
+/** Finds the unit tests and deploy scripts that bring a project's contracts up, and runs one on a fresh chain. */
+
+import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "../../chain/index.ts";
+import { type ForkFlags, planFork } from "../../fork/plan.ts";
+import { type Artifact, type Build, isNamedBy, type Outline, type Project } from "../../project/index.ts";
+import { InputError } from "../../support/errors.ts";
+import { foundryConfigOf } from "../harness/campaigns.ts";
+import { type Deployment, deployHarness, runStage } from "../harness/deployment.ts";
+import type { Scene } from "../harness/plan.ts";
+import { foundryRules } from "../harness/rules.ts";
+
+/** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
+export interface SetUpSource {
+  kind: "test" | "script";
+  /** `path:Name`. */
+  id: string;
+  name: string;
+}
+
+/** Plain data, from which `openSetUp` brings the contracts up. */
+export interface SetUp extends SetUpSource {
+  scene: Scene;
+}
+
+const SCRIPT_PATH = /(^|\/)scripts?\/|\.s\.sol$/i;
+const TEST_PATH = /(^|\/)tests?\/|\.t\.sol$/i;
+const KEY_NAME = /key|^pk$|_pk$|secret/i;
+
+function kindOf({ kind, path, functions }: Outline, isNamed: boolean): SetUpSource["kind"] | undefined {
+  if (kind !== "contract") return undefined;
+  const has = (wanted: string): boolean =>
+    functions.some(({ name, hasParameters }) => name === wanted && !hasParameters);
+  if (has("run") && (isNamed || SCRIPT_PATH.test(path))) return "script";
+  const hasTests = functions.some(({ name }) => /^(test|invariant)/.test(name));
+  return (has("setUp") || hasTests) && (isNamed || TEST_PATH.test(path) || (has("setUp") && hasTests))
+    ? "test"
+    : undefined;
+}
+
+/** In the order of their ids. With `names`, those alone: an unknown one is an `InputError`. */
+export function findSetUps(outlines: readonly Outline[], names?: readonly string[]): SetUpSource[] {
+  const sourcesOf = (chosen: readonly Outline[], isNamed: boolean): SetUpSource[] =>
+    chosen
+      .flatMap((outline) => {
+        const kind = kindOf(outline, isNamed);
+        return kind ? [{ kind, id: outline.id, name: outline.name }] : [];
+      })
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
+  const all = sourcesOf(outlines, false);
+  if (!names) return all;
+  return [...new Set(names)].flatMap((name) => {
+    const named = sourcesOf(
+      outlines.filter((outline) => isNamedBy(outline, name)),
+      true,
+    );
+    if (named.length > 0) return named;
+    const known = all.length > 0 ? ` The set-ups are: ${all.map((source) => source.name).join(", ")}.` : "";
+    throw new InputError(`${name} is not a test contract or a deploy script of this project.${known}`);
+  });
+}
+
+export function planSetUp(
+  project: Project,
+  build: Build,
+  source: SetUpSource,
+  access: { ffi?: boolean; fork?: ForkFlags } = {},
+): SetUp {
+  const artifact = build.artifacts.find(({ id }) => id === source.id) as Artifact;
+  const rules = foundryRules(foundryConfigOf(project, artifact), true);
+  const outside = { root: project.root, ffi: access.ffi };
+  const fork = planFork(project, access.fork, "foundry");
+  return { ...source, scene: { build, contract: source.id, rules, outside, fork, seed: 0n } };
+}
+
+/** A script is never given a real key, and an address that the environment lacks is made up. */
+function standInForEnvironment({ cheats }: Chain, guessed: (note: string) => void): void {
+  cheats.define("envUint(string) returns (uint256)", (_, name: string) => {
+    if (KEY_NAME.test(name)) return keccakWord(name) >> 8n;
+    const text = cheats.outside.variable(name);
+    if (text === null || !/^(\d+|0x[0-9a-f]+)$/i.test(text)) {
+      throw new CheatError(`the environment variable ${name} is not set to a number`);
+    }
+    return BigInt(text);
+  });
+  cheats.define("envAddress(string) returns (address)", (_, name: string) => {
+    const text = cheats.outside.variable(name);
+    if (text !== null && /^0x[0-9a-f]{40}$/i.test(text)) return text;
+    guessed(`${name} is not set, so an empty account stands in for it.`);
+    return toAddress(keccakWord(name));
+  });
+}
+
+export interface OpenSetUpOptions {
+  /** Gets the chain before anything is deployed on it. */
+  onChain?(chain: Chain): void;
+  guessed?(note: string): void;
+}
+
+/** Runs the constructor, `setUp` and a script's `run()`. Throws `InputError` with the cause if one of them fails. */
+export function openSetUp({ kind, scene }: SetUp, { onChain, guessed = () => {} }: OpenSetUpOptions = {}): Deployment {
+  const deployment = deployHarness(scene, (chain) => {
+    if (kind === "script") standInForEnvironment(chain, guessed);
+    onChain?.(chain);
+  });
+  if (kind === "script") deployment.skipped ??= runStage(deployment, "run", functionCoder("run()").input.encode([]));
+  return deployment;
+}
