@@ -6,6 +6,8 @@ export default defineConfig({
   test: {
     maxWorkers: Math.min(availableParallelism(), 8),
     include: ["test/**/*.test.ts"],
+    // The tests run their own specs. Those of trust itself unset it.
+    env: { CUPEL_TRUST: "1" },
     testTimeout: 120_000,
     hookTimeout: 180_000,
   },

@@ -51,7 +51,12 @@ export async function check(path: string | URL, options: RunOptions = {}): Promi
 async function run(path: string | URL, { signal, ...given }: RunOptions): Promise<Run> {
   const flags = parseGiven(FUZZ_FLAGS, given);
   const { runFuzz } = await import("./run/fuzz.ts");
-  const result = await runFuzz(path instanceof URL ? fileURLToPath(path) : path, { workers: 1, ...flags, signal });
+  const result = await runFuzz(path instanceof URL ? fileURLToPath(path) : path, {
+    workers: 1,
+    ...flags,
+    signal,
+    isCalledFromCode: true,
+  });
   const { errors } = result.report;
   if (errors.length > 0) throw new InputError(errors.map(({ message }) => message).join("\n"));
   return result;

@@ -3,6 +3,7 @@ import { openProject } from "../project/index.ts";
 import { ProgressPrinter } from "../report/progress.ts";
 import { paragraphs, pathFrom } from "../report/terminal.ts";
 import { commandLine, printable } from "../report/text.ts";
+import { approveSpec } from "../run/trust.ts";
 import { initSpec } from "../targets/spec/init.ts";
 
 export async function initCommand(path: string, flags: { contract?: string[] }): Promise<number> {
@@ -13,6 +14,7 @@ export async function initCommand(path: string, flags: { contract?: string[] }):
     progress: (message) => printer.say(message),
   });
   await hideFromGit(project.root);
+  if (written.includes(spec)) await approveSpec(project.root, spec);
   const shown = (file: string): string => pathFrom(process.cwd(), project.root, file);
   const groups = [
     written.map((file) => `Wrote ${shown(file)}`),

@@ -2,13 +2,13 @@
 
 import type { FlagValues } from "../flags/flag.ts";
 import type { TEST_FLAGS } from "../flags/test.ts";
+import { openProject } from "../project/index.ts";
 import { jsonText } from "../report/json.ts";
 import { EXIT_STATUS } from "../report/model.ts";
 import { ProgressPrinter } from "../report/progress.ts";
 import { paintFor } from "../report/style.ts";
 import { junitSuites, suiteLines, totalLines } from "../report/unit-tests.ts";
-import { requireReportFile } from "../run/destinations.ts";
-import { writeAtomically } from "../support/atomic-write.ts";
+import { ReportFiles } from "../run/report-files.ts";
 import { runUnitTests } from "../unit-tests/index.ts";
 import { printProblems } from "./exit.ts";
 
@@ -17,7 +17,8 @@ export async function testCommand(path: string, flags: FlagValues<typeof TEST_FL
   const progress = new ProgressPrinter(process.stderr);
   const paint = paintFor(process.stdout);
   const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
-  if (flags.junit) await requireReportFile("--junit", flags.junit);
+  const files = new ReportFiles();
+  if (flags.junit) files.prepare((await openProject(path, flags)).root, flags);
   const report = await runUnitTests(path, {
     ...flags,
     seed,
@@ -26,10 +27,7 @@ export async function testCommand(path: string, flags: FlagValues<typeof TEST_FL
     progress: (message) => progress.say(message),
     onSuite: flags.json ? undefined : (suite) => print(suiteLines(suite, paint, verbose)),
   });
-  if (flags.junit) {
-    const { junitXml } = await import("../report/junit.ts");
-    await writeAtomically(flags.junit, junitXml(junitSuites(report)));
-  }
+  await files.write("junit", async () => (await import("../report/junit.ts")).junitXml(junitSuites(report)));
   if (flags.json) process.stdout.write(jsonText(report));
   else print(totalLines(report, paint));
   if (report.passed + report.failed > 0) return report.failed > 0 ? 1 : 0;

@@ -1,14 +1,16 @@
 /** The file format of a saved finding and of a regression case, which is a finding with an id. */
 
+import { join } from "node:path";
 import * as v from "valibot";
 import { storedCallSchema } from "../campaign/corpus-store.ts";
 import { type StoredFlags, storedEntries } from "../flags/schemas.ts";
-import { writeAtomically } from "../support/atomic-write.ts";
+import { writeSafely } from "../support/safe-write.ts";
 import { readStoredJson } from "../support/stored-json.ts";
 import type { StoredCall } from "../targets/subject.ts";
 import { ID_PATTERN } from "./id.ts";
 
 const FORMAT_VERSION = 1;
+const SIGNATURE = /^\{\n {2}"version": \d+,\n {2}"target": /;
 const MAX_MEGABYTES = 64;
 const MAX_CALLS = 100_000;
 
@@ -64,8 +66,13 @@ export function readRecord(path: string, noun: string, shownAs: string): Promise
 }
 
 /** Each call is one line, so that the file reads as a script and diffs well. */
-export function writeRecord(path: string, { id, sequence, ...rest }: FindingRecord): Promise<void> {
+export function recordText({ id, sequence, ...rest }: FindingRecord): string {
   const head = JSON.stringify({ version: FORMAT_VERSION, id, ...rest }, null, 2).slice(0, -"\n}".length);
   const calls = sequence.map((call) => `\n    ${JSON.stringify(call)}`).join(",");
-  return writeAtomically(path, `${head},\n  "sequence": [${calls}\n  ]\n}\n`);
+  return `${head},\n  "sequence": [${calls}\n  ]\n}\n`;
+}
+
+/** `file` is relative to the project's root. */
+export function writeRecord(root: string, file: string, record: FindingRecord): Promise<void> {
+  return writeSafely({ root, path: join(root, file), signature: SIGNATURE }, recordText(record));
 }

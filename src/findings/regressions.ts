@@ -1,10 +1,11 @@
 /** Regression cases: findings with a permanent id, in a folder that the project commits. */
 
 import { existsSync } from "node:fs";
-import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as v from "valibot";
-import { writeAtomically } from "../support/atomic-write.ts";
+import { withLock } from "../support/lock.ts";
+import { OWN_FOLDER, prepareFolder, writeSafely } from "../support/safe-write.ts";
 import { readStoredJson } from "../support/stored-json.ts";
 import { ID_PATTERN } from "./id.ts";
 import { type FindingRecord, writeRecord } from "./record.ts";
@@ -23,8 +24,7 @@ const ledgerFormat = {
   schema: v.object({ next: v.record(v.string(), v.pipe(v.number(), v.integer(), v.maxValue(999_999_999))) }),
 };
 
-/** An empty file for each id given out here. Making one is atomic, so runs at the same time get different ids. */
-const CLAIMS_FOLDER = ".cupel/ids";
+const LEDGER_SIGNATURE = /"next"\s*:/;
 
 export async function readCases(root: string, folder: string): Promise<StoredFile[]> {
   const owners = new Map<string, string>();
@@ -39,24 +39,43 @@ export async function readCases(root: string, folder: string): Promise<StoredFil
   });
 }
 
-async function claim(root: string, id: string): Promise<boolean> {
-  try {
-    await writeFile(join(root, CLAIMS_FOLDER, id), "", { flag: "wx" });
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
-    throw error;
-  }
+export interface Pinned {
+  id: string;
+  file: string;
+  /** It is false when another run has just pinned the same bug. */
+  isNew: boolean;
 }
 
-/** `taken` has the ids of the existing cases, whose files may have been renamed. */
-export async function pinCase(
-  root: string,
-  { folder, prefix, taken }: { folder: string; prefix: string; taken: readonly string[] },
-  finding: FindingRecord,
-): Promise<{ id: string; file: string }> {
-  await mkdir(join(root, folder), { recursive: true });
-  await mkdir(join(root, CLAIMS_FOLDER), { recursive: true });
+interface PinRequest {
+  folder: string;
+  prefix: string;
+  /** The ids of the cases that were there when the run began. */
+  taken: readonly string[];
+}
+
+/** Runs at the same time take turns, so that they get different ids and do not pin one bug twice. */
+export async function pinCase(root: string, request: PinRequest, finding: FindingRecord): Promise<Pinned> {
+  prepareFolder({ root, path: join(root, request.folder) });
+  const lock = join(prepareFolder({ root, path: join(root, OWN_FOLDER) }), "pin.lock");
+  return withLock(lock, async () => {
+    const cases = (await readFolder(root, request.folder, "regression case")).filter((stored) => "record" in stored);
+    for (const { file, record } of cases) {
+      const isSameBug = record.target === finding.target && record.key === finding.key;
+      if (isSameBug && record.id && !request.taken.includes(record.id)) return { id: record.id, file, isNew: false };
+    }
+    const id = await takeId(
+      root,
+      request,
+      cases.flatMap(({ record }) => record.id ?? []),
+    );
+    const file = `${request.folder}/${id}.json`;
+    await writeRecord(root, file, { ...finding, id });
+    return { id, file, isNew: true };
+  });
+}
+
+/** It writes the ledger before the case is written: a crash between the two wastes an id, and never repeats one. */
+async function takeId(root: string, { folder, prefix }: PinRequest, ids: readonly string[]): Promise<string> {
   const ledger = join(root, folder, LEDGER);
   const { next } = existsSync(ledger)
     ? await readStoredJson(ledger, ledgerFormat, `${folder}/${LEDGER}`)
@@ -66,17 +85,11 @@ export async function pinCase(
   const series = prefix.toUpperCase();
   const names = (await readdir(join(root, folder))).map((name) => name.replace(/\.json$/i, ""));
   let number = Math.max(FIRST_NUMBER, next[series] ?? 0);
-  for (const id of [...taken, ...names]) {
+  for (const id of [...ids, ...names]) {
     const [, itsPrefix, itsNumber] = ID_PATTERN.exec(id) ?? [];
     if (itsPrefix?.toUpperCase() === series) number = Math.max(number, Number(itsNumber) + 1);
   }
-  while (!(await claim(root, `${series}-${number}`))) number++;
-
-  // The ledger goes first: a crash between the two writes wastes an id, and never repeats one.
   const updated = { version: ledgerFormat.version, next: { ...next, [series]: number + 1 } };
-  await writeAtomically(ledger, `${JSON.stringify(updated, null, 2)}\n`);
-  const id = `${prefix}-${number}`;
-  const file = `${folder}/${id}.json`;
-  await writeRecord(join(root, file), { ...finding, id });
-  return { id, file };
+  await writeSafely({ root, path: ledger, signature: LEDGER_SIGNATURE }, `${JSON.stringify(updated, null, 2)}\n`);
+  return `${prefix}-${number}`;
 }

@@ -2,11 +2,12 @@
 
 import { createHash } from "node:crypto";
 import { lstat, readdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { OWN_FOLDER } from "../support/safe-write.ts";
 import { type FindingRecord, readRecord, writeRecord } from "./record.ts";
 
-export const FINDINGS_FOLDER = ".cupel/findings";
+export const FINDINGS_FOLDER = `${OWN_FOLDER}/findings`;
 
 /** A file that was read, or the reason that it could not be. One damaged file must not hide the others. */
 export type StoredFile = { file: string; record: FindingRecord } | { file: string; damage: string };
@@ -19,13 +20,13 @@ function findingFile({ target, name, key }: FindingRecord): string {
 
 export async function saveFinding(root: string, record: FindingRecord): Promise<string> {
   const file = findingFile(record);
-  await writeRecord(join(root, file), record);
+  await writeRecord(root, file, record);
   return file;
 }
 
 /** Keeps `.cupel/` out of the user's commits. A run never fails for this. */
 export async function hideFromGit(root: string): Promise<void> {
-  const folder = join(root, dirname(FINDINGS_FOLDER));
+  const folder = join(root, OWN_FOLDER);
   try {
     if ((await lstat(folder)).isDirectory()) await writeFile(join(folder, ".gitignore"), "*\n", { flag: "wx" });
   } catch {

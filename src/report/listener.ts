@@ -4,6 +4,8 @@ import type { Budget, Progress } from "../campaign/types.ts";
 export interface RunListener {
   say(message: string): void;
   warn(message: string): void;
+  /** Asks the user. With nobody to ask, the answer is no. */
+  confirm(question: string): Promise<boolean>;
   started(target: string, budget: Budget, position: { index: number; count: number }): void;
   progressed(progress: Progress): void;
   /** `calls` is the length of its sequence. */
@@ -17,6 +19,7 @@ function ignore(): void {}
 export const silentListener: RunListener = {
   say: ignore,
   warn: ignore,
+  confirm: async () => false,
   started: ignore,
   progressed: ignore,
   found: ignore,

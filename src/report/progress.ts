@@ -70,6 +70,18 @@ export class ProgressPrinter implements RunListener {
     this.#print(problemLines("warning", { message }, this.#paint));
   }
 
+  async confirm(question: string): Promise<boolean> {
+    if (!process.stdin.isTTY || !this.#stream.isTTY) return false;
+    this.#view?.clear();
+    const { createInterface } = await import("node:readline");
+    // Without `terminal`, the line stays in its ordinary mode, in which Ctrl-C is a signal.
+    const input = createInterface({ input: process.stdin, terminal: false });
+    this.#stream.write(`${printable(question)} [y/N] `);
+    const { value: answer = "" } = await input[Symbol.asyncIterator]().next();
+    input.close();
+    return /^y(es)?$/i.test(answer.trim());
+  }
+
   started(target: string, budget: Budget, position: { index: number; count: number }): void {
     this.#title = printable(target) + (position.count > 1 ? ` (${position.index + 1} of ${position.count})` : "");
     this.#budget = budget;

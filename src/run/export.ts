@@ -3,12 +3,14 @@ import { foundryTest } from "../findings/foundry-test.ts";
 import { identityOf } from "../findings/replay.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import type { Run } from "../report/model.ts";
-import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
+import { prepareFolder, writeSafely } from "../support/safe-write.ts";
 import type { ExportRecipe } from "../targets/subject.ts";
 import { type ReplayedCase, replayCases } from "./cases.ts";
-import { requireFolder } from "./destinations.ts";
 import { type SelectionOptions, withSelection } from "./selection.ts";
+
+/** Every exported test says this in a comment. */
+const EXPORTED_TEST = /^\s*\/\/.*Found by Cupel/m;
 
 export async function runExport(
   path: string,
@@ -21,7 +23,7 @@ export async function runExport(
     if (files.length === 0) {
       throw new InputError("There is no finding or regression case to export. Run `cupel fuzz` first.");
     }
-    await requireFolder("--out", options.out);
+    prepareFolder({ root: run.root, path: options.out, shownAs: `--out ${options.out}` });
     const out = relativePath(run.root, resolve(options.out));
     const folder = isWithin(out, "..") ? undefined : out;
     const warn = (message: string): void => void run.report.warnings.push({ message });
@@ -58,7 +60,7 @@ export async function runExport(
         compilers: compilers.get(one) ?? [],
       });
       const file = join(options.out, `${contract}.t.sol`);
-      await writeAtomically(file, text);
+      await writeSafely({ root: run.root, path: file, signature: EXPORTED_TEST }, text);
       written.push(file);
       if (loadsByName) command = "forge test";
       if (recipe.unstated) warn(`${contract} makes the calls but does not check the result: ${recipe.unstated}`);

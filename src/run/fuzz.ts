@@ -36,7 +36,13 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
     outputs = new Outputs(options, flags);
     await outputs.prepare();
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
-    await fuzzProject(run, new Workspace(project, options), setupOf("fuzz", project, path, options), options, outputs);
+    await fuzzProject(
+      run,
+      new Workspace(project, { ...options, named: path }),
+      setupOf("fuzz", project, path, options),
+      options,
+      outputs,
+    );
   } catch (error) {
     addError(run, error);
   }

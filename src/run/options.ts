@@ -1,28 +1,27 @@
 /** What a run can be asked for, and how flags, Cupel's config and a target's own defaults combine. */
 
-import { existsSync, realpathSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Budget } from "../campaign/types.ts";
 import type { Setup } from "../findings/record.ts";
 import { DEFAULT_FOLDER } from "../findings/regressions.ts";
 import { COMMAND_FLAGS, type CommandName } from "../flags/commands.ts";
 import { type Flag, type FlagTable, type FlagValues, spelling, storedValues } from "../flags/flag.ts";
 import type { FUZZ_FLAGS } from "../flags/fuzz.ts";
-import { isWithin, relativePath } from "../project/files.ts";
+import { relativePath } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
-import type { RunListener } from "../report/listener.ts";
 import { InputError } from "../support/errors.ts";
+import { isInside } from "../support/safe-write.ts";
+import type { TrustOptions } from "./trust.ts";
 
 export const DEFAULT_SEED = 42n;
 const DEFAULT_CALLS = 1_000_000;
 
 /** What a saved file must never grant itself, so it is given anew to each command. */
-export interface Access {
+export interface Access extends TrustOptions {
   ffi?: boolean;
   /** An RPC URL. */
   fork?: string;
-  listener?: RunListener;
   /** Called before any of a spec's own code runs. */
   beforeSpec?(): void;
 }
@@ -33,15 +32,11 @@ export interface FuzzOptions extends Access, FlagValues<typeof FUZZ_FLAGS> {
   signal?: AbortSignal;
 }
 
-/** The project may be hostile, so its config cannot make Cupel write outside it, even through a link. */
+/** The project may be hostile, so its config cannot name a path outside it. Links are checked when they are used. */
 function inProject(root: string, key: string, path: string): string {
   const absolute = resolve(root, path);
-  let existing = absolute;
-  while (!existsSync(existing)) existing = dirname(existing);
-  if (!isWithin(relativePath("/", realpathSync(existing)), relativePath("/", realpathSync(root)))) {
-    throw new InputError(`cupel.toml: ${key} = "${path}" leads out of the project. Only a flag may name such a path.`);
-  }
-  return absolute;
+  if (isInside(root, absolute)) return absolute;
+  throw new InputError(`cupel.toml: ${key} = "${path}" leads out of the project. Only a flag may name such a path.`);
 }
 
 /** Relative to the root. */

@@ -74,7 +74,7 @@ async function select(run: Run, path: string, options: SelectionOptions): Promis
   const selected = (files: StoredFile[]): StoredFile[] =>
     files.filter((file) => "damage" in file || isSelected(file.record));
   return {
-    workspace: new Workspace(project, options),
+    workspace: new Workspace(project, { ...options, named: path }),
     allCases,
     single,
     cases: selected(allCases),

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type FindingRecord, readRecord, writeRecord } from "../../src/findings/record.ts";
+import { type FindingRecord, readRecord, recordText } from "../../src/findings/record.ts";
 import { pinCase, readCases } from "../../src/findings/regressions.ts";
 import { InputError } from "../../src/support/errors.ts";
 import { tempProject } from "../support/index.ts";
@@ -20,8 +20,7 @@ const record: FindingRecord = {
 };
 
 const path = join(tempProject({}), "case.json");
-await writeRecord(path, record);
-const clean = readFileSync(path, "utf8");
+const clean = recordText(record);
 
 function read(text: string | Uint8Array) {
   writeFileSync(path, text);
@@ -62,10 +61,11 @@ test("any damage gives a record or an InputError", async () => {
   await fc.assert(damage, { seed: 1, numRuns: 500 });
 });
 
-test("cases that are pinned at the same time get different ids", async () => {
+test("cases that are pinned at the same time get one id for each bug", async () => {
   const root = tempProject({});
-  const pin = () => pinCase(root, { folder: "regressions", prefix: "REG", taken: [] }, record);
-  const ids = (await Promise.all(Array.from({ length: 8 }, pin))).map(({ id }) => id);
+  const pin = (_, index) =>
+    pinCase(root, { folder: "regressions", prefix: "REG", taken: [] }, { ...record, key: `bug ${index % 8}` });
+  const ids = (await Promise.all(Array.from({ length: 16 }, pin))).map(({ id }) => id);
   expect(new Set(ids).size).toBe(8);
   expect(readdirSync(join(root, "regressions")).filter((name) => name.startsWith("REG"))).toHaveLength(8);
 });

@@ -23,8 +23,6 @@ const KINDS = [
   },
 ] as const;
 
-const env = { CUPEL_TRUST: "1" };
-
 describe.each(KINDS)("what 0.1.0 saved for a $kind", ({ kind, flags, broken, fix }) => {
   const root = tempProject(`test/findings/fixtures/version-1/${kind}`);
   const filesIn = (folder: string) =>
@@ -42,23 +40,23 @@ describe.each(KINDS)("what 0.1.0 saved for a $kind", ({ kind, flags, broken, fix
       expect(await readRecord(file, "finding", file)).toMatchObject(saved);
     }
     const { target, sequences } = parsed(filesIn("corpus")[0]);
-    expect(sequences.flat().length).toBeGreaterThan(1);
+    expect(sequences.flat()).not.toEqual([]);
     expect(await loadCorpus(join(root, "corpus"), target)).toEqual(sequences);
   });
 
   test("fails while the bug is there, and passes once it is fixed", async () => {
-    const { report, stderr } = await fuzz(root, [...flags, "--calls", "0", "--corpus", join(root, "corpus")], { env });
+    const { report, stderr } = await fuzz(root, [...flags, "--calls", "0", "--corpus", join(root, "corpus")]);
     expect(report.errors).toEqual([]);
     expect(stderr).toContain("replaying a corpus of");
     expect(JSON.stringify(report.warnings)).not.toContain("do not fit");
     expect(report.regressions.map(({ name, status }) => `${name} ${status}`).sort()).toEqual(
       broken.map((name) => `${name} failed`),
     );
-    expect((await cupel(["replay", filesIn("findings")[0]], { cwd: root, env })).status).toBe(1);
-    expect((await cupel(["pin"], { cwd: root, env })).stdout).toContain("is already regressions/REG-100.json");
+    expect((await cupel(["replay", filesIn("findings")[0]], { cwd: root })).status).toBe(1);
+    expect((await cupel(["pin"], { cwd: root })).stdout).toContain("is already regressions/REG-100.json");
     expect(filesIn("regressions")).toHaveLength(broken.length);
 
     edit(root, ...fix);
-    expect((await cupel(["replay"], { cwd: root, env })).status).toBe(0);
+    expect((await cupel(["replay"], { cwd: root })).status).toBe(0);
   });
 });

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Build } from "../../project/build.ts";
 import { isFile } from "../../project/files.ts";
-import { writeAtomically } from "../../support/atomic-write.ts";
 import { packageFile } from "../../support/package-files.ts";
+import { writeSafely } from "../../support/safe-write.ts";
 import { declarationOf } from "./declarations.ts";
 import { enumsOf } from "./onchain/enums.ts";
 
@@ -40,8 +40,8 @@ export async function writeDeclarations(root: string, build: Build): Promise<voi
     }
   }
   const sorted = [...entries.keys()].sort().map((name) => entries.get(name));
-  await update(join(root, DECLARATIONS), HEAD + sorted.join("") + TAIL);
-  await update(join(root, TSCONFIG), `${JSON.stringify(editorSettings(), null, 2)}\n`);
+  await update(root, DECLARATIONS, HEAD + sorted.join("") + TAIL);
+  await update(root, TSCONFIG, `${JSON.stringify(editorSettings(), null, 2)}\n`);
 }
 
 /** For a project that has not installed Cupel, and has no settings of its own. */
@@ -65,10 +65,11 @@ function read(path: string): string {
   return isFile(path) ? readFileSync(path, "utf8") : "";
 }
 
-async function update(path: string, text: string): Promise<void> {
+async function update(root: string, file: string, text: string): Promise<void> {
+  const path = join(root, file);
   if (read(path) === text) return;
   try {
-    await writeAtomically(path, text);
+    await writeSafely({ root, path }, text);
   } catch {
     // Only the editor reads these, so a project that cannot be written to still runs.
   }

@@ -1,10 +1,9 @@
 /** `cupel init`: writes a first spec from a project's ABIs, and the types that the editor needs. */
 
 import { basename, join } from "node:path";
-import { isFile } from "../../project/files.ts";
 import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../../project/index.ts";
-import { writeAtomically } from "../../support/atomic-write.ts";
 import { InputError } from "../../support/errors.ts";
+import { prepareFile, writeIfMissing } from "../../support/safe-write.ts";
 import { DECLARATIONS, TSCONFIG, writeDeclarations } from "./declarations-file.ts";
 import { planDeployments } from "./starter/deployments.ts";
 import { starterSpec } from "./starter/text.ts";
@@ -29,16 +28,16 @@ const HARNESS_FUNCTION = /^(setUp$|echidna_|property_|invariant)/;
 /** A spec that is already there is left as it is. */
 export async function initSpec(project: Project, { contracts, progress }: InitOptions = {}): Promise<InitResult> {
   const notes: string[] = [];
+  prepareFile({ root: project.root, path: join(project.root, DECLARATIONS) });
   const chosen = contracts ?? chooseContracts(await listContracts(project), notes);
   const build = await buildProject(project, { contracts: chosen, progress });
   const artifacts = chosen.map((name) => findArtifact(build, name));
   await writeDeclarations(project.root, build);
   const written = [DECLARATIONS];
   const create = async (path: string, text: () => string): Promise<boolean> => {
-    if (isFile(join(project.root, path))) return false;
-    await writeAtomically(join(project.root, path), text());
-    written.push(path);
-    return true;
+    const isNew = await writeIfMissing({ root: project.root, path: join(project.root, path) }, text);
+    if (isNew) written.push(path);
+    return isNew;
   };
 
   const name = artifacts.length === 1 ? artifacts[0].name : basename(project.root).replace(/[^\p{L}\p{N}]+/gu, "-");
