@@ -24,6 +24,9 @@ const ledgerFormat = {
   schema: v.object({ next: v.record(v.string(), v.pipe(v.number(), v.integer(), v.maxValue(999_999_999))) }),
 };
 
+/** It has an empty file for each id given out here, so that another branch of this checkout does not reuse one. */
+const GIVEN_IDS = `${OWN_FOLDER}/ids`;
+
 const LEDGER_SIGNATURE = /"next"\s*:/;
 
 export async function readCases(root: string, folder: string): Promise<StoredFile[]> {
@@ -84,12 +87,14 @@ async function takeId(root: string, { folder, prefix }: PinRequest, ids: readonl
   // Prefixes that differ only in case share their numbers, since their files would collide on macOS and Windows.
   const series = prefix.toUpperCase();
   const names = (await readdir(join(root, folder))).map((name) => name.replace(/\.json$/i, ""));
+  const given = prepareFolder({ root, path: join(root, GIVEN_IDS) });
   let number = Math.max(FIRST_NUMBER, next[series] ?? 0);
-  for (const id of [...ids, ...names]) {
+  for (const id of [...ids, ...names, ...(await readdir(given))]) {
     const [, itsPrefix, itsNumber] = ID_PATTERN.exec(id) ?? [];
     if (itsPrefix?.toUpperCase() === series) number = Math.max(number, Number(itsNumber) + 1);
   }
   const updated = { version: ledgerFormat.version, next: { ...next, [series]: number + 1 } };
   await writeSafely({ root, path: ledger, signature: LEDGER_SIGNATURE }, `${JSON.stringify(updated, null, 2)}\n`);
+  await writeSafely({ root, path: join(given, `${series}-${number}`) }, "");
   return `${prefix}-${number}`;
 }

@@ -8,7 +8,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSyn
 import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
 import { InputError } from "../../support/errors.ts";
-import { toHex } from "../bytes.ts";
+import { fromHex, toHex, toText } from "../bytes.ts";
 import { CheatError, ensure } from "./cheat.ts";
 import type { OutsideAccess, OutsideAnswers } from "./options.ts";
 
@@ -23,6 +23,8 @@ export interface CommandResult {
 const LARGEST_FILE = 32 * 2 ** 20;
 /** Fuzzed names and paths must not fill the memory. */
 const MOST_ANSWERS = 10_000;
+const VARIABLE = "the environment variable ";
+const DOT_ENV_FILE = /^the file (.*\/)?\.env(\.\w+)?$/;
 export const URL_PATTERN = /\b(?:https?|wss?):\/\/[^\s"']+/gi;
 
 function leaves(root: string, path: string): boolean {
@@ -66,12 +68,23 @@ export class Outside {
 
   /** From the process, or else from the project's `.env`. */
   variable(name: string): string | null {
-    return this.#ask(`the environment variable ${name}`, (root) => {
+    return this.#ask(VARIABLE + name, (root) => {
       if (Object.hasOwn(process.env, name)) return process.env[name] ?? null;
       const file = this.#readable(root, ".env");
       const listed = file ? parseEnv(new TextDecoder().decode(readFileSync(file))) : {};
       return Object.hasOwn(listed, name) ? (Reflect.get(listed, name) as string) : null;
     });
+  }
+
+  /** The variables that have been asked for and are set. Reading `.env` as a file counts as asking for all of its own. */
+  variablesRead(): Record<string, string> {
+    const read: Record<string, string> = {};
+    for (const [question, answer] of Object.entries(this.answers)) {
+      if (!("value" in answer) || typeof answer.value !== "string") continue;
+      if (question.startsWith(VARIABLE)) read[question.slice(VARIABLE.length)] = answer.value;
+      else if (DOT_ENV_FILE.test(question)) Object.assign(read, parseEnv(toText(fromHex(answer.value))));
+    }
+    return read;
   }
 
   /** A path as it is known inside the project, with forward slashes. Throws for one that leaves it. */
