@@ -1,8 +1,6 @@
 /** Which chain to fork, from flags, config files and the environment. */
 
-import { join } from "node:path";
-import { parseEnv } from "node:util";
-import { isFile, MIB, readText } from "../project/files.ts";
+import { readEnvironmentTemplates } from "../project/environment.ts";
 import type { Project } from "../project/project.ts";
 import type { ForkBlock } from "./block.ts";
 
@@ -46,7 +44,7 @@ export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dial
   ]);
   return {
     given: flags.url,
-    configured: own?.fork || peer?.url || undefined,
+    configured: own?.fork || (peer?.url && fromDotEnv(root, peer.url)) || undefined,
     block: (flags.block ?? own?.["fork-block"] ?? peer?.block)?.toString(),
     required: flags.block !== undefined,
     aliases: Object.fromEntries(aliases),
@@ -56,9 +54,7 @@ export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dial
 /** forge reads the project's `.env`. Only a whole URL is taken from it, and counts as the project's choice. */
 function fromDotEnv(root: string, template: string): string {
   const name = /^\$\{(\w+)\}$/.exec(template)?.[1];
-  if (!name || process.env[name] || !isFile(join(root, ".env"))) return template;
-  const variables = parseEnv(readText(join(root, ".env"), ".env", MIB)) as NodeJS.Dict<string>;
-  return variables[name] || template;
+  return (name && readEnvironmentTemplates(root)[name]) || template;
 }
 
 /** The number of the block that was forked, in decimal, once the target is open. */

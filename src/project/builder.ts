@@ -6,12 +6,13 @@ import { splitReference } from "./artifacts.ts";
 import type { Artifact, Build } from "./build.ts";
 import { cached, digest } from "./cache.ts";
 import type { Compiled, Job, SyntaxTrees } from "./compile.ts";
+import type { CompilerProfile, Compilers, SolcSettings } from "./compiler-settings.ts";
 import { type Declared, declaredIn, idOf, matching, onlyMatch, outline } from "./outlines.ts";
 import type { BuildRequest, Outline, Project } from "./project.ts";
 import { formatRemapping } from "./remappings.ts";
-import { type Compilers, type Layout, type Profile, settingsOf } from "./settings.ts";
+import { type Folders, settingsOf } from "./settings.ts";
 import { NativeCompilers } from "./solc/native.ts";
-import { chooseProfile } from "./solc/versions.ts";
+import { chooseProfile, supported } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same compiler output. */
@@ -19,15 +20,17 @@ const FORMAT = 5;
 
 /** The contracts in scope, found without compiling. Use it to build only what is needed. */
 export async function listContracts(project: Project): Promise<Outline[]> {
-  const { layout } = await settingsOf(project);
-  const sources = new Sources(project.root, layout);
-  const outlines = outline(sources, filesInScope(project, layout, sources));
+  const { folders } = settingsOf(project);
+  const sources = new Sources(project.root, folders, project.variant?.overlay);
+  const outlines = outline(sources, filesInScope(project, folders, sources));
   await sources.saveScans();
   return outlines;
 }
 
 export async function buildProject(project: Project, request: BuildRequest = {}): Promise<Build> {
-  const jobs = await jobsFor(project, request, (layout, sources) => findRoots(project, layout, sources, request));
+  const { jobs, evmVersion } = await jobsFor(project, request, (folders, sources) =>
+    findRoots(project, folders, sources, request),
+  );
   const results: Compiled[] = [];
   for (const job of jobs) {
     if (request.abiOnly) job.roots = [];
@@ -38,7 +41,7 @@ export async function buildProject(project: Project, request: BuildRequest = {})
     });
     results.push(result);
   }
-  return assemble(jobs, results);
+  return { ...assemble(jobs, results), evmVersion };
 }
 
 /** The syntax trees of these files and of all that they import, for each compiler that they need. No code is generated. */
@@ -47,7 +50,9 @@ export async function readSyntaxTrees(
   paths: readonly string[],
   request: Pick<BuildRequest, "overlay" | "settings" | "progress"> = {},
 ): Promise<SyntaxTrees[]> {
-  const jobs = await jobsFor(project, request, (_, sources) => paths.map((path) => ({ source: sources.get(path) })));
+  const { jobs } = await jobsFor(project, request, (_, sources) =>
+    paths.map((path) => ({ source: sources.get(path) })),
+  );
   const { analyse } = await import("./compile.ts");
   return Promise.all(jobs.map((job) => analyse(job, project.root, request.progress)));
 }
@@ -57,37 +62,44 @@ type Root = Pick<Declared, "source"> & Partial<Declared>;
 
 async function jobsFor(
   project: Project,
-  { overlay, settings, progress }: BuildRequest,
-  rootsIn: (layout: Layout, sources: Sources) => Root[],
-): Promise<Job[]> {
-  const { layout, compilers } = await settingsOf(project, settings);
-  const sources = new Sources(project.root, layout, overlay);
-  if (compilers.caveat) progress?.(compilers.caveat);
-  const jobs = planJobs(rootsIn(layout, sources), sources, compilers, new NativeCompilers(project.root));
+  { overlay = project.variant?.overlay, settings = project.variant?.settings, progress }: BuildRequest,
+  rootsIn: (folders: Folders, sources: Sources) => Root[],
+): Promise<{ jobs: Job[]; evmVersion?: string }> {
+  const { folders, compilers, warnings } = settingsOf(project);
+  const sources = new Sources(project.root, folders, overlay);
+  for (const warning of warnings) progress?.(warning);
+  const jobs = planJobs(rootsIn(folders, sources), sources, compilers, new NativeCompilers(project.root));
   await sources.saveScans();
-  return jobs;
+  if (settings) for (const job of jobs) job.settings = supported(overridden(job.settings, settings), job.version);
+  return { jobs, evmVersion: settings?.evmVersion ?? compilers.evmVersion };
+}
+
+function overridden(settings: SolcSettings, forced: SolcSettings): SolcSettings {
+  return { ...settings, ...forced, optimizer: { ...settings.optimizer, ...forced.optimizer } };
 }
 
 export class NoSolidityError extends InputError {}
 
-function filesInScope(project: Project, layout: Layout, sources: Sources): Source[] {
-  const usual = sources.find(project.scope === "" ? layout.sources : [project.scope]);
+function filesInScope(project: Project, folders: Folders, sources: Sources): Source[] {
+  const usual = sources.find(project.scope === "" ? folders.sources : [project.scope]);
   const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
   if (files.length === 0) {
     const nested = [...sources.nestedProjects].slice(0, 10).join(", ");
     const advice = nested && ` These are projects of their own, so name one of them: ${nested}.`;
     throw new NoSolidityError(`There is no Solidity file in ${project.scope || "the project"}.${advice}`);
   }
-  return files.filter(({ name }) => name === project.scope || !layout.isSkipped(name));
+  return files.filter(({ name }) => name === project.scope || !folders.isSkipped(name));
 }
 
-function findRoots(project: Project, layout: Layout, sources: Sources, request: BuildRequest): Declared[] {
+function findRoots(project: Project, folders: Folders, sources: Sources, request: BuildRequest): Declared[] {
   const roots = new Map<string, Declared>();
-  const inScope = onFirstUse(() => filesInScope(project, layout, sources));
-  const usual = onFirstUse(() => sources.find(layout.sources));
+  const inScope = onFirstUse(() => filesInScope(project, folders, sources));
+  const usual = onFirstUse(() => sources.find([...folders.sources, folders.scripts]));
+  const scripts = (): Source[] => sources.find([folders.scripts]).filter(({ name }) => !folders.isSkipped(name));
   const imported = (): Source[] => sources.closure([...roots.values()].map(({ source }) => source));
   const wider = [
-    inScope,
+    // A script's contracts are in scope for names, so that a namesake there is not passed over in silence.
+    project.scope === "" ? onFirstUse(() => [...new Set([...inScope(), ...scripts()])]) : inScope,
     usual,
     onFirstUse(() => sources.closure([...inScope(), ...usual()])),
     onFirstUse(() => sources.find([""])),
@@ -122,13 +134,15 @@ function findRoots(project: Project, layout: Layout, sources: Sources, request: 
 /** Roots that take the same compiler and settings are compiled together. */
 function planJobs(roots: Root[], sources: Sources, compilers: Compilers, natives: NativeCompilers): Job[] {
   const keys = new Map<Source, string>();
-  const groups = new Map<string, { profile: Required<Profile>; members: Root[] }>();
+  const groups = new Map<string, { profile: Required<CompilerProfile>; members: Root[] }>();
   for (const root of roots) {
     let key = keys.get(root.source);
     if (key === undefined) {
       const override = compilers.overrides[root.source.name];
       const files = sources.closure([root.source]);
-      const profile = chooseProfile(override ? [override] : compilers.profiles, files, () => natives.versions());
+      const profile = chooseProfile(override ? { profiles: [override], restrictions: [] } : compilers, files, () =>
+        natives.versions(),
+      );
       key = JSON.stringify(profile);
       keys.set(root.source, key);
       if (!groups.has(key)) groups.set(key, { profile, members: [] });
@@ -163,6 +177,5 @@ function assemble(jobs: Job[], results: Compiled[]): Build {
       numbers: union(results.map(({ literals }) => literals.numbers)),
       strings: union(results.map(({ literals }) => literals.strings)),
     },
-    evmVersion: jobs[0]?.settings.evmVersion,
   };
 }

@@ -1,7 +1,7 @@
 /** Reading a project's files. Paths inside a project use forward slashes on every system. */
 
 import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { relative, sep } from "node:path";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 import { InputError } from "../support/errors.ts";
 
 export const MIB = 2 ** 20;
@@ -37,26 +37,41 @@ export function relativePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
 }
 
+/** For absolute paths. It knows of drives, and of systems that ignore case. */
+export function isInside(path: string, folder: string): boolean {
+  const steps = relativePath(folder, path);
+  return !isAbsolute(steps) && !isWithin(steps, "..");
+}
+
+export function* ancestors(folder: string): Generator<string> {
+  yield folder;
+  if (dirname(folder) !== folder) yield* ancestors(dirname(folder));
+}
+
+/** For paths from the root. */
 export function isWithin(path: string, folder: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }
 
 const decoder = new TextDecoder();
 
-/** Without a BOM, and with plain line ends. `name` is what errors call the file. */
+/** The text without a BOM, and with plain line ends. */
+export function plainText(bytes: Uint8Array): string {
+  return decoder.decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** `name` is what errors call the file. */
 export function readText(path: string, name: string, maxBytes: number): string {
   const stats = statOf(path);
   if (!stats?.isFile()) throw new InputError(`${name} is not a file.`);
   if (stats.size > maxBytes) {
     throw new InputError(`${name} has ${stats.size} bytes, and the limit is ${maxBytes / MIB} MiB.`);
   }
-  let text: string;
   try {
-    text = decoder.decode(readFileSync(path));
+    return plainText(readFileSync(path));
   } catch (error) {
     throw new InputError(`Cannot read ${name} (${(error as NodeJS.ErrnoException).code}).`);
   }
-  return text.replace(/\r\n?/g, "\n");
 }
 
 export function lineAt(text: string, offset: number): number {

@@ -5,12 +5,15 @@ export type * from "./build.ts";
 export { buildProject, listContracts, readSyntaxTrees } from "./builder.ts";
 export type { SyntaxTrees } from "./compile.ts";
 export { CompileError } from "./compile-error.ts";
+export type { SolcSettings } from "./compiler-settings.ts";
 export type { CupelConfig } from "./config/cupel.ts";
 export type { EchidnaConfig } from "./config/echidna.ts";
 export type { FoundryConfig } from "./config/foundry.ts";
 export { inlineConfig } from "./config/foundry-file.ts";
 export type { MedusaConfig } from "./config/medusa.ts";
-export { openProject } from "./open.ts";
+export type { ConfigFile } from "./config/parse.ts";
+export { readEnvironment } from "./environment.ts";
+export { openProject, withConfigsNear } from "./open.ts";
 export type * from "./project.ts";
 export type { AstNode } from "./solc/standard-json.ts";
 export {

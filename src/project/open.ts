@@ -3,32 +3,39 @@
 import { existsSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { CRYTIC_COMPILE_FILE, cryticCompileSchema } from "./config/crytic-compile.ts";
 import { cupelSchema } from "./config/cupel.ts";
-import { echidnaSchema } from "./config/echidna.ts";
+import { type EchidnaConfig, echidnaSchema } from "./config/echidna.ts";
 import { readFoundryConfig } from "./config/foundry-file.ts";
+import { readFoundryVariables } from "./config/foundry-variables.ts";
 import { medusaSchema } from "./config/medusa.ts";
 import { check, fromJson, fromToml, fromYaml, readConfigText } from "./config/parse.ts";
-import { entriesOf, isFile, isFolder, isWithin, relativePath } from "./files.ts";
+import { ancestors, entriesOf, isFile, isFolder, isInside, relativePath } from "./files.ts";
 import { hardhatFileIn, isProject } from "./markers.ts";
 import type { Configs, Project } from "./project.ts";
-import { ancestors } from "./sources.ts";
 
 const ECHIDNA_FILE = /^\.?echidna([-_.]config)?\.ya?ml$/;
 const MEDUSA_FILE = /^medusa\.json$/;
-const PEERS_BY_EXTENSION: Record<string, Configs["chosen"]> = {
+const TOOLS_BY_EXTENSION: Record<string, Configs["chosen"]> = {
   ".yaml": "echidna",
   ".yml": "echidna",
   ".json": "medusa",
   ".toml": "foundry",
 };
+/** With these, Hardhat 3 selects its profiles. */
+const HARDHAT_VARIABLES = ["HARDHAT_BUILD_PROFILE", "HARDHAT_TEST_PROFILE"];
 
 export interface OpenOptions {
   /** What `--config` names. */
   config?: string;
   /** Default: found from the path. */
   root?: string;
-  /** Foundry's. Default: `FOUNDRY_PROFILE`. */
+  /** Foundry's, or Hardhat's for tests. Default: `FOUNDRY_PROFILE` or `HARDHAT_TEST_PROFILE`. */
   profile?: string;
+  /** The `variables` of an earlier run's Foundry config. They stand in for the environment's settings. */
+  variables?: Readonly<Record<string, string>>;
+  /** Echidna's mode, which wins over its file. Giving one chooses Echidna's rules. */
+  testMode?: EchidnaConfig["testMode"];
 }
 
 /** `path` is a folder, a Solidity file or any other file in a project. */
@@ -39,32 +46,45 @@ export async function openProject(path: string, options: OpenOptions = {}): Prom
   const root = options.root ? resolve(options.root) : findRoot(folder, folder !== target);
   const given = folder === target || target.endsWith(".sol") ? relativePath(root, target) : "";
   const configs = await readConfigs(root, folder, options);
-  const kind = configs.foundry ? "foundry" : hardhatFileIn(root) ? "hardhat" : "plain";
-  const scope = given === "" && kind === "plain" && !configs.echidna ? medusaTarget(root, configs) : given;
-  return { root, scope, kind, configs };
+  if (configs.foundry) return { root, scope: given, kind: "foundry", configs };
+  const hardhatFile = hardhatFileIn(root);
+  if (hardhatFile) return withHardhat({ root, scope: given, kind: "hardhat", configs }, hardhatFile, options);
+  return {
+    root,
+    scope: given === "" && !configs.echidna ? medusaTarget(root, configs) : given,
+    kind: "plain",
+    configs,
+  };
+}
+
+async function withHardhat(project: Project, file: string, options: OpenOptions): Promise<Project> {
+  const { readHardhatConfig } = await import("./config/hardhat.ts");
+  const [build, test] = HARDHAT_VARIABLES.map((name) => (options.variables ?? process.env)[name] || undefined);
+  const { hardhat, tests } = await readHardhatConfig(project.root, file, { build, test: options.profile ?? test });
+  if (build) tests.variables.HARDHAT_BUILD_PROFILE = build;
+  return { ...project, hardhat, configs: { ...project.configs, foundry: tests } };
 }
 
 /** The file or folder that Medusa would compile, if it is in the project. */
 function medusaTarget(root: string, { medusa }: Configs): string {
   const target = medusa?.values.compilation?.platformConfig?.target;
-  const path = medusa && target ? relativePath(root, resolve(root, dirname(medusa.path), target)) : "";
-  return !path.startsWith("..") && existsSync(join(root, path)) ? path : "";
+  const path = medusa && target ? resolve(root, dirname(medusa.path), target) : root;
+  return isInside(path, root) && existsSync(path) ? relativePath(root, path) : "";
 }
 
 function findRoot(folder: string, forFile: boolean): string {
   const above: string[] = [];
   for (const candidate of ancestors(folder)) {
-    if (isProject(candidate) || isFile(join(candidate, "cupel.toml"))) {
-      return candidate;
-    }
+    if (isProject(candidate) || isFile(join(candidate, "cupel.toml"))) return candidate;
     above.push(candidate);
     if (existsSync(join(candidate, ".git"))) break;
   }
-  // The peers are run from the folder that holds their config, often on a file below it.
-  const reachable = above.filter((candidate) =>
-    isWithin(relativePath("/", candidate), relativePath("/", process.cwd())),
-  );
-  const configured = reachable.find((candidate) => findIn(candidate, /^remappings\.txt$/, ECHIDNA_FILE, MEDUSA_FILE));
+  // Echidna and Medusa are run from the folder that holds their config, often on a file below it.
+  const configured = above
+    .filter((candidate) => isInside(candidate, process.cwd()))
+    .find((candidate) =>
+      findIn(candidate, /^(remappings\.txt|crytic_compile\.config\.json)$/, ECHIDNA_FILE, MEDUSA_FILE),
+    );
   if (configured || !forFile) return configured ?? folder;
   // A spec may have a folder of its own, beside the contracts.
   const holdsContracts = (candidate: string): boolean =>
@@ -77,50 +97,102 @@ function findIn(folder: string, ...patterns: RegExp[]): string | undefined {
   return entry && join(folder, entry.name);
 }
 
-async function readConfigs(root: string, folder: string, { config: flag, profile }: OpenOptions): Promise<Configs> {
+function textOf(root: string, file: string): [text: string, name: string] {
+  const name = relativePath(root, file);
+  return [readConfigText(file, name), name];
+}
+
+async function readConfigs(root: string, folder: string, options: OpenOptions): Promise<Configs> {
   const configs: Configs = {};
-  const read = (file: string): [text: string, name: string] => {
-    const name = relativePath(root, file);
-    return [readConfigText(file, name), name];
-  };
   if (isFile(join(root, "cupel.toml"))) {
-    const [text, name] = read(join(root, "cupel.toml"));
+    const [text, name] = textOf(root, join(root, "cupel.toml"));
     configs.cupel = check(cupelSchema, fromToml(text, name), name, text);
   }
 
   const stated = configs.cupel?.values.config;
-  const named = flag === undefined ? stated && resolve(root, stated) : locateNamed(flag, folder, root);
+  const named =
+    options.config === undefined ? stated && resolve(root, stated) : locateNamed(options.config, folder, root);
   if (named) {
-    configs.chosen = PEERS_BY_EXTENSION[extname(named).toLowerCase()];
+    configs.chosen = TOOLS_BY_EXTENSION[extname(named).toLowerCase()];
     if (!configs.chosen || named.endsWith("cupel.toml")) {
       throw new InputError(
-        `${flag ?? stated} is not a peer's config: give Echidna's .yaml, Medusa's .json or Foundry's .toml. ` +
+        `${options.config ?? stated} is not another fuzzer's config: give Echidna's .yaml, Medusa's .json or Foundry's .toml. ` +
           "A cupel.toml at the project's root is read without being named.",
       );
     }
   }
-  const inside = [...ancestors(folder)].filter((candidate) => candidate.length >= root.length);
-  const fileOf = (peer: Configs["chosen"], pattern: RegExp): string | undefined => {
-    if (named) return configs.chosen === peer ? named : undefined;
-    return inside.map((candidate) => findIn(candidate, pattern)).find(Boolean);
-  };
+  const { chosen } = configs;
+  configs.testMode = options.testMode ?? (configs.cupel?.values["test-mode"] as OpenOptions["testMode"]);
+  if (configs.testMode && chosen && chosen !== "echidna") {
+    throw new InputError(`--test-mode is Echidna's flag, but ${options.config ?? stated} is not Echidna's config.`);
+  }
+  const files = named ? { [chosen ?? ""]: named } : nearestFiles(root, folder);
+  Object.assign(configs, await readFuzzerConfigs(root, files, configs.testMode));
+  const crytic = [root, process.cwd()].map((base) => join(base, CRYTIC_COMPILE_FILE));
+  const cryticFile = crytic.find((file) => isInside(file, root) && isFile(file));
+  if (cryticFile) {
+    const [text, name] = textOf(root, cryticFile);
+    configs.cryticCompile = check(cryticCompileSchema, await fromJson(text, name), name, text);
+  }
 
-  const echidna = fileOf("echidna", ECHIDNA_FILE);
-  if (echidna) {
-    const [text, name] = read(echidna);
-    configs.echidna = check(echidnaSchema, await fromYaml(text, name), name, text);
-  }
-  const medusa = fileOf("medusa", MEDUSA_FILE);
-  if (medusa) {
-    const [text, name] = read(medusa);
-    configs.medusa = check(medusaSchema, await fromJson(text, name), name, text);
-  }
-  const foundry = named && configs.chosen === "foundry" ? named : join(root, "foundry.toml");
-  if (foundry === named || isFile(foundry)) {
-    const environment = { ...process.env, FOUNDRY_PROFILE: profile ?? process.env.FOUNDRY_PROFILE };
-    configs.foundry = readFoundryConfig(root, relativePath(root, foundry), environment);
+  const usual = join(root, "foundry.toml");
+  if (chosen === "foundry" || isFile(usual) || process.env.FOUNDRY_CONFIG) {
+    const variables = readFoundryVariables(root, options.variables);
+    const file = named && chosen === "foundry" ? named : resolve(root, variables.configFile || usual);
+    const profile = options.profile ?? variables.profile;
+    configs.foundry = readFoundryConfig(root, relativePath(root, file), { ...variables, profile });
   }
   return configs;
+}
+
+interface FuzzerFiles {
+  echidna?: string;
+  medusa?: string;
+}
+
+/** Each is the nearest one from the folder up to the root. */
+function nearestFiles(root: string, folder: string): FuzzerFiles {
+  const inside = [...ancestors(folder)].filter((candidate) => isInside(candidate, root));
+  const nearest = (pattern: RegExp): string | undefined => inside.map((place) => findIn(place, pattern)).find(Boolean);
+  return { echidna: nearest(ECHIDNA_FILE), medusa: nearest(MEDUSA_FILE) };
+}
+
+async function readFuzzerConfigs(
+  root: string,
+  files: FuzzerFiles,
+  testMode: Configs["testMode"],
+): Promise<Pick<Configs, "echidna" | "medusa">> {
+  const configs: Configs = {};
+  if (files.echidna) {
+    const [text, name] = textOf(root, files.echidna);
+    configs.echidna = check(echidnaSchema, await fromYaml(text, name), name, text);
+  }
+  if (testMode) {
+    const { path = "--test-mode", values, ignored = [] } = configs.echidna ?? {};
+    return { echidna: { path, values: { ...values, testMode }, ignored } };
+  }
+  if (files.medusa) {
+    const [text, name] = textOf(root, files.medusa);
+    configs.medusa = check(medusaSchema, await fromJson(text, name), name, text);
+  }
+  return configs;
+}
+
+/**
+ * The project as a harness in that folder sees it. Echidna's or Medusa's file in the nearest folder that has either, below
+ * those that the project was opened with, replaces them both. A file that was named is never replaced.
+ */
+export async function withConfigsNear(project: Project, folder: string): Promise<Project> {
+  const { root, configs } = project;
+  const opened = resolve(root, project.scope);
+  const below = [...ancestors(resolve(root, folder))].filter(
+    (place) => isInside(place, root) && !isInside(opened, place),
+  );
+  const place = configs.chosen ? undefined : below.find((candidate) => findIn(candidate, ECHIDNA_FILE, MEDUSA_FILE));
+  if (!place) return project;
+  const files = { echidna: findIn(place, ECHIDNA_FILE), medusa: findIn(place, MEDUSA_FILE) };
+  const { echidna, medusa } = await readFuzzerConfigs(root, files, configs.testMode);
+  return { ...project, configs: { ...configs, echidna, medusa } };
 }
 
 /** From the working directory, as any argument; failing that, from the path that was given or from the root. */

@@ -1,26 +1,43 @@
+import type { CompilerProfile, SolcSettings } from "./compiler-settings.ts";
+import type { CryticCompileConfig } from "./config/crytic-compile.ts";
 import type { CupelConfig } from "./config/cupel.ts";
 import type { EchidnaConfig } from "./config/echidna.ts";
 import type { FoundryConfig } from "./config/foundry.ts";
 import type { MedusaConfig } from "./config/medusa.ts";
-import type { SolcSettings } from "./settings.ts";
+import type { ConfigFile } from "./config/parse.ts";
 
-export interface ConfigFile<T> {
-  /** Relative to the project's root. Paths inside the file are relative to its folder. */
-  path: string;
-  /** Only what the file sets: no defaults are filled in. */
-  values: T;
-  /** Dotted names of the keys that Cupel does not read, each once. */
-  ignored: string[];
+export interface FoundryFile extends ConfigFile<FoundryConfig> {
+  profile: string;
+  /**
+   * The settings that took effect and that the project's files do not hold, as the variables that would set them.
+   * None holds a URL. `OpenOptions.variables` applies them again.
+   */
+  variables: Record<string, string>;
+  /** From `FOUNDRY_REMAPPINGS`. They come before the project's own. */
+  addedRemappings?: string[];
+  warnings: string[];
 }
 
 export interface Configs {
   /** Whose file `--config` named. */
   chosen?: "echidna" | "medusa" | "foundry";
+  /** What `--test-mode` gave. It is in `echidna` too. */
+  testMode?: EchidnaConfig["testMode"];
   cupel?: ConfigFile<CupelConfig>;
   echidna?: ConfigFile<EchidnaConfig>;
   medusa?: ConfigFile<MedusaConfig>;
-  /** The profile that `FOUNDRY_PROFILE` selects, merged over the default one. */
-  foundry?: ConfigFile<FoundryConfig> & { profile: string };
+  cryticCompile?: ConfigFile<CryticCompileConfig>;
+  /** The selected profile of `foundry.toml`. In a Hardhat project it is `test.solidity`, under Foundry's names. */
+  foundry?: FoundryFile;
+}
+
+export interface HardhatConfig {
+  major: 2 | 3;
+  folders: string[];
+  /** The list is empty when only running the config would tell. */
+  profiles: CompilerProfile[];
+  overrides: Record<string, CompilerProfile>;
+  evmVersion?: string;
 }
 
 /** Plain data. */
@@ -31,6 +48,9 @@ export interface Project {
   scope: string;
   kind: "foundry" | "hardhat" | "plain";
   configs: Configs;
+  hardhat?: HardhatConfig;
+  /** Every build of the project applies this, unless its request has its own. */
+  variant?: Pick<BuildRequest, "overlay" | "settings">;
 }
 
 /** What a scan of the text, with no compiler, tells about a contract. */

@@ -2,7 +2,7 @@
 
 import { join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { readFoundryConfig } from "./config/foundry-file.ts";
+import { readLibraryConfig } from "./config/foundry-file.ts";
 import { entriesOf, isFile, isFolder, MIB, readText, relativePath } from "./files.ts";
 
 export interface Remapping {
@@ -119,7 +119,7 @@ function declaredBy(root: string, folder: string): { src?: string; remappings: R
   const path = posix.join(folder, "foundry.toml");
   if (!isFile(join(root, path))) return { remappings: [] };
   try {
-    const { src, remappings = [] } = readFoundryConfig(root, path, {}).values;
+    const { src, remappings = [] } = readLibraryConfig(root, path);
     const listed = remappings.map((text) => rebase(root, folder, parseRemapping(text, path)));
     return { src, remappings: [...readRemappingsFile(root, folder), ...listed] };
   } catch (error) {

@@ -2,10 +2,11 @@
 
 import { join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { withPlainNumbers } from "./config/schema.ts";
-import { isFolder, relativePath } from "./files.ts";
-import { readHardhatConfig } from "./hardhat.ts";
-import { peerOptions } from "./peer-options.ts";
+import type { CompilerProfile, Compilers } from "./compiler-settings.ts";
+import { cryticOptions } from "./config/crytic-compile.ts";
+import { foundryCompilers } from "./config/foundry-compilers.ts";
+import { isFile, isFolder, relativePath } from "./files.ts";
+import { globMatcher } from "./patterns.ts";
 import type { Project } from "./project.ts";
 import {
   detectRemappings,
@@ -13,43 +14,31 @@ import {
   type Remapping,
   readRemappingsFile,
   rebase,
+  remap,
   withoutRepeats,
 } from "./remappings.ts";
 
 /** Paths are relative to the root. */
-export interface Layout {
+export interface Folders {
   /** Where contracts are looked for when no path narrows it. */
   sources: string[];
+  /** Its contracts can be named, but are not searched for harnesses. */
+  scripts: string;
   libs: string[];
   includePaths: string[];
   generated: string[];
   remappings: Remapping[];
+  /** Imports and the names of files follow the rules of Hardhat 3. */
+  usesPackages: boolean;
   /** By Foundry's `skip`. */
   isSkipped(path: string): boolean;
 }
 
-/** The `settings` of solc's standard JSON. */
-export interface SolcSettings {
-  optimizer?: { enabled?: boolean; runs?: number; details?: unknown };
-  viaIR?: boolean;
-  evmVersion?: string;
-  metadata?: { useLiteralContent?: boolean; bytecodeHash?: string; appendCBOR?: boolean };
-  debug?: { revertStrings?: string };
-  libraries?: Record<string, Record<string, string>>;
-}
-
-export interface Profile {
-  /** Without one, the pragmas decide. */
-  version?: string;
-  settings: SolcSettings;
-}
-
-export interface Compilers {
-  profiles: Profile[];
-  /** By file. */
-  overrides: Record<string, Profile>;
+export interface Settings {
+  folders: Folders;
+  compilers: Compilers;
   /** What the user must hear about these settings. */
-  caveat?: string;
+  warnings: string[];
 }
 
 const GENERATED = ["out", "cache", "artifacts", "broadcast", "crytic-export", "typechain-types"];
@@ -57,108 +46,95 @@ const GENERATED = ["out", "cache", "artifacts", "broadcast", "crytic-export", "t
 const UNREADABLE_HARDHAT =
   "The Hardhat config does not state its compiler in plain values, so the pragmas decide. Set [build] in cupel.toml to choose.";
 
-export async function settingsOf(
-  project: Project,
-  forced: SolcSettings = {},
-): Promise<{ layout: Layout; compilers: Compilers }> {
-  const { root, kind, configs } = project;
-  const foundry = configs.foundry?.values ?? {};
+export function settingsOf(project: Project): Settings {
+  const { kind, configs, hardhat } = project;
   const own = configs.cupel?.values.build ?? {};
-  const peer = peerOptions(configs);
-  const hardhat = kind === "hardhat" ? await readHardhatConfig(root) : undefined;
-  const local = (path: string): string => relativePath(root, resolve(root, path));
+  const crytic = cryticOptions(configs.echidna?.values, configs.medusa?.values, configs.cryticCompile?.values);
+  const folders = foldersOf(project, kind === "plain" ? crytic.remappings : []);
+  const locate = (path: string): string => locateLibrary(project.root, folders, path);
 
-  const src = foundry.src ?? (isFolder(join(root, "src")) || !isFolder(join(root, "contracts")) ? "src" : "contracts");
-  const folders = kind === "foundry" ? [src, foundry.test ?? "test"] : (hardhat?.folders ?? [""]);
-  const sources = folders.map(local);
-  const libs = (foundry.libs ?? ["lib"]).map(local);
-  const stated = (texts: string[] | undefined, place: string): Remapping[] =>
-    (texts ?? []).map((text) => rebase(root, "", parseRemapping(text, place)));
-  const remappings = withoutRepeats([
-    ...stated(own.remappings, "cupel.toml"),
-    ...readRemappingsFile(root),
-    ...stated(foundry.remappings, "foundry.toml"),
-    ...stated(kind === "plain" ? peer.remappings : [], "--solc-remaps"),
-  ]);
-  if (foundry.auto_detect_remappings !== false) {
-    remappings.push(...detectRemappings(root, libs, remappings, [...sources, local(foundry.script ?? "script")]));
-  }
-  const corpora = [
-    configs.echidna &&
-      posix.join(posix.dirname(configs.echidna.path), configs.echidna.values.corpusDir ?? ".", "foundry"),
-    foundry.out,
-  ];
-  const generated = [...GENERATED, ...corpora.flatMap((path) => (path ? [local(path)] : []))];
-  const includePaths = [...(foundry.include_paths ?? []), ...libs.filter((lib) => lib !== "node_modules")];
+  let stated: Compilers = {
+    profiles: [crytic.profile],
+    overrides: {},
+    restrictions: [],
+    evmVersion: crytic.profile.settings.evmVersion,
+  };
+  if (kind === "foundry") stated = foundryCompilers(configs.foundry?.values ?? {}, locate);
+  else if (hardhat?.profiles.length) stated = { ...hardhat, restrictions: [] };
 
-  const fallback = kind === "foundry" ? foundryProfile(project) : peer.profile;
-  const { profiles, overrides } = hardhat?.compilers ?? { profiles: [fallback], overrides: {} };
-  const { optimizer, ...others } = forced;
-  const adjust = ({ version, settings }: Profile): Profile => ({
-    version: own.solc === undefined ? version : pinned(own.solc, "cupel.toml"),
+  const adjust = ({ version, settings }: CompilerProfile): CompilerProfile => ({
+    version: own.solc === undefined ? version : pinned(own.solc),
     settings: {
       ...settings,
       optimizer: {
         ...settings.optimizer,
         enabled: own.optimizer ?? settings.optimizer?.enabled ?? false,
         runs: own["optimizer-runs"] ?? settings.optimizer?.runs ?? 200,
-        ...optimizer,
       },
       viaIR: own["via-ir"] ?? settings.viaIR,
       evmVersion: own["evm-version"] ?? settings.evmVersion,
-      ...others,
     },
   });
   return {
-    layout: { sources, libs, includePaths, generated, remappings, isSkipped: await skipRule(foundry.skip ?? []) },
+    folders,
     compilers: {
-      caveat: hardhat && !hardhat.compilers && !own.solc ? UNREADABLE_HARDHAT : undefined,
-      profiles: profiles.map(adjust),
-      overrides: Object.fromEntries(Object.entries(overrides).map(([path, profile]) => [path, adjust(profile)])),
+      profiles: stated.profiles.map(adjust),
+      overrides: Object.fromEntries(Object.entries(stated.overrides).map(([path, profile]) => [path, adjust(profile)])),
+      restrictions: stated.restrictions,
+      evmVersion: own["evm-version"] ?? stated.evmVersion,
     },
+    warnings: [
+      ...(hardhat?.profiles.length === 0 && !own.solc ? [UNREADABLE_HARDHAT] : []),
+      ...(configs.foundry?.warnings ?? []),
+    ],
   };
 }
 
-async function skipRule(globs: string[]): Promise<(path: string) => boolean> {
-  if (globs.length === 0) return () => false;
-  const { default: picomatch } = await import("picomatch");
-  // In Foundry's globs, a star also matches slashes.
-  const matches = picomatch(globs.filter(Boolean), { bash: true, dot: true });
-  return (path) => matches(path) || matches(`./${path}`);
-}
-
-function foundryProfile({ configs }: Project): Profile {
-  const config = configs.foundry?.values ?? {};
-  const libraries: NonNullable<SolcSettings["libraries"]> = {};
-  for (const entry of config.libraries ?? []) {
-    const match = /^(.+):(.+):(0x[0-9a-fA-F]{40})$/.exec(entry.trim());
-    if (!match) throw new InputError(`foundry.toml: the library "${entry}" must be written as path:Name:address.`);
-    const path = posix.normalize(match[1]);
-    libraries[path] = { ...libraries[path], [match[2]]: match[3] };
+function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: string[]): Folders {
+  const foundry = configs.foundry?.values ?? {};
+  const local = (path: string): string => relativePath(root, resolve(root, path));
+  const src = foundry.src ?? (isFolder(join(root, "src")) || !isFolder(join(root, "contracts")) ? "src" : "contracts");
+  const sources = (kind === "foundry" ? [src, foundry.test ?? "test"] : (hardhat?.folders ?? [""])).map(local);
+  const scripts = local(foundry.script ?? "script");
+  const libs = (foundry.libs ?? ["lib"]).map(local);
+  const stated = (texts: string[] | undefined, place: string): Remapping[] =>
+    (texts ?? []).map((text) => rebase(root, "", parseRemapping(text, place)));
+  const remappings = withoutRepeats([
+    ...stated(configs.cupel?.values.build?.remappings, "cupel.toml"),
+    ...stated(configs.foundry?.addedRemappings, "FOUNDRY_REMAPPINGS"),
+    ...readRemappingsFile(root),
+    ...stated(foundry.remappings, "foundry.toml"),
+    ...stated(cryticRemappings, "--solc-remaps"),
+  ]);
+  if (foundry.auto_detect_remappings !== false) {
+    remappings.push(...detectRemappings(root, libs, remappings, [...sources, scripts]));
   }
+  // Echidna writes Foundry tests into its corpus.
+  const corpus = configs.echidna?.values.corpusDir ?? ".";
+  const corpora = configs.echidna ? [corpus, posix.join(posix.dirname(configs.echidna.path), corpus)] : [];
+  const generated = [...corpora.map((folder) => `${folder}/foundry`), ...(foundry.out ? [foundry.out] : [])];
   return {
-    // `solc` may also be a program of the project's, which is never run. Its name often tells the version.
-    version: /\d+\.\d+\.\d+(?!.*\d+\.\d+\.\d+)/.exec(config.solc ?? "")?.[0],
-    settings: {
-      optimizer: {
-        enabled: config.optimizer ?? (config.optimizer_runs ?? 0) > 0,
-        runs: config.optimizer_runs,
-        details: config.optimizer_details && withPlainNumbers(config.optimizer_details),
-      },
-      viaIR: config.via_ir ?? false,
-      evmVersion: config.evm_version ?? "osaka",
-      metadata: {
-        useLiteralContent: config.use_literal_content ?? false,
-        bytecodeHash: config.bytecode_hash ?? (config.cbor_metadata === false ? "none" : "ipfs"),
-        appendCBOR: config.cbor_metadata ?? true,
-      },
-      debug: config.revert_strings && { revertStrings: config.revert_strings },
-      libraries,
-    },
+    sources,
+    scripts,
+    libs,
+    includePaths: [...(foundry.include_paths ?? []), ...libs.filter((lib) => lib !== "node_modules")],
+    generated: [...GENERATED, ...generated.map(local)],
+    remappings,
+    usesPackages: hardhat?.major === 3,
+    isSkipped: globMatcher(foundry.skip ?? []),
   };
 }
 
-function pinned(version: string, place: string): string {
-  if (/^\d+\.\d+\.\d+$/.test(version)) return version;
-  throw new InputError(`${place}: the compiler must be a version such as 0.8.28, but is "${version}".`);
+/** forge reads the path of a linked library as if the root imported it. */
+function locateLibrary(root: string, { remappings, libs }: Folders, path: string): string {
+  const plain = posix.normalize(path);
+  const candidates = [remap(remappings, "", plain), plain, ...libs.map((lib) => posix.join(lib, plain))];
+  return relativePath(root, resolve(root, candidates.find((name) => isFile(resolve(root, name))) ?? plain));
 }
+
+function pinned(version: string): string {
+  if (/^\d+\.\d+\.\d+$/.test(version)) return version;
+  throw new InputError(`cupel.toml: the compiler must be a version such as 0.8.28, but is "${version}".`);
+}
+
+export type { SolcSettings } from "./compiler-settings.ts";

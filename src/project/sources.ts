@@ -8,11 +8,11 @@ import { dirname, join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { packageFile } from "../support/package-files.ts";
 import { digest, readEntry, writeEntry } from "./cache.ts";
-import { entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
+import { ancestors, entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
 import { isProject } from "./markers.ts";
 import { type Remapping, remap } from "./remappings.ts";
 import { type Import, type Scan, scan } from "./scan.ts";
-import type { Layout } from "./settings.ts";
+import type { Folders } from "./settings.ts";
 
 export interface Source extends Scan {
   name: string;
@@ -31,7 +31,7 @@ export class Sources {
   /** Folders that `find` passed over, since their contracts need their own build settings. */
   readonly nestedProjects = new Set<string>();
   private readonly root: string;
-  private readonly layout: Layout;
+  private readonly folders: Folders;
   private readonly files = new Map<string, Source>();
   private readonly targets = new Map<Source, (string | undefined)[]>();
   private readonly bundled = new Map<string, string>();
@@ -40,10 +40,10 @@ export class Sources {
   private scansChanged = false;
   private readonly overlay: Map<string, string>;
 
-  constructor(root: string, layout: Layout, overlay: Readonly<Record<string, string>> = {}) {
+  constructor(root: string, folders: Folders, overlay: Readonly<Record<string, string>> = {}) {
     this.overlay = new Map(Object.entries(overlay));
     this.root = root;
-    this.layout = layout;
+    this.folders = folders;
     this.scansEntry = `scans-${SCAN_FORMAT}-${digest(root)}`;
     this.scans = readEntry(this.scansEntry) ?? {};
   }
@@ -79,7 +79,7 @@ export class Sources {
   /** The project's own, as opposed to a dependency's. */
   isOwn(name: string): boolean {
     if (this.bundled.has(name) || name.split("/").includes("node_modules")) return false;
-    return !this.layout.libs.some((lib) => posix.dirname(name).startsWith(`${lib}/`));
+    return !this.folders.libs.some((lib) => posix.dirname(name).startsWith(`${lib}/`));
   }
 
   /** The Solidity files at or under these paths, without dependencies, build output and hidden folders. */
@@ -95,7 +95,7 @@ export class Sources {
         if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
         if (!entry.isDirectory()) {
           if (name.endsWith(".sol") && isFile(join(this.root, name))) names.add(name);
-        } else if (explicit || !(this.layout.generated.includes(name) || this.layout.libs.includes(folder))) {
+        } else if (explicit || !(this.folders.generated.includes(name) || this.folders.libs.includes(folder))) {
           if (!explicit && isProject(join(this.root, name))) this.nestedProjects.add(name);
           else visit(name, explicit);
         }
@@ -106,7 +106,7 @@ export class Sources {
       else
         visit(
           path,
-          this.layout.libs.some((lib) => isWithin(path, lib)),
+          this.folders.libs.some((lib) => isWithin(path, lib)),
         );
     }
     return [...names].map((name) => this.get(name));
@@ -135,15 +135,15 @@ export class Sources {
       this.importsOf(source).flatMap((target, index): Remapping[] => {
         if (!target) throw this.missing(source, source.imports[index]);
         const prefix = importedName(source.name, source.imports[index].path);
-        const found = remap(this.layout.remappings, source.name, prefix) === target.name;
+        const found = remap(this.folders.remappings, source.name, prefix) === target.name;
         return found ? [] : [{ context: source.name, prefix, target: target.name }];
       }),
     );
-    return [...this.layout.remappings, ...extra];
+    return [...this.folders.remappings, ...extra];
   }
 
   private missing(source: Source, { path, offset }: Import): InputError {
-    const mapped = remap(this.layout.remappings, source.name, importedName(source.name, path));
+    const mapped = remap(this.folders.remappings, source.name, importedName(source.name, path));
     const advice = isRelative(path)
       ? ""
       : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
@@ -170,15 +170,15 @@ export class Sources {
   }
 
   private *candidates(importer: string, path: string): Generator<string> {
-    const { root, layout } = this;
+    const { root, folders } = this;
     const folder = dirname(resolve(root, importer));
     const direct = isRelative(path) ? posix.join(posix.dirname(importer), path) : path;
-    const mapped = remap(layout.remappings, importer, direct);
+    const mapped = remap(folders.remappings, importer, direct);
     yield resolve(root, mapped);
     if (isRelative(path)) return yield resolve(folder, path);
-    for (const base of layout.includePaths) yield resolve(root, base, mapped);
+    for (const base of folders.includePaths) yield resolve(root, base, mapped);
     // Projects disagree on which of a library's folders its name stands for.
-    for (const lib of layout.libs) {
+    for (const lib of folders.libs) {
       for (const folder of ["", "src/", "contracts/"]) yield resolve(root, lib, path.replace("/", `/${folder}`));
     }
     // A library's files may import from its own root, and a plain folder's from beside them.
@@ -206,11 +206,6 @@ export class Sources {
     const own = links.find((link) => isFile(link) && realpathSync.native(link) === real);
     return own ? relativePath(this.root, own) : relativePath(realpathSync.native(this.root), real);
   }
-}
-
-export function* ancestors(folder: string): Generator<string> {
-  yield folder;
-  if (dirname(folder) !== folder) yield* ancestors(dirname(folder));
 }
 
 function isRelative(path: string): boolean {

@@ -1,8 +1,7 @@
 /** Which tests to run, decided from the sources' text so that only their contracts are compiled. */
 
 import type { Configs, Outline } from "../project/index.ts";
-import { InputError } from "../support/errors.ts";
-import { passesFilter } from "../targets/harness/discovery.ts";
+import { testFilters } from "../project/test-filters.ts";
 
 /** As forge's flags of the same names. Each wins over its key in `foundry.toml`. */
 export interface TestFilter {
@@ -21,30 +20,21 @@ export interface Selection {
 }
 
 export function selectTests(outlines: readonly Outline[], { foundry }: Configs, flags: TestFilter): Selection {
-  for (const pattern of [flags.matchTest, flags.noMatchTest, flags.matchContract, flags.noMatchContract]) {
-    try {
-      new RegExp(pattern ?? "");
-    } catch {
-      throw new InputError(`The filter ${pattern} is not a regular expression.`);
-    }
-  }
   const file = foundry?.values ?? {};
-  const values = {
+  const passes = testFilters({
     match_test: flags.matchTest ?? file.match_test,
     no_match_test: flags.noMatchTest ?? file.no_match_test,
     match_contract: flags.matchContract ?? file.match_contract,
     no_match_contract: flags.noMatchContract ?? file.no_match_contract,
     match_path: flags.matchPath ?? file.match_path,
     no_match_path: flags.noMatchPath ?? file.no_match_path,
-  };
-  const configs: Configs = { foundry: { path: "foundry.toml", profile: "default", ignored: [], values } };
-  const wants = (signature: string): boolean =>
-    signature.startsWith("test") && passesFilter(configs, "test", signature);
+  });
+  const wants = (signature: string): boolean => signature.startsWith("test") && passes.test(signature);
   const contracts = outlines.filter(
     ({ kind, path, name, functions }) =>
       kind === "contract" &&
-      passesFilter(configs, "path", path) &&
-      passesFilter(configs, "contract", name) &&
+      passes.path(path) &&
+      passes.contract(name) &&
       // The text does not give the types of parameters, so such a test can only be ruled out once it is compiled.
       functions.some((item) => (item.hasParameters ? item.name.startsWith("test") : wants(`${item.name}()`))),
   );

@@ -71,8 +71,7 @@ describe("a Foundry project", () => {
 });
 
 describe("a Hardhat config is read, never run", () => {
-  const compilersOf = async (name, text) =>
-    (await settingsOf(await openProject(tempProject({ [name]: text })))).compilers;
+  const compilersOf = async (name, text) => settingsOf(await openProject(tempProject({ [name]: text }))).compilers;
 
   test("with constants, spreads, overrides and the environment's fallbacks", async () => {
     const { profiles, overrides } = await compilersOf(
@@ -121,14 +120,14 @@ describe("a Hardhat config is read, never run", () => {
   });
 });
 
-test("a plain folder takes build options from a peer's config, and cupel.toml wins", async () => {
+test("a plain folder takes build options from Echidna's config, and cupel.toml wins", async () => {
   const yaml = `solcArgs: "--optimize --optimize-runs 9"\ncryticArgs: ["--solc-remaps", "@a/=vendor/a/", "--compile-libraries=(L,0x1f)"]`;
-  const { layout, compilers } = await settingsOf(
+  const { folders, compilers } = settingsOf(
     await openProject(
       tempProject({ "echidna.yaml": yaml, "cupel.toml": '[build]\nsolc = "0.8.21"\noptimizer-runs = 5' }),
     ),
   );
-  expect(layout.remappings).toEqual([{ context: "", prefix: "@a/", target: "vendor/a/" }]);
+  expect(folders.remappings).toEqual([{ context: "", prefix: "@a/", target: "vendor/a/" }]);
   expect(compilers.profiles).toMatchObject([
     { version: "0.8.21", settings: { optimizer: { enabled: true, runs: 5 } } },
   ]);

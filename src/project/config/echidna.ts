@@ -22,6 +22,8 @@ export const echidnaSchema = table({
   balanceAddr: word,
   balanceContract: word,
   maxValue: word,
+  maxGasprice: word,
+  testDestruction: flag,
   codeSize: count,
   maxTimeDelay: count,
   maxBlockDelay: count,
@@ -36,6 +38,7 @@ export const echidnaSchema = table({
   corpusDir: text,
   cryticArgs: list(text),
   solcArgs: text,
+  solcLibs: list(text),
   /** Address and contract name. */
   deployContracts: placed,
   /** Address and creation code. */

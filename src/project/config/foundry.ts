@@ -9,6 +9,10 @@ const gas = v.pipe(
   count,
 );
 
+const bytecodeHash = oneOf("none", "ipfs", "bzzr1");
+const perFile = { via_ir: flag, evm_version: text, optimizer_runs: count, bytecode_hash: bytecodeHash };
+const saved = { corpus_dir: text, failure_persist_dir: text };
+
 export const foundrySchema = table({
   src: text,
   test: text,
@@ -25,23 +29,41 @@ export const foundrySchema = table({
   optimizer_runs: count,
   optimizer_details: mapOf(v.unknown()),
   via_ir: flag,
-  bytecode_hash: oneOf("none", "ipfs", "bzzr1"),
+  bytecode_hash: bytecodeHash,
   cbor_metadata: flag,
   use_literal_content: flag,
   revert_strings: oneOf("default", "strip", "debug", "verboseDebug"),
+  via_ssa_cfg: flag,
+  experimental: flag,
+  additional_compiler_profiles: list(table({ name: text, optimizer: flag, ...perFile })),
+  compilation_restrictions: list(
+    table({
+      paths: text,
+      version: text,
+      ...perFile,
+      min_optimizer_runs: count,
+      max_optimizer_runs: count,
+      min_evm_version: text,
+      max_evm_version: text,
+    }),
+  ),
   /** `path:Name:address`. The build links these itself. */
   libraries: list(text),
 
+  hardfork: text,
+  isolate: flag,
   sender: address,
   initial_balance: word,
   block_number: word,
   block_timestamp: word,
   block_coinbase: address,
   block_prevrandao: word,
+  block_difficulty: word,
   block_base_fee_per_gas: word,
   block_gas_limit: gas,
   chain_id: v.union([word, text], "a chain's id or name"),
   gas_limit: gas,
+  enable_tx_gas_limit: flag,
   gas_price: word,
   code_size_limit: count,
   assertions_revert: flag,
@@ -57,7 +79,7 @@ export const foundrySchema = table({
   /** As written: `${NAME}` is not yet replaced. */
   rpc_endpoints: mapOf(v.union([text, table({ endpoint: text, url: text })], "a URL")),
 
-  fuzz: table({ runs: count, max_test_rejects: count, fail_on_revert: flag, timeout: count, corpus_dir: text }),
+  fuzz: table({ runs: count, max_test_rejects: count, fail_on_revert: flag, timeout: count, ...saved }),
   invariant: table({
     runs: count,
     depth: count,
@@ -67,7 +89,8 @@ export const foundrySchema = table({
     call_override: flag,
     max_time_delay: count,
     max_block_delay: count,
-    corpus_dir: text,
+    payable_value_weight: count,
+    ...saved,
   }),
 });
 

@@ -5,6 +5,13 @@ import { address, count, flag, list, mapOf, positive, table, text, word } from "
 
 const prefixed = table({ enabled: flag, testPrefixes: list(text) });
 
+/** Medusa reads an empty text as 0. */
+const balance = v.pipe(
+  v.unknown(),
+  v.transform((value) => (value === "" ? 0n : value)),
+  word,
+);
+
 const panicCodeConfig = table({
   failOnCompilerInsertedPanic: flag,
   failOnAssertion: flag,
@@ -28,7 +35,7 @@ export const medusaSchema = table({
     targetContracts: list(text),
     /** The former name of `targetContracts`. */
     deploymentOrder: list(text),
-    targetContractsBalances: list(word),
+    targetContractsBalances: list(balance),
     predeployedContracts: mapOf(address),
     /** By contract, then by parameter. Bare integers are `bigint`. */
     constructorArgs: mapOf(mapOf(v.unknown())),
@@ -48,6 +55,9 @@ export const medusaSchema = table({
     }),
     chainConfig: table({
       codeSizeCheckDisabled: flag,
+      genesisStateFile: text,
+      /** Contract names by address. */
+      genesisContractMappings: mapOf(text),
       forkConfig: table({ forkModeEnabled: flag, rpcUrl: text, rpcBlock: word }),
     }),
   }),

@@ -1,13 +1,22 @@
 /** From a config file's text to checked values. No error quotes a line, since a line may hold an RPC key. */
 
+import type { AnyNode } from "acorn";
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { InputError } from "../../support/errors.ts";
+import { parseInteger } from "../../support/numbers.ts";
 import { cached, digest } from "../cache.ts";
 import { lineAt, MIB, readText } from "../files.ts";
-import type { ConfigFile } from "../project.ts";
-import { staticValue } from "../static-value.ts";
 import { isTable, type Table, unreadKeys } from "./schema.ts";
+
+export interface ConfigFile<T> {
+  /** Relative to the project's root. */
+  path: string;
+  /** Only what the file sets: no defaults are filled in. */
+  values: T;
+  /** Dotted names of the keys that Cupel does not read, each once. */
+  ignored: string[];
+}
 
 const MAX_CONFIG_BYTES = MIB;
 const MAX_NESTING = 32;
@@ -28,7 +37,7 @@ export function fromToml(text: string, name: string): Table {
   }
 }
 
-/** Loading the YAML parser takes longer than the rest of a warm build. A file with a URL may hold a key, so is not kept. */
+/** The result is cached, since the YAML parser loads slowly. A file with a URL may hold a key, so it is not. */
 export function fromYaml(text: string, name: string): Promise<unknown> {
   const parse = (): Promise<unknown> => parseYaml(text, name);
   return /rpc|api.?key|:\/\//i.test(text.replace(/^[ \t]*#.*/gm, ""))
@@ -75,10 +84,25 @@ export async function fromJson(text: string, name: string): Promise<unknown> {
   }
   const trailing = text.slice(root.end).search(/\S/);
   if (trailing >= 0) fail(root.end + trailing, "there is text after the end of the JSON");
-  return tidy(
-    staticValue(root, new Map(), (node) => fail(node.start, "this is not a JSON value")),
-    name,
-  );
+  const convert = (node: AnyNode | null): unknown => {
+    if (node?.type === "ArrayExpression") return node.elements.map(convert);
+    if (node?.type === "ObjectExpression") {
+      return Object.fromEntries(
+        node.properties.map((entry) =>
+          entry.type === "Property"
+            ? [entry.key.type === "Identifier" ? entry.key.name : convert(entry.key), convert(entry.value)]
+            : fail(entry.start, "this is not a JSON value"),
+        ),
+      );
+    }
+    if (node?.type === "Literal") {
+      return typeof node.value === "number" ? (parseInteger(node.raw ?? "") ?? node.value) : node.value;
+    }
+    const negated = node?.type === "UnaryExpression" && node.operator === "-" ? convert(node.argument) : undefined;
+    if (typeof negated === "bigint" || typeof negated === "number") return -negated;
+    return fail(node?.start ?? 0, "this is not a JSON value");
+  };
+  return tidy(convert(root), name);
 }
 
 /** A key set to null counts as unset. */

@@ -12,7 +12,7 @@ function toInteger(value: unknown): unknown {
   return value;
 }
 
-/** Peers' files use very large numbers for "no limit", so counts saturate rather than fail. */
+/** Other tools' files use very large numbers for "no limit", so counts saturate rather than fail. */
 function saturate(value: bigint): number {
   return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
 }
@@ -57,6 +57,27 @@ export type Table = Record<string, unknown>;
 
 export function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+}
+
+export function asTable(value: unknown): Table {
+  return isTable(value) ? value : {};
+}
+
+/** Tables are merged key by key, and `over` wins. */
+export function mergeTables(under: Table, over: Table, lists: "replace" | "join" = "replace"): Table {
+  const entries = Object.entries(over).map(([key, value]) => {
+    const below = under[key];
+    if (lists === "join" && Array.isArray(below) && Array.isArray(value)) return [key, [...below, ...value]];
+    return [key, isTable(value) && isTable(below) ? mergeTables(below, value, lists) : value];
+  });
+  return { ...under, ...Object.fromEntries(entries) };
+}
+
+export function snakeCase(key: string): string {
+  return key
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .replaceAll("-", "_")
+    .toLowerCase();
 }
 
 /** For solc, whose settings are JSON. */

@@ -5,8 +5,7 @@ import { createRequire } from "node:module";
 import compare from "semver/functions/compare.js";
 import satisfies from "semver/functions/satisfies.js";
 import { InputError } from "../../support/errors.ts";
-import type { Profile, SolcSettings } from "../settings.ts";
-import type { Source } from "../sources.ts";
+import type { CompilerProfile, Compilers, Restriction, SolcSettings } from "../compiler-settings.ts";
 
 /** The first release on npm whose standard JSON has all the outputs that Cupel reads. */
 const OLDEST = "0.4.13";
@@ -41,27 +40,53 @@ function releases(): string[] {
     .reverse();
 }
 
+/** What choosing a compiler needs to know of a file. */
+interface Demands {
+  name: string;
+  /** The ranges of its version pragmas. */
+  versions: readonly string[];
+}
+
 /**
- * The newest of the project's profiles that every pragma allows. Where it pins none: the newest that is installed
- * natively, else the newest release.
+ * The newest of the project's profiles that every pragma and restriction allows. Where it pins none: the newest that is
+ * installed natively, else the newest release.
  */
 export function chooseProfile(
-  profiles: readonly Profile[],
-  files: readonly Source[],
+  { profiles, restrictions }: Pick<Compilers, "profiles" | "restrictions">,
+  sources: readonly Demands[],
   installed: () => string[],
-): Required<Profile> {
+): Required<CompilerProfile> {
+  const restrictionsOf = ({ name }: Demands): Restriction[] => restrictions.filter(({ appliesTo }) => appliesTo(name));
+  const files = sources.map((file) => ({
+    name: file.name,
+    versions: [...file.versions, ...restrictionsOf(file).flatMap(({ version }) => version ?? [])],
+  }));
   const ranges = [...new Set(files.flatMap((file) => file.versions))];
   const newestFirst = (a: string, b: string): number => compare(b, a);
-  const pins = profiles.flatMap(({ version }) => version ?? []).sort(newestFirst);
+  const pins = [...new Set(profiles.flatMap(({ version }) => version ?? []))].sort(newestFirst);
   const candidates = pins.length > 0 ? pins : [...installed().sort(newestFirst), ...releases()];
   const version = candidates.find((candidate) => ranges.every((range) => satisfies(candidate, range)));
   if (version === undefined) throw conflict(files, ranges, pins);
   if (compare(version, OLDEST) < 0) throw new InputError(`solc ${version} is too old: Cupel needs ${OLDEST} or newer.`);
-  const { settings } = profiles.find((profile) => profile.version === version) ?? profiles[0];
-  return { version, settings: supported(settings, version) };
+  const restricted = files.filter((file) => restrictionsOf(file).length > 0);
+  const demands = restricted.flatMap(restrictionsOf);
+  const profile = profiles.find(
+    (candidate) =>
+      (candidate.version ?? version) === version && demands.every(({ accepts }) => accepts(candidate.settings)),
+  );
+  if (profile) return { version, settings: supported(profile.settings, version) };
+  throw new InputError(
+    `No compiler profile in foundry.toml meets the compilation_restrictions of ${restricted.map(({ name }) => name).join(", ")}. ` +
+      "Add one to additional_compiler_profiles.",
+  );
 }
 
-function conflict(files: readonly Source[], ranges: string[], pins: string[]): InputError {
+/** A later EVM version ranks higher. One that Cupel does not know is taken to be older than all. */
+export function evmVersionRank(name: string): number {
+  return EVM_VERSIONS.toReversed().findIndex(([known]) => known === name.toLowerCase());
+}
+
+function conflict(files: readonly Demands[], ranges: string[], pins: string[]): InputError {
   const unmet = ranges.filter((range) => !(pins.length > 0 ? pins : releases()).some((pin) => satisfies(pin, range)));
   const demands = (unmet.length > 0 ? unmet : ranges).map(
     (range) =>
@@ -91,5 +116,7 @@ export function supported(settings: SolcSettings, version: string): SolcSettings
     },
     debug: since("0.6.3", debug),
     libraries,
+    experimental: since("0.8.35", settings.experimental || undefined),
+    viaSSACFG: since("0.8.35", settings.viaSSACFG || undefined),
   };
 }

@@ -3,9 +3,10 @@
 import { dirname, resolve } from "node:path";
 import { signatureOf } from "../../chain/index.ts";
 import { type Artifact, type FoundryConfig, inlineConfig, type Project } from "../../project/index.ts";
+import { testFilters } from "../../project/test-filters.ts";
 import { functionsOf } from "./deployment.ts";
 import { DIALECTS, type Dialect, type Rules } from "./dialects.ts";
-import { type Candidate, passesFilter, startsWithAny } from "./discovery.ts";
+import { type Candidate, startsWithAny } from "./discovery.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { echidnaMode, echidnaRules, foundryRules, medusaRules, statelessRules } from "./rules.ts";
 
@@ -113,7 +114,8 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
     .filter(({ name, inputs }) => startsWithAny(name, DIALECTS.foundry.invariantPrefixes) && inputs.length === 0)
     .map(({ name }) => ({ name, signature: `${name}()`, stateless: false }));
   const all = [...invariants, ...statelessTests(artifact).map((test) => ({ ...test, stateless: true }))];
-  const passing = all.filter(({ name }) => passesFilter(project.configs, "test", name));
+  const passes = testFilters(project.configs.foundry?.values);
+  const passing = all.filter(({ name }) => passes.test(name));
   const isLimited = all.some((test) => test.stateless && foundryConfigOf(project, artifact, test.signature).fuzz?.runs);
   const campaigns = new Map<string, Campaign>();
 

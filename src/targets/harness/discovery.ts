@@ -1,8 +1,8 @@
 /** Finds a project's harnesses and says whose rules each follows, from outlines, before anything is compiled. */
 
-import { createRequire } from "node:module";
 import { constructorInputs } from "../../project/artifacts.ts";
 import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../project/index.ts";
+import { type TestFilters, testFilters } from "../../project/test-filters.ts";
 import { InputError } from "../../support/errors.ts";
 import { DIALECTS, type Dialect } from "./dialects.ts";
 import { echidnaMode, medusaRules } from "./rules.ts";
@@ -64,34 +64,11 @@ export function medusaTargets(configs: Configs): string[] {
   return (fuzzing?.targetContracts?.length ? fuzzing.targetContracts : fuzzing?.deploymentOrder) ?? [];
 }
 
-function pattern(source: string, key: string): RegExp {
-  try {
-    return new RegExp(source);
-  } catch {
-    throw new InputError(`${key} in foundry.toml is not a regular expression: ${source}`);
-  }
-}
-
-/** As in forge, `*` matches across folders. */
-function globPattern(glob: string): RegExp {
-  const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
-  return picomatch.makeRe(glob, { bash: true, dot: true });
-}
-
-/** Whether foundry.toml's `match_*` and `no_match_*` keys let a test, contract or path through. */
-export function passesFilter(configs: Configs, kind: "test" | "contract" | "path", text: string): boolean {
-  const matches = (key: `${"" | "no_"}match_${typeof kind}`): boolean | undefined => {
-    const source = configs.foundry?.values[key];
-    return source ? (kind === "path" ? globPattern(source) : pattern(source, key)).test(text) : undefined;
-  };
-  return matches(`match_${kind}`) !== false && matches(`no_match_${kind}`) !== true;
-}
-
-function hasFoundryCampaign(outline: Outline, configs: Configs): boolean {
+function hasFoundryCampaign(outline: Outline, passes: TestFilters): boolean {
   return (
-    passesFilter(configs, "contract", outline.name) &&
-    passesFilter(configs, "path", outline.path) &&
-    outline.functions.some((item) => isFoundryCheck(item) && passesFilter(configs, "test", item.name))
+    passes.contract(outline.name) &&
+    passes.path(outline.path) &&
+    outline.functions.some((item) => isFoundryCheck(item) && passes.test(item.name))
   );
 }
 
@@ -152,12 +129,13 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
     (evidence: Candidate["evidence"]) =>
     (outline: Outline): Candidate => ({ outline, dialect: dialectOf(outline, configs), evidence });
 
+  const passes = testFilters(configs.foundry?.values);
   const foundryStyle =
     configs.chosen === "foundry" ||
     (configs.chosen === "echidna" && echidnaMode(configs.echidna?.values ?? {}) === "foundry");
   const campaigns = contracts
     .filter(
-      (outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, configs),
+      (outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, passes),
     )
     .map(candidate("marked"));
   if (foundryStyle) return campaigns;
