@@ -8,15 +8,18 @@ const STAMP = "dist/kernel-digest.txt";
 const INLINE_SIZE = 600;
 /** Rare or long, so that a copy inside a caller would only keep that caller from being inlined itself. */
 const NEVER_INLINED = {
-  calls: ["callHost"],
+  calls: ["callHost", "callInIsolation"],
   cells: ["findOrAddCell", "wipeStamps"],
   coverage: ["demoteEdges"],
-  creation: ["beginCreation", "create", "depositCode", "pushCreation", "selfDestruct"],
+  creation: ["beginCreation", "create", "depositCode", "pushCreation"],
+  destruction: ["selfDestruct"],
   division: ["divideByLimbs"],
   driver: ["runToEnd"],
   frames: ["noteFailure", "undoFrame"],
+  isolation: ["beginIsolatedCall", "coolForStaticCall", "endIsolatedCall"],
   journal: ["transfer"],
   keccak: ["hashUneven", "keccakInto", "remember"],
+  metering: ["borrowGas", "returnGas"],
   pranks: ["bequeathOpenPrank", "inheritOpenPrank"],
   recording: ["recordEntry", "recordExit", "recordPreimage"],
   shortcuts: ["logOrder"],

@@ -6,7 +6,6 @@ import { build } from "esbuild";
 import { interpreterName } from "../src/evm/built-modules.ts";
 import { generateInterpreter } from "../src/evm/compiler/interpreter.ts";
 import { VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING } from "../src/evm/layout.ts";
-import { FORKS, opcodesOf } from "../src/evm/opcodes.ts";
 import { buildKernel } from "./build-kernel.ts";
 import { digestOf, filesUnder } from "./sources.ts";
 
@@ -35,10 +34,8 @@ await build({
   logLevel: "warning",
 });
 await buildKernel();
-for (const fork of FORKS) {
-  for (const variant of [VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING]) {
-    writeFileSync(`dist/${interpreterName(fork, variant)}.wasm`, generateInterpreter(opcodesOf(fork), variant));
-  }
+for (const variant of [VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING]) {
+  writeFileSync(`dist/${interpreterName(variant)}.wasm`, generateInterpreter(variant));
 }
 // Queue workers refuse batches from any other build.
 writeFileSync("dist/source-digest.txt", digestOf(sources));

@@ -40,8 +40,12 @@ export function loadAccounts(state: State, accounts: Accounts): void {
   }
 }
 
+export function isEmpty({ nonce, balance, code }: Account): boolean {
+  return nonce === 0n && balance === 0n && code.length === 0;
+}
+
 /** Accounts that did not change are shared with `before`, so their hashes are too. */
-export function applyChanges(before: Accounts, changes: Write[]): Accounts {
+export function applyChanges(before: Accounts, changes: Write[], touched: Address[]): Accounts {
   const changed: Accounts = new Map();
   for (const change of changes) {
     if (change.kind === "environment") continue;
@@ -53,10 +57,11 @@ export function applyChanges(before: Accounts, changes: Write[]): Accounts {
     else account[change.kind] = change.after;
   }
   const after = new Map([...before, ...changed]);
-  for (const [address, { nonce, balance, code, storage }] of changed) {
-    // Storage that outlives its account is an engine fault, so it stays and spoils the root.
-    const isEmpty = nonce === 0n && balance === 0n && code.length === 0 && ![...storage.values()].some(Boolean);
-    if (isEmpty) after.delete(address);
+  for (const address of [...changed.keys(), ...touched]) {
+    const account = after.get(address) ?? absent;
+    // Storage that outlives its contract is an engine fault, so it stays and spoils the root.
+    const isStray = !isEmpty(before.get(address) ?? absent) || !before.has(address);
+    if (isEmpty(account) && !(isStray && [...account.storage.values()].some(Boolean))) after.delete(address);
   }
   return after;
 }

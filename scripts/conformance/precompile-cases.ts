@@ -1,5 +1,5 @@
-import { type Evm, type Fork, Status } from "../../src/evm/index.ts";
-import { addressOf, bytesOf, type Case, forks, hexOf, mismatch, withEngine } from "./vectors.ts";
+import { type Evm, HARDFORKS, type Hardfork, hardforkHas, Status } from "../../src/evm/index.ts";
+import { addressOf, bytesOf, type Case, hexOf, mismatch, withEngine } from "./vectors.ts";
 
 interface Vector {
   Name: string;
@@ -9,28 +9,30 @@ interface Vector {
   ExpectedError?: string;
 }
 
-const sincePrague: readonly Fork[] = ["prague", "osaka"];
+const hardforks = HARDFORKS;
+const sinceCancun = HARDFORKS.filter((hardfork) => hardforkHas(hardfork, "blobs"));
+const sincePrague = HARDFORKS.filter((hardfork) => hardforkHas(hardfork, "blsPrecompiles"));
 
 /** By file name, in lower case and without `fail-`. */
-const precompiles: Record<string, { at: number; forks: readonly Fork[] }> = {
-  ecrecover: { at: 1, forks },
-  modexp_eip2565: { at: 5, forks: ["cancun", "prague"] },
-  modexp_eip7883: { at: 5, forks: ["osaka"] },
-  bn256add: { at: 6, forks },
-  bn256scalarmul: { at: 7, forks },
-  bn256pairing: { at: 8, forks },
-  blake2f: { at: 9, forks },
-  pointevaluation: { at: 10, forks },
-  blsg1add: { at: 11, forks: sincePrague },
-  blsg1mul: { at: 12, forks: sincePrague },
-  blsg1multiexp: { at: 12, forks: sincePrague },
-  blsg2add: { at: 13, forks: sincePrague },
-  blsg2mul: { at: 14, forks: sincePrague },
-  blsg2multiexp: { at: 14, forks: sincePrague },
-  blspairing: { at: 15, forks: sincePrague },
-  blsmapg1: { at: 16, forks: sincePrague },
-  blsmapg2: { at: 17, forks: sincePrague },
-  p256verify: { at: 256, forks: ["osaka"] },
+const precompiles: Record<string, { at: number; hardforks: readonly Hardfork[] }> = {
+  ecrecover: { at: 1, hardforks },
+  modexp_eip2565: { at: 5, hardforks: HARDFORKS.filter((hardfork) => !hardforkHas(hardfork, "dearerModexp")) },
+  modexp_eip7883: { at: 5, hardforks: ["osaka"] },
+  bn256add: { at: 6, hardforks },
+  bn256scalarmul: { at: 7, hardforks },
+  bn256pairing: { at: 8, hardforks },
+  blake2f: { at: 9, hardforks },
+  pointevaluation: { at: 10, hardforks: sinceCancun },
+  blsg1add: { at: 11, hardforks: sincePrague },
+  blsg1mul: { at: 12, hardforks: sincePrague },
+  blsg1multiexp: { at: 12, hardforks: sincePrague },
+  blsg2add: { at: 13, hardforks: sincePrague },
+  blsg2mul: { at: 14, hardforks: sincePrague },
+  blsg2multiexp: { at: 14, hardforks: sincePrague },
+  blspairing: { at: 15, hardforks: sincePrague },
+  blsmapg1: { at: 16, hardforks: sincePrague },
+  blsmapg2: { at: 17, hardforks: sincePrague },
+  p256verify: { at: 256, hardforks: ["osaka"] },
 };
 
 function run(evm: Evm, at: number, vector: Vector): string[] {
@@ -51,8 +53,8 @@ export function precompileCases(file: string, vectors: Vector[]): Case[] {
   return vectors.map((vector) => ({
     name: `precompiles/${file} ${vector.Name}`,
     run: (tier) =>
-      precompile?.forks.flatMap((fork) => withEngine(fork, tier, (evm) => run(evm, precompile.at, vector))) ?? [
-        `no precompile is known as ${file}`,
-      ],
+      precompile?.hardforks.flatMap((hardfork) =>
+        withEngine(hardfork, tier, (evm) => run(evm, precompile.at, vector)),
+      ) ?? [`no precompile is known as ${file}`],
   }));
 }

@@ -1,9 +1,18 @@
-import type { Address, Evm, Fork, State } from "../../src/evm/index.ts";
+import {
+  type Address,
+  type Evm,
+  HARDFORKS,
+  type Hardfork,
+  hardforkHas,
+  type Snapshot,
+  type State,
+} from "../../src/evm/index.ts";
 import {
   type Accounts,
   type AccountsJson,
   applyChanges,
   differences,
+  isEmpty,
   loadAccounts,
   parseAccounts,
 } from "./accounts.ts";
@@ -11,7 +20,7 @@ import type { Authorization } from "./authorizations.ts";
 import { execute } from "./execute.ts";
 import { logsHash, stateRoot } from "./roots.ts";
 import { blobBaseFee, type Transaction, whyInvalid } from "./transaction.ts";
-import { bytesOf, type Case, forks, mismatch, withEngine } from "./vectors.ts";
+import { bytesOf, type Case, mismatch, withEngine } from "./vectors.ts";
 
 interface Expectation {
   indexes: { data: number; gas: number; value: number };
@@ -53,6 +62,7 @@ function transactionOf({ transaction: json }: StateTest, { indexes }: Expectatio
     gasLimit: BigInt(json.gasLimit[indexes.gas]),
     maxFee: BigInt(json.gasPrice ?? json.maxFeePerGas),
     maxPriorityFee: BigInt(json.gasPrice ?? json.maxPriorityFeePerGas),
+    hasFeeCaps: json.gasPrice === undefined,
     accessList: accessList.map(({ address, storageKeys }) => ({ address, slots: storageKeys.map(BigInt) })),
     blobs: json.blobVersionedHashes && {
       hashes: json.blobVersionedHashes.map(BigInt),
@@ -62,29 +72,46 @@ function transactionOf({ transaction: json }: StateTest, { indexes }: Expectatio
   };
 }
 
-function loadBlock(fork: Fork, state: State, { env }: StateTest): void {
+function loadBlock(hardfork: Hardfork, state: State, { env }: StateTest): void {
   state.setEnvironment("chainId", 1n);
   state.setEnvironment("coinbase", BigInt(env.currentCoinbase));
   state.setEnvironment("timestamp", BigInt(env.currentTimestamp));
   state.setEnvironment("number", BigInt(env.currentNumber));
-  state.setEnvironment("prevrandao", BigInt(env.currentRandom ?? 0));
+  state.setEnvironment(
+    "prevrandao",
+    BigInt((hardforkHas(hardfork, "prevrandao") ? env.currentRandom : env.currentDifficulty) ?? 0),
+  );
   state.setEnvironment("gasLimit", BigInt(env.currentGasLimit));
-  state.setEnvironment("baseFee", BigInt(env.currentBaseFee));
-  state.setEnvironment("blobBaseFee", blobBaseFee(fork, BigInt(env.currentExcessBlobGas ?? 0)));
+  state.setEnvironment("baseFee", hardforkHas(hardfork, "baseFee") ? BigInt(env.currentBaseFee) : 0n);
+  state.setEnvironment("blobBaseFee", blobBaseFee(hardfork, BigInt(env.currentExcessBlobGas ?? 0)));
 }
 
-function run(fork: Fork, evm: Evm, test: StateTest, before: Accounts, expected: Expectation): string[] {
-  loadBlock(fork, evm.state, test);
+const RIPEMD160: Address = "0x0000000000000000000000000000000000000003";
+
+/** The engine cannot tell an empty account from none, but the state root can until it is touched (EIP-161). */
+function touched(evm: Evm, start: Snapshot): Address[] {
+  // A touch of this one precompile outlasts a revert, because mainnet once did so by mistake.
+  const frames = evm
+    .frames()
+    .filter(({ reverted, address, depth }) => !reverted || (address === RIPEMD160 && depth > 0));
+  const written = evm.state.writes(start).flatMap((write) => (write.kind === "environment" ? [] : write.address));
+  return [...frames.map(({ address }) => address), ...written];
+}
+
+function run(hardfork: Hardfork, evm: Evm, test: StateTest, before: Accounts, expected: Expectation): string[] {
+  loadBlock(hardfork, evm.state, test);
   loadAccounts(evm.state, before);
   const start = evm.state.snapshot();
   const transaction = transactionOf(test, expected);
-  const invalid = whyInvalid(fork, evm.state, transaction);
+  const invalid = whyInvalid(hardfork, evm.state, transaction);
   if (Boolean(invalid) !== Boolean(expected.expectException)) {
     return mismatch("validity", invalid ?? "valid", expected.expectException ?? "valid");
   }
-  const outcome = invalid ? undefined : execute(fork, evm, transaction);
+  const hasEmptyAccount = [...before.values()].some(isEmpty);
+  evm.record({ frames: hasEmptyAccount });
+  const outcome = invalid ? undefined : execute(hardfork, evm, transaction);
   const logs = outcome ? evm.logs().filter((log) => !log.reverted) : [];
-  const after = applyChanges(before, evm.state.changes(start));
+  const after = applyChanges(before, evm.state.changes(start), outcome && hasEmptyAccount ? touched(evm, start) : []);
   const problems = [
     ...mismatch("state root", stateRoot(after), expected.hash),
     ...mismatch(`hash of ${logs.length} logs`, logsHash(logs), expected.logs),
@@ -98,18 +125,17 @@ function run(fork: Fork, evm: Evm, test: StateTest, before: Accounts, expected: 
   return [...problems, ending, ...diff.slice(0, 12)];
 }
 
-/** Cases for forks that the engine does not have are left out. */
 export function* stateCases(file: string, tests: Record<string, StateTest>): Generator<Case> {
   for (const [name, test] of Object.entries(tests)) {
     const before = parseAccounts(test.pre);
-    for (const [forkName, expectations] of Object.entries(test.post)) {
-      const fork = forks.find((known) => known === forkName.toLowerCase());
-      if (!fork) continue;
+    for (const [hardforkName, expectations] of Object.entries(test.post)) {
+      const hardfork = HARDFORKS.find((known) => known === hardforkName.toLowerCase());
+      if (!hardfork) throw new Error(`${file}: ${name} is for ${hardforkName}, which the engine does not have.`);
       for (const expected of expectations) {
         const { data, gas, value } = expected.indexes;
         yield {
-          name: `state/${file} ${name} ${fork} d${data}g${gas}v${value}`,
-          run: (tier) => withEngine(fork, tier, (evm) => run(fork, evm, test, before, expected)),
+          name: `state/${file} ${name} ${hardfork} d${data}g${gas}v${value}`,
+          run: (tier) => withEngine(hardfork, tier, (evm) => run(hardfork, evm, test, before, expected)),
         };
       }
     }

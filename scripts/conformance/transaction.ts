@@ -1,6 +1,6 @@
 /** What a transaction costs before it runs, and whether a block may hold it. The engine itself knows only frames. */
 
-import type { Address, Fork, State } from "../../src/evm/index.ts";
+import { type Address, type Hardfork, hardforkHas, type State } from "../../src/evm/index.ts";
 import { type Authorization, delegateOf } from "./authorizations.ts";
 import { CODE_SIZE_LIMIT } from "./vectors.ts";
 
@@ -14,30 +14,25 @@ export interface Transaction {
   /** A legacy gas price stands for both. */
   maxFee: bigint;
   maxPriorityFee: bigint;
+  hasFeeCaps: boolean;
   accessList: { address: Address; slots: bigint[] }[];
   blobs?: { hashes: bigint[]; maxFee: bigint };
   authorizations?: Authorization[];
 }
 
-interface Rules {
-  maxBlobs: number;
-  blobFeeFraction: bigint;
-  floorPerToken: number;
-  delegation: boolean;
-  gasCap?: bigint;
-}
-
-const rules: Record<Fork, Rules> = {
-  cancun: { maxBlobs: 6, blobFeeFraction: 3_338_477n, floorPerToken: 0, delegation: false },
-  prague: { maxBlobs: 9, blobFeeFraction: 5_007_716n, floorPerToken: 10, delegation: true },
-  osaka: { maxBlobs: 6, blobFeeFraction: 5_007_716n, floorPerToken: 10, delegation: true, gasCap: 1n << 24n },
+const BLOB_RULES: Partial<Record<Hardfork, { maxBlobs: number; feeFraction: bigint }>> = {
+  cancun: { maxBlobs: 6, feeFraction: 3_338_477n },
+  prague: { maxBlobs: 9, feeFraction: 5_007_716n },
+  osaka: { maxBlobs: 6, feeFraction: 5_007_716n },
 };
+const GAS_CAPS: Partial<Record<Hardfork, bigint>> = { osaka: 1n << 24n };
 
 const BASE_GAS = 21_000;
 
 /** The series for e^(excess / fraction) that EIP-4844 prescribes. */
-export function blobBaseFee(fork: Fork, excessBlobGas: bigint): bigint {
-  const fraction = rules[fork].blobFeeFraction;
+export function blobBaseFee(hardfork: Hardfork, excessBlobGas: bigint): bigint {
+  const fraction = BLOB_RULES[hardfork]?.feeFraction;
+  if (fraction === undefined) return 0n;
   let sum = 0n;
   for (let i = 1n, term = fraction; term > 0n; term = (term * excessBlobGas) / (fraction * i++)) sum += term;
   return sum / fraction;
@@ -51,29 +46,34 @@ function calldataTokens(data: Uint8Array): number {
   return data.reduce((tokens, byte) => tokens + (byte === 0 ? 1 : 4), 0);
 }
 
-export function intrinsicGas({ to, data, accessList, authorizations = [] }: Transaction): bigint {
-  const creation = to ? 0 : 32_000 + 2 * Math.ceil(data.length / 32);
+export function intrinsicGas(hardfork: Hardfork, { to, data, accessList, authorizations = [] }: Transaction): bigint {
+  const wordCost = hardforkHas(hardfork, "meteredCreationCode") ? 2 : 0;
+  const creation = to ? 0 : 32_000 + wordCost * Math.ceil(data.length / 32);
   const access = accessList.reduce((gas, { slots }) => gas + 2400 + 1900 * slots.length, 0);
   return BigInt(BASE_GAS + 4 * calldataTokens(data) + creation + access + 25_000 * authorizations.length);
 }
 
 /** The least that a transaction pays, by EIP-7623. */
-export function floorGas(fork: Fork, transaction: Transaction): bigint {
-  return BigInt(BASE_GAS + rules[fork].floorPerToken * calldataTokens(transaction.data));
+export function floorGas(hardfork: Hardfork, transaction: Transaction): bigint {
+  return hardforkHas(hardfork, "calldataFloor") ? BigInt(BASE_GAS + 10 * calldataTokens(transaction.data)) : 0n;
 }
 
 /** The first rule that the transaction breaks. */
-export function whyInvalid(fork: Fork, state: State, transaction: Transaction): string | undefined {
+export function whyInvalid(hardfork: Hardfork, state: State, transaction: Transaction): string | undefined {
   const { sender, to, nonce, gasLimit, maxFee, blobs, authorizations } = transaction;
-  const { maxBlobs, delegation, gasCap = gasLimit } = rules[fork];
+  const maxBlobs = BLOB_RULES[hardfork]?.maxBlobs ?? 0;
+  const gasCap = GAS_CAPS[hardfork] ?? gasLimit;
+  const delegation = hardforkHas(hardfork, "delegations");
   const senderCode = state.code(sender);
   const greatestCost = transaction.value + gasLimit * maxFee + blobGas(transaction) * (blobs?.maxFee ?? 0n);
   const broken = {
-    "gas below the intrinsic cost": gasLimit < intrinsicGas(transaction),
-    "gas below the calldata floor": gasLimit < floorGas(fork, transaction),
+    "gas below the intrinsic cost": gasLimit < intrinsicGas(hardfork, transaction),
+    "gas below the calldata floor": gasLimit < floorGas(hardfork, transaction),
     "gas above the cap": gasLimit > gasCap,
     "gas above the block's limit": gasLimit > state.environment("gasLimit"),
-    "creation code too long": !to && transaction.data.length > 2 * CODE_SIZE_LIMIT,
+    "creation code too long":
+      !to && hardforkHas(hardfork, "meteredCreationCode") && transaction.data.length > 2 * CODE_SIZE_LIMIT,
+    "fee caps before London": transaction.hasFeeCaps && !hardforkHas(hardfork, "baseFee"),
     "wrong nonce": nonce !== state.nonce(sender),
     "nonce at its limit": nonce >= 2n ** 64n - 1n,
     "fee below the base fee": maxFee < state.environment("baseFee"),

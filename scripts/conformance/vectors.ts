@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { Evm, type EvmOptions, type Fork } from "../../src/evm/index.ts";
+import { Evm, type EvmOptions, type Hardfork } from "../../src/evm/index.ts";
 
 export type Tier = NonNullable<EvmOptions["tier"]>;
 
@@ -12,8 +12,6 @@ export interface Case {
   /** What went wrong, a line each; nothing when the case passes. */
   run(tier: Tier): string[];
 }
-
-export const forks: readonly Fork[] = ["cancun", "prague", "osaka"];
 
 /** Each file of `directory/kind`, by its name without extensions. Files are read one at a time. */
 export function* vectorFiles<T>(directory: string, kind: string): Generator<{ name: string; read(): T }> {
@@ -47,9 +45,10 @@ export const CODE_SIZE_LIMIT = 24_576;
 const engines = new Map<string, Evm>();
 
 /** Lends an empty engine with mainnet's rules, and empties it again. */
-export function withEngine<T>(fork: Fork, tier: Tier, use: (evm: Evm) => T): T {
-  const key = `${fork} ${tier}`;
-  const evm = engines.get(key) ?? new Evm({ fork, tier, codeSizeLimit: CODE_SIZE_LIMIT, storageBlocksCreation: true });
+export function withEngine<T>(hardfork: Hardfork, tier: Tier, use: (evm: Evm) => T): T {
+  const key = `${hardfork} ${tier}`;
+  const evm =
+    engines.get(key) ?? new Evm({ hardfork, tier, codeSizeLimit: CODE_SIZE_LIMIT, storageBlocksCreation: true });
   engines.set(key, evm);
   const empty = evm.state.snapshot();
   const result = use(evm);

@@ -72,6 +72,7 @@ export class Transaction {
   end(): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
+    this.#evm.requireWholeRecording();
     const words = this.#words;
     const survived = this.#survived;
     let count = 0;

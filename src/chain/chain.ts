@@ -1,6 +1,15 @@
 /** An engine with cheatcodes, `console.log` and the CREATE2 factory, that knows a build. */
 
-import { type Address, Evm, type EvmOptions, type Outcome, type Snapshot, Status } from "../evm/index.ts";
+import {
+  type Address,
+  Evm,
+  type EvmOptions,
+  type Hardfork,
+  hardforkNamed,
+  type Outcome,
+  type Snapshot,
+  Status,
+} from "../evm/index.ts";
 import { constructorInputs, findArtifact, isNamedBy, link } from "../project/artifacts.ts";
 import type { Artifact, Build, Bytecode } from "../project/build.ts";
 import { InputError } from "../support/errors.ts";
@@ -20,7 +29,7 @@ import { lastFailure, recordFrames } from "./tracing/recorder.ts";
 import { type Traced, trace } from "./tracing/tracer.ts";
 
 export interface ChainOptions {
-  /** The fork defaults to the build's EVM version where that is one of the engine's. */
+  /** The hardfork defaults to the one that the project's config names. */
   evm?: EvmOptions;
   cheats?: CheatOptions;
   /** Addresses for libraries, by `Name` or `path:Name`. One that has no code there yet is deployed there. */
@@ -64,9 +73,8 @@ export class Chain {
   readonly #libraries: [string, Address][];
 
   constructor(build: Build, options: ChainOptions = {}) {
-    const fork = build.evmVersion === "cancun" || build.evmVersion === "prague" ? build.evmVersion : undefined;
     this.build = build;
-    this.evm = new Evm({ ...options.evm, fork: options.evm?.fork ?? fork });
+    this.evm = new Evm({ ...options.evm, hardfork: options.evm?.hardfork ?? hardforkOf(build) });
     this.stash = new Stash(this.evm.state);
     this.accounts = new Accounts(build, this.evm.state, this.stash);
     this.cheats = new Cheatcodes(this, options.cheats ?? {});
@@ -184,6 +192,13 @@ export class Chain {
     if (outcome.status === Status.Success) return at;
     throw new InputError(`The library ${id} could not be deployed at ${at}: ${this.decoder.describeFailure(outcome)}`);
   }
+}
+
+function hardforkOf({ evmVersion }: Build): Hardfork | undefined {
+  if (evmVersion === undefined) return undefined;
+  const hardfork = hardforkNamed(evmVersion);
+  if (hardfork !== undefined) return hardfork;
+  throw new InputError(`The project asks for the EVM version "${evmVersion}". Cupel runs Berlin to Osaka.`);
 }
 
 function constructorArguments(artifact: Artifact, args: readonly unknown[] | Uint8Array): Uint8Array {

@@ -1,9 +1,8 @@
-/** The WebAssembly that the build writes: the kernel, and an interpreter for each fork and variant. */
+/** The WebAssembly that the build writes: the kernel, and an interpreter for each variant. */
 
 import { readFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { packageFile } from "../support/package-files.ts";
-import type { Fork } from "./types.ts";
 
 const modules = new Map<string, WebAssembly.Module>();
 
@@ -16,8 +15,8 @@ function tuneV8(): void {
   if (version < 14) setFlagsFromString("--experimental-wasm-branch-hinting");
 }
 
-export function interpreterName(fork: Fork, variant: number): string {
-  return `interpreter-${fork}-${variant}`;
+export function interpreterName(variant: number): string {
+  return `interpreter-${variant}`;
 }
 
 export function builtModule(name: string): WebAssembly.Module {

@@ -1,16 +1,16 @@
 /** One chain in one WebAssembly memory. Making one takes some milliseconds: reuse it with `state.restore`. */
 
-import { InputError } from "../support/errors.ts";
 import { returnAddressDepth } from "./compiler/lookahead.ts";
 import { Tiers } from "./compiler/tiers.ts";
 import { Coverage } from "./coverage.ts";
+import { changeBitsOf, type Hardfork, LATEST_HARDFORK } from "./hardforks.ts";
 import { Heap } from "./heap.ts";
 import { Hosts, messageAt, SHORTCUT_CODES } from "./hosts.ts";
 import { instantiateKernel, type Kernel, type KernelHost } from "./kernel-instance.ts";
 import { Lane } from "./lane.ts";
 import * as layout from "./layout.ts";
 import { FRAME, HOST_REQUEST, OPERANDS } from "./layout.ts";
-import { forkIncludes } from "./opcodes.ts";
+import { EngineLimitError, KERNEL_LIMITS } from "./limits.ts";
 import { precompilesFor } from "./precompiles/index.ts";
 import { readFrames, readLogs, readPreimages } from "./recordings.ts";
 import { State } from "./state.ts";
@@ -23,17 +23,11 @@ const IDENTITY: Address = "0x0000000000000000000000000000000000000004";
 /** Solidity refuses to call an address without code. */
 const PLACEHOLDER_CODE = Uint8Array.of(0);
 const MAX_GAS = 2n ** 63n - 1n;
-
-const REGION_NAMES: Record<number, string> = {
-  [layout.CELLS]: "2 million storage slots and accounts",
-  [layout.JOURNAL]: "2 million writes since set-up began",
-  [layout.CODES]: "128 MiB of deployed code",
-  [layout.TEMPLATES]: "3 MiB of distinct code run in one transaction",
-  [layout.RETURN_START]: "64 MiB in one saved state",
-  [layout.SHORTCUTS]: "1,024 shortcuts",
-};
+/** Stands for no limit on code: the kernel doubles it, and it is more than a frame can hold. */
+const UNLIMITED_CODE_SIZE = 2 ** 29;
 
 export class Evm {
+  readonly hardfork: Hardfork;
   readonly state: State;
   readonly lane: Lane;
   readonly coverage: Coverage;
@@ -52,21 +46,24 @@ export class Evm {
   #accessList: NonNullable<types.CallRequest["accessList"]> = [];
   #isStepping = false;
 
-  constructor({ fork = "osaka", tier, codeSizeLimit, storageBlocksCreation = false }: types.EvmOptions = {}) {
+  constructor(options: types.EvmOptions = {}) {
+    const { hardfork = LATEST_HARDFORK, tier, codeSizeLimit, storageBlocksCreation = false, isolate = false } = options;
+    this.hardfork = hardfork;
     const heap = this.#heap;
     const kernel = instantiateKernel(heap.memory, this.#kernelHost());
     const functions = { ...kernel, onJump: (from: number, to: number): void => this.#hosts.jump(from, to) };
     this.#kernel = kernel;
-    this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, fork, tier);
+    this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, hardfork, tier);
     this.#watches = new Watches(heap, kernel);
     this.state = new State(heap, kernel, storageBlocksCreation);
     this.lane = new Lane(heap, kernel);
     this.coverage = new Coverage(heap, kernel);
     this.switches = new Switches(heap);
-    heap.setInt(layout.CODE_SIZE_LIMIT, Math.min(codeSizeLimit ?? Number.POSITIVE_INFINITY, layout.MAX_CODE_SIZE));
-    heap.setOption(layout.FOLLOW_DELEGATIONS, forkIncludes(fork, "prague"));
+    heap.setInt(layout.CODE_SIZE_LIMIT, Math.min(codeSizeLimit ?? Number.POSITIVE_INFINITY, UNLIMITED_CODE_SIZE));
+    heap.setInt(layout.HARDFORK_CHANGES, changeBitsOf(hardfork));
+    heap.setOption(layout.ISOLATE_CALLS, isolate);
     this.#host(IDENTITY, layout.ACCOUNT_PRECOMPILE | layout.ACCOUNT_IDENTITY);
-    for (const [address, run] of precompilesFor(fork)) {
+    for (const [address, run] of precompilesFor(hardfork)) {
       this.#hosts.contracts.set(this.#host(address, layout.ACCOUNT_PRECOMPILE), ({ input, gas }) => run(input, gas));
     }
   }
@@ -91,8 +88,8 @@ export class Evm {
       lookUpBlobHash: () => heap.setWord(OPERANDS, this.blobHashes()[Number(heap.word(OPERANDS))] ?? 0n),
       compileHotCode: () => this.#tiers.compile(),
       dropCompiledCode: () => this.#tiers.forget(),
-      exhausted: (region) => {
-        throw new InputError(`The chain has grown past the engine's limit of ${REGION_NAMES[region]}.`);
+      passLimit: (limit) => {
+        throw new EngineLimitError(KERNEL_LIMITS[limit]);
       },
     };
   }
@@ -168,6 +165,12 @@ export class Evm {
 
   frames(): types.Frame[] {
     return readFrames(this.#heap);
+  }
+
+  /** Frames and preimages that do not fit are left out. Whoever draws a verdict from them calls this first. */
+  requireWholeRecording(): void {
+    if (!this.#heap.hasBits(layout.SIGNALS, layout.DROPPED_RECORDS)) return;
+    throw new EngineLimitError("48 MiB of recorded calls or 16 MiB of recorded hashes in one transaction");
   }
 
   /** Keccak inputs of up to 1,024 bytes, by hash. */
@@ -301,6 +304,21 @@ export class Evm {
   /** Whether a lasting prank outlives its frame, for the same contract at the same depth. Default: no. */
   set pranksOutliveFrames(on: boolean) {
     this.#heap.setOption(layout.PRANKS_OUTLIVE_FRAMES, on);
+  }
+
+  /** Whether the value of a pranked call comes from the contract that makes it. Default: from the pranked account. */
+  set pranksterPays(on: boolean) {
+    this.#heap.setOption(layout.PRANKSTER_PAYS, on);
+  }
+
+  /** While it is paused, no frame's gas falls. The pause is part of the state, like a block value. */
+  set gasPaused(paused: boolean) {
+    this.#kernel.setGasPaused(paused);
+  }
+
+  /** From inside a host contract: the frame that called it gets back all the gas that it has used. */
+  refillGas(): void {
+    this.#kernel.refillGas();
   }
 
   /** Which reverts leave changed block values in place: none (the default), those of inner frames, or all. */

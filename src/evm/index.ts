@@ -1,9 +1,12 @@
-/** The EVM: bytecode in, outcome out. It knows nothing of Solidity or fuzzing. */
+/** The EVM: bytecode in, outcome out. For speed it also gathers a search's feedback and serves common cheatcodes. */
 
 export { type Account, accountOf, isAddress } from "./account.ts";
 export type { Coverage } from "./coverage.ts";
 export { Evm } from "./evm.ts";
+export { HARDFORKS, type Hardfork, hardforkHas, hardforkNamed, LATEST_HARDFORK } from "./hardforks.ts";
 export type { Lane } from "./lane.ts";
+export { EngineLimitError } from "./limits.ts";
+export { OP, type Opcode, opcodesOf, pushSize } from "./opcodes.ts";
 export type { State } from "./state.ts";
 export { MAX_SWITCHES, switchOffset } from "./switches.ts";
 export * from "./types.ts";

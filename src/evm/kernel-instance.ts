@@ -31,6 +31,8 @@ export interface Kernel {
   clampLaneValue(): void;
   advanceBlock(seconds: number, blocks: number): void;
   abandonFrames(depth: number): void;
+  setGasPaused(paused: boolean): void;
+  refillGas(): void;
 }
 
 /** `kernel/host.ts` says what each is for. */
@@ -46,7 +48,7 @@ export interface KernelHost {
   lookUpBlobHash(): void;
   compileHotCode(): void;
   dropCompiledCode(): void;
-  exhausted(region: number): void;
+  passLimit(limit: number): void;
 }
 
 export function instantiateKernel(memory: WebAssembly.Memory, host: KernelHost): Kernel & WebAssembly.Exports {

@@ -242,11 +242,39 @@ export const OBSERVE_EXIT = 16;
 export const OBSERVE_LOG = 32;
 export const OBSERVE_STORAGE = 64;
 export const PRANKS_OUTLIVE_FRAMES = 128;
-export const FOLLOW_DELEGATIONS = 256;
+export const ISOLATE_CALLS = 256;
 export const HAS_SOURCE = 512;
 export const INSPECTING = 1024;
 export const ENVIRONMENT_OUTLIVES_FRAMES = 2048;
 export const ENVIRONMENT_OUTLIVES_TRANSACTIONS = 4096;
+export const PRANKSTER_PAYS = 8192;
+
+// Bits of HARDFORK_CHANGES. `hardforks.ts` says which hardfork brought each.
+export const HAS_BASE_FEE = 1;
+export const HAS_SMALLER_REFUNDS = 2;
+export const HAS_RESERVED_CODE_PREFIX = 4;
+export const HAS_WARM_COINBASE = 8;
+export const HAS_PUSH0 = 16;
+export const HAS_METERED_CREATION_CODE = 32;
+export const HAS_TRANSIENT_STORAGE = 64;
+export const HAS_BLOBS = 128;
+export const HAS_MEMORY_COPY = 256;
+export const HAS_ONLY_NEW_CONTRACTS_DIE = 512;
+export const HAS_CALLDATA_FLOOR = 1024;
+export const HAS_DELEGATIONS = 2048;
+export const HAS_LEADING_ZEROS = 4096;
+
+// The engine's own limits. Passing one is an error, and never an outcome of the transaction.
+export const LIMIT_CELLS = 0;
+export const LIMIT_JOURNAL = 1;
+export const LIMIT_CODES = 2;
+export const LIMIT_TEMPLATES = 3;
+export const LIMIT_DELTA = 4;
+export const LIMIT_SHORTCUTS = 5;
+export const LIMIT_LOGS = 6;
+export const LIMIT_ACCESSES = 7;
+export const LIMIT_CODE_SIZE = 8;
+export const LIMIT_REBUILT_FORKED_CONTRACT = 9;
 export const ANSWER_SWITCHES = 8192;
 
 // Bits of SIGNALS, which describe the last transaction.
@@ -256,6 +284,7 @@ export const CHANGED_CODE = 4;
 export const CALLED_HOST = 8;
 export const ABORTING = 16;
 export const SAW_FLAGGED_REVERT = 32;
+export const DROPPED_RECORDS = 64;
 
 // Bits of a request.
 export const REQUEST_STATIC = 1;
@@ -315,6 +344,7 @@ export const TEMPLATES_ARE_DUE = FLAGGED_REVERT + 4;
 export const VIEWS_ARE_DUE = TEMPLATES_ARE_DUE + 4;
 /** A bit for each depth whose static call may be remembered. */
 export const OPEN_VIEWS = VIEWS_ARE_DUE + 4;
+export const HARDFORK_CHANGES = OPEN_VIEWS + 4;
 
 /** Sender, target, value, origin and salt: for the lane, and for every other request. */
 export const LANE_REQUEST = FRAME + 1 * KIB;
@@ -340,8 +370,10 @@ export const CHAIN_ID = GAS_LIMIT + CELL_BYTES;
 export const BASE_FEE = CHAIN_ID + CELL_BYTES;
 export const BLOB_BASE_FEE = BASE_FEE + CELL_BYTES;
 export const GAS_PRICE = BLOB_BASE_FEE + CELL_BYTES;
+/** Not zero while gas metering is paused. */
+export const GAS_PAUSED = GAS_PRICE + CELL_BYTES;
 // A prank that outlived its frame. The top limb of the owner holds its flags and depth.
-export const OPEN_PRANK_OWNER = GAS_PRICE + CELL_BYTES;
+export const OPEN_PRANK_OWNER = GAS_PAUSED + CELL_BYTES;
 export const OPEN_PRANK_SENDER = OPEN_PRANK_OWNER + CELL_BYTES;
 export const OPEN_PRANK_ORIGIN = OPEN_PRANK_SENDER + CELL_BYTES;
 export const ENVIRONMENT_END = OPEN_PRANK_ORIGIN + CELL_BYTES;
@@ -354,8 +386,8 @@ export const TRACE_DEPTH = 32;
 export const STACK_BYTES = 1024 * WORD;
 export const FEATURE_RANGE = 1 << 22;
 export const FRESH_LIMIT = 1 << 20;
-/** A transaction that writes or touches more than this runs out of gas. */
-export const TRANSACTION_WRITE_LIMIT = 1 << 20;
+/** A frame with more memory would pay over 2^33 gas for it. */
+export const MAX_FRAME_MEMORY = 64 * MIB;
 export const MAX_CODE_SIZE = 2 * MIB;
 /** Offsets below this need no check against the frame's memory limit. */
 export const SMALL_OFFSET = 4 * KIB;
@@ -389,7 +421,7 @@ export const ASKED_SWITCHES = SWITCH_ON + WORD;
 export const SEEN = LANE_INPUT_END + 1 * MIB;
 export const FRESH = SEEN + 4 * FEATURE_RANGE;
 export const WARM_LIST = FRESH + 4 * FRESH_LIMIT;
-export const DEPENDENCIES = WARM_LIST + 5 * MIB;
+export const DEPENDENCIES = WARM_LIST + 8 * MIB;
 export const VIEW_TABLE = DEPENDENCIES + 32 * KIB;
 export const VIEW_SLOTS = 8192;
 export const VIEWS = VIEW_TABLE + 4 * VIEW_SLOTS;
@@ -397,13 +429,14 @@ export const VIEWS_END = DEPENDENCIES + 4 * MIB;
 export const STACK = VIEWS_END;
 export const HOST_INPUT = STACK + 34 * MIB;
 export const LOGS = HOST_INPUT + 16 * MIB;
-export const RECORDS = LOGS + 32 * MIB;
+export const RECORDS = LOGS + 160 * MIB;
 export const PREIMAGES = RECORDS + 48 * MIB;
 export const TEMPLATES = PREIMAGES + 16 * MIB;
 export const TEMPLATES_END = TEMPLATES + 96 * MIB;
 /** Frames' memories grow down from MEMORY_END. The gap below the floor absorbs unchecked small offsets. */
 export const MEMORY_FLOOR = TEMPLATES_END + 16 * MIB;
-export const MEMORY_END = MEMORY_FLOOR + 64 * MIB;
+/** All open frames together may have as much as Foundry's `memory_limit` allows by default. */
+export const MEMORY_END = MEMORY_FLOOR + 128 * MIB;
 /** Return data ends at RETURN_END. Between transactions, deltas are assembled from RETURN_START. */
 export const RETURN_START = MEMORY_END + 1 * MIB;
 export const RETURN_END = RETURN_START + 65 * MIB;

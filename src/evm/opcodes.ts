@@ -1,6 +1,6 @@
 /** The facts about each opcode. Both tiers take their gas and stack checks from here. */
 
-import type { Fork } from "./types.ts";
+import { type Hardfork, type HardforkChange, hardforkHas, LATEST_HARDFORK } from "./hardforks.ts";
 
 interface Facts {
   code: number;
@@ -8,7 +8,7 @@ interface Facts {
   pushes: number;
   /** The part that does not depend on operands or state. */
   gas: number;
-  since?: Fork;
+  needs?: HardforkChange;
   /** Nothing after it runs in this frame. */
   final?: true;
 }
@@ -40,7 +40,7 @@ const SINGLES = {
   SHL: { code: 0x1b, pops: 2, pushes: 1, gas: 3 },
   SHR: { code: 0x1c, pops: 2, pushes: 1, gas: 3 },
   SAR: { code: 0x1d, pops: 2, pushes: 1, gas: 3 },
-  CLZ: { code: 0x1e, pops: 1, pushes: 1, gas: 5, since: "osaka" },
+  CLZ: { code: 0x1e, pops: 1, pushes: 1, gas: 5, needs: "leadingZeros" },
   KECCAK256: { code: 0x20, pops: 2, pushes: 1, gas: 30 },
   ADDRESS: { code: 0x30, pops: 0, pushes: 1, gas: 2 },
   BALANCE: { code: 0x31, pops: 1, pushes: 1, gas: 100 },
@@ -66,9 +66,9 @@ const SINGLES = {
   GASLIMIT: { code: 0x45, pops: 0, pushes: 1, gas: 2 },
   CHAINID: { code: 0x46, pops: 0, pushes: 1, gas: 2 },
   SELFBALANCE: { code: 0x47, pops: 0, pushes: 1, gas: 5 },
-  BASEFEE: { code: 0x48, pops: 0, pushes: 1, gas: 2 },
-  BLOBHASH: { code: 0x49, pops: 1, pushes: 1, gas: 3 },
-  BLOBBASEFEE: { code: 0x4a, pops: 0, pushes: 1, gas: 2 },
+  BASEFEE: { code: 0x48, pops: 0, pushes: 1, gas: 2, needs: "baseFee" },
+  BLOBHASH: { code: 0x49, pops: 1, pushes: 1, gas: 3, needs: "blobs" },
+  BLOBBASEFEE: { code: 0x4a, pops: 0, pushes: 1, gas: 2, needs: "blobs" },
   POP: { code: 0x50, pops: 1, pushes: 0, gas: 2 },
   MLOAD: { code: 0x51, pops: 1, pushes: 1, gas: 3 },
   MSTORE: { code: 0x52, pops: 2, pushes: 0, gas: 3 },
@@ -81,10 +81,10 @@ const SINGLES = {
   MSIZE: { code: 0x59, pops: 0, pushes: 1, gas: 2 },
   GAS: { code: 0x5a, pops: 0, pushes: 1, gas: 2 },
   JUMPDEST: { code: 0x5b, pops: 0, pushes: 0, gas: 1 },
-  TLOAD: { code: 0x5c, pops: 1, pushes: 1, gas: 100 },
-  TSTORE: { code: 0x5d, pops: 2, pushes: 0, gas: 100 },
-  MCOPY: { code: 0x5e, pops: 3, pushes: 0, gas: 3 },
-  PUSH0: { code: 0x5f, pops: 0, pushes: 1, gas: 2 },
+  TLOAD: { code: 0x5c, pops: 1, pushes: 1, gas: 100, needs: "transientStorage" },
+  TSTORE: { code: 0x5d, pops: 2, pushes: 0, gas: 100, needs: "transientStorage" },
+  MCOPY: { code: 0x5e, pops: 3, pushes: 0, gas: 3, needs: "memoryCopy" },
+  PUSH0: { code: 0x5f, pops: 0, pushes: 1, gas: 2, needs: "push0" },
   CREATE: { code: 0xf0, pops: 3, pushes: 1, gas: 32000 },
   CALL: { code: 0xf1, pops: 7, pushes: 1, gas: 0 },
   CALLCODE: { code: 0xf2, pops: 7, pushes: 1, gas: 0 },
@@ -118,25 +118,37 @@ export interface Opcode extends Facts {
   length: number;
 }
 
-/** Indexed by byte; `undefined` where the fork defines nothing. */
+/** Indexed by byte; `undefined` where the hardfork defines nothing. */
 export type OpcodeTable = readonly (Opcode | undefined)[];
 
-export const FORKS: readonly Fork[] = ["cancun", "prague", "osaka"];
-
-export function forkIncludes(fork: Fork, since: Fork): boolean {
-  return FORKS.indexOf(fork) >= FORKS.indexOf(since);
-}
-
-export function opcodesOf(fork: Fork): OpcodeTable {
+export function opcodesOf(hardfork: Hardfork = LATEST_HARDFORK): OpcodeTable {
   const table: (Opcode | undefined)[] = new Array(256).fill(undefined);
-  const define = (name: string, { code, pops, pushes, gas, since, final }: Facts, size: number): void => {
-    if (since !== undefined && !forkIncludes(fork, since)) return;
+  const define = (name: string, { code, pops, pushes, gas, needs, final }: Facts, size: number): void => {
+    if (needs !== undefined && !hardforkHas(hardfork, needs)) return;
     const length = name === "PUSH" ? 1 + size : 1;
-    table[code] = { name: name as OpcodeName, code, pops, pushes, gas, final, size, length };
+    table[code] = { name: name as OpcodeName, code, pops, pushes, gas, needs, final, size, length };
   };
   for (const [name, facts] of Object.entries(SINGLES)) define(name, facts, 0);
   for (const [name, { first, last, facts }] of Object.entries(FAMILIES)) {
     for (let size = first; size <= last; size++) define(name, facts(size), size);
   }
   return table;
+}
+
+type Digit = 0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9;
+type UpTo16 = Exclude<Digit, 0> | `1${0 | 1 | 2 | 3 | 4 | 5 | 6}`;
+type UpTo32 = UpTo16 | 17 | 18 | 19 | `2${Digit}` | 30 | 31 | 32;
+type Mnemonic = keyof typeof SINGLES | `PUSH${UpTo32}` | `${"DUP" | "SWAP"}${UpTo16}` | `LOG${0 | 1 | 2 | 3 | 4}`;
+
+/** Each opcode's byte by its mnemonic, for code that reads or writes bytecode: `OP.JUMPDEST`, `OP.PUSH32`. */
+export const OP = Object.fromEntries(
+  opcodesOf().flatMap((opcode) => {
+    if (opcode === undefined) return [];
+    return [[opcode.name in FAMILIES ? `${opcode.name}${opcode.size}` : opcode.name, opcode.code]];
+  }),
+) as Readonly<Record<Mnemonic, number>>;
+
+/** How many bytes follow this one as its operand. */
+export function pushSize(byte: number): number {
+  return byte >= OP.PUSH1 && byte <= OP.PUSH32 ? byte - OP.PUSH0 : 0;
 }

@@ -1,10 +1,10 @@
 /** The engine's vocabulary. */
 
+import type { Hardfork } from "./hardforks.ts";
+
 export type Hex = `0x${string}`;
 /** Twenty bytes. The engine accepts any case and always answers in lower case. */
 export type Address = Hex;
-
-export type Fork = "cancun" | "prague" | "osaka";
 
 /** How a frame ended. Every status from `OutOfGas` upward consumes all of the frame's gas. */
 export const Status = {
@@ -19,7 +19,7 @@ export const Status = {
 } as const;
 export type Status = (typeof Status)[keyof typeof Status];
 
-/** Block and transaction values. They are journalled like storage. */
+/** Block and transaction values. They are journalled like storage. Before Paris, `prevrandao` is the difficulty. */
 export type EnvironmentKey =
   "coinbase" | "timestamp" | "number" | "prevrandao" | "gasLimit" | "chainId" | "baseFee" | "blobBaseFee" | "gasPrice";
 
@@ -31,7 +31,9 @@ export interface StateSource {
 
 export interface EvmOptions {
   /** Default: Osaka. */
-  fork?: Fork;
+  hardfork?: Hardfork;
+  /** Whether each CALL and CREATE of a transaction's own frame runs as a transaction, as Foundry's `isolate` has it. */
+  isolate?: boolean;
   /** Default `auto`: interpret cold code and compile hot code. No result depends on it. */
   tier?: "auto" | "interpreter" | "compiled";
   /** The longest runtime code; creation code may be twice that. Default: no limit. */

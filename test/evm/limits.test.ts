@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Evm, Status } from "../../src/evm/index.ts";
+import { EngineLimitError, Evm, Status } from "../../src/evm/index.ts";
 import { address, assemble, deploying, hex, RETURN_TOP, words } from "./support/assemble.ts";
 
 const from = address(0x5e4de4);
@@ -111,6 +111,39 @@ describe.each(["interpreter", "compiled", "auto"] as const)("on the %s tier", (t
     const { created = to } = evm.create({ from, code: deploying(code), gas: 2 ** 30 });
     expect(evm.state.code(created).length).toBe(code.length);
     expect(BigInt(hex(evm.call({ from, to: created, data: nothing, gas: 1e6 }).output))).toBe(1000n);
+  });
+});
+
+describe("what the engine cannot hold is an error, and no outcome", () => {
+  const evm = new Evm();
+  const run = (code: Uint8Array, gas: number) => {
+    evm.state.setCode(to, code);
+    return evm.call({ from, to, data: nothing, gas });
+  };
+  const repeat = (times: number, body: string) => assemble(times, "top:", body, "1 SWAP1 SUB DUP1 @top JUMPI");
+
+  test("all that Foundry's default gas pays for in logs fits", () => {
+    expect(run(repeat(1_300_000, "DUP1 0 0 LOG1"), 2 ** 30).status).toBe(Status.Success);
+    expect(evm.lane.logCount).toBe(1_300_000);
+  });
+
+  test.each([
+    ["logs", repeat(200, "1000000 0 LOG0"), /160 MiB of logs/],
+    ["transient slots", repeat(3_000_000, "DUP1 DUP1 TSTORE"), /2 million/],
+    ["code", assemble("3000000 0 0 CREATE"), /2 MiB of code/],
+  ])("too many %s", (_, code, message) => {
+    const before = evm.state.snapshot();
+    expect(() => run(code, 2 ** 33)).toThrow(message);
+    evm.state.restore(before);
+    expect(run(assemble("1 1 SSTORE"), 1e6).status).toBe(Status.Success);
+  });
+
+  test("a recording that was cut short says so", () => {
+    evm.record({ frames: true });
+    run(repeat(60, "0 0 1000000 0 48879 GAS STATICCALL POP"), 2 ** 30);
+    expect(() => evm.requireWholeRecording()).toThrow(EngineLimitError);
+    run(repeat(6, "0 0 1000000 0 48879 GAS STATICCALL POP"), 2 ** 30);
+    expect(() => evm.requireWholeRecording()).not.toThrow();
   });
 });
 

@@ -5,23 +5,25 @@ import { p256 } from "@noble/curves/nist.js";
 import { secp256k1 } from "@noble/curves/secp256k1.js";
 import { keccak_256 } from "@noble/hashes/sha3.js";
 import { expect, test } from "vitest";
+import { type Hardfork, Status } from "../../src/evm/index.ts";
 import { ResultCache } from "../../src/evm/precompiles/cache.ts";
 import { precompilesFor } from "../../src/evm/precompiles/index.ts";
-import { type Fork, Status } from "../../src/evm/types.ts";
 import { Random } from "../../src/search/random.ts";
 import { address, hex, words } from "./support/assemble.ts";
 
 const random = new Random(3n);
 const join = (...parts: Uint8Array[]) => new Uint8Array(Buffer.concat(parts));
 
-function call(number: number, input: Uint8Array, gas = 1e7, fork: Fork = "osaka") {
-  const precompile = precompilesFor(fork).get(address(number));
-  if (!precompile) throw new Error(`${fork} has no precompile ${number}`);
+function call(number: number, input: Uint8Array, gas = 1e7, hardfork: Hardfork = "osaka") {
+  const precompile = precompilesFor(hardfork).get(address(number));
+  if (!precompile) throw new Error(`${hardfork} has no precompile ${number}`);
   return precompile(input, gas);
 }
 
-test("each fork has its own precompiles, identity aside", () => {
-  expect((["cancun", "prague", "osaka"] as const).map((fork) => precompilesFor(fork).size)).toEqual([9, 16, 17]);
+test("each hardfork has its own precompiles, identity aside", () => {
+  expect((["cancun", "prague", "osaka"] as const).map((hardfork) => precompilesFor(hardfork).size)).toEqual([
+    9, 16, 17,
+  ]);
 });
 
 test("ecrecover finds the signer, for a high s too, and answers a bad signature with nothing", () => {
@@ -97,7 +99,7 @@ test("twelve rounds of blake2f are BLAKE2b", () => {
   expect(hex(call(9, input).output)).toBe(hex(createHash("blake2b512").update(block).digest()));
 });
 
-test("modexp follows Fermat, and is priced by fork", () => {
+test("modexp follows Fermat, and is priced by hardfork", () => {
   const prime = secp256k1.Point.Fp.ORDER;
   const input = words(32n, 32n, 32n, 12345n, prime, prime);
   expect(call(5, input)).toEqual({ status: Status.Success, output: words(12345n), gasUsed: 16 * 255 });

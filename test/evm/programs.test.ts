@@ -13,7 +13,7 @@ const timeout = 60_000 + 1000 * seeds.length;
 
 function repro(seed: number, scenario: Scenario, { data, value, gas }: Transaction) {
   const codes = scenario.contracts.map(({ address, code }) => `${address}: ${hex(code)}`).join("\n");
-  return `seed ${seed}, ${scenario.fork}, gas ${gas}, value ${value}, data ${hex(data)}\n${codes}\n`;
+  return `seed ${seed}, ${scenario.hardfork}, gas ${gas}, value ${value}, data ${hex(data)}\n${codes}\n`;
 }
 
 describe("random programs", { timeout }, () => {

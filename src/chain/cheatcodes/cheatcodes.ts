@@ -101,6 +101,7 @@ export class Cheatcodes {
     chain.stash.onWrite = (slot, word) => (this.#depth > 1 ? this.arm(Keeper) : this.armed(Keeper))?.note(slot, word);
     if (this.#isCalled("lastCallGas")) this.lastCall = new LastCall(evm);
     evm.pranksOutliveFrames = this.rules.pranksOutliveFrames;
+    evm.pranksterPays = this.rules.prankPayer === "prankster";
     evm.environmentSurvives = this.rules.environmentSurvives;
     evm.serve(CHEATCODE_ADDRESS, (message) => this.#serve(message), { transparent: true });
     const answer = (input: Uint8Array): Uint8Array | undefined => {

@@ -47,12 +47,24 @@ export const GAS: Family[] = [
   },
   {
     about:
-      "Do nothing: gas is always metered, since only gas ends an endless loop, and no gas snapshot is written. Those with a result return 0.",
-    summary:
-      "`pauseGasMetering`, `resumeGasMetering`, `resetGasMetering`, `startSnapshotGas`, `stopSnapshotGas`, " +
-      "`snapshotGasLastCall`, `snapshotValue`",
+      "Stop charging gas, charge again, or give the calling frame all of its gas back. A transaction gets 2^34 gas for free at most, so an endless loop still ends.",
     forms: {
-      ...sameFor(["pauseGasMetering()", "resumeGasMetering()", "resetGasMetering()"], doNothing),
+      "pauseGasMetering()": ({ chain: { evm } }) => {
+        evm.gasPaused = true;
+      },
+      "resumeGasMetering()": ({ chain: { evm } }) => {
+        evm.gasPaused = false;
+      },
+      "resetGasMetering()": ({ chain: { evm } }) => {
+        evm.gasPaused = false;
+        evm.refillGas();
+      },
+    },
+  },
+  {
+    about: "Do nothing: no gas snapshot is written. Those with a result return 0.",
+    summary: "`startSnapshotGas`, `stopSnapshotGas`, `snapshotGasLastCall`, `snapshotValue`",
+    forms: {
       ...sameFor(["startSnapshotGas(string)", "startSnapshotGas(string,string)"], doNothing),
       ...sameFor(["snapshotValue(string,uint256)", "snapshotValue(string,string,uint256)"], doNothing),
       ...sameFor(

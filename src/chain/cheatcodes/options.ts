@@ -9,6 +9,8 @@ export interface CheatRules {
   secondPrank: "revert" | "replace";
   /** A `startPrank` that is left open applies in later transactions. */
   pranksOutliveFrames: boolean;
+  /** Who pays the value of a pranked call: the account whose name it bears, or the contract that makes it. */
+  prankPayer: "pranked" | "prankster";
   /** Which reverts `warp`, `roll` and the like survive: none, those of inner frames, or the transaction's too. */
   environmentSurvives: "nothing" | "frames" | "transactions";
   /** `expectRevert` is met by a revert of the frame that asked for it, with no call between. */
@@ -22,6 +24,7 @@ export const FOUNDRY_CHEAT_RULES: CheatRules = {
   failedAssert: "revert",
   secondPrank: "revert",
   pranksOutliveFrames: true,
+  prankPayer: "pranked",
   environmentSurvives: "transactions",
   parseBytes: "hex",
 };

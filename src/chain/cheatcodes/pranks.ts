@@ -45,7 +45,8 @@ function broadcastForms(name: string, lasting: boolean): Family["forms"] {
 
 export const PRANKS: Family[] = [
   {
-    about: "Sets `msg.sender`, and perhaps `tx.origin`, for the next call or creation. That account pays its value.",
+    about:
+      "Sets `msg.sender`, and perhaps `tx.origin`, for the next call or creation. That account pays its value; under Medusa's rules the calling contract does.",
     forms: forms("prank", false),
     shortcuts: { "prank(address)": "prank", "prank(address,address)": "prankWithOrigin" },
   },

@@ -40,7 +40,7 @@ export const IMPORTS = {
   loadPaddedInput: ON_POINTER,
   loadSlot: ON_KEY,
   loadTransient: ON_KEY,
-  gasLeft: ON_GAS,
+  visibleGas: ON_GAS,
   storeTransient: ON_GAS,
   storeSlot: { params: [I32, I64], result: I64 },
   emitLog: ON_RANGE_AND_GAS,

@@ -13,7 +13,6 @@ import { clamp, loadWord, lowBits, narrowWord, storeWord, type Word, ZERO } from
 const FAR_OFFSET = i64(1 << 30);
 const COPY_WORD_COST = 3;
 const HASH_WORD_COST = 6;
-const CREATION_WORD_COST = 2;
 const LOG_BYTE_COST = 8;
 
 function numberWord({ code }: Machine, value: Node): Word {
@@ -41,10 +40,9 @@ function environment(cell: number): Instruction {
   return (machine) => cellValue(machine, i32(cell));
 }
 
-/** Takes the kernel's answer to an access: an address, plus 1 if it was cold, or 0 to halt. */
+/** Takes the kernel's answer to an access: an address, plus 1 if it was cold. */
 function accessed(machine: Machine, answer: Node, surcharge: number): Node {
   const { code } = machine;
-  machine.haltIf(code.isZero(answer));
   machine.charge(code.extend(code.multiply(code.and(answer, 1), surcharge)));
   return code.and(answer, -2);
 }
@@ -97,7 +95,7 @@ function remainingGas(machine: Machine): Word {
   // A call that takes it at once asks for more than it can get, whatever the number.
   if (isObserved.bits === 0) return narrowWord(i64(-1));
   code.when(isObserved, () => spoilViews(machine));
-  const gas = code.call("gasLeft", machine.gas);
+  const gas = code.call("visibleGas", machine.gas);
   machine.haltIf(code.less(gas, 0));
   gas.bits = 63;
   return narrowWord(gas);
@@ -236,8 +234,8 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
   CALLCODE: call(layout.CALLCODE),
   DELEGATECALL: call(layout.DELEGATECALL),
   STATICCALL: call(layout.STATICCALL),
-  CREATE: create(layout.CREATE, CREATION_WORD_COST),
-  CREATE2: create(layout.CREATE2, CREATION_WORD_COST + HASH_WORD_COST),
+  CREATE: create(layout.CREATE, 0),
+  CREATE2: create(layout.CREATE2, HASH_WORD_COST),
   STOP: nothing,
   INVALID: nothing,
   RETURN: passOutput,

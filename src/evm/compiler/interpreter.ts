@@ -1,15 +1,18 @@
 /** Generates the interpreter: every instruction with the pc unknown, behind a switch. It also takes the profile. */
 
+import { bitOfChange } from "../hardforks.ts";
 import {
   ACTION_BAD_STACK,
   ACTION_COMPILE,
   ACTION_HALT,
+  ACTION_UNDEFINED,
   FRAME,
   FRAME_CODE_END,
   FRAME_EDGE_BASE,
   FRAME_EXTENT,
   FRAME_SITES,
   FRAME_STACK_BASE,
+  HARDFORK_CHANGES,
   HOT_HEAT,
   INTERPRETER_FUEL,
   SITE_BRANCH_COUNT,
@@ -19,7 +22,7 @@ import {
   SITE_VARIANT_STRIDE,
   VARIANT_STEPPING,
 } from "../layout.ts";
-import type { Opcode, OpcodeTable } from "../opcodes.ts";
+import { type Opcode, type OpcodeTable, opcodesOf } from "../opcodes.ts";
 import { encodeModule, type Signature } from "./binary.ts";
 import { Builder } from "./builder.ts";
 import { encodeFunction } from "./encode.ts";
@@ -89,6 +92,10 @@ class InterpreterMachine extends Machine {
 
   execute(opcode: Opcode | undefined, next: Node): void {
     const code = this.code;
+    if (opcode?.needs !== undefined) {
+      const isDefined = code.and(code.load32(HARDFORK_CHANGES), bitOfChange(opcode.needs));
+      code.rarely(code.isZero(isDefined), () => this.finish(ACTION_UNDEFINED));
+    }
     if (opcode !== undefined && opcode.pops + opcode.pushes > 0) {
       const isShort = this.stackIsShort(FRAME_STACK_BASE, opcode.pops, Math.max(0, opcode.pushes - opcode.pops));
       code.rarely(isShort, () => this.finish(ACTION_BAD_STACK));
@@ -131,7 +138,7 @@ function generateSwitch(code: Builder, opcodes: OpcodeTable, execute: (opcode: O
 }
 
 /** Exports `resume` and `sideExit`, and puts the interpreter itself at index 0 of the table. */
-export function generateInterpreter(opcodes: OpcodeTable, variant: number): Uint8Array<ArrayBuffer> {
+export function generateInterpreter(variant: number): Uint8Array<ArrayBuffer> {
   const define = (
     name: string,
     signature: Signature,
@@ -145,7 +152,7 @@ export function generateInterpreter(opcodes: OpcodeTable, variant: number): Uint
   const functions = [
     define("interpret", ENTRY, (machine, code) => {
       machine().enterBlock();
-      code.loop((next) => generateSwitch(code, opcodes, (opcode) => machine().execute(opcode, next)));
+      code.loop((next) => generateSwitch(code, opcodesOf(), (opcode) => machine().execute(opcode, next)));
     }),
     define("resume", ENTRY, (machine) => machine().resume()),
     define("sideExit", SIDE_EXIT, (machine) => machine().sideExit()),

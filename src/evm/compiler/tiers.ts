@@ -1,9 +1,10 @@
 /** Keeps the interpreter and the compiled traces of each variant, and decides when to compile. */
 
 import { builtModule, interpreterName } from "../built-modules.ts";
+import type { Hardfork } from "../hardforks.ts";
 import * as layout from "../layout.ts";
 import { type OpcodeTable, opcodesOf } from "../opcodes.ts";
-import type { EvmOptions, Fork } from "../types.ts";
+import type { EvmOptions } from "../types.ts";
 import { Batch } from "./batch.ts";
 import { Template } from "./template.ts";
 
@@ -33,17 +34,15 @@ export class Tiers {
   compiledTraces = 0;
   readonly #linkage: Linkage;
   readonly #memory: DataView;
-  readonly #fork: Fork;
   readonly #opcodes: OpcodeTable;
   readonly #isForced: boolean;
   readonly #generations: (Generation | undefined)[] = [];
   #fuel = FIRST_FUEL;
 
-  constructor(linkage: Linkage, fork: Fork, tier: EvmOptions["tier"]) {
+  constructor(linkage: Linkage, hardfork: Hardfork, tier: EvmOptions["tier"]) {
     this.#linkage = linkage;
     this.#memory = new DataView(linkage.memory.buffer);
-    this.#fork = fork;
-    this.#opcodes = opcodesOf(fork);
+    this.#opcodes = opcodesOf(hardfork);
     this.#isForced = tier === "compiled";
     linkage.entries.grow(layout.VARIANT_STEPPING + 2 - linkage.entries.length);
     this.#write(layout.HOT_HEAT, tier === "interpreter" ? -1 : this.#isForced ? 0 : HOT_HEAT);
@@ -60,7 +59,7 @@ export class Tiers {
   }
 
   #start(variant: number): Generation {
-    const module = builtModule(interpreterName(this.#fork, variant));
+    const module = builtModule(interpreterName(variant));
     const { memory, entries, functions } = this.#linkage;
     const table = new WebAssembly.Table({ element: "anyfunc", initial: 1 });
     // The interpreter has the same imports as the traces, but defines this one.

@@ -16,7 +16,6 @@ import {
   CODE_START,
   DELEGATECALL,
   FAULT,
-  FOLLOW_DELEGATIONS,
   FRAME,
   FRAME_ACCOUNT,
   FRAME_CALLER,
@@ -36,6 +35,7 @@ import {
   FRAME_STACK_TOP,
   FRAME_STATIC,
   FRAME_VALUE,
+  HAS_DELEGATIONS,
   MAX_DEPTH,
   OBSERVE_ENTER,
   OBSERVE_EXIT,
@@ -50,15 +50,27 @@ import {
   TRACE_DEPTH,
   WORD,
 } from "../layout";
-import { accessCost, accountAt, codeOf, hasFlag, hasOption, isEmpty, read, spoilViews } from "./cells";
+import {
+  accessCost,
+  accountAt,
+  codeOf,
+  hardforkHas,
+  hasFlag,
+  hasOption,
+  isEmpty,
+  read,
+  spoilViews,
+  warm,
+} from "./cells";
 import { codeEnd, codeSize } from "./code";
 import { announceFrame, callingFrame, pushFrame, RUNNING, runCode } from "./frames";
 import { gasLeft } from "./gas";
 import { rare } from "./hints";
 import { serve } from "./host";
-import { isStatic, outgrewLimits } from "./instructions";
+import { isStatic } from "./instructions";
+import { beginIsolatedCall, coolForStaticCall, isolatesChild } from "./isolation";
 import { signal, snapshot, transfer } from "./journal";
-import { usePrank } from "./pranks";
+import { payerFor, usePrank } from "./pranks";
 import { takeShortcut } from "./shortcuts";
 import { openView, recallView, viewSlot } from "./views";
 import { copyBytes, copyWord, isLess, isZero, setWord } from "./words";
@@ -72,7 +84,7 @@ export function delegateOf(account: i32): i32 {
   const code = codeOf(account);
   if (rare(codeSize(code) === 23)) {
     const isDelegation = load<u32>(codeEnd(code) - 4) >> 8 === 0xef0100;
-    if (isDelegation && hasOption(FOLLOW_DELEGATIONS)) return accountAt(code + CODE_START);
+    if (isDelegation && hardforkHas(HAS_DELEGATIONS)) return accountAt(code + CODE_START);
   }
   return 0;
 }
@@ -128,13 +140,12 @@ function callHost(account: i32): i32 {
 }
 
 /** Starts the frame that was just pushed. Returns RUNNING, or its status if it is over already. */
-export function beginCall(delegate: i32): i32 {
+export function beginCall(delegate: i32, payer: i32): i32 {
   const observed = announceFrame();
   if (rare(observed !== RUNNING)) return observed;
   if (rare(load<i32>(FRAME + FRAME_DEPTH) > MAX_DEPTH)) return REVERT;
   const value = FRAME + FRAME_VALUE;
   if (rare(!isZero(value) && load<i32>(FRAME + FRAME_KIND) !== DELEGATECALL)) {
-    const payer = load<i32>(FRAME + FRAME_CALLER);
     if (isLess(read(payer), value)) return REVERT;
     transfer(payer, load<i32>(FRAME + FRAME_ACCOUNT), value);
   }
@@ -164,6 +175,17 @@ function answersFromMemory(slot: i32, target: i32, caller: i32, gas: i64): bool 
   return true;
 }
 
+function callInIsolation(caller: i32, payer: i32, target: i32, delegate: i32, gas: i64, isPranked: bool): i32 {
+  const cost = beginIsolatedCall(caller, false);
+  warm(target);
+  if (delegate !== 0) warm(delegate);
+  pushFrame(CALL, caller, target, target, gas);
+  if (isPranked) adoptPrankOrigin();
+  copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
+  store<i64>(FRAME + FRAME_GAS, max(0, gas - cost));
+  return beginCall(delegate, payer);
+}
+
 /** Carries out a call instruction. Returns the status of whichever frame is then on top, or RUNNING. */
 export function call(kind: i32): i32 {
   const hasValue = (kind === CALL || kind === CALLCODE) && !isZero(CALL_VALUE);
@@ -174,7 +196,7 @@ export function call(kind: i32): i32 {
   if (rare(delegate !== 0)) cost += accessCost(delegate);
   if (rare(hasValue)) cost += kind === CALL && isEmpty(target) ? VALUE_COST + NEW_ACCOUNT_COST : VALUE_COST;
   const available = charge(cost);
-  if (rare(available < 0 || outgrewLimits())) return OUT_OF_GAS;
+  if (rare(available < 0)) return OUT_OF_GAS;
   const isTransparent = hasFlag(target, ACCOUNT_TRANSPARENT);
   if (isTransparent && !hasValue && skipsFrame(target)) return RUNNING;
 
@@ -185,6 +207,11 @@ export function call(kind: i32): i32 {
   const caller = kind === DELEGATECALL && !isPranked ? load<i32>(FRAME + FRAME_CALLER) : self;
   // A child with a gas limit of its own might run out when other cells are cold.
   if (load<u64>(CALL_GAS) < u64(available) || load<i32>(FRAME + FRAME_DEPTH) >= TRACE_DEPTH) spoilViews();
+  const payer = hasValue ? payerFor(caller) : caller;
+  if (rare(isolatesChild() && !isTransparent)) {
+    if (kind === STATICCALL) coolForStaticCall();
+    if (kind === CALL) return callInIsolation(caller, payer, target, delegate, gas, isPranked);
+  }
   const slot = kind === STATICCALL && delegate === 0 ? viewSlot(target, caller) : 0;
   if (slot !== 0 && answersFromMemory(slot, target, caller, gas)) return RUNNING;
   pushFrame(kind, caller, kind === CALL || kind === STATICCALL ? target : self, target, gas);
@@ -192,7 +219,7 @@ export function call(kind: i32): i32 {
   if (rare(hasValue)) copyWord(FRAME + FRAME_VALUE, CALL_VALUE);
   else if (kind !== DELEGATECALL) setWord(FRAME + FRAME_VALUE, 0);
   if (kind === STATICCALL) store<i32>(FRAME + FRAME_STATIC, 1);
-  const status = beginCall(delegate);
+  const status = beginCall(delegate, payer);
   if (slot !== 0 && status === RUNNING) openView(slot);
   return status;
 }

@@ -24,28 +24,32 @@ import {
   CELLS,
   CELLS_END,
   CELLS_TOP,
+  COINBASE,
   COLD_ACCOUNT_SURCHARGE,
   DEPENDENCIES,
   ENVIRONMENT,
   ENVIRONMENT_END,
+  HARDFORK_CHANGES,
   HAS_SOURCE,
+  HAS_WARM_COINBASE,
   KIND_BALANCE,
   KIND_CODE,
   KIND_NONCE,
   KIND_STORAGE,
   KIND_TRANSIENT,
+  LIMIT_ACCESSES,
+  LIMIT_CELLS,
   OPEN_VIEWS,
   OPTIONS,
   STALE_WATCHES,
   TRANSACTION,
-  TRANSACTION_WRITE_LIMIT,
   VIEW_TABLE,
   VIEWS_ARE_DUE,
   WARM_COST,
   WARM_LIST,
 } from "../layout";
 import { rare } from "./hints";
-import { exhausted, fetchCell } from "./host";
+import { fetchCell, passLimit } from "./host";
 import { clearBytes, differenceFrom, GOLDEN_RATIO, isZero, setLimbs } from "./words";
 
 const SWEEP_THRESHOLD = 16384 * CELL_BYTES;
@@ -78,6 +82,10 @@ export function hasOption(option: i32): bool {
   return (load<i32>(OPTIONS) & option) !== 0;
 }
 
+export function hardforkHas(change: i32): bool {
+  return (load<i32>(HARDFORK_CHANGES) & change) !== 0;
+}
+
 export function hasFlag(account: i32, flag: i32): bool {
   return (load<i32>(account, ACCOUNT_FLAGS) & flag) !== 0;
 }
@@ -100,7 +108,7 @@ export function findCell(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
 
 function allocateCell(kind: i32, owner: i32): i32 {
   const cell = load<i32>(CELLS_TOP);
-  if (cell === CELLS_END) exhausted(CELLS);
+  if (cell === CELLS_END) passLimit(LIMIT_CELLS);
   store<i32>(CELLS_TOP, cell + CELL_BYTES);
   clearBytes(cell + CELL_BYTES, CELL_BYTES);
   store<i32>(cell, kind, CELL_KIND);
@@ -192,6 +200,7 @@ export function isEmpty(account: i32): bool {
 export function warm(cell: i32): bool {
   if (load<i32>(cell, CELL_WARM_IN) === load<i32>(TRANSACTION)) return false;
   store<i32>(cell, load<i32>(TRANSACTION), CELL_WARM_IN);
+  if (rare(warmTop === DEPENDENCIES)) passLimit(LIMIT_ACCESSES);
   store<i32>(warmTop, cell);
   warmTop += 4;
   return true;
@@ -202,12 +211,20 @@ export function accessCost(account: i32): i64 {
   return warm(account) && !hasFlag(account, ACCOUNT_PRECOMPILE) ? WARM_COST + COLD_ACCOUNT_SURCHARGE : WARM_COST;
 }
 
+/** From here on, nothing is warm, original or transient on account of what ran before. */
+export function beginWarmSet(): void {
+  store<i32>(TRANSACTION, nextStamp());
+  if (hardforkHas(HAS_WARM_COINBASE)) warm(accountAt(read(COINBASE)));
+}
+
 export function warmMark(): i32 {
   return warmTop;
 }
 
-export function touchedTooMuch(): bool {
-  return warmTop > WARM_LIST + 4 * TRANSACTION_WRITE_LIMIT;
+/** Makes the cells that were accessed since the mark warm in the running transaction, which is another by now. */
+export function keepWarm(mark: i32): void {
+  for (let entry = mark; entry < warmTop; entry += 4)
+    store<i32>(load<i32>(entry), load<i32>(TRANSACTION), CELL_WARM_IN);
 }
 
 export function coolDown(mark: i32): void {

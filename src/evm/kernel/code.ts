@@ -1,7 +1,7 @@
 /** Code records. They are stacked in step with the journal, so rolling back a creation frees its code. */
 
-import { CODE_HASH, CODE_HASHED, CODE_SIZE, CODE_START, CODES, CODES_END, VIEWS_ARE_DUE } from "../layout";
-import { exhausted } from "./host";
+import { CODE_HASH, CODE_HASHED, CODE_SIZE, CODE_START, CODES, CODES_END, LIMIT_CODES, VIEWS_ARE_DUE } from "../layout";
+import { passLimit } from "./host";
 import { keccakInto } from "./keccak";
 import { alignUp, clearBytes, copyBytes } from "./words";
 
@@ -31,7 +31,7 @@ export function fillCode(code: i32, end: i32, size: i32): i32 {
 export function allocateCode(end: i32, size: i32, permanent: bool): i32 {
   if (size === 0) return 0;
   const bytes = codeRecordBytes(size);
-  if (bytes > permanentStart - codesTop) exhausted(CODES);
+  if (bytes > permanentStart - codesTop) passLimit(LIMIT_CODES);
   if (permanent) permanentStart -= bytes;
   else codesTop += bytes;
   return fillCode(permanent ? permanentStart : codesTop - bytes, end, size);

@@ -13,6 +13,7 @@ import {
   KIND_ENVIRONMENT,
   KIND_STORAGE,
   KIND_TRANSIENT,
+  LIMIT_DELTA,
   RETURN_END,
   RETURN_SIZE,
   RETURN_START,
@@ -23,7 +24,7 @@ import {
 } from "../layout";
 import { accountAt, nextStamp, slotAt } from "./cells";
 import { codeEnd, codeSize } from "./code";
-import { exhausted } from "./host";
+import { passLimit } from "./host";
 import { setCode, write } from "./journal";
 import { alignUp, copyBytes, copyWord, equals, setWord } from "./words";
 
@@ -36,7 +37,7 @@ function appendChange(change: i32, cell: i32): i32 {
   const kind = load<i32>(cell, CELL_KIND);
   const code = kind === KIND_CODE ? load<i32>(cell, CELL_VALUE) : 0;
   const size = codeSize(code);
-  if (change + size + 4 * WORD > RETURN_END - load<i32>(RETURN_SIZE)) exhausted(RETURN_START);
+  if (change + size + 4 * WORD > RETURN_END - load<i32>(RETURN_SIZE)) passLimit(LIMIT_DELTA);
   if (kind === KIND_ENVIRONMENT) setWord(change, cell - ENVIRONMENT);
   else copyWord(change, kind === KIND_BALANCE ? cell : load<i32>(cell, CELL_OWNER));
   store<i32>(change, kind, CHANGE_KIND);

@@ -45,11 +45,14 @@ import {
 } from "../layout";
 import { INVALID_OPCODE, RETURN, REVERT_OPCODE, SELFDESTRUCT, STOP } from "./bytecode";
 import { call, deliverOutput, pushResult } from "./calls";
-import { create, depositCode, depositCost, selfDestruct } from "./creation";
+import { create, depositCode, depositCost } from "./creation";
+import { selfDestruct } from "./destruction";
 import { isCreation, leaveFrame, RUNNING } from "./frames";
 import { gasLeft } from "./gas";
 import { rare } from "./hints";
 import { compileHotCode } from "./host";
+import { endIsolatedCall, isInsideIsolatedCall } from "./isolation";
+import { borrowGas, isGasPaused, returnGas, runsOnBorrowedGas } from "./metering";
 import { attachTemplate, findTemplate } from "./templates";
 import { copyBytes, copyWord, setWord } from "./words";
 
@@ -89,12 +92,15 @@ function takeHaltStatus(): i32 {
 
 /** Runs the top frame up to its next action. */
 function advance(): i32 {
-  return call_indirect<i32>(
+  if (rare(isGasPaused())) borrowGas();
+  const action = call_indirect<i32>(
     1 + load<i32>(VARIANT),
     load<i32>(FRAME + FRAME_STACK_TOP),
     load<i64>(FRAME + FRAME_GAS),
     load<i32>(FRAME + FRAME_PC),
   );
+  if (rare(runsOnBorrowedGas())) returnGas(action);
+  return action;
 }
 
 /** Returns the status of whichever frame is then on top, or RUNNING. */
@@ -133,6 +139,7 @@ function returnToCaller(status: i32): void {
   const created = isCreation(load<i32>(FRAME + FRAME_KIND)) ? load<i32>(FRAME + FRAME_ACCOUNT) : 0;
   const gasGiven = load<i64>(FRAME + FRAME_GAS_LIMIT);
   const succeeded = leaveFrame(isAborting() ? REVERT : status) === SUCCESS;
+  if (rare(isInsideIsolatedCall() && load<i32>(FRAME + FRAME_DEPTH) === 0)) endIsolatedCall(gasGiven);
   store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gasGiven - load<i64>(GAS_USED));
   store<u16>(FRAME + FRAME_CHILD_FAILED, i32(!succeeded && load<i32>(FAILURE_SITE) !== 0));
   if (created === 0) deliverOutput(succeeded);
@@ -161,9 +168,15 @@ export function runRequest(initial: i32): i32 {
   return leaveFrame(isAborting() ? REVERT : status);
 }
 
+/** Tells a trace that the frame on top is to run. */
+function proceed(answer: i32): i32 {
+  if (rare(isGasPaused())) borrowGas();
+  return answer;
+}
+
 function endChild(status: i32): i32 {
   returnToCaller(status);
-  if (!isAborting()) return CALL_IS_OVER;
+  if (!isAborting()) return proceed(CALL_IS_OVER);
   store<i32>(HALT_STATUS, REVERT);
   return CALLER_HALTS;
 }
@@ -173,15 +186,17 @@ function endChild(status: i32): i32 {
  * the call with the action that this gives. So the processor can predict both the call and the return.
  */
 export function openCall(kind: i32): i32 {
+  if (rare(runsOnBorrowedGas())) returnGas(kind);
   const depth = load<i32>(FRAME + FRAME_DEPTH);
   const status = gasLeft(load<i64>(FRAME + FRAME_GAS)) < 0 ? OUT_OF_GAS : call(kind);
-  if (load<i32>(FRAME + FRAME_DEPTH) > depth) return status === RUNNING ? CALL_HAS_CODE : endChild(status);
-  if (status === RUNNING) return CALL_IS_OVER;
+  if (load<i32>(FRAME + FRAME_DEPTH) > depth) return status === RUNNING ? proceed(CALL_HAS_CODE) : endChild(status);
+  if (status === RUNNING) return proceed(CALL_IS_OVER);
   store<i32>(HALT_STATUS, status);
   return CALLER_HALTS;
 }
 
 export function closeCall(action: i32): i32 {
+  if (rare(runsOnBorrowedGas())) returnGas(action);
   const depth = load<i32>(FRAME + FRAME_DEPTH);
   const returns = action === RETURN && gasLeft(load<i64>(FRAME + FRAME_GAS)) >= 0;
   return endChild(returns ? finish(SUCCESS, load<i32>(CALL_INPUT_SIZE)) : runToEnd(depth, carryOut(action)));

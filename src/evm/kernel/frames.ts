@@ -43,6 +43,7 @@ import {
   GAS_USED,
   INVALID,
   LOGS_TOP,
+  MAX_FRAME_MEMORY,
   MEMORY_FLOOR,
   OBSERVE_ENTER,
   OBSERVE_EXIT,
@@ -111,7 +112,7 @@ export function placeMemory(end: i32, gas: i64): void {
   const gasBits = 64 - clz(gas);
   const affordable = i64(WORD) << ((gasBits + 10) >> 1);
   store<i32>(FRAME + FRAME_MEMORY_END, end);
-  store<i64>(FRAME + FRAME_MEMORY_LIMIT, min(affordable, i64(max(0, end - MEMORY_FLOOR))));
+  store<i64>(FRAME + FRAME_MEMORY_LIMIT, min(affordable, i64(min(MAX_FRAME_MEMORY, max(0, end - MEMORY_FLOOR)))));
 }
 
 /** The child starts with its parent's value, origin and static flag, and the input of the pending call. */

@@ -16,5 +16,5 @@ export declare function lookUpBlockHash(): void;
 export declare function lookUpBlobHash(): void;
 export declare function compileHotCode(): void;
 export declare function dropCompiledCode(): void;
-/** Throws: the region that starts there is full. */
-export declare function exhausted(region: i32): void;
+/** Throws an error that names the limit. */
+export declare function passLimit(limit: i32): void;

@@ -50,7 +50,6 @@ export { addFeature, coverEdge, logComparison } from "./coverage";
 export { applyDelta, writeDelta } from "./delta";
 export { closeCall, openCall } from "./driver";
 export { savedFrame } from "./frames";
-export { gasLeft } from "./gas";
 export {
   accessAccount,
   accountCodeHash,
@@ -70,6 +69,7 @@ export {
 } from "./instructions";
 export { restore, setCode, settle, snapshot, travel, write } from "./journal";
 export { keccak } from "./keccak";
+export { refillGas, setGasPaused, visibleGas } from "./metering";
 export { setPrank } from "./pranks";
 export { abandonFrames, advanceBlock, clampLaneValue, execute, executeLane } from "./requests";
 export { setShortcut } from "./shortcuts";

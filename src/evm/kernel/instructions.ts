@@ -13,8 +13,8 @@ import {
   FRAME_INPUT_END,
   FRAME_INPUT_SIZE,
   FRAME_STATIC,
+  HAS_SMALLER_REFUNDS,
   INSPECTING,
-  JOURNAL_TOP,
   KIND_STORAGE,
   NUMBER,
   OBSERVE_STORAGE,
@@ -26,10 +26,8 @@ import {
   RETURN_SIZE,
   SWITCH_OFFSET,
   TRANSACTION,
-  TRANSACTION_WRITE_LIMIT,
   WARM_COST,
   WORD,
-  WRITE_BYTES,
 } from "../layout";
 import {
   accessCost,
@@ -37,12 +35,12 @@ import {
   cellOf,
   codeOf,
   findCell,
+  hardforkHas,
   hasOption,
   isEmpty,
   read,
   slotAt,
   spoilViews,
-  touchedTooMuch,
   transientSlotAt,
   warm,
 } from "./cells";
@@ -57,29 +55,17 @@ import { askSwitch, isSwitchHash } from "./switches";
 import { copyPadded, copyWord, equals, fitsLimb, isLess, isZero, setWord, subtractWords } from "./words";
 
 const ZERO = i32(memory.data(WORD));
-const CLEARING_REFUND = 4800;
 const CALL_STIPEND = 2300;
-
-let journalLimit = 0;
-
-export function allowWritesFrom(position: i32): void {
-  journalLimit = position + TRANSACTION_WRITE_LIMIT * WRITE_BYTES;
-}
-
-export function outgrewLimits(): bool {
-  return load<i32>(JOURNAL_TOP) > journalLimit || touchedTooMuch();
-}
 
 export function isStatic(): bool {
   return load<i32>(FRAME + FRAME_STATIC) !== 0;
 }
 
-/** Returns the address of the value; plus 1 if the slot was cold; 0 to halt. */
+/** Returns the address of the value, plus 1 if the slot was cold. */
 export function loadSlot(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   const cell = cellOf(KIND_STORAGE, load<i32>(FRAME + FRAME_ACCOUNT), l0, l1, l2, l3);
   if (rare(hasOption(OBSERVE_STORAGE))) onStorage(cell, false);
-  if (!warm(cell)) return read(cell);
-  return touchedTooMuch() ? 0 : read(cell) + 1;
+  return i32(warm(cell)) + read(cell);
 }
 
 /** Prices a store that changes a slot, and adjusts the refund. */
@@ -89,8 +75,9 @@ function changeCost(original: i32, current: i32, value: i32): i64 {
   let cost: i64 = WARM_COST;
   if (equals(original, current)) cost = wasSet ? 2900 : 20000;
   else if (equals(original, value)) refund = wasSet ? 2800 : 19900;
-  if (wasSet && isZero(current)) refund -= CLEARING_REFUND;
-  if (wasSet && isZero(value)) refund += CLEARING_REFUND;
+  const clearingRefund = hardforkHas(HAS_SMALLER_REFUNDS) ? 4800 : 15000;
+  if (wasSet && isZero(current)) refund -= clearingRefund;
+  if (wasSet && isZero(value)) refund += clearingRefund;
   store<i64>(REFUND, load<i64>(REFUND) + refund);
   return cost;
 }
@@ -98,7 +85,7 @@ function changeCost(original: i32, current: i32, value: i32): i64 {
 /** The key and the value are in OPERANDS. */
 export function storeSlot(site: i32, gas: i64): i64 {
   if (rare(isStatic())) return halt(FAULT, gas);
-  if (rare(gasLeft(gas) <= CALL_STIPEND || outgrewLimits())) return halt(OUT_OF_GAS, gas);
+  if (rare(gasLeft(gas) <= CALL_STIPEND)) return halt(OUT_OF_GAS, gas);
   const cell = slotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
   const value = OPERANDS + WORD;
   const left = warm(cell) ? gas - WARM_COST - COLD_SLOT_SURCHARGE : gas;
@@ -124,7 +111,7 @@ export function loadTransient(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
 
 export function storeTransient(gas: i64): i64 {
   if (rare(isStatic())) return halt(FAULT, gas);
-  if (outgrewLimits()) return halt(OUT_OF_GAS, gas);
+  if (rare(gas < 0)) return halt(OUT_OF_GAS, gas);
   const cell = transientSlotAt(load<i32>(FRAME + FRAME_ACCOUNT), OPERANDS);
   if (load<i32>(cell, CELL_WRITTEN_IN) !== load<i32>(TRANSACTION)) {
     store<i32>(cell, load<i32>(TRANSACTION), CELL_WRITTEN_IN);
@@ -134,13 +121,12 @@ export function storeTransient(gas: i64): i64 {
   return gas;
 }
 
-/** Returns the account at the first operand; plus 1 if it was cold; 0 to halt. */
+/** Returns the account at the first operand, plus 1 if it was cold. */
 export function accessAccount(): i32 {
   const account = accountAt(OPERANDS);
   // An open view learns of the access by this.
   codeOf(account);
-  if (accessCost(account) === WARM_COST) return account;
-  return touchedTooMuch() ? 0 : account + 1;
+  return account + i32(accessCost(account) !== WARM_COST);
 }
 
 export function accountCodeSize(account: i32): i32 {
@@ -188,7 +174,9 @@ export function hashMemory(end: i32, size: i32, gas: i64): i32 {
 
 export function emitLog(topics: i32, dataEnd: i32, size: i32, gas: i64): i64 {
   if (rare(isStatic())) return halt(FAULT, gas);
-  return gasLeft(gas) >= 0 && appendLog(topics, dataEnd, size) ? gas : halt(OUT_OF_GAS, gas);
+  if (rare(gasLeft(gas) < 0)) return halt(OUT_OF_GAS, gas);
+  appendLog(topics, dataEnd, size);
+  return gas;
 }
 
 export function blockHash(): i32 {

@@ -19,6 +19,7 @@ import {
   JOURNAL_SETTLED,
   JOURNAL_TOP,
   KIND_TRANSIENT,
+  LIMIT_JOURNAL,
   NONCE_HAS_STORAGE,
   OPEN_PRANK_OWNER,
   RECORD_FRAMES,
@@ -34,7 +35,7 @@ import {
 import { hasOption, notifyWatchers, read, sweepCells } from "./cells";
 import { allocateCode, freeCodeFrom } from "./code";
 import { rare } from "./hints";
-import { exhausted } from "./host";
+import { passLimit } from "./host";
 import { addWords, copyWord, equals, setLimbs, setWord, subtractWords } from "./words";
 
 const ALLOCATED_CODE = -1;
@@ -51,7 +52,7 @@ export function snapshot(): i32 {
 
 export function write(cell: i32, value: i32, site: i32): void {
   const entry = load<i32>(JOURNAL_TOP);
-  if (rare(entry + WRITE_BYTES > CELLS)) exhausted(JOURNAL);
+  if (rare(entry + WRITE_BYTES > CELLS)) passLimit(LIMIT_JOURNAL);
   store<i32>(JOURNAL_TOP, entry + WRITE_BYTES);
   store<i32>(entry, cell, WRITE_CELL);
   store<i32>(entry, site, WRITE_SITE);

@@ -13,8 +13,9 @@ import {
   OPEN_PRANK_SENDER,
   PRANK_LASTING,
   PRANK_USED,
+  PRANKSTER_PAYS,
 } from "../layout";
-import { accountAt, read } from "./cells";
+import { accountAt, hasOption, read } from "./cells";
 import { write, writeLimbs } from "./journal";
 import { equalsLimbs } from "./words";
 
@@ -31,6 +32,11 @@ export function usePrank(): i32 {
   const flags = load<i32>(FRAME + FRAME_PRANK_FLAGS);
   store<i32>(FRAME + FRAME_PRANK_FLAGS, flags & PRANK_LASTING ? flags | PRANK_USED : 0);
   return flags;
+}
+
+/** Who pays the value of the running frame's next call or creation, which is made in the sender's name. */
+export function payerFor(sender: i32): i32 {
+  return hasOption(PRANKSTER_PAYS) ? load<i32>(FRAME + FRAME_ACCOUNT) : sender;
 }
 
 function ownsOpenPrank(): bool {

@@ -1,6 +1,7 @@
 /** What a transaction leaves for reading afterwards: logs always, frames and Keccak preimages on request. */
 
 import {
+  DROPPED_RECORDS,
   FLAGGED_TOPIC_COUNT,
   FLAGGED_TOPICS,
   FRAME,
@@ -18,6 +19,7 @@ import {
   FRAME_STATIC,
   FRAME_VALUE,
   INSPECTING,
+  LIMIT_LOGS,
   LOG_ACCOUNT,
   LOG_BYTES,
   LOG_COUNT,
@@ -66,7 +68,7 @@ import {
 } from "../layout";
 import { hasOption } from "./cells";
 import { rare } from "./hints";
-import { onLog } from "./host";
+import { onLog, passLimit } from "./host";
 import { signal, snapshot } from "./journal";
 import { alignUp, clearBytes, copyBytes, copyWord, equals } from "./words";
 
@@ -80,12 +82,12 @@ export function resetRecordings(): void {
   lastRecord = 0;
 }
 
-/** The topics are in OPERANDS. Returns false when there is no room. */
-export function appendLog(topics: i32, dataEnd: i32, size: i32): bool {
-  if (hasOption(INSPECTING)) return true;
+/** The topics are in OPERANDS. */
+export function appendLog(topics: i32, dataEnd: i32, size: i32): void {
+  if (hasOption(INSPECTING)) return;
   const log = load<i32>(LOGS_TOP);
   const data = log + LOG_TOPICS + topics * WORD;
-  if (data + size + 8 > RECORDS) return false;
+  if (rare(data + size + 8 > RECORDS)) passLimit(LIMIT_LOGS);
   store<i32>(LOGS_TOP, data + alignUp(size));
   store<i32>(LOG_COUNT, load<i32>(LOG_COUNT) + 1);
   store<i32>(log, load<i32>(FRAME + FRAME_ACCOUNT), LOG_ACCOUNT);
@@ -100,7 +102,6 @@ export function appendLog(topics: i32, dataEnd: i32, size: i32): bool {
     if (equals(FLAGGED_TOPICS + index * WORD, OPERANDS)) signal(SAW_FLAGGED_LOG);
   }
   if (rare(hasOption(OBSERVE_LOG))) onLog(log);
-  return true;
 }
 
 export function markLogsReverted(from: i32): void {
@@ -110,7 +111,11 @@ export function markLogsReverted(from: i32): void {
 export function recordPreimage(hash: i32, end: i32, size: i32): void {
   const preimage = load<i32>(PREIMAGES_TOP);
   const next = preimage + PREIMAGE_START + alignUp(size);
-  if (size > PREIMAGE_LIMIT || next > TEMPLATES) return;
+  if (size > PREIMAGE_LIMIT) return;
+  if (next > TEMPLATES) {
+    signal(DROPPED_RECORDS);
+    return;
+  }
   store<i32>(PREIMAGES_TOP, next);
   copyWord(preimage, hash);
   store<i32>(preimage, size, PREIMAGE_SIZE);
@@ -120,7 +125,10 @@ export function recordPreimage(hash: i32, end: i32, size: i32): void {
 /** Returns 0 once the region is full, which takes some hundred thousand frames. */
 function reserveRecordBytes(size: i32): i32 {
   const start = load<i32>(RECORDS_TOP);
-  if (start + alignUp(size) > PREIMAGES) return 0;
+  if (start + alignUp(size) > PREIMAGES) {
+    signal(DROPPED_RECORDS);
+    return 0;
+  }
   store<i32>(RECORDS_TOP, start + alignUp(size));
   return start;
 }

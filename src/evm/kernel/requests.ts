@@ -6,7 +6,6 @@ import {
   CALL_INPUT_SIZE,
   CALL_SALT,
   CALL_VALUE,
-  COINBASE,
   FAILURE_SITE,
   FRAME,
   FRAME_DEPTH,
@@ -44,16 +43,18 @@ import {
   WORD,
 } from "../layout";
 import { beginCall, delegateOf } from "./calls";
-import { accountAt, hasOption, nextStamp, read, renewStamps, resetWarmList, warm } from "./cells";
+import { accountAt, beginWarmSet, hasOption, read, renewStamps, resetWarmList, warm } from "./cells";
 import { demoteEdges } from "./coverage";
-import { beginCreation, pushCreation, removeDestroyed } from "./creation";
+import { beginCreation, pushCreation } from "./creation";
+import { removeDestroyed } from "./destruction";
 import { runRequest } from "./driver";
 import { addWriteFeatures } from "./features";
 import { isCreation, popFrame, pushFrame } from "./frames";
 import { rare } from "./hints";
 import { warmAccessList } from "./host";
-import { allowWritesFrom } from "./instructions";
+import { abandonIsolatedCall } from "./isolation";
 import { increase, settle, snapshot, undo } from "./journal";
+import { renewGasCredit } from "./metering";
 import { resetRecordings } from "./recording";
 import { dropTemplatesIfDue } from "./templates";
 import { beginViews } from "./views";
@@ -61,12 +62,12 @@ import { copyWord, isLess, isZero, setWord } from "./words";
 
 const AMOUNT = i32(memory.data(WORD));
 
-function beginTransaction(start: i32): void {
+function beginTransaction(): void {
   dropTemplatesIfDue();
   renewStamps();
   resetWarmList();
   if (!hasOption(INSPECTING)) resetRecordings();
-  allowWritesFrom(start);
+  renewGasCredit();
   store<i32>(SIGNALS, 0);
   store<i32>(FAILURE_SITE, 0);
   store<i64>(REFUND, 0);
@@ -81,10 +82,10 @@ function begin(request: i32, kind: i32, flags: i32, sender: i32): i32 {
     copyWord(CALL_VALUE, request + REQUEST_VALUE);
     copyWord(CALL_SALT, request + REQUEST_SALT);
     const forced = flags & REQUEST_FORCED_ADDRESS ? accountAt(request + REQUEST_TARGET) : 0;
-    const allowed = pushCreation(kind, sender, forced, gas);
+    const allowed = pushCreation(kind, sender, sender, forced, gas);
     store<i32>(FRAME + FRAME_ORIGIN, origin);
     store<i32>(FRAME + FRAME_STATIC, 0);
-    return beginCreation(allowed);
+    return beginCreation(allowed, sender);
   }
   const target = accountAt(request + REQUEST_TARGET);
   const delegate = delegateOf(target);
@@ -94,7 +95,7 @@ function begin(request: i32, kind: i32, flags: i32, sender: i32): i32 {
   copyWord(FRAME + FRAME_VALUE, request + REQUEST_VALUE);
   store<i32>(FRAME + FRAME_ORIGIN, origin);
   store<i32>(FRAME + FRAME_STATIC, flags & REQUEST_STATIC);
-  return beginCall(delegate);
+  return beginCall(delegate, sender);
 }
 
 export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inputSize: i32): i32 {
@@ -103,12 +104,9 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   const start = snapshot();
   const firstFeature = load<i32>(FRESH_COUNT);
   const isNew = isTransaction && (flags & REQUEST_CONTINUE) === 0;
-  if (isNew) beginTransaction(start);
+  if (isNew) beginTransaction();
   if (isTransaction) beginViews(firstFeature);
-  if (isNew || flags & REQUEST_ISOLATED) {
-    store<i32>(TRANSACTION, nextStamp());
-    warm(accountAt(read(COINBASE)));
-  }
+  if (isNew || flags & REQUEST_ISOLATED) beginWarmSet();
   const sender = accountAt(request + REQUEST_SENDER);
   warm(sender);
   if (rare((flags & REQUEST_ACCESS_LIST) !== 0)) warmAccessList();
@@ -159,4 +157,5 @@ export function abandonFrames(depth: i32): void {
     undo(load<i32>(FRAME + FRAME_JOURNAL));
     popFrame();
   }
+  if (depth < 1) abandonIsolatedCall();
 }

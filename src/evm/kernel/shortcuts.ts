@@ -11,6 +11,7 @@ import {
   FRAME_LAST_EDGE,
   FRAME_LAST_JUMP,
   FRAME_PRANK_FLAGS,
+  LIMIT_SHORTCUTS,
   NUMBER,
   OPERANDS,
   ORDER_EQUAL,
@@ -36,7 +37,7 @@ import {
 } from "../layout";
 import { accountAt, hasOption, spoilViews } from "./cells";
 import { logComparison } from "./coverage";
-import { exhausted } from "./host";
+import { passLimit } from "./host";
 import { write } from "./journal";
 import { setPrank } from "./pranks";
 import { copyWord, equals, isLess, isNegative, isZero, mix } from "./words";
@@ -57,7 +58,7 @@ function slotOf(account: i32, selector: i32): i32 {
 
 export function setShortcut(account: i32, selector: i32, shortcut: i32): void {
   const slot = slotOf(account, selector);
-  if (load<i32>(slot) === 0 && ++slotsUsed > SHORTCUT_SLOTS / 2) exhausted(SHORTCUTS);
+  if (load<i32>(slot) === 0 && ++slotsUsed > SHORTCUT_SLOTS / 2) passLimit(LIMIT_SHORTCUTS);
   store<i32>(slot, account);
   store<i32>(slot, selector, SLOT_SELECTOR);
   store<i32>(slot, shortcut, SLOT_SHORTCUT);

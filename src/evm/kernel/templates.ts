@@ -13,6 +13,7 @@ import {
   FRAME_EDGE_BASE,
   FRAME_EXTENT,
   FRAME_SITES,
+  LIMIT_TEMPLATES,
   RECENT_TEMPLATES,
   SITE_BYTES,
   SITE_JUMPDEST,
@@ -47,7 +48,7 @@ import {
 } from "./bytecode";
 import { codeEnd, codeSize } from "./code";
 import { rare } from "./hints";
-import { dropCompiledCode, exhausted } from "./host";
+import { dropCompiledCode, passLimit } from "./host";
 import { alignUp, clearBytes, copyBytes } from "./words";
 
 /** Room for a last instruction that runs past the end of the code. */
@@ -98,7 +99,7 @@ function addTemplate(end: i32): i32 {
   dropTemplatesIfDue();
   const template = load<i32>(TEMPLATES_TOP);
   if (template > TEMPLATES + TEMPLATES_BUDGET) store<i32>(TEMPLATES_ARE_DUE, 1);
-  if (template + bytes > TEMPLATES_END) exhausted(TEMPLATES);
+  if (template + bytes > TEMPLATES_END) passLimit(LIMIT_TEMPLATES);
   store<i32>(TEMPLATES_TOP, template + bytes);
   clearBytes(template + bytes, bytes);
   const ownEnd = template + TEMPLATE_HEADER + span * (SITE_BYTES + 1);

@@ -12,29 +12,29 @@ type Results = Map<string, Uint8Array | null>;
  * When the young generation fills up, it replaces the old one, so whatever is still in use survives.
  */
 export class ResultCache {
-  private young: Results = new Map();
-  private old: Results = new Map();
-  private youngBytes = 0;
+  #young: Results = new Map();
+  #old: Results = new Map();
+  #youngBytes = 0;
 
-  run(name: string, precompile: Precompile, input: Uint8Array): Uint8Array | undefined {
-    const key = `${name}:${asBuffer(input).toString("latin1")}`;
-    let output = this.young.get(key);
+  run(address: number, precompile: Precompile, input: Uint8Array): Uint8Array | undefined {
+    const key = `${address}:${asBuffer(input).toString("latin1")}`;
+    let output = this.#young.get(key);
     if (output === undefined) {
-      output = this.old.get(key);
+      output = this.#old.get(key);
       if (output === undefined) output = precompile.run(input) ?? null;
-      this.keep(key, output);
+      this.#keep(key, output);
     }
     return output ?? undefined;
   }
 
-  private keep(key: string, output: Uint8Array | null): void {
-    this.youngBytes += key.length + (output?.length ?? 0) + ENTRY_OVERHEAD;
-    if (this.youngBytes <= GENERATION_BYTES) {
-      this.young.set(key, output);
+  #keep(key: string, output: Uint8Array | null): void {
+    this.#youngBytes += key.length + (output?.length ?? 0) + ENTRY_OVERHEAD;
+    if (this.#youngBytes <= GENERATION_BYTES) {
+      this.#young.set(key, output);
       return;
     }
-    this.old = this.young;
-    this.young = new Map();
-    this.youngBytes = 0;
+    this.#old = this.#young;
+    this.#young = new Map();
+    this.#youngBytes = 0;
   }
 }

@@ -43,7 +43,7 @@ function power(input: Uint8Array, sizes: Sizes): Uint8Array {
   return fromInteger(result, sizes.modulus);
 }
 
-export const cancunModexp: Precompile = {
+export const berlinModexp: Precompile = {
   price(input: Uint8Array): number {
     const sizes = sizesOf(input);
     const longest = Math.max(sizes.base, sizes.modulus);
@@ -61,5 +61,5 @@ export const osakaModexp: Precompile = {
     const complexity = longest > 32 ? 2 * Math.ceil(longest / 8) ** 2 : 16;
     return Math.max(500, complexity * iterations(input, sizes, 16));
   },
-  run: cancunModexp.run,
+  run: berlinModexp.run,
 };

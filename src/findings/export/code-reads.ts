@@ -1,7 +1,7 @@
 /** What the contracts of a script can tell about their surroundings. A plain test sets up only that much. */
 
 import type { Address, EnvironmentKey } from "../../evm/index.ts";
-import { FORKS, type OpcodeName, opcodesOf } from "../../evm/opcodes.ts";
+import { type OpcodeName, opcodesOf } from "../../evm/opcodes.ts";
 import { type Artifact, sourceMapOf } from "../../project/index.ts";
 import {
   type CallStatement,
@@ -11,7 +11,7 @@ import {
   type TestScript,
 } from "../../targets/runtime/script.ts";
 
-const OPCODES = opcodesOf(FORKS[FORKS.length - 1]);
+const OPCODES = opcodesOf();
 
 /** The instructions and cheatcodes that read each value of the block. */
 const READERS: Partial<Record<EnvironmentKey, string[]>> = {

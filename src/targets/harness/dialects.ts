@@ -1,7 +1,7 @@
 /** Everything in which the peers differ, as one table. A config file then changes single cells: see `rules.ts`. */
 
 import type { CheatRules } from "../../chain/cheatcodes/options.ts";
-import type { Address, EnvironmentKey } from "../../evm/types.ts";
+import type { Address, EnvironmentKey, Hardfork } from "../../evm/index.ts";
 
 export type Dialect = "foundry" | "echidna" | "medusa" | "combined";
 
@@ -55,6 +55,10 @@ export interface Rules {
   /** Senders are contracts that call back into the system when it calls them. */
   reentrancy: boolean;
 
+  /** Default: the one that the project's config names. */
+  hardfork?: Hardfork;
+  /** Whether each call that a called function makes is a transaction of its own. */
+  isolate?: boolean;
   callGas: number;
   checkGas: number;
   deployGas: number;
@@ -147,6 +151,7 @@ const echidna: Rules = {
   maxValue: 100n * 10n ** 18n,
   payment: "minted",
   reentrancy: false,
+  hardfork: "osaka",
   callGas: 12_500_000,
   checkGas: 12_500_000,
   deployGas: 0xffffffff,
@@ -182,17 +187,25 @@ const medusa: Rules = {
   accountBalance: 2n ** 128n - 1n,
   maxValue: 2n ** 64n - 1n,
   payment: "debited",
+  hardfork: "prague",
   deployGas: 2 ** 40,
   environment: { number: 0n, timestamp: 0n, chainId: 1n, gasLimit: 2n ** 60n - 1n, gasPrice: 1n },
   blockPerDeployment: true,
   delays: "a second per block",
-  cheats: { ...echidna.cheats, failedAssert: "panic", environmentSurvives: "nothing", parseBytes: "characters" },
+  cheats: {
+    ...echidna.cheats,
+    failedAssert: "panic",
+    prankPayer: "prankster",
+    environmentSurvives: "nothing",
+    parseBytes: "characters",
+  },
 };
 
 /** For a harness that comes with no config: Echidna's world, rich senders, and every kind of check at once. */
 const combined: Rules = {
   ...echidna,
   dialect: "combined",
+  hardfork: undefined,
   propertyPrefixes: ["echidna_", "property_"],
   invariantPrefixes: foundry.invariantPrefixes,
   objectivePrefixes: ["echidna_", "optimize_"],

@@ -3,6 +3,7 @@
 import { Common, Mainnet } from "@ethereumjs/common";
 import { createEVM, EVMError } from "@ethereumjs/evm";
 import { Account, createAddressFromString as at, bigIntToUnpaddedBytes, bytesToBigInt } from "@ethereumjs/util";
+import { HARDFORKS, hardforkHas } from "../../../src/evm/index.ts";
 import { address, hex, words } from "./assemble.ts";
 import {
   BLOB_HASHES,
@@ -17,15 +18,13 @@ import {
 const header = {
   ...ENVIRONMENT,
   coinbase: at(address(ENVIRONMENT.coinbase)),
-  difficulty: 0n,
+  difficulty: ENVIRONMENT.prevrandao,
   prevRandao: words(ENVIRONMENT.prevrandao),
   baseFeePerGas: ENVIRONMENT.baseFee,
   getBlobGasPrice: () => ENVIRONMENT.blobBaseFee,
 };
 
-const commons = new Map(
-  ["cancun", "prague", "osaka"].map((hardfork) => [hardfork, new Common({ chain: Mainnet, hardfork })]),
-);
+const commons = new Map(HARDFORKS.map((hardfork) => [hardfork, new Common({ chain: Mainnet, hardfork })]));
 
 /** Every value that is not zero or empty. A destroyed account has none. */
 function contents(state, destroyed: string[] = []): Record<string, string> {
@@ -41,8 +40,11 @@ function contents(state, destroyed: string[] = []): Record<string, string> {
   return Object.fromEntries(entries.filter(([key, value]) => value !== "0" && !destroyed.includes(key.slice(0, 42))));
 }
 
-export async function runReference({ fork, contracts }: Scenario, { data, value, gas }: Transaction): Promise<Result> {
-  const evm = await createEVM({ common: commons.get(fork) });
+export async function runReference(
+  { hardfork, contracts }: Scenario,
+  { data, value, gas }: Transaction,
+): Promise<Result> {
+  const evm = await createEVM({ common: commons.get(hardfork) });
   const state = evm.stateManager;
   await state.putAccount(at(SENDER), new Account(0n, SENDER_BALANCE));
   for (const contract of contracts) {
@@ -53,7 +55,8 @@ export async function runReference({ fork, contracts }: Scenario, { data, value,
     }
   }
   const before = contents(state);
-  for (const warm of [SENDER, contracts[0].address, header.coinbase.toString(), ...evm.precompiles.keys()]) {
+  const coinbase = hardforkHas(hardfork, "warmCoinbase") ? [header.coinbase.toString()] : [];
+  for (const warm of [SENDER, contracts[0].address, ...coinbase, ...evm.precompiles.keys()]) {
     evm.journal.addAlwaysWarmAddress(warm);
   }
   const { execResult: result } = await evm.runCall({
@@ -68,7 +71,9 @@ export async function runReference({ fork, contracts }: Scenario, { data, value,
     skipNonceIncrement: true,
   });
   const error = result.exceptionError?.error;
-  const destroyed = [...(result.selfdestruct?.keys() ?? [])].filter((owner) => result.createdAddresses?.has(owner));
+  const destroyed = [...(result.selfdestruct?.keys() ?? [])].filter(
+    (owner) => !hardforkHas(hardfork, "onlyNewContractsDie") || result.createdAddresses?.has(owner),
+  );
   const after = contents(state, destroyed);
   const changed = Object.keys({ ...before, ...after }).filter((key) => before[key] !== after[key]);
   return {

@@ -1,11 +1,11 @@
-import type { Address, EnvironmentKey, Fork } from "../../../src/evm/index.ts";
+import type { Address, EnvironmentKey, Hardfork } from "../../../src/evm/index.ts";
 import { Random } from "../../../src/search/random.ts";
 import { address, words } from "./assemble.ts";
 import { randomProgram } from "./programs.ts";
 import { randomWord } from "./values.ts";
 
 export interface Scenario {
-  fork: Fork;
+  hardfork: Hardfork;
   contracts: { address: Address; code: Uint8Array; balance: bigint; storage: bigint[] }[];
 }
 
@@ -42,20 +42,29 @@ export const ENVIRONMENT: Record<EnvironmentKey, bigint> = {
 };
 
 export function lone(code: Uint8Array): Scenario {
-  return { fork: "osaka", contracts: [{ address: address(0xa0), code, balance: 0n, storage: [] }] };
+  return { hardfork: "osaka", contracts: [{ address: address(0xa0), code, balance: 0n, storage: [] }] };
 }
 
 /** Three contracts that mostly call later ones, and the calls to try on them. */
 export function randomScenario(seed: number): { scenario: Scenario; transaction(): Transaction } {
   const random = new Random(BigInt(seed));
-  const fork = random.pick(["cancun", "prague", "osaka", "osaka"] as const);
+  const hardfork = random.pick([
+    "shanghai",
+    "cancun",
+    "cancun",
+    "prague",
+    "prague",
+    "osaka",
+    "osaka",
+    "osaka",
+  ] as const);
   const places = [0xa0a0n, 0xb0n << 152n, (1n << 160n) - 1n];
   const contracts = places.map((place, index) => {
     const later = places.slice(index + 1);
     const accounts = [...later, ...later, ...later, random.pick([1n, 2n, 3n, 4n, 4n]), 0xdeadn];
     return {
       address: address(place),
-      code: randomProgram(random, { accounts, hasClz: fork === "osaka" || random.chance(0.1) }),
+      code: randomProgram(random, { accounts, hasClz: hardfork === "osaka" || random.chance(0.1) }),
       balance: random.pick([0n, 5000n]),
       storage: [0n, 1n, 2n, randomWord(random)],
     };
@@ -65,5 +74,5 @@ export function randomScenario(seed: number): { scenario: Scenario; transaction(
     value: random.pick([0n, 0n, 77n]),
     gas: 600_000,
   });
-  return { scenario: { fork, contracts }, transaction };
+  return { scenario: { hardfork, contracts }, transaction };
 }
