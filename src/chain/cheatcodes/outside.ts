@@ -6,9 +6,10 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
-import { parseEnv } from "node:util";
+import { parseDotEnv, readEnvironment } from "../../project/environment.ts";
+import { plainText } from "../../project/files.ts";
 import { InputError } from "../../support/errors.ts";
-import { fromHex, toHex, toText } from "../bytes.ts";
+import { fromHex, toHex } from "../bytes.ts";
 import { CheatError, ensure } from "./cheat.ts";
 import type { OutsideAccess, OutsideAnswers } from "./options.ts";
 
@@ -68,12 +69,7 @@ export class Outside {
 
   /** From the process, or else from the project's `.env`. */
   variable(name: string): string | null {
-    return this.#ask(VARIABLE + name, (root) => {
-      if (Object.hasOwn(process.env, name)) return process.env[name] ?? null;
-      const file = this.#readable(root, ".env");
-      const listed = file ? parseEnv(new TextDecoder().decode(readFileSync(file))) : {};
-      return Object.hasOwn(listed, name) ? (Reflect.get(listed, name) as string) : null;
-    });
+    return this.#ask(VARIABLE + name, (root) => readEnvironment(root)[name] ?? null);
   }
 
   /** The variables that have been asked for and are set. Reading `.env` as a file counts as asking for all of its own. */
@@ -82,7 +78,7 @@ export class Outside {
     for (const [question, answer] of Object.entries(this.answers)) {
       if (!("value" in answer) || typeof answer.value !== "string") continue;
       if (question.startsWith(VARIABLE)) read[question.slice(VARIABLE.length)] = answer.value;
-      else if (DOT_ENV_FILE.test(question)) Object.assign(read, parseEnv(toText(fromHex(answer.value))));
+      else if (DOT_ENV_FILE.test(question)) Object.assign(read, parseDotEnv(plainText(fromHex(answer.value)), {}));
     }
     return read;
   }
