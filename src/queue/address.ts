@@ -4,7 +4,7 @@ import { BlockList, isIP } from "node:net";
 import { InputError } from "../support/errors.ts";
 
 export const KEY_VARIABLE = "CUPEL_QUEUE_KEY";
-const SHORTEST_KEY = 16;
+const MIN_KEY_LENGTH = 16;
 
 export interface QueueAddress {
   url: string;
@@ -12,6 +12,8 @@ export interface QueueAddress {
   shown: string;
   /** Empty for a queue on loopback that has none. */
   key: string;
+  /** The host's name for TLS, which takes no IP address for one. */
+  serverName?: string;
 }
 
 function isLoopback(hostname: string): boolean {
@@ -30,11 +32,12 @@ export function queueAddress(text: string, env: NodeJS.ProcessEnv = process.env)
   }
   const shown = `${url.protocol}//${url.host}${url.pathname}`;
   const key = env[KEY_VARIABLE]?.trim() ?? "";
-  if (key.length < SHORTEST_KEY && !isLoopback(url.hostname)) {
+  if (key.length < MIN_KEY_LENGTH && !isLoopback(url.hostname)) {
     throw new InputError(
       `${shown} is not on loopback, and a worker runs the code that it is sent, so a shared key is required.\n` +
-        `Set ${KEY_VARIABLE} to the same random text of at least ${SHORTEST_KEY} characters on every machine.`,
+        `Set ${KEY_VARIABLE} to the same random text of at least ${MIN_KEY_LENGTH} characters on every machine.`,
     );
   }
-  return { url: url.href, shown, key };
+  const isNamed = url.protocol === "rediss:" && !isIP(url.hostname.replace(/^\[|\]$/g, ""));
+  return { url: url.href, shown, key, serverName: isNamed ? url.hostname : undefined };
 }

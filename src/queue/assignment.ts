@@ -6,7 +6,7 @@ import type { Batch, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
 import type { Plan } from "../targets/plan.ts";
 import { type BatchOutcome, confined, dataKey, type Part, purposeOf } from "./layout.ts";
-import { briefly, type Link } from "./link.ts";
+import { briefly, ignore, type Link } from "./link.ts";
 
 /** A dead worker's batch runs again once its lock has expired and two checks have seen that. */
 const LOCKS = { lockDuration: 4000, lockRenewTime: 1000, stalledInterval: 1000, maxStalledCount: 100 };
@@ -18,46 +18,48 @@ function jobsToHold(threads: number, batchesPerJob: number): number {
 
 export class Assignment {
   batches = 0;
-  private readonly link: Link;
-  private readonly id: string;
-  private readonly threads: number;
-  private readonly worker: Worker<string, string>;
-  private readonly running = new Set<Batch>();
+  readonly #link: Link;
+  readonly #id: string;
+  readonly #threads: number;
+  readonly #worker: Worker<string, string>;
+  readonly #running = new Set<Batch>();
   /** The updates that the threads have been given, or are about to be. */
-  private readonly updates = new Map<number, Promise<void>>();
-  private runner?: Promise<ThreadRunner>;
-  private closed = false;
+  readonly #updates = new Map<number, Promise<void>>();
+  #runner?: Promise<ThreadRunner>;
+  #closed = false;
 
   constructor(link: Link, id: string, threads: number) {
-    this.link = link;
-    this.id = id;
-    this.threads = threads;
+    this.#link = link;
+    this.#id = id;
+    this.#threads = threads;
     const options = { ...link.options, ...LOCKS, concurrency: jobsToHold(threads, 1), runRetryDelay: 500 };
-    this.worker = new Worker(id, (job) => this.process(job), options).on("error", link.noteError);
+    this.#worker = new Worker(id, (job) => this.#process(job), options).on("error", link.noteError);
+    // The threads deploy while the first job is on its way. If that fails, the job tries again.
+    this.#startThreads().catch(ignore);
   }
 
   /** With `finish`, the batches in hand are completed first, if that is quick. */
   async close(finish: boolean): Promise<void> {
-    await briefly(this.worker.close(!finish));
-    this.closed = true;
-    await briefly(Promise.resolve(this.runner).then((runner) => runner?.close()));
+    await briefly(this.#worker.close(!finish));
+    this.#closed = true;
+    await briefly(Promise.resolve(this.#runner).then((runner) => runner?.close()));
   }
 
   /** What this throws is a fault of the queue: the job fails, and the coordinator sends it again. */
-  private async process({ id: jobId, data }: Job<string>): Promise<string> {
-    const batches = this.link.seal.open<Batch[]>(purposeOf(this.id, `job ${jobId}`), data);
-    this.worker.concurrency = jobsToHold(this.threads, batches.length);
-    const outcomes = await Promise.all(batches.map((batch) => this.run(batch)));
-    return this.link.seal.close(purposeOf(this.id, `result ${jobId}`), outcomes);
+  async #process({ id: jobId, data }: Job<string>): Promise<string> {
+    const batches = this.#link.seal.open<Batch[]>(purposeOf(this.#id, `job ${jobId}`), data);
+    this.#worker.concurrency = jobsToHold(this.#threads, batches.length);
+    const outcomes = await Promise.all(batches.map((batch) => this.#run(batch)));
+    return this.#link.seal.close(purposeOf(this.#id, `result ${jobId}`), outcomes);
   }
 
-  private async run(batch: Batch): Promise<BatchOutcome> {
-    this.running.add(batch);
+  async #run(batch: Batch): Promise<BatchOutcome> {
+    this.#running.add(batch);
     try {
-      const runner = await this.startThreads();
+      const runner = await this.#startThreads();
       const versions = Array.from({ length: batch.version - batch.base + 1 }, (_, index) => batch.base + index);
-      await Promise.all(versions.map((version) => this.obtain(runner, version)));
-      if (this.closed) throw new Error("The worker has left.");
+      await Promise.all(versions.map((version) => this.#obtain(runner, version)));
+      if (this.#closed) throw new Error("The worker has left.");
       const outcome = await runner.run(batch).then(
         (result) => ({ result }),
         (error: Error) => ({ error: error.message, input: error instanceof InputError }),
@@ -65,38 +67,38 @@ export class Assignment {
       this.batches++;
       return outcome;
     } finally {
-      this.running.delete(batch);
+      this.#running.delete(batch);
     }
   }
 
-  private async fetch<T>(part: Part): Promise<T> {
-    return this.link.seal.open(purposeOf(this.id, part), await this.link.redis.hget(dataKey(this.id), part));
+  async #fetch<T>(part: Part): Promise<T> {
+    return this.#link.seal.open(purposeOf(this.#id, part), await this.#link.redis.hget(dataKey(this.#id), part));
   }
 
-  private startThreads(): Promise<ThreadRunner> {
-    this.runner ??= this.fetch<Plan>("plan").then(
-      (plan) => new ThreadRunner(confined(plan), this.threads),
+  #startThreads(): Promise<ThreadRunner> {
+    this.#runner ??= this.#fetch<Plan>("plan").then(
+      (plan) => new ThreadRunner(confined(plan), this.#threads),
       (error) => {
-        this.runner = undefined;
+        this.#runner = undefined;
         throw error;
       },
     );
-    return this.runner;
+    return this.#runner;
   }
 
-  private obtain(runner: ThreadRunner, version: number): Promise<void> {
+  #obtain(runner: ThreadRunner, version: number): Promise<void> {
     const publish = (update: CorpusUpdate): void => {
-      const oldest = Math.min(version, ...[...this.running].map((batch) => batch.base));
+      const oldest = Math.min(version, ...[...this.#running].map((batch) => batch.base));
       runner.publish(update, oldest);
-      for (const known of this.updates.keys()) if (known < oldest) this.updates.delete(known);
+      for (const known of this.#updates.keys()) if (known < oldest) this.#updates.delete(known);
     };
     const obtained =
-      this.updates.get(version) ??
-      this.fetch<CorpusUpdate>(`update ${version}`).then(publish, (error) => {
-        this.updates.delete(version);
+      this.#updates.get(version) ??
+      this.#fetch<CorpusUpdate>(`update ${version}`).then(publish, (error) => {
+        this.#updates.delete(version);
         throw error;
       });
-    this.updates.set(version, obtained);
+    this.#updates.set(version, obtained);
     return obtained;
   }
 }

@@ -24,7 +24,7 @@ import {
   TICK_MS,
 } from "./layout.ts";
 import { briefly, Link } from "./link.ts";
-import { Roster } from "./roster.ts";
+import { LiveWorkers } from "./live-workers.ts";
 import { BrokenSeal } from "./seal.ts";
 
 export interface QueueOptions {
@@ -40,7 +40,7 @@ export interface QueueOptions {
 
 const DEFAULT_WAIT_SECONDS = 30;
 /** Results stay in the event stream until it is trimmed. A job has four events. */
-const MOST_EVENTS = 4000;
+const MAX_EVENTS = 4000;
 
 interface Order {
   batch: Batch;
@@ -61,182 +61,189 @@ export async function openQueue({ url, plan, answers, waitSeconds, say, signal }
 }
 
 class Coordinator implements BatchRunner {
-  private readonly id = randomUUID();
-  private readonly link: Link;
-  private readonly name: string;
-  private readonly roster = new Roster();
+  readonly #id = randomUUID();
+  readonly #link: Link;
+  readonly #name: string;
+  readonly #workers = new LiveWorkers();
   /** The hash in Redis, as it should be. */
-  private readonly stored = new Map<Part, string>();
-  private readonly pending = new Map<string, { data: string; orders: Order[] }>();
-  private readonly bundler = new Bundler<Order>(this.roster, (orders) => this.send(orders));
-  private queue?: Queue<string>;
-  private events?: QueueEvents;
-  private timer?: NodeJS.Timeout;
-  private jobs = 0;
-  private oldestKept = 0;
-  private refusal?: string;
-  private lastRoster = "";
-  private checking = false;
-  private closed = false;
+  readonly #stored = new Map<Part, string>();
+  readonly #pending = new Map<string, { data: string; orders: Order[] }>();
+  readonly #bundler = new Bundler<Order>(this.#workers, (orders) => this.#send(orders));
+  #queue?: Queue<string>;
+  #events?: QueueEvents;
+  #timer?: NodeJS.Timeout;
+  #jobs = 0;
+  #oldestKept = 0;
+  #refusal?: string;
+  #lastReported = "";
+  #checking = false;
+  #closed = false;
   /** A job failed, or its result could not be trusted. */
-  private damaged = false;
+  #damaged = false;
   /** Checks in a row that found batches pending and the queue empty, with no result in between. */
-  private emptyChecks = 0;
+  #emptyChecks = 0;
 
   constructor(link: Link, plan: Plan) {
-    this.link = link;
-    this.name = plan.name;
-    this.stored.set("plan", this.sealed("plan", plan));
+    this.#link = link;
+    this.#name = plan.name;
+    this.#stored.set("plan", this.#sealed("plan", plan));
   }
 
   get capacity(): number {
     // One job runs and one waits in the worker, with a batch to spare for the time on the way.
-    return Math.min((2 * Math.ceil(this.bundler.batchesPerThread) + 2) * this.roster.threads, MOST_EVENTS / 5);
+    return Math.min((2 * Math.ceil(this.#bundler.batchesPerThread) + 2) * this.#workers.threads, MAX_EVENTS / 5);
   }
 
   async start(waitSeconds: number, signal?: AbortSignal): Promise<void> {
-    const { link } = this;
+    const link = this.#link;
     const refuse = (reason: string): void => {
-      this.refusal = `A worker ${reason}, so it cannot join.`;
-      link.sayOnce(this.refusal);
+      this.#refusal = `A worker ${reason}, so it cannot join.`;
+      link.sayOnce(this.#refusal);
     };
-    await link.listen("workers", (worker) => this.roster.note(worker), refuse);
-    await this.restore().catch((error: Error) => {
+    link.failed.addEventListener("abort", () => {
+      for (const { orders } of this.#pending.values()) for (const { reject } of orders) reject(link.failed.reason);
+    });
+    await link.listen("workers", (worker) => this.#workers.note(worker), refuse);
+    await this.#restore().catch((error: Error) => {
       throw new InputError(`The queue at ${link.shown} refused the campaign: ${error.message}`);
     });
-    this.queue = new Queue(this.id, { ...link.options, streams: { events: { maxLen: MOST_EVENTS } } });
-    this.queue.on("error", link.noteError);
-    this.events = new QueueEvents(this.id, { ...link.options, lastEventId: "0" })
+    this.#queue = new Queue(this.#id, { ...link.options, streams: { events: { maxLen: MAX_EVENTS } } });
+    this.#queue.on("error", link.noteError);
+    this.#events = new QueueEvents(this.#id, { ...link.options, lastEventId: "0" })
       .on("error", link.noteError)
-      .on("completed", ({ jobId, returnvalue }) => this.settle(jobId, returnvalue))
-      .on("failed", () => this.noteDamage());
-    this.timer = setInterval(() => this.tick(), TICK_MS);
-    await this.announce(false);
+      .on("completed", ({ jobId, returnvalue }) => this.#settle(jobId, returnvalue))
+      .on("failed", () => this.#noteDamage());
+    this.#timer = setInterval(() => this.#tick(), TICK_MS);
+    await this.#announce(false);
 
     const deadline = performance.now() + 1000 * waitSeconds;
-    while (this.roster.threads === 0 && !signal?.aborted) {
+    while (this.#workers.threads === 0 && !signal?.aborted) {
+      link.failed.throwIfAborted();
       if (performance.now() > deadline) {
-        const advice = this.refusal ?? `Start one with: cupel worker --queue ${link.shown}`;
+        const advice = this.#refusal ?? `Start one with: cupel worker --queue ${link.shown}`;
         throw new InputError(`No worker joined the queue at ${link.shown} in ${waitSeconds} s. ${advice}`);
       }
       await sleep(5);
     }
-    this.reportRoster();
+    this.#reportWorkers();
   }
 
   publish(update: CorpusUpdate, oldestNeeded: number): void {
     const part: Part = `update ${update.version}`;
-    const data = this.sealed(part, update);
-    this.stored.set(part, data);
+    const data = this.#sealed(part, update);
+    this.#stored.set(part, data);
     // Commands keep their order on one connection, so the update is there before any job that needs it.
-    const commands = this.link.redis.pipeline().hset(dataKey(this.id), part, data);
-    for (; this.oldestKept < oldestNeeded; this.oldestKept++) {
-      this.stored.delete(`update ${this.oldestKept}`);
-      commands.hdel(dataKey(this.id), `update ${this.oldestKept}`);
+    const commands = this.#link.redis.pipeline().hset(dataKey(this.#id), part, data);
+    for (; this.#oldestKept < oldestNeeded; this.#oldestKept++) {
+      this.#stored.delete(`update ${this.#oldestKept}`);
+      commands.hdel(dataKey(this.#id), `update ${this.#oldestKept}`);
     }
-    commands.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS).exec().catch(this.noteDamage);
+    commands.pexpire(dataKey(this.#id), CAMPAIGN_LIFE_MS).exec().catch(this.#noteDamage);
   }
 
   run(batch: Batch): Promise<BatchResult> {
-    return new Promise((resolve, reject) => this.bundler.add({ batch, resolve, reject }));
+    return new Promise((resolve, reject) => {
+      this.#link.failed.throwIfAborted();
+      this.#bundler.add({ batch, resolve, reject });
+    });
   }
 
   async close(): Promise<void> {
-    const { link } = this;
-    clearInterval(this.timer);
-    this.closed = true;
-    const closing = Promise.all([this.announce(true), this.events?.close(), this.queue?.close()]);
-    await briefly(closing.then(() => link.redis.del(dataKey(this.id))).then(() => sweep(link.redis)));
+    const link = this.#link;
+    clearInterval(this.#timer);
+    this.#closed = true;
+    const closing = Promise.all([this.#announce(true), this.#events?.close(), this.#queue?.close()]);
+    await briefly(closing.then(() => link.redis.del(dataKey(this.#id))).then(() => sweep(link.redis)));
     link.close();
   }
 
-  private readonly noteDamage = (error?: Error): void => {
-    this.damaged = true;
-    if (error) this.link.noteError(error);
+  readonly #noteDamage = (error?: Error): void => {
+    this.#damaged = true;
+    if (error) this.#link.noteError(error);
   };
 
-  private sealed(part: Part, value: unknown): string {
-    return this.link.seal.close(purposeOf(this.id, part), value);
+  #sealed(part: Part, value: unknown): string {
+    return this.#link.seal.close(purposeOf(this.#id, part), value);
   }
 
-  private announce(ended: boolean): Promise<void> {
-    return this.link.broadcast("campaigns", { id: this.id, name: this.name, ended });
+  #announce(ended: boolean): Promise<void> {
+    return this.#link.broadcast("campaigns", { id: this.#id, name: this.#name, ended });
   }
 
-  private send(orders: Order[]): void {
-    if (this.closed) return;
-    const jobId = `b${this.jobs++}`;
+  #send(orders: Order[]): void {
+    if (this.#closed) return;
+    const jobId = `b${this.#jobs++}`;
     const batches = orders.map((order) => order.batch);
-    const data = this.sealed(`job ${jobId}`, batches);
-    this.pending.set(jobId, { data, orders });
-    this.submit(jobId, data).catch(this.noteDamage);
+    const data = this.#sealed(`job ${jobId}`, batches);
+    this.#pending.set(jobId, { data, orders });
+    this.#submit(jobId, data).catch(this.#noteDamage);
   }
 
   /** BullMQ ignores a job whose id it already has. */
-  private async submit(jobId: string, data: string): Promise<void> {
-    await this.queue?.add("batches", data, { jobId, removeOnComplete: true, removeOnFail: true });
+  async #submit(jobId: string, data: string): Promise<void> {
+    await this.#queue?.add("batches", data, { jobId, removeOnComplete: true, removeOnFail: true });
   }
 
-  private settle(jobId: string, message: unknown): void {
-    const job = this.pending.get(jobId);
+  #settle(jobId: string, message: unknown): void {
+    const job = this.#pending.get(jobId);
     if (!job) return;
     try {
-      const outcomes = this.link.seal.open<BatchOutcome[]>(purposeOf(this.id, `result ${jobId}`), message);
-      this.pending.delete(jobId);
-      this.emptyChecks = 0;
+      const outcomes = this.#link.seal.open<BatchOutcome[]>(purposeOf(this.#id, `result ${jobId}`), message);
+      this.#pending.delete(jobId);
+      this.#emptyChecks = 0;
       for (const [index, outcome] of outcomes.entries()) {
         const { resolve, reject } = job.orders[index];
         if ("result" in outcome) resolve(outcome.result);
         else reject(new (outcome.input ? InputError : Error)(`On a worker: ${outcome.error}`));
       }
     } catch (error) {
-      if (error instanceof BrokenSeal) this.noteDamage();
+      if (error instanceof BrokenSeal) this.#noteDamage();
       else job.orders[0].reject(error as Error);
     }
   }
 
-  private tick(): void {
-    if (!this.link.connected) return;
-    this.roster.tick();
-    this.reportRoster();
-    this.announce(false);
-    if (this.checking) return;
-    this.checking = true;
-    this.check()
-      .catch(this.noteDamage)
+  #tick(): void {
+    if (!this.#link.connected) return;
+    this.#workers.tick();
+    this.#reportWorkers();
+    this.#announce(false);
+    if (this.#checking) return;
+    this.#checking = true;
+    this.#check()
+      .catch(this.#noteDamage)
       .finally(() => {
-        this.checking = false;
+        this.#checking = false;
       });
   }
 
-  private reportRoster(): void {
-    const { roster, link } = this;
+  #reportWorkers(): void {
+    const [workers, link] = [this.#workers, this.#link];
     const text =
-      roster.threads > 0
-        ? `Running on ${roster.describe()}.`
+      workers.threads > 0
+        ? `Running on ${workers.describe()}.`
         : `No worker is on the queue at ${link.shown}. Waiting for one.`;
-    if (text !== this.lastRoster) link.say(text);
-    this.lastRoster = text;
+    if (text !== this.#lastReported) link.say(text);
+    this.#lastReported = text;
   }
 
   /** Keeps the campaign alive in Redis, and writes again whatever has gone missing. */
-  private async check(): Promise<void> {
+  async #check(): Promise<void> {
     const [alive, queued] = await Promise.all([
-      this.link.redis.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS),
-      this.queue?.getJobCountByTypes("waiting", "active"),
+      this.#link.redis.pexpire(dataKey(this.#id), CAMPAIGN_LIFE_MS),
+      this.#queue?.getJobCountByTypes("waiting", "active"),
     ]);
-    this.emptyChecks = queued === 0 && this.pending.size > 0 ? this.emptyChecks + 1 : 0;
-    if (!alive || this.damaged || this.emptyChecks >= 2) await this.restore();
+    this.#emptyChecks = queued === 0 && this.#pending.size > 0 ? this.#emptyChecks + 1 : 0;
+    if (!alive || this.#damaged || this.#emptyChecks >= 2) await this.#restore();
   }
 
-  private async restore(): Promise<void> {
-    const { redis } = this.link;
-    this.damaged = false;
-    this.emptyChecks = 0;
+  async #restore(): Promise<void> {
+    const { redis } = this.#link;
+    this.#damaged = false;
+    this.#emptyChecks = 0;
     await Promise.all([
-      redis.hset(dataKey(this.id), this.stored),
-      redis.pexpire(dataKey(this.id), CAMPAIGN_LIFE_MS),
-      ...[...this.pending].map(([jobId, { data }]) => this.submit(jobId, data)),
+      redis.hset(dataKey(this.#id), this.#stored),
+      redis.pexpire(dataKey(this.#id), CAMPAIGN_LIFE_MS),
+      ...[...this.#pending].map(([jobId, { data }]) => this.#submit(jobId, data)),
     ]);
   }
 }

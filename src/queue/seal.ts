@@ -26,20 +26,20 @@ function ownBuild(): string {
 }
 
 export class Seal {
-  private readonly key: Buffer;
-  private readonly build: string;
+  readonly #key: Buffer;
+  readonly #build: string;
 
   constructor(sharedKey: string, build: string = ownBuild()) {
-    this.key = createHash("sha256").update(`cupel queue ${sharedKey}`).digest();
-    this.build = build;
+    this.#key = createHash("sha256").update(`cupel queue ${sharedKey}`).digest();
+    this.#build = build;
   }
 
   close(purpose: string, value: unknown): string {
     const nonce = randomBytes(NONCE_SIZE);
-    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(`${this.build} ${purpose}`));
+    const cipher = createCipheriv(CIPHER, this.#key, nonce).setAAD(Buffer.from(`${this.#build} ${purpose}`));
     const plain = brotliCompressSync(serialize(value), FASTEST);
     const sealed = Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
-    return `${this.build} ${sealed.toString("base64")}`;
+    return `${this.#build} ${sealed.toString("base64")}`;
   }
 
   /** Nothing is parsed before it is proved to come from a holder of the key. */
@@ -47,11 +47,11 @@ export class Seal {
     const text = String(message);
     const build = /^[\w.+-]{1,80}(?= )/.exec(text)?.[0];
     if (!build) throw new BrokenSeal("sent something that is not a message of Cupel's");
-    if (build !== this.build) throw new BrokenSeal(`runs Cupel version ${build}, but this is version ${this.build}`);
+    if (build !== this.#build) throw new BrokenSeal(`runs Cupel version ${build}, but this is version ${this.#build}`);
     const sealed = Buffer.from(text.slice(build.length + 1), "base64");
     let plain: Buffer;
     try {
-      const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_SIZE), { authTagLength: TAG_SIZE })
+      const decipher = createDecipheriv(CIPHER, this.#key, sealed.subarray(0, NONCE_SIZE), { authTagLength: TAG_SIZE })
         .setAAD(Buffer.from(`${build} ${purpose}`))
         .setAuthTag(sealed.subarray(-TAG_SIZE));
       plain = Buffer.concat([decipher.update(sealed.subarray(NONCE_SIZE, -TAG_SIZE)), decipher.final()]);

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { counted } from "../support/numbers.ts";
 import { KEY_VARIABLE, queueAddress } from "./address.ts";
 import { Assignment } from "./assignment.ts";
 import { type Broadcasts, CAMPAIGN_LIFE_MS, sweep } from "./layout.ts";
@@ -24,8 +25,9 @@ interface Joined {
 /** A little after the campaign's hash has expired, so that the sweep takes its queue. */
 const SILENCE_MS = CAMPAIGN_LIFE_MS + 2000;
 
-export async function serveQueue({ url, threads, say, signal }: ServeOptions): Promise<void> {
+export async function serveQueue({ url, threads, say, signal: stopping }: ServeOptions): Promise<void> {
   const link = await Link.open(queueAddress(url), say);
+  const signal = AbortSignal.any([stopping, link.failed]);
   // Threads inherit the environment, and they run the campaigns' code.
   delete process.env[KEY_VARIABLE];
   const ownId = randomUUID();
@@ -61,9 +63,10 @@ export async function serveQueue({ url, threads, say, signal }: ServeOptions): P
       answer();
     });
     await briefly(sweep(link.redis));
-    say(`Serving ${link.shown} with ${threads} thread${threads === 1 ? "" : "s"}.`);
+    say(`Serving ${link.shown} with ${counted(threads, "thread")}.`);
     if (!signal.aborted) await once(signal, "abort");
     await Promise.all([briefly(answer()), ...[...campaigns.keys()].map((id) => leave(id, "the worker is stopping"))]);
+    link.failed.throwIfAborted();
   } finally {
     link.close();
   }

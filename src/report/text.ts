@@ -1,10 +1,10 @@
 /** Turns numbers and users' text into what every report prints. */
 
-import { grouped } from "../support/numbers.ts";
+import { counted, grouped } from "../support/numbers.ts";
 import { printable } from "../support/printable.ts";
 import type { ExplainedStep } from "../targets/subject.ts";
 
-export { grouped, printable };
+export { counted, grouped, printable };
 
 /** For messages of several lines, such as a compiler's. */
 export function printableLines(text: string): string[] {
@@ -16,10 +16,6 @@ export function printableLines(text: string): string[] {
 
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
-}
-
-export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
-  return `${grouped(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** Rounds toward the middle, so that 0% and 100% are exact. */

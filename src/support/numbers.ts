@@ -3,6 +3,10 @@ export function grouped(count: number | string): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+export function counted(count: number, noun: string, plural: string = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
+}
+
 /** Reads `12`, `1_000`, `0xff`, `1e18` and `1.5e18` exactly. */
 export function parseInteger(text: string): bigint | undefined {
   const plain = text.trim().replaceAll("_", "");

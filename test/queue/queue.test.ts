@@ -1,11 +1,13 @@
-import { existsSync, readdirSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createServer } from "node:tls";
 import { Redis } from "ioredis";
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { hasRedis, RedisServer } from "../../bench/support/redis.ts";
+import { freePort, hasRedis, RedisServer } from "../../bench/support/redis.ts";
 import { Seal } from "../../src/queue/seal.ts";
-import { cupel, type Running, startCupel, tempProject } from "../support/index.ts";
+import { cupel, type Running, repository, startCupel, tempProject } from "../support/index.ts";
 
 const BANK = "test/queue/fixtures/bank";
 const BUDGET = ["--calls", "250000"];
@@ -15,15 +17,30 @@ const patiently = { timeout: 30_000, interval: 5 };
 if (!hasRedis) process.stderr.write("redis-server is not installed, so the tests of --queue were left out.\n");
 
 test("a local run loads no queue library", async () => {
-  const root = tempProject({
-    "A.sol": "contract A { function f(uint x) external pure { assert(x != 5); } }",
-    "spy.cjs": "process.on('exit', () => console.error('Loaded:', Object.keys(require.cache)));",
-  });
-  const env = { NODE_OPTIONS: "--require ./spy.cjs" };
-  const { status, stderr } = await cupel(["fuzz", ".", "--calls", "1000"], { cwd: root, env });
-  expect(status).toBe(1);
-  expect(stderr).toMatch(/Loaded:.*spy\.cjs/s);
-  expect(stderr).not.toMatch(/bullmq|ioredis/);
+  const root = tempProject({ "A.sol": "contract A { function f(uint x) external pure { assert(x != 5); } }" });
+  const loadsQueue = async (...flags: string[]) => {
+    const { stderr } = await cupel(["fuzz", ".", "--calls", "1000", ...flags], {
+      cwd: root,
+      env: { NODE_DEBUG: "esm" },
+    });
+    const chunks = new Set(stderr.match(/dist\/chunks\/[\w-]+\.js/g));
+    return [...chunks].some((chunk) => readFileSync(join(repository, chunk), "utf8").includes("node_modules/bullmq/"));
+  };
+  expect(await loadsQueue()).toBe(false);
+  expect(await loadsQueue("--queue", `redis://127.0.0.1:${await freePort()}`)).toBe(true);
+});
+
+test("a TLS connection names its server", async () => {
+  const names: string[] = [];
+  const SNICallback = (name: string, done: (error: Error) => void) => {
+    names.push(name);
+    done(new Error("It has no certificate."));
+  };
+  const server = createServer({ SNICallback }).listen(0, "localhost");
+  await once(server, "listening");
+  const { status } = await cupel(["worker", "--queue", `rediss://localhost:${server.address().port}`]);
+  server.close();
+  expect([status, names[0]]).toEqual([2, "localhost"]);
 });
 
 describe.runIf(hasRedis)("on a queue", () => {
@@ -217,6 +234,38 @@ describe.runIf(hasRedis)("on a queue", () => {
     await attempts(/is unreachable.*ECONNREFUSED/s);
     await server.start("--requirepass", "another");
     await attempts(/WRONGPASS/);
+  });
+
+  test("a cluster is refused by both commands", async () => {
+    await server.stop();
+    const nodes = join(tempProject({}), "nodes.conf");
+    await server.start(
+      "--cluster-enabled",
+      "yes",
+      "--cluster-port",
+      String(await freePort()),
+      "--cluster-config-file",
+      nodes,
+    );
+    for (const running of [startCampaign(), launch(["worker", "--queue", server.url], tempProject({}))]) {
+      const { status, stderr } = await running.exited;
+      expect([status, stderr]).toEqual([2, expect.stringContaining("is in cluster mode")]);
+    }
+  });
+
+  test("a command that the server will never allow ends the campaign", async () => {
+    await startWorker();
+    await redis.acl("SETUSER", "default", "-xadd");
+    const { status, stderr } = await startCampaign().exited;
+    expect([status, stderr]).toEqual([2, expect.stringContaining("does not allow what Cupel needs")]);
+  });
+
+  test("a server that may evict keys is used without a word", async () => {
+    await redis.config("SET", "maxmemory-policy", "allkeys-lru");
+    await startWorker();
+    const { status, stderr } = await startCampaign(["--calls", "2000"]).exited;
+    expect(stderr).not.toMatch(/evict/i);
+    expect(status).toBeLessThan(2);
   });
 
   test("Ctrl-C still gives a report while Redis is down", async () => {
