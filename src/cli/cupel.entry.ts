@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 
+import { needsRestart, restartWithBoundsChecks } from "./address-space.ts";
 import { main } from "./program.ts";
 
 // A reader that has had enough, such as `head`, is no failure, and must not change the exit status.
@@ -10,4 +11,5 @@ process.stdout.on("error", ({ code }: NodeJS.ErrnoException) => {
 });
 process.stderr.on("error", () => {});
 
-await main(process.argv.slice(2));
+if (needsRestart()) process.exitCode = await restartWithBoundsChecks();
+else await main(process.argv.slice(2));

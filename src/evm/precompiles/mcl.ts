@@ -5,7 +5,8 @@
  */
 
 import { readFileSync } from "node:fs";
-import { load, onFirstUse } from "../../support/lazy.ts";
+import { createRequire } from "node:module";
+import { onFirstUse } from "../../support/lazy.ts";
 
 export const MclCurve = { bn254: 4, bls12_381: 5 } as const;
 
@@ -22,7 +23,7 @@ export interface Mcl {
 }
 
 const compiled = onFirstUse((): WebAssembly.Module => {
-  const loader = readFileSync(load.resolve("mcl-wasm/dist/mcl_c.js"), "latin1");
+  const loader = readFileSync(createRequire(import.meta.url).resolve("mcl-wasm/dist/mcl_c.js"), "latin1");
   const binary = /wasmBase64 = '([^']+)'/.exec(loader);
   if (!binary) throw new Error("The installed mcl-wasm is not the version that Cupel depends on.");
   return new WebAssembly.Module(Buffer.from(binary[1], "base64"));
