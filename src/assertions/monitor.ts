@@ -1,4 +1,4 @@
-/** The assertions of one fuzzing target: runs them after each transaction, and names and counts what they find. */
+/** The assertions of one fuzzing target: runs them after each transaction, and names what they find. */
 
 import { type CallTrace, type Chain, functionCoder, type SourcePlace, selectorToHex } from "../chain/index.ts";
 import { type Address, Status } from "../evm/index.ts";
@@ -11,38 +11,34 @@ import { AssertionRunner, type Fault } from "./runner.ts";
 import type { Transaction } from "./transaction.ts";
 import { inertWarnings } from "./triggers.ts";
 
-export interface ExplainedFailure extends Failure {
+export interface AssertionFailure extends Failure {
   place?: SourcePlace;
   trace?: CallTrace;
 }
 
-export interface AssertionSummary {
-  properties: { name: string; description?: string; checks: number }[];
-  warnings: string[];
-  /** Set when no assertion function ever ran. */
-  vacuous?: string;
+/** Where a monitor tells what happened. It keeps no count and mutes nothing itself. */
+export interface MonitorListener {
+  /** The function of this index has run, and the lane holds its gas. */
+  ran(index: number): void;
+  /** Returns whether the failure is news. Only then is it worded and reported. */
+  failed(key: string): boolean;
+  report(failure: AssertionFailure): void;
+  /** A function called a precompile that Cupel lacks. */
+  unsupported(message: string): void;
 }
 
-const NONE: readonly Failure[] = [];
-
 export class AssertionMonitor {
-  /** The gas of the last `check`. */
-  cost = 0;
-  /** Whether anything failed in the last `check` or `explain`, muted or not. */
-  failed = false;
-  /** Keys of failures that `check` leaves out. */
-  muted: ReadonlySet<string> = new Set();
   readonly #chain: Chain;
   readonly #runner: AssertionRunner;
   readonly #checks: NamedCheck[] = [];
-  readonly #runs: number[] = [];
+  readonly #listener: MonitorListener;
   #attached = 0;
-  #unsupported: Record<string, number> = {};
   /** Finding a failure's place takes a slow second run, so failures that took the same path share the answer. */
   readonly #keys = new Map<string, string>();
   #explaining = false;
 
-  constructor(chain: Chain) {
+  constructor(chain: Chain, listener: MonitorListener) {
+    this.#listener = listener;
     this.#chain = chain;
     this.#runner = new AssertionRunner(chain, (text) => {
       if (this.#explaining) logTo(chain, text);
@@ -56,10 +52,17 @@ export class AssertionMonitor {
 
   /** Writes to the state, so it belongs to set-up. Throws `InputError` for an assertion that cannot be used. */
   attach(attachment: Attachment): void {
-    for (const check of attach(this.#chain, this.#runner, attachment, assertionAddress(this.#attached++))) {
-      this.#checks.push(check);
-      this.#runs.push(0);
-    }
+    this.#checks.push(...attach(this.#chain, this.#runner, attachment, assertionAddress(this.#attached++)));
+  }
+
+  /** The assertion functions, one for each adopter. `name` is as findings give it. */
+  functions(): { name: string; description: string | undefined; adopter: Address; inert: string[] }[] {
+    return this.#checks.map((check) => ({
+      name: this.#nameOf(check),
+      description: check.description,
+      adopter: check.adopter.address,
+      inert: inertWarnings(check.triggers),
+    }));
   }
 
   attachChoices(choices: readonly AssertionChoice[], defaultAdopter: Address): void {
@@ -70,8 +73,7 @@ export class AssertionMonitor {
     }
   }
 
-  beginBatch(knownFailures: readonly string[]): void {
-    this.muted = new Set(knownFailures);
+  beginBatch(): void {
     this.#keys.clear();
     this.#chain.storage.forget();
   }
@@ -81,93 +83,37 @@ export class AssertionMonitor {
     this.#runner.transaction.begin();
   }
 
-  /** Call it right after the transaction has succeeded. It uses the lane. */
-  check(): readonly Failure[] {
+  /** Call it right after the transaction has succeeded. It uses the lane. `explain` adds places and traces. */
+  check(explain: boolean): void {
     const runner = this.#runner;
-    const { lane } = this.#chain.evm;
-    let failures = NONE;
     runner.transaction.end();
-    this.cost = 0;
-    this.failed = false;
     for (let index = 0; index < this.#checks.length; index++) {
       const check = this.#checks[index];
       const due = runner.due(check);
       for (let turn = 0; turn < due; turn++) {
-        const status = runner.run(check, runner.dueCalls[turn]);
-        this.#runs[index]++;
-        this.cost += lane.gasUsed;
-        if (runner.unsupported !== undefined) this.#noteUnsupported(check, runner.unsupported);
-        if (status === Status.Success) continue;
-        this.failed = true;
-        const failure = this.#failure(check, runner.dueCalls[turn], status);
-        if (failure && !failures.some(({ key }) => key === failure.key)) failures = [...failures, failure];
-      }
-    }
-    return failures;
-  }
-
-  /** In place of `check`: the same failures, muted ones included, with places and traces. Nothing is counted. */
-  explain(): ExplainedFailure[] {
-    const runner = this.#runner;
-    const failures = new Map<string, ExplainedFailure>();
-    runner.transaction.end();
-    for (const check of this.#checks) {
-      for (const call of runner.dueList(check)) {
+        const call = runner.dueCalls[turn];
         const status = runner.run(check, call);
+        this.#listener.ran(index);
+        if (runner.unsupported !== undefined) {
+          this.#listener.unsupported(`${this.#nameOf(check)} called ${this.#unsupportedText(runner.unsupported)}.`);
+        }
         if (status === Status.Success) continue;
-        const fault = runner.fault(check, status);
-        const message = this.#message(check, fault, status);
-        const { key } = this.#keysFrom(this.#keyOf(check, call, fault, status));
-        this.#explaining = true;
-        const { place, calls } = this.#chain.trace(() => runner.run(check, call));
-        this.#explaining = false;
-        if (!failures.has(key)) failures.set(key, { key, name: this.#nameOf(check), message, place, trace: calls[0] });
+        const failure = this.#failure(check, call, status);
+        if (failure) this.#listener.report(explain ? { ...failure, ...this.#locate(check, call) } : failure);
       }
     }
-    this.failed = failures.size > 0;
-    return [...failures.values()];
   }
 
-  drainCounters(into: Record<string, number>): void {
-    for (const [index, runs] of this.#runs.entries()) if (runs > 0) into[`assertion runs:${index}`] = runs;
-    this.#runs.fill(0);
-    Object.assign(into, this.#unsupported);
-    this.#unsupported = {};
-  }
-
-  summarize(counters: Record<string, number>): AssertionSummary {
-    const properties = new Map<string, AssertionSummary["properties"][number]>();
-    const warnings: string[] = [];
-    for (const [index, check] of this.#checks.entries()) {
-      const name = this.#nameOf(check);
-      const runs = counters[`assertion runs:${index}`] ?? 0;
-      properties.set(name, {
-        name,
-        description: check.description,
-        checks: runs + (properties.get(name)?.checks ?? 0),
-      });
-
-      for (const warning of inertWarnings(check.triggers)) warnings.push(`${name}: ${warning}`);
-      if (runs === 0) {
-        warnings.push(`${name} was never triggered on ${this.#chain.nameOf(check.adopter.address)}.`);
-      }
-    }
-    for (const counter of Object.keys(counters).sort()) {
-      if (counter.startsWith(UNSUPPORTED)) warnings.push(counter.slice(UNSUPPORTED.length));
-    }
-    const idle = this.#checks.length > 0 && [...properties.values()].every(({ checks }) => checks === 0);
-    const vacuous = idle ? `No assertion was ever triggered: ${[...properties.keys()].join(", ")}.` : undefined;
-    return { properties: [...properties.values()], warnings, vacuous };
+  #locate(check: NamedCheck, call: number): Pick<AssertionFailure, "place" | "trace"> {
+    this.#explaining = true;
+    const { place, calls } = this.#chain.trace(() => this.#runner.run(check, call));
+    this.#explaining = false;
+    return { place, trace: calls[0] };
   }
 
   #nameOf({ name, contract }: NamedCheck): string {
     const shared = this.#checks.some((other) => other.name === name && other.contract !== contract);
     return shared ? `${contract}.${name}` : name;
-  }
-
-  #noteUnsupported(check: NamedCheck, selector: number): void {
-    const counter = `${UNSUPPORTED}${this.#nameOf(check)} called ${this.#unsupportedText(selector)}.`;
-    this.#unsupported[counter] = (this.#unsupported[counter] ?? 0) + 1;
   }
 
   #unsupportedText(selector: number): string {
@@ -181,14 +127,15 @@ export class AssertionMonitor {
   #failure(check: NamedCheck, call: number, status: Status): Failure | undefined {
     const { failureSite, gasUsed, outputSelector, outputSize } = this.#chain.evm.lane;
     const path = `${this.#checks.indexOf(check)} ${status} ${failureSite} ${gasUsed} ${outputSelector} ${outputSize}`;
-    let key = this.#keys.get(path);
-    if (key !== undefined && this.muted.has(this.#keysFrom(key).key)) return undefined;
+    const known = this.#keys.get(path);
+    if (known !== undefined && !this.#listener.failed(this.#keysFrom(known).key)) return undefined;
     const fault = this.#runner.fault(check, status);
     const message = this.#message(check, fault, status);
-    key ??= this.#keyOf(check, call, fault, status);
+    const key = known ?? this.#keyOf(check, call, fault, status);
     this.#keys.set(path, key);
     const keys = this.#keysFrom(key);
-    return this.muted.has(keys.key) ? undefined : { ...keys, name: this.#nameOf(check), message };
+    if (known === undefined && !this.#listener.failed(keys.key)) return undefined;
+    return { ...keys, name: this.#nameOf(check), message };
   }
 
   #keysFrom(key: string): Pick<Failure, "key" | "plainKey"> {
@@ -218,5 +165,3 @@ export class AssertionMonitor {
     return `${name} ${label}${code} ${place?.path}:${place?.line}`;
   }
 }
-
-const UNSUPPORTED = "assertion unsupported:";

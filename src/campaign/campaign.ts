@@ -81,7 +81,7 @@ class Campaign {
       calls,
       iterations,
       ended,
-      counters: Object.fromEntries([...ledger.counters].sort(([a], [b]) => (a < b ? -1 : 1))),
+      counters: ledger.counters,
       findings: this.findings,
       best: await this.bestScores(),
       coverage: [...ledger.coverage.filter((point) => point.calls < calls), { calls, edges: corpus.edgeCount }],
@@ -191,7 +191,6 @@ class Campaign {
       foundAtCall: call,
       calls: [...steps],
       sequence: subject.storeCalls(steps),
-      originalLength: original.length,
     };
   }
 

@@ -8,6 +8,7 @@ import {
   type RawFinding,
 } from "../search/batch.ts";
 import type { Corpus } from "../search/corpus/corpus.ts";
+import { addCounters, noCounters } from "../search/counters.ts";
 import { Schedule } from "./schedule.ts";
 import type { CampaignOptions, CampaignResult } from "./types.ts";
 
@@ -21,19 +22,24 @@ export interface Ticket {
 
 const MOST_COVERAGE_POINTS = 400;
 
+/** Dropped steps cost no budget, so a target that drops nearly all of them would never spend its own. */
+const MAX_DROPPED_PER_CALL = 1000;
+const CALLS_OF_GRACE = 50;
+
 export class Ledger {
   calls = 0;
   iterations = 0;
   ended: CampaignResult["ended"] | undefined;
   /** With calls counted from the start of the run. */
   readonly findings: RawFinding[] = [];
-  readonly counters = new Map<string, number>();
+  readonly counters = noCounters();
   coverage: CampaignResult["coverage"] = [];
   private readonly corpus: Corpus;
   private readonly options: CampaignOptions;
   private readonly publish: (update: CorpusUpdate, oldestNeeded: number) => void;
   private readonly schedule: Schedule;
   private readonly tickets: Ticket[] = [];
+  private dropped = 0;
   private updates: CorpusUpdate[] = [];
 
   constructor(corpus: Corpus, options: CampaignOptions, publish: Ledger["publish"]) {
@@ -79,7 +85,10 @@ export class Ledger {
     while (!this.ended && this.tickets[0].result) {
       const next = this.tickets[0];
       const merged = next.result as BatchResult;
-      if (this.calls + merged.calls > (this.options.budget.calls ?? Number.POSITIVE_INFINITY)) {
+      const left = (this.options.budget.calls ?? Number.POSITIVE_INFINITY) - this.calls;
+      const made = merged.calls - merged.dropped;
+      // A batch with just enough calls may have gone on with dropped steps, where the right limit would have ended it.
+      if (made > left || (made === left && merged.dropped > 0 && next.batch.callLimit !== left)) {
         // It started before it was known how many calls were left for it.
         next.result = undefined;
         next.taken = false;
@@ -97,9 +106,10 @@ export class Ledger {
     for (const finding of this.corpus.merge(result))
       this.findings.push({ ...finding, call: this.calls + finding.call });
     this.corpus.tally.add(result);
-    this.calls += result.calls;
+    this.calls += result.calls - result.dropped;
     this.iterations += result.iterations;
-    for (const name in result.counters) this.counters.set(name, (this.counters.get(name) ?? 0) + result.counters[name]);
+    this.dropped += result.dropped;
+    addCounters(this.counters, result.counters);
     this.noteProgress();
   }
 
@@ -111,6 +121,7 @@ export class Ledger {
       this.coverage = this.coverage.filter((_, index) => index % 2 === 0);
     if (this.calls === budget.calls || this.iterations === budget.iterations) this.ended = "budget";
     else if (stopOnFinding && this.findings.length > 0) this.ended = "finding";
+    else if (this.dropped > MAX_DROPPED_PER_CALL * (this.calls + CALLS_OF_GRACE)) this.ended = "no actions";
   }
 
   private openRound(): void {

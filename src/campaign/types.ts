@@ -1,3 +1,4 @@
+import type { Counters } from "../search/counters.ts";
 import type { Call, Failure } from "../search/target.ts";
 import type { StoredCall, Subject } from "../targets/subject.ts";
 import type { BatchRunner } from "./runner.ts";
@@ -56,8 +57,6 @@ export interface CampaignFinding {
   /** Shrunk. */
   calls: Call[];
   sequence: StoredCall[];
-  /** The length before shrinking. */
-  originalLength: number;
 }
 
 export interface BestScore {
@@ -72,8 +71,8 @@ export interface CampaignResult {
   calls: number;
   iterations: number;
   ended: "budget" | "time" | "aborted" | "finding" | "no actions";
-  /** Sums of `Target.drainCounters`, with sorted keys, for `Subject.summarize`. */
-  counters: Record<string, number>;
+  /** Sums of `Target.drainCounters`, for `Subject.summarize`. */
+  counters: Counters;
   findings: CampaignFinding[];
   /** One for each objective that ever had a value. */
   best: BestScore[];

@@ -14,22 +14,18 @@ export interface Replay {
   failure?: ExplainedFailure;
 }
 
-export function declares(subject: Subject, property: string): boolean {
-  return subject.summarize({}).properties.some(({ name }) => name === property);
-}
-
 /** Throws `InputError` when the record no longer fits, since it would then pass without testing anything. */
 export function replayRecord(subject: Subject, record: FindingRecord): Replay {
   const calls = subject.restoreCalls(record.sequence);
   const explanation = subject.explain(calls);
   // An edit may move the failure's place, which changes its key, or reword its label, which changes its name.
   const isLastCallFailing = ({ name, step }: ExplainedFailure): boolean =>
-    record.kind === "call" && step === calls.length - 1 && !declares(subject, name);
+    record.kind === "call" && step === calls.length - 1 && !subject.declares(name);
   const failure =
     explanation.failures.find(({ key }) => key === record.key) ??
     explanation.failures.find(({ name }) => name === record.name) ??
     explanation.failures.find(isLastCallFailing);
-  if (!failure && record.kind === "property" && !declares(subject, record.name)) {
+  if (!failure && record.kind === "property" && !subject.declares(record.name)) {
     throw new InputError(`${record.target} no longer has the property ${record.name}.`);
   }
   return { calls, explanation, failure };

@@ -5,7 +5,6 @@ import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
 import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
-import { declares } from "../findings/replay.ts";
 import { saveFinding } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
@@ -61,7 +60,7 @@ async function keep(
     name,
     message,
     key,
-    kind: declares(subject, name) ? "property" : "call",
+    kind: subject.declares(name) ? "property" : "call",
     setup: { ...target.setup, forkBlock: forkedBlock(target.plan.fork) },
     seed: String(seedOf(options, target)),
     iteration: found.iteration,
@@ -140,7 +139,7 @@ function reportResult(
   }
   // With no budget, every handler would be reported as never called.
   const warnings = options.calls === 0 && result.iterations === 0 ? [] : summary.warnings;
-  for (const message of warnings) report.warnings.push({ message: withoutRoot(message, run.root), target });
+  for (const { message } of warnings) report.warnings.push({ message: withoutRoot(message, run.root), target });
   if (result.staleCalls > 0) {
     const message = `${result.staleCalls} of the starting corpus's calls do not fit the contracts now, and were not replayed.`;
     report.warnings.push({ message, target });
@@ -157,7 +156,7 @@ async function queueRunner(context: FuzzContext, url: string, plan: Plan, subjec
   const { queueWait: waitSeconds, signal } = context.options;
   const { openQueue } = await import("../queue/coordinator.ts");
   const say = (message: string): void => context.workspace.listener.say(message);
-  return openQueue({ url, plan, answers: subject.chain?.cheats.outside.answers, waitSeconds, say, signal }).catch(
+  return openQueue({ url, plan, answers: subject.chain.cheats.outside.answers, waitSeconds, say, signal }).catch(
     (error) => {
       context.queueFailed = true;
       throw error;
@@ -239,8 +238,7 @@ export async function fuzzTarget(
     const result = await search(context, target, subject, corpus, kept);
     fuzzed = { subject, result, summary: subject.summarize(result.counters) };
     reportResult(context, entry, fuzzed);
-    // A spec is code that may keep state of its own, so its findings must also hold on a fresh start.
-    explainer = target.plan.kind !== "harness" && kept.length > 0 ? await openSubject(target.plan) : subject;
+    explainer = subject.keepsOwnState && kept.length > 0 ? await openSubject(target.plan) : subject;
     const cases = run.report.regressions.filter(({ target }) => target === entry.name).map(({ status }) => status);
     if (kept.length > 0 || cases.includes("failed")) return;
     if (options.calls === 0) {

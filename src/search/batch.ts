@@ -1,5 +1,6 @@
 /** The unit of work. Everything here is plain data that `structuredClone` and `v8.serialize` can carry. */
 
+import type { Counters } from "./counters.ts";
 import type { Packed } from "./sequence.ts";
 import type { Failure, Values } from "./target.ts";
 import type { Hints } from "./values/scalars.ts";
@@ -109,11 +110,13 @@ export const ActionColumn = { Calls: 0, Successes: 1, Cost: 2, BurntGas: 3, Coun
 
 export interface BatchResult {
   calls: number;
+  /** How many of those were dropped before they made a call. Budgets and reports leave them out. */
+  dropped: number;
   iterations: number;
   /** It did not get to the end of its iterations. */
   cut: boolean;
   scouted: boolean;
-  counters: Record<string, number>;
+  counters: Counters;
   findings: RawFinding[];
   features: number[];
   sites: number[];

@@ -22,6 +22,7 @@ const LONGEST_LEARNED_BYTES = 1024;
 
 export class Session {
   report: BatchResult;
+  /** Every step that was run. The budget pays for all but the dropped ones. */
   calls = 0;
   iteration = 0;
   strategy = 0;
@@ -39,7 +40,6 @@ export class Session {
   private readonly sites: Sites;
   private readonly scalars: Scalars;
   private readonly random: Random;
-  private readonly keepsFailedCalls: boolean;
   private readonly scratch: Step[] = [];
   private readonly delayOffsets: (readonly number[] | undefined)[];
   private readonly marks: number[] = [];
@@ -58,7 +58,6 @@ export class Session {
     this.sites = sites;
     this.scalars = scalars;
     this.random = random;
-    this.keepsFailedCalls = target.failedCallsMatter === true;
     this.delayOffsets = target.actions.map(() => undefined);
     this.report = emptyReport(target);
   }
@@ -68,7 +67,8 @@ export class Session {
     this.report.best = [...corpus.best];
     this.known = [...corpus.knownFailures];
     this.muted = this.known.length;
-    this.limit = this.iterationLimit = limit;
+    this.limit = limit;
+    this.iterationLimit = Number.POSITIVE_INFINITY;
     this.stopped = stopped;
     this.calls = this.checkpoint = this.markCount = 0;
     this.expected = undefined;
@@ -123,6 +123,7 @@ export class Session {
     const row = step.action * ActionColumn.Count;
     const { actions } = this.report;
     this.calls++;
+    if (result.dropped) this.report.dropped++;
     actions[row + ActionColumn.Calls]++;
     actions[row + (verdict === Verdict.OutOfGas ? ActionColumn.BurntGas : ActionColumn.Cost)] += cost;
     this.path[this.length++] = step;
@@ -131,7 +132,7 @@ export class Session {
     if (result.scores !== undefined) this.keepScores(result.scores);
     if (result.featureCount > 0) this.keepFeatures(result, probe);
     if (verdict === Verdict.Success) actions[row + ActionColumn.Successes]++;
-    else if (!this.keepsFailedCalls && !this.passesTime(step)) this.length--;
+    else if (!this.passesTime(step)) this.length--;
     return result;
   }
 
@@ -190,7 +191,7 @@ export class Session {
   }
 
   private pause(): void {
-    if (this.calls >= this.limit || this.stopped()) throw BATCH_OVER;
+    if (this.calls - this.report.dropped >= this.limit || this.stopped()) throw BATCH_OVER;
     if (this.calls >= this.iterationLimit) throw ITERATION_OVER;
     if (this.muted < this.known.length) {
       this.muted = this.known.length;
@@ -199,7 +200,7 @@ export class Session {
     const now = performance.now();
     this.stride = now - this.now < 1 ? Math.min(2 * this.stride, 1024) : Math.ceil(this.stride / 4);
     this.now = now;
-    this.checkpoint = Math.min(this.limit, this.iterationLimit, this.calls + this.stride);
+    this.checkpoint = Math.min(this.limit + this.report.dropped, this.iterationLimit, this.calls + this.stride);
   }
 
   private observe(log: Comparisons): void {
@@ -218,7 +219,8 @@ export class Session {
     for (const { key, plainKey, name, message } of failures) {
       if (this.known.includes(key)) continue;
       this.known.push(key);
-      const { iteration, calls: call } = this;
+      const { iteration } = this;
+      const call = this.calls - this.report.dropped;
       this.report.findings.push({
         failure: { key, plainKey, name, message },
         calls: this.packed(),
@@ -265,6 +267,7 @@ function delayOffsets(target: Target, action: number): number[] {
 function emptyReport(target: Target): BatchResult {
   return {
     calls: 0,
+    dropped: 0,
     iterations: 0,
     cut: false,
     scouted: false,

@@ -1,5 +1,7 @@
 /** The seam between the search and whatever is being tested. Everything here is synchronous and deterministic. */
 
+import type { Counters } from "./counters.ts";
+
 export type ParamType =
   | { kind: "uint"; bits: number; min?: bigint; max?: bigint }
   | { kind: "int"; bits: number }
@@ -83,12 +85,17 @@ export function equalityAt(entries: Uint32Array, at: number): boolean | undefine
 /** What `run` observed. The object and its arrays are reused by the next call. */
 export interface StepResult {
   verdict: Verdict;
+  /** The step was dropped before it made any call, so it is not counted as one. */
+  dropped?: boolean;
   /**
    * In gas, checks included; never measured in time. Work outside the EVM counts as a fixed estimate, at 20,000 for
    * each microsecond that it usually takes.
    */
   cost: number;
+  /** Those that are not muted. */
   failures: readonly Failure[];
+  /** The keys of all that failed, muted ones included. */
+  failedKeys?: readonly string[];
   /**
    * The first `featureCount` entries were not known before, and now are. `feature >>> 22` is the kind: 0 an edge of
    * a call that succeeded, 1 of one that did not, 2 a new kind of write, 3 the target's own.
@@ -114,8 +121,6 @@ export interface Target {
   readonly sequenceLength: number;
   /** Names of values to maximise. */
   readonly objectives: readonly string[];
-  /** Set if a call that does not succeed can change more than the time. Otherwise it is left out of sequences. */
-  readonly failedCallsMatter?: boolean;
 
   /** Constants, immutables, and what set-up left in the state. */
   dictionary(): Values;
@@ -132,8 +137,8 @@ export interface Target {
   learn(features: ArrayLike<number>): void;
   forget(features: ArrayLike<number>): void;
   forgetAll(): void;
-  /** Counts since the last call, under names of the target's choosing. The search only adds them up. */
-  drainCounters(): Record<string, number>;
+  /** Counts since the last time that it was asked. */
+  drainCounters(): Counters;
 
   /** Returns to the state after set-up, or to a state that `save` returned on any worker. Ends all marks. */
   reset(saved?: Uint8Array): void;

@@ -140,18 +140,33 @@ export function dictionaryOf(chain: Chain, setUp: readonly Write[], preimages: I
   return collector.values();
 }
 
-/** The values of the transaction that ran last, from `before`. It must have recorded frames and preimages. */
-export function harvestOf(chain: Chain, before: Snapshot): Values {
-  const { evm } = chain;
-  const collector = new Collector(MAX_HARVESTED_WORDS);
-  const frames = evm.frames();
-  if (frames.length > 0) collector.data(frames[0].output.subarray(frames[0].reverted ? 4 : 0));
-  for (const log of evm.logs()) {
-    for (const topic of log.topics.slice(1)) collector.word(BigInt(topic));
-    collector.data(log.data);
+/** What the transactions of one step returned, logged, stored and hashed. */
+export class Harvest {
+  readonly #chain: Chain;
+  readonly #collector = new Collector(MAX_HARVESTED_WORDS);
+
+  constructor(chain: Chain) {
+    this.#chain = chain;
   }
-  for (const write of evm.state.changes(before)) collector.write(write);
-  for (const input of evm.preimages().values()) collector.preimage(input);
-  for (const frame of frames.slice(1)) if (!frame.kind.startsWith("create")) collector.data(frame.output);
-  return collector.values();
+
+  /** Adds the transaction that ran last, from `before`. It must have recorded frames and preimages. */
+  add(before: Snapshot): void {
+    const { evm } = this.#chain;
+    const collector = this.#collector;
+    const frames = evm.frames();
+    if (frames.length > 0 && !frames[0].kind.startsWith("create")) {
+      collector.data(frames[0].output.subarray(frames[0].reverted ? 4 : 0));
+    }
+    for (const log of evm.logs()) {
+      for (const topic of log.topics.slice(1)) collector.word(BigInt(topic));
+      collector.data(log.data);
+    }
+    for (const write of evm.state.changes(before)) collector.write(write);
+    for (const input of evm.preimages().values()) collector.preimage(input);
+    for (const frame of frames.slice(1)) if (!frame.kind.startsWith("create")) collector.data(frame.output);
+  }
+
+  values(): Values {
+    return this.#collector.values();
+  }
 }

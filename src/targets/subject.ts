@@ -1,9 +1,14 @@
 /** What the commands and reports need from a target, beyond what the search needs. */
 
 import type { Chain } from "../chain/index.ts";
-import type { CallTrace, SourcePlace, StateChange } from "../chain/trace.ts";
+import type { CallTrace, StateChange } from "../chain/trace.ts";
 import type { Build } from "../project/build.ts";
+import type { Counters } from "../search/counters.ts";
 import type { Call, Failure, Target } from "../search/target.ts";
+import type { ReportedFailure } from "./runtime/failures.ts";
+import type { Summary } from "./runtime/summary.ts";
+
+export type { HandlerSummary, PropertySummary, Summary } from "./runtime/summary.ts";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
@@ -47,41 +52,12 @@ export interface ExplainedStep {
   /** Empty for a system that is no EVM. */
   traces: CallTrace[];
   changes: StateChange[];
-  raw: RawCall[];
 }
 
 export interface Explanation {
   steps: ExplainedStep[];
   /** Every failure that the sequence causes, each with the index of its step (-1 before the first). */
-  failures: (Failure & { step: number; place?: SourcePlace; trace?: CallTrace })[];
-}
-
-export interface HandlerSummary {
-  name: string;
-  calls: number;
-  successes: number;
-  skips: number;
-  /** By decoded error. */
-  reverts: Record<string, number>;
-  callers: Record<string, { successes: number; reverts: number; skips: number }>;
-  /** It tests a refusal, so never succeeding is right. */
-  mustRevert?: boolean;
-  guards?: { name: string; reached: number }[];
-}
-
-export interface PropertySummary {
-  name: string;
-  description?: string;
-  checks: number;
-}
-
-export interface Summary {
-  handlers: HandlerSummary[];
-  properties: PropertySummary[];
-  /** What the user must hear of that is no finding: a dead handler, an unknown cheatcode, a caught panic. */
-  warnings: string[];
-  /** Why the run tested nothing, if so. */
-  vacuous?: string;
+  failures: (ReportedFailure & { step: number })[];
 }
 
 /** How an exported Foundry test sets the scene and states the failure. */
@@ -99,18 +75,21 @@ export interface ExportRecipe {
 }
 
 export interface Subject extends Target {
-  readonly build: Build | undefined;
-  /** Absent for a system that is no EVM. */
-  readonly chain?: Chain;
+  readonly build: Build;
+  readonly chain: Chain;
   /** Why the target is not to be run, if so: for a harness, the reason that `setUp` gave to `vm.skip`. */
   readonly skipped?: string;
   /** Then no report may show raw operands, since any of them may be one. */
   readonly hasSecrets?: boolean;
+  /** It is a program that may keep state where no rollback reaches, so its findings must also hold on a fresh start. */
+  readonly keepsOwnState?: boolean;
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
   storeCalls(calls: readonly Call[]): StoredCall[];
   restoreCalls(stored: readonly StoredCall[]): Call[];
   /** Runs the sequence from set-up with tracing on. */
   explain(calls: readonly Call[]): Explanation;
-  summarize(counters: Record<string, number>): Summary;
+  /** Whether it has a property of this name. A failure inside a call is declared nowhere. */
+  declares(property: string): boolean;
+  summarize(counters: Counters): Summary;
   exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined;
 }

@@ -34,7 +34,7 @@ export class FuzzTests extends HarnessSubject {
         return { ...failed(findings[0].failure.message), place, counterexample, trace };
       }
       if (ran >= runs) {
-        for (const warning of warnings) if (!warning.startsWith("Never called")) warn(warning);
+        for (const { code, message } of warnings) if (code !== "never-called") warn(message);
         const tested = handlers.some(({ successes }) => successes > 0);
         return tested ? { name, status: "passed", runs: ran } : failed("every case reverted");
       }

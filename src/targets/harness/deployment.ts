@@ -2,12 +2,20 @@
 
 import type { AbiFunction, AbiParameter } from "abitype";
 import { fromCreate } from "ox/ContractAddress";
-import { enableForks } from "../../chain/forks.ts";
-import { AbiValueError, Chain, coderOf, fromHex, functionCoder, selectorToHex, skipReason } from "../../chain/index.ts";
-import { type Address, type EnvironmentKey, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
+import {
+  AbiValueError,
+  type Chain,
+  coderOf,
+  fromHex,
+  functionCoder,
+  selectorToHex,
+  skipReason,
+} from "../../chain/index.ts";
+import { type Address, type Outcome, Status } from "../../evm/index.ts";
 import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
+import { type OpenChain, openChain } from "../runtime/open-chain.ts";
 import type { Rules } from "./dialects.ts";
 import type { Placement, Scene } from "./plan.ts";
 
@@ -27,8 +35,7 @@ export interface Creation {
   value: bigint;
 }
 
-export interface Deployment extends Deployed {
-  chain: Chain;
+export interface Deployment extends Deployed, OpenChain {
   rules: Rules;
   /** The harness, and the contracts that are fuzzed beside it. */
   fuzzed: Deployed[];
@@ -37,8 +44,6 @@ export interface Deployment extends Deployed {
   preimages: Uint8Array[];
   /** The reason that `setUp` gave to `vm.skip`. */
   skipped?: string;
-  /** Ends set-up, and returns the state after it. */
-  finishSetUp(): Snapshot;
 }
 
 /** Echidna appends this many zeros to a predeploy's code, as arguments for whatever constructor it has. */
@@ -76,15 +81,14 @@ function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] 
 /** Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` gets the empty chain. */
 export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): Deployment {
   const { rules } = scene;
-  const chain = new Chain(scene.build, {
+  const settings = {
     evm: { codeSizeLimit: rules.codeSizeLimit },
-    cheats: { rules: rules.cheats, outside: scene.outside, seed: scene.seed },
-    libraries: scene.libraries,
-  });
+    cheats: rules.cheats,
+    environment: rules.environment,
+  };
+  const opened = openChain(scene, settings, prepare);
+  const { chain } = opened;
   const { evm } = chain;
-  for (const [key, value] of Object.entries(rules.environment)) evm.state.setEnvironment(key as EnvironmentKey, value);
-  const settleFork = scene.fork && enableForks(chain, scene.fork);
-  prepare?.(chain);
   for (const account of [rules.deployer, ...rules.senders]) evm.state.setBalance(account, rules.accountBalance);
   evm.state.setNonce(rules.deployer, rules.deployerNonce);
 
@@ -104,11 +108,7 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   }
 
   const harness = fuzzed.find(({ artifact }) => artifact.id === scene.contract) as Deployed;
-  const finishSetUp = (): Snapshot => {
-    settleFork?.();
-    return chain.finishSetUp();
-  };
-  const deployment: Deployment = { ...harness, chain, rules, fuzzed, creations, preimages, finishSetUp };
+  const deployment: Deployment = { ...harness, ...opened, rules, fuzzed, creations, preimages };
   if (runsSetUp(harness.artifact, rules)) {
     deployment.skipped = runStage(deployment, "setUp", functionCoder("setUp()").input.encode([]));
     keepPreimages();

@@ -1,8 +1,7 @@
 import type { AssertionChoice } from "../../assertions/choice.ts";
-import type { OutsideAccess } from "../../chain/cheatcodes/options.ts";
 import type { Address } from "../../evm/types.ts";
-import type { ForkPlan } from "../../fork/plan.ts";
-import type { Build } from "../../project/build.ts";
+import type { ChainPlan } from "../runtime/open-chain.ts";
+import type { TargetPlan } from "../runtime/target-plan.ts";
 import type { Rules } from "./dialects.ts";
 
 /** One contract to deploy. */
@@ -23,23 +22,15 @@ export type Placement = {
 );
 
 /** What deploying a harness takes. */
-export interface Scene {
-  build: Build;
+export interface Scene extends ChainPlan {
   /** The harness's `Artifact.id`. */
   contract: string;
   rules: Rules;
   /** In order. The harness comes last unless it is among them. */
   placements?: Placement[];
-  /** Addresses for libraries, by name. */
-  libraries?: Record<string, Address>;
-  outside?: OutsideAccess;
-  /** Opening the plan pins the block in here. */
-  fork?: ForkPlan;
-  /** For the `random*` cheatcodes. */
-  seed?: bigint;
 }
 
-export interface HarnessPlan extends Scene {
+export interface HarnessPlan extends Scene, TargetPlan {
   kind: "harness";
   /** The contract's name. Where one contract gives several plans, the later ones add `.fuzz` or `.<invariant>`. */
   name: string;
@@ -48,6 +39,4 @@ export interface HarnessPlan extends Scene {
   /** Names of the Foundry invariants to check. Default: all. */
   invariants?: string[];
   assertions: AssertionChoice[];
-  /** For saved calls. A fix may remove the only assertion of a view or a harness, and they must still run. */
-  replaying?: boolean;
 }

@@ -1,13 +1,14 @@
 /** Assembles the parts of an open harness. */
 
 import { installAssertionCheats } from "../../assertions/cheats.ts";
-import { AssertionMonitor } from "../../assertions/monitor.ts";
 import { CHEATCODE_ADDRESS, type Chain, coderOf, fromHex, keccak, signatureOf } from "../../chain/index.ts";
-import type { Address, Snapshot, Write } from "../../evm/index.ts";
+import type { Address, Write } from "../../evm/index.ts";
 import { accountOf } from "../../evm/index.ts";
 import type { Action, Values } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
-import { dictionaryOf } from "../chain-values.ts";
+import type { OracleFactory } from "../runtime/oracle.ts";
+import { AssertionOracle } from "../runtime/oracles/assertions.ts";
+import { Runtime } from "../runtime/runtime.ts";
 import { Executor } from "./calls/executor.ts";
 import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./calls/foundry-targets.ts";
 import { actionsOf, type Handler, handlersOf } from "./calls/handlers.ts";
@@ -15,7 +16,7 @@ import { CodeMap } from "./calls/reach.ts";
 import { Roster } from "./calls/roster.ts";
 import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/selection.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
-import { type Check, Checker, checksOf } from "./failures/checks.ts";
+import { Checker, checksOf } from "./failures/checks.ts";
 import { Judge } from "./failures/judge.ts";
 import { checkRoleOf } from "./failures/roles.ts";
 import { assertionEvents } from "./failures/signals.ts";
@@ -26,8 +27,7 @@ export interface World {
   plan: HarnessPlan;
   chain: Chain;
   deployment: Deployment;
-  /** The state after set-up. */
-  base: Snapshot;
+  runtime: Runtime;
   /** An action has the index of its handler. The bundle, if there is one, comes after them. */
   handlers: readonly Handler[];
   actions: readonly Action[];
@@ -37,20 +37,25 @@ export interface World {
   judge: Judge;
   executor: Executor;
   checker: Checker;
-  monitor: AssertionMonitor | undefined;
-  dictionary(): Values;
+  assertions: AssertionOracle | undefined;
+  /** What the harness adds in front of the values of its chain. */
+  ownValues(): Pick<Values, "addresses" | "bytes">;
 }
 
-export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): World {
+export function openWorld(
+  plan: HarnessPlan,
+  onChain?: (chain: Chain) => void,
+  oracles: readonly OracleFactory[] = [],
+): World {
   const { rules } = plan;
-  let origin: Snapshot = 0;
   const deployment = deployHarness(plan, (chain) => {
     onChain?.(chain);
     if (rules.targets === "listed") installAssertionCheats(chain);
-    origin = chain.evm.state.snapshot();
   });
   const { chain, skipped } = deployment;
-  const setUp = chain.evm.state.changes(origin);
+  const runtime = new Runtime(deployment);
+  for (const input of deployment.preimages) runtime.setUpPreimages.push(input);
+  const setUp = runtime.chainState.setUpWrites();
   const contracts = contractsOf(deployment, setUp);
   const fixtures = fixturesOf(deployment);
   if (rules.targets === "all" && rules.testsOthers) deployment.fuzzed = contracts;
@@ -67,28 +72,36 @@ export function openWorld(plan: HarnessPlan, onChain?: (chain: Chain) => void): 
   }
   const listed = rules.targets === "listed" && !plan.tests ? listedAddresses(deployment) : [];
   const checks = skipped === undefined ? checksOf(deployment, plan) : [];
-  if (skipped === undefined) ensureTestable(plan, deployment, handlers, checks, setUp);
+  if (skipped === undefined) ensureTestable(plan, deployment, handlers, checks.length + oracles.length, setUp);
 
-  const monitor = plan.assertions.length > 0 ? new AssertionMonitor(chain) : undefined;
-  monitor?.attachChoices(plan.assertions, deployment.address);
-  const judge = new Judge(deployment);
+  const assertions = plan.assertions.length > 0 ? runtime.addOracle(new AssertionOracle(runtime)) : undefined;
+  assertions?.monitor.attachChoices(plan.assertions, deployment.address);
+  const judge = new Judge(deployment, runtime.failures);
+  const checker = runtime.addOracle(new Checker(runtime, deployment, checks, judge));
   const executor = new Executor(chain, rules, handlers, senders.map(accountOf), judge);
-  const actions = actionsOf(handlers, rules, senders.length, monitor !== undefined && !plan.tests);
-  const base = deployment.finishSetUp();
+  const actions = actionsOf(handlers, rules, senders.length, assertions !== undefined && !plan.tests);
+  const roster = new Roster(chain, handlers, actions.length);
+  if (roster.open) runtime.state.add(roster);
+  runtime.seal(oracles, senders);
+  checker.tryClosingChecks();
+  const ownValues = (): Pick<Values, "addresses" | "bytes"> => ({
+    addresses: senders.map(BigInt),
+    bytes: textsOf(fixtures),
+  });
   return {
     plan,
     chain,
     deployment,
-    base,
+    runtime,
     handlers,
     actions,
     listed,
-    roster: new Roster(chain, handlers, actions.length),
+    roster,
     judge,
     executor,
-    checker: new Checker(deployment, checks, judge),
-    monitor,
-    dictionary: () => fullDictionary(deployment, setUp, senders, fixtures),
+    checker,
+    assertions,
+    ownValues,
   };
 }
 
@@ -105,30 +118,23 @@ function entriesOf({ tests, replaying }: HarnessPlan, deployment: Deployment, co
     .map((item) => ({ artifact, item, address, weight: FULL_WEIGHT }));
 }
 
-function fullDictionary(
-  deployment: Deployment,
-  setUp: readonly Write[],
-  senders: readonly Address[],
-  fixtures: Fixtures,
-): Values {
-  const { words, addresses, bytes } = dictionaryOf(deployment.chain, setUp, deployment.preimages);
-  const texts = [...fixtures.values()]
+function textsOf(fixtures: Fixtures): Uint8Array[] {
+  return [...fixtures.values()]
     .filter(({ type }) => type === "bytes" || type === "string")
     .flatMap(({ values }) => values.map((value) => fromHex(coderOf("bytes").decode(value)[0] as string)));
-  return { words, addresses: [...new Set([...senders.map(BigInt), ...addresses])], bytes: [...texts, ...bytes] };
 }
 
 function ensureTestable(
   plan: HarnessPlan,
   deployment: Deployment,
   handlers: readonly Handler[],
-  checks: readonly Check[],
+  checks: number,
   setUp: readonly Write[],
 ): void {
   const { rules, artifact } = deployment;
   const prefixes = [...new Set([...rules.propertyPrefixes, ...rules.invariantPrefixes, ...rules.objectivePrefixes])];
   const isExploring = prefixes.length === 0 && rules.panics.length === 0;
-  const hasOracle = checks.length > 0 || plan.assertions.length > 0 || rules.failOnRevert || plan.tests || isExploring;
+  const hasOracle = checks > 0 || plan.assertions.length > 0 || rules.failOnRevert || plan.tests || isExploring;
   if (!hasOracle && !plan.replaying && !canFail(deployment, setUp)) {
     const lacks = [
       ...(prefixes.length > 0 ? [`no property (${prefixes.map((prefix) => `${prefix}*`).join(", ")})`] : []),
@@ -138,7 +144,7 @@ function ensureTestable(
   }
   if (handlers.some(({ instances }) => instances.length > 0)) return;
   // A property may be broken from the start, or by time alone.
-  if (handlers.length === 0 && checks.length > 0 && rules.targets !== "listed") return;
+  if (handlers.length === 0 && checks > 0 && rules.targets !== "listed") return;
   throw new InputError(nothingToCall(deployment));
 }
 

@@ -63,7 +63,7 @@ function chapterOf(result: SpecResult): string[] {
     ...groupsOf(result),
     ...section("Guards", table(["Handler", "Guard", "Reached:"], guards)),
     ...section("Input rules", table(["Handler", "Input", "Rule"], rules)),
-    ...section("Warnings", summary.warnings.map((warning) => `- ${text(warning)}`).join("\n")),
+    ...section("Warnings", summary.warnings.map(({ message }) => `- ${text(message)}`).join("\n")),
   ];
 }
 

@@ -1,7 +1,8 @@
 /** Wires a spec to a chain, and runs its function. Whatever extends the spec API is plugged in here. */
 
-import { enableForks } from "../../chain/forks.ts";
-import { Chain } from "../../chain/index.ts";
+import { type ChainPlan, openChain } from "../runtime/open-chain.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import type { OpenOptions } from "../runtime/target-plan.ts";
 import { SpecAdapters } from "./adapters/index.ts";
 import type { SpecOptions } from "./api/spec.ts";
 import { SpecAssertions } from "./assertions/index.ts";
@@ -11,11 +12,11 @@ import type { DerivedBuilder } from "./core/derived.ts";
 import { SpecError } from "./core/errors.ts";
 import type { HandlerBuilder } from "./core/handler.ts";
 import { HandlerStep } from "./core/handler-step.ts";
+import { Invariants } from "./core/invariants.ts";
 import { Judge } from "./core/judge.ts";
 import { scriptsOf } from "./core/scripts.ts";
 import type { Stage, Step } from "./core/step.ts";
-import { World } from "./core/world.ts";
-import { onChain } from "./onchain/on-chain.ts";
+import { FIRST_BLOCK, onChain } from "./onchain/on-chain.ts";
 import { ChainSystem } from "./onchain/system.ts";
 import { readOptions } from "./options.ts";
 import type { SpecPlan } from "./plan.ts";
@@ -37,25 +38,23 @@ export interface Instance extends Stage {
 
 export async function instantiate(
   script: SpecScript,
-  { build, fork, assertions: choices }: Pick<SpecPlan, "build" | "fork" | "assertions">,
-  onNewChain?: (chain: Chain) => void,
+  plan: ChainPlan & Pick<SpecPlan, "assertions">,
+  open: OpenOptions = {},
 ): Promise<Instance> {
   const spec = script.load();
   const options = readOptions(spec.options, script.path);
   const definition = new Definition();
   try {
-    const chain = new Chain(build);
-    onNewChain?.(chain);
-    const system = new ChainSystem(chain, definition.names);
-    const world = new World(definition.model, system);
-    const judge = new Judge(system, definition.names);
-    const secrets = new SpecSecrets({ definition, system, world, judge });
-    const stage = { definition, system, world, judge, secrets };
+    const runtime = new Runtime(openChain(plan, { environment: FIRST_BLOCK }, open.onChain));
+    runtime.state.add(definition.model);
+    const system = new ChainSystem(runtime, definition.names);
+    const judge = new Judge(runtime, system, definition.names);
+    const secrets = new SpecSecrets({ definition, system, runtime, judge });
+    const stage = { definition, system, runtime, judge, secrets };
     definition.onSecret = () => secrets.enable();
     script.redact = judge.redact = (text) => secrets.redact(text);
     const adapters = new SpecAdapters(stage, script);
     const onTheChain = onChain(system, definition);
-    const settleForks = enableForks(chain, fork);
     const assertions = new SpecAssertions(stage);
     const deriving =
       (Builder: new (definition: Definition, label: string, handler: unknown) => DerivedBuilder) =>
@@ -78,9 +77,8 @@ export async function instantiate(
       if (!adapters.missedInSetUp) throw error;
       definition.handlers.length = definition.derived.length = 0;
     }
-    assertions.attachChoices(choices);
+    assertions.attachChoices(plan.assertions);
     secrets.endSetUp();
-    settleForks();
 
     definition.close();
     const keys = new Set<string>();
@@ -90,13 +88,17 @@ export async function instantiate(
         if (keys.has(script.name)) throw new SpecError(`${script.name} is the name of a gate's twin.`, script.site);
         return new HandlerStep(script, stage, keys.add(script.name).size);
       });
+      // A gate that lets nobody through refuses outsiders too, so its twin proves something only if the role succeeds.
+      for (const twin of own.slice(1)) twin.witness = own[0].witness;
       steps.set(handler, own);
     }
     for (const derived of definition.derived) {
       if (keys.has(derived.name)) throw new SpecError(`Two steps are named ${derived.name}.`, derived.site);
       steps.set(derived, [derived.step(stage, keys.add(derived.name).size)]);
     }
-    world.seal();
+    runtime.addOracle(new Invariants(stage));
+    runtime.seal(open.oracles ?? [], definition.actors);
+    system.endSetUp();
     return { ...stage, script, options, assertions, adapters, steps };
   } catch (error) {
     throw script.blame(error, definition.names);

@@ -1,21 +1,15 @@
 import type { AssertionChoice } from "../../assertions/choice.ts";
-import type { ForkPlan } from "../../fork/index.ts";
-import type { Build } from "../../project/build.ts";
+import type { TargetPlan } from "../runtime/target-plan.ts";
 import type { Budget } from "./api/spec.ts";
 import type { Bundle } from "./bundle.ts";
 import type { StepOutline } from "./core/step.ts";
 
 /** One target of a spec, as plain data that any worker can open. */
-export interface SpecPlan {
+export interface SpecPlan extends TargetPlan {
   kind: "spec";
-  /** The target's name. */
-  name: string;
   /** The spec file, relative to the project's root. */
   path: string;
   bundle: Bundle;
-  /** Empty if the spec names no contract. */
-  build: Build;
-  fork: ForkPlan;
   /** From `--assertion`, beside those that the spec attaches. */
   assertions: AssertionChoice[];
   /** What the spec asks for. Flags and Cupel's config win over it. */

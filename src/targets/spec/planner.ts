@@ -21,6 +21,7 @@ export interface PlanOptions {
   assertionGas?: number;
   /** Wins over the spec's `sequenceLength`. */
   depth?: number;
+  ffi?: boolean;
   progress?: (message: string) => void;
 }
 
@@ -38,7 +39,7 @@ const USE = /\.\s*(?:deploy|at|attach)\s*\(/;
 export async function planSpec(
   project: Project,
   path: string,
-  { fork, depth, assertions: wanted = [], assertionGas, progress }: PlanOptions = {},
+  { fork, depth, ffi, assertions: wanted = [], assertionGas, progress }: PlanOptions = {},
 ): Promise<SpecPlan[]> {
   const bundle = await bundleSpec(project.root, path);
   const script = new SpecScript(path, bundle);
@@ -56,7 +57,8 @@ export async function planSpec(
   await writeDeclarations(project.root, build);
 
   const assertions = wanted.map((text) => chooseAssertion(build, text, assertionGas));
-  const shared = { kind: "spec", path, bundle, build, assertions, fork: planFork(project, fork) } as const;
+  const outside = { root: project.root, ffi };
+  const shared = { kind: "spec", path, bundle, build, assertions, outside, fork: planFork(project, fork) } as const;
   const instance = await instantiate(script, shared);
   const hide = <Data>(data: Data): Data => redactAll(data, instance.judge.redact);
   const redactOutline = ({ name, checks, ...shown }: StepOutline): StepOutline => ({ name, checks, ...hide(shown) });
@@ -79,7 +81,7 @@ export async function planSpec(
         spec: name,
         description,
         steps: stepsOf(instance, target.name).map((step) => redactOutline(step.outline())),
-        invariants: instance.definition.invariants.map(({ property }) => property.id),
+        invariants: instance.definition.invariants.map(({ property }) => property.name),
       },
     };
   });

@@ -19,8 +19,8 @@ export function rehearse(plans: readonly SpecPlan[], first: Instance, second: In
   const refuse = (what: string): unknown => first.script.blame(doesNotRepeat(what));
   if (show(first.system.setUpOperations) !== show(second.system.setUpOperations)) throw refuse("two set-ups differ");
   for (const plan of plans) {
-    first.world.reset();
-    second.world.reset();
+    first.runtime.state.reset();
+    second.runtime.state.reset();
     const subject = new SpecSubject(plan, first);
     if (subject.skipped !== undefined) continue;
     const expected = perform(subject, first);
@@ -48,7 +48,7 @@ function perform(subject: SpecSubject, { system, definition }: Instance): { hand
         params.map((param) => smallValue(param, random)),
       ),
     };
-    const before = system.mark();
+    const before = system.evm.state.snapshot();
     const step = subject.run(call, false);
     cost += step.cost;
     const seen = [step.verdict, step.failures.map((failure) => failure.key), system.evm.state.changes(before)];

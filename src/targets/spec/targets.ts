@@ -1,5 +1,6 @@
 /** The targets of a spec, and what belongs to each. */
 
+import type { Warning } from "../runtime/warnings.ts";
 import type { Property, TargetDefinition } from "./core/definition.ts";
 import { SpecError } from "./core/errors.ts";
 import type { Step } from "./core/step.ts";
@@ -42,8 +43,25 @@ export function propertiesOf({ definition, steps: everyStep }: Instance, steps: 
     .sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }
 
+/** A property that only steps answer for has been checked once one of them, or its witness, has succeeded. */
+export function noteWitnesses({ definition }: Instance, steps: readonly Step[]): void {
+  const global = new Set(definition.invariants.map(({ property }) => property));
+  for (const property of new Set(steps.flatMap((step) => step.properties))) {
+    if (global.has(property)) continue;
+    const witnesses = steps.filter((step) => step.properties.includes(property)).map(({ witness }) => witness);
+    property.needs = witnesses.includes(undefined) ? [] : witnesses.map((witness) => (witness as Step).stats);
+  }
+}
+
+export function unusedHandlers(instance: Instance): Warning[] {
+  if (targetsOf(instance).some(({ name }) => whySkipped(instance, name))) return [];
+  const used = new Set(targetsOf(instance).flatMap(({ name }) => stepsOf(instance, name)));
+  const unused = [...instance.steps].filter(([, steps]) => !steps.some((step) => used.has(step)));
+  return unused.map(([{ name }]) => ({ code: "unused-handler", message: `No target has the handler ${name}.` }));
+}
+
 /** Ids that the spec gives come before the default ones, and V-9 comes before V-10. */
-function sortKey({ id }: Property): string {
+function sortKey({ name: id }: Property): string {
   return (
     Number(/\.(guards|gate|succeeds|asserts)$/.test(id)) + id.replace(/\d+/g, (digits) => digits.padStart(20, "0"))
   );

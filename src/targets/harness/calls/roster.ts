@@ -4,13 +4,14 @@ import { type Chain, fromHex, toHex } from "../../../chain/index.ts";
 import type { Address, Snapshot } from "../../../evm/index.ts";
 import { accountOf } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
+import type { Stateful } from "../../runtime/state.ts";
 import type { Handler } from "./handlers.ts";
 
 const ADDRESS_BYTES = 20;
 /** An address, then the index of its group. */
 const RECORD_BYTES = ADDRESS_BYTES + 2;
 
-export class Roster {
+export class Roster implements Stateful {
   /** Whether any contract can join at all. */
   readonly open: boolean;
   private readonly chain: Chain;
@@ -18,7 +19,7 @@ export class Roster {
   private readonly actionCount: number;
   /** The handlers that a new contract of each kind joins. */
   private readonly groups: { artifact: Artifact; handlers: Handler[] }[] = [];
-  private readonly members: { address: Address; group: number; since: Snapshot }[] = [];
+  private readonly members: { address: Address; group: number }[] = [];
   private readonly lists = new Map<string, readonly number[]>();
   private current: readonly number[] | undefined;
 
@@ -57,38 +58,36 @@ export class Roster {
   private add(address: Address, group: number): void {
     const account = accountOf(address);
     for (const handler of this.groups[group].handlers) handler.instances.push(account);
-    this.members.push({ address, group, since: this.chain.evm.state.snapshot() });
+    this.members.push({ address, group });
     this.current = undefined;
   }
 
-  rewind(position: Snapshot): void {
+  mark(): number {
+    return this.members.length;
+  }
+
+  rewind(mark: number): void {
     const { members } = this;
-    while (members.length > 0 && members[members.length - 1].since > position) {
+    while (members.length > mark) {
       for (const handler of this.groups[members[members.length - 1].group].handlers) handler.instances.pop();
       members.pop();
       this.current = undefined;
     }
   }
 
-  /** Puts the members in front of a state's delta. */
-  pack(delta: Uint8Array): Uint8Array {
-    const start = 2 + this.members.length * RECORD_BYTES;
-    const saved = new Uint8Array(start + delta.length);
+  save(): Uint8Array {
+    const saved = new Uint8Array(this.members.length * RECORD_BYTES);
     const view = new DataView(saved.buffer);
-    view.setUint16(0, this.members.length);
     for (const [index, { address, group }] of this.members.entries()) {
-      saved.set(fromHex(address), 2 + index * RECORD_BYTES);
-      view.setUint16(2 + index * RECORD_BYTES + ADDRESS_BYTES, group);
+      saved.set(fromHex(address), index * RECORD_BYTES);
+      view.setUint16(index * RECORD_BYTES + ADDRESS_BYTES, group);
     }
-    saved.set(delta, start);
     return saved;
   }
 
-  /** Applies what `pack` made, in the state after set-up. */
-  unpack(saved: Uint8Array): void {
-    const start = 2 + ((saved[0] << 8) | saved[1]) * RECORD_BYTES;
-    this.chain.applyDelta(saved.subarray(start));
-    for (let at = 2; at < start; at += RECORD_BYTES) {
+  reset(saved?: Uint8Array): void {
+    this.rewind(0);
+    for (let at = 0; saved && at < saved.length; at += RECORD_BYTES) {
       const group = (saved[at + ADDRESS_BYTES] << 8) | saved[at + ADDRESS_BYTES + 1];
       this.add(toHex(saved.subarray(at, at + ADDRESS_BYTES)), group);
     }

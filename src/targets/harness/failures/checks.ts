@@ -1,35 +1,32 @@
-/** Runs the properties and objectives. One whose inputs have not changed since it last ran keeps its answer. */
+/** A harness's properties, invariants and objectives, as an oracle. */
 
-import { type Chain, functionCoder } from "../../../chain/index.ts";
-import { type Account, accountOf, type Lane, Status, type Watch } from "../../../evm/index.ts";
+import { functionCoder } from "../../../chain/index.ts";
+import { type Account, accountOf, Status } from "../../../evm/index.ts";
 import { describeDoc } from "../../../project/doc-text.ts";
-import type { Failure } from "../../../search/target.ts";
 import { readWord } from "../../../support/bytes.ts";
+import { CachedCheck } from "../../runtime/cached-check.ts";
+import type { FailureSource, ReportedFailure } from "../../runtime/failures.ts";
+import type { Objective, Oracle, Remarks, StepInfo } from "../../runtime/oracle.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { newProperty, type Property } from "../../runtime/stats.ts";
+import { times } from "../../runtime/summary.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import type { HarnessPlan } from "../plan.ts";
-import type { Judge, Suspect } from "./judge.ts";
+import type { HarnessFailure, Judge, Suspect } from "./judge.ts";
+import { declarationOf, placeOf } from "./places.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
 
-export interface Check extends Suspect {
+/** A function of the harness that is called to judge a state. */
+export interface Check extends Suspect, Objective {
+  name: string;
   role: CheckRole;
   contract: Account;
   selector: number;
-  description: string | undefined;
-  watch: Watch;
-  /** It may have called an unknown cheatcode. Those calls are counted, so none may depend on a watch. */
-  volatile: boolean;
-  /** What it last said. */
-  answered: boolean;
-  gas: number;
-  failures: readonly Failure[];
-  score: bigint | undefined;
-  /** Answers since the counters were drained, kept ones included. */
-  count: number;
+  /** Undefined for an objective. */
+  property: Property | undefined;
 }
 
-const NONE: readonly Failure[] = [];
-
-export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
+export function checksOf({ rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
   if (plan.tests) return [];
   return fuzzed.flatMap(({ artifact, address }) =>
     functionsOf(artifact).flatMap((item) => {
@@ -43,120 +40,142 @@ export function checksOf({ chain, rules, fuzzed }: Deployment, plan: HarnessPlan
         role,
         contract: accountOf(address),
         selector,
-        description: describeDoc(artifact.docs[signature]),
-        watch: chain.evm.watch(),
-        volatile: false,
-        answered: false,
-        gas: 0,
-        failures: NONE,
+        property: role === "objective" ? undefined : newProperty(item.name, describeDoc(artifact.docs[signature])),
         score: undefined,
-        count: 0,
       };
     }),
   );
 }
 
-export class Checker {
+export class Checker implements Oracle {
   readonly all: readonly Check[];
-  /** Those that run after every call, and those that run at the end of a sequence. */
-  readonly regular: readonly Check[];
-  readonly closing: readonly Check[];
+  readonly properties: readonly Property[];
   readonly objectives: readonly Check[];
-  readonly scores: (bigint | undefined)[];
+  readonly #runtime: Runtime;
+  readonly #judge: Judge;
+  readonly #caller: Account;
+  readonly #gas: number;
+  /** Those that run after every call, each with its cached answer. */
+  readonly #regular: readonly Check[];
+  readonly #cached: readonly CachedCheck[];
+  /** Those that run at the end of a sequence. */
+  readonly #closing: readonly Check[];
   /**
-   * Closing checks that fail right after set-up. They say how much a whole run did, such as that some deposit
-   * succeeded, so a short sequence that fails them proves nothing.
+   * Closing checks that fail right after set-up, with their messages. They say how much a whole run did, such as that
+   * some deposit succeeded, so a short sequence that fails them proves nothing.
    */
-  readonly demanding: readonly Check[];
-  unsupported = new Map<string, number>();
-  private readonly chain: Chain;
-  private readonly lane: Lane;
-  private readonly judge: Judge;
-  private readonly caller: Account;
-  private readonly gas: number;
+  readonly #failingFromSetUp = new Map<Check, string>();
+  /** While a finding is explained, the check that reported each key. */
+  readonly #reporters = new Map<string, Check>();
 
-  constructor({ chain, rules }: Deployment, checks: readonly Check[], judge: Judge) {
-    this.chain = chain;
-    this.lane = chain.evm.lane;
-    this.judge = judge;
-    this.caller = accountOf(rules.checker);
-    this.gas = rules.checkGas;
+  constructor(runtime: Runtime, { rules }: Deployment, checks: readonly Check[], judge: Judge) {
+    this.#runtime = runtime;
+    this.#judge = judge;
+    this.#caller = accountOf(rules.checker);
+    this.#gas = rules.checkGas;
     this.all = checks;
-    this.regular = checks.filter(({ role }) => role !== "closing");
-    this.closing = checks.filter(({ role }) => role === "closing");
+    this.properties = checks.flatMap(({ property }) => property ?? []);
     this.objectives = checks.filter(({ role }) => role === "objective");
-    this.scores = this.objectives.map(() => undefined);
-    this.demanding = this.closing.filter((check) => {
-      judge.begin();
-      this.evaluate(check);
-      return judge.failed;
+    this.#regular = checks.filter(({ role }) => role !== "closing");
+    this.#closing = checks.filter(({ role }) => role === "closing");
+    this.#cached = this.#regular.map((check) => {
+      const cached: CachedCheck = new CachedCheck(runtime, check.property, () => {
+        const answered = this.#evaluate(check);
+        if (runtime.evm.lane.calledHost) cached.noteCheatcodes();
+        return answered;
+      });
+      return cached;
     });
   }
 
-  /**
-   * Runs the regular checks, all of them if `force` is set. Returns their gas, skipped ones included: a watch errs
-   * toward stale in ways that depend on the worker's past, and that must not show.
-   */
-  run(force: boolean): number {
-    const { regular, objectives } = this;
-    let gas = 0;
-    for (let index = 0; index < regular.length; index++) {
-      const check = regular[index];
-      if (force || check.volatile || check.watch.stale) this.evaluate(check);
-      else if (check.failures !== NONE) this.judge.failures.push(...check.failures);
-      gas += check.gas;
-      if (check.answered) check.count++;
+  /** Call it once, in the state after set-up. */
+  tryClosingChecks(): void {
+    const { failures } = this.#runtime;
+    for (const check of this.#closing) {
+      this.#evaluate(check);
+      if (failures.any) this.#failingFromSetUp.set(check, failures.reported[0].message);
+      failures.clear();
     }
-    for (let index = 0; index < objectives.length; index++) this.scores[index] = objectives[index].score;
-    return gas;
   }
 
-  close(): number {
-    const { judge } = this;
-    let gas = 0;
-    for (const check of this.closing) {
-      const earlier = judge.failures.length;
-      judge.failed = false;
-      this.evaluate(check);
-      gas += check.gas;
-      const isDemanding = this.demanding.includes(check);
-      if (isDemanding) judge.failures.length = earlier;
-      if (check.answered && !(isDemanding && judge.failed)) check.count++;
-    }
-    return gas;
+  atStart(): void {
+    for (const cached of this.#cached) cached.check(true);
   }
 
-  /** Runs a check and drops its writes. */
-  evaluate(check: Check): void {
-    const { lane, judge } = this;
-    const { state } = this.chain.evm;
-    lane.aim(this.caller, check.contract);
+  afterCall({ probe, changed }: StepInfo): void {
+    const cached = this.#cached;
+    for (let index = 0; index < cached.length; index++) cached[index].check(probe && changed);
+  }
+
+  atEnd(): void {
+    const { failures } = this.#runtime;
+    for (const check of this.#closing) {
+      const earlier = failures.keys.length;
+      const answered = this.#evaluate(check);
+      if (this.#failingFromSetUp.has(check) && failures.keys.length > earlier) failures.truncate(earlier);
+      else if (answered) this.#runtime.count(check.property as Property);
+    }
+  }
+
+  explain(failure: ReportedFailure): FailureSource {
+    const { chain } = this.#runtime;
+    const check = this.#reporters.get(failure.key) as Check;
+    const traced = chain.trace(() => this.#evaluate(check));
+    const place =
+      placeOf(failure as HarnessFailure, traced) ?? declarationOf(chain, check.contract.address, check.name);
+    return { place, trace: traced.calls.at(-1) };
+  }
+
+  repeat(afterEach: () => void): void {
+    for (const check of this.#regular) {
+      const { score } = check;
+      this.#evaluate(check);
+      check.score = score;
+      afterEach();
+    }
+  }
+
+  summarize(checksOf: (property: Property) => number): Remarks {
+    const failing = [...this.#failingFromSetUp].map(([{ name, property }, message]) => ({
+      name,
+      message,
+      passes: checksOf(property as Property),
+    }));
+    const unmet = failing.find(({ passes }) => passes === 0);
+    return {
+      warnings: failing.map(({ name, passes }) => ({
+        code: "fails-from-set-up",
+        message:
+          `${name} fails right after setUp, so it asks that a run has done enough, and failing it is no finding. ` +
+          `It passed ${times(passes)}.`,
+      })),
+      vacuous: unmet && `${unmet.name} never passed, from set-up on: ${unmet.message}.`,
+    };
+  }
+
+  /** Runs a check and drops its writes. Returns whether it gave an answer, as opposed to rejecting the state. */
+  #evaluate(check: Check): boolean {
+    const runtime = this.#runtime;
+    const { lane, state } = runtime.evm;
+    const earlier = runtime.failures.keys.length;
+    lane.aim(this.#caller, check.contract);
     lane.words[(lane.inputEnd >>> 2) - 1] = check.selector;
 
     const before = state.snapshot();
-    this.chain.cheats.lastFailure = undefined;
-    check.watch.begin();
-    const status = lane.call(4, this.gas);
-    check.watch.end();
-    check.gas = lane.gasUsed;
-    check.volatile = lane.calledHost && this.collectUnsupported();
+    runtime.chain.cheats.lastFailure = undefined;
+    const status = lane.call(4, this.#gas);
+    runtime.cost += lane.gasUsed;
 
+    let answered: boolean;
     if (check.role === "objective") {
-      check.answered = status === Status.Success && lane.outputSize >= 32;
-      check.score = check.answered ? BigInt.asIntN(256, readWord(lane.output())) : undefined;
+      answered = status === Status.Success && lane.outputSize >= 32;
+      check.score = answered ? BigInt.asIntN(256, readWord(lane.output())) : undefined;
     } else {
-      const earlier = judge.failures.length;
-      check.answered = judge.check(check, check.role, status);
-      check.failures = judge.failures.length > earlier ? judge.failures.slice(earlier) : NONE;
+      answered = this.#judge.check(check, check.role, status);
     }
-    // Only now, since the judge has to see DSTest's flag.
+    // The writes are dropped only now, since DSTest's flag is among them and had to be seen.
     state.restore(before);
-  }
-
-  /** Takes over the chain's count of calls to unknown cheatcodes. Returns whether there were any. */
-  collectUnsupported(): boolean {
-    const counts = Object.entries(this.chain.cheats.drainUnsupported());
-    for (const [name, count] of counts) this.unsupported.set(name, (this.unsupported.get(name) ?? 0) + count);
-    return counts.length > 0;
+    if (runtime.explaining) for (const key of runtime.failures.keys.slice(earlier)) this.#reporters.set(key, check);
+    return answered;
   }
 }

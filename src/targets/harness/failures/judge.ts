@@ -6,6 +6,7 @@
 import { CHEATCODE_ADDRESS, type Chain, toHex } from "../../../chain/index.ts";
 import { type Lane, Status } from "../../../evm/index.ts";
 import { type Failure, Verdict } from "../../../search/target.ts";
+import type { Failures, ReportedFailure } from "../../runtime/failures.ts";
 import type { Deployment } from "../deployment.ts";
 import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
 import { Labels, labelStart, mix } from "./labels.ts";
@@ -26,21 +27,38 @@ export interface Suspect {
 
 interface Identity {
   key: string;
-  /** The key without its label. */
-  place: string;
+  /** What stands before the label in the key. Labels made of fuzzed text are muted together. */
+  group: string;
 }
 
 /** How a failure showed. It is the second word of the failure's key, which exported tests go by. */
 const CAUSES = ["panic", "invalid", "assertion", "revert", "event", "flag", "false", "returned"] as const;
 export type Cause = (typeof CAUSES)[number];
 
+export interface HarnessFailure extends ReportedFailure {
+  cause: Cause;
+  /** For a failure that a log told of, the index of that log. */
+  log?: number;
+}
+
+/** For a stored finding, which has only its key. */
 export function causeOf(failure: Failure): Cause | undefined {
   return CAUSES.find((cause) => failure.key.includes(` ${cause}@`));
 }
 
+/** How one failure showed. */
+interface Sighting {
+  cause: Cause;
+  site: number;
+  /** The text that an assertion gave. */
+  label?: Uint8Array;
+  /** The label is the property's name, as with a library of properties. */
+  namedByLabel?: boolean;
+  reason?: Reason;
+  log?: number;
+}
+
 const LABEL_SEPARATOR = " | ";
-/** A label made of fuzzed text would otherwise give findings without end. */
-const MAX_LABELS_PER_PLACE = 64;
 const MAX_IDENTITIES = 4096;
 /** As in `GLOB-01` or `P12`. Such a property is one finding, whichever handler trips it. */
 const PROPERTY_ID = /^[A-Z]+[-_\d][A-Z\d_-]*\b/;
@@ -49,14 +67,9 @@ const FLAG_SLOT = BigInt(toHex(Buffer.from("failed".padEnd(32, "\0"))));
 const utf8 = new TextDecoder();
 
 export class Judge {
-  /** Those that are not muted, since `begin`. */
-  readonly failures: Failure[] = [];
-  /** Whether anything failed since `begin`, muted or not. */
-  failed = false;
   /** Why the last handler call did not succeed. */
   reason: Reason | undefined;
-  /** For a failure that a log told of, the index of that log. */
-  readonly logs = new WeakMap<Failure, number>();
+  private readonly failures: Failures;
   private readonly chain: Chain;
   private readonly lane: Lane;
   private readonly rules: Rules;
@@ -64,11 +77,10 @@ export class Judge {
   private readonly reasons: Reasons;
   private readonly signals: Signals;
   private readonly sites: Sites;
-  private muted: ReadonlySet<string> = new Set();
-  private crowded: ReadonlySet<string> = new Set();
   private status: Status = Status.Success;
 
-  constructor({ chain, rules, artifact }: Deployment) {
+  constructor({ chain, rules, artifact }: Deployment, failures: Failures) {
+    this.failures = failures;
     this.chain = chain;
     this.lane = chain.evm.lane;
     this.rules = rules;
@@ -79,20 +91,7 @@ export class Judge {
     chain.evm.flagRevert(CLAMP_FAIL);
   }
 
-  /** Returns the keys that were muted before. */
-  mute(keys: readonly string[]): string[] {
-    const previous = [...this.muted];
-    const counts = new Map<string, number>();
-    for (const [place] of keys.map((key) => key.split(LABEL_SEPARATOR, 1)))
-      counts.set(place, (counts.get(place) ?? 0) + 1);
-    this.muted = new Set(keys);
-    this.crowded = new Set([...counts.keys()].filter((place) => (counts.get(place) as number) >= MAX_LABELS_PER_PLACE));
-    return previous;
-  }
-
   begin(): void {
-    if (this.failures.length > 0) this.failures.length = 0;
-    this.failed = false;
     this.reason = undefined;
     this.chain.cheats.lastFailure = undefined;
   }
@@ -124,9 +123,9 @@ export class Judge {
       if (reason.kind === "skip") return false;
       if (role !== "inverted") this.revert(check, reason, reason.kind !== "other", false);
     } else if (role === "inverted") {
-      this.report(check, "returned", 0, undefined, false);
+      this.report(check, { cause: "returned", site: 0 });
     } else if (!this.quietFailures(check, false) && role === "property" && !this.lane.returnedTrue) {
-      this.report(check, "false", 0, undefined, false);
+      this.report(check, { cause: "false", site: 0 });
     }
     return true;
   }
@@ -143,7 +142,7 @@ export class Judge {
     const { lastFailure, lastFailureCaller } = chain.cheats;
     const message = lastFailure === undefined ? this.signals.flagMessage() : Buffer.from(lastFailure);
     const site = lastFailure === undefined ? 0 : lastFailureCaller;
-    if (this.rules.assertions || !isHandler) this.report(suspect, "flag", site, message, false);
+    if (this.rules.assertions || !isHandler) this.report(suspect, { cause: "flag", site, label: message });
     // Left standing, the flag would fail every later call.
     chain.evm.state.setStorage(CHEATCODE_ADDRESS, FLAG_SLOT, 0n);
     return true;
@@ -155,7 +154,7 @@ export class Judge {
       const text = this.signals.assertionEvent(index);
       if (text === undefined) continue;
       found = true;
-      this.report(suspect, "event", this.lane.logSite(index), text, false, undefined, index);
+      this.report(suspect, { cause: "event", site: this.lane.logSite(index), label: text, log: index });
     }
     return found;
   }
@@ -171,46 +170,31 @@ export class Judge {
           ? "panic"
           : "assertion";
     // A library's assertions all fail at the same few sites, so its label alone says which property broke.
-    if (label?.length) this.report(suspect, cause, 0, label, isHandler, undefined, log);
-    else this.report(suspect, cause, this.sites.read(), undefined, false, reason);
+    if (label?.length) this.report(suspect, { cause, site: 0, label, namedByLabel: isHandler, log });
+    else this.report(suspect, { cause, site: this.sites.read(), reason });
   }
 
-  private report(
-    suspect: Suspect,
-    cause: Cause,
-    site: number,
-    label: Uint8Array | undefined,
-    namedByLabel: boolean,
-    reason?: Reason,
-    log?: number,
-  ): void {
-    this.failed = true;
+  private report(suspect: Suspect, sighting: Sighting): void {
+    const { cause, site, label, namedByLabel, reason, log } = sighting;
     const hash = mix(mix(CAUSES.indexOf(cause) + 1, site), label ? this.labels.read(label) : (reason?.hash ?? 0));
     let identity = suspect.identities.get(hash);
     if (identity === undefined) {
       const text = label ? this.labels.text() : (reason?.name ?? "");
       const owner = namedByLabel && PROPERTY_ID.test(text) ? "any handler" : suspect.key;
       const place = `${owner} ${cause}@${site.toString(36)}`;
-      identity = { place, key: text ? place + LABEL_SEPARATOR + text : place };
+      identity = { group: place + LABEL_SEPARATOR, key: text ? place + LABEL_SEPARATOR + text : place };
       if (suspect.identities.size >= MAX_IDENTITIES) suspect.identities.clear();
       suspect.identities.set(hash, identity);
     }
-    const { key, place } = identity;
-    if (this.muted.has(key) || this.crowded.has(place) || this.failures.some((other) => other.key === key)) return;
+    const { key, group } = identity;
+    if (!this.failures.note(key, group)) return;
     const name = label && namedByLabel ? utf8.decode(label.subarray(labelStart(label, label.length))) : suspect.name;
-    const message = this.describe(suspect, cause, label ? utf8.decode(label) : "", namedByLabel, log);
-    const failure = { key, name, message };
-    this.failures.push(failure);
-    if (log !== undefined) this.logs.set(failure, log);
+    const failure: HarnessFailure = { key, name, message: this.describe(suspect, sighting), cause, log };
+    this.failures.reported.push(failure);
   }
 
-  private describe(
-    suspect: Suspect,
-    cause: Cause,
-    label: string,
-    namedByLabel: boolean,
-    log: number | undefined,
-  ): string {
+  private describe(suspect: Suspect, { cause, label: bytes, namedByLabel, log }: Sighting): string {
+    const label = bytes ? utf8.decode(bytes) : "";
     const { chain } = this;
     if (cause === "event" && log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
     if (cause === "false") return "returned false";

@@ -1,18 +1,12 @@
 /** What a harness or its config asks for that will not happen. These hold whatever the run does. */
 
 import { signatureOf } from "../../../chain/index.ts";
+import { type Warning, warnOf } from "../../runtime/warnings.ts";
 import { FULL_WEIGHT } from "../calls/selection.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import { DIALECTS } from "../dialects.ts";
 import { checkRoleOf } from "../failures/roles.ts";
 import type { World } from "../world.ts";
-
-const MAX_NAMES = 10;
-
-export function listOf(names: readonly string[]): string {
-  const rest = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
-  return names.slice(0, MAX_NAMES).join(", ") + rest;
-}
 
 export function nothingToCall({ rules, artifact }: Deployment): string {
   const advice =
@@ -48,17 +42,20 @@ function uncheckedProperties({ plan, handlers, deployment: { artifact, rules } }
     .map(({ name }) => name);
 }
 
-export function setUpWarnings(world: World): string[] {
-  const warn = (text: string, names: readonly string[]): string[] =>
-    names.length > 0 ? [`${text}: ${listOf(names)}.`] : [];
+export function setUpWarnings(world: World): Warning[] {
   const { chain, handlers, listed } = world;
   const uncalled = listed.filter(
     (address) => !handlers.some(({ instances }) => instances.some((other) => other.address === address)),
   );
   return [
-    ...warn("These function filters match nothing", unmatchedFilters(world)),
-    ...warn("These look like properties, but the rules that apply do not check them", uncheckedProperties(world)),
-    ...warn(
+    ...warnOf("unmatched-filter", "These function filters match nothing", unmatchedFilters(world)),
+    ...warnOf(
+      "unchecked-property",
+      "These look like properties, but the rules that apply do not check them",
+      uncheckedProperties(world),
+    ),
+    ...warnOf(
+      "uncallable-target",
       "These targets have no known function to call, so list them in targetInterfaces",
       uncalled.map((address) => chain.nameOf(address)),
     ),

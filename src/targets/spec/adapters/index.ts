@@ -53,7 +53,7 @@ export class SpecAdapters {
       connect: (adapter) => this.connect(adapter as never) as never,
       spend: (milliseconds) => {
         if (!(milliseconds >= 0)) throw new SpecError(`s.spend() takes milliseconds, not ${milliseconds}.`);
-        this.stage.system.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
+        this.stage.runtime.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
       },
     };
   }
@@ -67,7 +67,7 @@ export class SpecAdapters {
   }
 
   private connect(adapter: Adapter<object>): object {
-    const { definition, system, world } = this.stage;
+    const { definition, system, runtime } = this.stage;
     definition.requireOpen("s.connect()");
     if (!this.declared.has(adapter)) {
       throw new SpecError("s.connect() takes what adapter() returned at the top level of a module, and takes it once.");
@@ -81,7 +81,7 @@ export class SpecAdapters {
       property: definition.property(`${adapter.name}.answers: It neither throws nor hangs`),
       site: here(),
     };
-    world.add(connection.history);
+    runtime.state.add(connection.history);
     system.vocabulary.isOpen = true;
     const connected = new Proxy(
       {},
@@ -98,7 +98,7 @@ export class SpecAdapters {
 
   private call(connection: Connection, method: string, args: unknown[]): unknown {
     const { adapter, host, history, property } = connection;
-    const { system, judge, secrets, definition } = this.stage;
+    const { system, judge, secrets, definition, runtime } = this.stage;
     const callee = `${adapter.name}.${method}`;
     if (host.missing !== undefined) {
       if (system.phase !== "set-up")
@@ -107,7 +107,7 @@ export class SpecAdapters {
       return undefined;
     }
     // Every further hang would cost the whole timeout.
-    if (judge.muted.has(`${property.id} in ${method}, hanging`)) judge.abandon();
+    if (runtime.failures.muted.has(`${property.name} in ${method}, hanging`)) judge.abandon();
     if (judge.abandoned) throw ABANDONED;
 
     const operation = encodeOperation(method, args);
@@ -116,7 +116,7 @@ export class SpecAdapters {
     if ("mistake" in reply) throw new SpecError(reply.mistake);
     history.reads++;
     judge.count(property);
-    system.cost += GAS_PER_MILLISECOND * ("hang" in reply ? 1000 * host.timeout : CALL_MILLISECONDS);
+    runtime.cost += GAS_PER_MILLISECOND * ("hang" in reply ? 1000 * host.timeout : CALL_MILLISECONDS);
     const text = (): string => `${callee}(${args.map((arg) => definition.names.show(arg)).join(", ")})`;
     if (system.isTracing && system.phase === "call") system.addTrace(this.traceOf(text(), reply));
     if ("hang" in reply || "fault" in reply) this.fail(connection, method, text(), reply);
@@ -126,7 +126,7 @@ export class SpecAdapters {
       this.operations++;
     }
     const outcome = "value" in reply ? "" : reply.error;
-    if (system.phase === "call") system.feedback.add(featureOf(callee + outcome));
+    if (system.phase === "call") system.addFeature(featureOf(callee + outcome));
     if (!adapter.options.trusted) secrets.publish(reply, () => `the answer of ${callee}`);
     system.readings?.push({ kind: "other", text: `${text()} = ${this.resultOf(reply)}`, earlier: system.earlier });
     if ("value" in reply) return reply.value;

@@ -6,12 +6,13 @@
 import { decodeValues, encodeValues, type Value } from "../../../search/codec.ts";
 import { type Action, type Param, Verdict } from "../../../search/target.ts";
 import { InputError } from "../../../support/errors.ts";
-import type { HandlerSummary, StoredCall } from "../../subject.ts";
+import { HandlerStats } from "../../runtime/stats.ts";
+import type { StoredCall } from "../../subject.ts";
 import type { Address } from "../api/contracts.ts";
+import { countStep } from "../core/count.ts";
 import type { Property } from "../core/definition.ts";
 import type { HandlerStep } from "../core/handler-step.ts";
 import type { Stage, Step, StepOutline } from "../core/step.ts";
-import { SKIPPED, SUCCEEDED, Tally } from "../core/tally.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -28,16 +29,16 @@ export class BundleStep implements Step {
   readonly action: Action;
   readonly properties: readonly Property[] = [];
   readonly canSucceed = true;
+  readonly stats = new HandlerStats({ name: NAME, idle: true });
+  readonly witness = undefined;
   readonly #handlers: readonly HandlerStep[];
   readonly #stage: Stage & { system: ChainSystem };
   readonly #watcher: Watcher;
-  readonly #tally: Tally;
 
   constructor(handlers: readonly HandlerStep[], stage: Stage & { system: ChainSystem }, watcher: Watcher) {
     this.#handlers = handlers;
     this.#stage = stage;
     this.#watcher = watcher;
-    this.#tally = new Tally(NAME, [], stage.definition.names);
     const options = handlers.map(({ action }): Param => ({ kind: "tuple", name: action.key, fields: action.params }));
     const element: Param = { kind: "union", name: "call", options };
     this.action = {
@@ -49,16 +50,11 @@ export class BundleStep implements Step {
 
   run(words: Uint32Array): Verdict {
     const { sender, calls, error } = this.#perform(words);
-    if (sender && error) {
-      this.#tally.count(sender, error);
-      return Verdict.Revert;
-    }
-    if (!sender || !this.#isOneTransaction(sender, calls)) {
-      this.#tally.count(sender, SKIPPED);
-      return Verdict.Skip;
-    }
-    this.#tally.count(sender, SUCCEEDED);
-    this.#watcher.checkTransaction();
+    const stage = this.#stage;
+    if (sender && error) return countStep(stage, this.stats, sender, Verdict.Revert, error);
+    if (!sender || !this.#isOneTransaction(sender, calls)) return countStep(stage, this.stats, sender, Verdict.Skip);
+    countStep(stage, this.stats, sender, Verdict.Success);
+    stage.system.checkTransaction();
     return Verdict.Success;
   }
 
@@ -97,14 +93,6 @@ export class BundleStep implements Step {
     return { text: `in one transaction: ${calls.map(({ text }) => text).join("; ")}`, sender: calls[0]?.sender };
   }
 
-  drain(counters: Record<string, number>): void {
-    this.#tally.drain(counters);
-  }
-
-  summarize(counters: Record<string, number>): HandlerSummary {
-    return this.#tally.summarize(counters);
-  }
-
   outline(): StepOutline {
     const purpose = "Lets assertions see several calls in one transaction";
     const call = `up to ${MAX_MEMBERS} calls of the other handlers`;
@@ -125,7 +113,7 @@ export class BundleStep implements Step {
   ): { sender: Address | undefined; calls: number; error: string | undefined } {
     let sender: Address | undefined;
     let error: string | undefined;
-    const calls = this.#watcher.join(() => {
+    const calls = this.#stage.system.join(() => {
       for (const [handler, own] of this.#members(words)) {
         const member = handler.join(own, sender);
         if (!member) continue;
@@ -162,17 +150,13 @@ export class BundleStep implements Step {
   }
 
   #dropping<Result>(run: () => Result): Result {
-    const { world } = this.#stage;
-    const start = world.mark();
+    const { runtime, system } = this.#stage;
     let result!: Result;
-    try {
-      this.#watcher.join(() => {
+    runtime.state.undoing(() =>
+      system.join(() => {
         result = run();
-      });
-      return result;
-    } finally {
-      world.rewind(start);
-      world.release(start);
-    }
+      }),
+    );
+    return result;
   }
 }

@@ -1,19 +1,21 @@
 /** A spec's assertions, in Solidity and in TypeScript: declares them, and runs them after each transaction. */
 
 import type { AssertionChoice } from "../../../assertions/choice.ts";
-import { AssertionMonitor, type AssertionSummary } from "../../../assertions/monitor.ts";
+import type { AssertionMonitor } from "../../../assertions/monitor.ts";
 import type { Transaction } from "../../../assertions/transaction.ts";
 import { ZERO_ADDRESS } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { accountOf } from "../../../evm/index.ts";
 import { InputError } from "../../../support/errors.ts";
+import type { Oracle } from "../../runtime/oracle.ts";
+import { AssertionOracle } from "../../runtime/oracles/assertions.ts";
 import type { Rule } from "../core/definition.ts";
-import { here, type Site, SpecError } from "../core/errors.ts";
+import { SpecError } from "../core/errors.ts";
+import type { Breach } from "../core/judge.ts";
 import type { Stage } from "../core/step.ts";
 import { functionOf, requireAddress } from "../onchain/contracts.ts";
 import { enumConverter } from "../onchain/enums.ts";
 import type { ChainSystem } from "../onchain/system.ts";
-import type { Monitor } from "../onchain/transactor.ts";
 import type { AttachOptions } from "./api.ts";
 import { TransactionView } from "./seen.ts";
 
@@ -27,20 +29,17 @@ interface Written extends Rule<(transaction: unknown) => unknown> {
   triggers: Trigger[] | undefined;
 }
 
-export class Watcher implements Monitor {
+export class Watcher implements Oracle {
   readonly #stage: Stage;
   readonly #system: ChainSystem;
   readonly #monitor: AssertionMonitor;
   readonly #written: Written[] = [];
-  readonly #site: Site = here();
-  /** The calls so far of the transaction that is being joined. */
-  #members: number | undefined;
 
   constructor(stage: Stage, system: ChainSystem) {
     this.#stage = stage;
     this.#system = system;
-    this.#monitor = new AssertionMonitor(system.chain);
-    system.monitors.push(this);
+    this.#monitor = stage.runtime.addOracle(new AssertionOracle(stage.runtime)).monitor;
+    stage.runtime.addOracle(this);
   }
 
   /** The last one that was checked or joined. */
@@ -78,73 +77,18 @@ export class Watcher implements Monitor {
     this.#monitor.attachChoices(choices, ZERO_ADDRESS);
   }
 
-  begin(): void {
-    if (this.#members === undefined || this.#members === 0) this.#monitor.begin();
-    if (this.#members !== undefined) this.#system.evm.lane.continues = this.#members++ > 0;
-  }
-
-  check(): void {
-    if (this.#members === undefined) this.checkTransaction();
-  }
-
-  /** Makes one transaction of all that `run` sends. Returns how many calls that was. Nothing is checked. */
-  join(run: () => void): number {
-    this.#members = 0;
-    try {
-      run();
-      return this.#members;
-    } finally {
-      this.#members = undefined;
-      this.#system.evm.lane.continues = false;
-    }
-  }
-
-  checkTransaction(): void {
-    const system = this.#system;
-    const { phase } = system;
-    system.phase = "look";
-    try {
-      this.#checkAttached();
-      this.#checkWritten();
-    } finally {
-      system.phase = phase;
-    }
-  }
-
-  beginBatch(): void {
-    this.#monitor.beginBatch([]);
-  }
-
-  drain(counters: Record<string, number>): void {
-    this.#monitor.drainCounters(counters);
-  }
-
-  summarize(counters: Record<string, number>): AssertionSummary {
-    return this.#monitor.summarize(counters);
-  }
-
-  #checkAttached(): void {
-    const { judge } = this.#stage;
-    const monitor = this.#monitor;
-    monitor.muted = judge.muted;
-    for (const failure of this.#system.isTracing ? monitor.explain() : monitor.check()) {
-      if (!judge.breaches.some(({ key }) => key === failure.key)) judge.breaches.push({ ...failure, site: this.#site });
-    }
-    judge.failed ||= monitor.failed;
-    this.#system.cost += monitor.cost;
-  }
-
-  #checkWritten(): void {
-    const { judge } = this.#stage;
+  /** The assertions in Solidity come first, and their oracle has recorded the transaction. */
+  afterTransaction(): void {
+    const { judge, runtime } = this.#stage;
     const { transaction } = this.#monitor;
     const seen = new TransactionView(this.#system, transaction);
     for (const rule of this.#written) {
       if (rule.triggers?.every(({ account, selector }) => transaction.nextCall(0, account, selector) < 0)) continue;
-      const known = judge.breaches.length;
+      const known = runtime.failures.reported.length;
       judge.check(rule, transaction.isBundle ? "a bundle" : "", () => rule.run(seen));
-      const breach = judge.breaches.at(known);
+      const breach: Breach | undefined = runtime.failures.reported.at(known);
       if (!breach) continue;
-      if (transaction.isBundle) breach.plainKey = rule.property.id;
+      if (transaction.isBundle) breach.plainKey = rule.property.name;
       // What it read inside the transaction is nothing that an exported test could read again.
       breach.evidence = undefined;
     }

@@ -1,6 +1,7 @@
 /** What a spec's function declares, as it runs. */
 
 import { keccak, toHex } from "../../../support/bytes.ts";
+import { type Property as CountedProperty, newProperty } from "../../runtime/stats.ts";
 import type { Address, Hex } from "../api/contracts.ts";
 import type { Handler } from "../api/handler.ts";
 import type { Rules, TargetOptions } from "../api/spec.ts";
@@ -10,13 +11,8 @@ import { HandlerBuilder } from "./handler.ts";
 import { Model } from "./model.ts";
 import { Names } from "./names.ts";
 
-export interface Property {
-  readonly id: string;
-  description: string | undefined;
+export interface Property extends CountedProperty {
   readonly site: Site;
-  /** Since the counters were last drained. */
-  checks: number;
-  lastStep: number;
 }
 
 /** A function of the spec that answers for a property. */
@@ -50,7 +46,7 @@ export class Definition {
   /** Finds or makes the property of a label. */
   property(label: string, site: Site = here()): Property {
     const [id, description] = splitLabel(label, "ESAU-10: Both mappings record the pair");
-    const property = this.properties.get(id) ?? { id, description, site, checks: 0, lastStep: -1 };
+    const property = this.properties.get(id) ?? { ...newProperty(id, description), site };
     if (description && property.description && description !== property.description) {
       throw new SpecError(`${id} already stands for "${property.description}". Use another id, or the id alone.`, site);
     }

@@ -2,16 +2,17 @@
 
 import { type Action, Verdict } from "../../../search/target.ts";
 import { InputError } from "../../../support/errors.ts";
-import { type HandlerSummary, type Json, REDACTED, type StoredCall } from "../../subject.ts";
+import { HandlerStats } from "../../runtime/stats.ts";
+import { type Json, REDACTED, type StoredCall } from "../../subject.ts";
 import type { Address, Location } from "../api/contracts.ts";
 import { matches } from "./compare.ts";
+import { countStep } from "./count.ts";
 import type { Property } from "./definition.ts";
 import { Draws, sourceOf } from "./draws.ts";
 import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
 import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
 import { CallOutcome } from "./outcome.ts";
 import type { Stage, Step, StepOutline } from "./step.ts";
-import { SKIPPED, SUCCEEDED, Tally } from "./tally.ts";
 
 /** What one step is held to. A handler gives one script for its role, and one for the outsiders of its gate. */
 export interface Script
@@ -48,9 +49,10 @@ export class HandlerStep implements Step {
   readonly action: Action;
   readonly properties: readonly Property[];
   readonly canSucceed: boolean;
+  stats: HandlerStats;
+  witness: Step | undefined;
   protected readonly script: Script;
   protected readonly stage: Stage;
-  protected tally: Tally;
   private readonly draws: Draws;
   private readonly arities: (number | undefined)[];
   private readonly needs: { events: boolean; changes: boolean };
@@ -68,11 +70,9 @@ export class HandlerStep implements Step {
       weight: script.weight,
       revertsByDesign: !!script.mustFail,
     };
-    this.tally = new Tally(
-      script.name,
-      script.guards.map((guard) => guard.error),
-      definition.names,
-    );
+    const guards = script.guards.map((guard) => guard.error);
+    this.stats = new HandlerStats({ name: script.name, guards, mustRevert: script.mustFail });
+    this.witness = script.mustFail ? undefined : this;
     this.arities = script.guards.map((guard) => system.errorArity(guard.error, guard.site));
     this.needs = {
       events: script.checks.length + script.updates.length > 0,
@@ -84,13 +84,10 @@ export class HandlerStep implements Step {
   }
 
   run(words: Uint32Array, before: number): Verdict {
-    const { script, tally } = this;
-    const { system } = this.stage;
+    const { script, stats, stage } = this;
+    const { system } = stage;
     const inputs = {} as Inputs;
-    if (!this.ready(words, inputs)) {
-      tally.count(inputs.caller, SKIPPED);
-      return Verdict.Skip;
-    }
+    if (!this.ready(words, inputs)) return countStep(stage, stats, inputs.caller, Verdict.Skip);
     const prediction = this.predict(inputs);
     const allowed = prediction ? NONE : script.changes.map((rule) => rule.run(inputs));
     let result: unknown;
@@ -103,7 +100,9 @@ export class HandlerStep implements Step {
     }
     if (result instanceof Promise)
       throw new SpecError(`The call of ${script.name} must not be async. Use an adapter.`, script.site);
-    tally.count(inputs.caller, refusal ? this.stage.judge.redact(refusal.error) : SUCCEEDED);
+    if (refusal) countStep(stage, stats, inputs.caller, Verdict.Revert, stage.judge.redact(refusal.error));
+    else countStep(stage, stats, inputs.caller, Verdict.Success);
+    if (system.caughtAssertion) stats.caught++;
     this.judgeOutcome(prediction, refusal);
     if (script.noChange) this.judgeChanges(script.noChange, script.site, NONE);
     if (prediction && !refusal) {
@@ -129,7 +128,7 @@ export class HandlerStep implements Step {
     if (!this.ready(words, inputs, caller)) return undefined;
     if (script.guards.some((guard) => guard.fails(inputs))) return undefined;
     const send = (): string | undefined => {
-      const before = stage.world.mark();
+      const before = stage.runtime.state.mark();
       try {
         const needs = { events: script.updates.length > 0, changes: false };
         const result = stage.system.perform(inputs.caller, () => script.call(inputs), needs);
@@ -176,14 +175,6 @@ export class HandlerStep implements Step {
     return caller ? { text, sender: names.show(caller) } : { text };
   }
 
-  drain(counters: Record<string, number>): void {
-    this.tally.drain(counters);
-  }
-
-  summarize(counters: Record<string, number>): HandlerSummary {
-    return this.tally.summarize(counters);
-  }
-
   outline(): StepOutline {
     const { name, purpose, call, source, skips, callers } = this.script;
     const rules = this.draws.rules();
@@ -196,7 +187,7 @@ export class HandlerStep implements Step {
         .filter((input) => input.name !== "caller")
         .map((input) => (this.script.secrets.includes(input.name) ? { ...input, rule: REDACTED } : input)),
       skips: skips.map(sourceOf),
-      checks: this.duties().map(([property, when]) => ({ id: property.id, when })),
+      checks: this.duties().map(([property, when]) => ({ id: property.name, when })),
     };
   }
 
@@ -241,8 +232,8 @@ export class HandlerStep implements Step {
           guard.site,
         );
       }
-      this.tally.reach(index);
-      this.stage.system.feedback.add(this.firstFeature + (index & 0xff));
+      this.stats.reach(index);
+      this.stage.system.addFeature(this.firstFeature + (index & 0xff));
       return { guard, args };
     }
     return undefined;
@@ -254,8 +245,10 @@ export class HandlerStep implements Step {
     const got = (): string =>
       refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded";
     if (!prediction) {
+      // A revert that is allowed may have come before any assert, so it checks nothing.
+      if (refusal && mayRevert && refusal.error !== FAILED_ASSERT) return;
       judge.count(mustSucceed);
-      if (!refusal || (mayRevert && refusal.error !== FAILED_ASSERT)) return;
+      if (!refusal) return;
       judge.fail(mustSucceed, name, site, () => ({
         detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
         evidence: { kind: mayRevert ? "assert" : "outcome" },

@@ -1,71 +1,58 @@
-/** Global invariants. One whose reads have not changed since it last held is not run again, and counts as checked. */
+/** A spec's global invariants, as an oracle. */
 
+import { Verdict } from "../../../search/target.ts";
+import { CachedCheck } from "../../runtime/cached-check.ts";
+import type { Oracle, StepInfo } from "../../runtime/oracle.ts";
 import type { Rule } from "./definition.ts";
+import { doesNotRepeat } from "./errors.ts";
 import type { Stage } from "./step.ts";
-import type { Watch } from "./system.ts";
 
-interface Watched {
+interface Invariant {
   rule: Rule<() => unknown>;
-  watch: Watch;
+  cached: CachedCheck;
   held: boolean;
-  /** Of its last run, and so of any that is skipped. */
-  cost: number;
-  /** It is false after set-up, so no step is to blame for it. */
-  brokenFromStart: boolean;
+  /** Whether it held after set-up, once that is known. If it did not, no step is to blame for it. */
+  heldAtStart: boolean | undefined;
 }
 
-export class Invariants {
-  private readonly stage: Stage;
-  private readonly all: Watched[];
+export class Invariants implements Oracle {
+  readonly #stage: Stage;
+  readonly #all: Invariant[];
 
   constructor(stage: Stage) {
-    this.stage = stage;
-    this.all = stage.definition.invariants.map((rule) => ({
-      rule,
-      watch: stage.world.watch(),
-      held: false,
-      cost: 0,
-      brokenFromStart: false,
-    }));
+    const { runtime, definition, judge } = stage;
+    this.#stage = stage;
+    this.#all = definition.invariants.map((rule) => {
+      const evaluate = (): boolean => {
+        invariant.held = judge.check(rule, "", rule.run);
+        invariant.cached.noteCheatcodes();
+        if (judge.abandoned) invariant.cached.expire();
+        return !judge.abandoned;
+      };
+      const cached = new CachedCheck(runtime, rule.property, evaluate);
+      const invariant: Invariant = { rule, cached, held: false, heldAtStart: undefined };
+      return invariant;
+    });
   }
 
-  forget(): void {
-    for (const watched of this.all) watched.held = false;
-  }
-
-  /** Runs all of them in the state after set-up. Returns one whose answer differs from the first time. */
-  checkStart(isFirst: boolean): Rule<unknown> | undefined {
-    let changed: Rule<unknown> | undefined;
-    for (const watched of this.all) {
-      this.evaluate(watched);
-      if (isFirst) watched.brokenFromStart = !watched.held;
-      else if (watched.brokenFromStart === watched.held) changed = watched.rule;
-    }
-    return changed;
-  }
-
-  /**
-   * The search only ever stands in states where they held, so a step that changed nothing cannot break them. Whether
-   * a watch is stale depends on the worker's past, which must not show: so a skipped run is charged all the same, and
-   * none is skipped while comparisons are logged.
-   */
-  checkAfterStep(changed: boolean, probe: boolean): void {
-    for (const watched of this.all) {
-      if (watched.brokenFromStart) continue;
-      if (changed && (probe || !watched.held || watched.watch.stale)) this.evaluate(watched);
-      else {
-        this.stage.judge.count(watched.rule.property);
-        if (changed) this.stage.system.cost += watched.cost;
-      }
+  atStart(): void {
+    for (const invariant of this.#all) {
+      const { rule, cached } = invariant;
+      cached.check(true);
+      invariant.heldAtStart ??= invariant.held;
+      if (invariant.heldAtStart === invariant.held || this.#stage.judge.abandoned) continue;
+      throw doesNotRepeat(`${rule.property.name} gave two answers in the state after set-up`, rule.site);
     }
   }
 
-  private evaluate(watched: Watched): void {
-    const { system } = this.stage;
-    const before = system.cost;
-    watched.watch.begin();
-    watched.held = this.stage.judge.check(watched.rule, "", watched.rule.run);
-    watched.watch.end();
-    watched.cost = system.cost - before;
+  /** The search only ever stands in states where they held, so a step that changed nothing cannot break them. */
+  afterCall({ verdict, changed, probe }: StepInfo): void {
+    const { judge } = this.#stage;
+    if (verdict === Verdict.Skip || judge.diverged) return;
+    for (const { rule, cached, heldAtStart } of this.#all) {
+      if (!heldAtStart) continue;
+      if (changed) cached.check(probe);
+      else judge.count(rule.property);
+    }
   }
 }

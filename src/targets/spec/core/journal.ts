@@ -1,6 +1,6 @@
 /** A list of texts that grows with a sequence, and shrinks when the search goes back. */
 
-import type { Stateful, Watch } from "./system.ts";
+import type { Stateful, Watch } from "../../runtime/state.ts";
 import { versionWatch } from "./version-watch.ts";
 
 export class Journal implements Stateful {

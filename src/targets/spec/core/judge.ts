@@ -1,7 +1,8 @@
 /** Runs checks, and words what fails. Wording is slow, so it is left out for failures that are already known. */
 
-import type { CallTrace, SourcePlace } from "../../../chain/trace.ts";
-import type { Failure } from "../../../search/target.ts";
+import type { SourcePlace } from "../../../chain/trace.ts";
+import type { ReportedFailure } from "../../runtime/failures.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { takeMismatch } from "./compare.ts";
 import type { Property, Rule } from "./definition.ts";
 import { doesNotRepeat, Refusal, type Site, SpecError } from "./errors.ts";
@@ -16,11 +17,9 @@ export type Evidence =
   | { kind: "change"; change: Observation }
   | { kind: "reads"; reads: readonly Observation[] };
 
-export interface Breach extends Failure {
-  site: Site;
-  /** For a check that is written in Solidity. */
-  place?: SourcePlace;
-  trace?: CallTrace;
+export interface Breach extends ReportedFailure {
+  /** The rule's line in the spec. A check that is written elsewhere has a `place` instead. */
+  site?: Site;
   evidence?: Evidence;
 }
 
@@ -34,53 +33,44 @@ export interface Wording {
 const SHOWN_READS = 4;
 
 export class Judge {
-  breaches: Breach[] = [];
-  /** Some property failed in this step, known or not. */
-  failed = false;
   /** The call should have been refused, so the model has not followed it and nothing can be held against that. */
   diverged = false;
   /** An adapter has failed, so whatever else fails in this step only follows from that. */
   abandoned = false;
   redact: (text: string) => string = (text) => text;
-  muted: ReadonlySet<string> = new Set();
-  private step = 0;
+  private readonly runtime: Runtime;
   private readonly system: System;
   private readonly names: Names;
 
-  constructor(system: System, names: Names) {
+  constructor(runtime: Runtime, system: System, names: Names) {
+    this.runtime = runtime;
     this.system = system;
     this.names = names;
   }
 
   beginStep(): void {
-    if (this.breaches.length > 0) this.breaches = [];
-    this.step++;
-    this.failed = false;
     this.diverged = false;
     this.abandoned = false;
   }
 
   abandon(): void {
-    this.abandoned = this.failed = this.diverged = true;
+    this.abandoned = this.diverged = true;
   }
 
   /** Once in a step, however many rules share the property. */
   count(property: Property): void {
-    if (this.abandoned) return;
-    if (property.lastStep !== this.step) property.checks++;
-    property.lastStep = this.step;
+    if (!this.abandoned) this.runtime.count(property);
   }
 
   /** `where` tells apart failures of one property. */
   fail(property: Property, where: string, site: Site, word: () => Wording): void {
     if (this.abandoned) return;
-    this.failed = true;
-    const key = where ? `${property.id} in ${where}` : property.id;
-    if (this.muted.has(key) || this.breaches.some((breach) => breach.key === key)) return;
-    const { detail, evidence, place } = word();
-    const claim = property.description?.replace(/([^.!?])$/, "$1.");
-    const message = [claim, this.redact(detail)].filter(Boolean).join(" ");
-    this.breaches.push({ key, name: property.id, message, site, place, evidence });
+    this.runtime.failures.report(where ? `${property.name} in ${where}` : property.name, (): Omit<Breach, "key"> => {
+      const { detail, evidence, place } = word();
+      const claim = property.description?.replace(/([^.!?])$/, "$1.");
+      const message = [claim, this.redact(detail)].filter(Boolean).join(" ");
+      return { name: property.name, message, site, place, evidence };
+    });
   }
 
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */
@@ -97,7 +87,7 @@ export class Judge {
     const reads = this.system.observe(() => {
       answer = answerOf(rule, run);
     });
-    if (answer === true) throw doesNotRepeat(`${rule.property.id} failed, then held in the same state`, rule.site);
+    if (answer === true) throw doesNotRepeat(`${rule.property.name} failed, then held in the same state`, rule.site);
     const mismatch = takeMismatch();
     const sentences: string[] = [];
     if (mismatch && answer === false) {
@@ -119,5 +109,5 @@ function answerOf(rule: Rule<unknown>, run: () => unknown): boolean | Refusal {
   }
   if (typeof answer === "boolean") return answer;
   const got = answer instanceof Promise ? "a promise" : typeof answer === "object" ? "an object" : String(answer);
-  throw new SpecError(`The check of ${rule.property.id} must return true or false, but returned ${got}.`, rule.site);
+  throw new SpecError(`The check of ${rule.property.name} must return true or false, but returned ${got}.`, rule.site);
 }

@@ -14,7 +14,6 @@ export interface Edit {
 }
 
 export interface Tracker {
-  reads: number;
   /** From what is stored to what the spec sees, and back. */
   wrap(value: unknown): unknown;
   unwrap(value: unknown): unknown;
@@ -73,20 +72,10 @@ function fieldHandler(tracker: Tracker): ProxyHandler<Fields> {
     };
     tracker.write({ container, key, value: ABSENT, swap });
   };
-  const counted =
-    <Args extends unknown[], Result>(read: (...args: Args) => Result) =>
-    (...args: Args): Result => {
-      tracker.reads++;
-      return read(...args);
-    };
   return {
     get(fields, key: string): unknown {
-      tracker.reads++;
       return tracker.wrap(fields[key]);
     },
-    has: counted(Reflect.has),
-    ownKeys: counted(Reflect.ownKeys),
-    getOwnPropertyDescriptor: counted(Reflect.getOwnPropertyDescriptor),
     set(fields, key: string, value: unknown): boolean {
       if (Array.isArray(fields) && key === "length") {
         if (value === fields.length) return true;
@@ -184,7 +173,6 @@ function trackCollection(link: Link, tracker: Tracker): object {
   };
   const proxy: object = new Proxy(container, {
     get(_, name: string | symbol): unknown {
-      tracker.reads++;
       if (Object.hasOwn(methods, name)) return methods[name];
       const member = Reflect.get(container, name);
       if (typeof member !== "function" || name === "constructor") return member;

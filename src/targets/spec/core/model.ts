@@ -3,13 +3,12 @@
  * costs only the writes since. Objects that exist after set-up are restored in place, as the spec holds on to them.
  */
 
+import type { Stateful, Watch } from "../../runtime/state.ts";
 import { type Container, contentsOf, isContainer, setContents } from "./containers.ts";
 import { SpecError } from "./errors.ts";
 import { decodeModel, encodeModel } from "./model-codec.ts";
 import { Linked } from "./model-link.ts";
 import { type Edit, repeatEdit, type Tracker, tracking } from "./model-proxies.ts";
-import type { Stateful, Watch } from "./system.ts";
-import { versionWatch } from "./version-watch.ts";
 
 /** Exchanges what it holds with the container's present state, so the same function undoes and redoes. */
 interface Entry extends Edit {
@@ -17,7 +16,6 @@ interface Entry extends Edit {
 }
 
 export class Model implements Stateful, Tracker {
-  reads = 0;
   version = 0;
   private writable = true;
   private sealed = false;
@@ -51,6 +49,8 @@ export class Model implements Stateful, Tracker {
   }
 
   change(apply: () => unknown): void {
+    // An update may also write what is not in the model, and the checks that read that must get to notice.
+    this.version++;
     this.writable = true;
     try {
       apply();
@@ -138,8 +138,19 @@ export class Model implements Stateful, Tracker {
     });
   }
 
+  /** A check may read a container that it holds itself, which no proxy sees. So every check is stale after any change. */
   watch(): Watch {
-    return versionWatch(this);
+    const model = this;
+    let seen = -1;
+    return {
+      get stale(): boolean {
+        return seen !== model.version;
+      },
+      begin(): void {
+        seen = model.version;
+      },
+      end(): void {},
+    };
   }
 
   private register(container: Container): void {

@@ -22,7 +22,8 @@ export class CallOutcome {
   }
 
   get before(): <Value>(view: () => Value) => Value {
-    return (view) => this.#stage.world.viewAt(this.#mark, view);
+    const { system, runtime } = this.#stage;
+    return (view) => system.lookingBack(() => runtime.state.viewAt(this.#mark, view));
   }
 
   get delta(): (view: () => bigint) => bigint {

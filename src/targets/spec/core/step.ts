@@ -1,17 +1,18 @@
 /** One kind of step that the search can take. Handlers and their twins are steps; so can anything else be. */
 
 import type { Action, Verdict } from "../../../search/target.ts";
-import type { HandlerSummary, StoredCall } from "../../subject.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { HandlerStats } from "../../runtime/stats.ts";
+import type { StoredCall } from "../../subject.ts";
 import type { Definition, Property } from "./definition.ts";
 import type { Judge } from "./judge.ts";
 import type { System } from "./system.ts";
-import type { World } from "./world.ts";
 
 /** The parts of a running spec. */
 export interface Stage {
   readonly definition: Definition;
   readonly system: System;
-  readonly world: World;
+  readonly runtime: Runtime;
   readonly judge: Judge;
   readonly secrets: {
     mark(name: string, value: unknown): void;
@@ -36,9 +37,12 @@ export interface StepOutline {
 export interface Step {
   readonly action: Action;
   readonly properties: readonly Property[];
+  readonly stats: HandlerStats;
+  /** The step that must have succeeded before this one's properties count as checked, if any must. */
+  readonly witness: Step | undefined;
   /** False for a step whose every call must be refused. */
   readonly canSucceed: boolean;
-  /** Reports what fails to the judge. `before` is the world's mark; the caller goes back to it unless all went well. */
+  /** Reports what fails to the judge. `before` is the state's mark; the caller goes back to it unless all went well. */
   run(words: Uint32Array, before: number): Verdict;
   /** For a bundle: its members, each with the key of its step. */
   split?(words: Uint32Array): { key: string; words: Uint32Array }[];
@@ -46,8 +50,5 @@ export interface Step {
   store(words: Uint32Array): StoredCall;
   restore(stored: StoredCall): Uint32Array;
   describe(words: Uint32Array): { text: string; sender?: string };
-  /** Adds its counts since the last time, under keys that start with its own. */
-  drain(counters: Record<string, number>): void;
-  summarize(counters: Record<string, number>): HandlerSummary;
   outline(): StepOutline;
 }

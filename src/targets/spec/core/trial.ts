@@ -5,16 +5,12 @@ import type { Stage } from "./step.ts";
 export const NO_NEEDS = { events: false, changes: false };
 
 /** Makes a call that leaves nothing behind, in the state or in a trace. Returns its refusal, if any. */
-export function trial({ system, world }: Stage, caller: Address, call: () => unknown): Refusal | undefined {
-  const before = world.mark();
+export function trial({ system, runtime }: Stage, caller: Address, call: () => unknown): Refusal | undefined {
   try {
-    system.unseen(() => system.perform(caller, call, NO_NEEDS));
+    runtime.state.undoing(() => system.unseen(() => system.perform(caller, call, NO_NEEDS)));
     return undefined;
   } catch (thrown) {
     if (thrown instanceof Refusal) return thrown;
     throw thrown;
-  } finally {
-    world.rewind(before);
-    world.release(before);
   }
 }

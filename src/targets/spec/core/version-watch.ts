@@ -1,4 +1,4 @@
-import type { Watch } from "./system.ts";
+import type { Watch } from "../../runtime/state.ts";
 
 /** For state that counts its reads and its changes: a check that read any of it is stale after any change. */
 export function versionWatch(state: { readonly reads: number; readonly version: number }): Watch {

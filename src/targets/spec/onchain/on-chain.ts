@@ -1,7 +1,7 @@
 /** The part of the spec API that acts on the chain. */
 
 import { AbiValueError, coderOf, toHex } from "../../../chain/index.ts";
-import type { Address, Hex } from "../../../evm/index.ts";
+import type { Address, Hex, Outcome } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { OnChain } from "../api/spec.ts";
 import type { Definition } from "../core/definition.ts";
@@ -13,9 +13,8 @@ import type { ChainSystem } from "./system.ts";
 import { CALL_COST, SET_UP_GAS, TRANSACTION_GAS } from "./transactor.ts";
 
 const ACTOR_WEI = 10n ** 27n;
-const START = { timestamp: 1_700_000_000n, number: 1n };
-/** That of a local Foundry or Hardhat node. */
-const CHAIN_ID = 31337n;
+/** The chain id is that of a local Foundry or Hardhat node. */
+export const FIRST_BLOCK = { chainId: 31337n, timestamp: 1_700_000_000n, number: 1n };
 const BLOCK_SECONDS = 12n;
 
 export function onChain(system: ChainSystem, definition: Definition): OnChain {
@@ -56,8 +55,7 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
 
   definition.onActor = (actor) => deal(actor, ACTOR_WEI);
   definition.onLabel = (value, name) => value.length === 42 && chain.label(value, name);
-  state.setEnvironment("chainId", CHAIN_ID);
-  setTime(START.timestamp, START.number);
+  system.operations?.push({ kind: "time", timestamp: FIRST_BLOCK.timestamp, number: FIRST_BLOCK.number });
   system.sender = definition.actor("deployer");
 
   return {
@@ -71,12 +69,11 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       const from = system.sender;
       const nonce = state.nonce(from);
       const isSetUp = system.phase === "set-up";
-      const { status, output, created, gasUsed } = chain.tryDeploy(artifact, {
-        from,
-        args,
-        gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS,
-      });
-      system.cost += gasUsed + CALL_COST;
+      const create = (): Outcome =>
+        chain.tryDeploy(artifact, { from, args, gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS });
+      system.remember(create);
+      const { status, output, created, gasUsed } = create();
+      system.runtime.cost += gasUsed + CALL_COST;
       system.operations?.push({ kind: "create", from, nonce, artifact, args: toHex(args), succeeded: !!created });
       if (!created)
         return system.refuse(system.vocabulary.refusal(status, output), `The constructor of ${artifact.name}`);
@@ -119,7 +116,6 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
     },
 
     now(): bigint {
-      system.directReads++;
       return state.environment("timestamp");
     },
 
@@ -128,7 +124,6 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
     etherOf: (account) => etherLocation(requireAddress(account, "The account")) as never,
 
     read(variable: unknown) {
-      system.directReads++;
       const { address, path, type } = placeOf(variable) ?? {};
       const { earlier } = system;
       if (address && !path) {

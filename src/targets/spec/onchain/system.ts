@@ -1,42 +1,36 @@
-/** The EVM as the system under a spec: how its state moves with the search, and what a handler's call did to it. */
+/** The EVM as the system under a spec: it makes a handler's call, and tells what that call did. */
 
-import type { Chain } from "../../../chain/index.ts";
 import type { CallTrace } from "../../../chain/trace.ts";
-import type { Address, Coverage, Snapshot } from "../../../evm/index.ts";
-import type { Values } from "../../../search/target.ts";
-import { dictionaryOf, harvestOf } from "../../chain-values.ts";
+import type { Address, Snapshot } from "../../../evm/index.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import type { Location } from "../api/contracts.ts";
 import type { Site } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
-import type { Observation, Performance, System, Watch } from "../core/system.ts";
+import type { Observation, StepTrace, System } from "../core/system.ts";
 import type { Operation, Reading } from "./operations.ts";
 import { Transactor } from "./transactor.ts";
 import { findStrayChange } from "./write-set.ts";
 
 export class ChainSystem extends Transactor implements System {
-  readonly feedback: Coverage;
   setUpOperations: readonly Operation[] = [];
   /** Of the last traced call. */
   tracedOperations: readonly Operation[] = [];
-  /** Counts reads that the engine's watches do not see. */
-  directReads = 0;
-  private readonly genesis: Snapshot;
-  private base: Snapshot = 0;
-  private values: Values | undefined;
   private callStart: Snapshot = 0;
-  private probing = false;
-  private performance: Performance | undefined;
+  private stepTrace: StepTrace | undefined;
 
-  constructor(chain: Chain, names: Names) {
-    super(chain, names);
-    this.feedback = chain.evm.coverage;
-    this.genesis = this.mark();
+  constructor(runtime: Runtime, names: Names) {
+    super(runtime, names);
     this.evm.record({ preimages: true });
+  }
+
+  addFeature(feature: number): void {
+    this.evm.coverage.add(feature);
   }
 
   perform(caller: Address, call: () => unknown, needs: { events: boolean; changes: boolean }): unknown {
     const { sender } = this;
-    this.callStart = this.mark();
+    this.callStart = this.evm.state.snapshot();
+    this.caughtAssertion = false;
     if (this.logs.length > 0) this.logs = [];
     this.needs = needs;
     this.isUnread = false;
@@ -45,12 +39,12 @@ export class ChainSystem extends Transactor implements System {
     // Throwing is the dearest part of a refused step, so the refusal is not caught and thrown again.
     let returned = false;
     try {
-      const result = this.performance ? this.performTraced(call, this.performance) : call();
+      const result = this.stepTrace ? this.performTraced(call, this.stepTrace) : call();
       returned = true;
       return result;
     } finally {
       if (!returned) {
-        this.rewind(this.callStart);
+        this.evm.state.restore(this.callStart);
         if (this.logs.length > 0) this.logs = [];
         this.isUnread = false;
       }
@@ -60,34 +54,34 @@ export class ChainSystem extends Transactor implements System {
   }
 
   get isTracing(): boolean {
-    return this.performance !== undefined;
+    return this.stepTrace !== undefined;
   }
 
-  trace(step: () => void): Performance {
-    const performance: Performance = { traces: [], changes: [], raw: [] };
-    this.performance = performance;
+  trace(step: () => void): StepTrace {
+    const stepTrace: StepTrace = { traces: [], changes: [] };
+    this.stepTrace = stepTrace;
     this.tracedOperations = [];
     try {
       step();
-      return performance;
+      return stepTrace;
     } finally {
-      this.performance = undefined;
+      this.stepTrace = undefined;
     }
   }
 
   /** For a call that is not made on the chain. */
   addTrace(trace: CallTrace): void {
-    this.performance?.traces.push(trace);
+    this.stepTrace?.traces.push(trace);
   }
 
   unseen<Value>(run: () => Value): Value {
-    const { performance, isUnseen } = this;
-    this.performance = undefined;
+    const { stepTrace, isUnseen } = this;
+    this.stepTrace = undefined;
     this.isUnseen = true;
     try {
       return run();
     } finally {
-      this.performance = performance;
+      this.stepTrace = stepTrace;
       this.isUnseen = isUnseen;
     }
   }
@@ -121,58 +115,32 @@ export class ChainSystem extends Transactor implements System {
     return events;
   }
 
-  beginBatch(): void {
-    this.evm.expireWatches();
-    this.chain.storage.forget();
-    for (const monitor of this.monitors) monitor.beginBatch();
+  beginStep(): void {
+    if (this.sent.length > 0) this.sent = [];
+    this.callStart = this.evm.state.snapshot();
   }
 
-  beginStep(probe: boolean): void {
-    this.cost = 0;
-    this.hasTransacted = false;
-    this.callStart = this.mark();
-    if (probe !== this.probing) this.evm.record({ comparisons: probe });
-    this.probing = probe;
+  /** Sends again what the step sent, each from its own state. Of a step that was undone, only the first is left. */
+  repeat(afterEach: (before: Snapshot) => void): void {
+    const { chainState } = this.runtime;
+    for (const { before, send } of this.sent) {
+      if (before > chainState.mark()) continue;
+      chainState.viewAt(before, () => {
+        const start = chainState.mark();
+        send();
+        afterEach(start);
+      });
+    }
   }
 
-  drainWarnings(): Record<string, number> {
-    const unsupported = Object.entries(this.chain.cheats.drainUnsupported());
-    return Object.fromEntries(unsupported.map(([name, count]) => [`The cheatcode ${name} is not supported.`, count]));
-  }
-
-  dictionary(): Values {
-    return this.values as Values;
-  }
-
-  harvest(): Values {
-    if (!this.hasTransacted) return { words: [], addresses: [], bytes: [] };
-    return harvestOf(this.chain, Math.min(this.callStart, this.mark()));
-  }
-
-  preimage(hash: bigint): Uint8Array | undefined {
-    return this.hasTransacted ? this.evm.preimage(hash) : undefined;
-  }
-
-  seal(): void {
-    this.base = this.chain.finishSetUp();
-    this.values = dictionaryOf(this.chain, this.evm.state.changes(this.genesis));
+  endSetUp(): void {
     this.setUpOperations = this.operations ?? [];
     this.operations = undefined;
     this.phase = "look";
   }
 
-  mark(): Snapshot {
-    return this.evm.state.snapshot();
-  }
-
-  rewind(mark: Snapshot): void {
-    this.evm.state.restore(mark);
-  }
-
-  viewAt<Value>(mark: Snapshot, view: () => Value, when = " before the call"): Value {
+  lookingBack<Value>(view: () => Value, when = " before the call"): Value {
     const { earlier, moment, phase } = this;
-    const now = this.mark();
-    this.evm.state.travel(now, mark);
     this.earlier = true;
     this.moment = when;
     this.phase = "look";
@@ -182,39 +150,15 @@ export class ChainSystem extends Transactor implements System {
       this.earlier = earlier;
       this.moment = moment;
       this.phase = phase;
-      this.rewind(now);
     }
   }
 
-  save(): Uint8Array {
-    return this.evm.state.delta(this.base);
+  /** Runs a view in an earlier state of the chain alone. */
+  viewAt<Value>(snapshot: Snapshot, view: () => Value, when: string): Value {
+    return this.lookingBack(() => this.runtime.chainState.viewAt(snapshot, view), when);
   }
 
-  reset(saved?: Uint8Array): void {
-    this.rewind(this.base);
-    if (saved) this.chain.applyDelta(saved);
-  }
-
-  watch(): Watch {
-    const watch = this.evm.watch();
-    let readsBefore = 0;
-    let readsDirectly = false;
-    return {
-      get stale(): boolean {
-        return readsDirectly || watch.stale;
-      },
-      begin: (): void => {
-        readsBefore = this.directReads;
-        watch.begin();
-      },
-      end: (): void => {
-        watch.end();
-        readsDirectly = this.directReads !== readsBefore;
-      },
-    };
-  }
-
-  private performTraced(call: () => unknown, performance: Performance): unknown {
+  private performTraced(call: () => unknown, stepTrace: StepTrace): unknown {
     const operations: Operation[] = [];
     this.operations = operations;
     // Assertions run in between, and are no part of the step.
@@ -231,10 +175,9 @@ export class ChainSystem extends Transactor implements System {
     stop();
     // A bundle performs several times in one step.
     this.tracedOperations = [...this.tracedOperations, ...operations];
-    performance.traces.push(...traced.calls.filter((_, index) => isOwn[index]));
-    performance.raw.push(...operations.filter((operation) => operation.kind === "call"));
+    stepTrace.traces.push(...traced.calls.filter((_, index) => isOwn[index]));
     if ("thrown" in traced.value) throw traced.value.thrown;
-    performance.changes.push(...traced.changes);
+    stepTrace.changes.push(...traced.changes);
     return traced.value.result;
   }
 }

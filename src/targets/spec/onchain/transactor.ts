@@ -1,8 +1,8 @@
 /** Makes the transactions and views that a spec asks for, where it may ask for them. */
 
-import { AbiValueError, type Chain, ZERO_ADDRESS } from "../../../chain/index.ts";
-import { type Address, type Evm, type Log, Status } from "../../../evm/index.ts";
-import type { Summary } from "../../subject.ts";
+import { AbiValueError, type Chain, PANIC_SELECTOR, ZERO_ADDRESS } from "../../../chain/index.ts";
+import { type Address, type Evm, type Log, type Snapshot, Status } from "../../../evm/index.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
 import { here, Refusal, SpecError } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Method, Route } from "./contracts.ts";
@@ -10,15 +10,6 @@ import { type Enums, enumsOf } from "./enums.ts";
 import { describeCall, type Operation, type Reading, recordCall } from "./operations.ts";
 import { Vocabulary } from "./vocabulary.ts";
 import { Wire } from "./wire.ts";
-
-/** Sees each transaction of a handler. `check` comes only after a success, and before any view. */
-export interface Monitor {
-  begin(): void;
-  check(): void;
-  beginBatch(): void;
-  drain(counters: Record<string, number>): void;
-  summarize(counters: Record<string, number>): Pick<Summary, "properties" | "warnings">;
-}
 
 export const TRANSACTION_GAS = 30_000_000;
 export const SET_UP_GAS = 2_000_000_000;
@@ -31,8 +22,8 @@ export class Transactor {
   readonly names: Names;
   readonly enums: Enums;
   readonly vocabulary: Vocabulary;
-  readonly monitors: Monitor[] = [];
-  cost = 0;
+  readonly runtime: Runtime;
+  caughtAssertion = false;
   /** Transactions are made in set-up and in a handler's call. All else only looks. */
   phase: "set-up" | "call" | "look" = "set-up";
   /** Calls are only being tried out. */
@@ -53,11 +44,15 @@ export class Transactor {
   protected needs = { events: false, changes: false };
   /** The engine still holds the logs and hashes of the call's last transaction, and nobody has asked for them. */
   protected isUnread = false;
-  /** In this step. If not, the engine's recordings are of whatever this worker ran before. */
-  protected hasTransacted = false;
+  /** What the step's handler has sent, so that the search can have it sent again and read its values. */
+  protected sent: { before: Snapshot; send(): void }[] = [];
+  /** While a bundle is being joined, how many calls it has. */
+  private members: number | undefined;
   private readonly wire: Wire;
 
-  constructor(chain: Chain, names: Names) {
+  constructor(runtime: Runtime, names: Names) {
+    const { chain } = runtime;
+    this.runtime = runtime;
     this.chain = chain;
     this.evm = chain.evm;
     this.names = names;
@@ -71,9 +66,10 @@ export class Transactor {
     const { lane } = this.evm;
     const { coder, isView } = method;
     if (!isView) this.beforeTransaction(coder.name);
+    const from = route.sender ?? this.sender;
     let size: number;
     try {
-      size = this.wire.write(route.sender ?? this.sender, route.address, route.value ?? 0n, method, args);
+      size = this.wire.write(from, route.address, route.value ?? 0n, method, args);
     } catch (error) {
       if (!(error instanceof AbiValueError)) throw error;
       throw new SpecError(
@@ -81,13 +77,19 @@ export class Transactor {
       );
     }
     const gas = this.phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
+    if (this.phase === "call") {
+      this.remember(() => lane.call(this.wire.write(from, route.address, route.value ?? 0n, method, args), gas));
+    }
     // A view leaves the last transaction's logs and hashes to be read later.
     const status = isView ? lane.inspect(size, gas) : lane.call(size, gas);
     const succeeded = status === Status.Success;
     const result = succeeded
       ? this.wire.read(method, coder.selector, decodeResult)
       : this.wire.read(status, status, this.decodeRefusal);
-    this.cost += lane.gasUsed + CALL_COST;
+    this.runtime.cost += lane.gasUsed + CALL_COST;
+    if (!isView && this.phase === "call" && !this.isUnseen && lane.sawPanic) {
+      this.caughtAssertion ||= succeeded || (status !== Status.Invalid && lane.outputSelector !== PANIC_SELECTOR);
+    }
     if (this.operations || this.readings) recordCall(this, route, method, args, succeeded, result);
     if (succeeded && !isView) this.afterTransaction();
     if (result instanceof Refusal)
@@ -106,19 +108,51 @@ export class Transactor {
   beforeTransaction(what: string): void {
     this.requireActing(what);
     if (this.phase !== "call") return;
-    this.hasTransacted = true;
     this.readLastTransaction();
-    if (!this.isUnseen) for (const monitor of this.monitors) monitor.begin();
+    if (!this.isUnseen) {
+      if (!this.members) this.runtime.beforeTransaction();
+      if (this.members !== undefined) this.evm.lane.continues = this.members++ > 0;
+    }
     this.earlierLogs = this.evm.lane.continues ? this.evm.lane.logCount : 0;
   }
 
   /** Only after a success. */
   afterTransaction(): void {
+    if (this.phase === "set-up")
+      for (const input of this.evm.preimages().values()) this.runtime.setUpPreimages.push(input);
     if (this.phase !== "call") return;
     this.isUnread = true;
-    if (this.monitors.length === 0 || this.isUnseen) return;
+    if (!this.runtime.watchesTransactions || this.isUnseen) return;
     this.readLastTransaction();
-    for (const monitor of this.monitors) monitor.check();
+    if (this.members === undefined) this.checkTransaction();
+  }
+
+  /** Has the oracles judge the transaction that has just succeeded. */
+  checkTransaction(): void {
+    const { phase } = this;
+    this.phase = "look";
+    try {
+      this.runtime.afterTransaction();
+    } finally {
+      this.phase = phase;
+    }
+  }
+
+  /** Makes one transaction of all that `run` sends. Returns how many calls that was. Nothing is checked. */
+  join(run: () => void): number {
+    this.members = 0;
+    try {
+      run();
+      return this.members;
+    } finally {
+      this.members = undefined;
+      this.evm.lane.continues = false;
+    }
+  }
+
+  /** Call it just before sending, with a function that sends the same again. */
+  remember(send: () => void): void {
+    if (this.phase === "call" && !this.isUnseen) this.sent.push({ before: this.evm.state.snapshot(), send });
   }
 
   /** `what` names the call, for where a refusal is a surprise. */

@@ -1,5 +1,7 @@
 /** Adds `s.secret` to a spec. One that marks nothing records nothing, and so loses no speed. */
 
+import { Verdict } from "../../../search/target.ts";
+import type { Oracle, StepInfo } from "../../runtime/oracle.ts";
 import type { Property } from "../core/definition.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
 import { Journal } from "../core/journal.ts";
@@ -18,7 +20,7 @@ const MOST_REMEMBERED = 4096;
 
 type Leak = ReturnType<Traffic["leaks"]>[number];
 
-export class SpecSecrets {
+export class SpecSecrets implements Oracle {
   private readonly stage: Omit<Stage, "secrets"> & { system: ChainSystem };
   private readonly journal = new Journal();
   private readonly needles = new Map<string, Needle>();
@@ -30,7 +32,6 @@ export class SpecSecrets {
   /** During a replay: all that it has marked, in steps that were undone too. */
   private marked: Set<string> | undefined;
   private lastRedactor: { key: string; redact(text: string): string } | undefined;
-  private readonly tooShort = new Set<string>();
 
   constructor(stage: SpecSecrets["stage"]) {
     this.stage = stage;
@@ -52,7 +53,7 @@ export class SpecSecrets {
       },
       leaks: (label) => {
         this.stage.definition.requireOpen("s.leaks()");
-        if (this.property) throw new SpecError(`Leaks are already reported as ${this.property.id}.`);
+        if (this.property) throw new SpecError(`Leaks are already reported as ${this.property.name}.`);
         this.property = this.stage.definition.property(label);
         this.enable();
       },
@@ -66,7 +67,7 @@ export class SpecSecrets {
     }
     this.site = here();
     this.traffic = new Traffic(this.stage.system);
-    this.stage.world.add(this.journal);
+    this.stage.runtime.state.add(this.journal);
   }
 
   mark(name: string, value: unknown): void {
@@ -84,6 +85,7 @@ export class SpecSecrets {
 
   endSetUp(): void {
     if (!this.traffic) return;
+    this.stage.runtime.addOracle(this);
     this.property ??= this.stage.definition.property(DEFAULT_LABEL, this.site);
     const needles = this.sought();
     this.setUpKeys = new Set(needles.map(({ key }) => key));
@@ -98,23 +100,15 @@ export class SpecSecrets {
     this.traffic?.begin();
   }
 
-  checkSetUp(): void {
+  atStart(): void {
     for (const leak of this.setUpLeaks) this.report(leak, "set-up");
   }
 
-  checkStep(): void {
-    if (!this.traffic) return;
+  afterCall({ verdict }: StepInfo): void {
+    if (!this.traffic || verdict === Verdict.Skip) return;
     const needles = this.sought();
     if (needles.length > 0) this.stage.judge.count(this.property as Property);
     for (const leak of this.traffic.leaks(needles)) this.report(leak, "a step");
-  }
-
-  drainWarnings(): string[] {
-    const names = [...this.tooShort];
-    this.tooShort.clear();
-    return names.map(
-      (name) => `Values of the secret ${name} below 65,536 were not looked for: any length may equal them.`,
-    );
   }
 
   /** Runs a replay, and returns with its result the function that hides whatever was secret at any time in it. */
@@ -151,7 +145,10 @@ export class SpecSecrets {
     const { entries } = this.journal;
     const disclosed = new Set(entries.filter((entry) => entry[0] === Entry.Disclosed));
     const needles = this.needlesOf(entries).filter(({ key }) => !disclosed.has(Entry.Disclosed + key));
-    for (const { isTooShort, name } of needles) if (isTooShort) this.tooShort.add(name);
+    for (const { name } of needles.filter(({ isTooShort }) => isTooShort)) {
+      const message = `Values of the secret ${name} below 65,536 were not looked for: any length may equal them.`;
+      this.stage.runtime.warn("short-secret", message);
+    }
     return needles.filter(({ isTooShort }) => !isTooShort);
   }
 

@@ -19,7 +19,7 @@ export class Traffic {
   constructor(system: ChainSystem) {
     const { chain, evm } = system;
     this.system = system;
-    this.start = system.mark();
+    this.start = system.evm.state.snapshot();
     const callee = ({ address, input }: Message): string =>
       [chain.nameOf(address), chain.decoder.call(address, input)?.name].filter(Boolean).join(".");
     evm.observe({
@@ -46,7 +46,7 @@ export class Traffic {
 
   begin(): void {
     this.sightings = [];
-    this.start = this.system.mark();
+    this.start = this.system.evm.state.snapshot();
   }
 
   add(data: Uint8Array, place: () => string): void {

@@ -2,13 +2,14 @@
 
 import { Random } from "../../../search/random.ts";
 import { Verdict } from "../../../search/target.ts";
+import { HandlerStats } from "../../runtime/stats.ts";
 import { matches } from "../core/compare.ts";
+import { countStep } from "../core/count.ts";
 import { FAILED_ASSERT, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
 import { HandlerStep, type Script } from "../core/handler-step.ts";
 import type { Evidence } from "../core/judge.ts";
 import type { Stage } from "../core/step.ts";
-import { SKIPPED, Tally } from "../core/tally.ts";
 import { NO_NEEDS, trial } from "../core/trial.ts";
 import type { Claim } from "./api.ts";
 import type { Context, Mutation, Statement, Valid } from "./mutations.ts";
@@ -48,20 +49,23 @@ export class TamperStep extends HandlerStep {
     super(script, stage, number);
     this.rows = rows;
     const tried = rows.families.map(({ name }) => name);
-    this.tally = new Tally(script.name, tried, stage.definition.names);
+    this.stats = new HandlerStats({ name: script.name, guards: tried, mustRevert: true });
   }
 
   override run(words: Uint32Array): Verdict {
-    const { script, stage, tally } = this;
+    const { script, stage, stats } = this;
     const inputs = {} as Inputs;
-    if (!this.ready(words, inputs)) {
-      tally.count(inputs.caller, SKIPPED);
-      return Verdict.Skip;
-    }
+    if (!this.ready(words, inputs)) return countStep(stage, stats, inputs.caller, Verdict.Skip);
     stage.judge.diverged = true;
     stage.judge.count(script.mustRevert);
     const misses = this.findMisses(inputs);
-    tally.count(inputs.caller, misses.length > 0 ? "a wrong answer" : "every forgery refused");
+    countStep(
+      stage,
+      stats,
+      inputs.caller,
+      Verdict.Revert,
+      misses.length > 0 ? "a wrong answer" : "every forgery refused",
+    );
     if (misses.length > 0) this.report(misses, inputs);
     return Verdict.Revert;
   }
@@ -109,7 +113,7 @@ export class TamperStep extends HandlerStep {
         };
         const refusal = trial(stage, inputs.caller, send);
         if (stage.judge.abandoned) return [];
-        this.tally.reach(index);
+        this.stats.reach(index);
         if (!isRight(refusal, errors)) misses.push({ name, errors, site, refusal, send });
       }
     }
