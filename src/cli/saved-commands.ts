@@ -49,7 +49,7 @@ export async function replayCommand(path: string, flags: SelectionOptions & { js
   if (flags.json) {
     const regressions = cases.map(({ report, replay }) => ({
       ...report,
-      steps: replay?.explanation.steps.map(({ raw: _, ...step }) => step),
+      steps: replay?.explanation.steps,
       check: replay?.failure?.trace,
     }));
     process.stdout.write(jsonText({ ...run.report, regressions }));

@@ -81,8 +81,9 @@ function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] 
 /** Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` gets the empty chain. */
 export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): Deployment {
   const { rules } = scene;
+  const { codeSizeLimit, hardfork, isolate } = rules;
   const settings = {
-    evm: { codeSizeLimit: rules.codeSizeLimit },
+    evm: { codeSizeLimit, hardfork, isolate },
     cheats: rules.cheats,
     environment: rules.environment,
   };

@@ -2,16 +2,17 @@
 
 import type { AbiParameter } from "abitype";
 import { componentsOf, elementOf } from "../../../chain/abi/codecs.ts";
-import { Chain } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { constructorInputs } from "../../../project/artifacts.ts";
 import type { Artifact, Build } from "../../../project/build.ts";
 import { InputError } from "../../../support/errors.ts";
+import { openChain } from "../../runtime/open-chain.ts";
+import { Runtime } from "../../runtime/runtime.ts";
 import { Definition } from "../core/definition.ts";
 import { Refusal, SpecError } from "../core/errors.ts";
 import { identifierOf } from "../declarations.ts";
 import { enumsOf, membersOf } from "../onchain/enums.ts";
-import { onChain } from "../onchain/on-chain.ts";
+import { FIRST_BLOCK, onChain } from "../onchain/on-chain.ts";
 import { ChainSystem } from "../onchain/system.ts";
 
 export interface Deployment {
@@ -37,7 +38,7 @@ const NUMBERS = [10n ** 18n, 1000n, 18n, 1n, 0n];
 /** In an order that works: a contract comes after those that its constructor takes. */
 export function planDeployments(build: Build, artifacts: readonly Artifact[]): Deployment[] {
   const definition = new Definition();
-  const system = new ChainSystem(new Chain(build), definition.names);
+  const system = new ChainSystem(new Runtime(openChain({ build }, { environment: FIRST_BLOCK })), definition.names);
   const s = onChain(system, definition);
   const enums = enumsOf(build);
   const done: Deployment[] = [];
