@@ -22,12 +22,29 @@ export interface Setup extends StoredFlags {
   path: string;
   /** Foundry's profile. */
   profile?: string;
+  /** The settings that came from `FOUNDRY_*` and the like, or from the user's global config, as such variables. */
+  variables?: Record<string, string>;
+}
+
+/** It is equal for equal set-ups, whatever the order of their keys. */
+export function setupKey(setup: Partial<Setup>): string {
+  const sorted = (record: object): [string, unknown][] => Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1));
+  const { variables, ...rest } = setup;
+  return JSON.stringify([sorted(rest).filter(([, value]) => value !== undefined), variables && sorted(variables)]);
+}
+
+/** What a failure may depend on that no file can hold. A replay that lacks it proves nothing by passing. */
+export interface Needs {
+  /** The environment variables that the contracts or the spec read, and that were set. */
+  variables?: string[];
+  ffi?: boolean;
 }
 
 // It is strict, because a misspelt key would silently replay something else.
 const setupSchema = v.strictObject({
   path: v.string(),
   profile: v.optional(v.string()),
+  variables: v.optional(v.record(v.string(), v.string())),
   ...storedEntries(),
 }) as v.GenericSchema<unknown, Setup>;
 
@@ -42,6 +59,7 @@ export interface FindingRecord {
   /** A property must still be declared when the record is replayed; a failure inside a call is declared nowhere. */
   kind: "property" | "call";
   setup: Setup;
+  needs?: Needs;
   seed: string;
   iteration: number;
   sequence: StoredCall[];
@@ -55,6 +73,7 @@ const recordSchema: v.GenericSchema<unknown, FindingRecord> = v.object({
   key: v.string(),
   kind: v.picklist(["property", "call"]),
   setup: setupSchema,
+  needs: v.optional(v.strictObject({ variables: v.optional(v.array(v.string())), ffi: v.optional(v.boolean()) })),
   seed: digits,
   iteration: v.pipe(v.number(), v.integer()),
   sequence: v.pipe(v.array(storedCallSchema), v.maxLength(MAX_CALLS, `over the limit of ${MAX_CALLS} calls`)),

@@ -1,7 +1,7 @@
 /** The flags of `cupel fuzz`. Other commands take theirs from here with `pick`. */
 
 import type { FlagTable } from "./flag.ts";
-import { count, idPrefix, listOf, seconds, text, toggle, word, writtenPath } from "./values.ts";
+import { count, idPrefix, listOf, oneOf, seconds, text, toggle, word, writtenPath } from "./values.ts";
 
 const MAX_WORKERS = 256;
 const MAX_DEPTH = 100_000;
@@ -30,6 +30,13 @@ export const FUZZ_FLAGS = {
     group: WHAT,
     config: "project",
     storedAs: "config",
+  },
+  testMode: {
+    value: oneOf("mode", "property", "assertion", "optimization", "overflow", "exploration", "foundry", "dapptest"),
+    help: "use Echidna's rules in this mode",
+    group: WHAT,
+    config: "never",
+    storedAs: "testMode",
   },
   assertion: {
     value: listOf(text("name[@contract]")),
@@ -99,5 +106,6 @@ export const FUZZ_FLAGS = {
   html: { value: writtenPath("file"), help: "write the report as one page", group: RESULTS },
   lcov: { value: writtenPath("file"), help: "write source coverage as an lcov file", group: RESULTS },
   junit: { value: writtenPath("file"), help: "write the results as JUnit XML", group: RESULTS },
+  sarif: { value: writtenPath("file"), help: "write the findings as SARIF, for code scanning", group: RESULTS },
   markdown: { value: writtenPath("file"), help: "write the coverage document of the specs", group: RESULTS },
 } as const satisfies FlagTable;

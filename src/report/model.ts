@@ -113,6 +113,8 @@ export interface Run {
   replayFlags: string[];
   /** Branch directions taken against calls made, for each target. */
   growth: Map<string, { calls: number; edges: number }[]>;
+  /** The file that defines each target, relative to the root. */
+  targetFiles: Map<string, string>;
   /** Which configs and rules applied. */
   notices: string[];
   coverage?: Coverage;
@@ -137,7 +139,16 @@ export function emptyRun(root: string, seed: string): Run {
     warnings: [],
     errors: [],
   };
-  return { report, root, evidence: new Map(), repeats: new Map(), replayFlags: [], growth: new Map(), notices: [] };
+  return {
+    report,
+    root,
+    evidence: new Map(),
+    repeats: new Map(),
+    replayFlags: [],
+    growth: new Map(),
+    targetFiles: new Map(),
+    notices: [],
+  };
 }
 
 /** Calls that neither succeeded nor were skipped. */

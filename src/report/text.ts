@@ -66,7 +66,7 @@ export function circumstances({ sender, value, seconds, blocks }: ExplainedStep)
   return parts;
 }
 
-/** The peers' senders are small numbers, and are known as such: `0x10000`. */
+/** Echidna's and Medusa's senders are small numbers, and are known as such: `0x10000`. */
 export function shortAddresses(text: string): string {
   return text.replace(/^0x0{24,39}(?=[0-9a-fA-F]+$)/, "0x");
 }
@@ -74,7 +74,10 @@ export function shortAddresses(text: string): string {
 /** A command line that a POSIX shell splits into these words. */
 export function commandLine(words: readonly string[]): string {
   const isPlain = (word: string): boolean => /^[\w@%+=:,./-]+$/.test(word) || word === RPC_URL_PLACEHOLDER;
-  return words.map((word) => (isPlain(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  // A variable's name stays outside the quotes, or the shell would not take the word for an assignment.
+  const quoted = (word: string): string =>
+    word.replace(/^([A-Z_]+=)?(.*)$/s, (_, name = "", rest) => `${name}'${rest.replaceAll("'", "'\\''")}'`);
+  return words.map((word) => (isPlain(word) ? word : quoted(word))).join(" ");
 }
 
 /** Stands for a fork's URL in printed commands, since the real one may hold a key. */

@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { FindingRecord } from "../findings/record.ts";
-import { DEFAULT_PREFIX, pinCase } from "../findings/regressions.ts";
+import { DEFAULT_PREFIX, type Pinned, pinCase } from "../findings/regressions.ts";
 import { identityOf, type Replay, replayRecord } from "../findings/replay.ts";
 import type { StoredFile } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
@@ -32,6 +32,11 @@ export interface ReplayOptions {
   afterReplay?(replayed: Required<ReplayedCase>, subject: Subject): void;
 }
 
+function settle(report: CaseReport, status: CaseReport["status"], message: string): void {
+  report.status = status;
+  report.message = message;
+}
+
 /** A file that is damaged or no longer fits is an error of the run, and the others still run. */
 export async function replayCases(
   run: Run,
@@ -43,7 +48,7 @@ export async function replayCases(
   const groups: { target: PlannedTarget; seed: string; members: (ReplayedCase & { record: FindingRecord })[] }[] = [];
   const fail = ({ report }: ReplayedCase, cause: string, isStale = false): void => {
     const message = withoutRoot(cause, run.root);
-    Object.assign(report, { status: "error", message });
+    settle(report, "error", message);
     run.report[isStale ? "warnings" : "errors"].push({ message });
   };
   const refuse = (replayed: ReplayedCase, error: unknown): void => {
@@ -81,12 +86,12 @@ export async function replayCases(
       try {
         const subject = await opening;
         if (subject.skipped !== undefined) {
-          Object.assign(replayed.report, { status: "skipped", message: subject.skipped });
+          settle(replayed.report, "skipped", subject.skipped);
           continue;
         }
         if (replayed.record.setup.forkBlock && !forkedBlock(target.plan.fork)) throw new InputError(NEEDS_FORK);
         const replay = replayRecord(subject, replayed.record);
-        if (replay.failure) Object.assign(replayed.report, { status: "failed", message: replay.failure.message });
+        if (replay.failure) settle(replayed.report, "failed", replay.failure.message);
         const done = Object.assign(replayed, { replay, target });
         options.afterReplay?.(done, subject);
       } catch (error) {
@@ -99,7 +104,10 @@ export async function replayCases(
 
 export function findingOfCase(run: Run, { record, replay, report }: ReplayedCase): Finding | undefined {
   if (!record || !replay?.failure) return undefined;
-  return Object.assign(describeFinding(run, record, replay), { regression: record.id, file: report.file });
+  const finding = describeFinding(run, record, replay);
+  finding.regression = record.id;
+  finding.file = report.file;
+  return finding;
 }
 
 /** Knows which bugs have a case, so that none is pinned twice. */
@@ -134,7 +142,7 @@ export class Pins {
     finding: FindingRecord,
     failure: { key: string } | undefined,
     prefix: string = DEFAULT_PREFIX,
-  ): Promise<{ id: string; file: string }> {
+  ): Promise<Pinned> {
     const { root, project } = this.#workspace;
     const pinned = await pinCase(root, { folder: regressionsFolder(project), prefix, taken: this.#ids }, finding);
     this.#remember(finding, failure, pinned);

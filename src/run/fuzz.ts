@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { FindingRecord, Setup } from "../findings/record.ts";
+import { type FindingRecord, type Setup, setupKey } from "../findings/record.ts";
 import { readCases } from "../findings/regressions.ts";
 import { identityOf } from "../findings/replay.ts";
 import { hideFromGit, type StoredFile } from "../findings/store.ts";
@@ -26,15 +26,15 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
   const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
   let outputs = new Outputs(flags, flags);
   try {
-    const project = await open(path, flags).catch(async (error) => {
+    const project = await open(path, flags).catch((error) => {
       // The reports are still written, with the error in them.
-      await outputs.prepare();
+      outputs.prepare(process.cwd());
       throw error;
     });
     run.root = project.root;
     const options = withConfig("fuzz", flags, project);
     outputs = new Outputs(options, flags);
-    await outputs.prepare();
+    outputs.prepare(project.root);
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
     await fuzzProject(
       run,
@@ -50,14 +50,23 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
   run.report.status = statusOf(run.report);
   await outputs.write(run);
   await hideFromGit(run.root);
-  shortenPaths(run, [path, flags.config, flags.corpus, flags.html, flags.lcov, flags.junit, flags.markdown]);
+  shortenPaths(run, [
+    path,
+    flags.config,
+    flags.corpus,
+    flags.html,
+    flags.lcov,
+    flags.junit,
+    flags.sarif,
+    flags.markdown,
+  ]);
   run.report.status = statusOf(run.report);
   return run;
 }
 
-async function open(path: string, { config }: FuzzOptions): Promise<Project> {
+async function open(path: string, { config, testMode }: FuzzOptions): Promise<Project> {
   // Any other file would only tell where the project is, and be passed over without a word.
-  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return openProject(path, { config });
+  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return openProject(path, { config, testMode });
   throw new InputError(
     `${path} is not a folder, a .sol file or a spec (NAME.cupel.ts).\n` +
       "Another fuzzer's config is given with --config, and a saved finding to `cupel replay`.",
@@ -91,9 +100,8 @@ function chooseTargets({ targets, errors }: Planned, names: readonly string[] | 
 }
 
 /** What changes the way that a target behaves, as opposed to which targets there are. */
-function conditionsOf({ path, contracts, depth, ...conditions }: Setup): string {
-  const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
-  return JSON.stringify(given.sort(([a], [b]) => (a < b ? -1 : 1)));
+function conditionsOf({ path, contracts, depth, variables = {}, ...conditions }: Setup): string {
+  return setupKey({ ...conditions, variables });
 }
 
 /** Harnesses in two folders may share a name, and a run in one of them does not see the other. */
@@ -199,8 +207,13 @@ async function fuzzProject(
     const seed = String(seedOf(options, target));
     const entry: TargetReport = { name, status: "passed", seed, iterations: 0, calls: 0, edges: 0 };
     report.targets.push(entry);
+    run.targetFiles.set(
+      name,
+      target.plan.kind === "harness" ? target.plan.contract.replace(/:[^:]*$/, "") : target.setup.path,
+    );
     if (options.signal?.aborted || context.queueFailed || (options.failFast && report.findings.length > 0)) {
-      Object.assign(entry, { status: "skipped", reason: "the run ended before its turn" });
+      entry.status = "skipped";
+      entry.reason = "the run ended before its turn";
       continue;
     }
     listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });

@@ -78,6 +78,7 @@ export function setupOf(command: CommandName, { root, configs }: Project, path: 
   return {
     path: relativePath(root, resolve(path)) || ".",
     profile: profile === "default" ? undefined : profile,
+    variables: configs.foundry?.variables,
     ...storedValues<FlagTable>(COMMAND_FLAGS[command], { ...options }),
     config: options.config && configs.chosen && configs[configs.chosen]?.path,
   };

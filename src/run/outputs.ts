@@ -1,25 +1,19 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
-import { resolve } from "node:path";
 import type { Run } from "../report/model.ts";
-import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
+import { prepareFolder } from "../support/safe-write.ts";
 import type { SpecResult } from "../targets/spec/coverage-document.ts";
-import { requireFolder, requireReportFile } from "./destinations.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { FuzzOptions } from "./options.ts";
-import { addError, messageOf } from "./problems.ts";
+import { addError } from "./problems.ts";
+import { ReportFiles, type ReportFormat } from "./report-files.ts";
 import type { PlannedTarget } from "./workspace.ts";
-
-// The page comes last, so that it shows an error in writing the others.
-const KINDS = ["lcov", "markdown", "junit", "html"] as const;
-type Kind = (typeof KINDS)[number];
 
 export class Outputs {
   readonly #options: FuzzOptions;
   readonly #flags: FuzzOptions;
-  /** Only those that `prepare` has accepted. */
-  readonly #paths = new Map<Kind, string>();
+  readonly #files = new ReportFiles();
   readonly #specs: Omit<SpecResult, "broken">[] = [];
 
   /** `options` are the `flags` with the config's keys filled in. */
@@ -28,33 +22,24 @@ export class Outputs {
     this.#options = options;
   }
 
-  /** A path that cannot be written should be refused before an hour's run, not after it. */
-  async prepare(): Promise<void> {
-    const taken = new Map<string, Kind>();
-    for (const kind of KINDS) {
-      const path = this.#options[kind];
-      if (path === undefined) continue;
-      const other = taken.get(resolve(path));
-      if (other) throw new InputError(`--${other} and --${kind} both name ${path}.`);
-      taken.set(resolve(path), kind);
-      await requireReportFile(`--${kind}`, path);
-      this.#paths.set(kind, path);
-    }
+  /** Refuses, before the work, a report or a corpus that could not be written. */
+  prepare(root: string): void {
+    this.#files.prepare(root, this.#options);
     const { corpus, calls } = this.#options;
-    if (corpus !== undefined && calls !== 0) await requireFolder("--corpus", corpus);
+    if (corpus !== undefined && calls !== 0) prepareFolder({ root, path: corpus, shownAs: `--corpus ${corpus}` });
   }
 
   /** The coverage document describes specs. A flag that asks for it in vain is an error; a config's key is not. */
   expect(targets: readonly PlannedTarget[]): void {
-    if (!this.#paths.has("markdown") || targets.some(({ plan }) => plan.kind === "spec")) return;
-    this.#paths.delete("markdown");
+    if (targets.some(({ plan }) => plan.kind === "spec")) return;
+    this.#files.drop("markdown");
     if (this.#flags.markdown) throw new InputError("--markdown describes specs, and this run has none.");
   }
 
   /** Takes what the reports need from a target while it is still open. */
   async collect(run: Run, target: PlannedTarget, fuzzed: FuzzedTarget): Promise<void> {
     if (target.plan.kind === "spec") this.#specs.push({ plan: target.plan, summary: fuzzed.summary });
-    if (!this.#paths.has("html") && !this.#paths.has("lcov")) return;
+    if (!this.#files.formats.some((format) => format === "html" || format === "lcov")) return;
     try {
       const { addCoverage } = await import("./coverage.ts");
       await addCoverage(run, target, fuzzed);
@@ -65,16 +50,18 @@ export class Outputs {
     }
   }
 
-  async #render(kind: Kind, run: Run): Promise<string> {
-    switch (kind) {
+  async #render(format: ReportFormat, run: Run): Promise<string> {
+    switch (format) {
       case "html":
         return (await import("../report/html/page.ts")).htmlReport(run);
       case "lcov":
         return (await import("../report/lcov.ts")).lcovReport(run.coverage?.files ?? []);
       case "junit":
         return (await import("../report/junit.ts")).junitReport(run);
+      case "sarif":
+        return (await import("../report/sarif.ts")).sarifReport(run);
       case "markdown": {
-        if (this.#specs.length === 0) throw new InputError("it describes specs, and none has run.");
+        if (this.#specs.length === 0) throw new InputError("--markdown describes specs, and none has run.");
         const { coverageDocument } = await import("../targets/spec/coverage-document.ts");
         const brokenIn = (name: string): string[] =>
           run.report.findings.filter(({ target }) => target === name).map((finding) => finding.name);
@@ -84,13 +71,9 @@ export class Outputs {
   }
 
   async write(run: Run): Promise<void> {
-    for (const [kind, path] of this.#paths) {
-      try {
-        await writeAtomically(path, await this.#render(kind, run));
-        this.#options.listener?.say(`Wrote ${path}`);
-      } catch (error) {
-        addError(run, new InputError(`Cannot write --${kind} ${path}: ${messageOf(error)}`));
-      }
+    for (const format of this.#files.formats) {
+      const render = (): Promise<string> => this.#render(format, run);
+      await this.#files.write(format, render, this.#options.listener).catch((error) => addError(run, error));
     }
   }
 }

@@ -27,8 +27,8 @@ export async function runPin(
       if (!record || !replay) continue;
       const prefix = options.prefix ?? workspace.project.configs.cupel?.values.regressions?.prefix ?? target?.prefix;
       const existing = pins.caseOf(record, replay.failure);
-      const { file } = existing ?? (await pins.pin(record, replay.failure, prefix));
-      pinned.push({ name: record.name, file, isNew: !existing });
+      const { file, isNew } = existing ? { ...existing, isNew: false } : await pins.pin(record, replay.failure, prefix);
+      pinned.push({ name: record.name, file, isNew });
     }
     if (pinned.length === 0 && run.report.errors.length === 0) {
       throw new InputError(`There is no finding to pin in ${FINDINGS_FOLDER}/. Run \`cupel fuzz\` first.`);

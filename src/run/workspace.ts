@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import type { Budget } from "../campaign/types.ts";
-import type { FindingRecord, Setup } from "../findings/record.ts";
+import { type FindingRecord, type Setup, setupKey } from "../findings/record.ts";
 import { NoSolidityError } from "../project/builder.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
@@ -13,6 +13,7 @@ import type { Plan } from "../targets/plan.ts";
 import { findSpecs, SPEC_FILE } from "../targets/spec/find.ts";
 import type { StoredCall, Subject } from "../targets/subject.ts";
 import type { Access } from "./options.ts";
+import { requireTrust } from "./trust.ts";
 
 /** A harness or a spec's target, with what its own config or code asks for. */
 export interface PlannedTarget {
@@ -43,7 +44,7 @@ export class Workspace {
   readonly listener: RunListener;
   readonly #access: Access;
   readonly #planned = new Map<string, Promise<Planned>>();
-  /** Naming a harness or a Solidity file is the safe way to run a checkout that one does not trust. */
+  /** Naming a harness or a Solidity file runs no spec, not even one that is trusted. */
   readonly #barsSpecs: boolean;
 
   constructor(project: Project, access: Access & { contract?: string[] }) {
@@ -79,7 +80,7 @@ export class Workspace {
       const opened = project ?? (await this.#open(setup));
       return SPEC_FILE.test(setup.path) ? this.#planSpec(opened, setup, url) : this.#planHarnesses(opened, setup, url);
     };
-    const key = `${url} ${JSON.stringify(setup, Object.keys(setup).sort())}`;
+    const key = `${url} ${setupKey(setup)}`;
     const planned = this.#planned.get(key) ?? make().catch((error) => ({ targets: [], notes: [], errors: [error] }));
     this.#planned.set(key, planned);
     return planned;
@@ -107,7 +108,10 @@ export class Workspace {
     const { root } = this;
     const path = join(root, setup.path);
     if (isWithin(relativePath(root, path), "..")) throw new InputError(`${setup.path} is outside the project.`);
-    return openProject(path, { root, config: setup.config && join(root, setup.config), profile: setup.profile });
+    const { config, variables, testMode } = setup;
+    // A set-up that has its variables says all, so today's `FOUNDRY_PROFILE` has no part in it.
+    const profile = setup.profile ?? (variables && "default");
+    return openProject(path, { root, config: config && join(root, config), profile, variables, testMode });
   }
 
   /** What both kinds of planner take. */
@@ -122,7 +126,7 @@ export class Workspace {
 
   async #planSpec(project: Project, setup: Setup, url: string | undefined): Promise<Planned> {
     if (this.#barsSpecs) throw new InputError(`${setup.path} is a spec, and none runs with --contract or a .sol file.`);
-    // A spec is the project's own code, so the user is told before it runs.
+    await requireTrust(this.root, setup.path, this.#access);
     this.listener.say(`Running the spec ${setup.path}`);
     this.#access.beforeSpec?.();
     const { planSpec } = await import("../targets/spec/planner.ts");
