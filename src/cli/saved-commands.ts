@@ -67,9 +67,10 @@ export async function replayCommand(path: string, flags: SelectionOptions & { js
 
 export async function pinCommand(path: string, flags: SelectionOptions & { prefix?: string }): Promise<number> {
   const { run, pinned } = await withProgress((access) => runPin(path, { ...flags, ...access }));
-  for (const { name, file, isNew } of pinned) {
+  for (const { name, file, isNew, fails } of pinned) {
     const shown = pathFrom(process.cwd(), run.root, file);
-    process.stdout.write(`${printable(isNew ? `Pinned ${name} as ${shown}` : `${name} is already ${shown}`)}\n`);
+    const line = isNew ? `Pinned ${name} as ${shown}` : `${name} is already ${shown}`;
+    process.stdout.write(`${printable(line)}${isNew && !fails ? " (it passes now)" : ""}\n`);
   }
   return conclude(run);
 }

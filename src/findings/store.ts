@@ -1,6 +1,7 @@
 /** Where a project keeps its findings and regression cases. Paths are relative to its root, with forward slashes. */
 
 import { createHash } from "node:crypto";
+import { rmSync } from "node:fs";
 import { lstat, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
@@ -22,6 +23,10 @@ export async function saveFinding(root: string, record: FindingRecord): Promise<
   const file = findingFile(record);
   await writeRecord(root, file, record);
   return file;
+}
+
+export function discardFinding(root: string, file: string): void {
+  rmSync(join(root, file), { force: true });
 }
 
 /** Keeps `.cupel/` out of the user's commits. A run never fails for this. */

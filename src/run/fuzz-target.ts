@@ -5,18 +5,21 @@ import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
 import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
-import { saveFinding } from "../findings/store.ts";
+import { replayRecord } from "../findings/replay.ts";
+import { discardFinding, saveFinding } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
 import { commandLine, counted } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
+import { onFirstUse } from "../support/lazy.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
+import { redactedFailure } from "../targets/secrets/guard.ts";
 import type { StoredCall, Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions } from "./options.ts";
 import { addError, messageOf, withoutRoot } from "./problems.ts";
-import type { PlannedTarget, Workspace } from "./workspace.ts";
+import { type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
 
 export interface FuzzContext {
   run: Run;
@@ -25,7 +28,7 @@ export interface FuzzContext {
   pins: Pins;
   /** The flags that chose and shaped the targets, for the command that repeats a finding. */
   flagsFor(target: PlannedTarget, forkBlock: string | undefined): string[];
-  /** Then later targets do not each wait for it again. */
+  /** The queue could not be opened, so later targets are skipped and do not each wait for it. */
   queueFailed?: boolean;
 }
 
@@ -46,15 +49,21 @@ export function seedOf(options: FuzzOptions, target: PlannedTarget): bigint {
   return options.seed ?? target.seed ?? DEFAULT_SEED;
 }
 
+function skip(entry: TargetReport, reason: string): void {
+  entry.status = "skipped";
+  entry.reason = reason;
+}
+
 /** Saves at once, since the run may be killed. A project that cannot be written to still gets its report. */
 async function keep(
   context: FuzzContext,
   target: PlannedTarget,
   subject: Subject,
   found: CampaignFinding,
+  replayer: () => Promise<Subject>,
 ): Promise<Kept> {
   const { run, workspace, options, pins } = context;
-  const { name, message, key } = found.failure;
+  const { name, message, key } = redactedFailure(subject, found.failure);
   const record: FindingRecord = {
     target: target.plan.name,
     name,
@@ -66,21 +75,22 @@ async function keep(
     iteration: found.iteration,
     sequence: found.sequence,
   };
-  const kept: Kept = { found, record, regression: pins.caseOf(record, found.failure)?.id };
+  const kept: Kept = { found, record, regression: pins.caseOf(record, record)?.id };
   try {
     kept.file = await saveFinding(run.root, record);
   } catch (error) {
     workspace.listener.warn(`${name} could not be saved: ${messageOf(error)}`);
   }
   workspace.listener.found(name, found.sequence.length);
-  if (options.pin && !kept.regression) {
-    try {
-      const { id, file } = await pins.pin(record, found.failure, options.prefix ?? target.prefix);
-      kept.regression = id;
-      workspace.listener.say(`Pinned ${name} as ${file}`);
-    } catch (error) {
-      addError(run, new InputError(`${name} could not be pinned: ${messageOf(error)}`));
-    }
+  if (!options.pin || kept.regression) return kept;
+  try {
+    const { failure } = replayRecord(await replayer(), record);
+    if (!failure) throw new InputError("its calls did not fail when they were replayed.");
+    const { id, file, isNew } = await pins.pin(record, failure, options.prefix ?? target.prefix);
+    kept.regression = id;
+    workspace.listener.say(isNew ? `Pinned ${name} as ${file}` : `${name} is already ${file}`);
+  } catch (error) {
+    addError(run, new InputError(`${name} could not be pinned: ${messageOf(error)}`));
   }
   return kept;
 }
@@ -97,13 +107,16 @@ function reportFinding(
   const explanation = subject?.explain(found.calls);
   const failure = explanation?.failures.find(({ key }) => key === record.key);
   if (explanation && !failure) {
+    // `cupel pin` would take the file for a bug that has been fixed.
+    if (kept.file) discardFinding(run.root, kept.file);
     throw new InputError(
       `${record.target} does not repeat: the calls that broke ${record.name} did not break it a second time.\n` +
         "Something in it depends on the clock, on random numbers, or on state that is not rolled back.",
     );
   }
   const finding = describeFinding(run, record, explanation && { explanation, failure });
-  Object.assign(finding, { regression: kept.regression, file: kept.file });
+  finding.regression = kept.regression;
+  finding.file = kept.file;
   if (repeats) {
     const flags = [
       ...context.flagsFor(target, record.setup.forkBlock),
@@ -112,8 +125,9 @@ function reportFinding(
       "--calls",
       String(found.foundAtCall || 1),
     ];
-    const { path, profile } = target.setup;
-    const variables = profile === undefined ? [] : [`FOUNDRY_PROFILE=${profile}`];
+    const { path, profile, variables: settings } = target.setup;
+    const assigned = Object.entries({ ...(profile && { FOUNDRY_PROFILE: profile }), ...settings });
+    const variables = assigned.map(([name, value]) => `${name}=${value}`);
     run.repeats.set(finding, { variables, path, flags });
     finding.repeat = commandLine([...variables, "cupel", "fuzz", path, ...flags]);
   }
@@ -127,11 +141,9 @@ function reportResult(
 ): void {
   const { report } = run;
   const target = entry.name;
-  Object.assign(entry, {
-    iterations: result.iterations,
-    calls: result.calls,
-    edges: result.coverage.at(-1)?.edges ?? 0,
-  });
+  entry.iterations = result.iterations;
+  entry.calls = result.calls;
+  entry.edges = result.coverage.at(-1)?.edges ?? 0;
   run.growth.set(target, result.coverage);
   for (const { name, ...counts } of summary.handlers) report.handlers.push({ name, target, ...counts });
   for (const { name, checks, description } of summary.properties) {
@@ -175,6 +187,8 @@ async function search(
   const { plan } = target;
   const { corpus: corpusFolder, workers: count = 1 } = options;
   const runner = options.queue ? await queueRunner(context, options.queue, plan, subject) : undefined;
+  // A case is tried as `cupel replay` will run it: from its stored form, on a fresh start.
+  const replayer = onFirstUse(() => openSubject(planFor(target, seedOf(options, target), { replaying: true })));
   const startedAt = performance.now();
   const result = await runCampaign({
     subject,
@@ -188,7 +202,7 @@ async function search(
     signal: options.signal,
     onProgress: (progress) => workspace.listener.progressed(progress),
     onFinding: async (found) => {
-      kept.push(await keep(context, target, subject, found));
+      kept.push(await keep(context, target, subject, found, replayer));
     },
     onCorpus:
       corpusFolder && options.calls !== 0
@@ -223,7 +237,7 @@ export async function fuzzTarget(
   await attempt(async () => {
     const subject = await openSubject(target.plan);
     if (subject.skipped !== undefined) {
-      Object.assign(entry, { status: "skipped", reason: subject.skipped });
+      skip(entry, subject.skipped);
       return;
     }
     run.report.forkBlock ??= forkedBlock(target.plan.fork);
@@ -244,14 +258,11 @@ export async function fuzzTarget(
     if (options.calls === 0) {
       // With no budget, replaying is the whole test.
       if (cases.includes("passed") || corpus.flat().length > result.staleCalls) return;
-      Object.assign(entry, {
-        status: "skipped",
-        reason: "--calls 0, and it has no regression case or corpus to replay",
-      });
+      skip(entry, "--calls 0, and it has no regression case or corpus to replay");
       return;
     }
     if (result.ended === "aborted" && result.calls === 0) {
-      Object.assign(entry, { status: "skipped", reason: "interrupted before its first call" });
+      skip(entry, "interrupted before its first call");
     } else if (fuzzed.summary.vacuous ?? result.calls === 0) {
       throw new InputError(fuzzed.summary.vacuous ?? `${entry.name} tested nothing: no call was made.`);
     }

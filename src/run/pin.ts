@@ -8,6 +8,8 @@ export interface PinResult {
   name: string;
   file: string;
   isNew: boolean;
+  /** It is false for a bug that has been fixed since it was found. */
+  fails: boolean;
 }
 
 export async function runPin(
@@ -28,7 +30,7 @@ export async function runPin(
       const prefix = options.prefix ?? workspace.project.configs.cupel?.values.regressions?.prefix ?? target?.prefix;
       const existing = pins.caseOf(record, replay.failure);
       const { file, isNew } = existing ? { ...existing, isNew: false } : await pins.pin(record, replay.failure, prefix);
-      pinned.push({ name: record.name, file, isNew });
+      pinned.push({ name: record.name, file, isNew, fails: replay.failure !== undefined });
     }
     if (pinned.length === 0 && run.report.errors.length === 0) {
       throw new InputError(`There is no finding to pin in ${FINDINGS_FOLDER}/. Run \`cupel fuzz\` first.`);

@@ -3,6 +3,7 @@
 import type { HarnessPlan } from "./harness/plan.ts";
 import { loadChecks } from "./runtime/oracles/built-in.ts";
 import type { OpenOptions } from "./runtime/target-plan.ts";
+import { openGuarded } from "./secrets/guard.ts";
 import type { SpecPlan } from "./spec/plan.ts";
 import type { Subject } from "./subject.ts";
 
@@ -11,10 +12,14 @@ export type Plan = HarnessPlan | SpecPlan;
 
 export type { OpenOptions };
 
-/** Deploys the target and returns it in the state after set-up. Throws `InputError` if set-up fails. */
-export async function openSubject(plan: Plan, given: OpenOptions = {}): Promise<Subject> {
-  const options = { ...given, oracles: [...(await loadChecks(plan.checks ?? [])), ...(given.oracles ?? [])] };
+async function openKind(plan: Plan, options: OpenOptions): Promise<Subject> {
   if (plan.kind === "spec") return (await import("./spec/open.ts")).openSpec(plan, options);
   const { HarnessSubject } = await import("./harness/subject.ts");
   return new HarnessSubject(plan, options);
+}
+
+/** Deploys the target and returns it in the state after set-up. Throws `InputError` if set-up fails. */
+export async function openSubject(plan: Plan, given: OpenOptions = {}): Promise<Subject> {
+  const oracles = [...(await loadChecks(plan.checks ?? [])), ...(given.oracles ?? [])];
+  return openGuarded(plan.outside?.root, { ...given, oracles }, (options) => openKind(plan, options));
 }

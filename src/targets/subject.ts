@@ -7,6 +7,8 @@ import type { Counters } from "../search/counters.ts";
 import type { Call, Failure, Target } from "../search/target.ts";
 import type { ReportedFailure } from "./runtime/failures.ts";
 import type { Summary } from "./runtime/summary.ts";
+import type { Secret } from "./secrets/forms.ts";
+import type { Secrets } from "./secrets/secrets.ts";
 
 export type { HandlerSummary, PropertySummary, Summary } from "./runtime/summary.ts";
 
@@ -81,6 +83,10 @@ export interface Subject extends Target {
   readonly skipped?: string;
   /** Then no report may show raw operands, since any of them may be one. */
   readonly hasSecrets?: boolean;
+  /** What the target's own code made secret during set-up, beside what the contracts read from the environment. */
+  markedSecrets?(): Secret[];
+  /** All of its secrets. `openSubject` adds this, and has hidden them in what the other methods give. */
+  secrets?(): Secrets;
   /** It is a program that may keep state where no rollback reaches, so its findings must also hold on a fresh start. */
   readonly keepsOwnState?: boolean;
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
