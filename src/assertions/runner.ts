@@ -1,7 +1,7 @@
 /** Runs Solidity assertions against a recorded transaction, and leaves no trace of the runs in the state. */
 
-import { type Chain, PANIC_SELECTOR, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
-import { type Account, type Address, accountOf, type Reply, Status } from "../evm/index.ts";
+import { type Chain, classifyRevert, selectorOf, selectorToHex, ZERO_ADDRESS } from "../chain/index.ts";
+import { type Account, type Address, accountOf, type Reply, type Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
 import { Forks } from "./forks.ts";
@@ -132,11 +132,12 @@ export class AssertionRunner {
 
   /** Why the run that just ended with this status failed. */
   fault(check: Check, status: Status): Fault {
-    const { outputSize, outputSelector, gasUsed } = this.#chain.evm.lane;
+    const { lane } = this.#chain.evm;
     if (this.unsupported !== undefined) return "unsupported call";
-    if (status === Status.Invalid || outputSelector === PANIC_SELECTOR) return "panicked";
+    const { kind } = classifyRevert({ status, output: lane.output() });
+    if (kind === "panic") return "panicked";
     // When a call runs dry, its caller keeps a 64th of the gas and passes on an empty revert.
-    const drained = status === Status.Revert && outputSize === 0 && gasUsed > (check.gas - BASE_GAS) * 0.9;
-    return status === Status.OutOfGas || drained ? "out of gas" : "violated";
+    const drained = kind === "empty" && lane.gasUsed > (check.gas - BASE_GAS) * 0.9;
+    return kind === "out of gas" || drained ? "out of gas" : "violated";
   }
 }

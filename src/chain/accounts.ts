@@ -4,7 +4,7 @@ import type { Address, State, Write } from "../evm/index.ts";
 import type { Artifact, Build } from "../project/build.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, lowerCase } from "./addresses.ts";
 import { checksum, toAddress, toHex } from "./bytes.ts";
-import { type CodeIndex, codeIndexOf } from "./code-index.ts";
+import { type CodeIndex, codeIndexOf } from "./code/code-index.ts";
 import type { Stash } from "./stash.ts";
 import { BEACON_SLOT, IMPLEMENTATION_SLOT } from "./storage/well-known.ts";
 
@@ -32,7 +32,7 @@ export class Accounts {
   readonly #stash: Stash;
   readonly #identified = new Map<Address, { base: number; artifact: Artifact | undefined }>();
   /** A suffix for each contract of set-up, once that is over. Namesakes are numbered in order of creation. */
-  #roster: Map<Address, string> | undefined;
+  #suffixes: Map<Address, string> | undefined;
 
   constructor(build: Build, state: State, stash: Stash) {
     this.codes = codeIndexOf(build);
@@ -94,12 +94,12 @@ export class Accounts {
     if (label !== undefined) return label;
     const contract = this.#contractName(address);
     if (contract === undefined) return shortAddress(address);
-    if (!this.#roster) return contract;
-    return this.#roster.has(address) ? contract + this.#roster.get(address) : `${contract}@${address.slice(2, 6)}`;
+    if (!this.#suffixes) return contract;
+    return this.#suffixes.has(address) ? contract + this.#suffixes.get(address) : `${contract}@${address.slice(2, 6)}`;
   }
 
   finishSetUp(writes: readonly Write[]): void {
-    this.#roster = this.#number(writes);
+    this.#suffixes = this.#number(writes);
   }
 
   #contractName(address: Address): string | undefined {

@@ -16,6 +16,11 @@ export function isToolAddress(address: Address): boolean {
   return address === CHEATCODE_ADDRESS || address === CONSOLE_ADDRESS;
 }
 
+/** The accounts that every chain has, and that are no part of the system under test. */
+export function isServiceAddress(address: Address): boolean {
+  return isToolAddress(address) || address === CREATE2_FACTORY || address === STASH_ADDRESS;
+}
+
 export function lowerCase(address: Address): Address {
   return address.toLowerCase() as Address;
 }

@@ -77,6 +77,8 @@ export class Chain {
     this.evm = new Evm({ ...options.evm, hardfork: options.evm?.hardfork ?? hardforkOf(build) });
     this.stash = new Stash(this.evm.state);
     this.accounts = new Accounts(build, this.evm.state, this.stash);
+    // The search must keep calls to each of two contracts that have the same instructions.
+    for (const code of this.accounts.codes.twins()) this.evm.coverage.separate(code);
     this.cheats = new Cheatcodes(this, options.cheats ?? {});
     this.decoder = new Decoder(build, this.accounts, this.cheats);
     this.storage = new StorageNames(this.evm, this.accounts, this.decoder);

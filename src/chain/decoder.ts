@@ -13,7 +13,7 @@ import { CHEATCODE_ADDRESS } from "./addresses.ts";
 import { fromHex, keccak, selectorOf, selectorToHex, toAddress, toHex, wordToHex } from "./bytes.ts";
 import type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
 import { memoize } from "./memo.ts";
-import { isAssumeRejection, skipReason } from "./signals.ts";
+import { classifyRevert, panicName } from "./reverts.ts";
 
 export interface Decoded {
   name: string;
@@ -165,16 +165,23 @@ export class Decoder {
   /** `Error("too low")`, `Panic(0x11): arithmetic overflow or underflow`, `Unauthorized(alice)`, `out of gas`. */
   describeFailure({ status, output }: Pick<Reply, "status" | "output">): string {
     if (status in HALTS) return HALTS[status];
-    if (output.length === 0) return "reverted without a reason";
-    if (isAssumeRejection(output)) return "rejected by vm.assume";
-    const skipped = skipReason(output);
-    if (skipped !== undefined) return skipped === "" ? "skipped" : `skipped: ${skipped}`;
-    const error = this.error(output);
-    if (!error) return `unknown error ${shortHex(toHex(output))}`;
-    if (error.signature === "CheatcodeError(string)") return this.#cheats.outside.conceal(error.args[0] as string);
-    if (error.signature !== "Panic(uint256)") return this.#describe(error);
-    const code = error.args[0] as bigint;
-    return `Panic(0x${code.toString(16).padStart(2, "0")}): ${PANICS[Number(code)] ?? "unknown code"}`;
+    const revert = classifyRevert({ status, output });
+    switch (revert.kind) {
+      case "empty":
+        return "reverted without a reason";
+      case "rejected":
+        return "rejected by vm.assume";
+      case "skipped":
+        return revert.text === "" ? "skipped" : `skipped: ${revert.text}`;
+      case "cheatcode":
+        return this.#cheats.outside.conceal(revert.text);
+      case "panic":
+        return `${panicName(revert.code)}: ${PANICS[revert.code] ?? "unknown code"}`;
+      default: {
+        const error = this.error(output);
+        return error ? this.#describe(error) : `unknown error ${shortHex(toHex(output))}`;
+      }
+    }
   }
 
   /** With addresses by name, enums by member and strings quoted. */

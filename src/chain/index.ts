@@ -1,6 +1,6 @@
 /** Contracts on the engine: deploying, the ABI, cheatcodes, traces, storage by name and source coverage. */
 
-export { AbiValueError } from "./abi/buffers.ts";
+export { AbiValueError, textArgument } from "./abi/buffers.ts";
 export { componentsOf, elementOf } from "./abi/codecs.ts";
 export * from "./abi/coders.ts";
 export * from "./addresses.ts";
@@ -9,10 +9,13 @@ export { Chain, type ChainOptions, type DeployRequest } from "./chain.ts";
 export { type CheatCall, CheatError, type CheatHandler, CheatRevert } from "./cheatcodes/cheat.ts";
 export type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
 export * from "./cheatcodes/options.ts";
+export { instructionsOf, opcodeOf, pushedAt } from "./code/disassemble.ts";
+export { CodeReach } from "./code/reach.ts";
 export type { CoverageRecorder } from "./coverage/recorder.ts";
 export type * from "./coverage/types.ts";
 export type { Decoded, Decoder } from "./decoder.ts";
-export * from "./signals.ts";
+export * from "./reverts.ts";
+export { declarationOf, functionsRunBy } from "./source/declaration.ts";
 export type { StorageNames } from "./storage/names.ts";
 export type * from "./storage/types.ts";
 export type * from "./trace.ts";

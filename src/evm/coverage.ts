@@ -38,6 +38,11 @@ export class Coverage {
     return this.#heap.int(template + layout.TEMPLATE_EDGE_BASE);
   }
 
+  /** Gives a contract its own base although another has the same instructions. Call it before that code is deployed. */
+  separate(code: Uint8Array): void {
+    this.#kernel.separateTemplate(this.#heap.stage(code), code.length);
+  }
+
   get count(): number {
     return this.#heap.int(FRESH_COUNT);
   }

@@ -28,6 +28,7 @@ const UNLIMITED_CODE_SIZE = 2 ** 29;
 
 export class Evm {
   readonly hardfork: Hardfork;
+  readonly isolates: boolean;
   readonly state: State;
   readonly lane: Lane;
   readonly coverage: Coverage;
@@ -49,9 +50,14 @@ export class Evm {
   constructor(options: types.EvmOptions = {}) {
     const { hardfork = LATEST_HARDFORK, tier, codeSizeLimit, storageBlocksCreation = false, isolate = false } = options;
     this.hardfork = hardfork;
+    this.isolates = isolate;
     const heap = this.#heap;
     const kernel = instantiateKernel(heap.memory, this.#kernelHost());
-    const functions = { ...kernel, onJump: (from: number, to: number): void => this.#hosts.jump(from, to) };
+    const functions = {
+      ...kernel,
+      onJump: (from: number, to: number): void => this.#hosts.jump(from, to),
+      onInstruction: (pc: number, stackTop: number): void => this.#hosts.instruction(pc, stackTop),
+    };
     this.#kernel = kernel;
     this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, hardfork, tier);
     this.#watches = new Watches(heap, kernel);
@@ -233,7 +239,8 @@ export class Evm {
     this.#heap.setOption(layout.OBSERVE_EXIT, has("exit"));
     this.#heap.setOption(layout.OBSERVE_LOG, has("log"));
     this.#heap.setOption(layout.OBSERVE_STORAGE, has("storage"));
-    this.#isStepping = has("jump");
+    this.#heap.setOption(layout.OBSERVE_INSTRUCTIONS, has("instruction"));
+    this.#isStepping = has("jump") || has("instruction");
     this.#selectVariant();
   }
 
@@ -248,6 +255,18 @@ export class Evm {
     const depth = this.#depth;
     const frameAt = (index: number): number => (index === depth ? FRAME : this.#kernel.savedFrame(index));
     return Array.from({ length: depth + 1 }, (_, index) => messageAt(this.#heap, frameAt(index)));
+  }
+
+  /** From inside a host contract: the journal position at which the transaction began. */
+  get transactionStart(): types.Snapshot {
+    return this.#heap.int((this.#depth === 0 ? FRAME : this.#kernel.savedFrame(0)) + layout.FRAME_JOURNAL);
+  }
+
+  /** From inside a host contract: how much gas the frame that called it has used. */
+  get callerGasUsed(): number {
+    const [heap, frame] = [this.#heap, this.#kernel.savedFrame(this.#depth - 1)];
+    const left = heap.view.getBigInt64(frame + layout.FRAME_GAS, true);
+    return Number(heap.view.getBigInt64(frame + layout.FRAME_GAS_LIMIT, true) - left);
   }
 
   /** Of the running frame. */
@@ -347,6 +366,16 @@ export class Evm {
 
   watch(): Watch {
     return this.#watches.create();
+  }
+
+  /** Whether a watch has begun and not ended. */
+  get isWatched(): boolean {
+    return this.#heap.int(layout.ACTIVE_WATCHES) !== 0;
+  }
+
+  /** For a host contract whose answer depends on more than the cells that it reads: the open watches go stale. */
+  expireOpenWatches(): void {
+    this.#heap.setBits(layout.STALE_WATCHES, this.#heap.int(layout.ACTIVE_WATCHES), true);
   }
 
   /** Makes every watch stale. */

@@ -7,6 +7,7 @@ import { FRAME_KINDS, logAt } from "./recordings.ts";
 import {
   type Address,
   type HostContract,
+  type InstructionView,
   type Message,
   type Observer,
   type RawHostContract,
@@ -129,6 +130,25 @@ export class Hosts {
     const address = this.#heap.address(this.#heap.int(cell + layout.CELL_OWNER));
     const slot = this.#heap.word(cell);
     for (const observer of this.observers) observer.storage?.(isWrite ? "write" : "read", address, slot);
+  }
+
+  instruction(pc: number, stackTop: number): void {
+    const heap = this.#heap;
+    const field = (offset: number): number => heap.int(FRAME + offset);
+    const memorySize = Math.ceil(field(layout.FRAME_MEMORY_SIZE) / layout.WORD) * layout.WORD;
+    const view: InstructionView = {
+      opcode: heap.bytes[field(layout.FRAME_CODE_END) - pc - 1],
+      depth: field(layout.FRAME_DEPTH),
+      address: heap.address(field(layout.FRAME_ACCOUNT)),
+      memorySize,
+      stack(depth) {
+        const at = stackTop - layout.WORD * (depth + 1);
+        return at < field(layout.FRAME_STACK_BASE) ? 0n : heap.word(at);
+      },
+      memory: (offset, size) =>
+        heap.string(field(layout.FRAME_MEMORY_END) - offset, Math.max(0, Math.min(size, memorySize - offset))),
+    };
+    for (const observer of this.observers) observer.instruction?.(view);
   }
 
   jump(from: number, to: number): void {

@@ -7,7 +7,7 @@ export { HARDFORKS, type Hardfork, hardforkHas, hardforkNamed, LATEST_HARDFORK }
 export type { Lane } from "./lane.ts";
 export { EngineLimitError } from "./limits.ts";
 export { OP, type Opcode, opcodesOf, pushSize } from "./opcodes.ts";
-export type { State } from "./state.ts";
+export { homeSlot, type State } from "./state.ts";
 export { MAX_SWITCHES, switchOffset } from "./switches.ts";
 export * from "./types.ts";
 export type { Watch } from "./watches.ts";

@@ -6,6 +6,9 @@ export interface Kernel {
   table: WebAssembly.Table;
   initialize(): void;
   accountAt(word: number): number;
+  accountIn(partition: bigint, word: number): number;
+  partitionOf(account: number): bigint;
+  enablePartitions(router: number): void;
   slotAt(account: number, key: number): number;
   read(cell: number): number;
   warm(cell: number): number;
@@ -21,6 +24,7 @@ export interface Kernel {
   applyDelta(size: number): void;
   templateOf(code: number): number;
   findTemplate(end: number, size: number, whole: boolean): number;
+  separateTemplate(end: number, size: number): void;
   keccak(end: number, size: number): number;
   addFeature(feature: number): void;
   savedFrame(depth: number): number;

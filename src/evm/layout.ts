@@ -248,6 +248,8 @@ export const INSPECTING = 1024;
 export const ENVIRONMENT_OUTLIVES_FRAMES = 2048;
 export const ENVIRONMENT_OUTLIVES_TRANSACTIONS = 4096;
 export const PRANKSTER_PAYS = 8192;
+export const PARTITIONED = 1 << 20;
+export const OBSERVE_INSTRUCTIONS = 1 << 21;
 
 // Bits of HARDFORK_CHANGES. `hardforks.ts` says which hardfork brought each.
 export const HAS_BASE_FEE = 1;
@@ -372,8 +374,10 @@ export const BLOB_BASE_FEE = BASE_FEE + CELL_BYTES;
 export const GAS_PRICE = BLOB_BASE_FEE + CELL_BYTES;
 /** Not zero while gas metering is paused. */
 export const GAS_PAUSED = GAS_PRICE + CELL_BYTES;
+/** The id of the partition in which addresses are looked up. See `accountAt`. */
+export const PARTITION = GAS_PAUSED + CELL_BYTES;
 // A prank that outlived its frame. The top limb of the owner holds its flags and depth.
-export const OPEN_PRANK_OWNER = GAS_PAUSED + CELL_BYTES;
+export const OPEN_PRANK_OWNER = PARTITION + CELL_BYTES;
 export const OPEN_PRANK_SENDER = OPEN_PRANK_OWNER + CELL_BYTES;
 export const OPEN_PRANK_ORIGIN = OPEN_PRANK_SENDER + CELL_BYTES;
 export const ENVIRONMENT_END = OPEN_PRANK_ORIGIN + CELL_BYTES;

@@ -17,15 +17,28 @@ const ENVIRONMENT_CELLS: Record<EnvironmentKey, number> = {
   baseFee: layout.BASE_FEE,
   blobBaseFee: layout.BLOB_BASE_FEE,
   gasPrice: layout.GAS_PRICE,
+  partition: layout.PARTITION,
 };
 const ENVIRONMENT_KEYS = new Map(Object.entries(ENVIRONMENT_CELLS).map(([key, cell]) => [cell, key as EnvironmentKey]));
 const HAS_STORAGE = 1n << BigInt(8 * layout.NONCE_HAS_STORAGE);
 
+/** See `State.enablePartitions`. */
+export function homeSlot(address: Address): bigint {
+  return (1n << 192n) + BigInt(address);
+}
+
 export class State {
+  /** The position of the state that nothing has written to. */
+  readonly beginning: Snapshot = layout.JOURNAL;
   readonly #heap: Heap;
   readonly #kernel: Kernel;
   readonly #storageBlocksCreation: boolean;
   #source: StateSource | undefined;
+  #sourceOfPartition: ((partition: bigint) => StateSource) | undefined;
+  /** Set while `inPartition` runs. */
+  #partition: bigint | undefined;
+  /** A source's code is stored once, however many partitions have it. */
+  readonly #fetchedCodes = new WeakMap<Uint8Array, number>();
 
   constructor(heap: Heap, kernel: Kernel, storageBlocksCreation: boolean) {
     this.#heap = heap;
@@ -36,7 +49,50 @@ export class State {
   /** The kernel's cell for an account. It is valid until the next `restore`. */
   accountCell(address: Address): number {
     this.#heap.setAddress(HOST_WORDS, address);
-    return this.#kernel.accountAt(HOST_WORDS);
+    if (this.#partition === undefined) return this.#kernel.accountAt(HOST_WORDS);
+    return this.#kernel.accountIn(this.#partition, HOST_WORDS);
+  }
+
+  /**
+   * From here on, an address means an account of the partition that the environment names, and each partition but 0
+   * has the source that `sourceOf` gives. An id must mean the same source for as long as the engine lives. Hosted
+   * accounts and the router are shared. The router's slot `homeSlot(address)` ties an address to one partition: it
+   * holds that partition's id plus 1.
+   */
+  enablePartitions(router: Address, sourceOf: (partition: bigint) => StateSource): void {
+    if (this.#sourceOfPartition) return;
+    this.#sourceOfPartition = sourceOf;
+    this.#kernel.enablePartitions(this.accountCell(router));
+  }
+
+  /** The partition of the account that an address means now. */
+  partitionOf(address: Address): bigint {
+    return this.#kernel.partitionOf(this.accountCell(address));
+  }
+
+  /** While `run` reads and writes state, addresses mean the accounts of this partition, whatever their homes. */
+  inPartition<Value>(partition: bigint, run: () => Value): Value {
+    const outer = this.#partition;
+    this.#partition = partition;
+    try {
+      return run();
+    } finally {
+      this.#partition = outer;
+    }
+  }
+
+  /** Writes one side of a change again. */
+  put(write: Write, side: "before" | "after"): void {
+    if (write.kind === "environment") {
+      this.setEnvironment(write.key, write[side]);
+      return;
+    }
+    this.inPartition(write.partition ?? 0n, () => {
+      if (write.kind === "storage") this.setStorage(write.address, write.slot, write[side]);
+      else if (write.kind === "code") this.setCode(write.address, write[side]);
+      else if (write.kind === "balance") this.setBalance(write.address, write[side]);
+      else this.setNonce(write.address, write[side]);
+    });
   }
 
   slotCell(address: Address, slot: bigint): number {
@@ -154,11 +210,19 @@ export class State {
   }
 
   #ownerOf(cell: number): number {
-    return this.#heap.int(cell + layout.CELL_OWNER) || cell;
+    const isAccount = this.#heap.int(cell + layout.CELL_KIND) === layout.KIND_BALANCE;
+    return isAccount ? cell : this.#heap.int(cell + layout.CELL_OWNER);
   }
 
   /** Nothing for what is not state that a user can see. */
   #describe(first: number, last: number): Write | undefined {
+    const write = this.#decode(first, last);
+    if (!this.#sourceOfPartition || !write || write.kind === "environment") return write;
+    const partition = this.#kernel.partitionOf(this.#ownerOf(this.#heap.int(first + layout.WRITE_CELL)));
+    return partition === 0n ? write : { ...write, partition };
+  }
+
+  #decode(first: number, last: number): Write | undefined {
     const heap = this.#heap;
     const cell = heap.int(first + layout.WRITE_CELL);
     const kind = heap.int(cell + layout.CELL_KIND);
@@ -229,7 +293,11 @@ export class State {
     this.#kernel.applyDelta(delta.length);
   }
 
-  /** State that was never written comes from here, also where it has been read before. */
+  get source(): StateSource | undefined {
+    return this.#source;
+  }
+
+  /** State of partition 0 that was never written comes from here, also where it has been read before. */
   setSource(source: StateSource): void {
     const heap = this.#heap;
     this.#source = source;
@@ -241,11 +309,27 @@ export class State {
       this.fetch(cell, written);
   }
 
+  /** Looking a source up may read state, which must not disturb the words of the access that asked for it. */
+  #findSource(partition: bigint): StateSource | undefined {
+    const words = this.#heap.bytes.slice(HOST_WORDS, HOST_WORDS + 2 * WORD);
+    const source = this.#sourceOfPartition?.(partition);
+    this.#heap.bytes.set(words, HOST_WORDS);
+    return source;
+  }
+
+  #storeFetchedCode(code: Uint8Array): number {
+    const record = this.#fetchedCodes.get(code) ?? this.#kernel.allocateCode(this.#heap.stage(code), code.length, true);
+    this.#fetchedCodes.set(code, record);
+    return record;
+  }
+
   /** Fills a cell from the source, leaving out the written ones. The kernel asks for this when it makes a cell. */
   fetch(cell: number, written?: ReadonlySet<number>): void {
     const heap = this.#heap;
-    const source = this.#source as StateSource;
     const kind = heap.int(cell + layout.CELL_KIND);
+    if (kind !== layout.KIND_STORAGE && kind !== layout.KIND_BALANCE) return;
+    const partition = this.#kernel.partitionOf(this.#ownerOf(cell));
+    const source = (partition === 0n ? this.#source : this.#findSource(partition)) as StateSource;
     const fill = (target: number, value: () => bigint): void => {
       if (!written?.has(target)) heap.setWord(target + CELL_VALUE, value());
     };
@@ -257,7 +341,7 @@ export class State {
       const { balance, nonce, code } = source.account(heap.address(cell));
       fill(cell, () => balance);
       fill(cell + ACCOUNT_NONCE, () => nonce);
-      fill(cell + ACCOUNT_CODE, () => BigInt(this.#kernel.allocateCode(heap.stage(code), code.length, true)));
+      fill(cell + ACCOUNT_CODE, () => BigInt(this.#storeFetchedCode(code)));
       // Only code can have written storage, so nothing is fetched for the contracts that a run makes.
       heap.setBits(cell + layout.ACCOUNT_FLAGS, layout.ACCOUNT_REMOTE_STORAGE, code.length > 0);
       if (code.length > 0) this.#kernel.pinCells();

@@ -19,9 +19,19 @@ export const Status = {
 } as const;
 export type Status = (typeof Status)[keyof typeof Status];
 
-/** Block and transaction values. They are journalled like storage. Before Paris, `prevrandao` is the difficulty. */
+/** Block and transaction values. They are journalled like storage. Before Paris, `prevrandao` is the difficulty.
+ * `partition` is the id, below 2^63, of the partition in which addresses are looked up: see `State.enablePartitions`. */
 export type EnvironmentKey =
-  "coinbase" | "timestamp" | "number" | "prevrandao" | "gasLimit" | "chainId" | "baseFee" | "blobBaseFee" | "gasPrice";
+  | "coinbase"
+  | "timestamp"
+  | "number"
+  | "prevrandao"
+  | "gasLimit"
+  | "chainId"
+  | "baseFee"
+  | "blobBaseFee"
+  | "gasPrice"
+  | "partition";
 
 /** Answers for state that the engine has not seen yet. What it throws leaves `Evm.call` unchanged. */
 export interface StateSource {
@@ -126,11 +136,25 @@ export interface Frame extends Message {
 /** A position in the journal. */
 export type Snapshot = number;
 
+/** An account's `partition` is left out for partition 0. */
 export type Write =
-  | { kind: "storage"; address: Address; slot: bigint; before: bigint; after: bigint }
-  | { kind: "balance" | "nonce"; address: Address; before: bigint; after: bigint }
-  | { kind: "code"; address: Address; before: Uint8Array; after: Uint8Array }
+  | { kind: "storage"; address: Address; partition?: bigint; slot: bigint; before: bigint; after: bigint }
+  | { kind: "balance" | "nonce"; address: Address; partition?: bigint; before: bigint; after: bigint }
+  | { kind: "code"; address: Address; partition?: bigint; before: Uint8Array; after: Uint8Array }
   | { kind: "environment"; key: EnvironmentKey; before: bigint; after: bigint };
+
+/** The running frame, just before an instruction. It is valid only during the hook. */
+export interface InstructionView {
+  readonly opcode: number;
+  readonly depth: number;
+  /** Whose storage is used. */
+  readonly address: Address;
+  /** In bytes, as MSIZE gives it. */
+  readonly memorySize: number;
+  /** The word at this distance from the top; 0 if the stack is shorter. */
+  stack(depth: number): bigint;
+  memory(offset: number, size: number): Uint8Array;
+}
 
 export interface Reply {
   status: Status;
@@ -206,6 +230,8 @@ export interface Observer {
    * calls, creates or ends. Forces interpretation.
    */
   jump?(from: number, to: number): void;
+  /** Comes before every instruction. Forces interpretation, and is far slower still. */
+  instruction?(view: InstructionView): void;
 }
 
 /** What a transaction keeps for reading afterwards. Logs are always kept. */

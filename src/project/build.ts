@@ -87,6 +87,8 @@ export interface FunctionEntry extends Span {
   visibility: string;
   /** Eight hex digits, which solc gives from 0.6 on. */
   selector?: string;
+  /** The lines on which its statements start. */
+  lines: number[];
   /** The modifiers and base constructors that its header names. */
   modifiers: string[];
 }
@@ -113,6 +115,8 @@ export interface ComparisonEntry extends Span {
   /** As written: `<=` and the like, or in assembly `lt`, `iszero` and the like. */
   operator: string;
   operands: Span[];
+  /** The type in which Solidity compares them, as in `address` or `uint8`. */
+  type?: string;
 }
 
 /** What a build keeps of a file's syntax tree. Lists are sorted by start, and the outer of two spans comes first. */

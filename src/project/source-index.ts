@@ -57,6 +57,7 @@ export function indexSource(tree: AstNode, text: string): SourceIndex {
       kind,
       line: lineOf(node),
       bodyStart: spanOf(node.body).start,
+      lines: [...new Set(statementsOf(node.body).map(lineOf))].sort((a, b) => a - b),
       visibility: node.visibility ?? "internal",
       selector: node.functionSelector,
       modifiers: (node.modifiers ?? []).flatMap(({ modifierName }) => modifierName?.name ?? []),
@@ -77,7 +78,7 @@ export function indexSource(tree: AstNode, text: string): SourceIndex {
   const addComparison = (node: AstNode, operator: string, operands: (AstNode | undefined)[]): void => {
     if (!COMPARISONS.has(operator)) return;
     const spans = operands.flatMap((operand) => (operand ? spanOf(operand) : []));
-    index.comparisons.push({ ...spanOf(node), operator, operands: spans });
+    index.comparisons.push({ ...spanOf(node), operator, operands: spans, type: node.commonType?.typeString });
   };
   const members = new Set<string>();
   for (const node of nodesUnder([tree])) {
@@ -108,6 +109,10 @@ export function indexSource(tree: AstNode, text: string): SourceIndex {
     spans.sort((a, b) => a.start - b.start || b.end - a.end);
   }
   return index;
+}
+
+function statementsOf(body: AstNode): AstNode[] {
+  return [...nodesUnder([body])].filter(({ nodeType }) => /Statement$|^(?:Return|InlineAssembly)$/.test(nodeType));
 }
 
 /** Before solc 0.5 a function had no `kind`. */

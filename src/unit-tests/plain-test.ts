@@ -1,7 +1,7 @@
 /** One test without parameters, in the state that `setUp` left. */
 
 import type { AbiFunction } from "abitype";
-import { type CallTrace, concatBytes, functionCoder, isAssumeRejection, keccak, skipReason } from "../chain/index.ts";
+import { type CallTrace, classifyRevert, concatBytes, functionCoder, keccak, skipReason } from "../chain/index.ts";
 import { type Outcome, Status } from "../evm/index.ts";
 import { type Deployment, preludeOf, runStage } from "../targets/harness/deployment.ts";
 import type { TestResult } from "./results.ts";
@@ -50,8 +50,8 @@ function judge({ chain: { cheats, decoder } }: Deployment, outcome: Outcome): Ju
   if (outcome.status === Status.Success) {
     return cheats.failedFlag ? { status: "failed", reason: cheats.lastFailure ?? "fail()" } : { status: "passed" };
   }
-  const skipped = skipReason(outcome.output);
-  if (skipped !== undefined) return { status: "skipped", reason: skipped };
-  if (isAssumeRejection(outcome.output)) return { status: "failed", reason: "vm.assume rejected the only case" };
+  const revert = classifyRevert(outcome);
+  if (revert.kind === "skipped") return { status: "skipped", reason: revert.text };
+  if (revert.kind === "rejected") return { status: "failed", reason: "vm.assume rejected the only case" };
   return { status: "failed", reason: cheats.failedAssertion(outcome.output) ?? decoder.describeFailure(outcome) };
 }

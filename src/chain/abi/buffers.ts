@@ -82,3 +82,14 @@ export class Reader {
     return data[at + 28] * 0x1000000 + ((data[at + 29] << 16) | (data[at + 30] << 8) | data[at + 31]);
   }
 }
+
+/**
+ * The bytes of the string that is argument number `index` of ABI data, without a copy. It is for texts that say why
+ * something failed, so data that is cut short gives what is there.
+ */
+export function textArgument(data: Uint8Array, index: number): Uint8Array {
+  const numberBefore = (end: number): number =>
+    end <= data.length ? (data[end - 3] << 16) | (data[end - 2] << 8) | data[end - 1] : 0;
+  const start = numberBefore(32 * index + 32) + 32;
+  return data.subarray(start, start + numberBefore(start));
+}

@@ -82,7 +82,9 @@ export function encodeError(message: string): Uint8Array {
   return functionCoder("Error(string)").input.encode([message]);
 }
 
+export const ERROR_SELECTOR = 0x08c379a0;
 export const PANIC_SELECTOR = 0x4e487b71;
+export const CHEAT_ERROR_SELECTOR = 0xeeaa9e6f;
 
 export function encodePanic(code: number): Uint8Array {
   return functionCoder("Panic(uint256)").input.encode([code]);

@@ -2,7 +2,7 @@ import { type Address, type Hex, Status } from "../../evm/index.ts";
 import { isNamedBy } from "../../project/artifacts.ts";
 import { InputError } from "../../support/errors.ts";
 import { concatBytes, fromHex } from "../bytes.ts";
-import type { CodePart } from "../source/survey.ts";
+import type { CodePart } from "../source/trusted-map.ts";
 import { byName, type CheatCall, CheatError, CheatRevert, ensure, type Family } from "./cheat.ts";
 import { readText } from "./files.ts";
 import { READERS, select } from "./json.ts";

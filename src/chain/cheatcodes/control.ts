@@ -1,5 +1,5 @@
 import { fromText } from "../bytes.ts";
-import { ASSUME_OUTPUT, SKIP_PREFIX } from "../signals.ts";
+import { ASSUME_OUTPUT, SKIP_PREFIX } from "../reverts.ts";
 import { type CheatCall, CheatRevert, doNothing, ensure, type Family, sameFor } from "./cheat.ts";
 
 const REJECTION = new CheatRevert(ASSUME_OUTPUT);

@@ -2,7 +2,7 @@ import { type Address, type Hex, type Message, type Observer, type Reply, Status
 import { CHEATCODE_ADDRESS, isToolAddress, ZERO_ADDRESS } from "../addresses.ts";
 import { checksum, equalBytes, fromHex, fromText, selectorOf, toText, wordToBytes } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
-import { ASSUME_OUTPUT, REJECTION_SELECTOR } from "../signals.ts";
+import { ASSUME_OUTPUT, REJECTION_SELECTOR } from "../reverts.ts";
 import { isCreation } from "../tracing/recorder.ts";
 import { byName, type CheatCall, ensure, type Family, sameFor, unmet } from "./cheat.ts";
 

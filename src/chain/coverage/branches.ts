@@ -1,93 +1,91 @@
 /** Tells the jumps that stand for a choice in the source from the checks that the compiler adds. */
 
-import type { Build } from "../../project/build.ts";
+import type { BranchEntry, Build } from "../../project/build.ts";
 import type { SourceRange } from "../../project/source-map.ts";
-import { bareCode } from "../source/outline.ts";
-import { Opcode, type Step, type Survey } from "../source/survey.ts";
+import { isPanicSelector } from "../code/reach.ts";
+import { around, exactly, isSameSpan, rangeBeside, textOf } from "../source/spans.ts";
+import { type MappedInstruction, straightRun, type TrustedSourceMap } from "../source/trusted-map.ts";
 
 export interface BranchSite {
+  kind: BranchEntry["kind"];
   range: SourceRange;
   /** The part of it in which the deciding comparison stands. */
   condition: SourceRange;
   text: string;
+  /** The name of the function that holds it. */
+  within: string | undefined;
 }
 
-const STATEMENT = /^(?:if|require|assert|for|while|do|try|case|switch)\b/;
-const DECLARATION = /^(?:function|modifier|constructor|fallback|receive)\b/;
-const CHECK = /^(?:require|assert)\b/;
-const LONGEST_LEAD = 80;
-const LONGEST_CHECK = 2000;
 const SHOWN_CHARACTERS = 100;
-
-/** The index of the first match outside all brackets. */
-export function findOutsideBrackets(code: string, pattern: RegExp): number | undefined {
-  let depth = 0;
-  for (const match of code.matchAll(new RegExp(`${pattern.source}|[()[\\]{}]`, "g"))) {
-    if ("})]".includes(match[0])) depth--;
-    if (depth === 0 && pattern.test(match[0])) return match.index;
-    if ("{([".includes(match[0])) depth++;
-  }
-  return undefined;
-}
-
-/** How much of the code at a jump makes the choice; undefined when it makes none. */
-function conditionLength(code: string): number | undefined {
-  if (/^(?:if|for|while)\s*\(/.test(code)) return (findOutsideBrackets(code, /\)/) ?? code.length) + 1;
-  if (/^(?:if|try|case|switch)\b/.test(code)) return findOutsideBrackets(code, /\{/) ?? code.length;
-  if (STATEMENT.test(code)) return code.length;
-  return findOutsideBrackets(code, /&&|\|\||\?/) === undefined ? undefined : code.length;
-}
+/** Only their heads are shown, up to the condition's closing bracket. */
+const HEADED: ReadonlySet<string> = new Set(["if", "while", "for"]);
+const CHECKS: ReadonlySet<string> = new Set(["require", "assert"]);
 
 export function oneLine(code: string): string {
   const text = code.replace(/\s+/g, " ").replaceAll("( ", "(").replaceAll(" )", ")").trim();
   return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
 }
 
-function siteAt(source: string, range: SourceRange): BranchSite | undefined {
-  const written = source.slice(range.start, range.end);
-  const length = DECLARATION.test(written) ? undefined : conditionLength(bareCode(written));
-  if (length === undefined) return undefined;
-  return { range, condition: { ...range, end: range.start + length }, text: oneLine(written.slice(0, length)) };
+function shownEnd(source: string, { kind, condition, end }: BranchEntry): number {
+  if (kind === "try" || kind.startsWith("assembly")) return condition.end;
+  if (!HEADED.has(kind)) return end;
+  let depth = 1;
+  let index = condition.end;
+  for (; depth > 0 && index < end; index++) depth += Number(source[index] === "(") - Number(source[index] === ")");
+  return index;
 }
 
-/** The IR pipeline checks a `require` in a helper. Where it inlines that, only the condition keeps its range. */
-function enclosingCheck(source: string, condition: SourceRange): SourceRange | undefined {
-  const before = source.slice(Math.max(0, condition.start - LONGEST_LEAD), condition.start);
-  const lead = /\b(?:require|assert)\s*\(\s*$/.exec(before)?.[0];
-  if (!lead || !/^\s*[,)]/.test(source.slice(condition.end, condition.end + LONGEST_LEAD))) return undefined;
-  const start = condition.start - lead.length;
-  const length = findOutsideBrackets(bareCode(source.slice(start, start + LONGEST_CHECK)), /\)/);
-  const line = condition.line - (lead.split("\n").length - 1);
-  return length === undefined ? undefined : { ...condition, start, end: start + length + 1, line };
+function toSite(build: Build, near: SourceRange, entry: BranchEntry): BranchSite {
+  const range = rangeBeside(build, near, entry);
+  const text = oneLine(textOf(build, { ...range, end: shownEnd(build.sources[range.path], entry) }));
+  const within = around(build, "functions", range)[0]?.name;
+  return { kind: entry.kind, range, condition: rangeBeside(build, near, entry.condition), text, within };
+}
+
+/** The syntax tree has no entry for a `case`, nor, before solc 0.6, for anything inside assembly. */
+function assemblyBranch(build: Build, range: SourceRange): BranchEntry | undefined {
+  const head = /^(?:if|case)\b[^{]*/.exec(textOf(build, range))?.[0];
+  if (head === undefined || around(build, "assembly", range).length === 0) return undefined;
+  return { ...range, kind: "assembly if", condition: { start: range.start, end: range.start + head.length } };
 }
 
 /** Whether a jump calls a helper that does nothing before it tests its argument. */
-function callsCheck({ at }: Survey, { jump, target = -1 }: Step): boolean {
-  const push = at.get(target + (at.get(target + 1)?.opcode === Opcode.IsZero ? 2 : 1));
-  const tests = (offset: number): boolean => at.get((push?.pc ?? -9) + offset)?.opcode === Opcode.JumpIf;
-  return jump === "in" && [2, 3, 4].some(tests);
+function callsCheck(map: TrustedSourceMap, { jump, target }: MappedInstruction): boolean {
+  if (jump !== "in" || target === undefined) return false;
+  const names = [...straightRun(map, target)].map(({ name }) => name).filter((name) => name !== "ISZERO");
+  return names.join(" ") === "JUMPDEST PUSH JUMPI";
 }
 
-function siteOf(build: Build, survey: Survey, step: Step): BranchSite | undefined {
-  const range = step.position.own;
-  if (!range || range !== step.position.any) return undefined;
-  const source = build.sources[range.path];
-  if (step.opcode === Opcode.Jump) {
-    return CHECK.test(source.slice(range.start, range.end)) && callsCheck(survey, step)
-      ? siteAt(source, range)
-      : undefined;
+/** The compiler's own checks, of an enum's range or an array's bounds, can carry the range of the whole statement. */
+function guardsPanic(map: TrustedSourceMap, { pc, target }: MappedInstruction): boolean {
+  return [pc + 1, target ?? -1].some((way) => {
+    const run = [...straightRun(map, way)];
+    const ending = run.at(-1)?.name;
+    return ending === "INVALID" || (ending === "REVERT" && run.some(({ pushed }) => isPanicSelector(pushed)));
+  });
+}
+
+function entryOf(map: TrustedSourceMap, instruction: MappedInstruction, range: SourceRange): BranchEntry | undefined {
+  const { build } = map;
+  if (instruction.name === "JUMP") {
+    const entry = instruction.jump === "in" ? exactly(build, "branches", range) : undefined;
+    return entry && CHECKS.has(entry.kind) && callsCheck(map, instruction) ? entry : undefined;
   }
-  if (step.opcode !== Opcode.JumpIf) return undefined;
-  const statement = step.range ?? enclosingCheck(source, range);
-  return statement && siteAt(source, statement);
+  // The IR pipeline checks a `require` in a helper. Where it inlines that, only the condition keeps its range.
+  const entry = instruction.range
+    ? (exactly(build, "branches", range) ?? assemblyBranch(build, range))
+    : around(build, "branches", range).find(({ kind, condition }) => CHECKS.has(kind) && isSameSpan(condition, range));
+  return entry && entry.kind !== "assert" && guardsPanic(map, instruction) ? undefined : entry;
 }
 
 /** In the project's own sources, by the pc of the JUMPI, or of the JUMP to a helper that begins with it. */
-export function branchSitesOf(build: Build, survey: Survey): Map<number, BranchSite> {
+export function branchSitesOf(map: TrustedSourceMap): Map<number, BranchSite> {
   const sites = new Map<number, BranchSite>();
-  for (const step of survey.steps) {
-    const site = siteOf(build, survey, step);
-    if (site) sites.set(step.pc, site);
+  for (const instruction of map.instructions) {
+    const { name, position, pc } = instruction;
+    if ((name !== "JUMP" && name !== "JUMPI") || !position.own || position.own !== position.any) continue;
+    const entry = entryOf(map, instruction, position.own);
+    if (entry) sites.set(pc, toSite(map.build, position.own, entry));
   }
   return sites;
 }

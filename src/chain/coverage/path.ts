@@ -5,7 +5,7 @@
 
 import type { Evm } from "../../evm/index.ts";
 import { type Opcode, opcodesOf } from "../../evm/opcodes.ts";
-import type { Step, Survey } from "../source/survey.ts";
+import type { MappedInstruction, TrustedSourceMap } from "../source/trusted-map.ts";
 
 export interface Comparison {
   kind: "equal" | "less";
@@ -16,7 +16,7 @@ export interface Comparison {
 
 export interface Cause {
   /** The instructions that handled the value, from its origin on, and whether it was nonzero after each. */
-  trail: { step: Step; truth: boolean | undefined }[];
+  trail: { instruction: MappedInstruction; truth: boolean | undefined }[];
   /** Where the value came from: two operands, a call's success, or something that was then tested for zero. */
   origin: "comparison" | "call" | "value";
   comparison: Comparison;
@@ -38,7 +38,7 @@ const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
 /** A run is its first pc, its last, and the length of the log after it. */
 const RUN = 3;
 const KEPT_RUNS = 256;
-const MOST_STEPS = 1000;
+const MAX_STEPS = 1000;
 
 function wordAt(entries: Uint32Array, index: number): bigint {
   return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
@@ -65,15 +65,15 @@ export function keepLogging(evm: Evm): boolean {
 /** The latest instructions of one frame. */
 export class Path {
   readonly #log: Evm["coverage"];
-  readonly #survey: Survey;
+  readonly #map: TrustedSourceMap;
   #runs: number[] = [];
   /** The site of pc 0, and the steps that the present question may still take. */
   #base = 0;
   #budget = 0;
 
-  constructor(log: Evm["coverage"], survey: Survey) {
+  constructor(log: Evm["coverage"], map: TrustedSourceMap) {
     this.#log = log;
-    this.#survey = survey;
+    this.#map = map;
   }
 
   add(first: number, last: number): void {
@@ -89,30 +89,30 @@ export class Path {
   cause(taken: boolean): Cause | undefined {
     const { comparisons: entries, comparisonCount } = this.#log;
     const run = this.#runs.length - RUN;
-    const step = this.#survey.at.get(this.#runs[run + 1]);
+    const instruction = this.#map.at.get(this.#runs[run + 1]);
     const last = (comparisonCount - 1) * STRIDE;
-    if (!step || last + STRIDE === entries.length || entries[last + 1] !== Kind.Branch) return undefined;
-    this.#base = (entries[last] >>> 1) - step.pc;
-    this.#budget = MOST_STEPS;
-    const place = { run, index: step.index, depth: 1 };
+    if (!instruction || last + STRIDE === entries.length || entries[last + 1] !== Kind.Branch) return undefined;
+    this.#base = (entries[last] >>> 1) - instruction.pc;
+    this.#budget = MAX_STEPS;
+    const place = { run, index: instruction.index, depth: 1 };
     return this.#operand(place, 1, taken, this.#logged(place));
   }
 
   /** Moves to the instruction that ran before. */
   #back(place: Place): boolean {
     if (this.#budget-- <= 0) return false;
-    if (this.#survey.steps[place.index].pc > this.#runs[place.run]) {
+    if (this.#map.instructions[place.index].pc > this.#runs[place.run]) {
       place.index--;
       return true;
     }
     place.run -= RUN;
-    place.index = this.#survey.at.get(this.#runs[place.run + 1])?.index ?? -1;
+    place.index = this.#map.at.get(this.#runs[place.run + 1])?.index ?? -1;
     return place.index >= 0;
   }
 
   #logged({ run, index }: Place): Comparison | undefined {
     const entries = this.#log.comparisons;
-    const site = this.#base + this.#survey.steps[index].pc;
+    const site = this.#base + this.#map.instructions[index].pc;
     const first = run === 0 ? 0 : this.#runs[run - 1] * STRIDE;
     for (let at = (this.#runs[run + 2] - 1) * STRIDE; at >= first; at -= STRIDE) {
       const kind = entries[at + 1];
@@ -127,7 +127,7 @@ export class Path {
   /** Moves back to the instruction that left the value there, unless that only swapped it. */
   #findHandler(place: Place): Opcode | undefined {
     do {
-      const opcode = OPCODES[this.#survey.steps[place.index].opcode];
+      const opcode = OPCODES[this.#map.instructions[place.index].opcode];
       if (!opcode) return undefined;
       const { name, size, pops, pushes } = opcode;
       if (name === "SWAP") place.depth = place.depth === 0 ? size : place.depth === size ? 0 : place.depth;
@@ -143,7 +143,7 @@ export class Path {
     const opcode = this.#back(place) ? this.#findHandler(place) : undefined;
     const cause = opcode && this.#result(opcode, place, truth, test);
     const found: Cause | undefined = cause ?? (test && { trail: [], origin: "value", comparison: test });
-    if (opcode) found?.trail.push({ step: this.#survey.steps[place.index], truth });
+    if (opcode) found?.trail.push({ instruction: this.#map.instructions[place.index], truth });
     return found;
   }
 

@@ -1,6 +1,7 @@
 /** From counts by instruction to lines, branches and functions of the project's own sources. */
 
 import type { Chain } from "../chain.ts";
+import { qualifiedName } from "../source/spans.ts";
 import { toBlocker } from "./blockers.ts";
 import type { BranchSite } from "./branches.ts";
 import { isCloser } from "./path.ts";
@@ -49,8 +50,8 @@ export class CoverageRecorder {
     }
   }
 
-  /** Stops recording. `onlyRun` leaves out the bytecodes that never ran. */
-  finish(onlyRun = false): FileCoverage[] {
+  /** Stops recording. `onlyRun` leaves out the code that never ran. `checks` names the functions that are properties. */
+  finish(onlyRun = false, checks: ReadonlySet<string> = new Set()): FileCoverage[] {
     this.pause();
     this.#tallies.abandon(0);
     for (const artifact of this.#chain.build.artifacts) {
@@ -70,11 +71,19 @@ export class CoverageRecorder {
         functions: [...functions.values()].sort(byLine),
         branches: [...branches.values()]
           .sort((a, b) => a.range.start - b.range.start || a.range.end - b.range.end)
-          .map(({ range, condition, text, counts, closest }): BranchCoverage => {
-            const blocker = closest && counts.includes(0) ? toBlocker(closest, condition, this.#chain) : undefined;
-            return { line: range.line, text, counts, blocker };
-          }),
+          .map((branch) => this.#describe(branch, checks)),
       }));
+  }
+
+  #describe(branch: BranchTotal, checks: ReadonlySet<string>): BranchCoverage {
+    const { kind, within = "", range, text, counts, closest } = branch;
+    // The other way of an assertion is a failure, which is nothing that a harness should supply.
+    if (kind === "assert" || (kind === "require" && checks.has(within))) {
+      return { line: range.line, text, counts, isAssertion: true };
+    }
+    const { build, decoder } = this.#chain;
+    const blocker = closest && counts.includes(0) ? toBlocker(closest, branch, build, decoder) : undefined;
+    return { line: range.line, text, counts, blocker };
   }
 
   #totals(path: string): FileTotals {
@@ -82,17 +91,21 @@ export class CoverageRecorder {
   }
 
   /** Within one bytecode a line has run as often as its busiest instruction. Bytecodes add up. */
-  #addLines({ survey, succeeded, reverted }: CodeTally): void {
+  #addLines({ map, succeeded, reverted }: CodeTally): void {
     const lines = new Map<LineCoverage, [number, number]>();
     /** A function has run as often as its first line; without one, as its head. */
     const entries = new Map<FunctionCoverage, { line: number; hits: number }>();
     let [lasting, undone, next] = [0, 0, 0];
-    for (const { pc, range, owner, position } of survey.steps) {
+    for (const { pc, range, owner, position } of map.instructions) {
       for (; next <= pc; next++) [lasting, undone] = [lasting + succeeded[next], undone + reverted[next]];
       if (!range || !owner || range !== position.own) continue;
       const totals = this.#totals(range.path);
       const line = range.start > owner.bodyStart ? range.line : Number.POSITIVE_INFINITY;
-      const total = ensured(totals.functions, owner.start, () => ({ name: owner.name, line: owner.line, hits: 0 }));
+      const total = ensured(totals.functions, owner.start, () => ({
+        name: qualifiedName(owner),
+        line: owner.line,
+        hits: 0,
+      }));
       const entry = ensured(entries, total, () => ({ line, hits: 0 }));
       if (line < entry.line) Object.assign(entry, { line, hits: 0 });
       if (line === entry.line) entry.hits = Math.max(entry.hits, lasting + undone);

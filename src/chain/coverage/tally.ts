@@ -3,7 +3,7 @@
 import { type Observer, Status } from "../../evm/index.ts";
 import type { Artifact, Bytecode } from "../../project/build.ts";
 import type { Chain } from "../chain.ts";
-import { type CodePart, Opcode, type Survey, surveyOf } from "../source/survey.ts";
+import { type CodePart, type TrustedSourceMap, trustedMapOf } from "../source/trusted-map.ts";
 import { codeOf } from "../tracing/recorder.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
 import { type Cause, isCloser, keepLogging, Path } from "./path.ts";
@@ -19,7 +19,7 @@ export interface JumpTally {
 }
 
 export class CodeTally {
-  readonly survey: Survey;
+  readonly map: TrustedSourceMap;
   readonly sites: ReadonlyMap<number, BranchSite>;
   readonly jumps = new Map<number, JumpTally>();
   /** By pc, how the count changes there: a run adds at its first instruction and takes away after its last. */
@@ -27,8 +27,8 @@ export class CodeTally {
   readonly reverted: Float64Array;
 
   constructor({ build }: Chain, artifact: Artifact, part: CodePart) {
-    this.survey = surveyOf(build, artifact, part);
-    this.sites = branchSitesOf(build, this.survey);
+    this.map = trustedMapOf(build, artifact, part);
+    this.sites = branchSitesOf(this.map);
     this.succeeded = new Float64Array(artifact[part].object.length / 2 + 2);
     this.reverted = new Float64Array(this.succeeded.length);
   }
@@ -96,13 +96,13 @@ export class Tallies implements Observer {
       const run = (start << LENGTH_BITS) | Math.min(from + 1 - start, LONGEST_RUN);
       visit.ownRuns.set(run, (visit.ownRuns.get(run) ?? 0) + 1);
     }
-    visit.path ??= new Path(this.#chain.evm.coverage, tally.survey);
+    visit.path ??= new Path(this.#chain.evm.coverage, tally.map);
     visit.path.add(visit.start, from);
     visit.start = to === -1 ? from + 1 : to;
     const sitePc = visit.pendingSite ?? from;
     const site = tally.sites.get(sitePc);
     if (!site || to === -1) return;
-    visit.pendingSite = tally.survey.at.get(from)?.opcode === Opcode.JumpIf ? undefined : from;
+    visit.pendingSite = tally.map.at.get(from)?.name === "JUMPI" ? undefined : from;
     if (visit.pendingSite !== undefined) return;
     const jump = tally.jumps.get(sitePc) ?? { counts: [0, 0] };
     tally.jumps.set(sitePc, jump);

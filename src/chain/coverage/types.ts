@@ -34,6 +34,8 @@ export interface BranchCoverage {
   text: string;
   /** How often each of its two ways was taken. */
   counts: [number, number];
+  /** An `assert`, or a `require` of a property: one of its ways is a failure. */
+  isAssertion?: boolean;
   /** Set when exactly one way was taken, and what decided it is known. */
   blocker?: Blocker;
 }

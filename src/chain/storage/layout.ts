@@ -5,6 +5,7 @@ import { InputError } from "../../support/errors.ts";
 import { onFirstUse } from "../../support/lazy.ts";
 import { coderOf } from "../abi/coders.ts";
 import { concatBytes, fromHex, fromText, keccakWord, readWord, toHex, toText, wordToBytes } from "../bytes.ts";
+import { pushedConstants } from "../code/disassemble.ts";
 import { Preimages } from "./preimages.ts";
 import type { PathStep, StorageValue } from "./types.ts";
 import { dataSlotOf, isBytes, parameterOf } from "./values.ts";
@@ -19,8 +20,6 @@ interface Region {
   offset: number;
 }
 
-const PUSH0 = 0x5f;
-const PUSH32 = 0x7f;
 /** Array elements that are searched for hashes the compiler worked out. */
 const FOLDED_ELEMENTS = 16n;
 
@@ -41,17 +40,6 @@ function toValue({ variable, baseSlot, path, type, slot, offset }: Region): Stor
     return { variable, baseSlot, path, type: type.label, slot, offset, size: Number(type.numberOfBytes) };
   }
   return { variable, baseSlot, path: [...path, { kind: "length" }], type: "uint256", slot, offset, size: 32 };
-}
-
-function pushedConstants(code: Uint8Array): bigint[] {
-  const constants: bigint[] = [];
-  for (let pc = 0; pc < code.length; pc++) {
-    if (code[pc] < PUSH0 || code[pc] > PUSH32) continue;
-    const size = code[pc] - PUSH0;
-    constants.push(BigInt(`0x0${toHex(code.subarray(pc + 1, pc + 1 + size)).slice(2)}`));
-    pc += size;
-  }
-  return constants;
 }
 
 export class Layout {

@@ -5,9 +5,10 @@ import type { Artifact, Build } from "../../project/build.ts";
 import type { Accounts } from "../accounts.ts";
 import { CHEATCODE_ADDRESS } from "../addresses.ts";
 import { equalBytes } from "../bytes.ts";
-import { ASSUME_OUTPUT } from "../signals.ts";
+import { ASSUME_OUTPUT } from "../reverts.ts";
 import { Cursor } from "../source/cursor.ts";
-import { type CodePart, type Position, surveyOf } from "../source/survey.ts";
+import { placeAt } from "../source/spans.ts";
+import { type CodePart, type Position, trustedMapOf } from "../source/trusted-map.ts";
 import type { SourcePlace } from "../trace.ts";
 
 export interface RecordedFrame {
@@ -64,7 +65,7 @@ export function recordFrames<Value>(
       if (message.depth === 0) open.length = 0;
       const [artifact, part] = codeOf(accounts, message);
       const calledFrom = here();
-      cursor = artifact && new Cursor(surveyOf(build, artifact, part));
+      cursor = artifact && new Cursor(trustedMapOf(build, artifact, part));
       // Only an `assume` that aborts the transaction ends frames without a word.
       const result = { status: Status.Revert, output: ASSUME_OUTPUT };
       const frame: RecordedFrame = { message, artifact, cursor, calledFrom, result, children: [] };
@@ -121,11 +122,7 @@ export function originOf(build: Build, frame: RecordedFrame): SourcePlace | unde
 
 export function placeOf(build: Build, { own, any }: Position): SourcePlace | undefined {
   const range = own ?? any;
-  if (!range) return undefined;
-  const source = build.sources[range.path];
-  const start = range.start - range.column + 1;
-  const end = source.indexOf("\n", start);
-  return { path: range.path, line: range.line, text: source.slice(start, end === -1 ? undefined : end).trim() };
+  return range && placeAt(build, range.path, range);
 }
 
 export function lastFailure(build: Build, roots: readonly RecordedFrame[]): SourcePlace | undefined {

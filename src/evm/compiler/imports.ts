@@ -52,6 +52,7 @@ export const IMPORTS = {
   coverEdge: { params: [I32, I64] },
   logComparison: { params: [I32, I32, I64] },
   onJump: { params: [I32, I32] },
+  onInstruction: { params: [I32, I32] },
   sideExit: SIDE_EXIT,
 } satisfies Record<string, Signature>;
 

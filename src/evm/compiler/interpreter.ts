@@ -15,6 +15,8 @@ import {
   HARDFORK_CHANGES,
   HOT_HEAT,
   INTERPRETER_FUEL,
+  OBSERVE_INSTRUCTIONS,
+  OPTIONS,
   SITE_BRANCH_COUNT,
   SITE_ENTRY,
   SITE_HEAT,
@@ -137,6 +139,13 @@ function generateSwitch(code: Builder, opcodes: OpcodeTable, execute: (opcode: O
   nest(0);
 }
 
+function reportInstruction(code: Builder): void {
+  const [stackPointer, , pc] = code.parameters;
+  code.when(code.and(code.load32(OPTIONS), OBSERVE_INSTRUCTIONS), () => {
+    code.call("onInstruction", pc, code.add(stackPointer, STACK_BIAS));
+  });
+}
+
 /** Exports `resume` and `sideExit`, and puts the interpreter itself at index 0 of the table. */
 export function generateInterpreter(variant: number): Uint8Array<ArrayBuffer> {
   const define = (
@@ -152,7 +161,10 @@ export function generateInterpreter(variant: number): Uint8Array<ArrayBuffer> {
   const functions = [
     define("interpret", ENTRY, (machine, code) => {
       machine().enterBlock();
-      code.loop((next) => generateSwitch(code, opcodesOf(), (opcode) => machine().execute(opcode, next)));
+      code.loop((next) => {
+        if (variant === VARIANT_STEPPING) reportInstruction(code);
+        generateSwitch(code, opcodesOf(), (opcode) => machine().execute(opcode, next));
+      });
     }),
     define("resume", ENTRY, (machine) => machine().resume()),
     define("sideExit", SIDE_EXIT, (machine) => machine().sideExit()),

@@ -7,6 +7,7 @@ import {
   ACCOUNT_CODE,
   ACCOUNT_CREATED_IN,
   ACCOUNT_FLAGS,
+  ACCOUNT_HOSTED,
   ACCOUNT_NONCE,
   ACCOUNT_PRECOMPILE,
   ACCOUNT_REMOTE_STORAGE,
@@ -41,6 +42,8 @@ import {
   LIMIT_CELLS,
   OPEN_VIEWS,
   OPTIONS,
+  PARTITION,
+  PARTITIONED,
   STALE_WATCHES,
   TRANSACTION,
   VIEW_TABLE,
@@ -122,7 +125,7 @@ function addCell(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32
   if (kind === KIND_BALANCE) {
     allocateCell(KIND_NONCE, cell);
     allocateCell(KIND_CODE, cell);
-    if (hasOption(HAS_SOURCE)) fetchCell(cell);
+    if (owner !== 0 || hasOption(HAS_SOURCE)) fetchCell(cell);
   } else if (kind === KIND_STORAGE && hasFlag(owner, ACCOUNT_REMOTE_STORAGE)) fetchCell(cell);
   // Linked last, so that a fetch that throws leaves nothing behind that would read as zero.
   const bucket = bucketOf(owner, l0, l1, l2, l3);
@@ -144,7 +147,48 @@ export function cellOf(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64
 
 /** The account at the low 160 bits of a word. */
 export function accountAt(word: i32): i32 {
+  if (rare(hasOption(PARTITIONED))) return routedAccountAt(word);
   return cellOf(KIND_BALANCE, 0, load<u64>(word), load<u64>(word, 8), u64(load<u32>(word, 16)), 0);
+}
+
+/** Its storage says which partition an address belongs to for good: the slot `2^192 + address` holds the id plus 1. */
+let router = 0;
+
+/**
+ * Partitions keep the accounts of several chains apart in one state. An account outside partition 0 is filed under its
+ * partition's cell, so that a switch is one journalled write, whatever the size of the state.
+ */
+export function enablePartitions(routerAccount: i32): void {
+  router = routerAccount;
+  pinCells();
+  store<i32>(OPTIONS, load<i32>(OPTIONS) | PARTITIONED);
+  store<i32>(STALE_WATCHES, -1);
+  spoilViews();
+}
+
+/** The router and the hosted accounts are the same in every partition. Gives 0 for any other address. */
+function sharedAccountAt(word: i32): i32 {
+  const account = findCell(0, load<u64>(word), load<u64>(word, 8), u64(load<u32>(word, 16)), 0);
+  return account !== 0 && (account === router || hasFlag(account, ACCOUNT_HOSTED)) ? account : 0;
+}
+
+export function accountIn(partition: u64, word: i32): i32 {
+  const shared = sharedAccountAt(word);
+  if (shared !== 0) return shared;
+  const owner = partition === 0 ? 0 : findOrAddCell(KIND_TRANSIENT, PARTITION, partition, 0, 0, 0);
+  return findOrAddCell(KIND_BALANCE, owner, load<u64>(word), load<u64>(word, 8), u64(load<u32>(word, 16)), 0);
+}
+
+function routedAccountAt(word: i32): i32 {
+  const route = findOrAddCell(KIND_STORAGE, router, load<u64>(word), load<u64>(word, 8), u64(load<u32>(word, 16)), 1);
+  const home = load<u64>(read(route));
+  return accountIn(home !== 0 ? home - 1 : load<u64>(read(PARTITION)), word);
+}
+
+/** The id of an account's partition. */
+export function partitionOf(account: i32): u64 {
+  const owner = load<i32>(account, CELL_OWNER);
+  return owner === 0 ? 0 : load<u64>(owner);
 }
 
 export function slotAt(account: i32, key: i32): i32 {

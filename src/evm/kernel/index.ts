@@ -44,7 +44,7 @@ export {
   signedDivide,
   signedModulo,
 } from "./arithmetic";
-export { accountAt, pinCells, read, slotAt, warm } from "./cells";
+export { accountAt, accountIn, enablePartitions, partitionOf, pinCells, read, slotAt, warm } from "./cells";
 export { allocateCode } from "./code";
 export { addFeature, coverEdge, logComparison } from "./coverage";
 export { applyDelta, writeDelta } from "./delta";
@@ -73,7 +73,7 @@ export { refillGas, setGasPaused, visibleGas } from "./metering";
 export { setPrank } from "./pranks";
 export { abandonFrames, advanceBlock, clampLaneValue, execute, executeLane } from "./requests";
 export { setShortcut } from "./shortcuts";
-export { findTemplate, templateOf } from "./templates";
+export { findTemplate, separateTemplate, templateOf } from "./templates";
 export { copyPadded } from "./words";
 
 export function initialize(): void {

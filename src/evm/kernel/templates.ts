@@ -49,7 +49,7 @@ import {
 import { codeEnd, codeSize } from "./code";
 import { rare } from "./hints";
 import { dropCompiledCode, passLimit } from "./host";
-import { alignUp, clearBytes, copyBytes } from "./words";
+import { alignUp, clearBytes, copyBytes, mix } from "./words";
 
 /** Room for a last instruction that runs past the end of the code. */
 const OVERRUN = 40;
@@ -92,7 +92,32 @@ function bucketOf(hash: u64): i32 {
   return TEMPLATE_BUCKETS + (i32(hash) & (TEMPLATE_SLOTS - 1)) * 4;
 }
 
-function addTemplate(end: i32): i32 {
+const MAX_SEPARATED = 256;
+/** They hold the hash in solc's metadata, which tells contracts with the same instructions apart. */
+const ENDING_BYTES = 48;
+const SEPARATED = i32(memory.data(8 * MAX_SEPARATED, 8));
+let separatedCount = 0;
+
+function endingOf(end: i32, size: i32): u64 {
+  let hash: u64 = 1;
+  for (let at = 0; at < ENDING_BYTES && size >= ENDING_BYTES; at += 8) hash = mix(hash, load<u64>(end - size + at));
+  return hash;
+}
+
+/** Gives the codes that end as this one does a template of their own, and so their own edges. */
+export function separateTemplate(end: i32, size: i32): void {
+  if (separatedCount < MAX_SEPARATED) store<u64>(SEPARATED + 8 * separatedCount++, endingOf(end, size));
+}
+
+/** Zero unless the code is one that was separated. */
+function saltOf(end: i32, size: i32): u64 {
+  if (separatedCount === 0) return 0;
+  const ending = endingOf(end, size);
+  for (let index = 0; index < separatedCount; index++) if (load<u64>(SEPARATED + 8 * index) === ending) return ending;
+  return 0;
+}
+
+function addTemplate(end: i32, hash: u64): i32 {
   const extent = scannedExtent;
   const span = alignUp(extent + OVERRUN);
   const bytes = TEMPLATE_HEADER + span * (2 + SITE_BYTES);
@@ -106,15 +131,15 @@ function addTemplate(end: i32): i32 {
   copyBytes(ownEnd, end, extent);
   memory.fill(ownEnd + span - extent, 0xff, extent);
   const room = max(2, FEATURE_RANGE - 2 * span);
-  store<u64>(template, scannedHash, TEMPLATE_HASH);
+  store<u64>(template, hash, TEMPLATE_HASH);
   store<i32>(template, extent, TEMPLATE_EXTENT);
-  store<i32>(template, i32((scannedHash >> 16) % u64(room)) & ~1, TEMPLATE_EDGE_BASE);
+  store<i32>(template, i32((hash >> 16) % u64(room)) & ~1, TEMPLATE_EDGE_BASE);
   store<i32>(template, ownEnd, TEMPLATE_CODE_END);
   store<i32>(template, ownEnd + span, TEMPLATE_MASK_END);
   store<i32>(template, i32(scannedClosed), TEMPLATE_CLOSED);
   store<i32>(template, bytes, TEMPLATE_BYTES);
-  store<i32>(template, load<i32>(bucketOf(scannedHash)), TEMPLATE_NEXT);
-  store<i32>(bucketOf(scannedHash), template);
+  store<i32>(template, load<i32>(bucketOf(hash)), TEMPLATE_NEXT);
+  store<i32>(bucketOf(hash), template);
   flagSites(template, ownEnd, extent);
   return template;
 }
@@ -149,15 +174,16 @@ function admitVariation(template: i32, end: i32): void {
 /** With `whole`, nothing counts as trailing data. */
 export function findTemplate(end: i32, size: i32, whole: bool): i32 {
   scanCode(end, size, whole);
-  let template = load<i32>(bucketOf(scannedHash));
+  const hash = scannedHash ^ saltOf(end, size);
+  let template = load<i32>(bucketOf(hash));
   for (; template !== 0; template = load<i32>(template, TEMPLATE_NEXT)) {
-    if (load<u64>(template, TEMPLATE_HASH) !== scannedHash) continue;
+    if (load<u64>(template, TEMPLATE_HASH) !== hash) continue;
     if (load<i32>(template, TEMPLATE_EXTENT) !== scannedExtent) continue;
     if (matches(template, end)) return template;
     admitVariation(template, end);
     if (matches(template, end)) return template;
   }
-  return addTemplate(end);
+  return addTemplate(end, hash);
 }
 
 /** Whether a scan of the code would end where the template does. */
@@ -173,7 +199,8 @@ function assignTemplate(code: i32): i32 {
   // A handler that deploys on every call makes codes of one size, and comparing is far cheaper than scanning.
   const recent = RECENT_TEMPLATES + (size & (TEMPLATE_SLOTS - 1)) * 4;
   let template = load<i32>(recent);
-  if (template === 0 || !endsAlike(template, end, size) || !matches(template, end)) {
+  if (saltOf(end, size) !== 0) template = findTemplate(end, size, false);
+  else if (template === 0 || !endsAlike(template, end, size) || !matches(template, end)) {
     template = findTemplate(end, size, false);
     store<i32>(recent, template);
   }

@@ -35,6 +35,7 @@ import {
   OBSERVE_STORAGE,
   OPEN_PRANK_OWNER,
   OPEN_VIEWS,
+  PARTITIONED,
   RECORD_COMPARISONS,
   RECORD_FRAMES,
   RECORD_PREIMAGES,
@@ -119,7 +120,13 @@ export function viewSlot(target: i32, caller: i32): i32 {
   const end = load<i32>(CALL_INPUT_END);
   if ((size & (WORD - 1)) !== 4 || size > INPUT_LIMIT || load<i32>(FRAME + FRAME_DEPTH) >= DEPTH_LIMIT - 1) return 0;
   const isBarred = load<i32>(VARIANT) | load<i32>(VIEWS_ARE_DUE) | load<i32>(OPEN_PRANK_OWNER + CELL_VALUE + 24);
-  if (isBarred !== 0 || hasOption(WATCHING) || hasFlag(target, ACCOUNT_HOSTED) || isResting(creditOf(target))) return 0;
+  if (
+    isBarred !== 0 ||
+    hasOption(WATCHING | PARTITIONED) ||
+    hasFlag(target, ACCOUNT_HOSTED) ||
+    isResting(creditOf(target))
+  )
+    return 0;
   const hash = foldWords(mix(u64(load<u32>(end - 4)) << 32, (u64(caller) << 12) + u64(target)), end - size, size - 4);
   return VIEW_TABLE + 4 * (i32(hash >> 40) & (VIEW_SLOTS - 1));
 }

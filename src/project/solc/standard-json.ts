@@ -50,6 +50,7 @@ export interface AstNode {
   nodes?: AstNode[];
   members?: AstNode[];
   documentation?: string | { text: string } | null;
+  commonType?: { typeString?: string };
   typeDescriptions?: { typeIdentifier?: string; typeString?: string };
   contractKind?: "contract" | "interface" | "library";
   abstract?: boolean;

@@ -1,6 +1,7 @@
 /** Everything in which the peers differ, as one table. A config file then changes single cells: see `rules.ts`. */
 
 import type { CheatRules } from "../../chain/cheatcodes/options.ts";
+import { ASSERTION_PANIC } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, Hardfork } from "../../evm/index.ts";
 
 export type Dialect = "foundry" | "echidna" | "medusa" | "combined";
@@ -74,7 +75,7 @@ export interface Rules {
   cheats: Partial<CheatRules>;
 }
 
-export const ASSERTION_PANIC = 0x01;
+export { ASSERTION_PANIC };
 export const OVERFLOW_PANIC = 0x11;
 
 const SENDERS: Address[] = [

@@ -1,7 +1,7 @@
 /** Assembles the parts of an open harness. */
 
 import { installAssertionCheats } from "../../assertions/cheats.ts";
-import { CHEATCODE_ADDRESS, type Chain, coderOf, fromHex, keccak, signatureOf } from "../../chain/index.ts";
+import { type Chain, coderOf, fromHex, signatureOf } from "../../chain/index.ts";
 import type { Address, Write } from "../../evm/index.ts";
 import { accountOf } from "../../evm/index.ts";
 import type { Action, Values } from "../../search/target.ts";
@@ -12,14 +12,13 @@ import { Runtime } from "../runtime/runtime.ts";
 import { Executor } from "./calls/executor.ts";
 import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./calls/foundry-targets.ts";
 import { actionsOf, type Handler, handlersOf } from "./calls/handlers.ts";
-import { CodeMap } from "./calls/reach.ts";
 import { Roster } from "./calls/roster.ts";
 import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/selection.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
+import { canFail } from "./failures/can-fail.ts";
 import { Checker, checksOf } from "./failures/checks.ts";
 import { Judge } from "./failures/judge.ts";
 import { checkRoleOf } from "./failures/roles.ts";
-import { assertionEvents } from "./failures/signals.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { nothingToCall } from "./results/set-up-warnings.ts";
 
@@ -146,19 +145,4 @@ function ensureTestable(
   // A property may be broken from the start, or by time alone.
   if (handlers.length === 0 && checks > 0 && rules.targets !== "listed") return;
   throw new InputError(nothingToCall(deployment));
-}
-
-/** Whether any code that set-up left, or that it can create, holds a check that counts under these rules. */
-function canFail({ chain, rules }: Deployment, setUp: readonly Write[]): boolean {
-  const { artifacts } = chain.build;
-  const topics = rules.assertionEvents ? [...assertionEvents(chain.build).keys()].map(keccak) : [];
-  const marks = rules.assertions ? [fromHex(CHEATCODE_ADDRESS), Buffer.from("assertion failed"), ...topics] : [];
-  const codes = setUp.flatMap((write) => (write.kind === "code" ? [Buffer.from(write.after)] : []));
-  const carried = artifacts
-    .map(({ runtime }) => Buffer.from(runtime.object, "hex"))
-    .filter((part) => part.length > 0 && codes.some((code) => code.includes(part)));
-  return [...codes, ...carried].some((code) => {
-    const { panics } = new CodeMap(code).reach();
-    return rules.panics.some((panic) => panics.has(panic)) || marks.some((mark) => code.includes(Buffer.from(mark)));
-  });
 }

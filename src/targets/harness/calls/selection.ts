@@ -2,14 +2,13 @@
 
 import type { AbiFunction } from "abitype";
 import { isAssertion } from "../../../assertions/choice.ts";
-import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, fromHex, functionCoder } from "../../../chain/index.ts";
+import { CodeReach, declarationOf, functionCoder, isServiceAddress } from "../../../chain/index.ts";
 import type { Address, Write } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import { type Deployed, type Deployment, functionsOf, runsSetUp } from "../deployment.ts";
 import { startsWithAny } from "../discovery.ts";
 import { checkRoleOf, isView } from "../failures/roles.ts";
 import { listedTargets } from "./foundry-targets.ts";
-import { CodeMap } from "./reach.ts";
 
 /** A contract to call through one ABI. Without an address, it stands for those that the run may create. */
 export interface Exposure {
@@ -28,19 +27,17 @@ export interface Entry {
 }
 
 export const FULL_WEIGHT = 8;
-/** For what seldom does anything: a fallback, or a view that can only fail through another contract. */
+/** For what seldom does anything: a fallback, or a view that is not seen to fail by itself. */
 const LOW_WEIGHT = 2;
 /** A `receive` or `fallback` that runs on less gas than this has an empty body. */
 const EMPTY_BODY_GAS = 100;
 
 const TEST_CODE = /(^|\/)tests?\/|:.*(Handler|Actor|Harness|Test|Mock)/;
 
-const SERVICES = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY].map((address) => address.toLowerCase()));
-
 /** The recognised contracts that set-up left, in order of creation. */
 export function contractsOf({ chain }: Deployment, setUp: readonly Write[]): Deployed[] {
   return setUp.flatMap((write) => {
-    const artifact = write.kind === "code" && !SERVICES.has(write.address) && chain.identify(write.address);
+    const artifact = write.kind === "code" && !isServiceAddress(write.address) && chain.identify(write.address);
     return artifact && artifact.kind === "contract" && !isAssertion(artifact)
       ? [{ artifact, address: write.address }]
       : [];
@@ -66,9 +63,9 @@ export function selectEntries(deployment: Deployment, contracts: readonly Deploy
       : rules.targets === "all"
         ? [...contracts, ...creatableBy(contracts, chain.build.artifacts).map((artifact) => ({ artifact }))]
         : fuzzed;
-  const maps = new Map<Artifact, CodeMap>();
-  const mapOf = (artifact: Artifact): CodeMap => {
-    const map = maps.get(artifact) ?? new CodeMap(fromHex(artifact.runtime.object));
+  const maps = new Map<Artifact, CodeReach>();
+  const reachOf = (artifact: Artifact): CodeReach => {
+    const map = maps.get(artifact) ?? new CodeReach(chain.build, artifact);
     maps.set(artifact, map);
     return map;
   };
@@ -82,19 +79,19 @@ export function selectEntries(deployment: Deployment, contracts: readonly Deploy
         address,
         weight:
           typeof item === "string"
-            ? unnamedWeight(deployment, exposure, item, mapOf)
-            : functionWeight(deployment, exposure, item, everyView ? undefined : mapOf),
+            ? unnamedWeight(deployment, exposure, item, reachOf)
+            : functionWeight(deployment, exposure, item, everyView ? undefined : reachOf),
       }))
       .filter(({ weight }) => weight > 0);
   });
 }
 
-/** Without `mapOf`, views are not sifted by what their code can do. */
+/** Without `reachOf`, views are not sifted by what their code can do. */
 function functionWeight(
-  { rules, fuzzed }: Deployment,
+  { rules, fuzzed, chain }: Deployment,
   { artifact, address, only, excluded }: Exposure,
   item: AbiFunction,
-  mapOf: ((artifact: Artifact) => CodeMap) | undefined,
+  reachOf: ((artifact: Artifact) => CodeReach) | undefined,
 ): number {
   const { selector, signature } = functionCoder(item);
   if (excluded?.has(selector)) return 0;
@@ -109,25 +106,27 @@ function functionWeight(
   if (!isView(item)) return FULL_WEIGHT;
 
   // Before Solidity 0.8, a public array's getter fails just as an assertion does.
-  const isGetter = artifact.storageLayout.storage.some(({ label }) => label === item.name);
-  if (!rules.views || rules.panics.length === 0 || isGetter) return 0;
-  if (!mapOf) return LOW_WEIGHT;
-  const { panics, calls } = mapOf(artifact).reach(selector);
-  return rules.panics.some((code) => panics.has(code)) ? FULL_WEIGHT : calls ? LOW_WEIGHT : 0;
+  const isGetter = () =>
+    artifact.storageLayout.storage.some(({ label }) => label === item.name) &&
+    !declarationOf(chain.build, artifact, { name: item.name, selector });
+  if (!rules.views || rules.panics.length === 0 || isGetter()) return 0;
+  if (!reachOf) return LOW_WEIGHT;
+  const { panics, hasUnreadPanic, calls } = reachOf(artifact).of(selector);
+  return rules.panics.some((code) => panics.has(code)) ? FULL_WEIGHT : calls || hasUnreadPanic ? LOW_WEIGHT : 0;
 }
 
 function unnamedWeight(
   { rules, chain, address: harness }: Deployment,
   { artifact, address, only }: Exposure,
   kind: "receive" | "fallback",
-  mapOf: (artifact: Artifact) => CodeMap,
+  reachOf: (artifact: Artifact) => CodeReach,
 ): number {
   if (only || rules.onlyFunctions || !artifact.abi.some(({ type }) => type === kind)) return 0;
   if (rules.excludedFunctions.some((entry) => [`${artifact.name}.()`, `${artifact.name}.${kind}()`].includes(entry)))
     return 0;
   // Through a proxy's fallback the search would reach functions that nobody listed, such as an upgrade.
   const isLinked = Object.keys(artifact.runtime.links).length > 0;
-  if (kind === "fallback" && !isLinked && mapOf(artifact).reach().delegates) return 0;
+  if (kind === "fallback" && !isLinked && reachOf(artifact).of().delegates) return 0;
   const weight = kind === "receive" ? FULL_WEIGHT : LOW_WEIGHT;
   // Forge calls neither, so a test's own are for the system to call, and its accounting may rely on that.
   if (rules.targets === "listed" && (address === harness || TEST_CODE.test(artifact.id))) return 0;

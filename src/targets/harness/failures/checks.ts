@@ -13,7 +13,7 @@ import { times } from "../../runtime/summary.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import type { HarnessPlan } from "../plan.ts";
 import type { HarnessFailure, Judge, Suspect } from "./judge.ts";
-import { declarationOf, placeOf } from "./places.ts";
+import { firstLineOf, placeOf } from "./places.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
 
 /** A function of the harness that is called to judge a state. */
@@ -121,8 +121,7 @@ export class Checker implements Oracle {
     const { chain } = this.#runtime;
     const check = this.#reporters.get(failure.key) as Check;
     const traced = chain.trace(() => this.#evaluate(check));
-    const place =
-      placeOf(failure as HarnessFailure, traced) ?? declarationOf(chain, check.contract.address, check.name);
+    const place = placeOf(failure as HarnessFailure, traced) ?? firstLineOf(chain, check.contract.address, check);
     return { place, trace: traced.calls.at(-1) };
   }
 

@@ -199,7 +199,8 @@ export class Judge {
     if (cause === "event" && log !== undefined) return `emitted ${chain.decoder.describeEvent(chain.evm.logs()[log])}`;
     if (cause === "false") return "returned false";
     if (cause === "returned") return "did not revert";
-    if (label) return `assertion failed${namedByLabel ? ` in ${suspect.name}` : ""}: ${label}`;
+    const values = cause === "flag" ? this.signals.flagValues() : "";
+    if (label) return `assertion failed${namedByLabel ? ` in ${suspect.name}` : ""}: ${label}${values}`;
     if (cause === "flag") return "assertion failed: the test's failed flag was set";
     const output = this.lane.output();
     const asserted = cause === "assertion" ? chain.cheats.failedAssertion(output) : undefined;

@@ -1,24 +1,19 @@
 /** Why the last transaction did not succeed. Each distinct reason is decoded once. */
 
 import {
+  CHEAT_ERROR_SELECTOR,
   type Chain,
-  encodeCheatError,
-  encodeError,
+  classifyRevert,
+  ERROR_SELECTOR,
   functionCoder,
-  isAssumeRejection,
   PANIC_SELECTOR,
-  REJECTION_SELECTOR,
-  selectorOf,
-  skipReason,
   toHex,
 } from "../../../chain/index.ts";
-import { Status } from "../../../evm/index.ts";
-import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
+import type { Status } from "../../../evm/index.ts";
+import type { Rules } from "../dialects.ts";
 import { type Labels, mix } from "./labels.ts";
 
 export const CLAMP_FAIL = functionCoder("ClampFail(string)").selector;
-const ERROR = selectorOf(encodeError(""));
-const CHEAT_ERROR = selectorOf(encodeCheatError(""));
 const ASSERTION_TEXT = "assertion failed";
 
 /** The selector, an offset and a length. */
@@ -52,7 +47,7 @@ export class Reasons {
   read(status: Status): Reason {
     const { lane } = this.chain.evm;
     const { outputSelector: selector, outputSize: size } = lane;
-    const hasText = (selector === ERROR || selector === CHEAT_ERROR) && size >= TEXT_START;
+    const hasText = (selector === ERROR_SELECTOR || selector === CHEAT_ERROR_SELECTOR) && size >= TEXT_START;
     let detail = 0;
     if (hasText) detail = this.readText(size);
     else if (selector === PANIC_SELECTOR && size === 36) detail = lane.bytes[lane.outputEnd - 36];
@@ -63,7 +58,7 @@ export class Reasons {
     let reason = this.known.get(key);
     if (reason === undefined) {
       if (this.known.size >= MAX_REMEMBERED) this.known.clear();
-      reason = { hash, ...this.decode(status, hasText) };
+      reason = { hash, ...this.decode(status) };
       this.known.set(key, reason);
     }
     return reason;
@@ -77,31 +72,25 @@ export class Reasons {
     return this.labels.read(this.text, length);
   }
 
-  private decode(status: Status, hasText: boolean): Omit<Reason, "hash"> {
+  private decode(status: Status): Omit<Reason, "hash"> {
     const { chain, rules } = this;
     const { lane } = chain.evm;
     const output = lane.output();
-    const selector = lane.outputSelector;
-    if (hasText) {
+    const revert = classifyRevert({ status, output });
+    if (revert.kind === "error" || revert.kind === "cheatcode") {
       const text = this.labels.text();
       const isAssertion =
         (lane.calledHost && chain.cheats.failedAssertion(output) !== undefined) ||
         (rules.targets === "listed" ? text.includes(ASSERTION_TEXT) : text.startsWith(ASSERTION_TEXT));
-      const name = `${selector === ERROR ? "Error" : "CheatcodeError"}(${JSON.stringify(text.slice(0, MAX_NAME_LENGTH))})`;
+      const name = `${revert.kind === "error" ? "Error" : "CheatcodeError"}(${JSON.stringify(text.slice(0, MAX_NAME_LENGTH))})`;
       return { name, kind: isAssertion ? "assertion" : "other", panic: -1 };
     }
-    const isRejection =
-      selector === REJECTION_SELECTOR && (isAssumeRejection(output) || skipReason(output) !== undefined);
-    if (isRejection || selector === CLAMP_FAIL) return { name: "skipped", kind: "skip", panic: -1 };
-
-    const panic =
-      status === Status.Invalid
-        ? ASSERTION_PANIC
-        : selector === PANIC_SELECTOR && output.length === 36
-          ? output[35]
-          : -1;
-    if (panic >= 0 || output.length === 0) {
-      return { name: chain.decoder.describeFailure({ status, output }), kind: panic >= 0 ? "panic" : "other", panic };
+    if (revert.kind === "rejected" || revert.kind === "skipped" || lane.outputSelector === CLAMP_FAIL) {
+      return { name: "skipped", kind: "skip", panic: -1 };
+    }
+    if (revert.kind !== "custom") {
+      const name = chain.decoder.describeFailure({ status, output });
+      return revert.kind === "panic" ? { name, kind: "panic", panic: revert.code } : { name, kind: "other", panic: -1 };
     }
     const unknown = output.length < 4 ? `${output.length} bytes of revert data` : `error ${toHex(output, 0, 4)}`;
     return { name: chain.decoder.error(output)?.name ?? unknown, kind: "other", panic: -1 };

@@ -1,6 +1,15 @@
 /** The logs by which harnesses say what failed. They are read in place, reverted ones included. */
 
-import { type Chain, keccak, selectorOf, signatureOf, toHex } from "../../../chain/index.ts";
+import {
+  AbiValueError,
+  type Chain,
+  coderOf,
+  keccak,
+  selectorOf,
+  signatureOf,
+  textArgument,
+  toHex,
+} from "../../../chain/index.ts";
 import type { Lane } from "../../../evm/index.ts";
 import type { Artifact, Build } from "../../../project/build.ts";
 
@@ -13,14 +22,18 @@ const DSTEST_LABEL = topicOf("log_named_string(string,string)");
 const DSTEST_MESSAGE = topicOf("log(string)");
 const DSTEST_LABEL_KEY = Buffer.from("Error");
 
-const NO_TEXT = new Uint8Array(0);
+/** The types of the values that DSTest logs after its message, by topic. Some have a number of decimals after them. */
+const DSTEST_VALUES = new Map(
+  [
+    ...["uint", "int", "address", "bytes32", "bytes", "string"].map((type) => `log_named_${type}(string,${type})`),
+    ...["uint", "int"].map((type) => `log_named_decimal_${type}(string,${type},uint)`),
+    ...["uint", "int", "address"].map((type) => `log_named_array(string,${type}[])`),
+  ]
+    .map((signature) => signature.replace(/(?<=[(,]u?int)\b/g, "256"))
+    .map((signature) => [topicOf(signature), signature.slice(signature.indexOf("(") + 1, -1)]),
+);
 
-/** The string that is the log's argument number `argument`. */
-function textOf(data: Uint8Array, argument: number): Uint8Array {
-  const numberAt = (end: number): number => (end <= data.length ? (data[end - 2] << 8) | data[end - 1] : 0);
-  const start = numberAt(32 * argument + 32) + 32;
-  return data.subarray(start, start + numberAt(start));
-}
+const NO_TEXT = new Uint8Array(0);
 
 /** The signature of every `AssertionFailed` event, with whether it begins with a string. */
 export function assertionEvents({ artifacts }: Build): Map<string, boolean> {
@@ -35,11 +48,13 @@ export function assertionEvents({ artifacts }: Build): Map<string, boolean> {
 
 export class Signals {
   private readonly lane: Lane;
+  private readonly decoder: Chain["decoder"];
   private readonly events = new Map<number, boolean>();
   private readonly isChimera: boolean;
 
   constructor(chain: Chain, harness: Artifact) {
     this.lane = chain.evm.lane;
+    this.decoder = chain.decoder;
     this.isChimera = harness.bases.includes("CryticAsserts");
     for (const [signature, hasText] of assertionEvents(chain.build)) {
       this.events.set(topicOf(signature), hasText);
@@ -51,7 +66,7 @@ export class Signals {
   assertionEvent(index: number): Uint8Array | undefined {
     const hasText = this.events.get(this.lane.logSelector(index));
     if (hasText === undefined) return undefined;
-    return hasText ? textOf(this.lane.logData(index), 0) : NO_TEXT;
+    return hasText ? textArgument(this.lane.logData(index), 0) : NO_TEXT;
   }
 
   /**
@@ -69,7 +84,7 @@ export class Signals {
   }
 
   text(index: number): Uint8Array {
-    return textOf(this.lane.logData(index), 0);
+    return textArgument(this.lane.logData(index), 0);
   }
 
   /** What an assertion logged as it set DSTest's flag. */
@@ -78,11 +93,35 @@ export class Signals {
     let message: Uint8Array = NO_TEXT;
     for (let index = 0; index < lane.logCount; index++) {
       const selector = lane.logSelector(index);
-      if (selector === DSTEST_MESSAGE) message = textOf(lane.logData(index), 0);
-      if (selector === DSTEST_LABEL && DSTEST_LABEL_KEY.equals(textOf(lane.logData(index), 0))) {
-        return textOf(lane.logData(index), 1);
+      if (selector === DSTEST_MESSAGE) message = textArgument(lane.logData(index), 0);
+      if (selector === DSTEST_LABEL && DSTEST_LABEL_KEY.equals(textArgument(lane.logData(index), 0))) {
+        return textArgument(lane.logData(index), 1);
       }
     }
     return message;
+  }
+
+  /** The values that the first failed assertion logged, as in ` (Value a: 7, Value b: 5)`; empty if there are none. */
+  flagValues(): string {
+    const { lane } = this;
+    const values: string[] = [];
+    let isAfterMessage = false;
+    for (let index = 0; index < lane.logCount; index++) {
+      const types = DSTEST_VALUES.get(lane.logSelector(index));
+      if (types === undefined && values.length > 0) break;
+      isAfterMessage ||= lane.logSelector(index) === DSTEST_MESSAGE && this.isFailureMessage(index);
+      if (types === undefined || !isAfterMessage) continue;
+      try {
+        const [name, value] = coderOf(types).decode(lane.logData(index));
+        values.push(`${(name as string).trim()}: ${this.decoder.describeValue(value, { type: types.split(",")[1] })}`);
+      } catch (error) {
+        if (!(error instanceof AbiValueError)) throw error;
+      }
+    }
+    return values.length > 0 ? ` (${values.join(", ")})` : "";
+  }
+
+  private isFailureMessage(index: number): boolean {
+    return DSTEST_LABEL_KEY.equals(this.text(index).subarray(0, DSTEST_LABEL_KEY.length));
   }
 }

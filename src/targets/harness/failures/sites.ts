@@ -5,14 +5,12 @@
  */
 
 import { type Chain, fromHex } from "../../../chain/index.ts";
-import { type Artifact, type Instruction, sourceMapOf } from "../../../project/index.ts";
+import { OP } from "../../../evm/index.ts";
+import { type Artifact, type Instruction, sourceIndexOf, sourceMapOf } from "../../../project/index.ts";
 import { mix } from "./labels.ts";
 
 /** An edge is the code's base plus twice the pc, modulo this. */
 const EDGES = 2 ** 22;
-const JUMP = 0x56;
-const JUMPI = 0x57;
-const JUMPDEST = 0x5b;
 
 export class Sites {
   private readonly chain: Chain;
@@ -44,7 +42,7 @@ export class Sites {
     return this.bases.some(({ artifact, base }) => {
       const pc = ((edge - base) & (EDGES - 1)) >>> 1;
       const opcode = Number.parseInt(artifact.runtime.object.slice(2 * pc, 2 * pc + 2), 16);
-      return opcode === JUMPI && this.opensHelper(artifact, pc);
+      return opcode === OP.JUMPI && this.opensHelper(artifact, pc);
     });
   }
 
@@ -55,13 +53,16 @@ export class Sites {
     const branch = instructions.findIndex((instruction) => instruction.pc === pc);
     const entry = instructions
       .slice(0, Math.max(0, branch))
-      .findLast(({ opcode }) => opcode === JUMPDEST || opcode === JUMPI);
-    if (entry?.opcode !== JUMPDEST) return false;
-    if (entry.range && build.sources[entry.range.path].startsWith("function", entry.range.start)) return false;
+      .findLast(({ opcode }) => opcode === OP.JUMPDEST || opcode === OP.JUMPI);
+    if (entry?.opcode !== OP.JUMPDEST) return false;
+    const { range } = entry;
+    const declared = range && sourceIndexOf(build, range.path).functions.find(({ start }) => start === range.start);
+    if (declared?.kind === "function") return false;
     const pushed = (push: Instruction, next: Instruction): number =>
       Number.parseInt(artifact.runtime.object.slice(2 * push.pc + 2, 2 * next.pc), 16);
     const calls = instructions.filter(
-      (jump, index) => jump.opcode === JUMP && jump.jump === "in" && pushed(instructions[index - 1], jump) === entry.pc,
+      (jump, index) =>
+        jump.opcode === OP.JUMP && jump.jump === "in" && pushed(instructions[index - 1], jump) === entry.pc,
     );
     return calls.length > 1;
   }

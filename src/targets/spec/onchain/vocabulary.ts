@@ -4,10 +4,12 @@ import type { AbiParameter } from "abitype";
 import {
   AbiValueError,
   type Chain,
+  classifyRevert,
   coderOf,
   encodeError,
   encodePanic,
   keccak,
+  panicName,
   signatureOf,
   toHex,
 } from "../../../chain/index.ts";
@@ -39,14 +41,12 @@ export class Vocabulary {
   }
 
   refusal(status: Status, output: Uint8Array): Refusal {
-    if (status === Status.Invalid) return new Refusal("Panic(0x01)");
+    const revert = classifyRevert({ status, output });
+    if (revert.kind === "panic") return new Refusal(panicName(revert.code));
+    if (revert.kind === "error") return new Refusal(`Error(${revert.text})`);
     const decoded = status === Status.Revert ? this.chain.decoder.error(output) : undefined;
     if (!decoded) return new Refusal(this.chain.decoder.describeFailure({ status, output: output.subarray(0, 4) }));
-    const { signature, name, inputs, args } = decoded;
-    if (signature === "Error(string)") return new Refusal(`Error(${args[0]})`);
-    if (signature === "Panic(uint256)")
-      return new Refusal(`Panic(0x${(args[0] as bigint).toString(16).padStart(2, "0")})`);
-    return new Refusal(name, this.named(inputs, args));
+    return new Refusal(decoded.name, this.named(decoded.inputs, decoded.args));
   }
 
   arity(error: string, site: Site): number | undefined {

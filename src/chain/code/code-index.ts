@@ -1,8 +1,8 @@
 /** Which artifact some code was compiled from. */
 
-import type { Artifact, Build } from "../project/build.ts";
-import { onFirstUse } from "../support/lazy.ts";
-import { fromHex } from "./bytes.ts";
+import type { Artifact, Build } from "../../project/build.ts";
+import { onFirstUse } from "../../support/lazy.ts";
+import { equalBytes, fromHex } from "../bytes.ts";
 
 interface Entry {
   artifact: Artifact;
@@ -62,6 +62,19 @@ export class CodeIndex {
       .map((entry) => ({ artifact: entry.artifact, distance: distance(entry.code, code, length) }))
       .filter((match) => Number.isFinite(match.distance))
       .sort((a, b) => a.distance - b.distance);
+  }
+
+  /** The runtime code of each artifact whose instructions an earlier one has too. Only their metadata differs. */
+  twins(): Uint8Array[] {
+    return [...this.#byBodyLength()].flatMap(([length, entries]) =>
+      entries
+        .map(({ code }) => code)
+        .filter((code, index, codes) => {
+          const isTwin = (other: Uint8Array): boolean =>
+            equalBytes(other.subarray(0, length), code.subarray(0, length));
+          return codes.slice(0, index).some(isTwin) && !codes.slice(0, index).some((other) => equalBytes(other, code));
+        }),
+    );
   }
 
   /** The artifact that creation code starts with, and the constructor's arguments after it. */
