@@ -3,17 +3,16 @@
 import { basename } from "node:path";
 import type { FindingRecord } from "../findings/record.ts";
 import { DEFAULT_PREFIX, type Pinned, pinCase } from "../findings/regressions.ts";
-import { identityOf, type Replay, replayRecord } from "../findings/replay.ts";
+import { identityOf, type Replay } from "../findings/replay.ts";
 import type { StoredFile } from "../findings/store.ts";
-import { forkedBlock } from "../fork/plan.ts";
 import type { CaseReport, Finding, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
-import { openSubject } from "../targets/plan.ts";
 import type { Subject } from "../targets/subject.ts";
 import { describeFinding } from "./describe.ts";
+import { evaluateCases } from "./evaluate.ts";
 import { regressionsFolder } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
-import { NEEDS_FORK, type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
+import type { PlannedTarget, Workspace } from "./workspace.ts";
 
 export interface ReplayedCase {
   report: CaseReport;
@@ -45,7 +44,7 @@ export async function replayCases(
   options: ReplayOptions = {},
 ): Promise<ReplayedCase[]> {
   const cases: ReplayedCase[] = [];
-  const groups: { target: PlannedTarget; seed: string; members: (ReplayedCase & { record: FindingRecord })[] }[] = [];
+  const groups = new Map<PlannedTarget, Map<FindingRecord, ReplayedCase>>();
   const fail = ({ report }: ReplayedCase, cause: string, isStale = false): void => {
     const message = withoutRoot(cause, run.root);
     settle(report, "error", message);
@@ -71,32 +70,24 @@ export async function replayCases(
     cases.push(replayed);
     try {
       const target = options.targetOf?.(record) ?? (await workspace.targetOf(record));
-      const group = groups.find((other) => other.target === target && other.seed === record.seed);
-      if (group) group.members.push(replayed);
-      else groups.push({ target, seed: record.seed, members: [replayed] });
+      groups.set(target, (groups.get(target) ?? new Map()).set(record, replayed));
     } catch (error) {
       refuse(replayed, error);
     }
   }
 
-  for (const { target, seed, members } of groups) {
-    // A subject of their own, so that nothing that cases leave in it can feed the search.
-    const opening = openSubject(planFor(target, BigInt(seed), { replaying: true }));
-    for (const replayed of members) {
-      try {
-        const subject = await opening;
-        if (subject.skipped !== undefined) {
-          settle(replayed.report, "skipped", subject.skipped);
-          continue;
-        }
-        if (replayed.record.setup.forkBlock && !forkedBlock(target.plan.fork)) throw new InputError(NEEDS_FORK);
-        const replay = replayRecord(subject, replayed.record);
-        if (replay.failure) settle(replayed.report, "failed", replay.failure.message);
-        const done = Object.assign(replayed, { replay, target });
+  for (const [target, members] of groups) {
+    const results = await evaluateCases(target.plan, [...members.keys()], {
+      onReplay: (record, replay, subject) => {
+        const done = Object.assign(members.get(record) as ReplayedCase, { record, replay, target });
         options.afterReplay?.(done, subject);
-      } catch (error) {
-        refuse(replayed, error);
-      }
+      },
+    });
+    for (const result of results) {
+      const replayed = members.get(result.record) as ReplayedCase;
+      if (result.status === "error") refuse(replayed, result.error);
+      else if (result.status === "skipped") settle(replayed.report, "skipped", result.reason);
+      else if (result.replay.failure) settle(replayed.report, "failed", result.replay.failure.message);
     }
   }
   return cases;

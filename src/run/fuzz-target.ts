@@ -1,6 +1,5 @@
 /** One target's campaign, from opening it to its part of the report. */
 
-import { runCampaign } from "../campaign/campaign.ts";
 import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
 import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
@@ -14,12 +13,13 @@ import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
 import { redactedFailure } from "../targets/secrets/guard.ts";
-import type { StoredCall, Subject, Summary } from "../targets/subject.ts";
+import type { Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
+import { evaluate } from "./evaluate.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions } from "./options.ts";
 import { addError, messageOf, withoutRoot } from "./problems.ts";
-import { type PlannedTarget, planFor, type Workspace } from "./workspace.ts";
+import type { PlannedTarget, Workspace } from "./workspace.ts";
 
 export interface FuzzContext {
   run: Run;
@@ -176,32 +176,49 @@ async function queueRunner(context: FuzzContext, url: string, plan: Plan, subjec
   );
 }
 
+/** What the search started from. */
+interface Start {
+  /** It resumed a saved corpus, so no command repeats its findings. */
+  resumed: boolean;
+  corpusCalls: number;
+}
+
+/** Returns the reason if the target is skipped. */
 async function search(
   context: FuzzContext,
   target: PlannedTarget,
-  subject: Subject,
-  corpus: StoredCall[][],
+  start: Start,
   kept: Kept[],
-): Promise<CampaignResult> {
+): Promise<FuzzedTarget | string> {
   const { run, workspace, options } = context;
+  const { listener } = workspace;
   const { plan } = target;
-  const { corpus: corpusFolder, workers: count = 1 } = options;
-  const runner = options.queue ? await queueRunner(context, options.queue, plan, subject) : undefined;
+  const { corpus: corpusFolder } = options;
   // A case is tried as `cupel replay` will run it: from its stored form, on a fresh start.
-  const replayer = onFirstUse(() => openSubject(planFor(target, seedOf(options, target), { replaying: true })));
-  const startedAt = performance.now();
-  const result = await runCampaign({
-    subject,
+  const replayer = onFirstUse(() => openSubject({ ...plan, replaying: true }));
+  let startedAt = 0;
+  const { subject, campaign, summary } = await evaluate(plan, {
     seed: seedOf(options, target),
     budget: budgetOf(options, target.budget),
-    threads: { count, plan },
-    runner,
-    corpus,
+    workers: options.workers,
     shrinkLimit: target.shrinkLimit,
     stopOnFinding: options.failFast ?? target.stopOnFinding,
     signal: options.signal,
-    onProgress: (progress) => workspace.listener.progressed(progress),
-    onFinding: async (found) => {
+    prepare: async (subject) => {
+      run.report.forkBlock ??= forkedBlock(plan.fork);
+      const own = corpusFolder ? await loadCorpus(corpusFolder, plan.name) : [];
+      const brought = await target.startingCorpus?.(subject);
+      for (const note of brought?.notes ?? []) listener.say(note);
+      const corpus = [...(brought?.sequences ?? []), ...own];
+      start.resumed = own.length > 0;
+      start.corpusCalls = corpus.flat().length;
+      if (corpus.length > 0) listener.say(`${plan.name}: replaying a corpus of ${counted(corpus.length, "sequence")}`);
+      const runner = options.queue ? await queueRunner(context, options.queue, plan, subject) : undefined;
+      startedAt = performance.now();
+      return { corpus, runner };
+    },
+    onProgress: (progress) => listener.progressed(progress),
+    onFinding: async (found, subject) => {
       kept.push(await keep(context, target, subject, found, replayer));
     },
     onCorpus:
@@ -209,9 +226,10 @@ async function search(
         ? (sequences) => saveCorpus(corpusFolder, plan.name, sequences).catch((error) => addError(run, error))
         : undefined,
   });
+  if (!subject || !campaign || !summary) return subject?.skipped ?? "";
   const seconds = (performance.now() - startedAt) / 1000;
-  workspace.listener.finished({ calls: result.calls, seconds, cutShort: ["time", "aborted"].includes(result.ended) });
-  return result;
+  listener.finished({ calls: campaign.calls, seconds, cutShort: ["time", "aborted"].includes(campaign.ended) });
+  return { subject, result: campaign, summary };
 }
 
 /** Whatever goes wrong is an error of this target alone, and what was found before it is still reported. */
@@ -220,11 +238,11 @@ export async function fuzzTarget(
   target: PlannedTarget,
   entry: TargetReport,
 ): Promise<FuzzedTarget | undefined> {
-  const { run, workspace, options } = context;
+  const { run, options } = context;
   const kept: Kept[] = [];
   let fuzzed: FuzzedTarget | undefined;
   let explainer: Subject | undefined;
-  let resumed = false;
+  const start: Start = { resumed: false, corpusCalls: 0 };
   const attempt = async (step: () => Promise<void> | void): Promise<void> => {
     try {
       await step();
@@ -235,29 +253,17 @@ export async function fuzzTarget(
   };
 
   await attempt(async () => {
-    const subject = await openSubject(target.plan);
-    if (subject.skipped !== undefined) {
-      skip(entry, subject.skipped);
-      return;
-    }
-    run.report.forkBlock ??= forkedBlock(target.plan.fork);
-    const own = options.corpus ? await loadCorpus(options.corpus, entry.name) : [];
-    const peers = await target.peerCorpus?.(subject);
-    for (const note of peers?.notes ?? []) workspace.listener.say(note);
-    resumed = own.length > 0;
-
-    const corpus = [...(peers?.sequences ?? []), ...own];
-    if (corpus.length > 0)
-      workspace.listener.say(`${entry.name}: replaying a corpus of ${counted(corpus.length, "sequence")}`);
-    const result = await search(context, target, subject, corpus, kept);
-    fuzzed = { subject, result, summary: subject.summarize(result.counters) };
+    const searched = await search(context, target, start, kept);
+    if (typeof searched === "string") return skip(entry, searched);
+    fuzzed = searched;
+    const { subject, result } = fuzzed;
     reportResult(context, entry, fuzzed);
     explainer = subject.keepsOwnState && kept.length > 0 ? await openSubject(target.plan) : subject;
     const cases = run.report.regressions.filter(({ target }) => target === entry.name).map(({ status }) => status);
     if (kept.length > 0 || cases.includes("failed")) return;
     if (options.calls === 0) {
       // With no budget, replaying is the whole test.
-      if (cases.includes("passed") || corpus.flat().length > result.staleCalls) return;
+      if (cases.includes("passed") || start.corpusCalls > result.staleCalls) return;
       skip(entry, "--calls 0, and it has no regression case or corpus to replay");
       return;
     }
@@ -269,7 +275,7 @@ export async function fuzzTarget(
   });
   for (const finding of kept) {
     await attempt(() => {
-      run.report.findings.push(reportFinding(context, target, finding, explainer, !resumed));
+      run.report.findings.push(reportFinding(context, target, finding, explainer, !start.resumed));
     });
   }
   return fuzzed;

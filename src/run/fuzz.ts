@@ -13,13 +13,13 @@ import { openProject, type Project } from "../project/index.ts";
 import { emptyRun, type Run, type TargetReport } from "../report/model.ts";
 import { counted, RPC_URL_PLACEHOLDER } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
-import { SPEC_FILE } from "../targets/spec/find.ts";
+import { KINDS } from "../targets/plan.ts";
 import { findingOfCase, Pins, type ReplayedCase, replayCases } from "./cases.ts";
 import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, setupOf, withConfig } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { addError, shortenPaths, statusOf } from "./problems.ts";
-import { type Planned, type PlannedTarget, planFor, Workspace } from "./workspace.ts";
+import { type Planned, type PlannedTarget, Workspace } from "./workspace.ts";
 
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
 export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Run> {
@@ -66,7 +66,7 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
 
 async function open(path: string, { config, testMode }: FuzzOptions): Promise<Project> {
   // Any other file would only tell where the project is, and be passed over without a word.
-  if (!isFile(path) || path.endsWith(".sol") || SPEC_FILE.test(path)) return openProject(path, { config, testMode });
+  if (!isFile(path) || KINDS.some(({ files }) => files?.test(path))) return openProject(path, { config, testMode });
   throw new InputError(
     `${path} is not a folder, a .sol file or a spec (NAME.cupel.ts).\n` +
       "Another fuzzer's config is given with --config, and a saved finding to `cupel replay`.",
@@ -104,12 +104,14 @@ function conditionsOf({ path, contracts, depth, variables = {}, ...conditions }:
   return setupKey({ ...conditions, variables });
 }
 
-/** Harnesses in two folders may share a name, and a run in one of them does not see the other. */
-function isOfTarget({ target, setup: found }: FindingRecord, { plan, setup }: PlannedTarget, root: string): boolean {
+/** Targets in two folders may share a name, and a run in one of them does not see the other. */
+function isOfTarget(
+  { target, setup: found }: FindingRecord,
+  { plan, setup, file }: PlannedTarget,
+  root: string,
+): boolean {
   if (plan.name !== target) return false;
-  if (plan.kind !== "harness" || SPEC_FILE.test(found.path) || found.path === "." || found.path === setup.path)
-    return true;
-  const file = plan.contract.slice(0, plan.contract.lastIndexOf(":"));
+  if (found.path === "." || found.path === setup.path) return true;
   return isWithin(file, found.path) || !existsSync(join(root, found.path));
 }
 
@@ -207,17 +209,14 @@ async function fuzzProject(
     const seed = String(seedOf(options, target));
     const entry: TargetReport = { name, status: "passed", seed, iterations: 0, calls: 0, edges: 0 };
     report.targets.push(entry);
-    run.targetFiles.set(
-      name,
-      target.plan.kind === "harness" ? target.plan.contract.replace(/:[^:]*$/, "") : target.setup.path,
-    );
+    run.targetFiles.set(name, target.file);
     if (options.signal?.aborted || context.queueFailed || (options.failFast && report.findings.length > 0)) {
       entry.status = "skipped";
       entry.reason = "the run ended before its turn";
       continue;
     }
     listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });
-    const seeded = { ...target, plan: planFor(target, BigInt(seed)) };
+    const seeded = { ...target, plan: { ...target.plan, seed: BigInt(seed) } };
     const fuzzed = await fuzzTarget(context, seeded, entry);
     if (fuzzed) await outputs.collect(run, seeded, fuzzed);
   }

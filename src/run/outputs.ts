@@ -3,7 +3,6 @@
 import type { Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
-import type { SpecResult } from "../targets/spec/coverage-document.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { FuzzOptions } from "./options.ts";
 import { addError } from "./problems.ts";
@@ -14,7 +13,8 @@ export class Outputs {
   readonly #options: FuzzOptions;
   readonly #flags: FuzzOptions;
   readonly #files = new ReportFiles();
-  readonly #specs: Omit<SpecResult, "broken">[] = [];
+  /** For the coverage document. */
+  readonly #chapters: (() => Promise<string>)[] = [];
 
   /** `options` are the `flags` with the config's keys filled in. */
   constructor(options: FuzzOptions, flags: FuzzOptions) {
@@ -31,14 +31,18 @@ export class Outputs {
 
   /** The coverage document describes specs. A flag that asks for it in vain is an error; a config's key is not. */
   expect(targets: readonly PlannedTarget[]): void {
-    if (targets.some(({ plan }) => plan.kind === "spec")) return;
+    if (targets.some(({ chapter }) => chapter)) return;
     this.#files.drop("markdown");
     if (this.#flags.markdown) throw new InputError("--markdown describes specs, and this run has none.");
   }
 
   /** Takes what the reports need from a target while it is still open. */
   async collect(run: Run, target: PlannedTarget, fuzzed: FuzzedTarget): Promise<void> {
-    if (target.plan.kind === "spec") this.#specs.push({ plan: target.plan, summary: fuzzed.summary });
+    const { chapter, plan } = target;
+    const broken = (): string[] =>
+      run.report.findings.filter((one) => one.target === plan.name).map(({ name }) => name);
+    const { summary } = fuzzed;
+    if (chapter) this.#chapters.push(() => chapter(summary, broken()));
     if (!this.#files.formats.some((format) => format === "html" || format === "lcov")) return;
     try {
       const { addCoverage } = await import("./coverage.ts");
@@ -61,11 +65,8 @@ export class Outputs {
       case "sarif":
         return (await import("../report/sarif.ts")).sarifReport(run);
       case "markdown": {
-        if (this.#specs.length === 0) throw new InputError("--markdown describes specs, and none has run.");
-        const { coverageDocument } = await import("../targets/spec/coverage-document.ts");
-        const brokenIn = (name: string): string[] =>
-          run.report.findings.filter(({ target }) => target === name).map((finding) => finding.name);
-        return coverageDocument(this.#specs.map((spec) => ({ ...spec, broken: brokenIn(spec.plan.name) })));
+        if (this.#chapters.length === 0) throw new InputError("--markdown describes specs, and none has run.");
+        return (await Promise.all(this.#chapters.map((write) => write()))).join("\n");
       }
     }
   }

@@ -1,25 +1,26 @@
-/** A target as plain data: any thread or machine can open it, with no checkout and no compiler. */
+/** The table of the kinds of target, and the way from a plan to an open target. */
 
-import type { HarnessPlan } from "./harness/plan.ts";
+import { harnessKind } from "./harness/kind.ts";
+import type { TargetChoice, TargetKind } from "./kind.ts";
 import { loadChecks } from "./runtime/oracles/built-in.ts";
-import type { OpenOptions } from "./runtime/target-plan.ts";
+import type { OpenOptions, TargetPlan } from "./runtime/target-plan.ts";
 import { openGuarded } from "./secrets/guard.ts";
-import type { SpecPlan } from "./spec/plan.ts";
+import { specKind } from "./spec/kind.ts";
 import type { Subject } from "./subject.ts";
 
-/** Every kind has a `name` that is unique in its project. */
-export type Plan = HarnessPlan | SpecPlan;
+export type { OpenOptions, TargetPlan as Plan };
 
-export type { OpenOptions };
+/** The first kind that owns a choice plans it. The harness owns any, so it comes last. */
+export const KINDS: readonly TargetKind[] = [specKind, harnessKind];
 
-async function openKind(plan: Plan, options: OpenOptions): Promise<Subject> {
-  if (plan.kind === "spec") return (await import("./spec/open.ts")).openSpec(plan, options);
-  const { HarnessSubject } = await import("./harness/subject.ts");
-  return new HarnessSubject(plan, options);
+export function kindOf(choice: TargetChoice): TargetKind {
+  return KINDS.find((kind) => kind.owns(choice)) as TargetKind;
 }
 
 /** Deploys the target and returns it in the state after set-up. Throws `InputError` if set-up fails. */
-export async function openSubject(plan: Plan, given: OpenOptions = {}): Promise<Subject> {
-  const oracles = [...(await loadChecks(plan.checks ?? [])), ...(given.oracles ?? [])];
-  return openGuarded(plan.outside?.root, { ...given, oracles }, (options) => openKind(plan, options));
+export async function openSubject<Plan extends TargetPlan>(plan: Plan, options: OpenOptions = {}): Promise<Subject> {
+  const kind = KINDS.find(({ name }) => name === plan.kind);
+  if (!kind) throw new Error(`There is no kind of target named ${plan.kind}.`);
+  const oracles = [...(await loadChecks(plan.checks ?? [])), ...(options.oracles ?? [])];
+  return openGuarded(plan.outside?.root, { ...options, oracles }, (guarded) => kind.open(plan, guarded));
 }

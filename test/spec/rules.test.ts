@@ -69,8 +69,8 @@ test("checks see the state before, results, events and errors, and say what they
     s.handler("price").inputs({ mood: ["Calm", "Cross"] }).call(({ mood }) => store.price(4n, mood))
       .onSuccess("event", ({ mood }, { result, emitted, events }) =>
         store.low() >= 0n && result === mood && emitted("Priced", ANY, mood) && events("Priced").length === 1);
-    s.handler("both").call(() => [store.setHigh(9n), store.setLow(200n)]).mayRevert()
-      .always("undone", (_, { error, errorArgs }) => store.high() === 0n && error === "TooHigh" && errorArgs[0] === 200n);
+    s.handler("both").inputs({ n: [1n, 200n] }).call(({ n }) => [store.setHigh(n === 1n ? 0n : 9n), store.setLow(n)]).mayRevert()
+      .always("undone", ({ n }, { error, errorArgs }) => store.high() === 0n && (n === 1n || (error === "TooHigh" && errorArgs[0] === n)));
     s.handler("low").inputs({ n: range(0n, 5n) }).call(({ n }) => store.setLow(n))
       .onSuccess("wrong: It is never five", () => equal(store.low() % 5n, store.low()));
     s.invariant("view", () => store.fragile() >= 0n);`);
@@ -152,11 +152,11 @@ test("what was never reached is said so, and a run that tested nothing is an err
   expect(partly.status).toBe(0);
   expect(statuses(partly.report).IDLE).toBe("unreached");
   expect(partly.report.handlers[0].guards).toEqual([{ name: "TooHigh", reached: 0 }]);
-  expect(partly.stderr).toMatch(/low never reached its guard for TooHigh[\s\S]*idle was skipped every time/);
+  expect(partly.stderr).toMatch(/idle never succeeded: skipped[\s\S]*low never reached its guard for TooHigh/);
 
   const wholly = await fuzzStore('s.handler("low").call(() => store.setLow(101n)).mayRevert();');
   expect(wholly.status).toBe(2);
-  expect(wholly.stderr).toContain("Every call reverted, with TooHigh");
+  expect(wholly.stderr).toMatch(/nothing was tested.\s+low: TooHigh/);
 });
 
 test("each target has its own handlers, budget and stream, and flags win", async () => {
