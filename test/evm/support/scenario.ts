@@ -48,16 +48,9 @@ export function lone(code: Uint8Array): Scenario {
 /** Three contracts that mostly call later ones, and the calls to try on them. */
 export function randomScenario(seed: number): { scenario: Scenario; transaction(): Transaction } {
   const random = new Random(BigInt(seed));
-  const hardfork = random.pick([
-    "shanghai",
-    "cancun",
-    "cancun",
-    "prague",
-    "prague",
-    "osaka",
-    "osaka",
-    "osaka",
-  ] as const);
+  const recent = random.pick(["cancun", "prague", "osaka", "osaka"] as const);
+  // The programs use newer opcodes freely, so on an older hardfork many end early.
+  const hardfork = seed % 20 === 0 ? "shanghai" : recent;
   const places = [0xa0a0n, 0xb0n << 152n, (1n << 160n) - 1n];
   const contracts = places.map((place, index) => {
     const later = places.slice(index + 1);
