@@ -3,7 +3,7 @@
 import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import type { Explanation, Subject } from "../targets/subject.ts";
-import type { FindingRecord } from "./record.ts";
+import type { FindingRecord, Needs } from "./record.ts";
 
 export type ExplainedFailure = Explanation["failures"][number];
 
@@ -12,6 +12,26 @@ export interface Replay {
   explanation: Explanation;
   /** Set while the bug is there. */
   failure?: ExplainedFailure;
+}
+
+/** What a failure that the subject has just shown may depend on. */
+export function needsOf(subject: Subject): Needs | undefined {
+  const { outside } = subject.chain.cheats;
+  const ofCode = (subject.markedSecrets?.() ?? []).flatMap(({ name }) => (name.startsWith("$") ? [name.slice(1)] : []));
+  const variables = [...new Set([...Object.keys(outside.variablesRead()), ...ofCode])].sort();
+  const needs = { ...(variables.length > 0 && { variables }), ...(outside.runsCommands && { ffi: true }) };
+  return Object.keys(needs).length > 0 ? needs : undefined;
+}
+
+function requireNeeds({ chain }: Subject, { variables = [], ffi }: Needs = {}): void {
+  const { outside } = chain.cheats;
+  const unset = variables.filter((name) => outside.variable(name) === null);
+  const lacking = [...(ffi && !outside.runsCommands ? ["--ffi"] : []), ...unset.map((name) => `$${name}`)];
+  if (lacking.length === 0) return;
+  throw new InputError(
+    `it was found with ${lacking.join(" and ")}, so passing without says nothing.\n` +
+      'Give the same again. What plays no part can be deleted from the file\'s "needs".',
+  );
 }
 
 /** Throws `InputError` when the record no longer fits, since it would then pass without testing anything. */
@@ -28,6 +48,7 @@ export function replayRecord(subject: Subject, record: FindingRecord): Replay {
   if (!failure && record.kind === "property" && !subject.declares(record.name)) {
     throw new InputError(`${record.target} no longer has the property ${record.name}.`);
   }
+  if (!failure) requireNeeds(subject, record.needs);
   return { calls, explanation, failure };
 }
 

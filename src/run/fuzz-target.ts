@@ -4,7 +4,7 @@ import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
 import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
-import { replayRecord } from "../findings/replay.ts";
+import { needsOf, replayRecord } from "../findings/replay.ts";
 import { discardFinding, saveFinding } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
@@ -12,7 +12,7 @@ import { commandLine, counted } from "../report/text.ts";
 import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
-import { redactedFailure } from "../targets/secrets/guard.ts";
+import { redactedError, redactedFailure } from "../targets/secrets/guard.ts";
 import type { Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
@@ -71,6 +71,7 @@ async function keep(
     key,
     kind: subject.declares(name) ? "property" : "call",
     setup: { ...target.setup, forkBlock: forkedBlock(target.plan.fork) },
+    needs: needsOf(subject),
     seed: String(seedOf(options, target)),
     iteration: found.iteration,
     sequence: found.sequence,
@@ -158,7 +159,8 @@ function reportResult(
   }
   for (const { name, score, calls, sequence } of result.best) {
     const explanation = subject.explain(calls);
-    const optimum: Optimum = { name, target, value: String(score), sequence: sequenceEntries(sequence, explanation) };
+    const value = subject.secrets?.().redact(String(score)) ?? String(score);
+    const optimum: Optimum = { name, target, value, sequence: sequenceEntries(sequence, explanation) };
     report.optima.push(optimum);
     run.evidence.set(optimum, { steps: explanation.steps });
   }
@@ -181,6 +183,7 @@ interface Start {
   /** It resumed a saved corpus, so no command repeats its findings. */
   resumed: boolean;
   corpusCalls: number;
+  subject?: Subject;
 }
 
 /** Returns the reason if the target is skipped. */
@@ -210,6 +213,7 @@ async function search(
       const brought = await target.startingCorpus?.(subject);
       for (const note of brought?.notes ?? []) listener.say(note);
       const corpus = [...(brought?.sequences ?? []), ...own];
+      start.subject = subject;
       start.resumed = own.length > 0;
       start.corpusCalls = corpus.flat().length;
       if (corpus.length > 0) listener.say(`${plan.name}: replaying a corpus of ${counted(corpus.length, "sequence")}`);
@@ -247,7 +251,7 @@ export async function fuzzTarget(
     try {
       await step();
     } catch (error) {
-      addError(run, error, entry.name);
+      addError(run, redactedError(start.subject, error), entry.name);
       entry.status = "error";
     }
   };

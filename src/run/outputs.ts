@@ -1,13 +1,26 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
-import type { Run } from "../report/model.ts";
+import type { Coverage, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
+import type { Subject } from "../targets/subject.ts";
 import type { FuzzedTarget } from "./fuzz-target.ts";
 import type { FuzzOptions } from "./options.ts";
 import { addError } from "./problems.ts";
 import { ReportFiles, type ReportFormat } from "./report-files.ts";
 import type { PlannedTarget } from "./workspace.ts";
+
+/** What blocked a branch is an operand, and the sources may spell a secret out. */
+function hideSecrets({ files, sources }: Coverage, subject: Subject): void {
+  const secrets = subject.secrets?.();
+  if (!subject.hasSecrets && (!secrets || secrets.isEmpty)) return;
+  for (const branch of files.flatMap((file) => file.branches)) {
+    const text = JSON.stringify(branch.blocker) ?? "";
+    if (subject.hasSecrets || secrets?.redact(text) !== text) branch.blocker = undefined;
+    branch.text = secrets?.redact(branch.text) ?? branch.text;
+  }
+  for (const { path } of files) sources[path] &&= secrets?.redact(sources[path]) ?? sources[path];
+}
 
 export class Outputs {
   readonly #options: FuzzOptions;
@@ -41,14 +54,14 @@ export class Outputs {
     const { chapter, plan } = target;
     const broken = (): string[] =>
       run.report.findings.filter((one) => one.target === plan.name).map(({ name }) => name);
-    const { summary } = fuzzed;
-    if (chapter) this.#chapters.push(() => chapter(summary, broken()));
+    const { summary, subject } = fuzzed;
+    const secrets = subject.secrets?.();
+    if (chapter) this.#chapters.push(() => chapter(summary, broken()).then(secrets?.redact));
     if (!this.#files.formats.some((format) => format === "html" || format === "lcov")) return;
     try {
       const { addCoverage } = await import("./coverage.ts");
       await addCoverage(run, target, fuzzed);
-      const branches = fuzzed.subject.hasSecrets ? run.coverage?.files.flatMap((file) => file.branches) : undefined;
-      for (const branch of branches ?? []) branch.blocker = undefined;
+      if (run.coverage) hideSecrets(run.coverage, subject);
     } catch (error) {
       addError(run, error, target.plan.name);
     }

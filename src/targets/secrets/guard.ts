@@ -109,3 +109,9 @@ export function redactedFailure(subject: Subject, { key, name, message }: Failur
   const redact = subject.secrets?.().redact ?? String;
   return { key: redact(key), name: redact(name), message: redact(message) };
 }
+
+/** An error that a target threw while it ran. */
+export function redactedError(subject: Subject | undefined, error: unknown): unknown {
+  if (error instanceof Error && subject?.secrets) error.message = subject.secrets().redact(error.message);
+  return error;
+}

@@ -4,8 +4,11 @@ import type { Snapshot } from "../../evm/index.ts";
 import { forkedBlock } from "../../fork/index.ts";
 import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
+import { onFirstUse } from "../../support/lazy.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
+import type { Secret } from "../secrets/forms.ts";
+import { Secrets } from "../secrets/secrets.ts";
 import type { Explanation, ExportRecipe, StoredCall } from "../subject.ts";
 import { ownSources } from "./bundle.ts";
 import { Refusal } from "./core/errors.ts";
@@ -14,7 +17,7 @@ import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 import { exportRecipe, type Replayed } from "./onchain/export.ts";
 import type { SpecPlan } from "./plan.ts";
-import { redactAll, redactStep, withSecretsNamed } from "./secrets/redact.ts";
+import { redactAll, redactStep, withSecretsHidden } from "./secrets/redact.ts";
 import { noteWitnesses, propertiesOf, stepsOf, unusedHandlers, whySkipped } from "./targets.ts";
 
 const DEFAULT_SEQUENCE_LENGTH = 100;
@@ -27,6 +30,7 @@ export class SpecSubject extends ChainTarget {
   private readonly plan: SpecPlan;
   private readonly instance: Instance;
   private readonly steps: readonly Step[];
+  private readonly secretsOfSetUp = onFirstUse(() => new Secrets(this.instance.secrets.ofSetUp));
   private atSetUp = true;
   /** The state's mark before the step that is being taken. */
   private before = 0;
@@ -113,9 +117,16 @@ export class SpecSubject extends ChainTarget {
     const numbers = literals.flatMap((text) =>
       /^(0x[\da-f_]+|[\d_]+)$/i.test(text) ? [BigInt.asUintN(256, BigInt(text.replaceAll("_", "")))] : [],
     );
-    // Or the search itself would send a secret of set-up out as an ordinary input.
-    const isPublic = (word: bigint): boolean => !this.instance.secrets.isSetUpSecret(word);
-    return { words: [...new Set([...numbers.filter(isPublic), ...words])], addresses, bytes };
+    return { words: [...new Set([...numbers, ...words])], addresses, bytes };
+  }
+
+  /** Code can read a variable in many ways, so every one whose name stands in code that uses `env` counts. */
+  markedSecrets(): Secret[] {
+    const code = ownSources(this.plan.bundle).join("\n");
+    const names = /\benv\b/.test(code) ? code.match(/\b[A-Z][A-Z\d_]+\b|(?<=\benv\.)\w+/g) : [];
+    const variables = [...new Set(names)].filter((name) => Object.hasOwn(process.env, name));
+    const secrets = variables.map((name) => ({ name: `$${name}`, value: process.env[name] ?? "" }));
+    return [...secrets, ...this.instance.secrets.ofSetUp];
   }
 
   override beginBatch(knownFailures: readonly string[]): void {
@@ -140,7 +151,7 @@ export class SpecSubject extends ChainTarget {
         return entry;
       }),
     );
-    return stored.map((entry) => withSecretsNamed(entry, redact));
+    return stored.map((entry) => withSecretsHidden(entry, redact, this.secretsOfSetUp()));
   }
 
   restoreCalls(stored: readonly StoredCall[]): Call[] {

@@ -5,7 +5,7 @@ import { valueFromJson, valueToJson } from "../../../search/json.ts";
 import type { Param } from "../../../search/target.ts";
 import { LIMBS, readWord, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
-import { type Json, REDACTED } from "../../subject.ts";
+import { type Json, REDACTED, type StoredCall } from "../../subject.ts";
 import { arbitraryParam, specValue } from "./arbitrary.ts";
 import { hashOfCaller, pickCaller, wordOfCaller } from "./callers.ts";
 import type { Definition } from "./definition.ts";
@@ -20,6 +20,16 @@ interface Draw extends InputRow {
   index: number;
   fixed?: Listed;
   make?: (inputs: Inputs) => unknown;
+}
+
+/** How a member of a list is stored when its value is a secret. */
+export function byPosition(position: number): Json {
+  return { $position: position };
+}
+
+/** A stored call, with the place in its pool of each input that was drawn from a list. */
+export interface DrawnCall extends StoredCall {
+  positions?: Record<string, number>;
 }
 
 export class Draws {
@@ -62,8 +72,8 @@ export class Draws {
     return true;
   }
 
-  /** By name, as far as they can be drawn. */
-  store(words: Uint32Array): Record<string, Json> {
+  /** By name, as far as they can be drawn. `positions` gets the place of each one that is a member of a list. */
+  store(words: Uint32Array, positions: Record<string, number> = {}): Record<string, Json> {
     const inputs = {} as Inputs;
     const decoded = decodeValues(this.params, words);
     const stored: Record<string, Json> = {};
@@ -79,7 +89,8 @@ export class Draws {
       const value = pickFor(draw, pool, BigInt.asUintN(256, word as bigint));
       if (value === NOTHING) break;
       inputs[draw.name] = value;
-      stored[draw.name] = pool instanceof Range ? String(value) : this.namesOf(pool)[pool.indexOf(value)];
+      if (!(pool instanceof Range)) positions[draw.name] = pool.indexOf(value);
+      stored[draw.name] = pool instanceof Range ? String(value) : this.namesOf(pool)[positions[draw.name]];
     }
     return stored;
   }
@@ -182,7 +193,8 @@ export class Draws {
       return value >= pool.min && value <= pool.max ? BigInt.asUintN(256, value) : undefined;
     }
     const text = JSON.stringify(json);
-    const index = this.namesOf(pool).findIndex((name) => JSON.stringify(name) === text);
+    const names = /^\{"\$position":\d+\}$/.test(text) ? pool.map((_, index) => byPosition(index)) : this.namesOf(pool);
+    const index = names.findIndex((name) => JSON.stringify(name) === text);
     return wordAt(draw, pool, index);
   }
 }

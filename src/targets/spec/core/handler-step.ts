@@ -8,7 +8,7 @@ import type { Address, Location } from "../api/contracts.ts";
 import { matches } from "./compare.ts";
 import { countStep } from "./count.ts";
 import type { Property } from "./definition.ts";
-import { Draws, sourceOf } from "./draws.ts";
+import { type DrawnCall, Draws, sourceOf } from "./draws.ts";
 import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
 import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
 import { CallOutcome } from "./outcome.ts";
@@ -143,9 +143,10 @@ export class HandlerStep implements Step {
     return { caller: inputs.caller, send };
   }
 
-  store(words: Uint32Array): StoredCall {
-    const { caller, ...args } = this.draws.store(words);
-    const stored: StoredCall = { action: this.script.name, args: Object.keys(args).length > 0 ? [args] : [] };
+  store(words: Uint32Array): DrawnCall {
+    const positions = {};
+    const { caller, ...args } = this.draws.store(words, positions);
+    const stored: DrawnCall = { action: this.script.name, args: Object.keys(args).length > 0 ? [args] : [], positions };
     const secrets = this.script.secrets.filter((name) => name in args);
     if (secrets.length > 0) stored.secrets = secrets;
     return typeof caller === "string" ? { ...stored, sender: caller } : stored;

@@ -2,6 +2,7 @@
 
 import { Verdict } from "../../../search/target.ts";
 import type { Oracle, StepInfo } from "../../runtime/oracle.ts";
+import type { Secret } from "../../secrets/forms.ts";
 import type { Property } from "../core/definition.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
 import { Journal } from "../core/journal.ts";
@@ -22,12 +23,13 @@ type Leak = ReturnType<Traffic["leaks"]>[number];
 
 export class SpecSecrets implements Oracle {
   private readonly stage: Omit<Stage, "secrets"> & { system: ChainSystem };
+  /** What set-up marked. Every run has these before its first step, so files can hold their names instead. */
+  readonly ofSetUp: Secret[] = [];
   private readonly journal = new Journal();
   private readonly needles = new Map<string, Needle>();
   private traffic: Traffic | undefined;
   private property: Property | undefined;
   private site: Site | undefined;
-  private setUpKeys = new Set<unknown>();
   private setUpLeaks: Leak[] = [];
   /** During a replay: all that it has marked, in steps that were undone too. */
   private marked: Set<string> | undefined;
@@ -73,6 +75,7 @@ export class SpecSecrets implements Oracle {
   mark(name: string, value: unknown): void {
     const isNumber = typeof value === "bigint" || typeof value === "number";
     const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.requireKey(value)} ${name}`;
+    if (this.stage.system.phase === "set-up" && !this.journal.entries.includes(entry)) this.name(name, value);
     this.record(entry);
     this.marked?.add(entry);
   }
@@ -88,12 +91,14 @@ export class SpecSecrets implements Oracle {
     this.stage.runtime.addOracle(this);
     this.property ??= this.stage.definition.property(DEFAULT_LABEL, this.site);
     const needles = this.sought();
-    this.setUpKeys = new Set(needles.map(({ key }) => key));
     this.setUpLeaks = this.traffic.leaks(needles);
   }
 
-  isSetUpSecret(word: bigint): boolean {
-    return this.setUpKeys.has(keyOf(word));
+  /** A name that is used again, as in a loop, gets a number. */
+  private name(name: string, value: unknown): void {
+    const earlier = this.ofSetUp.filter((secret) => secret.name.replace(/#\d+$/, "") === `@${name}`).length;
+    const kept = typeof value === "number" ? BigInt(value) : (value as Secret["value"]);
+    this.ofSetUp.push({ name: earlier > 0 ? `@${name}#${earlier + 1}` : `@${name}`, value: kept });
   }
 
   beginStep(): void {

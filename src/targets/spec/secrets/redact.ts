@@ -1,6 +1,8 @@
 /** Hides secrets in what reports show. */
 
+import type { Secrets } from "../../secrets/secrets.ts";
 import { type ExplainedStep, REDACTED, type StoredCall } from "../../subject.ts";
+import { byPosition, type DrawnCall } from "../core/draws.ts";
 import { DISTINCT_BYTES, keyOf, type Needle, WORD } from "./needle.ts";
 
 /** As a report or a line of the spec writes one, but not the 12 of `ESAU-12` or `Vault#12`. */
@@ -34,13 +36,30 @@ function textFormsOf({ bytes, isNumber }: Needle): string[] {
   return [bytes.join(", "), bytes.join(), ...(isText ? [text, JSON.stringify(text).slice(1, -1)] : [])];
 }
 
-/** Notes which inputs of a stored call hold a secret, so that reports leave them out. */
-export function withSecretsNamed(stored: StoredCall, redact: (text: string) => string): StoredCall {
-  const inputs = Object.entries(stored.args[0] ?? {});
-  const names = inputs.filter(([, value]) => redact(JSON.stringify(value)).includes(REDACTED)).map(([name]) => name);
-  const secrets = [...new Set([...(stored.secrets ?? []), ...names])];
-  const calls = stored.calls?.map((call) => withSecretsNamed(call, redact));
-  return { ...stored, ...(calls && { calls }), ...(secrets.length > 0 && { secrets }) };
+/**
+ * Notes which inputs of a stored call hold a secret, so that reports leave them out. A secret of set-up is later stored
+ * by name. One that only a step marks has no name in a new run, so a member of a list is stored by its place there.
+ */
+export function withSecretsHidden(
+  { positions = {}, ...stored }: DrawnCall,
+  redact: (text: string) => string,
+  ofSetUp: Secrets,
+): StoredCall {
+  const holdsSecret = (text: string): boolean => redact(text).includes(REDACTED);
+  const inputs = Object.entries(stored.args[0] ?? {}).map(([name, value]) => ({
+    name,
+    value,
+    text: JSON.stringify(value),
+  }));
+  const marked = inputs.filter(({ text }) => holdsSecret(text)).map(({ name }) => name);
+  const secrets = [...new Set([...(stored.secrets ?? []), ...marked])];
+  const calls = stored.calls?.map((call) => withSecretsHidden(call, redact, ofSetUp));
+  if (secrets.length === 0) return { ...stored, ...(calls && { calls }) };
+  const args = inputs.map(({ name, value, text }) => {
+    const isUnnamed = secrets.includes(name) && (ofSetUp.redact(text) === text || holdsSecret(ofSetUp.redact(text)));
+    return [name, isUnnamed && name in positions ? byPosition(positions[name]) : value];
+  });
+  return { ...stored, args: [Object.fromEntries(args)], ...(calls && { calls }), secrets };
 }
 
 /** A copy of plain data, with each text in it redacted. */
