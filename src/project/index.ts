@@ -13,7 +13,7 @@ export { inlineConfig } from "./config/foundry-file.ts";
 export type { MedusaConfig } from "./config/medusa.ts";
 export type { ConfigFile } from "./config/parse.ts";
 export { readEnvironment } from "./environment.ts";
-export { openProject, withConfigsNear } from "./open.ts";
+export { openProject } from "./open.ts";
 export type * from "./project.ts";
 export type { AstNode } from "./solc/standard-json.ts";
 export {

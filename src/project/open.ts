@@ -5,17 +5,15 @@ import { dirname, extname, join, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { CRYTIC_COMPILE_FILE, cryticCompileSchema } from "./config/crytic-compile.ts";
 import { cupelSchema } from "./config/cupel.ts";
-import { type EchidnaConfig, echidnaSchema } from "./config/echidna.ts";
+import type { EchidnaConfig } from "./config/echidna.ts";
 import { readFoundryConfig } from "./config/foundry-file.ts";
 import { readFoundryVariables } from "./config/foundry-variables.ts";
-import { medusaSchema } from "./config/medusa.ts";
-import { check, fromJson, fromToml, fromYaml, readConfigText } from "./config/parse.ts";
+import { ECHIDNA_FILE, findIn, MEDUSA_FILE, nearestFuzzerFiles, readFuzzerConfigs } from "./config/fuzzer-files.ts";
+import { check, fromJson, fromToml, readConfigText } from "./config/parse.ts";
 import { ancestors, entriesOf, isFile, isFolder, isInside, relativePath } from "./files.ts";
 import { hardhatFileIn, isProject } from "./markers.ts";
 import type { Configs, Project } from "./project.ts";
 
-const ECHIDNA_FILE = /^\.?echidna([-_.]config)?\.ya?ml$/;
-const MEDUSA_FILE = /^medusa\.json$/;
 const TOOLS_BY_EXTENSION: Record<string, Configs["chosen"]> = {
   ".yaml": "echidna",
   ".yml": "echidna",
@@ -92,11 +90,6 @@ function findRoot(folder: string, forFile: boolean): string {
   return above.slice(0, 2).find(holdsContracts) ?? folder;
 }
 
-function findIn(folder: string, ...patterns: RegExp[]): string | undefined {
-  const entry = entriesOf(folder).find(({ name }) => patterns.some((pattern) => pattern.test(name)));
-  return entry && join(folder, entry.name);
-}
-
 function textOf(root: string, file: string): [text: string, name: string] {
   const name = relativePath(root, file);
   return [readConfigText(file, name), name];
@@ -126,7 +119,7 @@ async function readConfigs(root: string, folder: string, options: OpenOptions): 
   if (configs.testMode && chosen && chosen !== "echidna") {
     throw new InputError(`--test-mode is Echidna's flag, but ${options.config ?? stated} is not Echidna's config.`);
   }
-  const files = named ? { [chosen ?? ""]: named } : nearestFiles(root, folder);
+  const files = named ? { [chosen ?? ""]: named } : nearestFuzzerFiles(root, folder);
   Object.assign(configs, await readFuzzerConfigs(root, files, configs.testMode));
   const crytic = [root, process.cwd()].map((base) => join(base, CRYTIC_COMPILE_FILE));
   const cryticFile = crytic.find((file) => isInside(file, root) && isFile(file));
@@ -143,56 +136,6 @@ async function readConfigs(root: string, folder: string, options: OpenOptions): 
     configs.foundry = readFoundryConfig(root, relativePath(root, file), { ...variables, profile });
   }
   return configs;
-}
-
-interface FuzzerFiles {
-  echidna?: string;
-  medusa?: string;
-}
-
-/** Each is the nearest one from the folder up to the root. */
-function nearestFiles(root: string, folder: string): FuzzerFiles {
-  const inside = [...ancestors(folder)].filter((candidate) => isInside(candidate, root));
-  const nearest = (pattern: RegExp): string | undefined => inside.map((place) => findIn(place, pattern)).find(Boolean);
-  return { echidna: nearest(ECHIDNA_FILE), medusa: nearest(MEDUSA_FILE) };
-}
-
-async function readFuzzerConfigs(
-  root: string,
-  files: FuzzerFiles,
-  testMode: Configs["testMode"],
-): Promise<Pick<Configs, "echidna" | "medusa">> {
-  const configs: Configs = {};
-  if (files.echidna) {
-    const [text, name] = textOf(root, files.echidna);
-    configs.echidna = check(echidnaSchema, await fromYaml(text, name), name, text);
-  }
-  if (testMode) {
-    const { path = "--test-mode", values, ignored = [] } = configs.echidna ?? {};
-    return { echidna: { path, values: { ...values, testMode }, ignored } };
-  }
-  if (files.medusa) {
-    const [text, name] = textOf(root, files.medusa);
-    configs.medusa = check(medusaSchema, await fromJson(text, name), name, text);
-  }
-  return configs;
-}
-
-/**
- * The project as a harness in that folder sees it. Echidna's or Medusa's file in the nearest folder that has either, below
- * those that the project was opened with, replaces them both. A file that was named is never replaced.
- */
-export async function withConfigsNear(project: Project, folder: string): Promise<Project> {
-  const { root, configs } = project;
-  const opened = resolve(root, project.scope);
-  const below = [...ancestors(resolve(root, folder))].filter(
-    (place) => isInside(place, root) && !isInside(opened, place),
-  );
-  const place = configs.chosen ? undefined : below.find((candidate) => findIn(candidate, ECHIDNA_FILE, MEDUSA_FILE));
-  if (!place) return project;
-  const files = { echidna: findIn(place, ECHIDNA_FILE), medusa: findIn(place, MEDUSA_FILE) };
-  const { echidna, medusa } = await readFuzzerConfigs(root, files, configs.testMode);
-  return { ...project, configs: { ...configs, echidna, medusa } };
 }
 
 /** From the working directory, as any argument; failing that, from the path that was given or from the root. */

@@ -4,7 +4,7 @@ import { join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
 import type { CompilerProfile, Compilers } from "./compiler-settings.ts";
 import { cryticOptions } from "./config/crytic-compile.ts";
-import { foundryCompilers } from "./config/foundry-compilers.ts";
+import { foundryCompilers, foundryEvmVersion } from "./config/foundry-compilers.ts";
 import { isFile, isFolder, relativePath } from "./files.ts";
 import { globMatcher } from "./patterns.ts";
 import type { Project } from "./project.ts";
@@ -57,7 +57,6 @@ export function settingsOf(project: Project): Settings {
     profiles: [crytic.profile],
     overrides: {},
     restrictions: [],
-    evmVersion: crytic.profile.settings.evmVersion,
   };
   if (kind === "foundry") stated = foundryCompilers(configs.foundry?.values ?? {}, locate);
   else if (hardhat?.profiles.length) stated = { ...hardhat, restrictions: [] };
@@ -81,13 +80,22 @@ export function settingsOf(project: Project): Settings {
       profiles: stated.profiles.map(adjust),
       overrides: Object.fromEntries(Object.entries(stated.overrides).map(([path, profile]) => [path, adjust(profile)])),
       restrictions: stated.restrictions,
-      evmVersion: own["evm-version"] ?? stated.evmVersion,
+      evmVersion: evmVersionOf(project),
     },
     warnings: [
       ...(hardhat?.profiles.length === 0 && !own.solc ? [UNREADABLE_HARDHAT] : []),
       ...(configs.foundry?.warnings ?? []),
     ],
   };
+}
+
+/** The EVM that the project's config names for running its contracts. */
+export function evmVersionOf({ kind, configs, hardhat }: Project): string | undefined {
+  const own = configs.cupel?.values.build?.["evm-version"];
+  if (own || kind === "hardhat") return own ?? hardhat?.evmVersion;
+  if (kind === "foundry") return foundryEvmVersion(configs.foundry?.values ?? {});
+  return cryticOptions(configs.echidna?.values, configs.medusa?.values, configs.cryticCompile?.values).profile.settings
+    .evmVersion;
 }
 
 function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: string[]): Folders {

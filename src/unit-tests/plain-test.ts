@@ -4,6 +4,7 @@ import type { AbiFunction } from "abitype";
 import { type CallTrace, classifyRevert, concatBytes, functionCoder, keccak, skipReason } from "../chain/index.ts";
 import { type Outcome, Status } from "../evm/index.ts";
 import { type Deployment, preludeOf, runStage } from "../targets/harness/deployment.ts";
+import { admitsFailure, OWN_FAILURE } from "../targets/harness/failures/legacy-assertions.ts";
 import type { TestResult } from "./results.ts";
 
 type Judgement = Pick<TestResult, "status" | "reason">;
@@ -46,8 +47,10 @@ export function reasonToSkip({ chain: { evm }, rules, address }: Deployment, ite
   return status === Status.Revert ? skipReason(output) : undefined;
 }
 
-function judge({ chain: { cheats, decoder } }: Deployment, outcome: Outcome): Judgement {
+function judge(deployment: Deployment, outcome: Outcome): Judgement {
+  const { cheats, decoder } = deployment.chain;
   if (outcome.status === Status.Success) {
+    if (admitsFailure(deployment)) return { status: "failed", reason: OWN_FAILURE };
     return cheats.failedFlag ? { status: "failed", reason: cheats.lastFailure ?? "fail()" } : { status: "passed" };
   }
   const revert = classifyRevert(outcome);

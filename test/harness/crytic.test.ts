@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { getSelector } from "ox/AbiFunction";
 import { describe, expect, test } from "vitest";
-import { haskellBytes } from "../../src/targets/harness/peer-formats.ts";
+import { haskellBytes } from "../../src/targets/harness/compat/corpus-formats.ts";
 import { edit, fuzz, tempProject, writeFiles } from "../support/index.ts";
 import { about } from "./report.ts";
 

@@ -12,8 +12,7 @@ const DEFAULT_RUNS = 200;
 
 /** `locate` gives the file that an import of that path from the root would mean. */
 export function foundryCompilers(config: FoundryConfig, locate: (path: string) => string): Compilers {
-  // `solc` may also be a program of the project's, which is never run. Its name often tells the version.
-  const version = /\d+\.\d+\.\d+(?!.*\d+\.\d+\.\d+)/.exec(config.solc ?? "")?.[0];
+  const version = pinnedVersion(config);
   const settings: SolcSettings = {
     optimizer: {
       enabled: config.optimizer ?? (config.optimizer_runs ?? 0) > 0,
@@ -54,9 +53,19 @@ export function foundryCompilers(config: FoundryConfig, locate: (path: string) =
     profiles: [{ version, settings }, ...additional],
     overrides: {},
     restrictions: (config.compilation_restrictions ?? []).map(toRestriction),
-    // forge lowers its default to what a pinned compiler targets, but not a version that the file names.
-    evmVersion: config.hardfork ?? config.evm_version ?? (version ? supported(settings, version) : settings).evmVersion,
   };
+}
+
+/** `solc` may also be a program of the project's, which is never run. Its name often tells the version. */
+function pinnedVersion({ solc = "" }: FoundryConfig): string | undefined {
+  return /\d+\.\d+\.\d+(?!.*\d+\.\d+\.\d+)/.exec(solc)?.[0];
+}
+
+/** forge lowers its default to what a pinned compiler targets, but not a version that the file names. */
+export function foundryEvmVersion(config: FoundryConfig): string | undefined {
+  const version = pinnedVersion(config);
+  const usual = { evmVersion: DEFAULT_EVM_VERSION };
+  return config.hardfork ?? config.evm_version ?? (version ? supported(usual, version) : usual).evmVersion;
 }
 
 function librariesOf(entries: readonly string[], locate: (path: string) => string): SolcSettings["libraries"] {

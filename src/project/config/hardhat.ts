@@ -5,6 +5,7 @@ import compare from "semver/functions/compare.js";
 import type { CompilerProfile } from "../compiler-settings.ts";
 import { ancestors, isFile, MIB, readText } from "../files.ts";
 import type { FoundryFile, HardhatConfig } from "../project.ts";
+import { evmVersionRank } from "../solc/versions.ts";
 import { foundrySchema } from "./foundry.ts";
 import { readHardhatExport, UNKNOWN } from "./hardhat-export.ts";
 import { check } from "./parse.ts";
@@ -41,13 +42,16 @@ export async function readHardhatConfig(
   const overrides = Object.entries(asTable(asTable(chosen.entry).overrides)).flatMap(([file, entry]) =>
     toProfile(entry).map((profile) => [file, profile]),
   );
-  const named = [asTable(network).hardfork, ...listed.map((entry) => asTable(asTable(entry).settings).evmVersion)];
+  const entries = [...listed, ...Object.values(asTable(asTable(chosen.entry).overrides))];
+  const targets = entries.map((entry) => asTable(asTable(entry).settings).evmVersion);
+  // The chain must run the code of every compiler, and one that names no target may use the newest.
+  const newest = targets.every(isText) ? targets.sort((a, b) => evmVersionRank(b) - evmVersionRank(a))[0] : undefined;
   const hardhat: HardhatConfig = {
     major,
     folders: [...folders(asTable(paths).sources, "contracts"), ...folders(asTable(paths).tests, "test")],
     profiles: listed.flatMap(toProfile),
     overrides: Object.fromEntries(overrides),
-    evmVersion: named.find(isText)?.replace(/^merge$/, "paris"),
+    evmVersion: [asTable(network).hardfork, newest].find(isText)?.replace(/^merge$/, "paris"),
   };
   const tests = testSettings(path, test, wanted.test);
   const unknown = hardhat.profiles.length > 0 ? unknownKeys(chosen.entry, "solidity") : [];

@@ -55,6 +55,7 @@ export const medusaSchema = table({
     }),
     chainConfig: table({
       codeSizeCheckDisabled: flag,
+      cheatCodes: table({ cheatCodesEnabled: flag }),
       genesisStateFile: text,
       /** Contract names by address. */
       genesisContractMappings: mapOf(text),

@@ -4,6 +4,7 @@ import type { AbiFunction, AbiParameter } from "abitype";
 import { fromCreate } from "ox/ContractAddress";
 import {
   AbiValueError,
+  CHEATCODE_ADDRESS,
   type Chain,
   coderOf,
   fromHex,
@@ -90,6 +91,13 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   const opened = openChain(scene, settings, prepare);
   const { chain } = opened;
   const { evm } = chain;
+  if (rules.withoutCheatcodes) evm.state.setCode(CHEATCODE_ADDRESS, new Uint8Array(0));
+  for (const { address, balance, nonce, code, storage } of scene.genesis ?? []) {
+    evm.state.setBalance(address, balance);
+    evm.state.setNonce(address, nonce);
+    if (code.replace(/^0x/, "") !== "") evm.state.setCode(address, fromHex(code));
+    for (const [slot, value] of storage) evm.state.setStorage(address, slot, value);
+  }
   for (const account of [rules.deployer, ...rules.senders]) evm.state.setBalance(account, rules.accountBalance);
   evm.state.setNonce(rules.deployer, rules.deployerNonce);
 
@@ -101,6 +109,10 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   const creations: Creation[] = [];
   const fuzzed: Deployed[] = [];
   for (const placement of placementsOf(scene)) {
+    if ("exists" in placement && placement.exists && placement.at) {
+      fuzzed.push({ artifact: chain.artifact(placement.artifact), address: placement.at });
+      continue;
+    }
     const creation = create(chain, rules, placement, creations);
     const { artifact, address } = creation;
     creations.push(creation);

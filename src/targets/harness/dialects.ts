@@ -1,4 +1,4 @@
-/** Everything in which the peers differ, as one table. A config file then changes single cells: see `rules.ts`. */
+/** Everything in which Echidna, Medusa and Foundry differ, as one table. A config file then changes single cells: see `compat/config-rules.ts`. */
 
 import type { CheatRules } from "../../chain/cheatcodes/options.ts";
 import { ASSERTION_PANIC } from "../../chain/index.ts";
@@ -36,6 +36,12 @@ export interface Rules {
   /** Panic codes that are findings when they reach the top. */
   panics: number[];
   failOnRevert: boolean;
+  /** Whether the harness's own `failed()` is asked after each call. */
+  asksFailed?: boolean;
+  /** Whether a call that erases a contract is a finding. */
+  failOnDestruction?: boolean;
+  /** Whether the address of the cheatcodes is an empty account. */
+  withoutCheatcodes?: boolean;
 
   deployer: Address;
   deployerNonce: bigint;
@@ -69,8 +75,11 @@ export interface Rules {
   blockPerDeployment: boolean;
   maxSeconds: number;
   maxBlocks: number;
-  /** Whether time and blocks only ever pass together, and whether blocks may then outnumber seconds. */
-  delays: "independent" | "together" | "a second per block";
+  /**
+   * Whether time and blocks only ever pass together, and whether blocks may then outnumber seconds. With `one block`, the
+   * first call opens a block that holds the whole sequence.
+   */
+  delays: "independent" | "together" | "a second per block" | "one block";
   sequenceLength: number;
   cheats: Partial<CheatRules>;
 }

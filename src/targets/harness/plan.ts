@@ -1,5 +1,6 @@
 import type { AssertionChoice } from "../../assertions/choice.ts";
 import type { Address } from "../../evm/types.ts";
+import type { GenesisAccount } from "../../project/config/genesis.ts";
 import type { ChainPlan } from "../runtime/open-chain.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 import type { Rules } from "./dialects.ts";
@@ -17,6 +18,8 @@ export type Placement = {
       args?: Record<string, unknown>;
       /** Its functions are called and checked, like the harness's. */
       fuzzed?: boolean;
+      /** It is in the genesis state already, at `at`. */
+      exists?: boolean;
     }
   | { creationCode: string }
 );
@@ -28,6 +31,8 @@ export interface Scene extends ChainPlan {
   rules: Rules;
   /** In order. The harness comes last unless it is among them. */
   placements?: Placement[];
+  /** Accounts that are on the chain before anything is deployed. */
+  genesis?: GenesisAccount[];
 }
 
 export interface HarnessPlan extends Scene, TargetPlan {

@@ -2,21 +2,16 @@
 
 import { assertionName, chooseAssertion } from "../../assertions/choice.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
-import {
-  buildProject,
-  findArtifact,
-  isNamedBy,
-  listContracts,
-  type Outline,
-  type Project,
-} from "../../project/index.ts";
+import { buildProject, findArtifact, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
-import { campaignsOf, foundryConfigOf, type RunSettings } from "./campaigns.ts";
+import { findSpecs } from "../spec/find.ts";
+import { campaignsOf, foundryConfigOf, type RunSettings } from "./compat/campaigns.ts";
+import { foundryRules, withMaxDelay } from "./compat/config-rules.ts";
+import { type Candidate, confirmCandidates } from "./compat/discovery.ts";
+import { findHarnesses } from "./compat/find-harnesses.ts";
+import { placeContracts, placedNames } from "./compat/placements.ts";
 import type { Dialect } from "./dialects.ts";
-import { type Candidate, confirmCandidates, findCandidates, namedCandidate, withoutLargeSuite } from "./discovery.ts";
-import { placeContracts, placedNames } from "./placements.ts";
 import type { HarnessPlan } from "./plan.ts";
-import { foundryRules, withMaxDelay } from "./rules.ts";
 
 export interface HarnessRequest {
   /** `Name` or `path:Name` for all of a contract's plans, or one plan's name. Default: every harness in scope. */
@@ -46,7 +41,7 @@ export interface HarnessPlans {
   notes: string[];
 }
 
-const PEERS: Record<Exclude<Dialect, "combined">, string> = {
+const TOOLS: Record<Exclude<Dialect, "combined">, string> = {
   foundry: "Foundry",
   echidna: "Echidna",
   medusa: "Medusa",
@@ -54,31 +49,26 @@ const PEERS: Record<Exclude<Dialect, "combined">, string> = {
 
 /** Finds the harnesses, compiles what they need and no more, and applies their configs. */
 export async function planHarnesses(project: Project, request: HarnessRequest = {}): Promise<HarnessPlans> {
-  const { configs } = project;
   const names = [...new Set(request.contracts)].map(
     (name) => /^(.*?)(?:\.(?!sol$)([\w$]+))?$/s.exec(name) as RegExpExecArray,
   );
-  const outlines = await outlinesFor(
+  const {
+    candidates: found,
+    outlines,
+    notes,
+  } = await findHarnesses(
     project,
     names.map(([, contract]) => contract),
+    names.length === 0 && findSpecs(project).length > 0,
   );
-  const wanted = names.map(([, contract, suffix]) => ({
-    candidate: namedCandidate(contract, outlines, configs),
-    suffix,
-  }));
-  const notes: string[] = [];
-  const found =
-    wanted.length > 0
-      ? wanted.map(({ candidate }) => candidate)
-      : withoutLargeSuite(findCandidates(project, outlines), notes);
-  if (found.length === 0) return { harnesses: [], notes: [] };
+  if (found.length === 0) return { harnesses: [], notes };
 
   const isLibrary = (name: string): boolean =>
     outlines.some((other) => other.name === name && other.kind === "library");
   const build = await buildProject(project, {
     contracts: [...new Set(found.map(({ outline }) => outline.id))],
     optional: [
-      ...found.flatMap((candidate) => placedNames(candidate, configs)).filter((name) => !isLibrary(name)),
+      ...found.flatMap((candidate) => placedNames(candidate)).filter((name) => !isLibrary(name)),
       ...(request.assertions ?? []).map(assertionName),
     ],
     progress: request.progress,
@@ -86,18 +76,18 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   const assertions = (request.assertions ?? []).map((text) => chooseAssertion(build, text, request.assertionGas));
 
   const harnesses = new Map<string, PlannedHarness>();
-  const dialects = new Set<Dialect>();
+  const followers = new Map<string, { candidate: Candidate; names: Set<string> }>();
   for (const candidate of confirmCandidates(found, ({ id }) => findArtifact(build, id), notes)) {
     const { outline, dialect, evidence } = candidate;
     const artifact = findArtifact(build, outline.id);
-    const only = wanted.find((entry) => entry.candidate === candidate)?.suffix;
-    const campaigns = campaignsOf(project, candidate, artifact, notes).filter(({ suffix }) => !only || suffix === only);
+    const only = names[found.indexOf(candidate)]?.[2];
+    const campaigns = campaignsOf(candidate, artifact, notes).filter(({ suffix }) => !only || suffix === only);
     if (campaigns.length === 0 && assertions.length > 0 && dialect === "foundry" && !only) {
       campaigns.push({ rules: foundryRules(foundryConfigOf(project, artifact)), budget: {}, corpora: [] });
     }
     if (campaigns.length === 0 && evidence === "named") throw nothingToFuzz(candidate, only);
 
-    const placed = placeContracts(candidate, configs, build, isLibrary, notes);
+    const placed = placeContracts(candidate, build, isLibrary, notes);
     for (const { rules, tests, invariants, suffix, ...settings } of campaigns) {
       const name = planName(outline, outlines) + (suffix ? `.${suffix}` : "");
       const plan: HarnessPlan = {
@@ -112,7 +102,7 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
               reentrancy: request.reentrancy ?? rules.reentrancy,
               sequenceLength: request.depth ?? rules.sequenceLength,
             },
-        fork: planFork(project, request.fork, dialect),
+        fork: planFork(candidate.project, request.fork, dialect),
         ...placed,
         outside: { root: project.root, ffi: request.ffi },
         seed: request.seed,
@@ -121,21 +111,15 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
         assertions,
       };
       harnesses.set(name, { plan, ...settings });
-      dialects.add(dialect);
+      const source = `${dialect} ${dialect === "combined" || candidate.project.configs[dialect]?.path}`;
+      followers
+        .set(source, followers.get(source) ?? { candidate, names: new Set() })
+        .get(source)
+        ?.names.add(name);
     }
   }
-  const planned = [...harnesses.values()];
-  const used = [...dialects].flatMap((dialect) => describeRules(project, dialect, planned));
-  return { harnesses: planned, notes: [...new Set([...used, ...notes])] };
-}
-
-/** A harness that is named may lie outside the folders that the project builds, as those of audits often do. */
-async function outlinesFor(project: Project, names: readonly string[]): Promise<Outline[]> {
-  const inScope = await listContracts(project);
-  const missing = names.filter((name) => !inScope.some((outline) => isNamedBy(outline, name)));
-  if (missing.length === 0) return inScope;
-  const everywhere = await listContracts({ ...project, scope: "." });
-  return [...inScope, ...everywhere.filter((outline) => missing.some((name) => isNamedBy(outline, name)))];
+  const used = [...followers.values()].flatMap(({ candidate, names }) => describeRules(candidate, [...names]));
+  return { harnesses: [...harnesses.values()], notes: [...new Set([...used, ...notes])] };
 }
 
 function planName(outline: Outline, outlines: readonly Outline[]): string {
@@ -153,15 +137,15 @@ function nothingToFuzz({ outline }: Candidate, suffix: string | undefined): Inpu
   );
 }
 
-function describeRules({ configs }: Project, dialect: Dialect, planned: readonly PlannedHarness[]): string[] {
-  const names = planned.filter(({ plan }) => plan.rules.dialect === dialect).map(({ plan }) => plan.name);
-  const who = names.length > 3 ? `${names.length} harnesses` : names.join(", ");
+/** `followers` are the plans that share the candidate's rules and their source. */
+function describeRules({ dialect, project: { configs } }: Candidate, followers: readonly string[]): string[] {
+  const who = followers.length > 3 ? `${followers.length} harnesses` : followers.join(", ");
   if (dialect === "combined") return [`${who}: no Echidna or Medusa config, so every kind of check is on.`];
   const file = configs[dialect];
   const profile = dialect === "foundry" && configs.foundry?.profile !== "default" && configs.foundry?.profile;
   const source = file ? `from ${file.path}${profile ? ` (profile ${profile})` : ""}` : "with its defaults";
   return [
-    `${who}: ${PEERS[dialect]}'s rules, ${source}.`,
+    `${who}: ${TOOLS[dialect]}'s rules, ${source}.`,
     ...(file?.ignored.length ? [`Ignored in ${file.path}: ${file.ignored.join(", ")}.`] : []),
   ];
 }

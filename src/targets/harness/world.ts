@@ -18,7 +18,9 @@ import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf }
 import { canFail } from "./failures/can-fail.ts";
 import { Checker, checksOf } from "./failures/checks.ts";
 import { Judge } from "./failures/judge.ts";
+import { legacyAssertionOracle } from "./failures/legacy-assertions.ts";
 import { checkRoleOf } from "./failures/roles.ts";
+import { selfDestructionOracle } from "./failures/self-destruction.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { nothingToCall } from "./results/set-up-warnings.ts";
 
@@ -79,6 +81,9 @@ export function openWorld(
   const checker = runtime.addOracle(new Checker(runtime, deployment, checks, judge));
   const executor = new Executor(chain, rules, handlers, senders.map(accountOf), judge);
   const actions = actionsOf(handlers, rules, senders.length, assertions !== undefined && !plan.tests);
+  if (rules.failOnDestruction) runtime.addOracle(selfDestructionOracle(runtime));
+  if (rules.asksFailed)
+    runtime.addOracle(legacyAssertionOracle(runtime, deployment, ({ call }) => actions[call.action].key));
   const roster = new Roster(chain, handlers, actions.length);
   if (roster.open) runtime.state.add(roster);
   runtime.seal(oracles, senders);
@@ -133,7 +138,13 @@ function ensureTestable(
   const { rules, artifact } = deployment;
   const prefixes = [...new Set([...rules.propertyPrefixes, ...rules.invariantPrefixes, ...rules.objectivePrefixes])];
   const isExploring = prefixes.length === 0 && rules.panics.length === 0;
-  const hasOracle = checks > 0 || plan.assertions.length > 0 || rules.failOnRevert || plan.tests || isExploring;
+  const hasOracle =
+    checks > 0 ||
+    plan.assertions.length > 0 ||
+    rules.failOnRevert ||
+    rules.failOnDestruction ||
+    plan.tests ||
+    isExploring;
   if (!hasOracle && !plan.replaying && !canFail(deployment, setUp)) {
     const lacks = [
       ...(prefixes.length > 0 ? [`no property (${prefixes.map((prefix) => `${prefix}*`).join(", ")})`] : []),

@@ -4,10 +4,10 @@ import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "..
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import { type Artifact, type Build, isNamedBy, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
-import { foundryConfigOf } from "../harness/campaigns.ts";
+import { foundryConfigOf } from "../harness/compat/campaigns.ts";
+import { foundryRules } from "../harness/compat/config-rules.ts";
 import { type Deployment, deployHarness, runStage } from "../harness/deployment.ts";
 import type { Scene } from "../harness/plan.ts";
-import { foundryRules } from "../harness/rules.ts";
 
 /** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
 export interface SetUpSource {

@@ -42,6 +42,7 @@ export class Executor {
   private readonly nestable: readonly Handler[];
   private readonly writer = new CalldataWriter();
   private readonly mints: boolean;
+  private readonly setUpBlock: bigint;
   private callback: Transaction | undefined;
 
   constructor(chain: Chain, rules: Rules, handlers: readonly Handler[], senders: readonly Account[], judge: Judge) {
@@ -52,6 +53,7 @@ export class Executor {
     this.handlers = handlers;
     this.nestable = nestable(handlers);
     this.senders = senders;
+    this.setUpBlock = chain.evm.state.environment("number");
     this.mints = rules.payment === "minted";
     const addresses = rules.reentrancy ? senders.map(({ address }) => address) : [];
     this.reentrant = addresses.filter((address) => chain.evm.state.codeBase(address) < 0);
@@ -75,6 +77,10 @@ export class Executor {
     if (rules.maxBlocks > 0) {
       blocks = words[at] + words[at + 1] * 2 ** 32;
       at += LIMBS;
+    }
+    if (rules.delays === "one block") {
+      blocks = this.chain.evm.state.environment("number") === this.setUpBlock ? 1 : 0;
+      seconds = blocks && (seconds || 1);
     }
     if (seconds > 0 || blocks > 0) {
       if (rules.delays !== "independent") {

@@ -6,8 +6,8 @@ import { CodeReach, declarationOf, functionCoder, isServiceAddress } from "../..
 import type { Address, Write } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import { type Deployed, type Deployment, functionsOf, runsSetUp } from "../deployment.ts";
-import { startsWithAny } from "../discovery.ts";
-import { checkRoleOf, isView } from "../failures/roles.ts";
+
+import { checkRoleOf, isView, startsWithAny } from "../failures/roles.ts";
 import { listedTargets } from "./foundry-targets.ts";
 
 /** A contract to call through one ABI. Without an address, it stands for those that the run may create. */

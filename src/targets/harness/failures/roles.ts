@@ -2,7 +2,6 @@
 
 import type { AbiFunction } from "abitype";
 import type { Rules } from "../dialects.ts";
-import { startsWithAny } from "../discovery.ts";
 
 export type CheckRole =
   /** Must return true. */
@@ -14,6 +13,10 @@ export type CheckRole =
   | "objective"
   /** Must not revert at the end of a sequence. */
   | "closing";
+
+export function startsWithAny(name: string, prefixes: readonly string[]): boolean {
+  return prefixes.some((prefix) => name.startsWith(prefix));
+}
 
 export function checkRoleOf({ name, inputs, outputs }: AbiFunction, rules: Rules): CheckRole | undefined {
   if (inputs.length > 0) return undefined;

@@ -1,12 +1,16 @@
-/** Applies a peer's config file to its row of the dialect table. */
+/** Applies another fuzzer's config file to its row of the dialect table. */
 
-import type { Address } from "../../evm/types.ts";
-import type { EchidnaConfig, FoundryConfig, MedusaConfig } from "../../project/index.ts";
-import { InputError } from "../../support/errors.ts";
-import { ASSERTION_PANIC, DIALECTS, OVERFLOW_PANIC, type Rules } from "./dialects.ts";
+import { type Address, hardforkHas, hardforkNamed } from "../../../evm/index.ts";
+import type { EchidnaConfig, FoundryConfig, MedusaConfig } from "../../../project/index.ts";
+import { InputError } from "../../../support/errors.ts";
+import { ASSERTION_PANIC, DIALECTS, OVERFLOW_PANIC, type Rules } from "../dialects.ts";
 
 /** Configs ask for unlimited gas, but an endless loop has to end. This much takes some seconds to burn. */
 const MAX_CALL_GAS = 2 ** 33;
+/** This is Echidna's default. */
+const NO_CODE_SIZE_LIMIT = 0xffffffff;
+/** EIP-7825 allows a transaction this much. */
+const TRANSACTION_GAS_CAP = 2 ** 24;
 const MAX_DELAY = 2 ** 48;
 const SECONDS_PER_BLOCK = 12;
 
@@ -110,9 +114,12 @@ export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
       maxValue: config.maxValue,
       callGas: config.testMaxGas,
       checkGas: config.propMaxGas,
+      codeSizeLimit:
+        config.codeSize === undefined || config.codeSize >= NO_CODE_SIZE_LIMIT ? undefined : config.codeSize,
       maxSeconds: frozen ? 0 : config.maxTimeDelay,
       maxBlocks: frozen ? 0 : config.maxBlockDelay,
       sequenceLength: config.seqLen,
+      failOnDestruction: config.testDestruction,
     }),
   );
 }
@@ -128,7 +135,8 @@ export function medusaRules({ fuzzing = {} }: MedusaConfig): Rules {
     .filter(([key]) => assertionTesting.enabled !== false && flags[key])
     .map(([, code]) => code);
   const senders = someSenders(fuzzing.senderAddresses, "senderAddresses");
-  const frozen = fuzzing.blockNumberDelayMax === 0 || fuzzing.blockTimestampDelayMax === 0;
+  // A call with no delay in blocks joins the open block, and a delay has no more blocks than seconds.
+  const isOneBlock = fuzzing.blockNumberDelayMax === 0 || fuzzing.blockTimestampDelayMax === 0;
   return bounded(
     override(DIALECTS.medusa, {
       propertyPrefixes: propertyTesting.enabled === false ? [] : propertyTesting.testPrefixes,
@@ -145,8 +153,10 @@ export function medusaRules({ fuzzing = {} }: MedusaConfig): Rules {
       callGas: fuzzing.transactionGasLimit || undefined,
       checkGas: fuzzing.transactionGasLimit || undefined,
       codeSizeLimit: fuzzing.chainConfig?.codeSizeCheckDisabled === false ? 24_576 : undefined,
-      maxSeconds: frozen ? 0 : fuzzing.blockTimestampDelayMax,
-      maxBlocks: frozen ? 0 : fuzzing.blockNumberDelayMax,
+      withoutCheatcodes: fuzzing.chainConfig?.cheatCodes?.cheatCodesEnabled === false || undefined,
+      delays: isOneBlock ? "one block" : undefined,
+      maxSeconds: fuzzing.blockTimestampDelayMax,
+      maxBlocks: isOneBlock ? 0 : fuzzing.blockNumberDelayMax,
       sequenceLength: fuzzing.callSequenceLength,
     }),
   );
@@ -158,25 +168,31 @@ function chainIdOf(chain: bigint | string | undefined): bigint | undefined {
   throw new InputError(`foundry.toml names the chain "${chain}", whose id Cupel does not know. Write the number.`);
 }
 
-/** `stateless` takes the `[fuzz]` table in place of `[invariant]`. */
+/** `config` comes from `foundryConfigOf`. `stateless` takes the `[fuzz]` table in place of `[invariant]`. */
 export function foundryRules(config: FoundryConfig = {}, stateless = false): Rules {
   const base = DIALECTS.foundry;
   const { invariant = {}, fuzz = {} } = config;
   const gasLimit = config.block_gas_limit ?? config.gas_limit;
+  const hardfork = hardforkNamed(config.hardfork ?? "");
+  const isCapped = config.enable_tx_gas_limit && (hardfork ?? "osaka") === "osaka";
+  const gas = isCapped ? Math.min(config.gas_limit ?? base.callGas, TRANSACTION_GAS_CAP) : config.gas_limit;
+  const isMined = hardfork !== undefined && !hardforkHas(hardfork, "prevrandao");
   const rules = override(base, {
     deployer: config.sender,
     checker: config.sender,
     accountBalance: config.initial_balance,
     harnessBalance: config.initial_balance,
-    callGas: config.gas_limit,
-    checkGas: config.gas_limit,
-    deployGas: config.gas_limit,
+    hardfork,
+    isolate: config.isolate,
+    callGas: gas,
+    checkGas: gas,
+    deployGas: gas,
     codeSizeLimit: config.code_size_limit,
     environment: override(base.environment, {
       number: config.block_number,
       timestamp: config.block_timestamp,
       coinbase: config.block_coinbase && BigInt(config.block_coinbase),
-      prevrandao: config.block_prevrandao,
+      prevrandao: isMined ? config.block_difficulty : config.block_prevrandao,
       baseFee: config.block_base_fee_per_gas,
       gasLimit: gasLimit === undefined ? undefined : BigInt(gasLimit),
       gasPrice: config.gas_price,
@@ -193,6 +209,7 @@ export function foundryRules(config: FoundryConfig = {}, stateless = false): Rul
     override(rules, {
       failOnRevert: invariant.fail_on_revert,
       reentrancy: invariant.call_override,
+      maxValue: invariant.payable_value_weight === 0 ? 0n : undefined,
       // Foundry's delays stay below their limits.
       maxSeconds: invariant.max_time_delay && invariant.max_time_delay - 1,
       maxBlocks: invariant.max_block_delay && invariant.max_block_delay - 1,

@@ -1,7 +1,9 @@
-/** The three peers' corpus files, read into one form. Each reader throws on a file that is not of its kind. */
+/** The corpus files of Echidna, Medusa and Foundry, read into one form. Each reader throws on a file that is not of its kind. */
 
 import * as v from "valibot";
-import type { Json } from "../subject.ts";
+import { keccak } from "../../../chain/index.ts";
+import { toHex } from "../../../support/bytes.ts";
+import type { Json } from "../../subject.ts";
 
 export interface PeerCall {
   from: bigint;
@@ -88,6 +90,9 @@ function echidnaValue(json: unknown): [type: string, value: Json] {
   return values[tag]();
 }
 
+/** Echidna calls a fallback as a function with no name, so it sends the selector of `()`. */
+const NAMELESS_SELECTOR = toHex(keccak("()").subarray(0, 4));
+
 const echidnaTransaction = v.object({
   call: tagged,
   src: whole,
@@ -107,7 +112,10 @@ function readEchidna(json: unknown): PeerCall[] {
     const [name, members] = v.parse(v.tuple([v.string(), v.array(v.unknown())]), call.contents);
     const args = members.map(echidnaValue);
     const signature = `${name}(${args.map(([type]) => type).join()})`;
-    return { ...step, input: name === "" ? { calldata: "0x" } : { signature, args: args.map(([, arg]) => arg) } };
+    return {
+      ...step,
+      input: name === "" ? { calldata: NAMELESS_SELECTOR } : { signature, args: args.map(([, arg]) => arg) },
+    };
   });
 }
 
@@ -148,9 +156,10 @@ const foundryStep = v.object({
   roll: amount,
 });
 
-/** A corpus entry is a list of steps, a saved invariant failure holds one, and a saved fuzz failure is one step. */
+/** A corpus entry is a list of steps, a saved invariant failure or best value holds one, and a saved fuzz failure is one step. */
 function readFoundry(json: unknown): PeerCall[] {
-  const steps = Array.isArray(json) ? json : ((json as { call_sequence?: unknown }).call_sequence ?? [json]);
+  const { call_sequence: failure, best_sequence: best } = json as Record<string, unknown>;
+  const steps = Array.isArray(json) ? json : (failure ?? best ?? [json]);
   return v.parse(v.array(foundryStep), steps).map(({ sender, target, addr, calldata, value, warp, roll }) => ({
     from: sender,
     to: target ?? addr ?? 0n,

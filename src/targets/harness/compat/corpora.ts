@@ -4,13 +4,13 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import type { AbiParameter } from "abitype";
-import { fromHex, functionCoder, selectorOf } from "../../chain/index.ts";
-import type { Json, StoredCall, Subject } from "../subject.ts";
-import type { Handler } from "./calls/handlers.ts";
-import { PEER_FORMATS, type PeerCall } from "./peer-formats.ts";
-import type { PlannedHarness } from "./planner.ts";
-import type { HarnessSubject } from "./subject.ts";
-import type { World } from "./world.ts";
+import { fromHex, functionCoder, selectorOf } from "../../../chain/index.ts";
+import type { Json, StoredCall, Subject } from "../../subject.ts";
+import type { Handler } from "../calls/handlers.ts";
+import type { PlannedHarness } from "../planner.ts";
+import type { HarnessSubject } from "../subject.ts";
+import type { World } from "../world.ts";
+import { PEER_FORMATS, type PeerCall } from "./corpus-formats.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 
@@ -19,7 +19,7 @@ export interface PeerCorpora {
   notes: string[];
 }
 
-/** `subject` is the open plan. A file that cannot be read is passed over, as the peers do, and counted in the notes. */
+/** `subject` is the open plan. A file that cannot be read is passed over, as those tools do, and counted in the notes. */
 export async function loadPeerCorpora({ corpora, plan }: PlannedHarness, subject: Subject): Promise<PeerCorpora> {
   const { world } = subject as HarnessSubject;
   const sequences: StoredCall[][] = [];
@@ -96,7 +96,10 @@ function adopt({ handlers, executor: { senders }, plan: { rules } }: World, call
     seconds += rules.maxSeconds > 0 ? delay.seconds : 0n;
     blocks += rules.maxBlocks > 0 ? delay.blocks : 0n;
     const instanceOf = ({ instances }: Handler): number => instances.findIndex(({ address }) => BigInt(address) === to);
-    const fitting = input ? handlers.filter((handler) => accepts(handler, input)) : [];
+    const named = input ? handlers.filter((handler) => accepts(handler, input)) : [];
+    // A selector that the target does not know reaches its fallback.
+    const fallbacks = handlers.filter((handler) => handler.kind === "fallback" && instanceOf(handler) >= 0);
+    const fitting = named.length === 0 && input && "calldata" in input ? fallbacks : named;
     const handler = fitting.find((candidate) => instanceOf(candidate) >= 0) ?? fitting[0];
     if (!input || !handler) continue;
 

@@ -1,30 +1,31 @@
 /** Finds a project's harnesses and says whose rules each follows, from outlines, before anything is compiled. */
 
-import { constructorInputs } from "../../project/artifacts.ts";
-import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../project/index.ts";
-import { type TestFilters, testFilters } from "../../project/test-filters.ts";
-import { InputError } from "../../support/errors.ts";
-import { DIALECTS, type Dialect } from "./dialects.ts";
-import { echidnaMode, medusaRules } from "./rules.ts";
+import { constructorInputs } from "../../../project/artifacts.ts";
+import { type Artifact, type Configs, isNamedBy, type Outline, type Project } from "../../../project/index.ts";
+import { type TestFilters, testFilters } from "../../../project/test-filters.ts";
+import { InputError } from "../../../support/errors.ts";
+import { DIALECTS, type Dialect } from "../dialects.ts";
+import { startsWithAny } from "../failures/roles.ts";
+import { echidnaMode, medusaRules } from "./config-rules.ts";
 
 export interface Candidate {
   outline: Outline;
+  /** With the configs that apply to this contract. */
+  project: Project;
   dialect: Dialect;
   /** `named` by the user or a config, `marked` by its functions' names, or `guessed` to hold assertions. */
   evidence: "named" | "marked" | "guessed";
 }
 
 const MAX_STATELESS_CONTRACTS = 10;
-const PEER_NAME = /echidna|crytic|medusa/i;
+const MAX_SHOWN_NAMES = 5;
+const CRYTIC_NAME = /echidna|crytic|medusa/i;
+const FOUNDRY_NAME = /foundry|forge/i;
 const HARNESS_NAME = /echidna|crytic|medusa|fuzz|harness|tester|invariant|propert/i;
 
 /** fuzzlib keeps its assertions in a contract that `FuzzBase` creates. */
 function asserts(outline: Outline): boolean {
   return outline.asserts || outline.bases.some((base) => base.endsWith(":FuzzBase"));
-}
-
-export function startsWithAny(name: string, prefixes: readonly string[]): boolean {
-  return prefixes.some((prefix) => name.startsWith(prefix));
 }
 
 function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
@@ -36,27 +37,33 @@ function isFoundryCheck({ name, hasParameters }: Outline["functions"][number]): 
 }
 
 function isFoundryTest(outline: Outline, configs: Configs): boolean {
-  // A harness for the other peers often inherits a test base, setUp and all, to reuse its deployment.
+  // A harness for Echidna and Medusa often inherits a test base, setUp and all, to reuse its deployment.
   const isClaimed = medusaTargets(configs).some((name) => isNamedBy(outline, name));
-  const isCrytic = outline.bases.some((base) => base.endsWith(":CryticAsserts")) && peerDialect(configs) !== "combined";
-  if (isCrytic || (isClaimed && !outline.path.endsWith(".t.sol"))) return false;
+  const isCrytic =
+    outline.bases.some((base) => base.endsWith(":CryticAsserts")) && cryticDialect(configs) !== "combined";
   const names = outline.functions.map(({ name }) => name);
+  const looksLikeOne = outline.path.endsWith(".t.sol") && names.includes("setUp") && configs.chosen !== "medusa";
+  if (isCrytic || (isClaimed && !looksLikeOne)) return false;
   if (!names.some((name) => startsWithAny(name, ["test", ...DIALECTS.foundry.invariantPrefixes]))) return false;
   const hasProperties = hasPrefixed(outline, DIALECTS.combined.propertyPrefixes);
   // With only unit tests beside its properties, Foundry's rules would leave nothing to fuzz.
   if (names.includes("setUp")) return !hasProperties || outline.functions.some(isFoundryCheck);
   // Stateless tests often need no set-up.
   const inheritsTest = outline.bases.some((base) => /:(Test|DSTest)$/.test(base));
-  return !hasProperties && (outline.path.endsWith(".t.sol") || (inheritsTest && !PEER_NAME.test(outline.name)));
+  const isForOthers = CRYTIC_NAME.test(outline.name) && !FOUNDRY_NAME.test(outline.name);
+  // A config may give its properties the prefix of Foundry's invariants.
+  const isMarked = cryticDialect(configs) !== "combined" && hasPrefixed(outline, marksOf(configs).prefixes);
+  if (hasProperties || (isMarked && (!inheritsTest || isForOthers))) return false;
+  return outline.path.endsWith(".t.sol") || (inheritsTest && !isForOthers);
 }
 
 /** The rules for what is not a Foundry test. */
-function peerDialect(configs: Configs): Dialect {
+function cryticDialect(configs: Configs): Dialect {
   return configs.chosen ?? (configs.echidna ? "echidna" : configs.medusa ? "medusa" : "combined");
 }
 
 function dialectOf(outline: Outline, configs: Configs): Dialect {
-  return configs.chosen ?? (isFoundryTest(outline, configs) ? "foundry" : peerDialect(configs));
+  return configs.chosen ?? (isFoundryTest(outline, configs) ? "foundry" : cryticDialect(configs));
 }
 
 export function medusaTargets(configs: Configs): string[] {
@@ -74,7 +81,7 @@ function hasFoundryCampaign(outline: Outline, passes: TestFilters): boolean {
 
 /** The prefixes that mark a harness, and whether one without them may still hold checks. */
 function marksOf(configs: Configs): { prefixes: string[]; assertions: boolean } {
-  const dialect = peerDialect(configs);
+  const dialect = cryticDialect(configs);
   if (dialect === "echidna") {
     const config = configs.echidna?.values ?? {};
     const mode = echidnaMode(config);
@@ -90,7 +97,11 @@ function marksOf(configs: Configs): { prefixes: string[]; assertions: boolean } 
   };
 }
 
-export function namedCandidate(name: string, outlines: readonly Outline[], configs: Configs): Candidate {
+export function namedCandidate(project: Project, outline: Outline): Candidate {
+  return { outline, project, dialect: dialectOf(outline, project.configs), evidence: "named" };
+}
+
+export function namedOutline(name: string, outlines: readonly Outline[], configs: Configs): Outline {
   let matches = outlines.filter((outline) => isNamedBy(outline, name));
   if (matches.length === 0) {
     const known = outlines.filter(({ kind }) => kind === "contract").map((outline) => outline.name);
@@ -118,16 +129,41 @@ export function namedCandidate(name: string, outlines: readonly Outline[], confi
       outline.kind === "abstract" ? "abstract" : `${outline.kind === "library" ? "a" : "an"} ${outline.kind}`;
     throw new InputError(`${outline.id} is ${what}, so it cannot be deployed as a harness.`);
   }
-  return { outline, dialect: dialectOf(outline, configs), evidence: "named" };
+  return outline;
 }
 
-/** With no `--contract`: every Foundry campaign, and every harness for the other peers. */
-export function findCandidates(project: Project, outlines: readonly Outline[]): Candidate[] {
+/**
+ * With no `--contract`: every Foundry campaign, and every harness for Echidna and Medusa. `groups` holds the contracts
+ * in scope by the configs that apply to them. A config may also name one of `all`.
+ */
+export function findCandidates(
+  groups: ReadonlyMap<Project, readonly Outline[]>,
+  all: readonly Outline[],
+  hasOtherTargets: boolean,
+): Candidate[] {
+  const search = (mayGuessAny: boolean): Candidate[] =>
+    [...groups].flatMap(([project, outlines]) => candidatesIn(project, outlines, all, mayGuessAny));
+  const hinted = search(false);
+  const found = hinted.length > 0 || hasOtherTargets ? hinted : search(true);
+  const bases = new Set(found.flatMap(({ outline, dialect }) => (dialect === "foundry" ? [] : outline.bases)));
+  const isRedundant = (candidate: Candidate): boolean =>
+    (candidate.dialect === "combined" && bases.has(candidate.outline.id)) ||
+    (found.find(({ outline, evidence }) => outline.id === candidate.outline.id && evidence === "named") ??
+      candidate) !== candidate;
+  return found.filter((candidate) => !isRedundant(candidate));
+}
+
+function candidatesIn(
+  project: Project,
+  outlines: readonly Outline[],
+  all: readonly Outline[],
+  mayGuessAny: boolean,
+): Candidate[] {
   const { configs } = project;
   const contracts = outlines.filter(({ kind }) => kind === "contract");
   const candidate =
     (evidence: Candidate["evidence"]) =>
-    (outline: Outline): Candidate => ({ outline, dialect: dialectOf(outline, configs), evidence });
+    (outline: Outline): Candidate => ({ outline, project, dialect: dialectOf(outline, configs), evidence });
 
   const passes = testFilters(configs.foundry?.values);
   const foundryStyle =
@@ -141,11 +177,15 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
   if (foundryStyle) return campaigns;
 
   const others = contracts.filter((outline) => !isFoundryTest(outline, configs));
-  const listed = medusaTargets(configs).filter((name) => others.some((outline) => isNamedBy(outline, name)));
+  const nameable = all.filter((outline) => outline.kind === "contract" && !isFoundryTest(outline, configs));
+  const listed = medusaTargets(configs).filter((name) => nameable.some((outline) => isNamedBy(outline, name)));
+  // Of two namesakes, the one beside the config is meant.
+  const lookUp = (name: string): Outline =>
+    namedOutline(name, others.some((outline) => isNamedBy(outline, name)) ? others : nameable, configs);
   if (listed.length > 0) {
     // Medusa deploys its whole list into one chain, so the first name stands for all.
-    const names = peerDialect(configs) === "medusa" ? listed.slice(0, 1) : listed;
-    return [...campaigns, ...names.map((name) => namedCandidate(name, others, configs))];
+    const names = cryticDialect(configs) === "medusa" ? listed.slice(0, 1) : listed;
+    return [...campaigns, ...names.map((name) => namedCandidate(project, lookUp(name)))];
   }
 
   const marks = marksOf(configs);
@@ -160,6 +200,7 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
         project,
         others.filter((outline) => !marked.includes(outline)),
         found,
+        mayGuessAny,
       )
     : [];
   return [
@@ -167,6 +208,43 @@ export function findCandidates(project: Project, outlines: readonly Outline[]): 
     ...leaves([...marked, ...guessed]).map((outline) =>
       candidate(marked.includes(outline) ? "marked" : "guessed")(outline),
     ),
+  ];
+}
+
+/** Notes on what looks like a harness, and is neither a candidate nor part of one. */
+export function describeLeftOut(
+  { configs }: Project,
+  inScope: readonly Outline[],
+  elsewhere: readonly Outline[],
+  found: readonly Candidate[],
+): string[] {
+  const passes = testFilters(configs.foundry?.values);
+  const used = new Set(found.flatMap(({ outline }) => [outline.id, ...outline.bases]));
+  const companions = found.flatMap(({ project }) => medusaTargets(project.configs));
+  const prefixes = [...marksOf(configs).prefixes, ...marksOf({}).prefixes];
+  const isLeftOut = (outline: Outline): boolean =>
+    outline.kind === "contract" &&
+    !used.has(outline.id) &&
+    !companions.some((name) => isNamedBy(outline, name)) &&
+    (isFoundryTest(outline, configs)
+      ? hasFoundryCampaign(outline, passes)
+      : hasPrefixed(outline, prefixes) || (CRYTIC_NAME.test(outline.name) && outline.functions.length > 0));
+  const describe = (outlines: readonly Outline[], reason: string): string[] => {
+    const names = [...new Set(outlines.filter(isLeftOut).map(({ name }) => name))];
+    if (names.length === 0) return [];
+    const shown = names.slice(0, MAX_SHOWN_NAMES).join(", ");
+    const more = names.length > MAX_SHOWN_NAMES ? ` and ${names.length - MAX_SHOWN_NAMES} more` : "";
+    return [`Left out, since ${reason}: ${shown}${more}. To run one, name it with --contract.`];
+  };
+  const missing = medusaTargets(configs).filter(
+    (name) => ![...inScope, ...elsewhere].some((one) => isNamedBy(one, name)),
+  );
+  return [
+    ...describe(inScope, "the rules in use do not mark them as harnesses"),
+    ...describe(elsewhere, "they lie outside the project's source and test folders"),
+    ...(found.length === 0 && missing.length > 0
+      ? [`${configs.medusa?.path} names ${missing.join(", ")}, which is not in scope.`]
+      : []),
   ];
 }
 
@@ -185,15 +263,15 @@ export function withoutLargeSuite(candidates: Candidate[], notes: string[]): Can
 }
 
 /** Nothing marks a harness that only asserts. In a large project its name or folder has to say so. */
-function guess(project: Project, outlines: Outline[], foundOthers: boolean): Outline[] {
+function guess(project: Project, outlines: Outline[], foundOthers: boolean, mayGuessAny: boolean): Outline[] {
   const asserting = outlines.filter(asserts);
   if (asserting.length === 0) return [];
-  const hasPeerConfig = peerDialect(project.configs) !== "combined";
-  for (const hint of foundOthers && !hasPeerConfig ? [PEER_NAME] : [PEER_NAME, HARNESS_NAME]) {
+  const hasCryticConfig = cryticDialect(project.configs) !== "combined";
+  for (const hint of foundOthers && !hasCryticConfig ? [CRYTIC_NAME] : [CRYTIC_NAME, HARNESS_NAME]) {
     const hinted = asserting.filter(({ id }) => hint.test(id));
     if (hinted.length > 0 && project.kind !== "plain") return hinted;
   }
-  if (!foundOthers) return outlines;
+  if (!foundOthers && (mayGuessAny || project.kind === "plain")) return outlines;
   return project.kind === "plain" ? asserting : [];
 }
 

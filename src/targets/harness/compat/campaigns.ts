@@ -1,16 +1,19 @@
-/** The campaigns that one harness asks for under its peer's config: their rules, budgets and corpora. */
+/** The campaigns that one harness asks for under another fuzzer's config: their rules, budgets and corpora. */
 
 import { dirname, resolve } from "node:path";
-import { signatureOf } from "../../chain/index.ts";
-import { type Artifact, type FoundryConfig, inlineConfig, type Project } from "../../project/index.ts";
-import { testFilters } from "../../project/test-filters.ts";
-import { functionsOf } from "./deployment.ts";
-import { DIALECTS, type Dialect, type Rules } from "./dialects.ts";
-import { type Candidate, startsWithAny } from "./discovery.ts";
-import type { HarnessPlan } from "./plan.ts";
-import { echidnaMode, echidnaRules, foundryRules, medusaRules, statelessRules } from "./rules.ts";
+import { signatureOf } from "../../../chain/index.ts";
+import { isFolder, isInside } from "../../../project/files.ts";
+import { type Artifact, type FoundryConfig, inlineConfig, type Project } from "../../../project/index.ts";
+import { evmVersionOf } from "../../../project/settings.ts";
+import { testFilters } from "../../../project/test-filters.ts";
+import { functionsOf } from "../deployment.ts";
+import { DIALECTS, type Dialect, type Rules } from "../dialects.ts";
+import { startsWithAny } from "../failures/roles.ts";
+import type { HarnessPlan } from "../plan.ts";
+import { echidnaMode, echidnaRules, foundryRules, medusaRules, statelessRules } from "./config-rules.ts";
+import type { Candidate } from "./discovery.ts";
 
-/** What a peer's config says about a run. Flags and Cupel's own config win over it. */
+/** What another fuzzer's config says about a run. Flags and Cupel's own config win over it. */
 export interface RunSettings {
   /** Empty where the config sets no limit. */
   budget: { calls?: number; seconds?: number };
@@ -27,7 +30,8 @@ export interface Campaign extends RunSettings, Pick<HarnessPlan, "rules" | "test
 
 const FOUNDRY_RUNS = 256;
 
-export function campaignsOf(project: Project, candidate: Candidate, artifact: Artifact, notes: string[]): Campaign[] {
+export function campaignsOf(candidate: Candidate, artifact: Artifact, notes: string[]): Campaign[] {
+  const { project } = candidate;
   switch (candidate.dialect) {
     case "foundry":
       return foundryCampaigns(project, candidate, artifact, notes);
@@ -40,7 +44,7 @@ export function campaignsOf(project: Project, candidate: Candidate, artifact: Ar
   }
 }
 
-/** Zero means no limit in every peer's file. */
+/** Zero means no limit. */
 function budgetOf(calls: number | undefined, seconds: number | undefined): RunSettings["budget"] {
   return { ...(calls ? { calls: Math.min(calls, Number.MAX_SAFE_INTEGER) } : {}), ...(seconds ? { seconds } : {}) };
 }
@@ -48,11 +52,18 @@ function budgetOf(calls: number | undefined, seconds: number | undefined): RunSe
 /** Echidna's and Medusa's corpora hold the same calls, whichever of the two rules. */
 function cryticCorpora({ root, configs: { echidna, medusa } }: Project): RunSettings["corpora"] {
   const corpora: RunSettings["corpora"] = [];
-  const add = (peer: "echidna" | "medusa", file: string, folder: string | undefined): void => {
-    if (folder) corpora.push({ peer, folder: resolve(root, dirname(file), folder) });
-  };
-  if (echidna) add("echidna", echidna.path, echidna.values.corpusDir);
-  if (medusa) add("medusa", medusa.path, medusa.values.fuzzing?.corpusDirectory);
+  if (echidna?.values.corpusDir) {
+    // Echidna looks in its working directory, which is most often the root, and otherwise the config's folder.
+    const bases = [
+      ...(isInside(process.cwd(), root) ? [process.cwd()] : []),
+      root,
+      resolve(root, dirname(echidna.path)),
+    ];
+    const folder = bases.map((base) => resolve(base, echidna.values.corpusDir ?? "")).find(isFolder);
+    if (folder) corpora.push({ peer: "echidna", folder });
+  }
+  const folder = medusa?.values.fuzzing?.corpusDirectory;
+  if (folder) corpora.push({ peer: "medusa", folder: resolve(root, dirname(medusa.path), folder) });
   return corpora;
 }
 
@@ -75,7 +86,8 @@ function echidnaCampaigns(project: Project, artifact: Artifact, notes: string[])
   }
   const rules = echidnaRules(config, mode);
   const settings: RunSettings = {
-    budget: budgetOf(config.testLimit, config.timeout),
+    // With a limit of 0, Echidna only replays its corpus.
+    budget: config.testLimit === 0 ? { calls: 0 } : budgetOf(config.testLimit, config.timeout),
     shrinkLimit: config.shrinkLimit,
     stopOnFinding: config.stopOnFail,
     corpora: cryticCorpora(project),
@@ -103,6 +115,7 @@ export function foundryConfigOf(project: Project, artifact: Artifact, signature 
   return {
     ...values,
     ...inline,
+    hardfork: inline.hardfork ?? inline.evm_version ?? evmVersionOf(project),
     fuzz: { ...values.fuzz, ...inline.fuzz },
     invariant: { ...values.invariant, ...inline.invariant },
   };
@@ -122,7 +135,7 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
   for (const { name, signature, stateless } of passing.length === 0 && candidate.evidence === "named" ? all : passing) {
     const config = foundryConfigOf(project, artifact, signature);
     const rules = foundryRules(config, stateless);
-    const { runs, timeout, corpus_dir: corpus } = (stateless ? config.fuzz : config.invariant) ?? {};
+    const { runs, timeout } = (stateless ? config.fuzz : config.invariant) ?? {};
     const key = `${stateless} ${rulesKey(rules)}`;
     const isFirstStateless = stateless && ![...campaigns.values()].some(({ tests }) => tests);
     const campaign = campaigns.get(key) ?? {
@@ -130,7 +143,7 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
       suffix: campaigns.size === 0 ? undefined : isFirstStateless ? "fuzz" : name,
       budget: {},
       shrinkLimit: stateless ? undefined : config.invariant?.shrink_run_limit,
-      corpora: foundryCorpora(project, artifact, stateless ? "fuzz" : "invariant", corpus),
+      corpora: foundryCorpora(project, artifact, stateless ? "fuzz" : "invariant", config),
     };
     campaigns.set(key, campaign);
     const { calls = 0, seconds = 0 } = campaign.budget;
@@ -159,8 +172,11 @@ function foundryCorpora(
   { root }: Project,
   { name }: Artifact,
   kind: "fuzz" | "invariant",
-  corpus: string | undefined,
+  config: FoundryConfig,
 ): RunSettings["corpora"] {
-  const folders = [resolve(root, "cache", kind, "failures", name), ...(corpus ? [resolve(root, corpus, name)] : [])];
+  const saved = resolve(root, config[kind]?.failure_persist_dir ?? `cache/${kind}`);
+  // Without a folder of its own, `forge fuzz run` keeps the corpus beside the failures.
+  const corpus = resolve(root, config[kind]?.corpus_dir ?? resolve(saved, "corpus"));
+  const folders = [resolve(saved, "failures", name), resolve(corpus, name)];
   return folders.map((folder) => ({ peer: "foundry", folder }));
 }
