@@ -14,16 +14,20 @@ interface Options extends Settings {
   project?: string;
   contract?: string;
   profile?: string;
+  config?: string;
 }
 
 const command = new Command("bench")
   .argument("[suites...]", "default: all but the slow ones")
   .option("--seconds <n>", "the time that each tool gets for one measurement", Number, 10)
+  .option("--rounds <n>", "run each race this often, and take the median", Number, 1)
+  .option("--against <revision>", "race this git revision or built checkout of Cupel, in place of forge")
   .option("--all", "run the slow suites too")
   .option("--list", "name the suites")
   .option("--project <folder>", "race this Foundry project instead")
   .option("--contract <name>", "its invariant test")
   .option("--profile <name>", "its Foundry profile")
+  .option("--config <file>", "with --against: its Echidna or Medusa config, relative to the project")
   .parse();
 const options = command.opts<Options>();
 
@@ -39,10 +43,11 @@ async function knownSuites(): Promise<Suite[]> {
 }
 
 async function chosenSuites(): Promise<Suite[]> {
-  const { project, contract, profile } = options;
+  const { project, contract, profile, config, against } = options;
   if (project) {
     if (!contract) return command.error("--project needs --contract.");
-    return [outsideSuite({ root: resolve(process.env.INIT_CWD ?? ".", project), contract, profile })];
+    if (config && !against) return command.error("--config needs --against, since forge reads only its own.");
+    return [outsideSuite({ root: resolve(process.env.INIT_CWD ?? ".", project), contract, profile, config })];
   }
   const suites = await knownSuites();
   if (command.args.length === 0) return suites.filter((suite) => !suite.slow || options.all || options.list);

@@ -1,5 +1,6 @@
 /** Calls per second against forge, a short run, and peak memory. */
 
+import { raceEarlier } from "./support/earlier.ts";
 import { runForge } from "./support/forge.ts";
 import { cupelOn, prepare, printTallies, race, ratioFigure } from "./support/race.ts";
 import { count, type Figure, type Suite } from "./support/suite.ts";
@@ -10,9 +11,13 @@ const races = Object.entries(workloads).map(
   ([name, { description, goal }]): Suite => ({
     name,
     description,
-    async run({ seconds }): Promise<Figure[]> {
-      const track = await prepare(workload(name as WorkloadName));
-      return [ratioFigure(name, goal, track, ...(await race(track, seconds)))];
+    async run(settings): Promise<Figure[]> {
+      const entry = workload(name as WorkloadName);
+      if (settings.against) {
+        return raceEarlier(name, undefined, settings, (budget, command) => cupelOn(entry, budget, { command }));
+      }
+      const track = await prepare(entry);
+      return [ratioFigure(name, goal, track, ...(await race(track, settings)))];
     },
   }),
 );
@@ -28,12 +33,12 @@ const short: Suite = {
       cupel.push(await cupelOn(track, ["--calls", "25600"]));
     }
     printTallies(middleRun(forge), middleRun(cupel));
-    return [ratioFigure("25,600 calls", 3, track, middleRun(forge), middleRun(cupel))];
+    return [ratioFigure("25,600 calls", 6, track, middleRun(forge), middleRun(cupel))];
   },
 };
 
 const MEMORY_SECONDS = 20;
-const MOST_MEGABYTES = 400;
+const MAX_MEGABYTES = 400;
 
 const memory: Suite = {
   name: "memory",
@@ -47,8 +52,8 @@ const memory: Suite = {
       figures.push({
         name: `memory: ${name}`,
         measured: `${count(peakMegabytes)} MB after ${count(calls)} calls`,
-        goal: `under ${MOST_MEGABYTES} MB`,
-        met: peakMegabytes < MOST_MEGABYTES,
+        goal: `under ${MAX_MEGABYTES} MB`,
+        met: peakMegabytes < MAX_MEGABYTES,
       });
     }
     return figures;

@@ -3,7 +3,8 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { userCache } from "../../src/project/cache.ts";
-import { runCupel } from "../support/cupel.ts";
+import { type CupelRun, runCupel } from "../support/cupel.ts";
+import { raceEarlier } from "../support/earlier.ts";
 import { prepareForge, runForge } from "../support/forge.ts";
 import { repository } from "../support/process.ts";
 import { printTallies } from "../support/race.ts";
@@ -11,6 +12,7 @@ import { count, type Figure, type Suite } from "../support/suite.ts";
 import { rate } from "../support/tally.ts";
 
 const GOAL = 10;
+const EARLIER_GOAL = 2;
 const FILE = "test/AuthorizationTest.sol";
 const HANDLERS = {
   CatchingTest: "spec, against a handler that catches reverts",
@@ -27,14 +29,24 @@ function copyExample(): string {
   return root;
 }
 
+/** Counts only the steps that made a transaction. A skipped one makes none, and early versions called it a call. */
+async function runSpec(spec: string, budget: string[], command?: string): Promise<CupelRun> {
+  const run = await runCupel(spec, budget, { command });
+  return { ...run, calls: run.report.handlers.reduce((sum, { calls, skips }) => sum + calls - skips, 0) };
+}
+
 const suite: Suite = {
   name: "spec",
   description: "The escrow authorization spec, and a Solidity handler that makes the same checks",
-  async run({ seconds }): Promise<Figure[]> {
+  async run(settings): Promise<Figure[]> {
+    const { seconds } = settings;
     const root = copyExample();
     const spec = join(root, "authorization.cupel.ts");
-    await runCupel(spec, ["--calls", "1000"]);
-    const cupel = await runCupel(spec, ["--time", String(seconds)]);
+    if (settings.against) {
+      return raceEarlier("spec", EARLIER_GOAL, settings, (budget, command) => runSpec(spec, budget, command));
+    }
+    await runSpec(spec, ["--calls", "1000"]);
+    const cupel = await runSpec(spec, ["--time", String(seconds)]);
     const figures: Figure[] = [];
     for (const [contract, name] of Object.entries(HANDLERS)) {
       const project = { root, contract, file: FILE };
@@ -45,7 +57,7 @@ const suite: Suite = {
       const byCpu = cupel.calls / cupel.cpuSeconds / (forge.calls / forge.cpuSeconds);
       figures.push({
         name,
-        measured: `${ratio.toFixed(1)}x (${count(rate(cupel))} to ${count(rate(forge))} steps/s; ${byCpu.toFixed(1)}x by CPU)`,
+        measured: `${ratio.toFixed(1)}x (${count(rate(cupel))} to ${count(rate(forge))} transactions/s; ${byCpu.toFixed(1)}x by CPU)`,
         goal: `${GOAL}x forge`,
         met: ratio >= GOAL && forge.broken.length + cupel.broken.length === 0,
       });

@@ -1,11 +1,13 @@
 import { basename } from "node:path";
 import type { CupelRun } from "./cupel.ts";
+import { raceEarlier } from "./earlier.ts";
 import { runForge } from "./forge.ts";
 import { cupelOn, type Entry, prepare, race, ratioFigure, type Track } from "./race.ts";
 import type { Figure, Settings, Suite } from "./suite.ts";
 import { middleRun, rate, type Tally } from "./tally.ts";
 
-const GOAL = 10;
+const FORGE_GOAL = 12;
+const EARLIER_GOAL = 3;
 
 function without<T extends Tally>(startUp: Tally, whole: T): T {
   return {
@@ -24,7 +26,7 @@ function steadyFigures(project: string, track: Track, forge: Tally, cupel: Cupel
   }
   const checks = cupel.report.properties.reduce((sum, property) => sum + property.checks, 0);
   return [
-    ratioFigure(name, GOAL, track, forge, cupel),
+    ratioFigure(name, FORGE_GOAL, track, forge, cupel),
     {
       name: `${project}, the same in invariant checks (it has ${track.invariants.length})`,
       measured: `${(checks / cupel.wallSeconds / rate(forge)).toFixed(1)}x`,
@@ -38,16 +40,20 @@ export function outsideSuite(entry: Entry): Suite {
   return {
     name,
     description: `${entry.contract}, profile ${entry.profile ?? "default"}`,
-    async run({ seconds }: Settings): Promise<Figure[]> {
+    async run(settings: Settings): Promise<Figure[]> {
+      if (settings.against) {
+        return raceEarlier(name, EARLIER_GOAL, settings, (budget, command) => cupelOn(entry, budget, { command }));
+      }
       const track = await prepare(entry);
-      const [forge, cupel] = await race(track, seconds);
-      const oneCall = (): Promise<Tally> => cupelOn(track, ["--calls", "1"]);
+      const [forge, cupel] = await race(track, settings);
+      const oneCall = (): Promise<Tally> => cupelOn(track, ["--calls", "1"], { mayTestNothing: true });
       const cupelStart = middleRun([await oneCall(), await oneCall(), await oneCall()]);
       // forge pays for set-up and a traced replay in every campaign, which would flatter us on a short race.
       const forgeStart = await runForge(track, { runs: 1 });
+      const { measured } = ratioFigure(name, FORGE_GOAL, track, forge, cupel);
       return [
-        ratioFigure(name, GOAL, track, forge, cupel),
-        ...steadyFigures(name, track, without(forgeStart, forge), without(cupelStart, cupel), seconds),
+        ...steadyFigures(name, track, without(forgeStart, forge), without(cupelStart, cupel), settings.seconds),
+        { name: `${name}, with start-up, which forge repeats for each invariant`, measured },
         { name: `${name}, a run of one call on a warm cache`, measured: `${cupelStart.wallSeconds.toFixed(2)} s` },
       ];
     },

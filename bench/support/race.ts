@@ -2,15 +2,17 @@
 
 import { buildProject, findArtifact, openProject } from "../../src/project/index.ts";
 import { obtainCompiler } from "../../src/project/solc/download.ts";
-import { type CupelRun, runCupel } from "./cupel.ts";
+import { type CupelOptions, type CupelRun, runCupel } from "./cupel.ts";
 import { type ForgeProject, forgeCreationCode, prepareForge, runForge } from "./forge.ts";
-import { count, type Figure, percent, printTable } from "./suite.ts";
-import { handlerNames, handlerShare, mixDistance, rate, revertShare, sumOf, type Tally } from "./tally.ts";
+import { count, type Figure, percent, printTable, type Settings } from "./suite.ts";
+import { handlerNames, handlerShare, middleRun, mixDistance, rate, revertShare, sumOf, type Tally } from "./tally.ts";
 
 export interface Entry {
   root: string;
   contract: string;
   profile?: string;
+  /** Relative to the root. Default: foundry.toml. Another fuzzer's config can be raced only against an earlier Cupel. */
+  config?: string;
 }
 
 /** Both tools have it in their caches. */
@@ -20,10 +22,10 @@ export interface Track extends ForgeProject {
 }
 
 /** Beyond these, Cupel's calls may be cheaper than forge's, and a ratio meets no goal. */
-const MOST_EXTRA_REVERTS = 0.05;
-const MOST_MIX_DISTANCE = 0.15;
+const MAX_EXTRA_REVERTS = 0.05;
+const MAX_MIX_DISTANCE = 0.15;
 /** A process that makes fewer shows little but its start-up. */
-const FEWEST_CALLS = 1000;
+const MIN_CALLS = 1000;
 
 /** Without library addresses and metadata hashes, which depend on where the files lie. */
 function comparable(code: string): string {
@@ -45,9 +47,13 @@ export async function prepare(entry: Entry): Promise<Track> {
   return track;
 }
 
-export function cupelOn({ root, contract, profile }: Entry, flags: string[]): Promise<CupelRun> {
-  const choice = ["--config", `${root}/foundry.toml`, "--contract", contract];
-  return runCupel(root, [...choice, ...flags], { env: { FOUNDRY_PROFILE: profile } });
+export function cupelOn(
+  { root, contract, profile, config = "foundry.toml" }: Entry,
+  flags: string[],
+  options: CupelOptions = {},
+): Promise<CupelRun> {
+  const choice = ["--config", `${root}/${config}`, "--contract", contract];
+  return runCupel(root, [...choice, ...flags], { ...options, env: { FOUNDRY_PROFILE: profile } });
 }
 
 export function printTallies(forge: Tally, cupel: Tally): void {
@@ -79,9 +85,9 @@ export function ratioFigure(name: string, goal: number, track: Track, forge: Tal
   const distance = mixDistance(forge, cupel);
   const objections = [
     ...(track.sameBytecode ? [] : ["the bytecode differs"]),
-    ...(forge.calls / forge.processes >= FEWEST_CALLS ? [] : ["failures stop forge almost at once"]),
-    ...(extraReverts <= MOST_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
-    ...(distance <= MOST_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
+    ...(forge.calls / forge.processes >= MIN_CALLS ? [] : ["failures stop forge almost at once"]),
+    ...(extraReverts <= MAX_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
+    ...(distance <= MAX_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
   ];
   const ratio = rate(cupel) / rate(forge);
   const byCpu = cupel.calls / cupel.cpuSeconds / (forge.calls / forge.cpuSeconds);
@@ -104,9 +110,14 @@ async function forgeFor(track: Track, seconds: number): Promise<Tally> {
 }
 
 /** Gives each tool the same time. */
-export async function race(track: Track, seconds: number): Promise<[forge: Tally, cupel: CupelRun]> {
-  const forge = await forgeFor(track, Math.max(1, seconds));
-  const cupel = await cupelOn(track, ["--time", String(seconds)]);
+export async function race(track: Track, { seconds, rounds }: Settings): Promise<[forge: Tally, cupel: CupelRun]> {
+  const forgeRuns: Tally[] = [];
+  const cupelRuns: CupelRun[] = [];
+  for (let round = 0; round < rounds; round++) {
+    forgeRuns.push(await forgeFor(track, Math.max(1, seconds)));
+    cupelRuns.push(await cupelOn(track, ["--time", String(seconds)]));
+  }
+  const [forge, cupel] = [middleRun(forgeRuns), middleRun(cupelRuns)];
   printTallies(forge, cupel);
   console.log(`Cupel's peak memory: ${count(cupel.peakMegabytes)} MB\n`);
   return [forge, cupel];

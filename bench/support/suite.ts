@@ -3,6 +3,10 @@
 export interface Settings {
   /** How long each tool gets for one measurement. */
   seconds: number;
+  /** How often a race is run. The median counts. */
+  rounds: number;
+  /** A git revision or a built checkout of Cupel, to race in place of forge. */
+  against?: string;
 }
 
 /** One line of the closing table. */

@@ -51,8 +51,9 @@ export function mixDistance(a: Tally, b: Tally): number {
   return handlerNames(a, b).reduce((sum, name) => sum + Math.abs(handlerShare(a, name) - handlerShare(b, name)), 0) / 2;
 }
 
-export function middleRun(runs: Tally[]): Tally {
-  return runs.toSorted((a, b) => a.wallSeconds - b.wallSeconds)[runs.length >> 1];
+/** The run of median speed. */
+export function middleRun<Run extends Tally>(runs: Run[]): Run {
+  return runs.toSorted((a, b) => rate(a) - rate(b))[runs.length >> 1];
 }
 
 export function sumOf(runs: Tally[]): Tally {

@@ -7,12 +7,17 @@ import { repository } from "./process.ts";
 import type { Entry } from "./race.ts";
 
 export const workloads = {
-  vault: { contract: "VaultTest", goal: 20, description: "OpenZeppelin's ERC-4626 vault" },
-  token: { contract: "TokenTest", goal: 20, description: "A minimal token" },
-  morpho: { contract: "MorphoTest", goal: 20, description: "A Morpho Blue market" },
-  uniswap: { contract: "UniswapTest", goal: 20, description: "A Uniswap v3 pool" },
-  aave: { contract: "AaveTest", goal: 20, description: "An Aave v3 pool with two reserves" },
-  deploy: { contract: "DeployTest", goal: 5, description: "Every call deploys a contract with new immutables" },
+  vault: { contract: "VaultTest", goal: 50, description: "OpenZeppelin's ERC-4626 vault" },
+  token: { contract: "TokenTest", goal: 50, description: "A minimal token" },
+  morpho: { contract: "MorphoTest", goal: 50, description: "A Morpho Blue market" },
+  uniswap: { contract: "UniswapTest", goal: 50, description: "A Uniswap v3 pool" },
+  aave: { contract: "AaveTest", goal: 50, description: "An Aave v3 pool with two reserves" },
+  stable: {
+    contract: "StableTest",
+    goal: 12,
+    description: "A stablecoin of 34 contracts, with a harness that logs and signs",
+  },
+  deploy: { contract: "DeployTest", goal: 30, description: "Every call deploys a contract with new immutables" },
 };
 export type WorkloadName = keyof typeof workloads;
 
