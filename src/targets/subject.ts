@@ -6,6 +6,8 @@ import type { Build } from "../project/build.ts";
 import type { Counters } from "../search/counters.ts";
 import type { Call, Failure, Target } from "../search/target.ts";
 import type { ReportedFailure } from "./runtime/failures.ts";
+import type { TestScript } from "./runtime/script.ts";
+import type { ScriptRecorder } from "./runtime/script-recorder.ts";
 import type { Summary } from "./runtime/summary.ts";
 import type { Secret } from "./secrets/forms.ts";
 import type { Secrets } from "./secrets/secrets.ts";
@@ -34,16 +36,6 @@ export interface StoredCall {
 
 export const REDACTED = "[REDACTED]";
 
-/** One EVM call, with all that an exported test needs to make it again. */
-export interface RawCall {
-  from: string;
-  to: string;
-  data: string;
-  value: string;
-  signature?: string;
-  succeeded: boolean;
-}
-
 export interface ExplainedStep {
   /** One line, as in `Vault.deposit(5, alice)`. */
   text: string;
@@ -60,20 +52,6 @@ export interface Explanation {
   steps: ExplainedStep[];
   /** Every failure that the sequence causes, each with the index of its step (-1 before the first). */
   failures: (ReportedFailure & { step: number })[];
-}
-
-/** How an exported Foundry test sets the scene and states the failure. */
-export interface ExportRecipe {
-  /** Files to import, relative to the project's root, with the names to take from each. */
-  imports: Record<string, string[]>;
-  /** Solidity members of the test contract. They may use `vm`. */
-  members: string[];
-  /** Statements of `setUp`. */
-  setUp: string[];
-  /** Statements of the test: the calls, then what reverts while the bug is there. */
-  body: string[];
-  /** Why the check cannot be stated in Solidity, if so. */
-  unstated?: string;
 }
 
 export interface Subject extends Target {
@@ -97,5 +75,9 @@ export interface Subject extends Target {
   /** Whether it has a property of this name. A failure inside a call is declared nowhere. */
   declares(property: string): boolean;
   summarize(counters: Counters): Summary;
-  exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined;
+  /**
+   * The finding as the statements of a test, or undefined if Solidity cannot set the target up. It serves once, on a
+   * target that has just been opened with `recorder` on its chain.
+   */
+  script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined;
 }

@@ -24,6 +24,8 @@ export interface SuiteOptions {
   fork?: ForkFlags;
   /** Keeps logs and traces of tests that pass. */
   explain?: boolean;
+  /** Gets each chain before anything is deployed on it. */
+  onChain?(chain: Chain): void;
 }
 
 // Foundry's defaults.
@@ -76,7 +78,10 @@ export class Suite {
     this.#warned.set(message, (this.#warned.get(message) ?? new Set<string>()).add(this.#running));
   };
 
-  readonly #prepare = (chain: Chain): void => installAssertionCheats(chain, this.#options.assertionGas, this.#warn);
+  readonly #prepare = (chain: Chain): void => {
+    installAssertionCheats(chain, this.#options.assertionGas, this.#warn);
+    this.#options.onChain?.(chain);
+  };
 
   #unusable(error: unknown): TestResult {
     if (!(error instanceof InputError)) throw error;

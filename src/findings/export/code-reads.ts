@@ -6,6 +6,7 @@ import { type Artifact, sourceMapOf } from "../../project/index.ts";
 import {
   type CallStatement,
   type DeployStatement,
+  type Expression,
   flatten,
   isTransaction,
   type TestScript,
@@ -38,7 +39,10 @@ export class CodeReads {
       for (const name of artifact ? this.#instructionsOf(artifact) : []) this.#used.add(name);
     }
     for (const { cheatcodes } of transactions) for (const name of cheatcodes) this.#used.add(name);
-    if (JSON.stringify(statements, kindsOnly).includes('"ether"')) this.#used.add("BALANCE");
+    const expressions = statements.flatMap((one) =>
+      one.kind === "let" ? one.value : one.kind === "require" ? one.condition : [],
+    );
+    if (expressions.some(readsEther)) this.#used.add("BALANCE");
   }
 
   get origin(): boolean {
@@ -46,11 +50,11 @@ export class CodeReads {
   }
 
   get balances(): boolean {
-    return this.#uses("BALANCE") || this.#uses("SELFBALANCE");
+    return this.#uses("BALANCE");
   }
 
-  get selectsFork(): boolean {
-    return this.#used.has("createSelectFork") || this.#used.has("selectFork");
+  get ownBalance(): boolean {
+    return this.#uses("SELFBALANCE") || this.balances;
   }
 
   environment(key: EnvironmentKey): boolean {
@@ -83,6 +87,7 @@ function addressOf(statement: CallStatement | DeployStatement): Address {
   return statement.kind === "call" ? statement.to : statement.address;
 }
 
-function kindsOnly(key: string, value: unknown): unknown {
-  return typeof value === "bigint" || key === "artifact" || value instanceof Uint8Array ? undefined : value;
+function readsEther(expression: Expression): boolean {
+  if (expression.kind === "binary") return readsEther(expression.left) || readsEther(expression.right);
+  return expression.kind === "not" ? readsEther(expression.operand) : expression.kind === "ether";
 }

@@ -19,7 +19,6 @@ import {
 import { Form, type TestBody } from "./form.ts";
 import { COPY } from "./helpers.ts";
 import type { Lines } from "./lines.ts";
-import { hexLiteral } from "./literals.ts";
 import { Inexpressible } from "./scope.ts";
 
 const KEEP_OWN_CODE = `vm.etch(${COPY}, codeOf(address(this)));`;
@@ -95,7 +94,7 @@ export class ExactForm extends Form {
   }
 
   protected deploy({ artifact, address, from, value, data }: DeployStatement): Lines {
-    let code = hexLiteral(data);
+    let code = this.literals.hex(data);
     if (artifact) {
       const compiled = this.#loadsByName
         ? `vm.getCode(${solidityString(artifact.id)})`

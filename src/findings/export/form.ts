@@ -2,7 +2,7 @@
 
 import { type Chain, checksum, toAddress } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, Log } from "../../evm/index.ts";
-import { solidityComment, solidityString } from "../../support/printable.ts";
+import { solidityString } from "../../support/printable.ts";
 import {
   type CallStatement,
   type Creation,
@@ -15,9 +15,10 @@ import {
   type TestScript,
   type View,
 } from "../../targets/runtime/script.ts";
+import type { Secrets } from "../../targets/secrets/secrets.ts";
 import { HELPER_NAMES } from "./helpers.ts";
 import type { Lines } from "./lines.ts";
-import { hexLiteral, type LiteralContext, Literals } from "./literals.ts";
+import { type LiteralContext, Literals } from "./literals.ts";
 import { durationLiteral } from "./numbers.ts";
 import { Scope } from "./scope.ts";
 
@@ -35,6 +36,15 @@ const ENVIRONMENT: Partial<Record<EnvironmentKey, { cheatcode: string; initial: 
   prevrandao: { cheatcode: "prevrandao", initial: 0n },
   gasPrice: { cheatcode: "txGasPrice", initial: 0n },
 };
+
+export const FORK_VARIABLE = "ETH_RPC_URL";
+
+/** Whether the project's own set-up chooses the chain. */
+export function selectsFork({ setUp }: TestScript): boolean {
+  return setUp
+    .filter(isTransaction)
+    .some(({ cheatcodes }) => cheatcodes.has("createSelectFork") || cheatcodes.has("selectFork"));
+}
 
 /** The parts of a test contract. */
 export interface TestBody {
@@ -60,6 +70,7 @@ export abstract class Form implements LiteralContext {
   abstract readonly isTyped: boolean;
   readonly chain: Chain;
   readonly scope: Scope;
+  readonly secrets: Secrets | undefined;
   protected readonly script: TestScript;
   protected readonly literals: Literals;
   /** The failure, as a string literal. */
@@ -78,6 +89,7 @@ export abstract class Form implements LiteralContext {
   constructor(script: TestScript, message: string) {
     this.script = script;
     this.chain = script.chain;
+    this.secrets = script.secrets;
     this.message = solidityString(message);
     this.scope = new Scope(script.chain.build, HELPER_NAMES);
     this.literals = new Literals(this);
@@ -146,7 +158,8 @@ export abstract class Form implements LiteralContext {
 
   protected forkLines(): string[] {
     const { forkBlock } = this.script;
-    return forkBlock === undefined ? [] : [`vm.createSelectFork(vm.envString("ETH_RPC_URL"), ${forkBlock});`];
+    if (forkBlock === undefined || selectsFork(this.script)) return [];
+    return [`vm.createSelectFork(vm.envString("${FORK_VARIABLE}"), ${forkBlock});`];
   }
 
   protected require(condition: string): string {
@@ -228,6 +241,8 @@ export abstract class Form implements LiteralContext {
   #actor(address: Address): string {
     const known = this.#actors.get(address);
     if (known) return known;
+    const secret = this.literals.secretWord(BigInt(address));
+    if (secret) return `address(uint160(${secret}))`;
     const literal = BigInt(address) >> 64n === 0n ? `address(0x${BigInt(address).toString(16)})` : checksum(address);
     const label = this.chain.labelOf(address) ?? this.chain.identify(address)?.name;
     if (label === undefined && !this.#senders.has(address)) return literal.replace("0x0)", "0)");
@@ -241,8 +256,6 @@ export abstract class Form implements LiteralContext {
   #statement(statement: Statement): Lines {
     const { literals } = this;
     switch (statement.kind) {
-      case "comment":
-        return [solidityComment(statement.text)];
       case "deploy":
         return this.deploy(statement);
       case "call":
@@ -268,18 +281,21 @@ export abstract class Form implements LiteralContext {
         return [`vm.store(${this.address(address)}, ${literals.word(slot)}, ${literals.word(value)});`];
       }
       case "etch":
-        return [`vm.etch(${this.address(statement.address)}, ${hexLiteral(statement.code)});`];
+        return [`vm.etch(${this.address(statement.address)}, ${literals.hex(statement.code)});`];
       case "let": {
         const value = this.#expression(statement.value);
         const known = this.#variables.get(statement.name);
         const name = known ?? this.scope.variable(statement.name);
         this.#variables.set(statement.name, name);
-        return [`${known ? "" : "uint256 "}${name} = ${value};`];
+        return [`${known ? "" : statement.isBoolean ? "bool " : "uint256 "}${name} = ${value};`];
       }
       case "require":
         return [this.require(this.#expression(statement.condition))];
-      case "skip":
-        return [`vm.skip(true, ${solidityString(statement.reason)});`];
+      case "skip": {
+        const { reason, unless } = statement;
+        const condition = unless ? this.#expression({ kind: "not", operand: unless }) : "true";
+        return [`vm.skip(${condition}, ${solidityString(reason)});`];
+      }
     }
   }
 

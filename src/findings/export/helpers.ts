@@ -1,11 +1,14 @@
 /** The Solidity helpers of exported tests. They compile from 0.6.2 on. */
 
+import { SLICE_FUNCTION } from "../../targets/secrets/solidity.ts";
+
 /** Where the test keeps a copy of its own code, since a harness may take its address. */
 export const COPY = "address(0xC0DE01)";
 const CREATION_CODE = "address(0xC0DE02)";
 
 /** By name. A test gets those that it mentions. */
 const HELPERS: Record<string, string> = {
+  _slice: `\n${SLICE_FUNCTION}`,
   deployAt: `
 // Harnesses rely on their fuzzer's addresses, so each constructor runs at the address that it had there.
 function deployAt(address account, address deployer, uint256 value, bytes memory creationCode) internal returns (bool ok, bytes memory result) {

@@ -20,6 +20,8 @@ import {
 import type { Address } from "../../evm/index.ts";
 import type { Artifact } from "../../project/index.ts";
 import { solidityString } from "../../support/printable.ts";
+import type { Secrets } from "../../targets/secrets/secrets.ts";
+import { type SecretExpression, secretBytes, secretWord } from "../../targets/secrets/solidity.ts";
 import { numberLiteral } from "./numbers.ts";
 import { Inexpressible, type Scope } from "./scope.ts";
 
@@ -29,6 +31,7 @@ const ELEMENTS_PER_LINE = 4;
 export interface LiteralContext {
   chain: Chain;
   scope: Scope;
+  secrets: Secrets | undefined;
   /** The test can import the project's types and use the syntax of Solidity 0.8. */
   isTyped: boolean;
   /** An expression of type `address`. */
@@ -79,7 +82,19 @@ export class Literals {
     return args ? `abi.encode(${args.join(", ")})` : this.#raw(data);
   }
 
+  /** An expression of type `uint256` that reads the environment, if the word holds a secret. */
+  secretWord(word: bigint): string | undefined {
+    const { secrets } = this.#context;
+    return secrets && this.#noted(secretWord(secrets, word));
+  }
+
+  hex(data: Uint8Array): string {
+    return this.#secretBytes(data) ?? `hex"${toHex(data).slice(2)}"`;
+  }
+
   number(value: bigint): string {
+    const secret = this.secretWord(value);
+    if (secret) return secret;
     const { address, isNamed, isTyped } = this.#context;
     const isAddress = value >> 128n > 0n && value >> 160n === 0n && isNamed(toAddress(value));
     if (isAddress) return `uint160(${address(toAddress(value))})`;
@@ -90,6 +105,16 @@ export class Literals {
     const number = this.number(value);
     const isShort = value >> 64n === 0n || !/^\d+$/.test(number);
     return isShort ? `bytes32(uint256(${number}))` : `bytes32(0x${value.toString(16).padStart(64, "0")})`;
+  }
+
+  #secretBytes(data: Uint8Array): string | undefined {
+    const { secrets } = this.#context;
+    return secrets && this.#noted(secretBytes(secrets, data));
+  }
+
+  #noted(expression: SecretExpression | undefined): string | undefined {
+    Object.assign(this.#context.scope.variables, expression?.variables);
+    return expression?.solidity;
   }
 
   /** `abi.encode` takes the wire types, so nothing is imported for a flat value. */
@@ -132,6 +157,9 @@ export class Literals {
     if (type === "address") return this.#context.address(value as Address);
     if (type === "bool") return String(value);
     if (typeof value === "bigint") {
+      const secret = this.secretWord(BigInt.asUintN(256, value));
+      if (secret)
+        return type === "uint256" ? secret : `${type}(${type.startsWith("u") ? secret : `int256(${secret})`})`;
       if (type.startsWith("u")) return cast(this.number(value));
       const limit = 2n ** (BigInt(type.slice(3)) - 1n);
       const bound = value === -limit ? "min" : value === limit - 1n ? "max" : undefined;
@@ -140,14 +168,18 @@ export class Literals {
     }
     const bytes = fromHex(value as string);
     if (type === "string") {
+      const secret = this.#secretBytes(bytes);
+      if (secret) return `string(${secret})`;
       const isText = equalBytes(Buffer.from(toText(bytes)), bytes);
-      return isText ? cast(solidityString(toText(bytes))) : `string(abi.encodePacked(${hexLiteral(bytes)}))`;
+      return isText ? cast(solidityString(toText(bytes))) : `string(abi.encodePacked(${this.hex(bytes)}))`;
     }
     if (type === "bytes") {
       const text = this.#bytes(bytes);
       return text.endsWith('"') ? cast(text) : text;
     }
     if (!type.startsWith("bytes")) throw new Inexpressible();
+    const secret = this.secretWord(toInteger(bytes) << BigInt(256 - 8 * bytes.length));
+    if (secret) return bytes.length === 32 ? `bytes32(${secret})` : `${type}(bytes32(${secret}))`;
     const text = toText(bytes).replace(/\0+$/, "");
     if (/^[ -~]{3,}$/.test(text)) return cast(solidityString(text));
     if (bytes.length === 32) return this.word(toInteger(bytes));
@@ -179,6 +211,8 @@ export class Literals {
   }
 
   #raw(data: Uint8Array): string {
+    const secret = this.#secretBytes(data);
+    if (secret) return secret;
     if (data.length > 0 && data.every((byte) => byte === 0)) return `new bytes(${data.length})`;
     if (data.every((byte) => byte >= 0x20 && byte < 0x7f)) return solidityString(toText(data));
     const head = data.length % 32;
@@ -188,7 +222,7 @@ export class Literals {
     if (head === 0 && words.length <= 12 && (hasAddress || words.every((word) => word >> 128n === 0n))) {
       return `abi.encode(${words.map((word) => this.#wordOfData(word)).join(", ")})`;
     }
-    if (head !== 4 || !hasAddress || words.length > 12) return hexLiteral(data);
+    if (head !== 4 || !hasAddress || words.length > 12) return this.hex(data);
     return `abi.encodeWithSelector(${[toHex(data, 0, 4), ...words.map((word) => this.#wordOfData(word))].join(", ")})`;
   }
 
@@ -196,10 +230,6 @@ export class Literals {
     const { address, isNamed } = this.#context;
     return word >> 160n === 0n && isNamed(toAddress(word)) ? address(toAddress(word)) : this.number(word);
   }
-}
-
-export function hexLiteral(data: Uint8Array): string {
-  return `hex"${toHex(data).slice(2)}"`;
 }
 
 /** Strings come as hex and tuples as arrays. Undefined unless the values encode to the same bytes again. */

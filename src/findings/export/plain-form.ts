@@ -19,11 +19,10 @@ import {
   type View,
 } from "../../targets/runtime/script.ts";
 import { CodeReads } from "./code-reads.ts";
-import { type Birth, Form, type TestBody } from "./form.ts";
+import { type Birth, Form, selectsFork, type TestBody } from "./form.ts";
 import { findGetters, type Getter, interfaceOf } from "./getters.ts";
 import { STAND_IN } from "./helpers.ts";
 import { block, type Lines } from "./lines.ts";
-import { hexLiteral } from "./literals.ts";
 import { Inexpressible } from "./scope.ts";
 
 const CHEATCODE_ERROR = functionCoder("CheatcodeError(string)").selector;
@@ -73,7 +72,7 @@ export class PlainForm extends Form {
     this.isSetUp = false;
     this.#setUpEnd = this.#moment;
     for (const address of this.births.keys()) this.#bornInSetUp.add(address);
-    const test = this.statements(this.script.body.filter(({ kind }) => kind !== "comment"));
+    const test = this.statements(this.script.body);
     return {
       scope: this.scope,
       companions: standIns.length > 0 ? STAND_IN.contract : [],
@@ -115,7 +114,7 @@ export class PlainForm extends Form {
     const { artifact, address, data, value } = statement;
     if (!artifact) {
       const code = this.scope.fresh("code");
-      this.prepare(`bytes memory ${code} = ${hexLiteral(data)};`);
+      this.prepare(`bytes memory ${code} = ${this.literals.hex(data)};`);
       const { name } = this.#declare(address, undefined);
       const create = `assembly { sstore(${name}.slot, create(${value}, add(${code}, 32), mload(${code}))) }`;
       return this.#sent(statement, [create]);
@@ -127,7 +126,7 @@ export class PlainForm extends Form {
     this.#roots.push(address);
     const typed = shown === artifact ? creation : this.#convert(this.scope.contract(shown), `address(${creation})`);
     // A fork that set-up selects would otherwise leave the harness behind.
-    const persists = this.#reads.selectsFork ? [`vm.makePersistent(address(${name}));`] : [];
+    const persists = selectsFork(this.script) ? [`vm.makePersistent(address(${name}));`] : [];
     return [this.#sent(statement, [`${name} = ${typed};`]), persists];
   }
 
@@ -172,7 +171,7 @@ export class PlainForm extends Form {
       return isTransaction(other) && other.from === account && other.value > 0n && !isPaidFor;
     });
     const isContract = this.chain.evm.state.codeBase(account) >= 0;
-    const isForgotten = this.chain.evm.state.balance(account) === statement.after && !this.#reads.balances;
+    const isForgotten = this.chain.evm.state.balance(account) === statement.after && !this.#reads.ownBalance;
     return spends || (isContract ? !isForgotten : this.#reads.balances);
   }
 
@@ -337,7 +336,7 @@ export class PlainForm extends Form {
     const name = this.scope.fresh(stem);
     const outer = this.#isAtomic;
     this.#isAtomic = isAtomic;
-    const body = this.statements(statements.filter(({ kind }) => kind !== "comment"));
+    const body = this.statements(statements);
     this.#isAtomic = outer;
     this.#functions.push(["", block(`function ${name}() external`, body)]);
     return name;

@@ -21,6 +21,8 @@ export class Inexpressible extends Error {}
 export class Scope {
   /** By path: the name in that file, and the name here. */
   readonly imports = new Map<string, Map<string, string>>();
+  /** The environment variables from which the test reads secrets. */
+  readonly variables: Record<string, string> = {};
   readonly build: Build;
   readonly #taken: Set<string>;
 

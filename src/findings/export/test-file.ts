@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import lt from "semver/functions/lt.js";
+import { MOCKS_FILE, MOCKS_PATH } from "../../project/mocks.ts";
 import { solidityComment, solidityString } from "../../support/printable.ts";
 import type { TestScript } from "../../targets/runtime/script.ts";
 import { ExactForm } from "./exact-form.ts";
@@ -21,7 +22,9 @@ const CHEATCODES = [
   "computeCreateAddress(address deployer, uint256 nonce) external pure returns (address)",
   "createSelectFork(string calldata url, uint256 number) external returns (uint256)",
   "deal(address account, uint256 balance) external",
+  "envBytes(string calldata name) external view returns (bytes memory)",
   "envString(string calldata name) external view returns (string memory)",
+  "envUint(string calldata name) external view returns (uint256)",
   "etch(address account, bytes calldata code) external",
   "expectPartialRevert(bytes4 selector) external",
   "expectRevert() external",
@@ -74,6 +77,12 @@ export interface TestRequest {
   about: readonly string[];
 }
 
+export interface Draft {
+  text: string;
+  /** What the test reads from its environment. The values are secrets. */
+  variables: Record<string, string>;
+}
+
 export function functionNameOf({ name }: TestRequest): string {
   return `test_${name.replace(/[^A-Za-z0-9]+/g, "_").slice(0, 60)}`;
 }
@@ -87,7 +96,7 @@ export function loadsByName({ chain }: TestScript): boolean {
  * Undefined if this form cannot say what the script does, which the exact form always can. `folder` is where the file
  * goes, from the project's root, if that is inside it.
  */
-export function writeTest(request: TestRequest, form: FormName, folder: string | undefined): string | undefined {
+export function writeTest(request: TestRequest, form: FormName, folder: string | undefined): Draft | undefined {
   const { script, message } = request;
   const isTooOld = loadsByName(script);
   if (form === "plain" && isTooOld) return undefined;
@@ -106,6 +115,8 @@ export function writeTest(request: TestRequest, form: FormName, folder: string |
       const list = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
       return `import {${list.join(", ")}} from ${solidityString(importPath(path, folder))};`;
     });
+    const secrets = Object.keys(scope.variables);
+    const needs = secrets.length > 0 ? [`It reads secrets from the environment: ${secrets.join(", ")}.`] : [];
     const hasOldCoder = !isTooOld && script.chain.build.units.some(({ compiler }) => lt(compiler, "0.8.0"));
     const lines = print([
       "// SPDX-License-Identifier: UNLICENSED",
@@ -115,13 +126,13 @@ export function writeTest(request: TestRequest, form: FormName, folder: string |
         : "pragma solidity >=0.8.0;",
       imports.length > 0 ? ["", imports] : [],
       "",
-      request.about.map(solidityComment),
+      [...request.about, ...needs].map(solidityComment),
       block(`contract ${request.contract}`, members),
       "",
       companions,
       vmInterface(withoutText(print(members))),
     ]);
-    return `${lines.join("\n")}\n`;
+    return { text: `${lines.join("\n")}\n`, variables: scope.variables };
   } catch (error) {
     if (error instanceof Inexpressible) return undefined;
     throw error;
@@ -145,6 +156,7 @@ function vmInterface(code: string): Lines {
 
 /** From outside the project, paths are given from its root, so that the file works wherever in it it is put. */
 function importPath(path: string, folder: string | undefined): string {
+  if (path === MOCKS_PATH) return `./${MOCKS_FILE}`;
   if (folder === undefined) return path;
   const relative = posix.relative(`/${folder}`, `/${path}`);
   return relative.startsWith("../") ? relative : `./${relative}`;

@@ -4,15 +4,17 @@ import type { Lane, Snapshot } from "../../evm/index.ts";
 import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
+import type { StatedCheck, TestScript } from "../runtime/script.ts";
+import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import { newProperty, type Property } from "../runtime/stats.ts";
 import type { HandlerRow } from "../runtime/summary.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
-import type { ExportRecipe, StoredCall } from "../subject.ts";
+import type { StoredCall } from "../subject.ts";
 import { dropAddressComparisons } from "./calls/guesses.ts";
 import { restoreCall, splitBundle, storeCall } from "./calls/stored-calls.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { traceCall } from "./results/explain.ts";
-import { exportRecipe } from "./results/recipe.ts";
+import { stateFailure } from "./results/stated-check.ts";
 import { remarksOf, statsOf } from "./results/summary.ts";
 import { openWorld, type World } from "./world.ts";
 
@@ -136,7 +138,12 @@ export class HarnessSubject extends ChainTarget {
     return splitBundle(this.world, call);
   }
 
-  exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe {
-    return exportRecipe(this.world.plan, calls, failure);
+  override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    recorder.standIns = this.world.executor.reentrant;
+    return super.script(recorder, calls, failure);
+  }
+
+  protected override stateFailure(failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
+    return stateFailure(this.world, failure, recorder);
   }
 }

@@ -9,10 +9,13 @@ import type { Build } from "../../project/build.ts";
 import type { Counters } from "../../search/counters.ts";
 import { type Action, type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { dictionaryOf, Harvest } from "../chain-values.ts";
-import type { ExplainedStep, Explanation, ExportRecipe, StoredCall, Subject } from "../subject.ts";
+import type { ExplainedStep, Explanation, StoredCall, Subject } from "../subject.ts";
 import type { ReportedFailure } from "./failures.ts";
 import type { Objective, Remarks, StepInfo } from "./oracle.ts";
 import type { Runtime } from "./runtime.ts";
+import type { StatedCheck, Statement, TestScript } from "./script.ts";
+import { scriptOf } from "./script-of.ts";
+import type { ScriptRecorder } from "./script-recorder.ts";
 import { byName, type Counts, type HandlerCounts, type HandlerStats, type Property } from "./stats.ts";
 import { type HandlerRow, type Summary, summarize } from "./summary.ts";
 
@@ -110,7 +113,30 @@ export abstract class ChainTarget implements Subject {
 
   abstract storeCalls(calls: readonly Call[]): StoredCall[];
   abstract restoreCalls(stored: readonly StoredCall[]): Call[];
-  abstract exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined;
+
+  /** States a failure that the target reports itself, as `Oracle.state` does. */
+  protected stateFailure(_failure: Failure, _recorder: ScriptRecorder): StatedCheck | undefined {
+    return undefined;
+  }
+
+  /** Leaves out of a step what an exported test need not repeat. */
+  protected tidyStep(statements: Statement[]): Statement[] {
+    return statements;
+  }
+
+  /** Whether the transaction that is beginning only looks, and is no part of the step. */
+  protected isLooking(): boolean {
+    return this.runtime.isJudging;
+  }
+
+  script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    const { runtime } = this;
+    runtime.recorder = recorder;
+    recorder.ignores = () => this.isLooking();
+    this.beginBatch([]);
+    const state = (found: Failure): StatedCheck | undefined => this.stateFailure(found, recorder);
+    return scriptOf({ target: this, runtime, state, tidy: (step) => this.tidyStep(step) }, recorder, calls, failure);
+  }
 
   /** What this kind of target adds to the summary. */
   protected remarks(_rows: readonly HandlerRow[], _checksOf: (property: Property) => number): Remarks {

@@ -2,9 +2,11 @@
 
 import type { Address, Snapshot } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
-import type { Call, Verdict } from "../../search/target.ts";
+import type { Call, Failure, Verdict } from "../../search/target.ts";
 import type { FailureSource, ReportedFailure } from "./failures.ts";
 import type { Runtime } from "./runtime.ts";
+import type { StatedCheck } from "./script.ts";
+import type { ScriptRecorder } from "./script-recorder.ts";
 import type { Property } from "./stats.ts";
 import type { Warning } from "./warnings.ts";
 
@@ -57,6 +59,11 @@ export interface Oracle {
   atEnd?(): void;
   /** Asked only while a finding is explained, right after the hook that reported the failure. It may be slow. */
   explain?(failure: ReportedFailure): FailureSource | undefined;
+  /**
+   * States one of its own failures for an exported test, in the state after the finding's calls. The bug may be fixed by
+   * now, and then the failure has only its stored key. Without this hook, the test is skipped.
+   */
+  state?(failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined;
   /** Makes its calls again, with `afterEach` after each, so that the solver can see what they hash. */
   repeat?(afterEach: () => void): void;
   /** `checksOf` gives the total of a run. */

@@ -6,6 +6,7 @@ import { ChainState } from "./chain-state.ts";
 import { Failures } from "./failures.ts";
 import type { OpenChain } from "./open-chain.ts";
 import type { DeployedContract, Oracle, OracleContext, OracleFactory, StepInfo } from "./oracle.ts";
+import type { ScriptRecorder } from "./script-recorder.ts";
 import { CompositeState } from "./state.ts";
 import { byName, Callers, type Counts, type Property } from "./stats.ts";
 import type { WarningCode } from "./warnings.ts";
@@ -26,6 +27,10 @@ export class Runtime {
   cost = 0;
   /** A finding is being explained, so no check is skipped, and each may take its time to say where it failed. */
   explaining = false;
+  /** Set while a finding is being exported. */
+  recorder: ScriptRecorder | undefined;
+  /** An oracle is at work, so the calls that are being made are no part of the step. */
+  isJudging = false;
   /** It changes whenever cached answers must be dropped. */
   epoch = 0;
   readonly #oracles: Oracle[] = [];
@@ -82,6 +87,7 @@ export class Runtime {
       this.evm.record({ comparisons: probe });
     }
     this.#step++;
+    this.isJudging = false;
     this.cost = 0;
     this.evm.coverage.clear();
     this.failures.clear();
@@ -93,28 +99,34 @@ export class Runtime {
   }
 
   afterTransaction(): void {
+    this.isJudging = true;
     for (const oracle of this.#hooked.afterTransaction) {
       const known = this.failures.reported.length;
       oracle.afterTransaction?.();
       if (this.explaining) this.#explain(oracle, known);
     }
+    this.isJudging = false;
   }
 
   afterCall(step: StepInfo): void {
+    this.isJudging = true;
     const oracles = this.#hooked.afterCall;
     for (let index = 0; index < oracles.length; index++) {
       const known = this.failures.reported.length;
       oracles[index].afterCall?.(step);
       if (this.explaining) this.#explain(oracles[index], known);
     }
+    this.isJudging = false;
   }
 
   check(hook: "atStart" | "atEnd"): void {
+    this.isJudging = true;
     for (const oracle of this.#hooked[hook]) {
       const known = this.failures.reported.length;
       oracle[hook]?.();
       if (this.explaining) this.#explain(oracle, known);
     }
+    this.isJudging = false;
   }
 
   #explain(oracle: Oracle, known: number): void {

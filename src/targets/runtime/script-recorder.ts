@@ -8,6 +8,7 @@ import {
   isToolAddress,
   LIBRARY_DEPLOYER,
   NO_BYTES,
+  readWord,
   STASH_ADDRESS,
   selectorOf,
 } from "../../chain/index.ts";
@@ -46,6 +47,7 @@ export class ScriptRecorder {
   /** Writes before this position have been recorded. */
   #position: Snapshot;
   #began: Snapshot = 0;
+  readonly #numbers = new Set<bigint>();
 
   /** Make it before anything is done to the chain. */
   constructor(chain: Chain) {
@@ -61,9 +63,15 @@ export class ScriptRecorder {
     });
   }
 
+  /** The words of every call so far, and its ether, the latest first. */
+  numbers(): bigint[] {
+    return [...this.#numbers].reverse();
+  }
+
   /** All that has happened so far and left a mark: a call that failed, changed nothing or was undone is left out. */
   takeSetUp(): Statement[] {
     this.#catchUp();
+    this.#numbers.clear();
     const lasting = new Set<Statement>(this.#spans.flatMap((span) => (span.writes.length > 0 ? span.statement : [])));
     return this.#take().filter((statement) => !("status" in statement) || lasting.has(statement));
   }
@@ -122,6 +130,8 @@ export class ScriptRecorder {
       this.#catchUp();
       this.#began = this.#position;
       frame.statement = this.#begin(message);
+      this.#numbers.add(message.value);
+      for (let at = 4; kind === "call" && at + 32 <= input.length; at += 32) this.#numbers.add(readWord(input, at));
       // Forge deploys the libraries that a test needs.
       if (caller !== LIBRARY_DEPLOYER) this.#statements.push(frame.statement);
     } else if (parent?.answer) {

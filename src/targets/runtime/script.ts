@@ -6,12 +6,15 @@
 import type { Chain } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, Log, Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
 export interface TestScript {
   /** It has run the script and is still in the final state, so that the writer can ask it about addresses. */
   chain: Chain;
   /** The number of the block at which the chain was forked. */
   forkBlock?: string;
+  /** The test reads these from its environment. */
+  secrets?: Secrets;
   /** Accounts without code that answered calls, and may have called back. */
   standIns?: readonly Address[];
   setUp: Statement[];
@@ -19,8 +22,18 @@ export interface TestScript {
   body: Statement[];
 }
 
+/** What a test adds to a finding's calls in order to tell whether the bug is there. */
+export interface StatedCheck {
+  /** Before the first step. */
+  first?: Statement[];
+  /** Before the last step. */
+  before?: Statement[];
+  /** How the last step has to end. */
+  must?: Expectation;
+  after?: Statement[];
+}
+
 export type Statement =
-  | { kind: "comment"; text: string }
   | DeployStatement
   | CallStatement
   /** Statements that take effect together or not at all. */
@@ -31,11 +44,11 @@ export type Statement =
   | { kind: "environment"; key: EnvironmentKey; before: bigint; after: bigint }
   | { kind: "store"; address: Address; slot: bigint; value: bigint }
   | { kind: "etch"; address: Address; code: Uint8Array }
-  /** Sets a `uint256` variable. */
-  | { kind: "let"; name: string; value: Expression }
+  /** Sets a variable, which is a `uint256` unless it is a `bool`. */
+  | { kind: "let"; name: string; value: Expression; isBoolean?: boolean }
   | { kind: "require"; condition: Expression }
   /** Ends the test as skipped, where Solidity cannot tell whether the bug is there. */
-  | { kind: "skip"; reason: string };
+  | { kind: "skip"; reason: string; unless?: Expression };
 
 export interface Transaction {
   from: Address;

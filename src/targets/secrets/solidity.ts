@@ -7,8 +7,8 @@ import { isSecret, isWhole, type Piece, type Secrets } from "./secrets.ts";
 export interface SecretExpression {
   /** It may use `vm.envUint`, `vm.envString`, `vm.envBytes` and `SLICE_FUNCTION`. */
   solidity: string;
-  /** What whoever runs the test must set. */
-  variables: string[];
+  /** What whoever runs the test must set, by name. */
+  variables: Record<string, string>;
 }
 
 /** A test needs this member when an expression calls `_slice`. */
@@ -41,7 +41,10 @@ function bytesOf(piece: Piece): string {
 }
 
 function expressionOf(pieces: readonly Piece[], solidity: string): SecretExpression {
-  return { solidity, variables: [...new Set(pieces.filter(isSecret).map(({ form }) => variableOf(form)))] };
+  const valueOfForm = (form: Form): string =>
+    isText(form) ? form.bytes.toString() : `0x${form.bytes.toString("hex")}`;
+  const variables = pieces.filter(isSecret).map(({ form }) => [variableOf(form), valueOfForm(form)]);
+  return { solidity, variables: Object.fromEntries(variables) };
 }
 
 /** An expression of type `bytes memory`, or undefined if the bytes hold no secret. */

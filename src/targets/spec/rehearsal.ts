@@ -3,6 +3,7 @@
  * do not if the spec keeps state outside its model, and on a second set-up, which they do not if that is random.
  */
 
+import { toHex } from "../../chain/index.ts";
 import { encodeValues, rangeOf, type Value, zeroValue } from "../../search/codec.ts";
 import { Random } from "../../search/random.ts";
 import type { Call, Param } from "../../search/target.ts";
@@ -17,7 +18,8 @@ const MOST_COST = 2e9;
 
 export function rehearse(plans: readonly SpecPlan[], first: Instance, second: Instance): void {
   const refuse = (what: string): unknown => first.script.blame(doesNotRepeat(what));
-  if (show(first.system.setUpOperations) !== show(second.system.setUpOperations)) throw refuse("two set-ups differ");
+  if (show(first.runtime.chainState.setUpWrites()) !== show(second.runtime.chainState.setUpWrites()))
+    throw refuse("two set-ups differ");
   for (const plan of plans) {
     first.runtime.state.reset();
     second.runtime.state.reset();
@@ -65,8 +67,7 @@ function smallValue(param: Param, random: Random): Value {
 }
 
 function show(value: unknown): string {
-  return JSON.stringify(value, (key, member) => {
-    if (key === "artifact") return member.id;
-    return typeof member === "bigint" ? `${member}` : member instanceof Uint8Array ? member.length : member;
+  return JSON.stringify(value, (_, member) => {
+    return typeof member === "bigint" ? `${member}` : member instanceof Uint8Array ? toHex(member) : member;
   });
 }

@@ -1,21 +1,22 @@
 /** One target of a spec, as the search and the reports see it. */
 
-import type { Snapshot } from "../../evm/index.ts";
-import { forkedBlock } from "../../fork/index.ts";
+import { type Snapshot, Status } from "../../evm/index.ts";
 import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
 import { onFirstUse } from "../../support/lazy.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
+import type { StatedCheck, Statement, TestScript } from "../runtime/script.ts";
+import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import type { Secret } from "../secrets/forms.ts";
 import { Secrets } from "../secrets/secrets.ts";
-import type { Explanation, ExportRecipe, StoredCall } from "../subject.ts";
+import type { Explanation, StoredCall } from "../subject.ts";
 import { ownSources } from "./bundle.ts";
 import { Refusal } from "./core/errors.ts";
 import type { Breach } from "./core/judge.ts";
 import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
-import { exportRecipe, type Replayed } from "./onchain/export.ts";
+import { stateEvidence } from "./onchain/stated-check.ts";
 import type { SpecPlan } from "./plan.ts";
 import { redactAll, redactStep, withSecretsHidden } from "./secrets/redact.ts";
 import { noteWitnesses, propertiesOf, stepsOf, unusedHandlers, whySkipped } from "./targets.ts";
@@ -181,29 +182,35 @@ export class SpecSubject extends ChainTarget {
     };
   }
 
-  exportRecipe(calls: readonly Call[], failure: Failure): ExportRecipe | undefined {
-    const { system, adapters } = this.instance;
-    if (adapters.haveState) return undefined;
-    const { start, steps } = this.explaining(() => ({
-      start: [...this.check("start").failures],
-      steps: calls.map((call): Replayed => {
-        const { step, failures, kept } = this.guarded(() => this.traceStep(call));
-        return { text: step.text, kept, operations: system.tracedOperations, breaches: failures };
-      }),
-    }));
-    return exportRecipe(system, forkedBlock(this.plan.fork), start, steps, failure);
+  override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    return this.instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
   }
 
-  protected traceStep(call: Call): TracedStep & { kept: boolean } {
+  protected override stateFailure(failure: Breach): StatedCheck {
+    return stateEvidence(failure.evidence, this.instance.system.vocabulary);
+  }
+
+  protected override isLooking(): boolean {
+    const { phase, isUnseen } = this.instance.system;
+    return phase === "look" || isUnseen || super.isLooking();
+  }
+
+  /** A handler may ask views on its way to a call. */
+  protected override tidyStep(statements: Statement[]): Statement[] {
+    return statements.filter((statement) => {
+      if (statement.kind !== "call" || statement.status !== Status.Success) return true;
+      const mutability = this.chain.decoder.call(statement.to, statement.data)?.coder.item.stateMutability;
+      return mutability !== "view" && mutability !== "pure";
+    });
+  }
+
+  protected traceStep(call: Call): TracedStep {
     const { system, definition } = this.instance;
     this.beginStep(false);
     const described = this.runtime.state.undoing(() => this.steps[call.action].describe(call.words));
-    let kept = false;
-    const trace = system.trace(() => {
-      kept = this.run(call, false).verdict === Verdict.Success;
-    });
+    const trace = system.trace(() => void this.run(call, false));
     const step = { ...described, ...definition.names.relabel(trace) };
-    return { step, failures: [...this.runtime.failures.reported], kept };
+    return { step, failures: [...this.runtime.failures.reported] };
   }
 
   private replay<Item, Result>(items: readonly Item[], visit: (item: Item) => Result): Result[] {

@@ -62,7 +62,7 @@ const LABEL_SEPARATOR = " | ";
 const MAX_IDENTITIES = 4096;
 /** As in `GLOB-01` or `P12`. Such a property is one finding, whichever handler trips it. */
 const PROPERTY_ID = /^[A-Z]+[-_\d][A-Z\d_-]*\b/;
-const FLAG_SLOT = BigInt(toHex(Buffer.from("failed".padEnd(32, "\0"))));
+export const FLAG_SLOT = BigInt(toHex(Buffer.from("failed".padEnd(32, "\0"))));
 
 const utf8 = new TextDecoder();
 

@@ -15,7 +15,7 @@ export type Evidence =
   | { kind: "outcome"; error?: string; args?: readonly unknown[] }
   | { kind: "assert" }
   | { kind: "change"; change: Observation }
-  | { kind: "reads"; reads: readonly Observation[] };
+  | { kind: "reads"; reads: readonly Observation[]; passingReads?: readonly Observation[] };
 
 export interface Breach extends ReportedFailure {
   /** The rule's line in the spec. A check that is written elsewhere has a `place` instead. */
@@ -95,7 +95,14 @@ export class Judge {
     }
     const texts = [...new Set(reads.map((read) => read.text).reverse())].slice(0, SHOWN_READS).reverse();
     if (texts.length > 0) sentences.push(`Last read: ${texts.join("; ")}.`);
-    return { detail: sentences.join(" ") || "The check returned false.", evidence: { kind: "reads", reads } };
+    const { recorder } = this.runtime;
+    const expected = [mismatch?.expected, mismatch?.actual].filter((value) => typeof value === "bigint");
+    const holds = (): boolean => answerOf(rule, run) === true;
+    const passingReads = recorder && this.system.passingReads(holds, reads, [...expected, ...recorder.numbers()]);
+    return {
+      detail: sentences.join(" ") || "The check returned false.",
+      evidence: { kind: "reads", reads, passingReads },
+    };
   }
 }
 

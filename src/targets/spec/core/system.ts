@@ -25,6 +25,8 @@ export interface System {
   events(name: string): unknown[][];
   /** Lists what `check` reads. Slow. */
   observe(check: () => void): Observation[];
+  /** While a finding is exported: what the check would read if it held. `numbers` are likely values. Slow. */
+  passingReads(holds: () => boolean, failing: Observation[], numbers: readonly bigint[]): Observation[] | undefined;
   /** Runs a step, and tells what its `perform` did. Slow. */
   trace(step: () => void): StepTrace;
   /** Runs calls that are only tried out: no trace shows them, and no assertion or scan for secrets sees them. */

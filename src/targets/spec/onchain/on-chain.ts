@@ -1,6 +1,6 @@
 /** The part of the spec API that acts on the chain. */
 
-import { AbiValueError, coderOf, toHex } from "../../../chain/index.ts";
+import { AbiValueError, coderOf } from "../../../chain/index.ts";
 import type { Address, Hex, Outcome } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { OnChain } from "../api/spec.ts";
@@ -45,17 +45,14 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
   const setTime = (timestamp: bigint, number: bigint): void => {
     state.setEnvironment("timestamp", timestamp);
     state.setEnvironment("number", number);
-    system.operations?.push({ kind: "time", timestamp, number });
   };
   const deal = (account: Address, wei: bigint): void => {
     system.requireActing("s.deal");
     state.setBalance(requireAddress(account, "The account"), requireAmount(wei, "Ether"));
-    system.operations?.push({ kind: "deal", account, wei });
   };
 
   definition.onActor = (actor) => deal(actor, ACTOR_WEI);
   definition.onLabel = (value, name) => value.length === 42 && chain.label(value, name);
-  system.operations?.push({ kind: "time", timestamp: FIRST_BLOCK.timestamp, number: FIRST_BLOCK.number });
   system.sender = definition.actor("deployer");
 
   return {
@@ -67,14 +64,12 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       const artifact = artifactOf(name);
       const args = encodeConstructor(artifact, values, system);
       const from = system.sender;
-      const nonce = state.nonce(from);
       const isSetUp = system.phase === "set-up";
       const create = (): Outcome =>
         chain.tryDeploy(artifact, { from, args, gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS });
       system.remember(create);
       const { status, output, created, gasUsed } = create();
       system.runtime.cost += gasUsed + CALL_COST;
-      system.operations?.push({ kind: "create", from, nonce, artifact, args: toHex(args), succeeded: !!created });
       if (!created)
         return system.refuse(system.vocabulary.refusal(status, output), `The constructor of ${artifact.name}`);
       system.afterTransaction();

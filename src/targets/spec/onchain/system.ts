@@ -7,14 +7,12 @@ import type { Location } from "../api/contracts.ts";
 import type { Site } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation, StepTrace, System } from "../core/system.ts";
-import type { Operation, Reading } from "./operations.ts";
+import { findPassingReads } from "./passing-reads.ts";
+import type { Reading } from "./readings.ts";
 import { Transactor } from "./transactor.ts";
 import { findStrayChange } from "./write-set.ts";
 
 export class ChainSystem extends Transactor implements System {
-  setUpOperations: readonly Operation[] = [];
-  /** Of the last traced call. */
-  tracedOperations: readonly Operation[] = [];
   private callStart: Snapshot = 0;
   private stepTrace: StepTrace | undefined;
 
@@ -60,7 +58,6 @@ export class ChainSystem extends Transactor implements System {
   trace(step: () => void): StepTrace {
     const stepTrace: StepTrace = { traces: [], changes: [] };
     this.stepTrace = stepTrace;
-    this.tracedOperations = [];
     try {
       step();
       return stepTrace;
@@ -95,6 +92,21 @@ export class ChainSystem extends Transactor implements System {
     } finally {
       this.readings = undefined;
     }
+  }
+
+  passingReads(holds: () => boolean, failing: Observation[], numbers: readonly bigint[]): Observation[] | undefined {
+    const run = (): { holds: boolean; reads: Reading[] } => {
+      let answer = false;
+      const reads = this.observe(() => {
+        try {
+          answer = holds();
+        } catch {
+          // The spec's code need not cope with values that the chain never gave.
+        }
+      });
+      return { holds: answer, reads: reads as Reading[] };
+    };
+    return findPassingReads({ evm: this.evm, isLookingBack: () => this.earlier, run }, failing as Reading[], numbers);
   }
 
   errorArity(error: string, site: Site): number | undefined {
@@ -134,8 +146,6 @@ export class ChainSystem extends Transactor implements System {
   }
 
   endSetUp(): void {
-    this.setUpOperations = this.operations ?? [];
-    this.operations = undefined;
     this.phase = "look";
   }
 
@@ -159,8 +169,6 @@ export class ChainSystem extends Transactor implements System {
   }
 
   private performTraced(call: () => unknown, stepTrace: StepTrace): unknown {
-    const operations: Operation[] = [];
-    this.operations = operations;
     // Assertions run in between, and are no part of the step.
     const isOwn: boolean[] = [];
     const stop = this.evm.observe({ enter: ({ depth }) => void (depth === 0 && isOwn.push(this.phase === "call")) });
@@ -171,10 +179,7 @@ export class ChainSystem extends Transactor implements System {
         return { thrown };
       }
     });
-    this.operations = undefined;
     stop();
-    // A bundle performs several times in one step.
-    this.tracedOperations = [...this.tracedOperations, ...operations];
     stepTrace.traces.push(...traced.calls.filter((_, index) => isOwn[index]));
     if ("thrown" in traced.value) throw traced.value.thrown;
     stepTrace.changes.push(...traced.changes);

@@ -7,7 +7,7 @@ import { here, Refusal, SpecError } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Method, Route } from "./contracts.ts";
 import { type Enums, enumsOf } from "./enums.ts";
-import { describeCall, type Operation, type Reading, recordCall } from "./operations.ts";
+import { describeCall, type Reading, recordReading } from "./readings.ts";
 import { Vocabulary } from "./vocabulary.ts";
 import { Wire } from "./wire.ts";
 
@@ -30,8 +30,6 @@ export class Transactor {
   isUnseen = false;
   /** Sends what names no sender. */
   sender: Address = ZERO_ADDRESS;
-  /** Set while they are being recorded: in set-up, and in a traced call. */
-  operations: Operation[] | undefined = [];
   /** Set while a check is being observed. */
   readings: Reading[] | undefined;
   /** The state before the call is being viewed. */
@@ -90,7 +88,7 @@ export class Transactor {
     if (!isView && this.phase === "call" && !this.isUnseen && lane.sawPanic) {
       this.caughtAssertion ||= succeeded || (status !== Status.Invalid && lane.outputSelector !== PANIC_SELECTOR);
     }
-    if (this.operations || this.readings) recordCall(this, route, method, args, succeeded, result);
+    if (this.readings) recordReading(this, route, method, args, succeeded, result);
     if (succeeded && !isView) this.afterTransaction();
     if (result instanceof Refusal)
       this.refuse(result, this.phase === "call" ? "" : describeCall(this, route, method, args));

@@ -1,19 +1,11 @@
-/** What a spec did to the chain and read from it, kept so that a Foundry test can do the same. */
+/** What a check read from the chain, kept for its message and so that an exported test can read the same. */
 
 import { type Chain, toHex } from "../../../chain/index.ts";
 import type { Address, Hex } from "../../../evm/index.ts";
-import type { Artifact } from "../../../project/build.ts";
-import type { RawCall } from "../../subject.ts";
 import { Refusal } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation } from "../core/system.ts";
 import type { Method, Route } from "./contracts.ts";
-
-export type Operation =
-  | ({ kind: "call"; text: string } & RawCall)
-  | { kind: "create"; from: Address; nonce: bigint; artifact: Artifact; args: Hex; succeeded: boolean }
-  | { kind: "deal"; account: Address; wei: bigint }
-  | { kind: "time"; timestamp: bigint; number: bigint };
 
 export type Reading = Observation & {
   /** It was read in the state before the call. */
@@ -31,10 +23,8 @@ interface Recorder {
   readonly chain: Chain;
   readonly names: Names;
   readonly sender: Address;
-  readonly phase: string;
   readonly earlier: boolean;
   readonly moment: string;
-  readonly operations: Operation[] | undefined;
   readonly readings: Reading[] | undefined;
 }
 
@@ -48,7 +38,7 @@ export function describeCall(
 }
 
 /** Of the call that the engine has just made. */
-export function recordCall(
+export function recordReading(
   recorder: Recorder,
   route: Route,
   method: Method,
@@ -57,14 +47,11 @@ export function recordCall(
   result: unknown,
 ): void {
   const { chain, names, earlier, moment } = recorder;
-  const { signature, input } = method.coder;
+  const { input } = method.coder;
   const output = toHex(chain.evm.lane.output());
   const data = toHex(input.encode((method.toAbi?.(args) ?? args) as unknown[]));
   const call = { from: route.sender ?? recorder.sender, to: route.address, data, succeeded };
   const text = describeCall(recorder, route, method, args);
-  if (recorder.phase !== "look" && (!method.isView || !succeeded)) {
-    recorder.operations?.push({ kind: "call", text, ...call, value: `${route.value ?? 0n}`, signature });
-  }
   const answer =
     result instanceof Refusal
       ? `reverted with ${names.showCall(result.error, result.args)}`

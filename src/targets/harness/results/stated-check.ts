@@ -1,0 +1,52 @@
+/** States a harness's failure for an exported test. The bug may be fixed by now, so this follows from the key alone. */
+
+import { CHEATCODE_ADDRESS, functionCoder } from "../../../chain/index.ts";
+import type { Failure } from "../../../search/target.ts";
+import { binary, type Expectation, type StatedCheck, type Statement } from "../../runtime/script.ts";
+import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
+import { ASSERTION_PANIC } from "../dialects.ts";
+import type { Check } from "../failures/checks.ts";
+import { type Cause, causeOf, FLAG_SLOT } from "../failures/judge.ts";
+import { assertionEvents } from "../failures/signals.ts";
+import type { World } from "../world.ts";
+
+const TRUE = functionCoder("f() returns (bool)").output.encode([true]);
+const FLAG_IS_CLEAR: Statement = {
+  kind: "require",
+  condition: binary({ kind: "slot", address: CHEATCODE_ADDRESS, slot: FLAG_SLOT }, "==", { kind: "number", value: 0n }),
+};
+
+export function stateFailure(world: World, failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
+  const cause = causeOf(failure);
+  if (cause === undefined) return undefined;
+  const after = cause === "flag" ? [FLAG_IS_CLEAR] : [];
+  const check = world.checker.all.find(({ key }) => failure.key.startsWith(`${key} `));
+  if (!check) return { must: ofHandler(world, cause), after };
+
+  const { rules } = world.deployment;
+  const data = functionCoder(`${check.name}()`).input.encode([]);
+  const [call] = recorder.record(() =>
+    world.runtime.state.undoing(() =>
+      world.chain.evm.call({ from: rules.checker, to: check.contract.address, data, gas: rules.checkGas }),
+    ),
+  );
+  return { after: [{ ...call, must: ofCheck(world, check, cause), isCheck: true } as Statement, ...after] };
+}
+
+function noEvent({ chain }: World): Expectation {
+  return { kind: "notEmit", signatures: [...assertionEvents(chain.build).keys()] };
+}
+
+function ofHandler(world: World, cause: Cause): Expectation {
+  const { panics } = world.deployment.rules;
+  if (cause === "event") return noEvent(world);
+  if (cause === "invalid") return { kind: "notInvalid" };
+  if (cause === "revert") return { kind: "succeed", orSkip: true };
+  return { kind: "notAssert", panics, messages: cause === "flag" || panics.includes(ASSERTION_PANIC) };
+}
+
+function ofCheck(world: World, { role }: Check, cause: Cause): Expectation {
+  if (cause === "event") return noEvent(world);
+  if (role === "inverted") return { kind: "revert" };
+  return role === "property" ? { kind: "return", data: TRUE } : { kind: "succeed" };
+}
