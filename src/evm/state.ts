@@ -34,7 +34,9 @@ export class State {
   readonly #kernel: Kernel;
   readonly #storageBlocksCreation: boolean;
   #source: StateSource | undefined;
-  #sourceOfPartition: ((partition: bigint) => StateSource) | undefined;
+  /** An id must mean the same source for as long as the engine lives. */
+  sourceOfPartition: ((partition: bigint) => StateSource) | undefined;
+  #isPartitioned = false;
   /** Set while `inPartition` runs. */
   #partition: bigint | undefined;
   /** A source's code is stored once, however many partitions have it. */
@@ -55,13 +57,12 @@ export class State {
 
   /**
    * From here on, an address means an account of the partition that the environment names, and each partition but 0
-   * has the source that `sourceOf` gives. An id must mean the same source for as long as the engine lives. Hosted
-   * accounts and the router are shared. The router's slot `homeSlot(address)` ties an address to one partition: it
-   * holds that partition's id plus 1.
+   * has the source that `sourceOfPartition` gives. Hosted accounts and the router are shared. The router's slot
+   * `homeSlot(address)` ties an address to one partition: it holds that partition's id plus 1.
    */
-  enablePartitions(router: Address, sourceOf: (partition: bigint) => StateSource): void {
-    if (this.#sourceOfPartition) return;
-    this.#sourceOfPartition = sourceOf;
+  enablePartitions(router: Address): void {
+    if (this.#isPartitioned) return;
+    this.#isPartitioned = true;
     this.#kernel.enablePartitions(this.accountCell(router));
   }
 
@@ -217,7 +218,7 @@ export class State {
   /** Nothing for what is not state that a user can see. */
   #describe(first: number, last: number): Write | undefined {
     const write = this.#decode(first, last);
-    if (!this.#sourceOfPartition || !write || write.kind === "environment") return write;
+    if (!this.#isPartitioned || !write || write.kind === "environment") return write;
     const partition = this.#kernel.partitionOf(this.#ownerOf(this.#heap.int(first + layout.WRITE_CELL)));
     return partition === 0n ? write : { ...write, partition };
   }
@@ -312,7 +313,7 @@ export class State {
   /** Looking a source up may read state, which must not disturb the words of the access that asked for it. */
   #findSource(partition: bigint): StateSource | undefined {
     const words = this.#heap.bytes.slice(HOST_WORDS, HOST_WORDS + 2 * WORD);
-    const source = this.#sourceOfPartition?.(partition);
+    const source = this.sourceOfPartition?.(partition);
     this.#heap.bytes.set(words, HOST_WORDS);
     return source;
   }

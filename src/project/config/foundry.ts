@@ -75,9 +75,11 @@ export const foundrySchema = table({
   match_path: text,
   no_match_path: text,
   eth_rpc_url: text,
+  eth_rpc_headers: list(text),
+  eth_rpc_jwt: text,
   fork_block_number: word,
   /** As written: `${NAME}` is not yet replaced. */
-  rpc_endpoints: mapOf(v.union([text, table({ endpoint: text, url: text })], "a URL")),
+  rpc_endpoints: mapOf(v.union([text, table({ endpoint: text, url: text, auth: text })], "a URL")),
 
   fuzz: table({ runs: count, max_test_rejects: count, fail_on_revert: flag, timeout: count, ...saved }),
   invariant: table({
