@@ -50,7 +50,7 @@ test("a control proves nothing where the unbroken call fails, or where it change
     s.control("early", enter).after(() => door.enter(0n)).refusedWith("Zero");`,
   );
   const unreached = report.properties.filter(({ status }) => status === "unreached");
-  expect(unreached.map(({ name }) => name)).toEqual(["same", "vacuous"]);
+  expect(unreached.map(({ name }) => name)).toEqual(["same", "vacuous", "shut.asserts"]);
   expect(report.findings.map(({ message }) => message)).toEqual([expect.stringMatching(/early.*Zero in after\(\)/)]);
 });
 

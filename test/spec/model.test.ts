@@ -87,7 +87,7 @@ test("a saved state goes on in another instance as it does in its own, shared ob
   );
 });
 
-test("a watch goes stale only if the model was read and has changed", () => {
+test("a watch goes stale after any update, since a check may read a container that it holds itself", () => {
   const { model, state } = open();
   const [reader, stranger] = [model.watch(), model.watch()];
   reader.begin();
@@ -97,7 +97,7 @@ test("a watch goes stale only if the model was read and has changed", () => {
   stranger.end();
   expect([reader.stale, stranger.stale]).toEqual([false, false]);
   model.change(() => state.members.add(1));
-  expect([reader.stale, stranger.stale]).toEqual([true, false]);
+  expect([reader.stale, stranger.stale]).toEqual([true, true]);
 });
 
 test("it refuses writes outside an update, and values that it could not save", () => {

@@ -43,13 +43,15 @@ export function propertiesOf({ definition, steps: everyStep }: Instance, steps: 
     .sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
 }
 
-/** A property that only steps answer for has been checked once one of them, or its witness, has succeeded. */
+/** A property that only steps answer for has been checked once the witness of one of them has succeeded. */
 export function noteWitnesses({ definition }: Instance, steps: readonly Step[]): void {
   const global = new Set(definition.invariants.map(({ property }) => property));
   for (const property of new Set(steps.flatMap((step) => step.properties))) {
     if (global.has(property)) continue;
-    const witnesses = steps.filter((step) => step.properties.includes(property)).map(({ witness }) => witness);
-    property.needs = witnesses.includes(undefined) ? [] : witnesses.map((witness) => (witness as Step).stats);
+    const witnesses = steps
+      .filter((step) => step.properties.includes(property))
+      .map((step) => step.witnessOf?.(property));
+    property.needs = witnesses.every((witness) => witness !== undefined) ? witnesses : [];
   }
 }
 

@@ -1,7 +1,7 @@
 /** The types of a handler. Each method adds one row to the handler's table and returns the handler. */
 
 import type { Address, Errors, Events, Location } from "./contracts.ts";
-import type { Pool } from "./values.ts";
+import type { MemberOf, Pool } from "./values.ts";
 
 /** `"ID: description"`. Once an id has its description, the id alone is enough. */
 export type Label = string;
@@ -23,12 +23,7 @@ export type Called<Inputs> = Inputs & { readonly caller: Address };
 
 /** A pool, or a function that makes one from the current state and the inputs drawn before it. */
 export type Source<Value, Inputs> = Pool<Value> | ((inputs: Inputs) => Pool<Value>);
-type Member<From> = From extends (inputs: never) => infer Made
-  ? Member<Made>
-  : From extends Pool<infer Value>
-    ? Value
-    : never;
-export type Drawn<Sources> = { readonly [Name in keyof Sources]: Member<Sources[Name]> };
+export type Drawn<Sources> = { readonly [Name in keyof Sources]: MemberOf<Sources[Name]> };
 
 /** The ids under which a handler's guards are reported. Those left out fall back on `rightError`. */
 export interface GuardIds {

@@ -7,7 +7,7 @@ export { adapter, refuse } from "../adapters/api.ts";
 export type * from "../assertions/api.ts";
 export type * from "../controls/api.ts";
 export { ANY, equal } from "../core/compare.ts";
-export { arbitrary, range } from "../core/pools.ts";
+export { arbitrary, arrayOf, range, tuple } from "../core/pools.ts";
 export { encode, encodeCall, keccak256 } from "../onchain/encoding.ts";
 export type * from "../secrets/api.ts";
 export type * from "../tampering/api.ts";

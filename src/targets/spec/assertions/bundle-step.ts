@@ -30,7 +30,6 @@ export class BundleStep implements Step {
   readonly properties: readonly Property[] = [];
   readonly canSucceed = true;
   readonly stats = new HandlerStats({ name: NAME, idle: true });
-  readonly witness = undefined;
   readonly #handlers: readonly HandlerStep[];
   readonly #stage: Stage & { system: ChainSystem };
   readonly #watcher: Watcher;

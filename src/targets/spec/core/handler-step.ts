@@ -8,9 +8,10 @@ import type { Address, Location } from "../api/contracts.ts";
 import { matches } from "./compare.ts";
 import { countStep } from "./count.ts";
 import type { Property } from "./definition.ts";
-import { type DrawnCall, Draws, sourceOf } from "./draws.ts";
+import { type DrawnCall, Draws } from "./draws.ts";
 import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
 import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
+import { sourceOf } from "./names.ts";
 import { CallOutcome } from "./outcome.ts";
 import type { Stage, Step, StepOutline } from "./step.ts";
 
@@ -31,6 +32,8 @@ export interface Script
   rightError: Property;
   mustRevert: Property;
   mustSucceed: Property;
+  /** Ids that the spec gave to its guards. A refusal checks these, whether or not the handler ever succeeds. */
+  ofRefusals: readonly Property[];
   /** Set if no outcome may change anything. */
   noChange?: Property;
   /** Says who calls, where the pool does not. */
@@ -50,7 +53,8 @@ export class HandlerStep implements Step {
   readonly properties: readonly Property[];
   readonly canSucceed: boolean;
   stats: HandlerStats;
-  witness: Step | undefined;
+  /** The step that must have succeeded before this one has checked anything. */
+  witness: HandlerStep | undefined;
   protected readonly script: Script;
   protected readonly stage: Stage;
   private readonly draws: Draws;
@@ -113,6 +117,10 @@ export class HandlerStep implements Step {
       script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
     if (this.needs.events) this.follow(inputs, new CallOutcome(this.stage, before, result, refusal));
     return refusal ? Verdict.Revert : Verdict.Success;
+  }
+
+  witnessOf(property: Property): HandlerStats | undefined {
+    return this.script.ofRefusals.includes(property) ? undefined : this.witness?.stats;
   }
 
   /** Changes `words` to draw that caller, if they can, and tells whom they draw. */

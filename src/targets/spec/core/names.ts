@@ -76,3 +76,10 @@ function identityOf(object: object): unknown {
   const { name, address, id } = object as Record<string, unknown>;
   return [name, address, id].find((field) => ["string", "bigint", "number"].includes(typeof field));
 }
+
+/** A function's body on one line. */
+export function sourceOf(run: unknown): string {
+  return String(run)
+    .replace(/\s+/g, " ")
+    .replace(/^(async )?(\([^()]*\)|[\w$]+) => /, "");
+}

@@ -33,6 +33,7 @@ export function scriptsOf(handler: HandlerBuilder, definition: Definition): Scri
     rightError: guards.length > 0 ? property(ids.rightError) : mustSucceed,
     mustRevert: guards.length > 0 ? property(ids.mustRevert) : mustSucceed,
     mustSucceed,
+    ofRefusals: guards.length > 0 ? [ids.rightError, ids.mustRevert].flatMap((id) => (id ? property(id) : [])) : [],
   };
   return gate ? [script, twinOf(script, gate, definition)] : [script];
 }
@@ -55,6 +56,7 @@ function twinOf(script: Script, gate: GateRow, definition: Definition): Script {
     mustRevert,
     mustSucceed: mustRevert,
     mustFail: true,
+    ofRefusals: [],
     noChange: property(gate.ids.noChange),
     changes: [],
     updates: [],

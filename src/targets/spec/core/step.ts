@@ -38,8 +38,8 @@ export interface Step {
   readonly action: Action;
   readonly properties: readonly Property[];
   readonly stats: HandlerStats;
-  /** The step that must have succeeded before this one's properties count as checked, if any must. */
-  readonly witness: Step | undefined;
+  /** The handler that must have succeeded before the property counts as checked, if any must. */
+  witnessOf?(property: Property): HandlerStats | undefined;
   /** False for a step whose every call must be refused. */
   readonly canSucceed: boolean;
   /** Reports what fails to the judge. `before` is the state's mark; the caller goes back to it unless all went well. */

@@ -2,7 +2,8 @@
 
 import type { Secrets } from "../../secrets/secrets.ts";
 import { type ExplainedStep, REDACTED, type StoredCall } from "../../subject.ts";
-import { byPosition, type DrawnCall } from "../core/draws.ts";
+import { byPosition } from "../core/drawers.ts";
+import type { DrawnCall } from "../core/draws.ts";
 import { DISTINCT_BYTES, keyOf, type Needle, WORD } from "./needle.ts";
 
 /** As a report or a line of the spec writes one, but not the 12 of `ESAU-12` or `Vault#12`. */

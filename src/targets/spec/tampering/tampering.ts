@@ -2,9 +2,9 @@
 
 import { requireFunction } from "../core/definition.ts";
 import { DerivedBuilder } from "../core/derived.ts";
-import { sourceOf } from "../core/draws.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
+import { sourceOf } from "../core/names.ts";
 import { Range } from "../core/pools.ts";
 import type { Stage, Step } from "../core/step.ts";
 import type { MutationKind } from "./api.ts";
