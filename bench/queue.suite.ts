@@ -6,7 +6,7 @@ import { availableParallelism } from "node:os";
 import { createInterface } from "node:readline";
 import { Schedule } from "../src/campaign/schedule.ts";
 import type { CorpusUpdate } from "../src/search/batch.ts";
-import type { Tally } from "../src/search/corpus/tally.ts";
+import type { StrategyScheduler } from "../src/search/corpus/scheduler.ts";
 import { type CupelRun, cupelBin, runCupel } from "./support/cupel.ts";
 import { hasRedis, RedisServer } from "./support/redis.ts";
 import { count, type Figure, percent, printTable, type Suite } from "./support/suite.ts";
@@ -44,12 +44,12 @@ async function withQueue<T>(root: string, use: (run: QueueRun) => Promise<T>): P
 /** The round that the schedule settles on in a long campaign. A unit of work is about a microsecond. */
 function fullRound(): { batches: number; batchMilliseconds: number } {
   const schedule = new Schedule(0n);
-  const tally = { work: 1e15, workPerIteration: 100, busyness: 0 } as Tally;
+  const scheduler = { work: 1e15, workPerIteration: 100, busyness: 0 } as StrategyScheduler;
   const rounds = Array.from({ length: 100 }, (_, version) =>
-    schedule.nextRound({ version, plan: {} } as CorpusUpdate, tally),
+    schedule.nextRound({ version, weights: {} } as CorpusUpdate, scheduler),
   );
   const last = rounds[rounds.length - 1];
-  return { batches: last.length, batchMilliseconds: (last[0].iterations * tally.workPerIteration) / 1000 };
+  return { batches: last.length, batchMilliseconds: (last[0].iterations * scheduler.workPerIteration) / 1000 };
 }
 
 const queue: Suite = {

@@ -3,24 +3,25 @@
  * them, runs batches too. Its subject does one of those things at a time.
  */
 
-import type { RawFinding } from "../search/batch.ts";
+import type { RawFinding, RawVariant } from "../search/batch.ts";
 import { Corpus } from "../search/corpus/corpus.ts";
-import { unpack } from "../search/sequence.ts";
+import { Step, unpack } from "../search/sequence.ts";
 import { shrink } from "../search/shrink/shrinker.ts";
 import { BatchWorker } from "../search/worker.ts";
 import type { StoredCall } from "../targets/subject.ts";
-import { Ledger, type Ticket } from "./ledger.ts";
+import { BatchMerger, type Ticket } from "./batch-merger.ts";
 import type { BatchRunner } from "./runner.ts";
 import { restoreCorpus } from "./starting-corpus.ts";
 import { ThreadRunner } from "./threads.ts";
 import type { BestScore, CampaignFinding, CampaignOptions, CampaignResult } from "./types.ts";
+import { shrinkVariant } from "./variants.ts";
 
 const THREAD_DELAY_MS = 100;
 const TICK_MS = 50;
 const PROGRESS_MS = 100;
 const SAVE_MS = 30_000;
-/** They follow the live ones, so the oldest go first. */
-const MOST_UNFIT_SEQUENCES = 5000;
+/** A corpus file keeps this many sequences that no longer fit. The oldest are last in it, and are dropped first. */
+const MAX_UNFIT_SEQUENCES = 5000;
 
 export async function runCampaign(options: CampaignOptions): Promise<CampaignResult> {
   const { threads } = options;
@@ -35,10 +36,11 @@ class Campaign {
   private readonly runner: BatchRunner | undefined;
   private readonly searchesHere: boolean;
   private readonly corpus: Corpus;
-  private readonly ledger: Ledger;
+  private readonly merger: BatchMerger;
   private readonly findings: CampaignFinding[] = [];
-  /** How many of the ledger's findings have been shrunk. Two of them may turn out to be one. */
+  /** How many of the merger's findings have been shrunk. Two of them may turn out to be one. */
   private shrunk = 0;
+  private shrunkVariants = 0;
   private started = performance.now();
   private lastProgress = 0;
   private nextSave = 0;
@@ -52,59 +54,62 @@ class Campaign {
     this.runner = runner;
     this.searchesHere = searchesHere;
     this.corpus = new Corpus(options.subject, options.knownFailures ?? []);
-    this.ledger = new Ledger(this.corpus, options, (update, oldestNeeded) => runner?.publish(update, oldestNeeded));
+    this.merger = new BatchMerger(this.corpus, options, (update, oldestNeeded) =>
+      runner?.publish(update, oldestNeeded),
+    );
   }
 
   async run(): Promise<CampaignResult> {
-    const { options, ledger, corpus } = this;
+    const { options, merger, corpus } = this;
     const ticker = setInterval(() => this.tick(), TICK_MS);
     let start: { staleCalls: number; whole: boolean };
     try {
       const worker = new BatchWorker(options.subject);
       const { sequences, unfit, staleCalls } = restoreCorpus(options.subject, options.corpus ?? []);
       this.unfit = unfit;
-      ledger.open(await worker.admit(sequences, () => options.signal?.aborted === true));
+      merger.open(await worker.admit(sequences, () => options.signal?.aborted === true));
       start = { staleCalls, whole: !options.signal?.aborted };
       this.started = performance.now();
       this.nextSave = this.started + SAVE_MS;
       await this.search(worker);
     } finally {
-      ledger.ended ??= "aborted";
+      merger.ended ??= "aborted";
       clearInterval(ticker);
       await this.runner?.close();
     }
     await this.reportFindings();
     // Saving a corpus that was only partly loaded would lose the rest.
     if (start.whole) await this.saveCorpus();
-    const { calls, iterations, ended } = ledger;
+    const { calls, iterations, ended } = merger;
     return {
       calls,
       iterations,
       ended,
-      counters: ledger.counters,
+      counters: merger.counters,
       findings: this.findings,
       best: await this.bestScores(),
-      coverage: [...ledger.coverage.filter((point) => point.calls < calls), { calls, edges: corpus.edgeCount }],
+      coverage: [...merger.coverage.filter((point) => point.calls < calls), { calls, edges: corpus.edgeCount }],
       corpus: () => corpus.evidence().map(unpack),
       staleCalls: start.staleCalls,
     };
   }
 
   private async search(worker: BatchWorker): Promise<void> {
-    const { ledger } = this;
-    const stopped = (): boolean => ledger.ended !== undefined || this.interruption() !== undefined;
+    const { merger } = this;
+    const stopped = (): boolean => merger.ended !== undefined || this.interruption() !== undefined;
     for (;;) {
       if (this.failed) throw this.failed.error;
-      ledger.ended ??= this.interruption();
-      if (ledger.ended) return;
-      if (this.shrunk < ledger.findings.length || performance.now() > this.nextSave) {
+      merger.ended ??= this.interruption();
+      if (merger.ended) return;
+      const hasNews = this.shrunk < merger.findings.length || this.shrunkVariants < merger.variants.length;
+      if (hasNews || performance.now() > this.nextSave) {
         this.dispatch();
         await this.reportFindings();
         if (performance.now() > this.nextSave) await this.saveCorpus();
         worker.disturb();
         continue;
       }
-      const ticket = this.searchesHere ? ledger.take() : undefined;
+      const ticket = this.searchesHere ? merger.take() : undefined;
       this.dispatch();
       if (ticket === undefined) {
         await new Promise<void>((resolve) => {
@@ -112,9 +117,9 @@ class Campaign {
         });
         continue;
       }
-      for (const update of ledger.updatesFor(worker.version, ticket.batch)) worker.apply(update);
+      for (const update of merger.updatesFor(worker.version, ticket.batch)) worker.apply(update);
       const result = await worker.run(ticket.batch, stopped);
-      ledger.deliver(ticket, result, this.interruption());
+      merger.deliver(ticket, result, this.interruption());
     }
   }
 
@@ -128,7 +133,7 @@ class Campaign {
 
   private dispatch(): void {
     while (this.runner && !this.failed && this.outstanding < this.runner.capacity) {
-      const ticket = this.ledger.take();
+      const ticket = this.merger.take();
       if (ticket === undefined) return;
       void this.runElsewhere(this.runner, ticket);
     }
@@ -137,7 +142,7 @@ class Campaign {
   private async runElsewhere(runner: BatchRunner, ticket: Ticket): Promise<void> {
     this.outstanding++;
     try {
-      this.ledger.deliver(ticket, await runner.run(ticket.batch));
+      this.merger.deliver(ticket, await runner.run(ticket.batch));
     } catch (error) {
       this.failed ??= { error };
     }
@@ -152,33 +157,58 @@ class Campaign {
     const now = performance.now();
     if (now - this.lastProgress < PROGRESS_MS) return;
     this.lastProgress = now;
-    const { calls, iterations, findings } = this.ledger;
+    const { calls, iterations, findings } = this.merger;
     const { edgeCount: edges, pool } = this.corpus;
     const seconds = (now - this.started) / 1000;
     this.options.onProgress?.({ calls, iterations, seconds, edges, states: pool.size, findings: findings.length });
   }
 
   private async reportFindings(): Promise<void> {
-    while (this.shrunk < this.ledger.findings.length) {
-      const finding = await this.shrinkFinding(this.ledger.findings[this.shrunk++]);
-      const { key } = finding.failure;
-      if (this.options.knownFailures?.includes(key) || this.findings.some(({ failure }) => failure.key === key))
-        continue;
-      this.findings.push(finding);
-      await this.options.onFinding?.(finding);
+    const { findings, variants } = this.merger;
+    // More may be merged meanwhile, and a variant's finding is always shrunk before it.
+    while (this.shrunk < findings.length || this.shrunkVariants < variants.length) {
+      if (this.shrunk < findings.length) await this.reportFinding(findings[this.shrunk++]);
+      else await this.reportVariant(variants[this.shrunkVariants++]);
     }
+  }
+
+  private async reportFinding(raw: RawFinding): Promise<void> {
+    const finding = await this.shrinkFinding(raw);
+    const { key } = finding.failure;
+    if (this.options.knownFailures?.includes(key) || this.findings.some(({ failure }) => failure.key === key)) return;
+    this.findings.push(finding);
+    await this.options.onFinding?.(finding);
+  }
+
+  private async reportVariant(raw: RawVariant): Promise<void> {
+    const { subject, stopOnFinding, signal, onVariant } = this.options;
+    const finding = this.findings.find(({ failure }) => failure.key === raw.key);
+    if (finding === undefined || stopOnFinding || signal?.aborted) return;
+    const known = [finding, ...finding.variants].map(({ calls }) =>
+      calls.map((call) => Step.from(subject.actions, call)),
+    );
+    const muted = [...this.failuresBefore(raw.key), raw.key];
+    const steps = await shrinkVariant(subject, raw, known, { ...this.shrinkLimits(), muted });
+    if (steps === undefined) return;
+    const variant = { calls: [...steps], sequence: subject.storeCalls(steps) };
+    finding.variants.push(variant);
+    await onVariant?.(finding, variant);
+  }
+
+  /** A shrinker mutes only these, since which later failures are known depends on the budget and on timing. */
+  private failuresBefore(key: string): string[] {
+    const { knownFailures } = this.corpus;
+    return knownFailures.slice(0, Math.max(0, knownFailures.indexOf(key)));
   }
 
   private async shrinkFinding({ failure, calls, atEnd, iteration, call }: RawFinding): Promise<CampaignFinding> {
     const { subject } = this.options;
-    const { knownFailures } = this.corpus;
     const original = unpack(calls);
     let wanted = failure.key;
     const { steps, evidence } = await shrink(subject, original, {
       ...this.shrinkLimits(),
       atEnd,
-      // Only earlier failures, as which later ones are known depends on the budget and on timing.
-      muted: knownFailures.slice(0, knownFailures.indexOf(failure.key)).filter((key) => key !== failure.plainKey),
+      muted: this.failuresBefore(failure.key).filter((key) => key !== failure.plainKey),
       evidenceIn: ({ failures }) => {
         const same = failures.find(({ key }) => key === wanted || key === failure.plainKey);
         wanted = same?.key ?? wanted;
@@ -191,6 +221,7 @@ class Campaign {
       foundAtCall: call,
       calls: [...steps],
       sequence: subject.storeCalls(steps),
+      variants: [],
     };
   }
 
@@ -216,9 +247,9 @@ class Campaign {
     return scores;
   }
 
-  private shrinkLimits(): { mostCandidates: number; stopped(): boolean } {
+  private shrinkLimits(): { maxCandidates: number; stopped(): boolean } {
     const { shrinkLimit = Number.POSITIVE_INFINITY, signal } = this.options;
-    return { mostCandidates: shrinkLimit, stopped: () => signal?.aborted === true };
+    return { maxCandidates: shrinkLimit, stopped: () => signal?.aborted === true };
   }
 
   private async saveCorpus(): Promise<void> {
@@ -227,7 +258,7 @@ class Campaign {
     if (onCorpus) {
       const live = this.corpus.sequences().map((packed) => subject.storeCalls(unpack(packed)));
       const unfit = new Map(this.unfit.map((sequence) => [JSON.stringify(sequence), sequence]));
-      await onCorpus([...live, ...[...unfit.values()].slice(0, MOST_UNFIT_SEQUENCES)]);
+      await onCorpus([...live, ...[...unfit.values()].slice(0, MAX_UNFIT_SEQUENCES)]);
     }
     const now = performance.now();
     this.nextSave = now + Math.max(SAVE_MS, 50 * (now - began));

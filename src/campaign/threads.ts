@@ -34,7 +34,7 @@ export interface ThreadOptions {
 
 /** One batch waits behind the running one, so a thread never idles while the main thread is busy. */
 const JOBS_PER_THREAD = 2;
-const MOST_CRASHES = 3;
+const MAX_CRASHES = 3;
 
 export class ThreadRunner implements BatchRunner {
   private readonly plan: unknown;
@@ -119,8 +119,8 @@ export class ThreadRunner implements BatchRunner {
   }
 
   private bury({ ready, jobs }: Thread, cause: Error): void {
-    if (jobs.length > 0 && ++jobs[0].crashes >= MOST_CRASHES) {
-      jobs.shift()?.reject(new Error(`A worker thread died ${MOST_CRASHES} times on one batch. ${cause.message}`));
+    if (jobs.length > 0 && ++jobs[0].crashes >= MAX_CRASHES) {
+      jobs.shift()?.reject(new Error(`A worker thread died ${MAX_CRASHES} times on one batch. ${cause.message}`));
     }
     this.waiting.unshift(...jobs);
     if (ready) this.spawn();

@@ -32,6 +32,8 @@ export interface CampaignOptions {
   onProgress?(progress: Progress): void;
   /** In the order of `findings`. It may use the subject until it settles. */
   onFinding?(finding: CampaignFinding): void | Promise<void>;
+  /** It is called after `onFinding` for that finding, and may use the subject likewise. */
+  onVariant?(finding: CampaignFinding, variant: CampaignVariant): void | Promise<void>;
   /** About twice a minute while the corpus grows, and at the end: for saving it. */
   onCorpus?(corpus: StoredCall[][]): void | Promise<void>;
 }
@@ -48,13 +50,20 @@ export interface Progress {
 }
 
 export interface CampaignFinding {
-  /** As the shrunk sequence causes it. */
+  /** The failure as the shrunk sequence causes it. */
   failure: Failure;
-  /** Counted from 0. */
+  /** Iterations count from 0. */
   iteration: number;
   /** The smallest budget of calls that finds it. 0 if set-up or the starting corpus already fails. */
   foundAtCall: number;
-  /** Shrunk. */
+  /** The calls are shrunk. */
+  calls: Call[];
+  sequence: StoredCall[];
+  /** Other ways to the same failure, each ending in another handler. The list grows as the run goes on. */
+  variants: CampaignVariant[];
+}
+
+export interface CampaignVariant {
   calls: Call[];
   sequence: StoredCall[];
 }

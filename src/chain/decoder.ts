@@ -1,13 +1,13 @@
 /** Calls, events and reverts as values and as text. */
 
-import { type AbiEvent, type AbiParameter, parseAbi } from "abitype";
+import { type AbiEvent, type AbiFunction, type AbiParameter, parseAbi } from "abitype";
 import { type Address, type Log, type Reply, Status } from "../evm/index.ts";
 import type { Artifact, Build } from "../project/build.ts";
 import { onFirstUse } from "../support/lazy.ts";
 import { AbiValueError } from "./abi/buffers.ts";
 import { Catalog } from "./abi/catalog.ts";
 import { codecOf, componentsOf, elementOf } from "./abi/codecs.ts";
-import { coderOf, type FunctionCoder, functionCoder, signatureOf } from "./abi/coders.ts";
+import { type Coder, coderOf, type FunctionCoder, functionCoder, signatureOf } from "./abi/coders.ts";
 import type { Accounts } from "./accounts.ts";
 import { CHEATCODE_ADDRESS } from "./addresses.ts";
 import { fromHex, keccak, selectorOf, selectorToHex, toAddress, toHex, wordToHex } from "./bytes.ts";
@@ -44,6 +44,8 @@ const HALTS: Record<number, string> = {
 
 const SHOWN_BYTES = 160;
 const SHOWN_ELEMENTS = 32;
+/** Bytes that hold calls that hold bytes are decoded this deep. */
+const MAX_NESTING = 4;
 
 /** How an event's values are spread over its topics and its data. */
 const eventShape = memoize((item: AbiEvent) => ({
@@ -77,6 +79,9 @@ function shortHex(hex: string): string {
 }
 
 export class Decoder {
+  /** The lists of types that the sources pass to `abi.decode`. */
+  readonly decodedTypes: readonly (readonly AbiParameter[])[];
+  #nesting = 0;
   readonly #accounts: Accounts;
   readonly #cheats: Cheatcodes;
   readonly #contracts: () => Catalog;
@@ -88,6 +93,7 @@ export class Decoder {
   readonly #catalogOf = memoize((artifact: Artifact) => new Catalog([artifact.abi]));
 
   constructor(build: Build, accounts: Accounts, cheats: Cheatcodes) {
+    this.decodedTypes = build.units.flatMap((unit) => unit.decodedTypes);
     this.#accounts = accounts;
     this.#cheats = cheats;
     this.#numbers = build.literals.numbers;
@@ -201,7 +207,8 @@ export class Decoder {
     }
     if (parameter.type === "address") return this.#accounts.nameOf(value as Address);
     if (parameter.type === "string") return JSON.stringify(this.#cheats.outside.conceal(value as string));
-    if (parameter.type === "bytes") return shortHex(value instanceof Uint8Array ? toHex(value) : (value as string));
+    if (parameter.type === "bytes")
+      return this.#describeBytes(value instanceof Uint8Array ? value : fromHex(value as string));
     const hashed = parameter.type === "bytes32" ? this.#hashedTexts().get(value as string) : undefined;
     if (hashed !== undefined) return `keccak256(${JSON.stringify(hashed)})`;
     return this.#enumMember(value, parameter) ?? String(value);
@@ -229,6 +236,32 @@ export class Decoder {
   /** The number literals of the sources, and the hashes of their string literals. */
   literalWords(): bigint[] {
     return [...this.#numbers, ...this.#hashedTexts().keys()].map((literal) => BigInt.asUintN(256, BigInt(literal)));
+  }
+
+  /** Bytes that are exactly a known call, or values of types that the sources decode, are shown as that. */
+  #describeBytes(data: Uint8Array): string {
+    const decodeExactly = (coder: Coder): unknown[] | undefined => {
+      const values = coder.decode(data);
+      return Buffer.compare(coder.encode(values), data) === 0 ? values : undefined;
+    };
+    const asCall = (item: AbiFunction): string | undefined => {
+      const args = decodeExactly(functionCoder(item).input);
+      return args && `${item.name}(${this.describeValues(args, item.inputs)})`;
+    };
+    const asValues = (types: readonly AbiParameter[]): string | undefined => {
+      const values = decodeExactly(coderOf(types));
+      return values && `abi.encode(${this.describeValues(values, types)})`;
+    };
+    const hex = toHex(data);
+    if (this.#nesting >= MAX_NESTING) return shortHex(hex);
+    this.#nesting++;
+    try {
+      if (data.length % 32 === 0) return firstFit(this.decodedTypes, asValues) ?? shortHex(hex);
+      const items = data.length % 32 === 4 ? this.#everything().find("function", toHex(data, 0, 4)) : [];
+      return firstFit(items, asCall) ?? shortHex(hex);
+    } finally {
+      this.#nesting--;
+    }
   }
 
   #enumMember(value: unknown, { internalType }: AbiParameter): string | undefined {

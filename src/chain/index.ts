@@ -8,6 +8,7 @@ export * from "./bytes.ts";
 export { Chain, type ChainOptions, type DeployRequest } from "./chain.ts";
 export { type CheatCall, CheatError, type CheatHandler, CheatRevert } from "./cheatcodes/cheat.ts";
 export type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
+export { addressOf, CURVE_ORDER, isSignaturePublished, publishSignature, signDigest } from "./cheatcodes/keys.ts";
 export * from "./cheatcodes/options.ts";
 export { instructionsOf, opcodeOf, pushedAt } from "./code/disassemble.ts";
 export { CodeReach } from "./code/reach.ts";

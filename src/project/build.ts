@@ -1,6 +1,6 @@
 /** A compiled project as plain data, so that it can be cached and sent to any worker. */
 
-import type { Abi } from "abitype";
+import type { Abi, AbiParameter } from "abitype";
 
 export interface Bytecode {
   /** Hex without `0x`; empty for a contract that nothing deploys. Unlinked library addresses are zeros. */
@@ -65,6 +65,8 @@ export interface Unit {
   /** How the code was generated, which differs from the project's settings where the stack was too deep. */
   optimized: boolean;
   viaIR: boolean;
+  /** The lists of types that the project's own files, and those of its contracts, pass to `abi.decode`. */
+  decodedTypes: AbiParameter[][];
   /** By path. */
   index: Record<string, SourceIndex>;
 }

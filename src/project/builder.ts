@@ -16,7 +16,7 @@ import { chooseProfile, supported } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same compiler output. */
-const FORMAT = 6;
+const FORMAT = 7;
 
 /** The contracts in scope, found without compiling. Use it to build only what is needed. */
 export async function listContracts(project: Project): Promise<Outline[]> {

@@ -8,6 +8,7 @@ import type { Artifact, Build, Unit } from "./build.ts";
 import { cached, digest, pruneEntries } from "./cache.ts";
 import { CompileError } from "./compile-error.ts";
 import type { SolcSettings } from "./compiler-settings.ts";
+import { decodedTypesOf } from "./decoded-types.ts";
 import { extractArtifacts } from "./extract.ts";
 import { Compiler } from "./solc/compiler.ts";
 import { obtainCompiler } from "./solc/download.ts";
@@ -110,9 +111,21 @@ export function compile(job: Job, root: string, progress: Progress = (): void =>
     pruneEntries();
     const files = treesOf(job, analysis);
     const index = Object.fromEntries(files.map(({ path, text, tree }) => [path, indexSource(tree, text)]));
+    const decoding = files.filter(({ path, isOwn }) => isOwn || path in selection);
+    const decodedTypes = decodedTypesOf(
+      decoding.map(({ tree }) => tree),
+      ast,
+    );
     return {
       artifacts: extractArtifacts(ast, analysis, accept(code)),
-      unit: { compiler: job.version, sourcePaths, optimized: !!used.optimizer?.enabled, viaIR: !!used.viaIR, index },
+      unit: {
+        compiler: job.version,
+        sourcePaths,
+        optimized: !!used.optimizer?.enabled,
+        viaIR: !!used.viaIR,
+        decodedTypes,
+        index,
+      },
       literals: literalsOf(files.flatMap(({ tree, isOwn }) => (isOwn ? tree : []))),
     };
   });

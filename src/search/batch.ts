@@ -3,25 +3,26 @@
 import type { Counters } from "./counters.ts";
 import type { Packed } from "./sequence.ts";
 import type { Failure, Values } from "./target.ts";
-import type { Hints } from "./values/scalars.ts";
+import type { RecentValues } from "./values/scalars.ts";
+import type { KnownWays } from "./ways.ts";
 
 export interface Batch {
   seed: bigint;
   firstIteration: number;
   iterations: number;
-  /** It ends early after this many calls. */
+  /** The batch ends early after this many calls. */
   callLimit: number;
-  /** It builds on the corpus as of this update. */
+  /** The batch builds on the corpus as of this update. */
   version: number;
   /** The last complete update at or before `version`. */
   base: number;
-  /** It starts a generation: to it, no feature is known. */
-  scouts: boolean;
+  /** The batch starts with no feature known, so that other states can show the known ones. */
+  resetsCoverage: boolean;
 }
 
 /** A sequence whose last call did something new. */
-export interface Entry {
-  /** -1 until it is merged. */
+export interface CorpusEntry {
+  /** The id is -1 until the entry is merged. */
   id: number;
   calls: Packed;
   length: number;
@@ -29,8 +30,14 @@ export interface Entry {
   features: Uint32Array;
   /** The state after it, if it can be extended. */
   state: Uint8Array | undefined;
-  hints: Hints | undefined;
+  hints: RecentValues | undefined;
   succeeded: boolean;
+  /** Of the last call, in gas. For one that reverted, it tells how far it got. */
+  cost: number;
+  /** The keys of what has failed in the sequence. */
+  failed: readonly string[];
+  /** Its calls, with the idle ones that long waits stand for. */
+  span: number;
   /** The strategy that found it. */
   strategy: number;
   /** The entry that it grew from or, if it has no feature of its own, is a shorter way to. -1 for none. */
@@ -39,7 +46,7 @@ export interface Entry {
 
 /** A comparison that has only ever come out one way, with the sequence whose last call came closest. */
 export interface Goal {
-  /** With the outcome that is wanted. */
+  /** The low bit is the outcome that is wanted. */
   site: number;
   equality: boolean;
   distance: number;
@@ -53,13 +60,17 @@ export interface Best {
 }
 
 /** How the next batches spend their iterations. Each array of weights is cumulative. */
-export interface Plan {
+export interface BatchWeights {
   strategies: Float64Array;
-  /** Not cumulative; the greatest is 1. */
+  /** These are not cumulative, and the greatest is 1. */
   actions: Float64Array;
   /** Every entry in the pool. Any other is dropped. */
   entries: Int32Array;
   entryWeights: Float64Array;
+  /** The same entries, as calls of actions that hardly ever succeed. */
+  blockedWeights: Float64Array;
+  /** For each action, 1 if the code is known to check a signature in its arguments. */
+  signingActions: Uint8Array;
   /** Entries that leave little room for more calls. */
   longEntries: Int32Array;
   goals: Uint32Array;
@@ -68,41 +79,51 @@ export interface Plan {
   /** For each goal, how often the solver has tried it, and 1 if an argument is known to move it. */
   goalTries: Uint32Array;
   goalsMoved: Uint8Array;
-  /** The share of ordinary calls that are probed. */
-  probeRate: number;
-  /** The most calls of one iteration, so that a short run is not spent on a few sittings of the solver. */
+  /** The share of ordinary calls whose comparisons are logged. */
+  loggingRate: number;
+  /** The most calls of one iteration, so that a short run is not spent on a few solver runs. */
   longestIteration: number;
-  /** The round's first batch is to start a generation. */
-  scouts: boolean;
+  /** The round's first batch is to reset coverage. */
+  resetsCoverage: boolean;
 }
 
 /** What one round added to the corpus. Versions count up from 0. */
 export interface CorpusUpdate {
   version: number;
-  /** It holds the whole corpus, so earlier updates are not needed to apply it. */
+  /** The update holds the whole corpus, so earlier updates are not needed to apply it. */
   complete: boolean;
-  /** Its features are all that are known, and not just the new ones. */
+  /** `features` lists every known feature, and not just the new ones. */
   allFeatures: boolean;
   features: Uint32Array;
   /** Comparison outcomes seen. */
   sites: Uint32Array;
-  entries: Entry[];
+  entries: CorpusEntry[];
   goals: Goal[];
   /** All of the values learned so far, if they changed. */
   learned: Values | undefined;
+  /** For each state variable, the actions that have written to it, if that changed. */
+  writers: ReadonlyMap<number, readonly number[]> | undefined;
   best: (Best | undefined)[];
   knownFailures: string[];
-  plan: Plan;
+  knownWays: KnownWays;
+  weights: BatchWeights;
 }
 
 export interface RawFinding {
   failure: Failure;
   calls: Packed;
-  /** It showed in the check at the end of the sequence. */
+  /** The failure showed in the check at the end of the sequence. */
   atEnd: boolean;
   iteration: number;
-  /** Counted within the batch. */
+  /** The call is counted within the batch. */
   call: number;
+}
+
+/** A sequence whose last call is the first in it to cause this failure, in a way that was not known. */
+export interface RawVariant {
+  key: string;
+  way: number;
+  calls: Packed;
 }
 
 /** The columns of `BatchResult.actions`. */
@@ -110,27 +131,33 @@ export const ActionColumn = { Calls: 0, Successes: 1, Cost: 2, BurntGas: 3, Coun
 
 export interface BatchResult {
   calls: number;
-  /** How many of those were dropped before they made a call. Budgets and reports leave them out. */
+  /** How many of the calls were dropped before they made a call. Budgets and reports leave them out. */
   dropped: number;
   iterations: number;
-  /** It did not get to the end of its iterations. */
+  /** The batch did not get to the end of its iterations. */
   cut: boolean;
-  scouted: boolean;
+  didResetCoverage: boolean;
   counters: Counters;
   findings: RawFinding[];
+  variants: RawVariant[];
+  /** The state variables that calls of each action were seen to write. */
+  written: [action: number, variables: readonly number[]][];
+  signingActions: number[];
+  /** Work that no call accounts for, such as solving on formulas. */
+  otherWork: number;
   features: number[];
   sites: number[];
-  entries: Entry[];
+  entries: CorpusEntry[];
   goals: Goal[];
   learned: Values;
   best: (Best | undefined)[];
   actions: Float64Array;
   strategies: { iterations: number; calls: number }[];
-  /** The calls that were probed, and the entries in their logs. */
-  probes: number;
-  logged: number;
+  /** The calls whose comparisons were logged, and the entries in those logs. */
+  loggedCalls: number;
+  loggedComparisons: number;
   pickedEntries: number[];
-  /** The entries that it tried to shorten. */
+  /** The entries that the batch tried to shorten. */
   shortened: number[];
   triedGoals: number[];
   climbedGoals: number[];
@@ -163,5 +190,8 @@ export const Strategy = {
   Climb: 5,
   Maximize: 6,
   Shorten: 7,
+  HandBack: 8,
+  Unblock: 9,
+  Deadline: 10,
 } as const;
-export const STRATEGY_COUNT = 8;
+export const STRATEGY_COUNT = 11;

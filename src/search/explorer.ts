@@ -1,40 +1,48 @@
 /** What the strategies share: the session, and the ways to draw an entry, a goal or a call. */
 
-import { type Entry, type Goal, type Plan, Strategy } from "./batch.ts";
+import { onFirstUse } from "../support/lazy.ts";
+import { type BatchWeights, type CorpusEntry, type Goal, Strategy } from "./batch.ts";
+import { decodeValues, encodeValues } from "./codec.ts";
 import { Random } from "./random.ts";
 import { drawIndex, Replica } from "./replica.ts";
 import { NO_CALLS, Step } from "./sequence.ts";
 import { Session } from "./session.ts";
-import type { Target } from "./target.ts";
-import { Generator } from "./values/generator.ts";
-
-const LARGEST_SWARM = 32;
+import { hasStructure, Reshaper } from "./structure/reshaper.ts";
+import type { KnownTuple, Target } from "./target.ts";
+import { POOL, STRUCTURE, WALK } from "./tuning.ts";
+import { CallGenerator } from "./values/generator.ts";
 
 export class Explorer {
   readonly target: Target;
   readonly random = new Random();
   readonly corpus = new Replica();
-  readonly generator: Generator;
+  readonly generator: CallGenerator;
   readonly session: Session;
+  readonly setUpTuples: () => readonly KnownTuple[];
+  private readonly reshaper: Reshaper;
+  private readonly isStructured: readonly boolean[];
   private readonly scratch = new Step(0, NO_CALLS);
   /** The few actions that this sequence keeps to, drawn from `swarmSource`. */
-  private readonly swarm = new Int32Array(LARGEST_SWARM);
+  private readonly swarm = new Int32Array(WALK.maxSwarm);
   private swarmSize = 0;
   private swarmSource: readonly number[] | undefined;
   /** The chance in 256 that a call varies one from the corpus. */
   private exampleChance = 0;
   /** The batch's own entries, newest last, each with the turns that it has left. */
-  private fresh: { entry: Entry; turns: number }[] = [];
+  private fresh: { entry: CorpusEntry; turns: number }[] = [];
   private entriesSeen = 0;
 
   constructor(target: Target) {
     this.target = target;
-    this.generator = new Generator(target.actions, this.random, target.dictionary());
+    this.generator = new CallGenerator(target.actions, this.random, target.dictionary());
+    this.reshaper = new Reshaper(this.random, this.generator);
+    this.isStructured = target.actions.map(({ params }) => hasStructure(params));
+    this.setUpTuples = onFirstUse(() => target.setUpTuples?.() ?? []);
     this.session = new Session(target, this.corpus.sites, this.generator.scalars, this.random);
   }
 
-  get plan(): Plan {
-    return this.corpus.plan as Plan;
+  get weights(): BatchWeights {
+    return this.corpus.weights as BatchWeights;
   }
 
   beginBatch(): void {
@@ -43,49 +51,50 @@ export class Explorer {
   }
 
   /** Starts a sequence, in a style of its own, from an entry or from set-up. */
-  start(entry: Entry | undefined): void {
+  start(entry: CorpusEntry | undefined): void {
     this.session.start(entry);
     this.generator.scalars.beginSequence(entry?.hints);
     const coins = this.random.bits();
     const swarms = (coins & 1) === 0 && this.session.room > 2;
-    this.swarmSize = swarms ? 2 + this.random.index(1 + this.random.index(LARGEST_SWARM - 1)) : 0;
+    this.swarmSize = swarms ? 2 + this.random.index(1 + this.random.index(WALK.maxSwarm - 1)) : 0;
     this.swarmSource = undefined;
-    this.exampleChance = (coins & 6) === 0 ? 160 : (coins & 6) === 2 ? 48 : 0;
+    this.exampleChance = WALK.exampleChances[(coins >>> 1) & 3];
   }
 
   /** An entry that can be extended: one of the batch's own while they have turns left, or one from the pool. */
-  drawEntry(): Entry | undefined {
+  drawEntry(): CorpusEntry | undefined {
     const { entries, pickedEntries } = this.session.report;
     for (; this.entriesSeen < entries.length; this.entriesSeen++) {
       const entry = entries[this.entriesSeen];
-      if (entry.state !== undefined) this.fresh.push({ entry, turns: entry.strategy >= Strategy.Flip ? 6 : 2 });
+      const turns = entry.strategy >= Strategy.Flip ? POOL.turnsForGuidedFind : POOL.turnsForPlainFind;
+      if (entry.state !== undefined) this.fresh.push({ entry, turns });
     }
-    const index = drawIndex(this.plan.entryWeights, this.random);
-    if (this.fresh.length > 0 && (index < 0 || this.random.chance(0.6))) {
+    const index = drawIndex(this.weights.entryWeights, this.random);
+    if (this.fresh.length > 0 && (index < 0 || this.random.chance(POOL.ownFindChance))) {
       const newest = this.fresh[this.fresh.length - 1];
       if (--newest.turns === 0) this.fresh.pop();
       return newest.entry;
     }
     if (index < 0) return undefined;
-    pickedEntries.push(this.plan.entries[index]);
-    return this.corpus.entries.get(this.plan.entries[index]);
+    pickedEntries.push(this.weights.entries[index]);
+    return this.corpus.entries.get(this.weights.entries[index]);
   }
 
-  /** The index in the plan of a goal that is still unmet, or -1. */
+  /** The index in the weights of a goal that is still unmet, or -1. */
   drawGoal(weights: Float64Array): number {
     for (let attempt = 0; attempt < 8; attempt++) {
       const index = drawIndex(weights, this.random);
-      if (index < 0 || !this.corpus.sites.has(this.plan.goals[index])) return index;
+      if (index < 0 || !this.corpus.sites.has(this.weights.goals[index])) return index;
     }
     return -1;
   }
 
-  /** With the closest sequence so far, the batch's own included. */
+  /** The goal with the closest sequence so far, the batch's own included. */
   goalAt(site: number): Goal {
     return (this.corpus.sites.goals.get(site) ?? this.corpus.goals.get(site)) as Goal;
   }
 
-  /** -1 if nothing can run. */
+  /** Returns -1 if nothing can run. */
   drawAction(): number {
     const available = this.target.available();
     if (available.length === 0) return -1;
@@ -102,8 +111,29 @@ export class Explorer {
   writeCall(action: number, into: Step): void {
     const varies = (this.random.rest & 255) < this.exampleChance;
     const example = varies ? this.corpus.example(action, this.random) : undefined;
-    if (example === undefined) this.generator.generate(action, into);
-    else this.generator.vary(example, 1.5, into);
+    if (example !== undefined) this.vary(example, into);
+    else {
+      this.generator.generate(action, into);
+      if (this.isStructured[action] && this.random.chance(STRUCTURE.shapeChance)) {
+        const { params } = this.target.actions[action];
+        const values = decodeValues(params, into.words);
+        this.reshaper.shape(params, values, this.session.signs[action] === 1);
+        into.assign(action, encodeValues(params, values));
+      }
+    }
+  }
+
+  /** Writes a variation of a step into a scratch step. */
+  vary(step: Step, into: Step): void {
+    if (this.isStructured[step.action] && this.random.chance(STRUCTURE.mutateChance)) {
+      const { params } = this.target.actions[step.action];
+      const values = decodeValues(params, step.words);
+      if (this.reshaper.mutate(params, values)) {
+        into.assign(step.action, encodeValues(params, values));
+        return;
+      }
+    }
+    this.generator.vary(step, WALK.changesPerVariation, into);
   }
 
   /** A call that is the caller's to keep. */
@@ -112,13 +142,13 @@ export class Explorer {
     return this.scratch.copy();
   }
 
-  variation(step: Step, changes: number): Step {
-    this.generator.vary(step, changes, this.scratch);
+  variation(step: Step): Step {
+    this.vary(step, this.scratch);
     return this.scratch.copy();
   }
 
   private drawWeighted(available: readonly number[]): number {
-    const weights = this.plan.actions;
+    const weights = this.weights.actions;
     for (let attempt = 0; attempt < 32; attempt++) {
       const action = available[this.random.index(available.length)];
       if ((this.random.rest >>> 0) * 2 ** -32 < weights[action]) return action;

@@ -1,21 +1,25 @@
-import { type Best, type CorpusUpdate, type Entry, type Goal, isEdge, type Plan } from "./batch.ts";
+import { type BatchWeights, type Best, type CorpusEntry, type CorpusUpdate, type Goal, isEdge } from "./batch.ts";
 import type { Random } from "./random.ts";
 import { type Step, unpack } from "./sequence.ts";
-import { Sites } from "./sites.ts";
+import { ComparisonSites } from "./sites.ts";
+import type { KnownWays } from "./ways.ts";
 
 /** A worker's copy of the corpus. It is the same at a version, whichever updates led there. */
 export class Replica {
   version = -1;
-  plan: Plan | undefined;
+  weights: BatchWeights | undefined;
   knownFailures: readonly string[] = [];
+  knownWays: KnownWays = new Map();
   best: readonly (Best | undefined)[] = [];
   features: Uint32Array[] = [];
-  entries = new Map<number, Entry>();
+  entries = new Map<number, CorpusEntry>();
+  /** For each state variable, the actions that have written to it. */
+  writers: ReadonlyMap<number, readonly number[]> = new Map();
   readonly goals = new Map<number, Goal>();
-  readonly sites = new Sites();
+  readonly sites = new ComparisonSites();
   /** For each action, the entries that end with it and took a new edge. */
-  private examples: (Entry[] | undefined)[] = [];
-  private readonly lastSteps = new WeakMap<Entry, Step>();
+  private examples: (CorpusEntry[] | undefined)[] = [];
+  private readonly lastSteps = new WeakMap<CorpusEntry, Step>();
 
   apply(update: CorpusUpdate): void {
     if (update.complete) {
@@ -25,9 +29,11 @@ export class Replica {
       throw new RangeError(`Corpus update ${update.version} cannot follow update ${this.version}.`);
     }
     this.version = update.version;
-    this.plan = update.plan;
+    this.weights = update.weights;
     this.knownFailures = update.knownFailures;
     this.best = update.best;
+    this.writers = update.writers ?? this.writers;
+    this.knownWays = update.knownWays;
     if (update.allFeatures) this.features = [];
     this.features.push(update.features);
     this.sites.learn(update.sites, update.goals);
@@ -37,15 +43,20 @@ export class Replica {
     const known = this.entries;
     for (const entry of update.entries) known.set(entry.id, entry);
     this.entries = new Map();
-    this.examples = Array.from(update.plan.actions, () => undefined);
-    for (const id of update.plan.entries) {
-      const entry = known.get(id) as Entry;
+    this.examples = Array.from(update.weights.actions, () => undefined);
+    for (const id of update.weights.entries) {
+      const entry = known.get(id) as CorpusEntry;
       const action = entry.last[0];
       this.entries.set(id, entry);
       if (!entry.features.some(isEdge)) continue;
       this.examples[action] ??= [];
       this.examples[action].push(entry);
     }
+  }
+
+  /** An entry whose last call is of this action and succeeded. */
+  successOf(action: number, random: Random): CorpusEntry | undefined {
+    return random.pick(this.examples[action]?.filter(({ succeeded }) => succeeded) ?? []);
   }
 
   /** A call of this action that once did something new. */

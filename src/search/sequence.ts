@@ -33,6 +33,18 @@ export class Step implements Call {
     return this.decoded;
   }
 
+  /** Makes a scratch step another call. */
+  assign(action: number, words: Uint32Array): void {
+    this.action = action;
+    this.words = words;
+    this.size = words.length;
+  }
+
+  equals(other: Step): boolean {
+    const isSame = (limb: number, at: number): boolean => at >= this.size || limb === other.words[at];
+    return this === other || (this.action === other.action && this.size === other.size && this.words.every(isSame));
+  }
+
   copy(): Step {
     return new Step(this.action, this.words.slice(0, this.size));
   }

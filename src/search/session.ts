@@ -1,24 +1,28 @@
 /** Runs the calls of one batch, counts them, and keeps whatever they show to be new. Strategies only choose calls. */
 
-import { ActionColumn, type BatchResult, type Entry, isEdge, STRATEGY_COUNT } from "./batch.ts";
-import type { Line } from "./line.ts";
+import { ActionColumn, type BatchResult, type CorpusEntry, isEdge, STRATEGY_COUNT } from "./batch.ts";
+import { stopsLoop } from "./loop-exits.ts";
+import type { PrefixCache } from "./prefix-cache.ts";
 import type { Random } from "./random.ts";
 import type { Replica } from "./replica.ts";
 import { NO_CALLS, type Packed, pack, Step } from "./sequence.ts";
-import type { Sites } from "./sites.ts";
-import { stopsLoop } from "./stops.ts";
+import { mayHoldSignature, runSigned } from "./signing.ts";
+import type { ComparisonSites } from "./sites.ts";
 import { type Comparisons, type StepResult, type Target, Verdict } from "./target.ts";
+import { WORK } from "./tuning.ts";
 import { noValues } from "./values/dictionary.ts";
 import type { Scalars } from "./values/scalars.ts";
-import { isDelay } from "./values/shape.ts";
-import { isZeroWord, LIMBS } from "./words.ts";
+import { Waits } from "./waits.ts";
+import { addWay, wayOf } from "./ways.ts";
+import { LIMBS } from "./words.ts";
 
 /** Thrown in place of a call once the batch must end. */
 export const BATCH_OVER = Symbol("batch over");
-/** The same, once the iteration has had its share. */
+/** Thrown in place of a call once the iteration has had its share. */
 export const ITERATION_OVER = Symbol("iteration over");
 
-const LONGEST_LEARNED_BYTES = 1024;
+const MAX_LEARNED_BYTES = 1024;
+const NO_KEYS: readonly string[] = [];
 
 export class Session {
   report: BatchResult;
@@ -30,20 +34,28 @@ export class Session {
   now = 0;
   /** Features that a strategy made the target forget, and which are no news when they come back. */
   expected: ReadonlySet<number> | undefined;
-  /** The steps since `origin` that left a trace are the first `length`. The last step run follows or is among them. */
+  /** The first `length` steps are those since `origin` that changed the state. A reverted last step follows them. */
   readonly path: Step[] = [];
   length = 0;
   /** The iteration's last sequence that took a new edge in a loop, which then stopped early. */
   stoppedLoop: Packed | undefined;
-  origin: Entry | undefined;
+  origin: CorpusEntry | undefined;
+  /** For each action, 1 if the code is known to check a signature in its arguments. */
+  readonly signs: Uint8Array;
   private readonly target: Target;
-  private readonly sites: Sites;
+  private readonly sites: ComparisonSites;
   private readonly scalars: Scalars;
   private readonly random: Random;
   private readonly scratch: Step[] = [];
-  private readonly delayOffsets: (readonly number[] | undefined)[];
-  private readonly marks: number[] = [];
-  private readonly markLengths: number[] = [];
+  private readonly waits: Waits;
+  private readonly maySign: readonly boolean[];
+  /** The idle calls that the sequence's long waits stand for, and the keys of what has failed in it. */
+  private idleCalls = 0;
+  private failed = NO_KEYS;
+  private lastCost = 0;
+  private ways = new Map<string, readonly number[]>();
+  /** The objects are reused, so that a mark allocates nothing. */
+  private readonly marks: { state: number; length: number; idleCalls: number; failed: readonly string[] }[] = [];
   private markCount = 0;
   private known: string[] = [];
   private muted = 0;
@@ -53,12 +65,14 @@ export class Session {
   private checkpoint = 0;
   private stride = 1;
 
-  constructor(target: Target, sites: Sites, scalars: Scalars, random: Random) {
+  constructor(target: Target, sites: ComparisonSites, scalars: Scalars, random: Random) {
     this.target = target;
     this.sites = sites;
     this.scalars = scalars;
     this.random = random;
-    this.delayOffsets = target.actions.map(() => undefined);
+    this.waits = new Waits(target.actions);
+    this.signs = new Uint8Array(target.actions.length);
+    this.maySign = target.actions.map(({ params }) => target.sign !== undefined && mayHoldSignature(params));
     this.report = emptyReport(target);
   }
 
@@ -66,6 +80,8 @@ export class Session {
     this.report = emptyReport(this.target);
     this.report.best = [...corpus.best];
     this.known = [...corpus.knownFailures];
+    this.ways = new Map(corpus.knownWays);
+    this.signs.fill(0).set(corpus.weights?.signingActions ?? []);
     this.muted = this.known.length;
     this.limit = limit;
     this.iterationLimit = Number.POSITIVE_INFINITY;
@@ -82,31 +98,49 @@ export class Session {
     this.checkpoint = Math.min(this.checkpoint, this.iterationLimit);
   }
 
+  /** Counts work that makes no call. */
+  charge(work: number): void {
+    this.report.otherWork += work;
+  }
+
   /** How many more calls the sequence may have. */
   get room(): number {
-    return this.target.sequenceLength - this.length - (this.origin?.length ?? 0);
+    return Math.max(0, this.target.sequenceLength - this.length - this.idleCalls - (this.origin?.span ?? 0));
+  }
+
+  /** The calls of the sequence so far, from set-up. */
+  private get sequenceLength(): number {
+    return this.length + (this.origin?.length ?? 0);
   }
 
   /** Goes to the state after an entry, or after set-up. */
-  start(entry: Entry | undefined): void {
+  start(entry: CorpusEntry | undefined): void {
     if (this.markCount > 0 && entry === this.origin) this.rewind(0);
     else {
       this.target.reset(entry?.state);
       this.origin = entry;
-      this.length = this.markCount = 0;
+      this.length = this.idleCalls = this.markCount = 0;
+      this.failed = entry?.failed ?? NO_KEYS;
       this.mark();
     }
   }
 
   mark(): number {
-    this.marks[this.markCount] = this.target.mark();
-    this.markLengths[this.markCount] = this.length;
+    this.marks[this.markCount] ??= { state: 0, length: 0, idleCalls: 0, failed: NO_KEYS };
+    const mark = this.marks[this.markCount];
+    mark.state = this.target.mark();
+    mark.length = this.length;
+    mark.idleCalls = this.idleCalls;
+    mark.failed = this.failed;
     return this.markCount++;
   }
 
   rewind(mark: number): void {
-    this.target.rewind(this.marks[mark]);
-    this.length = this.markLengths[mark];
+    const { state, length, idleCalls, failed } = this.marks[mark];
+    this.target.rewind(state);
+    this.length = length;
+    this.idleCalls = idleCalls;
+    this.failed = failed;
     this.markCount = mark + 1;
   }
 
@@ -116,10 +150,27 @@ export class Session {
     return this.scratch[this.length];
   }
 
-  run(step: Step, probe: boolean): StepResult {
+  /** The path gets the step as it really ran: signed, and waiting no longer than there is room for. */
+  run(wanted: Step, logComparisons: boolean): StepResult {
     if (this.calls >= this.checkpoint) this.pause();
-    const result = this.target.run(step, probe);
+    const step = this.waits.idleCallsIn(wanted) + this.idleCalls > 0 ? this.makeRoomFor(wanted) : wanted;
+    if (this.signs[step.action] === 1) return this.runSigned(step, logComparisons);
+    return this.takeIn(step, this.target.run(step, logComparisons), logComparisons);
+  }
+
+  /** The runs that only show a digest count as calls too, since they are made. */
+  private runSigned(unsigned: Step, logComparisons: boolean): StepResult {
+    const { step, result } = runSigned(this.target, unsigned, (signed) => {
+      if (signed !== unsigned && ++this.calls >= this.checkpoint) this.pause();
+      this.charge(WORK.harvest);
+      return this.target.run(signed, logComparisons);
+    });
+    return this.takeIn(step, result, logComparisons);
+  }
+
+  private takeIn(step: Step, result: StepResult, logComparisons: boolean): StepResult {
     const { verdict, cost } = result;
+    const failedBefore = this.failed;
     const row = step.action * ActionColumn.Count;
     const { actions } = this.report;
     this.calls++;
@@ -127,25 +178,36 @@ export class Session {
     actions[row + ActionColumn.Calls]++;
     actions[row + (verdict === Verdict.OutOfGas ? ActionColumn.BurntGas : ActionColumn.Cost)] += cost;
     this.path[this.length++] = step;
-    if (probe) this.observe(result.comparisons);
+    this.lastCost = cost;
+    if (logComparisons) this.observe(result.comparisons);
     if (result.failures.length > 0) this.keepFailures(result, false);
+    if (result.failedKeys !== undefined && result.failedKeys.length > 0) this.keepWays(result.failedKeys, step);
     if (result.scores !== undefined) this.keepScores(result.scores);
-    if (result.featureCount > 0) this.keepFeatures(result, probe);
+    if (result.featureCount > 0) this.keepFeatures(result, logComparisons);
     if (verdict === Verdict.Success) actions[row + ActionColumn.Successes]++;
-    else if (!this.passesTime(step)) this.length--;
+    else if (!this.waits.passesTime(step)) {
+      this.length--;
+      this.failed = failedBefore;
+    }
     return result;
   }
 
-  /** Runs what `line` has not run already, and always the last step, which alone may be probed. */
-  play(line: Line, steps: readonly Step[], probe: boolean, beforeLast?: () => void): StepResult {
+  private makeRoomFor(wanted: Step): Step {
+    const step = this.waits.idleCallsIn(wanted) < this.room ? wanted : this.waits.within(wanted, this.room);
+    this.idleCalls += this.waits.idleCallsIn(step);
+    return step;
+  }
+
+  /** Runs what `prefix` has not run already, and always the last step, whose comparisons alone may be logged. */
+  play(prefix: PrefixCache, steps: readonly Step[], logComparisons: boolean, beforeLast?: () => void): StepResult {
     const last = steps.length - 1;
-    for (let index = line.seek(steps, last); index < last; index++) {
-      line.enter(steps[index]);
+    for (let index = prefix.seek(steps, last); index < last; index++) {
+      prefix.enter(steps[index]);
       this.run(steps[index], false);
     }
     beforeLast?.();
-    line.enter(steps[last]);
-    return this.run(steps[last], probe);
+    prefix.enter(steps[last]);
+    return this.run(steps[last], logComparisons);
   }
 
   check(moment: "start" | "end"): void {
@@ -160,18 +222,30 @@ export class Session {
     return pack(this.origin?.calls ?? NO_CALLS, this.path, this.length);
   }
 
+  /** Makes the sequence that has just run, ending in `last`, the entry's replacement. */
+  keepAsShorterWay(entry: CorpusEntry, last: Step): void {
+    const { length } = this;
+    // A call that reverted and passed no time has been left out of the path.
+    if (!entry.succeeded && !this.waits.passesTime(last)) this.length++;
+    this.keep(new Uint32Array(0), entry.succeeded, entry.id);
+    this.length = length;
+  }
+
   /** Makes an entry of the sequence so far. */
-  keep(features: Uint32Array, succeeded: boolean, parent: number): void {
+  private keep(features: Uint32Array, succeeded: boolean, parent: number): void {
     const extendable = succeeded && this.room > 0;
     this.report.entries.push({
       id: -1,
       calls: this.packed(),
-      length: this.target.sequenceLength - this.room,
+      length: this.sequenceLength,
+      span: this.target.sequenceLength - this.room,
       last: pack(NO_CALLS, [this.path[this.length - 1]]),
       features,
       state: extendable ? this.target.save() : undefined,
       hints: extendable ? this.scalars.hints() : undefined,
       succeeded,
+      cost: this.lastCost,
+      failed: this.failed,
       strategy: this.strategy,
       parent,
     });
@@ -183,11 +257,12 @@ export class Session {
     const { words, addresses, bytes } = values;
     this.scalars.rememberMade(values);
     if (!lasting) return;
-    const { learned } = this.report;
+    const { learned, written } = this.report;
+    if (values.written) written.push([this.path[this.length - 1].action, values.written]);
     const some = <T>(values: T[], count: number): T[] => this.random.shuffle([...values]).slice(0, count);
     learned.words.push(...some(words, 8));
     learned.addresses.push(...some(addresses, 4));
-    learned.bytes.push(...some(bytes, 2).filter(({ length }) => length <= LONGEST_LEARNED_BYTES));
+    learned.bytes.push(...some(bytes, 2).filter(({ length }) => length <= MAX_LEARNED_BYTES));
   }
 
   private pause(): void {
@@ -204,15 +279,21 @@ export class Session {
   }
 
   private observe(log: Comparisons): void {
-    this.report.probes++;
-    this.report.logged += log.count;
-    this.sites.observe(log, this.target.sequenceLength - this.room, this);
+    this.report.loggedCalls++;
+    this.report.loggedComparisons += log.count;
+    this.sites.observe(log, this.sequenceLength, this);
   }
 
-  private passesTime({ action, words }: Step): boolean {
-    this.delayOffsets[action] ??= delayOffsets(this.target, action);
-    for (const at of this.delayOffsets[action]) if (at < 0 || !isZeroWord(words, at)) return true;
-    return false;
+  /** Only the first time that something fails in a sequence says how it came about. */
+  private keepWays(keys: readonly string[], step: Step): void {
+    for (const key of keys) {
+      if (this.failed.includes(key) || this.target.sequenceLength === 1) continue;
+      this.failed = [...this.failed, key];
+      const way = wayOf(step.action, this.waits.passesTime(step));
+      // A key with fuzzed text in it may be muted without being known.
+      const isNew = (this.ways.has(key) || this.known.includes(key)) && addWay(this.ways, key, way);
+      if (isNew) this.report.variants.push({ key, way, calls: this.packed() });
+    }
   }
 
   private keepFailures({ failures }: StepResult, atEnd: boolean): void {
@@ -242,26 +323,21 @@ export class Session {
     }
   }
 
-  private keepFeatures(result: StepResult, probed: boolean): void {
+  private keepFeatures(result: StepResult, isLogged: boolean): void {
     const features = result.features.subarray(0, result.featureCount).filter((one) => !this.expected?.has(one));
     if (features.length === 0) return;
     for (const feature of features) this.report.features.push(feature);
     const succeeded = result.verdict === Verdict.Success;
-    const hasLoop = probed && stopsLoop(result.comparisons, features);
+    const hasLoop = isLogged && stopsLoop(result.comparisons, features);
     if (succeeded && (features.some(isEdge) || this.random.index(4) === 0)) this.harvest(true);
     this.keep(features, succeeded, this.origin?.id ?? -1);
     if (hasLoop) this.stoppedLoop = this.packed();
+    const { action } = this.path[this.length - 1];
+    if (this.maySign[action] && this.signs[action] === 0 && features.some(isEdge) && this.target.sign?.()) {
+      this.signs[action] = 1;
+      this.report.signingActions.push(action);
+    }
   }
-}
-
-/** Where an action's delays lie in its words; -1 for one that follows a parameter of no fixed size. */
-function delayOffsets(target: Target, action: number): number[] {
-  const { params } = target.actions[action];
-  const firstCompound = params.findIndex(({ kind }) => ["bytes", "string", "array", "tuple", "union"].includes(kind));
-  return params.flatMap((param, index) => {
-    if (!isDelay(param)) return [];
-    return firstCompound >= 0 && firstCompound < index ? -1 : index * LIMBS;
-  });
 }
 
 function emptyReport(target: Target): BatchResult {
@@ -270,9 +346,13 @@ function emptyReport(target: Target): BatchResult {
     dropped: 0,
     iterations: 0,
     cut: false,
-    scouted: false,
+    didResetCoverage: false,
     counters: {},
     findings: [],
+    variants: [],
+    written: [],
+    signingActions: [],
+    otherWork: 0,
     features: [],
     sites: [],
     entries: [],
@@ -281,8 +361,8 @@ function emptyReport(target: Target): BatchResult {
     best: [],
     actions: new Float64Array(target.actions.length * ActionColumn.Count),
     strategies: Array.from({ length: STRATEGY_COUNT }, () => ({ iterations: 0, calls: 0 })),
-    probes: 0,
-    logged: 0,
+    loggedCalls: 0,
+    loggedComparisons: 0,
     pickedEntries: [],
     shortened: [],
     triedGoals: [],

@@ -1,8 +1,8 @@
-/** What is known of each comparison, in flat arrays with open addressing: a probed call may look up thousands. */
+/** What is known of each comparison, in flat arrays with open addressing: a logged call may look up thousands. */
 export class SiteTable {
   /** A bit for each outcome. */
   seen = new Uint8Array(0);
-  /** Of the closest sequence so far. */
+  /** These two describe the closest sequence so far. */
   distance = new Float64Array(0);
   length = new Int32Array(0);
   /** One more than the site without its outcome; 0 for an empty row. */

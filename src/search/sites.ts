@@ -4,6 +4,7 @@ import type { Goal } from "./batch.ts";
 import type { Packed } from "./sequence.ts";
 import { SiteTable } from "./site-table.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "./target.ts";
+import { GOALS } from "./tuning.ts";
 import { LIMBS } from "./words.ts";
 
 const BOTH = 3;
@@ -34,14 +35,15 @@ export function distanceAt(entries: Uint32Array, at: number): number {
   return unsigned ? gap * Math.max(1, Math.max(first, second) / (2 * Math.min(first, second) + 2)) : gap;
 }
 
-/** Large distances must shrink by a margin, or every wobble would count. */
+/** Whether a sequence beats the best so far: it is closer, or as close and shorter. */
 export function improves(distance: number, length: number, bestDistance: number, bestLength: number): boolean {
-  if (distance < (bestDistance < 4096 ? bestDistance : bestDistance * 0.97)) return true;
+  if (distance < (bestDistance < GOALS.maxCountDistance ? bestDistance : bestDistance * GOALS.amountMargin))
+    return true;
   return distance <= bestDistance && length < bestLength;
 }
 
-export class Sites {
-  /** Since the batch began. */
+export class ComparisonSites {
+  /** The outcomes first seen since the batch began. */
   fresh: number[] = [];
   readonly goals = new Map<number, Goal>();
   /** Goals that the batch has set and not yet taken up. */

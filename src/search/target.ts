@@ -1,5 +1,6 @@
 /** The seam between the search and whatever is being tested. Everything here is synchronous and deterministic. */
 
+import type { Value } from "./codec.ts";
 import type { Counters } from "./counters.ts";
 
 export type ParamType =
@@ -11,7 +12,7 @@ export type ParamType =
   | { kind: "fixedBytes"; size: number }
   /** An index below `count`: an enum, a sender, a member of a pool. */
   | { kind: "choice"; count: number }
-  | { kind: "bytes" }
+  | { kind: "bytes"; encodings?: Encodings }
   | { kind: "string" }
   | { kind: "array"; element: Param; length?: number; maxLength?: number }
   | { kind: "tuple"; fields: readonly Param[] }
@@ -29,13 +30,33 @@ export type Param = ParamType & {
   suggestions?: readonly bigint[];
 };
 
+/** One way to fill bytes with typed values: as a call of some function, or as `abi.encode` does. */
+export interface Encoding {
+  readonly params: readonly Param[];
+  /** For a call, the addresses that have the function. */
+  readonly callees: readonly bigint[];
+  encode(values: readonly Value[]): Uint8Array;
+  /** Returns undefined unless the values encode to exactly these bytes. The result is shared, and must not be changed. */
+  decode(bytes: Uint8Array): readonly Value[] | undefined;
+}
+
+/** What some bytes may hold. Calls keep and store them as plain bytes, so this is only a way of looking at them. */
+export interface Encodings {
+  /** The functions of each known contract. */
+  readonly contracts: readonly (readonly Encoding[])[];
+  readonly values: readonly Encoding[];
+  recognize(bytes: Uint8Array): Encoding | undefined;
+}
+
 export interface Action {
-  /** Stays the same across edits to the contracts, as in `Vault.deposit(uint256)`. */
+  /** The key stays the same across edits to the contracts, as in `Vault.deposit(uint256)`. */
   key: string;
   params: readonly Param[];
   /** Its share of the draws, relative to the others. */
   weight: number;
-  /** It is meant never to succeed, so it keeps its share. */
+  /** The run begins by calling it this many times, in turn with the other actions that ask for that. */
+  minimumCalls?: number;
+  /** The action is meant never to succeed, so it keeps its share. */
   revertsByDesign?: boolean;
 }
 
@@ -102,7 +123,7 @@ export interface StepResult {
    */
   features: Uint32Array;
   featureCount: number;
-  /** Filled only when `run` was asked to probe. */
+  /** The log is filled only when `run` was asked for it. */
   comparisons: Comparisons;
   /** The value of each of `Target.objectives` after the call. */
   scores?: readonly (bigint | undefined)[];
@@ -112,6 +133,20 @@ export interface Values {
   words: bigint[];
   addresses: bigint[];
   bytes: Uint8Array[];
+}
+
+export interface Harvested extends Values {
+  /** The state variables that the call wrote. */
+  written?: readonly number[];
+}
+
+/** Values that belong together, such as a call's results or an event's fields. `structure/tuples.ts` makes them. */
+export type KnownTuple = readonly { name: string; type: string; value: Value }[];
+
+export interface StorageRead {
+  /** The same number stands for all the slots of one mapping or array. */
+  variable: number;
+  keys: readonly bigint[];
 }
 
 export interface Target {
@@ -125,8 +160,19 @@ export interface Target {
   /** Constants, immutables, and what set-up left in the state. */
   dictionary(): Values;
   /** What the last call returned, logged, stored or used as a mapping key. Slow: ask rarely. */
-  harvest(): Values;
-  /** The bytes that the last probed call hashed to this word. */
+  harvest(): Harvested;
+  /** What the last call and its inner calls took, returned, logged or hashed, whole, the likeliest first. It is slow too. */
+  harvestTuples?(): KnownTuple[];
+  /** The same for set-up. */
+  setUpTuples?(): KnownTuple[];
+  /** The storage that the last call read, each slot where it was last read. It is slow too. */
+  storageReads?(): StorageRead[];
+  /**
+   * The last call, with a signature in its arguments made valid. It is "checked" if the code checked a signature there
+   * that is to stay as it is, and undefined if it checked none. It is slow too.
+   */
+  sign?(): Call | "checked" | undefined;
+  /** The bytes that the last call, run with its comparisons logged, hashed to this word. */
   preimage(hash: bigint): Uint8Array | undefined;
 
   /**
@@ -152,7 +198,7 @@ export interface Target {
   /** A bundle's members, as calls of their own. Undefined for any other call. It leaves the state as it is. */
   split?(call: Call): Call[] | undefined;
   /** Runs one call and then the checks. An action that is not available is skipped. */
-  run(call: Call, probe: boolean): StepResult;
+  run(call: Call, logComparisons: boolean): StepResult;
   /** Checks the current state without a call: before the first call, or at the end of a sequence. */
   check(moment: "start" | "end"): StepResult;
 }

@@ -3,17 +3,21 @@
 import { fromInteger, toInteger } from "../support/bytes.ts";
 import { childParam, rangeOf, type Value, zeroValue } from "./codec.ts";
 import { Step } from "./sequence.ts";
-import type { Action, Param } from "./target.ts";
+import { nextElement } from "./structure/reshaper.ts";
+import type { Action, Encoding, Param } from "./target.ts";
 import { LIMBS, writeWord } from "./words.ts";
 
-/** One value in a sequence: the index of its step, and the way down to it through that step's parameters. */
-export interface Place {
+/**
+ * One value in a sequence: the index of its step, and the way down to it through that step's parameters. An encoding on
+ * the way leads from some bytes to the values that they hold.
+ */
+export interface ValuePath {
   readonly step: number;
-  readonly path: readonly number[];
+  readonly path: readonly (number | Encoding)[];
   readonly param: Param;
 }
 
-export interface Variable extends Place {
+export interface Variable extends ValuePath {
   /** A number itself, the length of an array or of bytes, or `width` of those bytes read as a number. */
   readonly view: "number" | "length" | "bytes";
   readonly offset: number;
@@ -22,15 +26,24 @@ export interface Variable extends Place {
   readonly max: bigint;
 }
 
-const LONGEST_ARRAY = 256;
-const LONGEST_BYTES = 4096;
-const SINGLE_BYTES = 256;
+const MAX_ARRAY_LENGTH = 256;
+const MAX_BYTES_LENGTH = 4096;
+const MAX_SINGLE_BYTES = 256;
+
+/** How the value is encoded, if it is bytes that hold a known call or list of values. */
+export function encodingOf(param: Param, value: Value): Encoding | undefined {
+  return param.kind === "bytes" ? param.encodings?.recognize(value as Uint8Array) : undefined;
+}
 
 /** Every value of one step, each before its own members. */
-export function placesOf(actions: readonly Action[], steps: readonly Step[], step: number): [Place, Value][] {
-  const places: [Place, Value][] = [];
-  const visit = (param: Param, value: Value, path: number[]): void => {
+export function placesOf(actions: readonly Action[], steps: readonly Step[], step: number): [ValuePath, Value][] {
+  const places: [ValuePath, Value][] = [];
+  const visit = (param: Param, value: Value, path: ValuePath["path"]): void => {
     places.push([{ step, path, param }, value]);
+    const encoding = encodingOf(param, value);
+    for (const [index, inner] of encoding?.decode(value as Uint8Array)?.entries() ?? []) {
+      visit((encoding as Encoding).params[index], inner, [...path, encoding as Encoding, index]);
+    }
     if (!Array.isArray(value)) return;
     // The index of a union cannot change without its value.
     for (let index = param.kind === "union" ? 1 : 0; index < value.length; index++) {
@@ -53,31 +66,38 @@ export function variablesOf(actions: readonly Action[], steps: readonly Step[], 
     if (typeof value === "bigint") add("number", ...rangeOf(param));
     else if (param.kind === "fixedBytes") addBytes(0, param.size);
     else if (value instanceof Uint8Array) {
-      add("length", 0n, BigInt(LONGEST_BYTES));
+      add("length", 0n, BigInt(MAX_BYTES_LENGTH));
+      if (encodingOf(param, value)) continue;
       for (let at = 0; at + 1 < value.length; at += 32) addBytes(at, Math.min(32, value.length - at));
-      for (let at = 0; at < Math.min(value.length, SINGLE_BYTES); at++) addBytes(at, 1);
+      for (let at = 0; at < Math.min(value.length, MAX_SINGLE_BYTES); at++) addBytes(at, 1);
     } else if (param.kind === "array" && param.length === undefined) {
-      add("length", 0n, BigInt(param.maxLength ?? LONGEST_ARRAY));
+      add("length", 0n, BigInt(param.maxLength ?? MAX_ARRAY_LENGTH));
     }
   }
   return variables;
 }
 
-/** `undefined` if an array on the way has since become too short. */
-export function valueAt(actions: readonly Action[], steps: readonly Step[], place: Place): Value | undefined {
+/** The value is `undefined` if an array on the way has since become too short, or some bytes no longer decode. */
+export function valueAt(actions: readonly Action[], steps: readonly Step[], place: ValuePath): Value | undefined {
   let value = steps[place.step].values(actions) as Value | undefined;
-  for (const index of place.path) value = (value as Value[] | undefined)?.[index];
+  for (const turn of place.path) {
+    if (value === undefined) break;
+    value =
+      typeof turn === "number" ? (value as Value[])[turn] : (turn.decode(value as Uint8Array) as Value[] | undefined);
+  }
   return value;
 }
 
-export function withValue(actions: readonly Action[], steps: readonly Step[], place: Place, value: Value): Step[] {
-  const replace = (members: readonly Value[], depth: number): Value[] => {
-    const index = place.path[depth];
-    return members.with(index, depth + 1 < place.path.length ? replace(members[index] as Value[], depth + 1) : value);
+export function withValue(actions: readonly Action[], steps: readonly Step[], place: ValuePath, value: Value): Step[] {
+  const replace = (old: Value, depth: number): Value => {
+    const turn = place.path[depth];
+    if (turn === undefined) return value;
+    if (typeof turn === "number") return (old as Value[]).with(turn, replace((old as Value[])[turn], depth + 1));
+    return turn.encode(replace(turn.decode(old as Uint8Array) as Value[], depth + 1) as Value[]);
   };
   const step = steps[place.step];
-  const values = replace(step.values(actions), 0);
-  const [index] = place.path;
+  const values = replace(step.values(actions) as Value[], 0) as Value[];
+  const index = place.path[0] as number;
   // The solver's usual change: one word, at a known position.
   if (values.every((member, at) => at > index || typeof member === "bigint")) {
     const words = step.words.slice(0, step.size);
@@ -110,8 +130,10 @@ export function writeVariable(
   const old = valueAt(actions, steps, variable) as Uint8Array | Value[];
   const length = variable.view === "length" ? Number(number) : old.length;
   if (Array.isArray(old)) {
-    const filler = old.at(-1) ?? zeroValue(childParam(variable.param, old, 0));
-    const members = Array.from({ length }, (_, index) => old[index] ?? filler);
+    const element = childParam(variable.param, old, 0);
+    const members = old.slice(0, length);
+    while (members.length < length)
+      members.push(members.length > 0 ? nextElement(element, members) : zeroValue(element));
     return withValue(actions, steps, variable, members);
   }
   // New bytes differ from their neighbours, so that they can be recognised in an operand.

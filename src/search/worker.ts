@@ -6,14 +6,17 @@ import { drawIndex } from "./replica.ts";
 import { Step } from "./sequence.ts";
 import { BATCH_OVER, ITERATION_OVER } from "./session.ts";
 import { approachGoal, maximize } from "./strategies/climb.ts";
+import { meetDeadline } from "./strategies/deadline.ts";
+import { handBack } from "./strategies/hand-back.ts";
 import { finishLoop } from "./strategies/loops.ts";
 import { flip, solveGoal } from "./strategies/solve.ts";
 import { shorten } from "./strategies/trim.ts";
-import { extend, splice, walk } from "./strategies/walk.ts";
+import { unblock } from "./strategies/unblock.ts";
+import { callOnce, extend, splice, walk } from "./strategies/walk.ts";
 import type { Call, Target } from "./target.ts";
 import { Dictionary } from "./values/dictionary.ts";
 
-/** In the order of `Strategy`. One that has nothing to work on makes no call. */
+/** These are in the order of `Strategy`. A strategy that has nothing to work on makes no call. */
 const STRATEGIES: readonly ((explorer: Explorer) => void)[] = [
   walk,
   extend,
@@ -23,6 +26,9 @@ const STRATEGIES: readonly ((explorer: Explorer) => void)[] = [
   approachGoal,
   maximize,
   shorten,
+  handBack,
+  unblock,
+  meetDeadline,
 ];
 
 export const MILLISECONDS_BETWEEN_YIELDS = 10;
@@ -31,11 +37,14 @@ export const MILLISECONDS_BETWEEN_YIELDS = 10;
 export class BatchWorker {
   private readonly target: Target;
   private readonly explorer: Explorer;
+  /** The actions that have a least number of calls. */
+  private readonly guaranteed: readonly number[];
   private disturbed = true;
 
   constructor(target: Target) {
     this.target = target;
     this.explorer = new Explorer(target);
+    this.guaranteed = target.actions.flatMap(({ minimumCalls }, action) => (minimumCalls ? action : []));
   }
 
   /** The last update applied; -1 at first. */
@@ -61,8 +70,8 @@ export class BatchWorker {
     const stream = new Random(batch.seed).child(this.target.name);
     this.begin(batch.callLimit, stopped);
     const { report } = session;
-    report.scouted = batch.scouts;
-    if (batch.scouts) this.target.forgetAll();
+    report.didResetCoverage = batch.resetsCoverage;
+    if (batch.resetsCoverage) this.target.forgetAll();
     const going = (): boolean => !report.cut && report.iterations < batch.iterations;
     while (going()) {
       const pause = session.now + MILLISECONDS_BETWEEN_YIELDS;
@@ -112,11 +121,13 @@ export class BatchWorker {
     const { explorer } = this;
     const { session } = explorer;
     const before = session.calls;
-    const drawn = drawIndex(explorer.plan.strategies, explorer.random);
+    const drawn = drawIndex(explorer.weights.strategies, explorer.random);
     session.stoppedLoop = undefined;
     let going = this.attempt(() => {
-      session.strategy = drawn;
-      STRATEGIES[drawn](explorer);
+      const owed = this.owedAction(session.iteration);
+      session.strategy = owed === undefined ? drawn : Strategy.Walk;
+      if (owed === undefined) STRATEGIES[drawn](explorer);
+      else callOnce(explorer, owed);
       if (session.calls === before) {
         session.strategy = Strategy.Walk;
         walk(explorer);
@@ -125,19 +136,27 @@ export class BatchWorker {
     if (session.calls === before) return false;
     const { stoppedLoop } = session;
     if (going && stoppedLoop) going = this.attempt(() => finishLoop(explorer, stoppedLoop));
-    const tally = session.report.strategies[session.strategy];
-    tally.iterations++;
-    tally.calls += session.calls - before;
+    const spent = session.report.strategies[session.strategy];
+    spent.iterations++;
+    spent.calls += session.calls - before;
     session.report.iterations++;
     return going;
   }
 
+  /** The first iterations go to those actions in turn. It follows from the index alone, so every worker agrees. */
+  private owedAction(iteration: number): number | undefined {
+    const { guaranteed, target } = this;
+    if (guaranteed.length === 0) return undefined;
+    const action = guaranteed[iteration % guaranteed.length];
+    return iteration < guaranteed.length * (target.actions[action].minimumCalls as number) ? action : undefined;
+  }
+
   /** Makes an iteration's share of calls, then the closing checks. Returns whether the batch may go on. */
   private attempt(makeCalls: () => void): boolean {
-    const { session, plan } = this.explorer;
+    const { session, weights } = this.explorer;
     const before = session.calls;
     let going = true;
-    session.limitIteration(plan.longestIteration);
+    session.limitIteration(weights.longestIteration);
     try {
       makeCalls();
     } catch (error) {
@@ -159,7 +178,7 @@ export class BatchWorker {
     report.best = report.best.map((best, index) => (best === corpus.best[index] ? undefined : best));
     this.target.forget(report.features);
     // Shortening teaches the target an entry's features, which the corpus may have forgotten since.
-    if (report.scouted || report.shortened.length > 0) this.disturbed = true;
+    if (report.didResetCoverage || report.shortened.length > 0) this.disturbed = true;
     corpus.sites.endBatch();
     return report;
   }

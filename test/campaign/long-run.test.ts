@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { cupel } from "../support/index.ts";
 
-// Long enough for compiled traces, remembered views, swept cells, a scout and complete updates to have a say.
+// Long enough for compiled traces, remembered views, swept cells, a coverage reset and complete updates to have a say.
 test("a long run gives the same bytes on one worker and on three", async () => {
   const run = (workers) =>
     cupel(["fuzz", "bench/workloads/vault", "--json", "--calls", "2000000", "--workers", workers]);

@@ -15,7 +15,7 @@ async function shrunk(definition, calls) {
     evidenceIn: ({ failures }) => failures.find(({ key }) => key === "bug"),
     atEnd: definition.finally !== undefined,
     muted: [],
-    mostCandidates: Number.POSITIVE_INFINITY,
+    maxCandidates: Number.POSITIVE_INFINITY,
     stopped: () => false,
   });
   return show(toy.storeCalls(steps)).join(" ");

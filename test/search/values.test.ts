@@ -4,7 +4,7 @@ import { decodeValues, encodeValues } from "../../src/search/codec.ts";
 import { valueFromJson, valueToJson } from "../../src/search/json.ts";
 import { Random } from "../../src/search/random.ts";
 import { NO_CALLS, pack, Step, unpack } from "../../src/search/sequence.ts";
-import { Generator } from "../../src/search/values/generator.ts";
+import { CallGenerator } from "../../src/search/values/generator.ts";
 
 describe("SplitMix64", () => {
   test("gives the known streams", () => {
@@ -62,7 +62,7 @@ const { params } = fc.letrec((tie) => ({
 test("every call drawn or varied fits its types, and survives JSON and packing", () => {
   const dictionary = { words: [2n ** 256n - 1n, 77n], addresses: [5n], bytes: [Uint8Array.of(0xef, 0xbb, 0xbf, 0x41)] };
   const survives = fc.property(params, fc.bigInt(0n, 2n ** 64n - 1n), (params, seed) => {
-    const generator = new Generator([{ key: "f", params, weight: 1 }], new Random(seed), dictionary);
+    const generator = new CallGenerator([{ key: "f", params, weight: 1 }], new Random(seed), dictionary);
     generator.scalars.beginSequence();
     let last = new Step(0, NO_CALLS);
     for (let round = 0; round < 12; round++) {
@@ -96,7 +96,7 @@ test("a sequence's values do not depend on the sequences before it", () => {
   const actions = [{ key: "f", params: [...many({ kind: "bool" }), ...many({ kind: "uint", bits: 256 })], weight: 1 }];
   const after = (history) => {
     const random = new Random();
-    const generator = new Generator(actions, random, { words: [], addresses: [], bytes: [] });
+    const generator = new CallGenerator(actions, random, { words: [], addresses: [], bytes: [] });
     const step = new Step(0, NO_CALLS);
     return [...Array(20).keys()].map((sequence) => {
       for (const key of [history + sequence, sequence]) {

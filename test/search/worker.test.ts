@@ -15,7 +15,7 @@ test("shortening an entry leaves the worker knowing no feature that the corpus h
     complete: true,
     allFeatures: true,
     features: new Uint32Array(),
-    plan: { ...update.plan, strategies },
+    weights: { ...update.weights, strategies },
   });
 
   const batch = { seed: 1n, firstIteration: 0, callLimit: 1000, version: update.version, base: update.version };
@@ -24,13 +24,13 @@ test("shortening an entry leaves the worker knowing no feature that the corpus h
   expect(toy.known).toEqual(new Set());
 });
 
-test("a scout finds known features again, and the workers then forget only those that it missed", async () => {
+test("a batch that resets coverage finds known features again, and the workers then forget only those that it missed", async () => {
   const toy = new Toy({ sequenceLength: 8, handlers: { step: [[], (t) => t.set("count", t.get("count") + 1n)] } });
   const [worker, corpus] = [new BatchWorker(toy), new Corpus(toy, [])];
   const neverAgain = 12345;
   const start = await worker.admit([Array(8).fill({ action: 0, words: new Uint32Array(8) })], () => false);
   corpus.merge({ ...start, features: [...start.features, neverAgain] });
-  const run = (scouts) => {
+  const run = (resetsCoverage) => {
     const update = corpus.nextUpdate();
     worker.apply(update);
     return worker.run({
@@ -39,16 +39,16 @@ test("a scout finds known features again, and the workers then forget only those
       iterations: 20,
       callLimit: 1000,
       version: update.version,
-      scouts,
+      resetsCoverage,
     });
   };
 
   expect((await run(false)).features).toEqual([]);
-  const scouted = await run(true);
-  expect(new Set(scouted.features)).toEqual(new Set(start.features));
+  const afterReset = await run(true);
+  expect(new Set(afterReset.features)).toEqual(new Set(start.features));
   expect((await run(false)).features).toEqual([]);
   expect(toy.known).toContain(neverAgain);
-  corpus.merge(scouted);
+  corpus.merge(afterReset);
   await run(false);
   expect(toy.known).toEqual(new Set(start.features));
 });

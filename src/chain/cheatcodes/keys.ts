@@ -9,7 +9,7 @@ type Wallet = [address: Address, x: bigint, y: bigint, key: bigint];
 type Signature = [v: number, r: Hex, s: Hex];
 
 export const WALLET = "(address,uint256,uint256,uint256)";
-const ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+export const CURVE_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
 const MOST_KEYS = 1000n;
 const DEFAULT_PATH = "m/44'/60'/0'/0/";
 
@@ -20,7 +20,7 @@ function checkKey(key: bigint, order: bigint, curve: string): void {
 
 /** Puts a key at the start of the library's heap. The results go after it. */
 function heapWith(key: bigint): { heap: Uint8Array; base: number } {
-  checkKey(key, ORDER, "Secp256k1");
+  checkKey(key, CURVE_ORDER, "Secp256k1");
   const base = secp256k1().heap_base();
   const heap = new Uint8Array(secp256k1().memory.buffer, base);
   heap.set(wordToBytes(key));
@@ -41,13 +41,28 @@ const signatureOf = memoize((digestAndKey: string): Signature => {
   return [27 + heap[64], toHex(heap, 65, 97), toHex(heap, 97, 129)];
 });
 
+export function signDigest(digest: Hex, key: bigint): Signature {
+  return signatureOf(`${digest} ${key}`);
+}
+
 type Signer = bigint | Wallet | Address;
 
+/** Notes in the state that the signature with this r has been given, so that anybody may now present it. */
+export function publishSignature(chain: CheatCall["chain"], r: Hex): void {
+  chain.stash.setWord(`signature ${r}`, 1n);
+}
+
+export function isSignaturePublished(chain: CheatCall["chain"], r: Hex): boolean {
+  return chain.stash.word(`signature ${r}`) !== 0n;
+}
+
 export function sign({ chain }: CheatCall, signer: Signer, digest: Hex): Signature {
-  if (typeof signer !== "string") return signatureOf(`${digest} ${Array.isArray(signer) ? signer[3] : signer}`);
-  const key = chain.stash.word(`key ${signer}`);
-  ensure(key !== 0n, `no key was remembered for ${signer}`);
-  return signatureOf(`${digest} ${key}`);
+  const key =
+    typeof signer === "string" ? chain.stash.word(`key ${signer}`) : Array.isArray(signer) ? signer[3] : signer;
+  ensure(key !== 0n || typeof signer !== "string", `no key was remembered for ${signer}`);
+  const signature = signDigest(digest, key);
+  publishSignature(chain, signature[1]);
+  return signature;
 }
 
 /** ERC-2098: the parity stands in the top bit of s. */

@@ -3,8 +3,9 @@
 import type { BatchResult, Goal } from "../batch.ts";
 import type { Packed } from "../sequence.ts";
 import { improves } from "../sites.ts";
+import { GOALS, REWARDS } from "../tuning.ts";
 
-const MOST_GOALS = 16_384;
+const MAX_GOALS = 16_384;
 
 interface Pursuit {
   goal: Goal;
@@ -22,7 +23,7 @@ export class Goals {
   private freshSites: number[] = [];
   private readonly changed = new Set<number>();
 
-  /** Returns what climbing has gained. Coming closer means most for a count, whose distance is small. */
+  /** Returns what climbing has gained. */
   merge(result: BatchResult): number {
     let climbed = 0;
     for (const site of result.sites) {
@@ -34,7 +35,7 @@ export class Goals {
     for (const goal of result.goals) {
       if (this.seen.has(goal.site)) continue;
       const pursuit = this.pursuits.get(goal.site);
-      if (pursuit === undefined && this.pursuits.size >= MOST_GOALS) continue;
+      if (pursuit === undefined && this.pursuits.size >= MAX_GOALS) continue;
       if (pursuit === undefined)
         this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false });
       else {
@@ -43,7 +44,7 @@ export class Goals {
         // Coming closer earns back some of the patience spent on it.
         if (goal.distance < pursuit.goal.distance) pursuit.climbs >>= 1;
         if (goal.distance < pursuit.goal.distance && result.climbedGoals.includes(goal.site))
-          climbed += goal.distance < 4096 ? 0.5 : 0.03;
+          climbed += goal.distance < GOALS.maxCountDistance ? REWARDS.closerCount : REWARDS.closerAmount;
         pursuit.goal = goal;
       }
       this.changed.add(goal.site);
@@ -85,20 +86,29 @@ export class Goals {
 
   /** Most goals are checks that nothing can move, such as the dispatcher's, so those soon get next to nothing. */
   ranking(): { site: number; tries: number; moved: boolean; solve: number; climb: number }[] {
-    return Array.from(this.pursuits.values(), ({ goal, tries, climbs, moved, varies }) => ({
-      site: goal.site,
-      tries,
-      moved,
-      solve:
-        (interest(goal) * (moved ? 1 : varies ? 0.5 : tries === 0 ? 0.3 : tries < 4 ? 0.04 : 0.004)) /
-        ((1 + tries) * (1 + tries)),
-      climb: (varies ? (moved ? 0.3 : 1) : 0.02) / ((1 + climbs) * (1 + climbs)),
-    }));
+    return Array.from(this.pursuits.values(), (pursuit) => {
+      const { goal, tries, climbs, moved, varies } = pursuit;
+      const climb = varies ? (moved ? GOALS.climb.moved : GOALS.climb.varies) : GOALS.climb.fixed;
+      return {
+        site: goal.site,
+        tries,
+        moved,
+        solve: (interest(goal) * solvability(pursuit)) / ((1 + tries) * (1 + tries)),
+        climb: climb / ((1 + climbs) * (1 + climbs)),
+      };
+    });
   }
 }
 
-/** An exact value is what chance is least likely to find. A limit that is astronomically far is an overflow check. */
+function solvability({ moved, varies, tries }: Pursuit): number {
+  const { solve } = GOALS;
+  if (moved) return solve.moved;
+  if (varies) return solve.varies;
+  if (tries === 0) return solve.untried;
+  return tries < GOALS.hopelessTries ? solve.triedInVain : solve.hopeless;
+}
+
 function interest({ equality, distance }: Goal): number {
-  if (equality) return distance > 1 ? 3 : 1;
-  return distance > 2 ** 100 ? 0.4 : 1;
+  if (equality) return distance > 1 ? GOALS.exactValueInterest : 1;
+  return distance > GOALS.overflowDistance ? GOALS.overflowInterest : 1;
 }

@@ -1,14 +1,13 @@
 /** The kept states. The pool is bounded: what has been tried most and has given least makes way. */
 
-import type { Entry } from "../batch.ts";
+import type { CorpusEntry } from "../batch.ts";
+import { POOL, UNBLOCK } from "../tuning.ts";
 
-const MOST_ENTRIES = 2048;
-const MOST_BYTES = 24 * 2 ** 20;
 const ENTRY_OVERHEAD = 1500;
 
 interface Member {
-  entry: Entry;
-  /** What it is worth before any try. */
+  entry: CorpusEntry;
+  /** What the state is worth before any try. */
   promise: number;
   picks: number;
   children: number;
@@ -17,25 +16,25 @@ interface Member {
 
 export class Pool {
   private readonly members = new Map<number, Member>();
-  private added: Entry[] = [];
+  private added: CorpusEntry[] = [];
   private nextId = 0;
 
   get size(): number {
     return this.members.size;
   }
 
-  entries(): Entry[] {
+  entries(): CorpusEntry[] {
     return Array.from(this.members.values(), ({ entry }) => entry);
   }
 
-  add(found: Entry, promise: number): void {
+  add(found: CorpusEntry, promise: number): void {
     const parent = this.members.get(found.parent);
     if (parent) parent.children++;
     this.insert({ entry: found, promise, picks: 0, children: 0, shortened: false });
   }
 
   /** Puts a shorter way to the same features in the place of its parent. */
-  replace(shorter: Entry): void {
+  replace(shorter: CorpusEntry): void {
     const member = this.members.get(shorter.parent);
     if (member === undefined) return;
     this.members.delete(shorter.parent);
@@ -54,12 +53,12 @@ export class Pool {
   }
 
   /** Evicts what does not fit, and returns the surviving entries that were added since the last time. */
-  settle(): Entry[] {
+  settle(): CorpusEntry[] {
     let bytes = 0;
     for (const { entry } of this.members.values()) bytes += sizeOf(entry);
-    if (this.members.size > MOST_ENTRIES || bytes > MOST_BYTES) {
+    if (this.members.size > POOL.maxEntries || bytes > POOL.maxBytes) {
       for (const { entry } of [...this.members.values()].sort((a, b) => merit(a) - merit(b))) {
-        if (this.members.size <= MOST_ENTRIES && bytes <= MOST_BYTES) break;
+        if (this.members.size <= POOL.maxEntries && bytes <= POOL.maxBytes) break;
         this.members.delete(entry.id);
         bytes -= sizeOf(entry);
       }
@@ -74,8 +73,29 @@ export class Pool {
     return Array.from(this.members.values(), (member) => (member.entry.state === undefined ? 0 : worth(member)));
   }
 
+  /** The weights for unblocking, in the order of `entries`. Of one action's reverted calls, the deepest count most. */
+  blockedWeights(): number[] {
+    const deepest = new Map<number, number>();
+    for (const { entry } of this.members.values()) {
+      if (!entry.succeeded) deepest.set(entry.last[0], Math.max(entry.cost, deepest.get(entry.last[0]) ?? 1));
+    }
+    return Array.from(this.members.values(), ({ entry, promise, picks }) => {
+      if (entry.succeeded) return 0;
+      const depth = entry.cost / (deepest.get(entry.last[0]) as number);
+      return (promise * depth * depth * depth * depth) / ((2 + picks) * Math.sqrt(2 + picks));
+    });
+  }
+
+  /** Drops the reverted calls of the actions that have come to work. */
+  dropUnblocked(isBlocked: (action: number) => boolean): void {
+    for (const [id, { entry }] of this.members)
+      if (!entry.succeeded && !isBlocked(entry.last[0])) this.members.delete(id);
+  }
+
   longerThan(length: number): number[] {
-    const long = [...this.members.values()].filter(({ entry, shortened }) => !shortened && entry.length > length);
+    const long = [...this.members.values()].filter(
+      ({ entry, shortened }) => !shortened && entry.length > (entry.succeeded ? length : UNBLOCK.maxUnshortened),
+    );
     return long.map(({ entry }) => entry.id);
   }
 
@@ -87,7 +107,7 @@ export class Pool {
 }
 
 function worth({ promise, picks, children }: Member): number {
-  return (promise * Math.sqrt(1 + Math.min(children, 8))) / (2 + picks);
+  return (promise * Math.sqrt(1 + Math.min(children, POOL.maxCountedChildren))) / (2 + picks);
 }
 
 /** A rare state outlasts newcomers, even though it has been tried more. */
@@ -95,6 +115,6 @@ function merit(member: Member): number {
   return worth(member) * Math.sqrt(2 + member.picks);
 }
 
-export function sizeOf({ calls, state }: Entry): number {
+export function sizeOf({ calls, state }: CorpusEntry): number {
   return ENTRY_OVERHEAD + calls.byteLength + (state?.byteLength ?? 0);
 }

@@ -5,13 +5,13 @@ import { Step } from "../sequence.ts";
 import type { Action } from "../target.ts";
 import { isDelay } from "../values/shape.ts";
 import { placesOf, withValue } from "../variables.ts";
-import type { Progress, Proposals } from "./pass.ts";
+import type { Candidates, ShrinkState } from "./pass.ts";
 
 /** Passes that try every pair of calls wait until the sequence is this short. */
 const SHORT = 24;
 const VERY_SHORT = 8;
 
-export function* dropRuns(progress: Progress): Proposals {
+export function* dropRuns(progress: ShrinkState): Candidates {
   for (let size = progress.steps.length; size > 0; size = size > 4 ? size >> 1 : size - 1) {
     // From the end, as those candidates share the most with what has run.
     for (let end = progress.steps.length; end >= size; ) {
@@ -23,7 +23,7 @@ export function* dropRuns(progress: Progress): Proposals {
 }
 
 /** A bundle says that its calls must share a transaction, so it stays only where that is true. */
-export function* splitBundles(progress: Progress): Proposals {
+export function* splitBundles(progress: ShrinkState): Candidates {
   for (let index = progress.steps.length - 1; index >= 0; index = Math.min(index, progress.steps.length) - 1) {
     const members = progress.split?.(progress.steps[index])?.map((call) => Step.from(progress.actions, call));
     if (members) yield progress.steps.toSpliced(index, 1, ...members);
@@ -31,7 +31,7 @@ export function* splitBundles(progress: Progress): Proposals {
 }
 
 /** Calls that undo each other can only go together: a pair, or a whole detour. */
-export function* dropAnyTwo(progress: Progress): Proposals {
+export function* dropAnyTwo(progress: ShrinkState): Candidates {
   for (let last = Math.min(progress.steps.length, 2 * SHORT) - 1; last >= 2; last--) {
     for (let first = 0; first < last - 1 && last < progress.steps.length; first++) {
       if (last - first >= 4 && (yield* drop(progress, (index) => index >= first && index <= last))) break;
@@ -42,7 +42,7 @@ export function* dropAnyTwo(progress: Progress): Proposals {
 }
 
 /** Drops a call and makes up for it in the others: one takes over its amounts or its recipient, or ids move down by one. */
-export function* foldCalls(progress: Progress): Proposals {
+export function* foldCalls(progress: ShrinkState): Candidates {
   if (progress.steps.length > 2 * SHORT) return;
   for (let index = progress.steps.length - 1; index >= 0; index = Math.min(index, progress.steps.length) - 1) {
     for (const steps of compensations(progress.actions, progress.steps, index)) {
@@ -98,7 +98,7 @@ function* compensations(actions: readonly Action[], steps: readonly Step[], drop
 }
 
 /** Drops a call, and hands the later calls of one sender over to another. */
-export function* dropAndRecast(progress: Progress): Proposals {
+export function* dropAndRecast(progress: ShrinkState): Candidates {
   for (let index = progress.steps.length - 2; index >= 0 && progress.steps.length <= VERY_SHORT; index--) {
     for (const steps of recastings(progress.actions, progress.steps, index + 1)) {
       if (yield without(progress.actions, steps, (other) => other === index, true)) return;
@@ -132,12 +132,39 @@ function* recastings(actions: readonly Action[], steps: readonly Step[], from: n
   }
 }
 
+type DelayRule = (seconds: bigint, blocks: bigint) => [seconds: bigint, blocks: bigint];
+
+/** Some configs let no second pass without a block, or no block without a second. Adding up must count those. */
+const DELAY_RULES: readonly DelayRule[] = [
+  (seconds, blocks) => [seconds || 1n, blocks || 1n],
+  (seconds, blocks) => [seconds || 1n, clamp(blocks, 1n, seconds || 1n)],
+];
+
+/** The steps with the delays that the rule would really pass, in those that go and in the one after them. */
+function withRealDelays({ actions, steps }: ShrinkState, goes: (index: number) => boolean, rule: DelayRule): Step[] {
+  return steps.map((step, index) => {
+    const { params } = actions[step.action];
+    const [secondsAt, blocksAt] = ["seconds", "blocks"].map((role) => params.findIndex((param) => param.role === role));
+    if (secondsAt < 0 || blocksAt < 0 || !(goes(index) || goes(index - 1))) return step;
+    const values = step.values(actions) as bigint[];
+    if (values[secondsAt] + values[blocksAt] === 0n) return step;
+    const [seconds, blocks] = rule(values[secondsAt], values[blocksAt]);
+    return Step.of(actions, step.action, values.with(secondsAt, seconds).with(blocksAt, blocks));
+  });
+}
+
 /** Tries without those calls, and then with the time that they took passing before the next call. */
-function* drop(progress: Progress, goes: (index: number) => boolean): Proposals<boolean> {
+function* drop(progress: ShrinkState, goes: (index: number) => boolean): Candidates<boolean> {
   const bare = without(progress.actions, progress.steps, goes, false);
   if (yield bare) return true;
   const delayed = without(progress.actions, progress.steps, goes, true);
-  return delayed.some((step, index) => step !== bare[index]) && (yield delayed);
+  if (delayed.every((step, index) => step === bare[index])) return false;
+  if (yield delayed) return true;
+  for (const rule of DELAY_RULES) {
+    const steps = without(progress.actions, withRealDelays(progress, goes, rule), goes, true);
+    if (steps.some((step, index) => !step.equals(delayed[index])) && (yield steps)) return true;
+  }
+  return false;
 }
 
 /** Delays that are kept may add up to more than one call is ever given at random. */

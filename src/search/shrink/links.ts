@@ -8,12 +8,12 @@ import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import { oppositeOf, read } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, equalityAt, type StepResult, type Target } from "../target.ts";
-import { type Place, placesOf, withValue } from "../variables.ts";
+import { placesOf, type ValuePath, valueAt, withValue } from "../variables.ts";
 import { readWord } from "../words.ts";
-import type { Progress, Proposals } from "./pass.ts";
+import type { Candidates, ShrinkState } from "./pass.ts";
 
 interface Link {
-  place: Place;
+  place: ValuePath;
   /** The step to run, and how to find the value once it has. */
   source: number;
   find(result: StepResult, target: Target): bigint | undefined;
@@ -23,7 +23,7 @@ const SHORT = 24;
 /** Smaller values match by chance. */
 const DISTINCTIVE = 256n;
 
-export function* dropAndRelink(progress: Progress): Proposals {
+export function* dropAndRelink(progress: ShrinkState): Candidates {
   for (let dropped = progress.steps.length - 2; dropped >= 0 && progress.steps.length <= SHORT; ) {
     const links = linksOf(progress);
     if (links.length === 0) return;
@@ -40,7 +40,7 @@ function harvested(target: Target): bigint[] {
   return [...words, ...addresses];
 }
 
-function linksOf(progress: Progress): Link[] {
+function linksOf(progress: ShrinkState): Link[] {
   const { actions, steps } = progress;
   const links: Link[] = [];
   const made = new Map<bigint, Omit<Link, "place">>();
@@ -62,7 +62,7 @@ function linksOf(progress: Progress): Link[] {
   return links;
 }
 
-function numberOf({ param }: Place, value: Value): bigint | undefined {
+function numberOf({ param }: ValuePath, value: Value): bigint | undefined {
   if (typeof value === "bigint") return value;
   return param.kind === "fixedBytes" && param.size === 32 ? toInteger(value as Uint8Array) : undefined;
 }
@@ -83,7 +83,7 @@ function equalityWith(value: bigint, { comparisons }: StepResult, step: number):
 }
 
 /** `undefined` if no linked value changes, as dropping alone has been tried. */
-function relinked(progress: Progress, links: readonly Link[], dropped: number): readonly Step[] | undefined {
+function relinked(progress: ShrinkState, links: readonly Link[], dropped: number): readonly Step[] | undefined {
   const bare = progress.steps.toSpliced(dropped, 1);
   const shifted = (step: number): number => (step > dropped ? step - 1 : step);
   let steps = bare;
@@ -93,9 +93,11 @@ function relinked(progress: Progress, links: readonly Link[], dropped: number): 
     const number = find(result, target);
     const isWord = place.param.kind === "fixedBytes";
     const [min, max] = isWord ? [0n, 2n ** 256n] : rangeOf(place.param);
-    if (number === undefined || number < min || number > max) continue;
+    const moved = { ...place, step: shifted(place.step) };
+    if (number === undefined || number < min || number > max || valueAt(progress.actions, steps, moved) === undefined)
+      continue;
     const value = isWord ? fromInteger(number, 32) : number;
-    steps = withValue(progress.actions, steps, { ...place, step: shifted(place.step) }, value);
+    steps = withValue(progress.actions, steps, moved, value);
   }
   return steps.some((step, index) => step.words.join() !== bare[index].words.join()) ? steps : undefined;
 }

@@ -4,34 +4,34 @@
  */
 
 import { setImmediate as yieldToEvents } from "node:timers/promises";
-import { GAS_PER_WORK } from "../corpus/tally.ts";
-import { Line } from "../line.ts";
+import { PrefixCache } from "../prefix-cache.ts";
 import type { Step } from "../sequence.ts";
+import { runSigned, signingActionsIn } from "../signing.ts";
 import type { StepResult, Target } from "../target.ts";
+import { SHRINK, WORK } from "../tuning.ts";
 import { MILLISECONDS_BETWEEN_YIELDS } from "../worker.ts";
 import { dropAndRecast, dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
+import { type HandOver, handBackAgain, handOversIn } from "./handed-back.ts";
 import { dropAndRelink } from "./links.ts";
-import type { Pass, Progress } from "./pass.ts";
-import { lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
+import type { Pass, ShrinkState } from "./pass.ts";
+import { dropAndRaise } from "./raise.ts";
+import { dropFromLists, lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
+
+/** A step shows something that rules the whole candidate out. */
+export const REJECTED = Symbol("rejected");
 
 export interface ShrinkOptions<Evidence> {
-  /** What a step shows, if it is the thing to keep. */
-  evidenceIn(result: StepResult): Evidence | undefined;
+  /** What a step shows, if it is the thing to keep. The closing check has no step. */
+  evidenceIn(result: StepResult, step: Step | undefined): Evidence | typeof REJECTED | undefined;
   /** Whether to look at the check that ends a sequence too. */
   atEnd: boolean;
   /** Failures that need not be looked for. */
   muted: readonly string[];
-  mostCandidates: number;
+  maxCandidates: number;
+  /** The part of the usual work that may be spent. */
+  effort?: number;
   stopped(): boolean;
 }
-
-/** A few seconds' worth. Dropping runs of calls matters most, and may go on for longer. */
-const MOST_WORK = 3_000_000;
-const MOST_WORK_DROPPING = 10 * MOST_WORK;
-/** Even a very slow target gets this many candidates. */
-const FEWEST_CANDIDATES = 150;
-/** Numbers that hold each other up, as in `a < b && b < a + 9`, can each go a little lower in every round for ever. */
-const MOST_ROUNDS_WITHOUT_A_DROP = 8;
 
 const PASSES: readonly Pass[] = [
   dropRuns,
@@ -39,6 +39,8 @@ const PASSES: readonly Pass[] = [
   dropAnyTwo,
   foldCalls,
   dropAndRelink,
+  dropAndRaise,
+  dropFromLists,
   simplifyShapes,
   lowerTogether,
   lowerNumbers,
@@ -53,49 +55,89 @@ export async function shrink<Evidence>(
 ): Promise<{ steps: readonly Step[]; evidence: Evidence | undefined }> {
   target.reset();
   target.beginBatch(options.muted);
-  const line = new Line(target);
+  const prefix = new PrefixCache(target);
   let evidence: Evidence | undefined;
   let work = 0;
-  const run = (step: Step, probe: boolean): StepResult => {
-    line.enter(step);
-    const result = target.run(step, probe);
-    work += 1 + result.cost / GAS_PER_WORK;
+  let candidates = 0;
+  /** The actions that check a signature in their arguments, and the steps as they last ran, signed. */
+  const signing = signingActionsIn(target, original);
+  const ran: Step[] = [];
+  /** This many of the cached steps are known to show nothing. */
+  let clean = 0;
+  const run = (steps: readonly Step[], index: number, logComparisons: boolean): StepResult => {
+    const once = (step: Step): StepResult => {
+      const result = target.run(step, logComparisons);
+      work += 1 + result.cost / WORK.gas;
+      return result;
+    };
+    prefix.enter(steps[index]);
+    ran[index] = steps[index];
+    if (!signing.has(steps[index].action)) return once(steps[index]);
+    const { step, result } = runSigned(target, steps[index], once);
+    ran[index] = step;
     return result;
   };
-  const inspect = (steps: readonly Step[]): { result: StepResult; target: Target } => {
+  const inspect = (steps: readonly Step[], logComparisons = true): { result: StepResult; target: Target } => {
     const last = steps.length - 1;
-    for (let index = line.seek(steps, last); index < last; index++) run(steps[index], false);
-    return { result: run(steps[last], true), target };
+    const first = prefix.seek(steps, last);
+    clean = Math.min(clean, first);
+    for (let index = first; index < last; index++) run(steps, index, false);
+    return { result: run(steps, last, logComparisons), target };
   };
-  const progress: Progress = { actions: target.actions, steps: original, inspect, split: target.split?.bind(target) };
+  const isSpent = (limit: number): boolean =>
+    candidates >= options.maxCandidates ||
+    (candidates >= SHRINK.minCandidates && work > limit * (options.effort ?? 1)) ||
+    options.stopped();
+  const progress: ShrinkState = {
+    actions: target.actions,
+    steps: original,
+    inspect,
+    spent: () => work > SHRINK.maxWork * (options.effort ?? 1) || options.stopped(),
+    split: target.split?.bind(target),
+  };
 
-  const accept = (steps: readonly Step[], found: Evidence | undefined): boolean => {
-    if (found !== undefined) [progress.steps, evidence] = [steps, found];
-    return found !== undefined;
+  const accept = (length: number, found: Evidence | undefined): boolean => {
+    const steps = ran.slice(0, length);
+    // Signing or handing back may have undone the very change that was proposed.
+    const isOld =
+      evidence !== undefined &&
+      length === progress.steps.length &&
+      steps.every((step, index) => step.equals(progress.steps[index]));
+    if (found === undefined || isOld) return false;
+    [progress.steps, evidence] = [steps, found];
+    return true;
   };
-  const attempt = (steps: readonly Step[]): boolean => {
-    for (let index = line.seek(steps, Math.max(0, steps.length - 1)); index < steps.length; index++) {
-      const found = options.evidenceIn(run(steps[index], false));
-      if (found !== undefined) return accept(steps.slice(0, index + 1), found);
+  const attemptAsItIs = (steps: readonly Step[]): boolean => {
+    for (
+      let index = prefix.seek(steps, Math.min(clean, Math.max(0, steps.length - 1)));
+      index < steps.length;
+      index++
+    ) {
+      const found = options.evidenceIn(run(steps, index, false), ran[index]);
+      clean = index;
+      if (found !== undefined) return found !== REJECTED && accept(index + 1, found);
     }
     if (!options.atEnd) return false;
     const mark = target.mark();
-    const found = options.evidenceIn(target.check("end"));
+    const found = options.evidenceIn(target.check("end"), undefined);
     target.rewind(mark);
-    return accept(steps, found);
+    return found !== REJECTED && accept(steps.length, found);
+  };
+  let handOvers: HandOver[] = [];
+  const attempt = (steps: readonly Step[]): boolean => {
+    if (attemptAsItIs(steps)) return true;
+    const mended = handOvers.length > 0 ? handBackAgain(progress, handOvers, steps) : steps;
+    return mended !== steps && attemptAsItIs(mended);
   };
 
-  let candidates = 0;
   let pause = performance.now() + MILLISECONDS_BETWEEN_YIELDS;
-  const spent = (pass: Pass): boolean =>
-    candidates >= options.mostCandidates ||
-    (candidates >= FEWEST_CANDIDATES && work > (pass === dropRuns ? MOST_WORK_DROPPING : MOST_WORK)) ||
-    options.stopped();
+  const spent = (pass: Pass): boolean => isSpent(pass === dropRuns ? SHRINK.maxWorkDropping : SHRINK.maxWork);
   let roundsWithoutDrop = 0;
   for (let improved = original.length > 0 && attempt(original); improved; ) {
     const before = progress.steps;
     for (const pass of PASSES) {
       if (spent(pass)) continue;
+      if (pass === splitBundles) handOvers = handOversIn(progress);
       const proposals = pass(progress);
       for (let next = proposals.next(); !next.done && !spent(pass); candidates++) {
         next = proposals.next(attempt(next.value));
@@ -105,7 +147,7 @@ export async function shrink<Evidence>(
       }
     }
     roundsWithoutDrop = progress.steps.length < before.length ? 0 : roundsWithoutDrop + 1;
-    improved = progress.steps !== before && roundsWithoutDrop < MOST_ROUNDS_WITHOUT_A_DROP;
+    improved = progress.steps !== before && roundsWithoutDrop < SHRINK.maxRoundsWithoutDrop;
   }
   return { steps: progress.steps, evidence };
 }

@@ -3,30 +3,30 @@
  * x only by such steps keeps them all, and leaves it free enough to meet one more.
  */
 
-import type { Bench } from "../bench.ts";
 import type { Step } from "../sequence.ts";
 import type { Comparisons } from "../target.ts";
+import type { TrialRunner } from "../trial-runner.ts";
 import { readVariable, type Variable, writeVariable } from "../variables.ts";
 import { type Constraint, type Reading, read } from "./reading.ts";
 import { type Proposals, periodOf, propose, type Unknown } from "./tactics.ts";
 
-const MOST_GUARDS = 8;
+const MAX_GUARDS = 8;
 
 /** Returns the sequence that meets the goal, which is then the last one run. */
 export function solveInSteps(
-  bench: Bench,
+  trials: TrialRunner,
   steps: readonly Step[],
   variable: Variable,
   goal: Constraint,
   firstBrokenGuard: (log: Comparisons) => Constraint | undefined,
 ): readonly Step[] | undefined {
-  const { target, random } = bench.explorer;
+  const { target, random } = trials.explorer;
   const origin = readVariable(target.actions, steps, variable) as bigint;
   let stride = 1n;
   let moved = steps;
   const run = (count: bigint): Comparisons => {
     moved = writeVariable(target.actions, steps, variable, origin + count * stride);
-    return bench.run(moved).comparisons;
+    return trials.run(moved).comparisons;
   };
   /** The unknown is the number of strides. Gives the tactic's result, or undefined if the goal is met first. */
   const follow = <Result>(
@@ -38,7 +38,7 @@ export function solveInSteps(
     const [min, max] = [(variable.min - origin) / stride, (variable.max - origin) / stride];
     const proposals = tactic({ min, max, start, random });
     let next = proposals.next();
-    while (!next.done && !bench.spent) {
+    while (!next.done && !trials.spent) {
       const log = run(next.value);
       if (read(log, goal)?.met) return undefined;
       const reading = read(log, constraint);
@@ -47,7 +47,7 @@ export function solveInSteps(
     return next.done ? next.value : undefined;
   };
 
-  for (let guards = 0; guards < MOST_GUARDS; guards++) {
+  for (let guards = 0; guards < MAX_GUARDS; guards++) {
     const count = origin + stride <= variable.max ? 1n : -1n;
     if (origin + count * stride < variable.min) return undefined;
     const log = run(count);
@@ -61,5 +61,5 @@ export function solveInSteps(
     if (period === undefined) break;
     stride *= period;
   }
-  return read(bench.log, goal)?.met ? moved : undefined;
+  return read(trials.log, goal)?.met ? moved : undefined;
 }

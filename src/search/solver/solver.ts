@@ -4,14 +4,15 @@
  * variable held still, so a tactic sees the comparison as a function of one variable with all repairs made.
  */
 
-import type { Bench } from "../bench.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
+import type { TrialRunner } from "../trial-runner.ts";
+import { SOLVE } from "../tuning.ts";
 import { readVariable, type Variable, writeVariable } from "../variables.ts";
 import { solveInSteps } from "./lattice.ts";
 import { type Constraint, magnitude, oppositeOf, type Reading, read } from "./reading.ts";
+import type { SensitivityMap } from "./sensitivity.ts";
 import { substitutions } from "./substitute.ts";
-import type { Survey } from "./survey.ts";
 import { propose, proposeLength } from "./tactics.ts";
 
 export interface Trial {
@@ -23,7 +24,7 @@ export interface Trial {
 const REPAIR_DEPTH = 3;
 const REPAIRS_IN_A_ROW = 5;
 /** How often a variable that brought the goal closer gets another turn, after the others. */
-const MOST_RETURNS = 12;
+const MAX_RETURNS = 12;
 const LAST_RESORTS: readonly [depth: number, loose: boolean][] = [
   [REPAIR_DEPTH, false],
   [2, true],
@@ -32,8 +33,8 @@ const LAST_RESORTS: readonly [depth: number, loose: boolean][] = [
 export class Solver {
   /** Some change, with its repairs, has moved the operands of the goal. */
   movedGoal = false;
-  private readonly bench: Bench;
-  private readonly survey: Survey;
+  private readonly trials: TrialRunner;
+  private readonly sensitivity: SensitivityMap;
   /** The outcomes on the way to the goal. */
   private readonly guards = new Set<number>();
   /** Repairs may use every tactic, and the very variable that broke the guard. */
@@ -45,23 +46,23 @@ export class Solver {
   /** Some change has kept the call from getting to its constraint. */
   private blocked = false;
 
-  constructor(bench: Bench, survey: Survey) {
-    this.bench = bench;
-    this.survey = survey;
-    this.blamesFirst = bench.explorer.random.chance(0.6);
-    this.countsBits = (bench.explorer.random.rest & 3) === 0;
+  constructor(trials: TrialRunner, sensitivity: SensitivityMap) {
+    this.trials = trials;
+    this.sensitivity = sensitivity;
+    this.blamesFirst = trials.explorer.random.chance(SOLVE.blameFirstChance);
+    this.countsBits = (trials.explorer.random.rest & 3) === 0;
   }
 
-  /** `steps` are those surveyed. Returns the sequence that meets the goal, which is then the last one run. */
+  /** `steps` are those that the map was made from. Returns the sequence that meets the goal, which is then the last one run. */
   solve(steps: readonly Step[], goal: Constraint): readonly Step[] | undefined {
-    const log = this.bench.run(steps).comparisons;
+    const log = this.trials.run(steps).comparisons;
     const reading = read(log, goal);
     if (reading === undefined) return undefined;
     if (reading.met) return steps;
     this.guardCount = reading.index;
     for (let index = 0; index < reading.index; index++) this.guards.add(log.entries[index * COMPARISON_STRIDE]);
     if (reading.equality && reading.wanted === 0n) {
-      for (const candidate of substitutions(this.bench.explorer.target, steps, reading)) {
+      for (const candidate of substitutions(this.trials.explorer.target, steps, reading)) {
         if (this.reach(candidate, goal, [], 0)?.reading.met) return candidate;
       }
     }
@@ -69,7 +70,7 @@ export class Solver {
     for (const [depth, loose] of [
       [0, false],
       [1, false],
-      ...this.bench.explorer.random.shuffle([...LAST_RESORTS]),
+      ...this.trials.explorer.random.shuffle([...LAST_RESORTS]),
     ] as const) {
       this.loose = loose;
       const solved = this.satisfy({ steps, reading }, goal, [], depth);
@@ -82,8 +83,8 @@ export class Solver {
   }
 
   private keepingGuards(steps: readonly Step[], goal: Constraint): readonly Step[] | undefined {
-    const [variable] = this.survey.suspects(goal.site, false).filter(({ view }) => view !== "length");
-    return variable && solveInSteps(this.bench, steps, variable, goal, (log) => this.brokenGuard(log, true));
+    const [variable] = this.sensitivity.candidatesFor(goal.site, false).filter(({ view }) => view !== "length");
+    return variable && solveInSteps(this.trials, steps, variable, goal, (log) => this.brokenGuard(log, true));
   }
 
   private distanceOf({ equality, error, a, b }: Reading): bigint {
@@ -92,16 +93,16 @@ export class Solver {
   }
 
   private satisfy(trial: Trial, constraint: Constraint, held: readonly Variable[], depth: number): Trial | undefined {
-    const { target, random } = this.bench.explorer;
+    const { target, random } = this.trials.explorer;
     const isGoal = held.length === 0;
-    const suspects = this.survey.suspects(constraint.site, isGoal);
-    const free = suspects.filter((variable) => !held.includes(variable));
+    const candidates = this.sensitivity.candidatesFor(constraint.site, isGoal);
+    const free = candidates.filter((variable) => !held.includes(variable));
     // Two guards on one number, as in a multiple within a range, are met by solving each in turn with that number.
     const shared = this.loose && free.length === 0 && held.length === 1;
     const thorough = isGoal || (this.loose && held.length === 1);
     let start = trial;
-    const turns = shared ? suspects : free;
-    let returns = isGoal && turns.length > 1 ? MOST_RETURNS : 0;
+    const turns = shared ? candidates : free;
+    let returns = isGoal && turns.length > 1 ? MAX_RETURNS : 0;
     for (const variable of turns) {
       const x = readVariable(target.actions, start.steps, variable);
       if (x === undefined) continue;
@@ -110,7 +111,7 @@ export class Solver {
       const holding = [...held, variable];
       let nearest = start;
       for (let next = proposals.next(); !next.done; ) {
-        if (this.bench.spent) return undefined;
+        if (this.trials.spent) return undefined;
         const steps = writeVariable(target.actions, start.steps, variable, next.value);
         const outcome = this.reach(steps, constraint, holding, depth);
         if (outcome?.reading.met) return outcome;
@@ -119,8 +120,7 @@ export class Solver {
         const settled = outcome && readVariable(target.actions, outcome.steps, variable);
         next = proposals.next(outcome && settled !== undefined ? { x: settled, reading: outcome.reading } : undefined);
       }
-      // What one variable cannot do alone, the next may finish.
-      if (nearest === start || !random.chance(0.7)) continue;
+      if (nearest === start || !random.chance(SOLVE.keepProgressChance)) continue;
       start = nearest;
       if (returns-- > 0) turns.push(variable);
     }
@@ -135,7 +135,7 @@ export class Solver {
     depth: number,
   ): Trial | undefined {
     let steps = start;
-    let log = this.bench.run(steps).comparisons;
+    let log = this.trials.run(steps).comparisons;
     for (let repairs = 0; ; repairs++) {
       const reading = read(log, constraint);
       if (reading) return { steps, reading };
@@ -145,14 +145,14 @@ export class Solver {
       const repaired = this.satisfy({ steps, reading: read(log, guard) as Reading }, guard, held, depth - 1);
       if (repaired === undefined) return undefined;
       steps = repaired.steps;
-      log = this.bench.log;
+      log = this.trials.log;
     }
   }
 
-  /** Paths often part and join again harmlessly, so either the first or the last changed outcome may be to blame. */
+  /** The first or the last comparison that came out otherwise than on the way to the goal. */
   private brokenGuard(log: Comparisons, blamesFirst: boolean): Constraint | undefined {
     let blamed = -1;
-    const { entries: reference } = this.survey.reference;
+    const { entries: reference } = this.sensitivity.reference;
     for (let index = 0; index < log.count; index++) {
       const site = log.entries[index * COMPARISON_STRIDE];
       if (index < this.guardCount && site === reference[index * COMPARISON_STRIDE]) continue;

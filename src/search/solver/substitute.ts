@@ -7,9 +7,9 @@ import type { Target } from "../target.ts";
 import { placesOf, withValue } from "../variables.ts";
 import type { Reading } from "./reading.ts";
 
-const MOST_CANDIDATES = 8;
+const MAX_CANDIDATES = 8;
 
-/** Sequences in which one operand is replaced by the other. Must be asked straight after the probed call. */
+/** Sequences in which one operand is replaced by the other. It must be called straight after the logged call. */
 export function substitutions(target: Target, steps: readonly Step[], { a, b }: Reading): Step[][] {
   const pairs = [significantBytes(fromInteger(a, 32), fromInteger(b, 32))];
   const [hashedA, hashedB] = [target.preimage(a), target.preimage(b)];
@@ -30,7 +30,7 @@ export function substitutions(target: Target, steps: readonly Step[], { a, b }: 
           if (toInteger(from) === value && toInteger(to) <= rangeOf(place.param)[1]) replaced = toInteger(to);
         }
         if (replaced === undefined) continue;
-        if (candidates.push(withValue(target.actions, steps, place, replaced)) === MOST_CANDIDATES) return candidates;
+        if (candidates.push(withValue(target.actions, steps, place, replaced)) === MAX_CANDIDATES) return candidates;
       }
     }
   }
@@ -42,7 +42,7 @@ function replaceBytes(bytes: Buffer, from: Uint8Array, to: Uint8Array): Uint8Arr
   return at < 0 ? undefined : Buffer.concat([bytes.subarray(0, at), to, bytes.subarray(at + from.length)]);
 }
 
-/** Both without the padding that they share at either end. */
+/** Returns both without the padding that they share at either end. */
 function significantBytes(a: Uint8Array, b: Uint8Array): Uint8Array[] {
   const used = (byte: number, index: number): boolean => byte !== 0 || b[index] !== 0;
   return [a, b].map((bytes) => bytes.subarray(a.findIndex(used), a.findLastIndex(used) + 1));

@@ -1,10 +1,11 @@
 /** Hill climbing on whole sequences, for what no single argument decides: counts, sums and scores. */
 
-import { Bench } from "../bench.ts";
 import { clamp } from "../codec.ts";
 import type { Explorer } from "../explorer.ts";
 import { type Step, unpack } from "../sequence.ts";
 import { closest } from "../solver/reading.ts";
+import { TrialRunner } from "../trial-runner.ts";
+import { CLIMB } from "../tuning.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
 import { trim } from "./trim.ts";
 
@@ -13,15 +14,15 @@ type Measure = (steps: readonly Step[]) => number | bigint | undefined;
 
 /** Brings the operands of a goal closer. */
 export function approachGoal(explorer: Explorer): void {
-  const drawn = explorer.drawGoal(explorer.plan.climbWeights);
+  const drawn = explorer.drawGoal(explorer.weights.climbWeights);
   if (drawn < 0) return;
-  const goal = explorer.goalAt(explorer.plan.goals[drawn]);
+  const goal = explorer.goalAt(explorer.weights.goals[drawn]);
   explorer.session.report.climbedGoals.push(goal.site);
   explorer.start(undefined);
-  const bench = new Bench(explorer, goal.length + 60);
-  climb(bench, unpack(goal.calls), (steps) => {
-    const { index, distance } = closest(bench.run(steps).comparisons, goal.site);
-    if (distance === 0) bench.deadline = 0;
+  const trials = new TrialRunner(explorer, goal.length + CLIMB.budget);
+  climb(trials, unpack(goal.calls), (steps) => {
+    const { index, distance } = closest(trials.run(steps).comparisons, goal.site);
+    if (distance === 0) trials.deadline = 0;
     return index < 0 ? undefined : -distance;
   });
 }
@@ -32,38 +33,41 @@ export function maximize(explorer: Explorer): void {
   if (best === undefined) return;
   explorer.start(undefined);
   const steps = unpack(best.calls);
-  const bench = new Bench(explorer, 4 * steps.length + 100);
-  climb(bench, steps, (candidate) => bench.run(candidate, false).scores?.[objective]);
+  const trials = new TrialRunner(explorer, 4 * steps.length + CLIMB.objectiveBudget);
+  climb(trials, steps, (candidate) => trials.run(candidate, false).scores?.[objective]);
 }
 
-function climb(bench: Bench, start: readonly Step[], measure: Measure): void {
-  const { session, random } = bench.explorer;
-  const lastDeadline = bench.deadline + 3000;
+function climb(trials: TrialRunner, start: readonly Step[], measure: Measure): void {
+  const { session, random } = trials.explorer;
+  const lastDeadline = trials.deadline + CLIMB.maxExtraCalls;
   let steps = start;
   let height = steps.length > 0 ? measure(steps) : undefined;
   const attempt = (candidate: readonly Step[] | undefined): boolean => {
-    if (!candidate?.length || candidate.length > bench.explorer.target.sequenceLength) return false;
+    if (!candidate?.length || candidate.length > trials.explorer.target.sequenceLength) return false;
     const before = session.calls;
     const reached = measure(candidate);
     if (reached === undefined) return false;
     const higher = height === undefined || reached > height;
     // Moving along a plateau is free, as long as the sequence does not fill up with idle calls.
     if (higher || (reached === height && candidate.length <= steps.length)) [steps, height] = [candidate, reached];
-    if (higher && bench.deadline > 0) {
-      bench.deadline = Math.min(lastDeadline, bench.deadline + 10 + 2 * (session.calls - before));
+    if (higher && trials.deadline > 0) {
+      trials.deadline = Math.min(lastDeadline, trials.deadline + 10 + 2 * (session.calls - before));
     }
     return higher;
   };
-  if (height !== undefined && steps.length >= bench.explorer.target.sequenceLength && random.chance(0.5)) {
-    // A full sequence can only get further if idle calls make way.
-    bench.allow(30 * steps.length);
-    steps = trim(bench, steps, (candidate) => (measure(candidate) ?? Number.NEGATIVE_INFINITY) >= (height ?? 0));
-    bench.allow(100);
+  if (
+    height !== undefined &&
+    steps.length >= trials.explorer.target.sequenceLength &&
+    random.chance(CLIMB.trimChance)
+  ) {
+    trials.allow(CLIMB.trimCallsPerStep * steps.length);
+    steps = trim(trials, steps, (candidate) => (measure(candidate) ?? Number.NEGATIVE_INFINITY) >= (height ?? 0));
+    trials.allow(CLIMB.objectiveBudget);
   }
-  for (let moves = 0; !bench.spent && moves < 4000; moves++) {
-    const move = drawMove(bench.explorer, steps);
+  for (let moves = 0; !trials.spent && moves < CLIMB.maxMoves; moves++) {
+    const move = drawMove(trials.explorer, steps);
     // A move that helps is repeated, with growing strides.
-    for (let stride = 0; !bench.spent && attempt(move(steps, stride)); stride++);
+    for (let stride = 0; !trials.spent && attempt(move(steps, stride)); stride++);
     if (steps.length === 0 && random.chance(0.1)) return;
   }
 }
@@ -72,8 +76,7 @@ type Move = (steps: readonly Step[], stride: number) => readonly Step[] | undefi
 
 function drawMove(explorer: Explorer, current: readonly Step[]): Move {
   const { random, target } = explorer;
-  // Changes near the end are the cheapest to try.
-  const back = random.chance(0.6) ? random.index(2) : random.index(current.length + 1);
+  const back = random.chance(CLIMB.nearEndChance) ? random.index(2) : random.index(current.length + 1);
   const at = Math.max(0, current.length - 1 - back);
   const way = current.length === 0 ? 0 : random.index(8);
   if (way < 4) {
@@ -92,7 +95,7 @@ function drawMove(explorer: Explorer, current: readonly Step[]): Move {
     };
   }
   if (way === 4) return (steps) => steps.toSpliced(at, 1);
-  if (way === 5) return (steps) => steps.with(at, explorer.variation(steps[at], 1.5));
+  if (way === 5) return (steps) => steps.with(at, explorer.variation(steps[at]));
   const variables = variablesOf(target.actions, current, at);
   if (variables.length === 0) return () => undefined;
   const variable = random.pick(variables);

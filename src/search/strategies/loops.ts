@@ -3,45 +3,45 @@
  * is solved once for each element that stops it.
  */
 
-import { Bench } from "../bench.ts";
 import type { Explorer } from "../explorer.ts";
+import { stopsIn } from "../loop-exits.ts";
 import { type Packed, type Step, unpack } from "../sequence.ts";
 import { oppositeOf, type Reading, read } from "../solver/reading.ts";
+import { SensitivityMap } from "../solver/sensitivity.ts";
 import { Solver } from "../solver/solver.ts";
-import { Survey } from "../solver/survey.ts";
-import { stopsIn } from "../stops.ts";
 import { COMPARISON_STRIDE, equalityAt } from "../target.ts";
+import { TrialRunner } from "../trial-runner.ts";
 import type { Variable } from "../variables.ts";
 import { trim } from "./trim.ts";
 import { earlierVariables, lastVariables } from "./unknowns.ts";
 
-const MOST_TURNS = 64;
+const MAX_TURNS = 64;
 const TRIES_PER_TURN = 4;
 const CALLS_PER_TRY = 150;
 const TRIMMING_CALLS = 20;
 
 export function finishLoop(explorer: Explorer, calls: Packed): void {
-  const { session, plan } = explorer;
+  const { session, weights } = explorer;
   explorer.start(undefined);
-  const bench = new Bench(explorer, 0);
-  let steps = withoutIdleCalls(bench, unpack(calls));
-  for (let turns = 0, from = 0; turns < MOST_TURNS; turns++) {
-    const stops = stopsIn(bench.run(steps).comparisons).flatMap(({ position }) => (position >= from ? position : []));
+  const trials = new TrialRunner(explorer, 0);
+  let steps = withoutIdleCalls(trials, unpack(calls));
+  for (let turns = 0, from = 0; turns < MAX_TURNS; turns++) {
+    const stops = stopsIn(trials.run(steps).comparisons).flatMap(({ position }) => (position >= from ? position : []));
     if (stops.length === 0) return;
-    const reading = read(bench.log, oppositeOf(bench.log, stops[0])) as Reading;
+    const reading = read(trials.log, oppositeOf(trials.log, stops[0])) as Reading;
     const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, true)].flatMap(
       elementsOf,
     );
-    // Nothing keeps a loop that is half solved, so it must not be cut short.
-    session.limitIteration(plan.longestIteration + 2 * variables.length + TRIES_PER_TURN * CALLS_PER_TRY);
-    bench.allow(CALLS_PER_TRY + 2 * variables.length);
-    const survey = new Survey(bench, steps, variables);
-    const stop = stops.find((position) => survey.moved.has(position));
+    // A half-solved loop shows no new feature and would be lost, so the iteration must not end inside it.
+    session.limitIteration(weights.longestIteration + 2 * variables.length + TRIES_PER_TURN * CALLS_PER_TRY);
+    trials.allow(CALLS_PER_TRY + 2 * variables.length);
+    const sensitivity = new SensitivityMap(trials, steps, variables);
+    const stop = stops.find((position) => sensitivity.moved.has(position));
     if (stop === undefined) return;
     let solved: readonly Step[] | undefined;
     for (let tries = 0; !solved && tries < (turns === 0 ? 1 : TRIES_PER_TURN); tries++) {
-      bench.allow(CALLS_PER_TRY);
-      solved = new Solver(bench, survey).solve(steps, oppositeOf(survey.reference, stop));
+      trials.allow(CALLS_PER_TRY);
+      solved = new Solver(trials, sensitivity).solve(steps, oppositeOf(sensitivity.reference, stop));
     }
     if (!solved) return;
     [steps, from] = [solved, stop + 1];
@@ -56,13 +56,13 @@ function elementsOf(variable: Variable): Variable[] {
 }
 
 /** Elements that have matched so far may have been stored by earlier calls, which are hard to find in a long sequence. */
-function withoutIdleCalls(bench: Bench, steps: readonly Step[]): readonly Step[] {
-  const { entries } = bench.run(steps).comparisons;
-  const mismatch = stopsIn(bench.log).find(
+function withoutIdleCalls(trials: TrialRunner, steps: readonly Step[]): readonly Step[] {
+  const { entries } = trials.run(steps).comparisons;
+  const mismatch = stopsIn(trials.log).find(
     ({ position }) => equalityAt(entries, position * COMPARISON_STRIDE) === false,
   );
   if (mismatch === undefined) return steps;
-  const constraint = oppositeOf(bench.log, mismatch.position);
-  bench.allow(TRIMMING_CALLS * steps.length);
-  return trim(bench, steps, (candidate) => read(bench.run(candidate).comparisons, constraint) !== undefined);
+  const constraint = oppositeOf(trials.log, mismatch.position);
+  trials.allow(TRIMMING_CALLS * steps.length);
+  return trim(trials, steps, (candidate) => read(trials.run(candidate).comparisons, constraint) !== undefined);
 }

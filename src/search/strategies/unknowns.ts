@@ -3,24 +3,34 @@
 import type { Explorer } from "../explorer.ts";
 import type { Step } from "../sequence.ts";
 import type { Reading } from "../solver/reading.ts";
+import { SOLVE } from "../tuning.ts";
+import { isDelay } from "../values/shape.ts";
 import { readVariable, type Variable, variablesOf } from "../variables.ts";
 
-const MOST_VARIABLES = 40;
-const MOST_BYTES = 100;
+const MAX_VARIABLES = 40;
+const MAX_BYTES = 100;
 const FURTHEST_BACK = 32;
 
-/** Of very many, those that equal an operand and a sample of the rest. */
-export function lastVariables({ target, random }: Explorer, steps: readonly Step[], reading?: Reading): Variable[] {
-  const variables = variablesOf(target.actions, steps, steps.length - 1);
+/** The numbers of the last call. If it has very many, they are those that equal an operand and a sample of the rest. */
+export function lastVariables(
+  { target, random, session }: Explorer,
+  steps: readonly Step[],
+  reading?: Reading,
+): Variable[] {
+  const spareCalls = target.sequenceLength - (session.origin?.span ?? 0) - steps.length;
+  const longWait = (variable: Variable): Variable => ({ ...variable, max: variable.max * BigInt(1 + spareCalls) });
+  const variables = variablesOf(target.actions, steps, steps.length - 1).map((variable) =>
+    isDelay(variable.param) && spareCalls > 0 && random.chance(SOLVE.longWaitChance) ? longWait(variable) : variable,
+  );
   const matches = (variable: Variable): boolean => {
     const x = readVariable(target.actions, steps, variable);
     return x === reading?.a || x === reading?.b;
   };
   const wide = random.shuffle(variables.filter(({ width }) => width !== 1));
-  const chosen = new Set([...wide.filter(matches).slice(0, MOST_VARIABLES / 2), ...wide]);
+  const chosen = new Set([...wide.filter(matches).slice(0, MAX_VARIABLES / 2), ...wide]);
   const bytes = variables.filter(({ width }) => width === 1);
-  const first = random.index(Math.max(0, bytes.length - MOST_BYTES) + 1);
-  return [...[...chosen].slice(0, MOST_VARIABLES), ...bytes.slice(first, first + MOST_BYTES)];
+  const first = random.index(Math.max(0, bytes.length - MAX_BYTES) + 1);
+  return [...[...chosen].slice(0, MAX_VARIABLES), ...bytes.slice(first, first + MAX_BYTES)];
 }
 
 /** Arguments of earlier calls that equal an operand, as they may have been stored; and others if asked. */

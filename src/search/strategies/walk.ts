@@ -3,6 +3,7 @@
 import type { Explorer } from "../explorer.ts";
 import { NO_CALLS, type Packed, Step, unpackInto } from "../sequence.ts";
 import { Verdict } from "../target.ts";
+import { WALK } from "../tuning.ts";
 import { examine } from "./examine.ts";
 
 export function walk(explorer: Explorer): void {
@@ -10,6 +11,14 @@ export function walk(explorer: Explorer): void {
   explorer.start(undefined);
   const whole = target.sequenceLength === 1 || random.index(4) > 0;
   takeSteps(explorer, whole ? target.sequenceLength : 1 + random.index(target.sequenceLength));
+}
+
+/** Makes one call of the action from the state after set-up. */
+export function callOnce(explorer: Explorer, action: number): void {
+  explorer.start(undefined);
+  const step = explorer.session.nextScratch();
+  explorer.writeCall(action, step);
+  explorer.session.run(step, false);
 }
 
 export function extend(explorer: Explorer): void {
@@ -21,10 +30,9 @@ export function extend(explorer: Explorer): void {
     takeSteps(explorer, session.room);
     return;
   }
-  // Many short tries, since one wrong call may undo what makes this state special.
-  for (let left = Math.min(32, explorer.target.sequenceLength); left > 0; ) {
+  for (let left = Math.min(WALK.shortTryCalls, explorer.target.sequenceLength); left > 0; ) {
     session.start(entry);
-    const length = Math.min(left, session.room, 1 + random.index(1 + random.index(8)));
+    const length = Math.min(left, session.room, 1 + random.index(1 + random.index(WALK.maxShortTry)));
     takeSteps(explorer, length);
     left -= length;
   }
@@ -41,7 +49,7 @@ export function splice(explorer: Explorer): void {
   const calls: Packed = donor.calls;
   const skipped = session.origin === undefined ? 0 : Math.max(donor.length - session.room, random.index(donor.length));
   const rate = Math.min(0.5, (1 + random.index(4)) / (donor.length - skipped));
-  let probes = 0;
+  let loggedCalls = 0;
   for (let from = 0, index = 0; from < calls.length && session.room > 0; index++) {
     from = unpackInto(calls, from, original);
     if (index < skipped) continue;
@@ -50,27 +58,28 @@ export function splice(explorer: Explorer): void {
     if (change === 1 && session.room > 1) takeSteps(explorer, 1);
     if (session.room === 0) break;
     const step = session.nextScratch();
-    generator.vary(original, change >= 2 ? 1.5 : 0, step);
+    if (change >= 2) explorer.vary(original, step);
+    else generator.vary(original, 0, step);
     const before = session.length;
-    const result = session.run(step, probes-- > 0);
-    if (result.featureCount > 0) probes = examine(explorer, step, before, result, probes);
+    const result = session.run(step, loggedCalls-- > 0);
+    if (result.featureCount > 0) loggedCalls = examine(explorer, step, before, result, loggedCalls);
   }
   takeSteps(explorer, Math.min(session.room, random.index(8)));
 }
 
 export function takeSteps(explorer: Explorer, count: number): void {
   const { session, random } = explorer;
-  // Whole stretches are probed, so that a value returned by one call can be used by the next.
-  let probes = random.chance(explorer.plan.probeRate) ? count : 0;
-  const harvests = probes > 0 && random.index(4) === 0;
+  // Whole stretches are logged, so that a value returned by one call can be used by the next.
+  let loggedCalls = random.chance(explorer.weights.loggingRate) ? count : 0;
+  const harvests = loggedCalls > 0 && random.index(4) === 0;
   for (let left = count; left > 0 && session.room > 0; left--) {
     const action = explorer.drawAction();
     if (action < 0) return;
     const step = session.nextScratch();
     const before = session.length;
     explorer.writeCall(action, step);
-    const result = session.run(step, probes-- > 0);
+    const result = session.run(step, loggedCalls-- > 0);
     if (harvests && result.verdict === Verdict.Success) session.harvest(false);
-    if (result.featureCount > 0) probes = examine(explorer, step, before, result, probes);
+    if (result.featureCount > 0) loggedCalls = examine(explorer, step, before, result, loggedCalls);
   }
 }

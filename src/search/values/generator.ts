@@ -1,25 +1,26 @@
 /** Writes the words of a call: afresh, or as a variation of an earlier call. */
 
+import { decodeValues, type Value } from "../codec.ts";
 import type { Random } from "../random.ts";
 import { NO_CALLS, Step } from "../sequence.ts";
-import type { Action, Values } from "../target.ts";
+import type { Action, Param, Values } from "../target.ts";
+import { VALUES } from "../tuning.ts";
 import { copyWord, dataLimbs, LIMBS, writeByte, writeBytes, writeSmall } from "../words.ts";
 import { Scalars } from "./scalars.ts";
 import { Form, type Shape, shapeOf } from "./shape.ts";
 
-const ARRAY_LENGTHS = [0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 5, -1];
-const BYTE_LENGTHS = [0, 0, 1, 2, 3, 4, 5, 8, 20, 32, 32, 64, 65, -1, -1, -1];
 /** Once a call has this many limbs, its remaining arrays are kept short, so that nesting cannot explode. */
 const LARGE_CALL = 128 * LIMBS;
 const DATA_WORD = shapeOf({ kind: "uint", bits: 256, name: "data word" });
 const DATA_ADDRESS = shapeOf({ kind: "address", name: "data word" });
 
-export class Generator {
+export class CallGenerator {
   readonly scalars: Scalars;
   private readonly random: Random;
   private readonly actions: readonly Action[];
   private readonly shapes: (readonly Shape[] | undefined)[];
   private out = new Step(0, NO_CALLS);
+  private readonly spare = new Step(0, NO_CALLS);
   private source: Uint32Array = NO_CALLS;
   private sourceAt = 0;
   /** How many values to copy before the next change; negative for no changes. */
@@ -48,6 +49,14 @@ export class Generator {
     for (let index = 0; index < shapes.length; index++) this.copy(shapes[index]);
   }
 
+  /** A value for one parameter, apart from any call. */
+  drawValue(param: Param): Value {
+    this.out = this.spare;
+    this.spare.size = 0;
+    this.write(shapeOf(param));
+    return decodeValues([param], this.spare.words)[0];
+  }
+
   private begin(action: number, into: Step): readonly Shape[] {
     this.out = into;
     into.action = action;
@@ -57,7 +66,7 @@ export class Generator {
     return this.shapes[action];
   }
 
-  /** May replace `out.words`. */
+  /** Reserving may replace `out.words`. */
   private reserve(limbs: number): number {
     const { out } = this;
     const at = out.size;
@@ -89,7 +98,7 @@ export class Generator {
     } else if (shape.form === Form.Array) {
       let length = shape.count;
       if (length < 0) {
-        length = this.out.size > LARGE_CALL ? this.random.index(2) : this.drawLength(ARRAY_LENGTHS, 24);
+        length = this.out.size > LARGE_CALL ? this.random.index(2) : this.drawLength(VALUES.arrayLengths, 24);
         length = Math.min(length, shape.maxLength);
         this.writeCount(length);
       }
@@ -117,7 +126,7 @@ export class Generator {
       this.writeCount(32 * count);
       for (let word = 0; word < count; word++) this.write(random.index(4) === 0 ? DATA_ADDRESS : DATA_WORD);
     } else {
-      const length = this.drawLength(BYTE_LENGTHS, 100);
+      const length = this.drawLength(VALUES.byteLengths, 100);
       this.writeCount(length);
       const at = this.reserve(dataLimbs(length));
       this.out.words.fill(0, at, this.out.size);

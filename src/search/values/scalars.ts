@@ -2,6 +2,7 @@
 
 import type { Random } from "../random.ts";
 import type { Values } from "../target.ts";
+import { VALUES } from "../tuning.ts";
 import { copyWord, LIMBS, toWords, writeSmall } from "../words.ts";
 import { Dictionary, drawFrom, noValues } from "./dictionary.ts";
 import * as limbs from "./limbs.ts";
@@ -10,19 +11,22 @@ import { Form, NAME_SLOTS, type Shape } from "./shape.ts";
 
 const Source = { Small: 0, AnySize: 1, Uniform: 2, Edge: 3, Round: 4, Amount: 5, Known: 6, Recent: 7 } as const;
 
-/** Sixty-fourths for each source, in the order above. */
-const MIXES: readonly Uint8Array[] = [
-  [14, 10, 8, 5, 6, 5, 11, 5],
-  [14, 10, 8, 5, 6, 5, 11, 5],
-  [44, 2, 1, 2, 1, 0, 9, 5],
-  [8, 3, 3, 2, 16, 22, 4, 6],
-  [4, 10, 38, 3, 2, 3, 2, 2],
-  [10, 4, 3, 5, 4, 4, 18, 16],
-].map((shares) => Uint8Array.from(shares.flatMap((share, source) => Array<number>(share).fill(source))));
+const MIXES: readonly Uint8Array[] = VALUES.mixes.map((shares) =>
+  Uint8Array.from(shares.flatMap((share, source) => Array<number>(share).fill(source))),
+);
 
-/** Chances in 256. */
-const REPEAT_CHANCES = [0, 24, 64, 160];
-const DELAY_CHANCES = [0, 24, 96, 224];
+/** One draw's spare random bits decide several things. A mask of two bits is all zeros one time in four. */
+const Coin = {
+  Maximum: 0x1,
+  AnyWidth: 0x2,
+  Learned: 0x3,
+  BelowMaximum: 0xc,
+  OffByOne: 0x30,
+  Upward: 0x40,
+  SignedLimit: 0x80,
+  Made: 0x100,
+} as const;
+const NEGATE_COIN = 0x400;
 
 const ROUND_NUMBERS = toWords(
   [1, 2, 3, 4, 5, 6, 6, 7, 8, 9, 10, 12, 15, 16, 17, 18, 18, 18, 19, 20, 21, 22, 24, 27].flatMap((zeros) =>
@@ -32,13 +36,13 @@ const ROUND_NUMBERS = toWords(
 const DURATIONS = toWords([1n, 12n, 60n, 3600n, 86_400n, 604_800n, 2_592_000n, 31_536_000n]);
 
 /** What a sequence has in play: its arguments, and the values that its calls made, such as ids. */
-export interface Hints {
+export interface RecentValues {
   recent: Uint32Array;
   made: Uint32Array;
 }
 
 export class Scalars {
-  /** From the code and set-up, and from the run so far. */
+  /** The given values come from the code and set-up, and the learned ones from the run so far. */
   readonly given: Dictionary;
   learned = new Dictionary(noValues());
   private readonly random: Random;
@@ -60,10 +64,10 @@ export class Scalars {
   }
 
   /** Forgets the last sequence and draws a style. */
-  beginSequence(hints?: Hints): void {
+  beginSequence(hints?: RecentValues): void {
     this.mix = MIXES[this.random.index(MIXES.length)];
-    this.repeatChance = REPEAT_CHANCES[this.random.rest & 3];
-    this.delayChance = DELAY_CHANCES[(this.random.rest >>> 2) & 3];
+    this.repeatChance = VALUES.repeatChances[this.random.rest & 3];
+    this.delayChance = VALUES.delayChances[(this.random.rest >>> 2) & 3];
     this.longestDelays = ((this.random.rest >>> 4) & 3) === 0;
     if (hints === undefined) {
       this.recent.clear();
@@ -75,7 +79,12 @@ export class Scalars {
     this.stamp++;
   }
 
-  /** Decides for the seconds and the blocks together. */
+  /** No time passes in the calls that are drawn from here to the end of the sequence. */
+  stopTime(): void {
+    this.delayChance = 0;
+  }
+
+  /** Decides whether time passes, for the seconds and the blocks together. */
   beginCall(coin: number): void {
     this.delayed = (coin & 255) < this.delayChance;
   }
@@ -93,7 +102,7 @@ export class Scalars {
     if (addresses.length > 0) this.made.addValue(this.random.pick(addresses));
   }
 
-  hints(): Hints {
+  hints(): RecentValues {
     return { recent: this.recent.save(), made: this.made.save() };
   }
 
@@ -142,6 +151,7 @@ export class Scalars {
 
   private drawFresh(shape: Shape, words: Uint32Array, at: number, coins: number, spare: number): void {
     const { form, bits } = shape;
+    // Each kind of parameter gives some of sixteen ways to values of its own, and the rest to the sequence's mix.
     const way = (coins >>> 6) & 15;
     if (way >= 10 && drawFrom(shape.suggestions, words, at, this.random)) return;
     // A whole word of bytes is most often an id.
@@ -163,7 +173,7 @@ export class Scalars {
     } else if (form === Form.FixedBytes && way < 8) limbs.writeRandom(words, at, 256, this.random);
     else {
       this.drawNumber(this.mix[coins & 63], form === Form.FixedBytes ? 256 : bits, words, at, spare);
-      if (form === Form.Signed && (coins & 0x400) !== 0) limbs.negate(words, at);
+      if (form === Form.Signed && (coins & NEGATE_COIN) !== 0) limbs.negate(words, at);
     }
   }
 
@@ -180,10 +190,13 @@ export class Scalars {
       case Source.Amount:
         limbs.writeRandom(words, at, Math.min(bits, 16 + (((spare >>> 16) * 80) >>> 16)), random);
         return;
-      case Source.Edge:
-        limbs.writeOnes(words, at, spare & 1 ? bits : spare & 2 ? size : Math.max(8, size & ~7) - ((spare >>> 7) & 1));
-        if ((spare & 0xd) === 1) limbs.addSmall(words, at, -((spare >>> 8) & 63));
+      case Source.Edge: {
+        const isMaximum = (spare & Coin.Maximum) !== 0;
+        const wholeBytes = Math.max(8, size & ~7) - (spare & Coin.SignedLimit ? 1 : 0);
+        limbs.writeOnes(words, at, isMaximum ? bits : spare & Coin.AnyWidth ? size : wholeBytes);
+        if (isMaximum && (spare & Coin.BelowMaximum) === 0) limbs.addSmall(words, at, -((spare >>> 8) & 63));
         break;
+      }
       case Source.Round:
         drawFrom(ROUND_NUMBERS, words, at, random);
         break;
@@ -191,7 +204,7 @@ export class Scalars {
         this.drawRecent(words, at, spare);
         break;
       case Source.Known:
-        if ((spare & 3) === 0 && this.learned.drawWord(words, at, bits, random)) break;
+        if ((spare & Coin.Learned) === 0 && this.learned.drawWord(words, at, bits, random)) break;
         if (!this.given.drawWord(words, at, bits, random)) writeSmall(words, at, 1);
         break;
       default:
@@ -199,11 +212,11 @@ export class Scalars {
         return;
     }
     // A limit is often one away from a known value.
-    if ((spare & 0x30) === 0) limbs.addSmall(words, at, spare & 0x40 ? 1 : -1);
+    if ((spare & Coin.OffByOne) === 0) limbs.addSmall(words, at, spare & Coin.Upward ? 1 : -1);
   }
 
   private drawRecent(words: Uint32Array, at: number, spare: number): void {
-    if ((spare & 0x100) !== 0 && this.made.draw(words, at, spare)) return;
+    if ((spare & Coin.Made) !== 0 && this.made.draw(words, at, spare)) return;
     if (!this.recent.draw(words, at, spare)) writeSmall(words, at, spare & 1);
   }
 }

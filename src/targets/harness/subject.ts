@@ -1,8 +1,11 @@
 /** A Solidity harness as the search sees it. `perform` is the hot path: in the common case it allocates nothing. */
 
+import type { AbiFunction } from "abitype";
+import { signatureOf } from "../../chain/index.ts";
 import type { Lane, Snapshot } from "../../evm/index.ts";
-import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
+import { type Call, type Failure, type Harvested, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
+import type { KnownContract } from "../runtime/encodings.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
 import type { StatedCheck, TestScript } from "../runtime/script.ts";
 import type { ScriptRecorder } from "../runtime/script-recorder.ts";
@@ -117,7 +120,21 @@ export class HarnessSubject extends ChainTarget {
     return { words, addresses: [...new Set([...own.addresses, ...addresses])], bytes: [...own.bytes, ...bytes] };
   }
 
-  override harvest(): Values {
+  /** A stateless test takes its arguments for arbitrary ones, and a valid signature would fail a sound test. */
+  override sign(): Call | "checked" | undefined {
+    return this.#tests ? undefined : super.sign();
+  }
+
+  /** Where the harness or its config chooses among a contract's functions, a nested call keeps to that choice. */
+  protected override knownContracts(): KnownContract[] {
+    return super.knownContracts().map((known) => {
+      const chosen = this.world.handlers.filter(({ artifact }) => artifact === known.artifact);
+      const isChosen = (item: AbiFunction): boolean => chosen.some(({ signature }) => signature === signatureOf(item));
+      return chosen.length > 0 ? { ...known, functions: known.functions.filter(isChosen) } : known;
+    });
+  }
+
+  override harvest(): Harvested {
     const values = super.harvest();
     return this.#tests ? { ...values, addresses: [] } : values;
   }

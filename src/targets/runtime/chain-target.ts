@@ -4,19 +4,33 @@
  */
 
 import type { Chain } from "../../chain/index.ts";
-import type { Coverage, Snapshot } from "../../evm/index.ts";
+import type { Address, Coverage, Snapshot } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { Counters } from "../../search/counters.ts";
-import { type Action, type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
-import { dictionaryOf, Harvest } from "../chain-values.ts";
+import {
+  type Action,
+  type Call,
+  type Failure,
+  type Harvested,
+  type KnownTuple,
+  type StepResult,
+  type StorageRead,
+  type Values,
+  Verdict,
+} from "../../search/target.ts";
+import { dictionaryOf } from "../chain-values.ts";
 import type { ExplainedStep, Explanation, StoredCall, Subject } from "../subject.ts";
+import { contractsOfSetUp, encodingsOf, type KnownContract, offerStructure } from "./encodings.ts";
 import type { ReportedFailure } from "./failures.ts";
+import { hashedTuples } from "./harvest-tuples.ts";
 import type { Objective, Remarks, StepInfo } from "./oracle.ts";
 import type { Runtime } from "./runtime.ts";
 import type { StatedCheck, Statement, TestScript } from "./script.ts";
 import { scriptOf } from "./script-of.ts";
 import type { ScriptRecorder } from "./script-recorder.ts";
+import { Signer } from "./signer.ts";
 import { byName, type Counts, type HandlerCounts, type HandlerStats, type Property } from "./stats.ts";
+import { StepInspector } from "./step-inspector.ts";
 import { type HandlerRow, type Summary, summarize } from "./summary.ts";
 
 export interface TargetShape {
@@ -57,6 +71,9 @@ export abstract class ChainTarget implements Subject {
   readonly #step: StepInfo;
   readonly #comparisons: { entries: Uint32Array; count: number };
   readonly #result: StepResult;
+  readonly #inspector: StepInspector;
+  readonly #signer: Signer;
+  readonly #setUpContracts: KnownContract[];
   /** Whether `harvest` and `preimage` can make the last step's calls again. */
   #canRepeat = false;
   #preimages: Map<bigint, Uint8Array> | undefined;
@@ -93,6 +110,20 @@ export abstract class ChainTarget implements Subject {
       comparisons: this.#comparisons,
       scores: this.#scores.length > 0 ? this.#scores : undefined,
     };
+    this.#inspector = new StepInspector(this.chain, (afterEach) => {
+      if (this.#canRepeat) runtime.inspecting(() => this.repeat(this.#step, afterEach));
+    });
+    const encodings = encodingsOf(this.chain, () => this.knownContracts());
+    const takesBytes = offerStructure(
+      shape.actions.map(({ params }) => params),
+      encodings,
+    );
+    this.#setUpContracts = takesBytes ? contractsOfSetUp(this.chain, runtime.chainState.setUpWrites()) : [];
+    this.#signer = new Signer(
+      this.chain,
+      () => this.dictionary(),
+      (account) => this.keyOf(account),
+    );
     this.#coverage.forgetAll();
   }
 
@@ -136,6 +167,16 @@ export abstract class ChainTarget implements Subject {
     this.beginBatch([]);
     const state = (found: Failure): StatedCheck | undefined => this.stateFailure(found, recorder);
     return scriptOf({ target: this, runtime, state, tidy: (step) => this.tidyStep(step) }, recorder, calls, failure);
+  }
+
+  /** The contracts whose calls a `bytes` argument may hold. It is asked at any time, so it must not read the state. */
+  protected knownContracts(): KnownContract[] {
+    return this.#setUpContracts;
+  }
+
+  /** The key of an account that makes calls, where set-up's constants, storage and labels do not give it away. */
+  protected keyOf(_account: Address): bigint | undefined {
+    return undefined;
   }
 
   /** What this kind of target adds to the summary. */
@@ -203,10 +244,26 @@ export abstract class ChainTarget implements Subject {
   }
 
   /** The checks have overwritten what the step left in the engine, and recording it every time would be slow. */
-  harvest(): Values {
-    const harvest = new Harvest(this.chain);
-    if (this.#canRepeat) this.runtime.inspecting(() => this.repeat(this.#step, (before) => harvest.add(before)));
-    return harvest.values();
+  harvest(): Harvested {
+    return this.#inspector.harvest();
+  }
+
+  harvestTuples(): KnownTuple[] {
+    return this.#inspector.tuples();
+  }
+
+  setUpTuples(): KnownTuple[] {
+    return hashedTuples(this.runtime.setUpPreimages);
+  }
+
+  storageReads(): StorageRead[] {
+    return this.#inspector.storageReads();
+  }
+
+  sign(): Call | "checked" | undefined {
+    const { call, verdict } = this.#step;
+    if (!this.#canRepeat) return undefined;
+    return this.#inspector.sign(this.#signer, call, this.actions[call.action].params, verdict === Verdict.Success);
   }
 
   preimage(hash: bigint): Uint8Array | undefined {

@@ -16,7 +16,7 @@ export function stopsLoop(log: Comparisons, features: Uint32Array): boolean {
   });
 }
 
-/** In order: where a comparison that had only come out one way ended the other way, and where it was first made. */
+/** Lists each comparison that came out one way until its last time: where it was first made, and where it turned. */
 export function stopsIn({ entries, count }: Comparisons): { first: number; position: number }[] {
   const runs = new Map<number, { first: number; position: number; isLast: boolean }>();
   for (let index = 0, at = 0; index < count; index++, at += COMPARISON_STRIDE) {

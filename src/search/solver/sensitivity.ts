@@ -1,19 +1,19 @@
 /** Finds out which variables move the operands of which comparisons, by changing each and comparing the logs. */
 
-import type { Bench } from "../bench.ts";
 import type { Random } from "../random.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, equalityAt } from "../target.ts";
+import type { TrialRunner } from "../trial-runner.ts";
 import { readVariable, type Variable, writeVariable } from "../variables.ts";
 import { LIMBS, sameWord } from "../words.ts";
 
-export class Survey {
+export class SensitivityMap {
   /** The log of the unchanged sequence. */
   readonly reference: Comparisons;
   /** The positions in it whose operands some variable moved. */
   readonly moved = new Set<number>();
   private readonly random: Random;
-  /** Both by site, without its outcome. */
+  /** Both maps are keyed by the site without its outcome. */
   private readonly positions = new Map<number, number[]>();
   private readonly movers = new Map<number, Set<Variable>>();
   /** How far into the reference the log got when each variable was changed a little, and a lot. */
@@ -21,9 +21,9 @@ export class Survey {
   private shortestReach = Number.POSITIVE_INFINITY;
 
   /** `steps` must be the last sequence run. */
-  constructor(bench: Bench, steps: readonly Step[], variables: readonly Variable[]) {
-    const { target, random } = bench.explorer;
-    const { entries, count } = bench.log;
+  constructor(trials: TrialRunner, steps: readonly Step[], variables: readonly Variable[]) {
+    const { target, random } = trials.explorer;
+    const { entries, count } = trials.log;
     this.random = random;
     this.reference = { entries: entries.slice(0, count * COMPARISON_STRIDE), count };
     for (let index = 0; index < count; index++) {
@@ -32,12 +32,12 @@ export class Survey {
       if (!this.positions.get(key)?.push(index)) this.positions.set(key, [index]);
     }
     for (const variable of variables) {
-      if (bench.spent) break;
+      if (trials.spent) break;
       const x = readVariable(target.actions, steps, variable) as bigint;
       const near = x < variable.max ? x + 1n : x - 1n;
       const changes = new Set(variable.width === 1 ? [x ^ 0xffn] : [near, farFrom(x, variable, random)]);
       const reaches = [...changes].map((changed) =>
-        this.compare(bench.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
+        this.compare(trials.run(writeVariable(target.actions, steps, variable, changed)).comparisons, variable),
       );
       this.reaches.set(variable, reaches);
       this.shortestReach = Math.min(this.shortestReach, reaches[0]);
@@ -62,7 +62,7 @@ export class Survey {
   }
 
   /** The variables that move the site, in random order, then those whose changes never got that far. */
-  suspects(site: number, thorough: boolean): Variable[] {
+  candidatesFor(site: number, thorough: boolean): Variable[] {
     const movers = this.movers.get(site >>> 1);
     const position = this.positions.get(site >>> 1)?.[0] ?? 0;
     const unknown: Variable[] = [];

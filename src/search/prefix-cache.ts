@@ -6,7 +6,7 @@ interface Rewindable {
 }
 
 /** Remembers the steps last run from some state, so that a variation of them runs only from its first change. */
-export class Line {
+export class PrefixCache {
   private readonly history: Rewindable;
   private readonly steps: Step[] = [];
   /** The state before each step. */

@@ -6,6 +6,7 @@ import {
   type CorpusUpdate,
   firstMissingUpdate,
   type RawFinding,
+  type RawVariant,
 } from "../search/batch.ts";
 import type { Corpus } from "../search/corpus/corpus.ts";
 import { addCounters, noCounters } from "../search/counters.ts";
@@ -13,25 +14,26 @@ import { Schedule } from "./schedule.ts";
 import type { CampaignOptions, CampaignResult } from "./types.ts";
 
 export interface Ticket {
-  /** With its limits as they were when it was handed out. */
+  /** The batch has its limits as they were when it was handed out. */
   batch: Batch;
   readonly endsRound: boolean;
   taken: boolean;
   result?: BatchResult;
 }
 
-const MOST_COVERAGE_POINTS = 400;
+const MAX_COVERAGE_POINTS = 400;
 
 /** Dropped steps cost no budget, so a target that drops nearly all of them would never spend its own. */
 const MAX_DROPPED_PER_CALL = 1000;
 const CALLS_OF_GRACE = 50;
 
-export class Ledger {
+export class BatchMerger {
   calls = 0;
   iterations = 0;
   ended: CampaignResult["ended"] | undefined;
-  /** With calls counted from the start of the run. */
+  /** Their calls are counted from the start of the run. */
   readonly findings: RawFinding[] = [];
+  readonly variants: RawVariant[] = [];
   readonly counters = noCounters();
   coverage: CampaignResult["coverage"] = [];
   private readonly corpus: Corpus;
@@ -42,7 +44,7 @@ export class Ledger {
   private dropped = 0;
   private updates: CorpusUpdate[] = [];
 
-  constructor(corpus: Corpus, options: CampaignOptions, publish: Ledger["publish"]) {
+  constructor(corpus: Corpus, options: CampaignOptions, publish: BatchMerger["publish"]) {
     this.corpus = corpus;
     this.options = options;
     this.publish = publish;
@@ -52,6 +54,7 @@ export class Ledger {
   /** Takes in what set-up and the starting corpus showed, and opens the first two rounds. */
   open(start: BatchResult): void {
     for (const finding of this.corpus.merge(start)) this.findings.push({ ...finding, iteration: 0, call: 0 });
+    this.variants.push(...this.corpus.mergeVariants(start));
     this.noteProgress();
     if (this.ended) return;
     this.openRound();
@@ -89,7 +92,7 @@ export class Ledger {
       const made = merged.calls - merged.dropped;
       // A batch with just enough calls may have gone on with dropped steps, where the right limit would have ended it.
       if (made > left || (made === left && merged.dropped > 0 && next.batch.callLimit !== left)) {
-        // It started before it was known how many calls were left for it.
+        // The batch started before its share of the budget was known, so it runs again.
         next.result = undefined;
         next.taken = false;
         return;
@@ -105,7 +108,8 @@ export class Ledger {
   private merge(result: BatchResult): void {
     for (const finding of this.corpus.merge(result))
       this.findings.push({ ...finding, call: this.calls + finding.call });
-    this.corpus.tally.add(result);
+    this.variants.push(...this.corpus.mergeVariants(result));
+    this.corpus.scheduler.add(result);
     this.calls += result.calls - result.dropped;
     this.iterations += result.iterations;
     this.dropped += result.dropped;
@@ -117,8 +121,7 @@ export class Ledger {
     const { budget, stopOnFinding } = this.options;
     const edges = this.corpus.edgeCount;
     if (edges !== this.coverage.at(-1)?.edges) this.coverage.push({ calls: this.calls, edges });
-    if (this.coverage.length > MOST_COVERAGE_POINTS)
-      this.coverage = this.coverage.filter((_, index) => index % 2 === 0);
+    if (this.coverage.length > MAX_COVERAGE_POINTS) this.coverage = this.coverage.filter((_, index) => index % 2 === 0);
     if (this.calls === budget.calls || this.iterations === budget.iterations) this.ended = "budget";
     else if (stopOnFinding && this.findings.length > 0) this.ended = "finding";
     else if (this.dropped > MAX_DROPPED_PER_CALL * (this.calls + CALLS_OF_GRACE)) this.ended = "no actions";
@@ -126,7 +129,7 @@ export class Ledger {
 
   private openRound(): void {
     const update = this.corpus.nextUpdate();
-    const batches = this.schedule.nextRound(update, this.corpus.tally);
+    const batches = this.schedule.nextRound(update, this.corpus.scheduler);
     for (const batch of batches) this.tickets.push({ batch, endsRound: batch === batches.at(-1), taken: false });
     const oldestNeeded = this.tickets[0].batch.base;
     this.updates = [...this.updates.filter(({ version }) => version >= oldestNeeded), update];
