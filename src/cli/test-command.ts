@@ -1,5 +1,6 @@
 /** `cupel test`. */
 
+import { availableParallelism } from "node:os";
 import type { FlagValues } from "../flags/flag.ts";
 import type { TEST_FLAGS } from "../flags/test.ts";
 import { openProject } from "../project/index.ts";
@@ -18,10 +19,12 @@ export async function testCommand(path: string, flags: FlagValues<typeof TEST_FL
   const paint = paintFor(process.stdout);
   const print = (lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
   const files = new ReportFiles();
-  if (flags.junit) files.prepare((await openProject(path, flags)).root, flags);
-  const report = await runUnitTests(path, {
+  const project = await openProject(path, { config: flags.config });
+  files.prepare(project.root, flags);
+  const report = await runUnitTests(project, path, {
     ...flags,
     seed,
+    workers: flags.workers ?? availableParallelism(),
     fork: { url: flags.fork, block: flags.forkBlock },
     explain: verbose > 0,
     progress: (message) => progress.say(message),

@@ -419,7 +419,8 @@ export const LANE_INPUT_LIMIT = 1 * MIB;
 export const SEEN_PAGES = LANE_INPUT_END + 512 * KIB;
 export const SEEN_PAGE_BITS = 12;
 export const SWITCH_ON = SEEN_PAGES + 256 * KIB;
-export const SWITCH_ASKED_AT = SWITCH_ON + 4;
+export const SWITCH_WATCHED = SWITCH_ON + 4;
+export const SWITCH_ASKED_AT = SWITCH_ON + 8;
 /** A byte for each switch. */
 export const ASKED_SWITCHES = SWITCH_ON + WORD;
 export const SEEN = LANE_INPUT_END + 1 * MIB;

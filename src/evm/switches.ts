@@ -24,8 +24,12 @@ export class Switches {
     this.#heap = heap;
   }
 
-  /** Turns one switch on and the others off; 0 turns all off. Switches are neither answered nor noted before this. */
-  select(id: number): void {
+  /**
+   * Turns one switch on and the others off; 0 turns all off. Switches are neither answered nor noted before this.
+   * `takeLastAsk` tells of the `watched` one.
+   */
+  select(id: number, watched = 0): void {
+    this.#heap.setInt(layout.SWITCH_WATCHED, watched);
     this.#heap.setOption(layout.ANSWER_SWITCHES, true);
     this.#heap.setInt(layout.SWITCH_ON, id);
     this.#forgetAnswers();
@@ -43,7 +47,7 @@ export class Switches {
     return ids;
   }
 
-  /** How long the comparison log was when the selected switch was last asked; -1 if it was not since the last call. */
+  /** How long the comparison log was when the watched switch was last asked; -1 if it was not since the last call. */
   takeLastAsk(): number {
     const count = this.#heap.int(layout.SWITCH_ASKED_AT);
     this.#heap.setInt(layout.SWITCH_ASKED_AT, -1);

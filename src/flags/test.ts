@@ -16,7 +16,7 @@ export const TEST_FLAGS = {
   matchPath: filter("--mp", "glob", "only files whose paths match"),
   noMatchPath: filter("--nmp", "glob", "leave out files whose paths match"),
   config: { ...FUZZ_FLAGS.config, help: "a Foundry config" },
-  ...pick(FUZZ_FLAGS, "assertionGas", "fork", "forkBlock", "ffi", "seed"),
+  ...pick(FUZZ_FLAGS, "assertionGas", "fork", "forkBlock", "ffi", "seed", "workers"),
   runs: { value: count(1), help: "cases for each test with parameters (default: fuzz.runs, or 256)", group: SEARCH },
   verbose: {
     value: level,

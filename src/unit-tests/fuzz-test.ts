@@ -1,45 +1,40 @@
 /** Tests with parameters, through the same guided search and shrinker as `cupel fuzz`. */
 
 import { runCampaign } from "../campaign/campaign.ts";
-import { HarnessSubject } from "../targets/harness/subject.ts";
-import type { TestResult } from "./results.ts";
+import type { CampaignOptions, CampaignResult } from "../campaign/types.ts";
+import type { TestContract, UnitTest } from "../targets/harness/test-contract.ts";
+import type { Summary } from "../targets/subject.ts";
 
-export interface FuzzOptions {
-  seed: bigint;
-  /** Cases that `vm.assume` lets through. */
+export interface FuzzedTest {
+  campaign: CampaignResult;
+  summary: Summary;
+  /** Cases that `vm.assume` let through. */
   runs: number;
-  maxRejects: number;
-  warn(message: string): void;
+  /** Why the test fails, if it does. Without a finding, too few of its cases ran. */
+  reason?: string;
 }
 
-/** One deployment for all of a contract's tests, of which the search is offered one at a time. */
-export class FuzzTests extends HarnessSubject {
-  #offered: readonly number[] = [];
+/** Rejections vary from case to case, so a raised budget has this much to spare. */
+const BUDGET_MARGIN = 1.25;
 
-  override available(): readonly number[] {
-    return this.#offered;
-  }
-
-  async runTest(name: string, { seed, runs, maxRejects, warn }: FuzzOptions): Promise<TestResult> {
-    this.#offered = [this.actions.findIndex(({ key }) => key.endsWith(`.${name}`))];
-    // A larger budget repeats the same cases and goes on, so it is raised until enough of them count.
-    for (let calls = runs; ; ) {
-      const { counters, findings } = await runCampaign({ subject: this, seed, budget: { calls }, stopOnFinding: true });
-      const { handlers, warnings } = this.summarize(counters);
-      const ran = handlers.reduce((sum, handler) => sum + handler.calls - handler.skips, 0);
-      const failed = (reason: string): TestResult => ({ name, status: "failed", reason, runs: ran });
-      if (findings.length > 0) {
-        const { steps, failures } = this.explain(findings[0].calls);
-        const [place, counterexample, trace] = [failures[0]?.place, steps[0]?.text, steps[0]?.traces[0]];
-        return { ...failed(findings[0].failure.message), place, counterexample, trace };
-      }
-      if (ran >= runs) {
-        for (const { code, message } of warnings) if (code !== "never-called") warn(message);
-        const tested = handlers.some(({ successes }) => successes > 0);
-        return tested ? { name, status: "passed", runs: ran } : failed("every case reverted");
-      }
-      if (calls >= runs + maxRejects) return failed(`vm.assume rejected ${calls - ran} cases, and only ${ran} ran`);
-      calls = Math.min(Math.ceil((1.25 * calls * runs) / Math.max(1, ran)), runs + maxRejects);
+export async function fuzzTest(
+  contract: TestContract,
+  { signature, fuzz }: Required<UnitTest>,
+  options: Pick<CampaignOptions, "seed" | "shrinkLimit" | "knownFailures">,
+): Promise<FuzzedTest> {
+  const maxCalls = fuzz.runs + fuzz.maxRejects;
+  contract.offer(signature);
+  // A larger budget repeats the same cases and goes on, so it is raised until enough of them count.
+  for (let calls = fuzz.runs; ; ) {
+    const campaign = await runCampaign({ ...options, subject: contract, budget: { calls }, stopOnFinding: true });
+    const summary = contract.summarize(campaign.counters);
+    const runs = summary.handlers.reduce((sum, handler) => sum + handler.calls - handler.skips, 0);
+    const ended = (reason?: string): FuzzedTest => ({ campaign, summary, runs, reason });
+    if (campaign.findings.length > 0) return ended(campaign.findings[0].failure.message);
+    if (runs >= fuzz.runs) {
+      return summary.handlers.some(({ successes }) => successes > 0) ? ended() : ended("every case reverted");
     }
+    if (calls >= maxCalls) return ended(`vm.assume rejected ${calls - runs} cases, and only ${runs} ran`);
+    calls = Math.min(Math.ceil((BUDGET_MARGIN * calls * fuzz.runs) / Math.max(1, runs)), maxCalls);
   }
 }

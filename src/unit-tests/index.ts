@@ -1,37 +1,107 @@
 /** `cupel test`: finds, builds and runs a project's Solidity `test*` functions. */
 
-import { signatureOf } from "../chain/index.ts";
-import { buildProject, findArtifact, listContracts, openProject } from "../project/index.ts";
+import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
-import { functionsOf } from "../targets/harness/deployment.ts";
+import { JobPool } from "../support/job-pool.ts";
+import { planTests, type TestPlan, type TestRequest } from "../targets/harness/test-contract.ts";
 import { selectTests, type TestFilter } from "./discover.ts";
 import type { SuiteResult, TestReport, TestResult } from "./results.ts";
-import { Suite, type SuiteOptions } from "./suite.ts";
+import { runTestJob, SET_UP, type TestJob, type TestJobResult, type TestRun } from "./suite.ts";
 
-export interface UnitTestOptions extends TestFilter, SuiteOptions {
-  config?: string;
+export interface UnitTestRequest extends TestFilter, TestRequest {
   progress?(message: string): void;
+}
+
+export interface UnitTestOptions extends UnitTestRequest {
+  workers: number;
+  /** Keeps logs and traces of tests that pass. */
+  explain?: boolean;
+  /** In the order of the report. */
   onSuite?(suite: SuiteResult): void;
 }
 
-export async function runUnitTests(path: string, options: UnitTestOptions): Promise<TestReport> {
-  const project = await openProject(path, { config: options.config });
-  const outlines = await listContracts(project);
-  const { contracts, wants } = selectTests(outlines, project.configs, options);
-  const ids = contracts.map(({ id }) => id).sort();
+/** Each job deploys its contract and warms an engine anew, which pays only if it has about this many cases to run. */
+const CASES_PER_JOB = 10_000;
 
-  const suites: SuiteResult[] = [];
-  if (ids.length > 0) {
-    const build = await buildProject(project, { contracts: ids, progress: options.progress });
-    for (const artifact of ids.map((id) => findArtifact(build, id))) {
-      const items = functionsOf(artifact).filter((item) => wants(signatureOf(item)));
-      if (items.length === 0) continue;
-      const suite = await new Suite(project, build, artifact, options).run(items);
-      suites.push(suite);
-      options.onSuite?.(suite);
+/** Compiles the test contracts that pass the filters, and no others. */
+export async function planUnitTests(
+  project: Project,
+  outlines: readonly Outline[],
+  request: UnitTestRequest,
+): Promise<TestPlan[]> {
+  const { contracts, wants } = selectTests(outlines, project.configs, request);
+  const ids = contracts.map(({ id }) => id).sort();
+  if (ids.length === 0) return [];
+  const build = await buildProject(project, { contracts: ids, progress: request.progress });
+  return ids.flatMap((id) => planTests(project, build, findArtifact(build, id), wants, request));
+}
+
+/** The split does not depend on the number of workers, so neither does any result. */
+function jobsOf(plans: readonly TestPlan[]): TestJob[] {
+  const jobs: TestJob[] = [];
+  for (const [plan, { chosen }] of plans.entries()) {
+    let cases = CASES_PER_JOB;
+    for (const test of chosen) {
+      if (cases >= CASES_PER_JOB) {
+        jobs.push({ plan, tests: [] });
+        cases = 0;
+      }
+      jobs[jobs.length - 1].tests.push(test);
+      cases += test.fuzz?.runs ?? 1;
     }
   }
-  if (suites.length === 0) {
+  return jobs;
+}
+
+function suiteOf(contract: string, parts: readonly TestJobResult[]): SuiteResult {
+  const tests = parts.flatMap((part) => part.tests).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const setUp = tests.find(({ name }) => name === SET_UP);
+  const warned = new Map<string, Set<string>>();
+  for (const [message, test] of parts.flatMap((part) => part.warnings)) {
+    warned.set(message, (warned.get(message) ?? new Set<string>()).add(test));
+  }
+  const warnings = [...warned].map(([message, names]) => `${message} In ${[...names].join(", ")}.`);
+  return { contract, tests: setUp ? [setUp] : tests, warnings };
+}
+
+async function runSuites(plans: TestPlan[], options: UnitTestOptions): Promise<SuiteResult[]> {
+  const data: TestRun = { plans, explain: options.explain };
+  const jobs = jobsOf(plans);
+  // Threads would each fork at the block that is the latest when they ask.
+  const isForkAdrift = options.fork?.url !== undefined && options.fork.block === undefined;
+  const workers = isForkAdrift ? 1 : Math.min(options.workers, jobs.length);
+  const pool = new JobPool({
+    workers,
+    script: "dist/test-thread.js",
+    data,
+    run: (job: TestJob) => runTestJob(data, job),
+  });
+  const contractOf = (job: TestJob | undefined): string | undefined => job && plans[job.plan].contract;
+  const results: TestJobResult[] = [];
+  const suites: SuiteResult[] = [];
+  let [first, next] = [0, 0];
+  try {
+    await pool.each(jobs, (result, index) => {
+      results[index] = result;
+      while (results[next]) {
+        const contract = contractOf(jobs[next++]) as string;
+        if (contract === contractOf(jobs[next])) continue;
+        suites.push(suiteOf(contract, results.slice(first, next)));
+        options.onSuite?.(suites[suites.length - 1]);
+        first = next;
+      }
+    });
+  } finally {
+    await pool.close();
+  }
+  return suites;
+}
+
+/** `path` is what the user named, for messages. */
+export async function runUnitTests(project: Project, path: string, options: UnitTestOptions): Promise<TestReport> {
+  const outlines = await listContracts(project);
+  const plans = await planUnitTests(project, outlines, options);
+  if (plans.length === 0) {
     const filtered = selectTests(outlines, {}, {}).contracts.length > 0;
     throw new InputError(
       filtered
@@ -39,7 +109,7 @@ export async function runUnitTests(path: string, options: UnitTestOptions): Prom
         : `No contract in ${path} has a function that starts with "test".`,
     );
   }
-
+  const suites = await runSuites(plans, options);
   if (outlines.some(({ functions }) => functions.some(({ name }) => name.startsWith("invariant")))) {
     options.progress?.("The invariants were not run: that is what cupel fuzz does.");
   }

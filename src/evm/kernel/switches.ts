@@ -9,8 +9,10 @@ import {
   SWITCH_LIMIT,
   SWITCH_OFFSET,
   SWITCH_ON,
+  SWITCH_WATCHED,
   WORD,
 } from "../layout";
+import { spoilViews } from "./cells";
 import { fitsLimb, setWord } from "./words";
 
 /** The address of a word that is 1 if the switch at this calldata offset is on, and otherwise 0. */
@@ -19,9 +21,12 @@ export function askSwitch(offset: i32): i32 {
   setWord(OPERANDS, 0);
   if (id <= 0 || id >= SWITCH_LIMIT) return OPERANDS;
   store<u8>(ASKED_SWITCHES + id, 1);
-  if (id !== load<i32>(SWITCH_ON)) return OPERANDS;
-  store<i32>(SWITCH_ASKED_AT, load<i32>(COMPARISON_COUNT));
-  setWord(OPERANDS, 1);
+  if (id === load<i32>(SWITCH_ON)) setWord(OPERANDS, 1);
+  if (id === load<i32>(SWITCH_WATCHED)) {
+    store<i32>(SWITCH_ASKED_AT, load<i32>(COMPARISON_COUNT));
+    // A remembered view would not ask again.
+    spoilViews();
+  }
   return OPERANDS;
 }
 

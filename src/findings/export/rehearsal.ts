@@ -5,8 +5,9 @@ import { CHEATCODE_ADDRESS, type Chain, functionCoder, selectorOf, ZERO_ADDRESS 
 import { Status } from "../../evm/index.ts";
 import { type Build, buildProject, CompileError, findArtifact, type Project } from "../../project/index.ts";
 import { MOCKS_FILE, mocksSource } from "../../project/mocks.ts";
+import { planTests } from "../../targets/harness/test-contract.ts";
 import { type CallStatement, flatten, type TestScript } from "../../targets/runtime/script.ts";
-import { Suite } from "../../unit-tests/suite.ts";
+import { runTestJob } from "../../unit-tests/suite.ts";
 import { FORK_VARIABLE } from "./form.ts";
 import { type Draft, type FormName, functionNameOf, type TestRequest, writeTest } from "./test-file.ts";
 
@@ -115,9 +116,6 @@ async function behaves(
   options: RehearsalOptions,
 ): Promise<boolean> {
   const artifact = findArtifact(build, `${pathOf(request, options)}:${request.contract}`);
-  const test = artifact.abi
-    .filter((item) => item.type === "function")
-    .filter(({ name }) => name === functionNameOf(request));
   const endings: Ending[] = [];
   const { forkUrl: url, script } = request;
   const onChain = (chain: Chain): void => {
@@ -128,8 +126,9 @@ async function behaves(
     watch(chain, endings);
   };
   const fork = url ? { url, block: script.forkBlock } : undefined;
-  const suite = new Suite(project, build, artifact, { seed: 0n, ffi: options.ffi, fork, onChain });
-  const [result] = (await suite.run(test)).tests;
+  const isTest = (signature: string): boolean => signature === `${functionNameOf(request)}()`;
+  const plans = planTests(project, build, artifact, isTest, { seed: 0n, ffi: options.ffi, fork });
+  const [result] = (await runTestJob({ plans }, { plan: 0, tests: plans[0].chosen }, onChain)).tests;
 
   const wanted = callsOf(request.script).map(({ data, status, output }) => endingOf(data, status, output));
   const isSame = (a: Ending, b: Ending | undefined): boolean =>

@@ -2,11 +2,18 @@
 
 import { decodeValues, encodeValues, type Value } from "../../../search/codec.ts";
 import { valueFromJson, valueToJson } from "../../../search/json.ts";
-import type { Call, Param } from "../../../search/target.ts";
+import type { Action, Call, Param } from "../../../search/target.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { StoredCall } from "../../subject.ts";
-import type { World } from "../world.ts";
 import { BUNDLE_KEY } from "./handlers.ts";
+
+/** What the words of a call refer to. */
+export interface CallLayout {
+  actions: readonly Action[];
+  executor: { senders: readonly { address: string }[] };
+  /** Its name is for messages. */
+  plan: { name: string };
+}
 
 const AMOUNTS = { ether: "value", seconds: "seconds", blocks: "blocks" } as const;
 
@@ -22,7 +29,7 @@ function fieldsOf(option: Param): readonly Param[] {
   return option.kind === "tuple" ? option.fields : [];
 }
 
-export function storeCall({ actions, executor }: World, { action, words }: Call): StoredCall {
+export function storeCall({ actions, executor }: CallLayout, { action, words }: Call): StoredCall {
   const store = (key: string, params: readonly Param[], values: readonly Value[], sender?: string): StoredCall => {
     const stored: StoredCall = { action: key, args: [], ...(sender ? { sender } : {}) };
     for (const [index, param] of params.entries()) {
@@ -49,7 +56,7 @@ export function storeCall({ actions, executor }: World, { action, words }: Call)
 }
 
 /** A bundle's members as calls of their own, with its delay before the first. */
-export function splitBundle(world: World, call: Call): Call[] | undefined {
+export function splitBundle(world: CallLayout, call: Call): Call[] | undefined {
   if (world.actions[call.action].key !== BUNDLE_KEY) return undefined;
   const { sender, seconds, blocks, calls = [] } = storeCall(world, call);
   return calls.map((member, index) =>
@@ -57,7 +64,7 @@ export function splitBundle(world: World, call: Call): Call[] | undefined {
   );
 }
 
-export function restoreCall({ actions, executor, plan }: World, call: StoredCall): Call {
+export function restoreCall({ actions, executor, plan }: CallLayout, call: StoredCall): Call {
   const missing = (key: string): InputError =>
     new InputError(
       key === BUNDLE_KEY
