@@ -1,0 +1,85 @@
+/** Finds the largest set of mutants that compiles as one build. */
+
+import { CompileError } from "../project/index.ts";
+import type { Diagnostic } from "../project/solc/standard-json.ts";
+import type { Candidate } from "./mutants.ts";
+import { mutantAt, switchedSources } from "./switching.ts";
+
+export type Overlay = Record<string, string>;
+
+export interface SwitchedBuild<Built> {
+  built: Built;
+  switched: Candidate[];
+  /** No switch could hold these, so each edit has to be compiled as it is. */
+  unswitched: Candidate[];
+  /** With the compiler's reason for refusing the edit. */
+  refused: Map<Candidate, string>;
+}
+
+const ENDS_PATHS = ["revert", "require", "statement"];
+
+function overlayOf(candidates: readonly Candidate[]): Overlay {
+  return switchedSources(candidates.flatMap(({ rewrites }) => rewrites ?? []));
+}
+
+/** The mutants of the function that an error lies in. */
+function suspectsOf({ sourceLocation }: Diagnostic, overlay: Overlay, candidates: readonly Candidate[]): Candidate[] {
+  if (!sourceLocation || overlay[sourceLocation.file] === undefined) return [];
+  const before = Buffer.from(overlay[sourceLocation.file]).subarray(0, sourceLocation.start + "function ".length + 80);
+  const heads = [
+    ...before.toString("latin1").matchAll(/\b(?:(?:function|modifier)\s+(?!cupel_)([\w$]+)|(constructor))\s*\(/g),
+  ];
+  const head = heads.findLast(({ index }) => index <= sourceLocation.start);
+  const name = head?.[1] ?? head?.[2];
+  const inside = candidates.filter(
+    ({ mutant }) => mutant.file === sourceLocation.file && mutant.function.split(".").at(-1) === name,
+  );
+  // Without a revert, a path may reach the end of a function before its storage pointer is set.
+  const dropped = inside.filter(({ mutant }) => ENDS_PATHS.includes(mutant.operator));
+  return dropped.length > 0 ? dropped : inside;
+}
+
+/** `build` throws `CompileError` for an overlay that does not compile. Builds are cached, so asking twice is cheap. */
+export async function buildWithSwitches<Built>(
+  candidates: readonly Candidate[],
+  build: (overlay: Overlay) => Promise<Built>,
+): Promise<SwitchedBuild<Built>> {
+  const refused = new Map<Candidate, string>();
+
+  /** Adds as many of `wanted` to `kept` as compile with them. */
+  const addFitting = async (kept: Candidate[], wanted: Candidate[]): Promise<Candidate[]> => {
+    const overlay = overlayOf([...kept, ...wanted]);
+    try {
+      await build(overlay);
+      return [...kept, ...wanted];
+    } catch (error) {
+      if (!(error instanceof CompileError) || wanted.length === 0) throw error;
+      const blamed = new Set<Candidate>();
+      for (const diagnostic of error.diagnostics) {
+        const { file = "", start = 0 } = diagnostic.sourceLocation ?? {};
+        const id = /too deep/i.test(diagnostic.message) ? undefined : mutantAt(overlay[file] ?? "", start);
+        const culprit = wanted.find((candidate) => candidate.id === id);
+        if (culprit) refused.set(culprit, diagnostic.message);
+        for (const suspect of culprit ? [culprit] : suspectsOf(diagnostic, overlay, wanted)) blamed.add(suspect);
+      }
+      if (blamed.size > 0)
+        return addFitting(
+          kept,
+          wanted.filter((candidate) => !blamed.has(candidate)),
+        );
+      // The error names no place, so the halves are tried. First, the project must compile at all.
+      await addFitting(kept, []);
+      if (wanted.length === 1) return kept;
+      const half = wanted.length >> 1;
+      return addFitting(await addFitting(kept, wanted.slice(0, half)), wanted.slice(half));
+    }
+  };
+
+  const switched = await addFitting(
+    [],
+    candidates.filter(({ rewrites }) => rewrites),
+  );
+  const isIn = new Set(switched);
+  const unswitched = candidates.filter((candidate) => !isIn.has(candidate) && !refused.has(candidate));
+  return { built: await build(overlayOf(switched)), switched, unswitched, refused };
+}

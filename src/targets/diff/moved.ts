@@ -1,0 +1,95 @@
+/**
+ * A contract may get another address in the other version: `CREATE2` hashes its code, and one more deployment shifts
+ * every later one. That is no difference, so addresses are translated on the way there and back.
+ */
+
+import { type Chain, fromHex } from "../../chain/index.ts";
+import type { Address, Snapshot } from "../../evm/index.ts";
+import type { Stateful } from "../runtime/state.ts";
+
+/** In the shown version, and in the other. */
+type Pair = [Address, Address];
+
+/** Replaces each occurrence of a pair's first bytes by its second, of the same length. */
+export function replaceBytes(data: Uint8Array, pairs: readonly Uint8Array[][]): Uint8Array {
+  if (pairs.length === 0) return data;
+  const [source, result] = [Buffer.from(data), Uint8Array.from(data)];
+  for (const [from, to] of pairs) {
+    for (let at = source.indexOf(from); at >= 0; at = source.indexOf(from, at + from.length)) result.set(to, at);
+  }
+  return result;
+}
+
+/** Each contract that was created since a position, named by what it is and its rank among its like. */
+function createdSince(chain: Chain, since: Snapshot): Map<string, Address> {
+  const created = new Map<string, Address>();
+  for (const write of chain.evm.state.changes(since)) {
+    if (write.kind !== "code" || write.after.length === 0) continue;
+    const name = chain.identify(write.address)?.name;
+    let rank = 0;
+    while (created.has(`${name} ${rank}`)) rank++;
+    created.set(`${name} ${rank}`, write.address);
+  }
+  return created;
+}
+
+export class MovedAddresses implements Stateful {
+  #pairs: Pair[] = [];
+  #afterSetUp = 0;
+
+  get any(): boolean {
+    return this.#pairs.length > 0;
+  }
+
+  /** Pairs up what the two chains have created since these positions. */
+  learn(shown: Chain, shownSince: Snapshot, other: Chain, otherSince: Snapshot): void {
+    const twins = createdSince(other, otherSince);
+    for (const [name, address] of createdSince(shown, shownSince)) {
+      const twin = twins.get(name);
+      if (twin !== undefined && twin !== address) this.#pairs.push([address, twin]);
+    }
+  }
+
+  toOther(address: Address): Address {
+    return this.#pairs.find(([shown]) => shown === address)?.[1] ?? address;
+  }
+
+  toShown(address: Address): Address {
+    return this.#pairs.find(([, other]) => other === address)?.[0] ?? address;
+  }
+
+  bytesToOther(data: Uint8Array): Uint8Array {
+    return replaceBytes(
+      data,
+      this.#pairs.map((pair) => pair.map(fromHex)),
+    );
+  }
+
+  bytesToShown(data: Uint8Array): Uint8Array {
+    return replaceBytes(
+      data,
+      this.#pairs.map((pair) => pair.map(fromHex).reverse()),
+    );
+  }
+
+  seal(): void {
+    this.#afterSetUp = this.#pairs.length;
+  }
+
+  mark(): number {
+    return this.#pairs.length;
+  }
+
+  rewind(mark: number): void {
+    this.#pairs.length = mark;
+  }
+
+  save(): Uint8Array {
+    return Buffer.from(JSON.stringify(this.#pairs));
+  }
+
+  reset(saved?: Uint8Array): void {
+    if (saved) this.#pairs = JSON.parse(Buffer.from(saved).toString());
+    else this.rewind(this.#afterSetUp);
+  }
+}

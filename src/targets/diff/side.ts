@@ -1,0 +1,124 @@
+/** One of the two versions, on a chain of its own. */
+
+import { type Chain, concatBytes, fromHex } from "../../chain/index.ts";
+import { type Address, type Log, type Message, type Reply, type Snapshot, Status } from "../../evm/index.ts";
+import type { Build } from "../../project/build.ts";
+import { InputError } from "../../support/errors.ts";
+import { harnessKind } from "../harness/kind.ts";
+import type { TargetKind } from "../kind.ts";
+import { openSetUp } from "../recording/set-ups.ts";
+import { passTime, playStep } from "../recording/steps.ts";
+import { specKind } from "../spec/kind.ts";
+import type { Deployer, PreludeStep } from "./plan.ts";
+
+/** A contract that accepts whatever it is sent, and can call back. */
+export const CALLER_BACK: Address = "0x00000000000000000000000000000000000ca11b";
+/** A contract that refuses every call, and so all ether. */
+export const REFUSER: Address = "0x000000000000000000000000000000000000ef05";
+/** `tx.origin` when the sender is a contract. */
+export const RELAYER: Address = "0x000000000000000000000000000000000000e1a7";
+
+export const CALL_GAS = 30_000_000;
+const REVERTING_CODE = fromHex("60006000fd");
+/** What `transfer` and `send` pass on, which is too little for any call. */
+const STIPEND = 2300;
+
+export interface Transaction {
+  from: Address;
+  to: Address;
+  data: Uint8Array;
+  value: bigint;
+  origin?: Address;
+  /** What `CALLER_BACK` calls the first time that it is called. */
+  callback?: Pick<Transaction, "to" | "data" | "value">;
+}
+
+/** All that a caller can see of a transaction. */
+export interface Observation extends Reply {
+  gasUsed: number;
+  logs: Log[];
+  /** How the call back ended, if there was one. */
+  inner?: Reply;
+  /** The journal's position before it. */
+  before: Snapshot;
+}
+
+/** Runs the project's own set-up with `build`. Throws `InputError` if that fails or asks to be skipped. */
+export async function deploy(deployer: Deployer, build: Build, onChain?: (chain: Chain) => void): Promise<Chain> {
+  const open = (): Promise<{ chain: Chain; skipped?: string }> | { chain: Chain; skipped?: string } => {
+    if ("setUp" in deployer)
+      return openSetUp({ ...deployer.setUp, scene: { ...deployer.setUp.scene, build } }, { onChain });
+    const kind: TargetKind = deployer.target.kind === specKind.name ? specKind : harnessKind;
+    return kind.open({ ...deployer.target, build, replaying: true }, { onChain });
+  };
+  const { chain, skipped } = await open();
+  if (skipped !== undefined) throw new InputError(`Its set-up asks to be skipped: ${skipped}`);
+  chain.evm.record({ preimages: false });
+  return chain;
+}
+
+export function playPrelude(chain: Chain, steps: readonly PreludeStep[]): void {
+  for (const step of steps) {
+    const artifact =
+      step.artifact && chain.build.artifacts.find(({ id, creation }) => id === step.artifact && creation.object);
+    const code = artifact && concatBytes(chain.creationCode(artifact), step.args ?? new Uint8Array());
+    playStep(chain, code && step.kind === "create" ? { ...step, code } : step);
+  }
+}
+
+export class Side {
+  readonly chain: Chain;
+  #callback: Transaction["callback"];
+  #inner: Reply | undefined;
+
+  constructor(chain: Chain, prelude: readonly PreludeStep[]) {
+    this.chain = chain;
+    playPrelude(chain, prelude);
+    chain.evm.serve(CALLER_BACK, (message) => this.#answer(message));
+    chain.evm.state.setCode(REFUSER, REVERTING_CODE);
+    chain.label(CALLER_BACK, "callsBack");
+    chain.label(REFUSER, "refusesEther");
+  }
+
+  wait(seconds: bigint, blocks: bigint): void {
+    passTime(this.chain, seconds, blocks);
+  }
+
+  /** The sender is given the ether that it sends, unless the call fails. */
+  transact({ from, to, data, value, origin, callback }: Transaction): Observation {
+    const { evm } = this.chain;
+    const before = evm.state.snapshot();
+    if (value > 0n && evm.state.balance(from) < value) evm.state.setBalance(from, value);
+    this.#callback = callback;
+    this.#inner = undefined;
+    const { status, output, gasUsed } = evm.call({ from, to, data, value, origin, gas: CALL_GAS });
+    this.#callback = undefined;
+    const hasLogs = status === Status.Success && evm.lane.logCount > 0;
+    const logs = hasLogs ? evm.logs().filter(({ reverted }) => !reverted) : [];
+    if (status !== Status.Success) evm.state.restore(before);
+    return { status, output, gasUsed, logs, inner: this.#inner, before };
+  }
+
+  /** Its writes are dropped. */
+  look({ from, to, data }: Transaction): Observation {
+    const { evm } = this.chain;
+    const before = evm.state.snapshot();
+    const { status, output, gasUsed } = evm.call({ from, to, data, gas: CALL_GAS });
+    evm.state.restore(before);
+    return { status, output, gasUsed, logs: [], before };
+  }
+
+  #answer({ address: from, input, gas, isStatic }: Message): Reply {
+    const callback = this.#callback;
+    let gasUsed = 0;
+    if (callback && gas > STIPEND && !isStatic) {
+      this.#callback = undefined;
+      const inner = this.chain.evm.call({ ...callback, from, gas: gas - Math.ceil(gas / 64) });
+      [this.#inner, gasUsed] = [inner, inner.gasUsed];
+    }
+    // The receiver hooks of ERC-721 and ERC-1155 must return their own selector.
+    const output = new Uint8Array(32);
+    output.set(input.subarray(0, 4));
+    return { status: Status.Success, output, gasUsed };
+  }
+}

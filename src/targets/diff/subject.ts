@@ -1,0 +1,328 @@
+/** Two versions of a system as one target, whose failures are their differences. */
+
+import type { Chain } from "../../chain/index.ts";
+import { type Address, type Snapshot, Status } from "../../evm/index.ts";
+import {
+  type Call,
+  COMPARISON_STRIDE,
+  ComparisonKind,
+  type Failure,
+  type StepResult,
+  type Values,
+  Verdict,
+} from "../../search/target.ts";
+import { InputError } from "../../support/errors.ts";
+import { restoreCall, storeCall } from "../harness/calls/stored-calls.ts";
+import { ChainState } from "../runtime/chain-state.ts";
+import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
+import type { OpenChain } from "../runtime/open-chain.ts";
+import type { StepInfo } from "../runtime/oracle.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import { binary, type Statement, type TestScript } from "../runtime/script.ts";
+import type { ScriptRecorder } from "../runtime/script-recorder.ts";
+import { HandlerStats, newProperty, type Property } from "../runtime/stats.ts";
+import type { OpenOptions } from "../runtime/target-plan.ts";
+import type { ExplainedStep, StoredCall } from "../subject.ts";
+import { OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
+import type { DiffPlan } from "./plan.ts";
+import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
+import { type Difference, Twins } from "./twins.ts";
+import { Views } from "./views.ts";
+import { expectationOf, failureOf, keyOf } from "./wording.ts";
+
+const SEQUENCE_LENGTH = 50;
+/** What a step costs outside the two EVMs, in the search's unit of gas. */
+const STEP_COST = 100_000;
+/** So many entries of the comparison log after a switch may be the comparison that its mutant changes. */
+const ENTRIES_AFTER_SWITCH = 24;
+/** Sets the site of an equality that is made up apart from that of its comparison. Sites lie below 2^22. */
+const BOUNDARY_SITE_MASK = 0x155554;
+
+export interface DiffOptions extends OpenOptions {
+  /** The switch that makes `other` a mutant from its first deployment on. */
+  mutant?: number;
+}
+
+export async function openDiff(plan: DiffPlan, { onChain, oracles, mutant }: DiffOptions = {}): Promise<DiffSubject> {
+  const { deployer, usage } = plan;
+  const shown = new Side(await deploy(deployer, plan.build, onChain), usage.prelude);
+  const select = mutant === undefined ? undefined : (chain: Chain): void => chain.evm.switches.select(mutant);
+  const other = await deploy(deployer, plan.other, select).catch((error) => {
+    if (error instanceof InputError && plan.otherIs === "earlier")
+      error.message = `In the earlier revision: ${error.message}`;
+    throw error;
+  });
+  return new DiffSubject(plan, shown, new Side(other, usage.prelude), oracles);
+}
+
+function opened(chain: Chain): OpenChain {
+  return { chain, origin: chain.genesis, finishSetUp: () => chain.finishSetUp() };
+}
+
+export class DiffSubject extends ChainTarget {
+  /** Every sender is then a contract that somebody else called, so that `tx.origin` is not `msg.sender`. */
+  isRelayed = false;
+  /** The mutant's switch has been asked since this was last cleared. */
+  reachedMutant = false;
+  readonly twins: Twins;
+  readonly #plan: DiffPlan;
+  readonly #calls: SharedCalls;
+  readonly #sameness: Property;
+  readonly #contracts: ReadonlySet<Address>;
+  /** Set while the two sides run one build, and only a switch tells them apart. */
+  #isSwitched = false;
+  /** The other side's comparisons count too, as the last step ran there. */
+  #ranOnBoth = false;
+  #askedAt = -1;
+
+  constructor(plan: DiffPlan, shown: Side, other: Side, oracles: OpenOptions["oracles"] = []) {
+    const calls = new SharedCalls(plan);
+    if (calls.handlers.length === 0) throw new InputError(`${plan.name} deploys nothing that both versions can call.`);
+    const contracts = plan.usage.contracts.map(({ address }) => address);
+    const twins = new Twins(shown, other, new Views(calls.handlers, [...calls.senders, ...contracts]));
+    const runtime = new Runtime(opened(shown.chain));
+    for (const part of [new ChainState(opened(other.chain)), twins.moved, twins.divergence]) runtime.state.add(part);
+    const sameness = newProperty("same behaviour", "Both versions answer every call alike");
+    const stateOf = ({ chain }: Side): Uint8Array => chain.evm.state.delta(chain.genesis);
+    twins.divergence.value = Math.abs(Buffer.compare(stateOf(shown), stateOf(other)));
+    runtime.addOracle({ properties: [sameness], atStart: () => this.#checkStart() });
+    runtime.seal(oracles, calls.senders);
+    super(runtime, {
+      name: plan.name,
+      actions: calls.actions,
+      handlers: calls.handlers.map(
+        ({ key, view, weight, instances }) =>
+          new HandlerStats({ name: key, idle: view, mayStayDead: weight < OWN_WEIGHT * instances.length }),
+      ),
+      sequenceLength: plan.sequenceLength ?? SEQUENCE_LENGTH,
+      stepCost: STEP_COST,
+    });
+    this.twins = twins;
+    this.#plan = plan;
+    this.#calls = calls;
+    this.#sameness = sameness;
+    this.#contracts = new Set(calls.senders.filter((sender) => shown.chain.evm.state.codeBase(sender) >= 0));
+    runtime.callers.declare(calls.senders.map((sender) => shown.chain.nameOf(sender)));
+    twins.begin();
+    if (twins.divergence.value) twins.compareSetUp();
+  }
+
+  /** The recorded calls, for a search to start from. */
+  get examples(): Call[][] {
+    return this.#calls.examples;
+  }
+
+  /** Makes the other side the mutant of this switch. Set-up must not have asked it, unless it was on already then. */
+  selectMutant(id: number): void {
+    this.#isSwitched = true;
+    this.reachedMutant = false;
+    this.chain.evm.switches.select(0, id);
+    this.twins.other.chain.evm.switches.select(id);
+  }
+
+  #checkStart(): void {
+    const { twins, runtime } = this;
+    for (const { key, ...failure } of this.#plan.standing ?? []) runtime.failures.report(key, () => failure);
+    twins.begin();
+    if (twins.divergence.value) twins.compareSetUp();
+    this.#report();
+  }
+
+  #report(): void {
+    const { twins, runtime } = this;
+    runtime.cost += twins.gasUsed;
+    for (const difference of twins.differences) {
+      runtime.failures.report(keyOf(difference), () =>
+        failureOf(difference, this.chain, twins.other.chain, this.#plan.otherIs),
+      );
+    }
+  }
+
+  #stepOf(call: Call): Step | undefined {
+    const step = this.#calls.stepOf(call);
+    if (step && (this.isRelayed || this.#contracts.has(step.from))) step.origin = RELAYER;
+    return step;
+  }
+
+  protected perform({ call, probe }: StepInfo): Verdict {
+    const { twins, runtime } = this;
+    const step = this.#stepOf(call);
+    twins.begin();
+    this.#ranOnBoth = false;
+    if (!step) return Verdict.Skip;
+    twins.shown.wait(step.seconds, step.blocks);
+    twins.other.wait(step.seconds, step.blocks);
+    const { switches } = this.chain.evm;
+    switches.takeLastAsk();
+    const shown = twins.shown.transact(step);
+    this.#askedAt = switches.takeLastAsk();
+    this.reachedMutant ||= this.#askedAt >= 0;
+    runtime.cost += shown.gasUsed;
+
+    let succeeded = shown.status === Status.Success;
+    if (this.#isSwitched && this.#askedAt < 0 && !twins.divergence.value) twins.mirror(shown);
+    else {
+      const { evm } = twins.other.chain;
+      evm.record({ comparisons: probe && !this.#isSwitched });
+      evm.coverage.clear();
+      succeeded = twins.compare(step, shown);
+      this.#ranOnBoth = true;
+      this.#report();
+    }
+    runtime.count(this.#sameness);
+    const verdict = succeeded ? Verdict.Success : shown.status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
+    this.handlers[call.action].count(call.words[0], verdict);
+    return verdict;
+  }
+
+  protected override finishStep(verdict: Verdict, dropped: boolean, cost: number, count: number): StepResult {
+    return super.finishStep(verdict, dropped, cost, count > 0 ? this.#steer(count) : 0);
+  }
+
+  /** Edits the comparison log so that the solver works where the versions can differ. Returns its new length. */
+  #steer(count: number): number {
+    if (!this.#ranOnBoth) return 0;
+    const log = this.chain.evm.coverage.comparisons;
+    const room = log.length / COMPARISON_STRIDE - count;
+    if (!this.#isSwitched) {
+      // A check that only the other version has is in its log alone.
+      const { comparisons, comparisonCount } = this.twins.other.chain.evm.coverage;
+      const sites = new Set(Array.from({ length: count }, (_, index) => log[index * COMPARISON_STRIDE]));
+      let end = count;
+      for (let at = 0; at < comparisonCount * COMPARISON_STRIDE && end < count + room; at += COMPARISON_STRIDE) {
+        if (!sites.has(comparisons[at]))
+          log.set(comparisons.subarray(at, at + COMPARISON_STRIDE), end++ * COMPARISON_STRIDE);
+      }
+      return end;
+    }
+    // `a < b` and `a <= b` differ only where a equals b, which no branch of either asks for.
+    let end = count;
+    const last = this.#askedAt < 0 ? 0 : Math.min(count, this.#askedAt + Math.min(room, ENTRIES_AFTER_SWITCH));
+    for (
+      let at = Math.max(0, this.#askedAt) * COMPARISON_STRIDE;
+      at < last * COMPARISON_STRIDE;
+      at += COMPARISON_STRIDE
+    ) {
+      if (log[at + 1] < ComparisonKind.Less) continue;
+      const to = end++ * COMPARISON_STRIDE;
+      log.copyWithin(to, at, at + COMPARISON_STRIDE);
+      const isEqual = log.subarray(at + 2, at + 10).every((limb, index) => limb === log[at + 10 + index]);
+      log[to] = ((log[at] ^ BOUNDARY_SITE_MASK) & ~1) | Number(isEqual);
+      log[to + 1] = ComparisonKind.Equal;
+    }
+    return end;
+  }
+
+  protected repeat({ call, before }: StepInfo, afterEach: (before: Snapshot) => void): void {
+    const { state } = this.chain.evm;
+    const step = this.#stepOf(call);
+    if (!step) return;
+    state.travel(state.snapshot(), before);
+    const start = state.snapshot();
+    this.twins.shown.wait(step.seconds, step.blocks);
+    this.twins.shown.transact(step);
+    afterEach(start);
+  }
+
+  #describe({ to, data }: Pick<Step, "to" | "data">): string {
+    return data.length > 0 ? this.chain.decoder.describeCall(to, data) : `${this.chain.nameOf(to)}.receive()`;
+  }
+
+  protected traceStep(call: Call): TracedStep {
+    const { chain, twins } = this;
+    const step = this.#stepOf(call);
+    const explained: ExplainedStep = { text: `${this.actions[call.action].key} (skipped)`, traces: [], changes: [] };
+    if (step) {
+      const traced = this.runtime.state.undoing(() => {
+        twins.shown.wait(step.seconds, step.blocks);
+        return chain.trace(() => twins.shown.transact(step));
+      });
+      const callsBack = step.callback && traced.value.inner ? `, calling back ${this.#describe(step.callback)}` : "";
+      explained.text = this.#describe(step) + callsBack;
+      explained.sender = chain.nameOf(step.from);
+      for (const amount of ["value", "seconds", "blocks"] as const)
+        if (step[amount] > 0n) explained[amount] = String(step[amount]);
+      explained.traces = traced.calls;
+      explained.changes = traced.changes;
+    }
+    return { step: explained, failures: [...this.run(call, false).failures] };
+  }
+
+  override dictionary(): Values {
+    const { words, addresses, bytes } = super.dictionary();
+    const literals = this.#plan.other === this.build ? [] : this.twins.other.chain.decoder.literalWords();
+    return {
+      words: [...new Set([...words, ...literals])],
+      addresses: [...new Set([...this.#calls.senders.map(BigInt), ...addresses])],
+      bytes,
+    };
+  }
+
+  storeCalls(calls: readonly Call[]): StoredCall[] {
+    return calls.map((call) => storeCall(this.#calls.layout, call));
+  }
+
+  restoreCalls(stored: readonly StoredCall[]): Call[] {
+    return stored.map((call) => restoreCall(this.#calls.layout, call));
+  }
+
+  /** The test runs the shown version. It expects what the original of a mutant does, or what the earlier revision did. */
+  override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    const { twins, chain } = this;
+    recorder.standIns = [CALLER_BACK];
+    const setUp = recorder
+      .takeSetUp()
+      .filter((statement) => statement.kind !== "etch" || statement.address !== CALLER_BACK);
+    recorder.ignores = () => true;
+    this.beginBatch([]);
+    this.check("start");
+    let body: Statement[] = [];
+    for (const call of calls) {
+      const step = this.#stepOf(call) as Step;
+      // The step is recorded apart from the comparison, which may undo it.
+      const before = this.runtime.state.mark();
+      recorder.ignores = () => false;
+      const statements = recorder.record(() => {
+        twins.shown.wait(step.seconds, step.blocks);
+        twins.shown.transact(step);
+      });
+      recorder.ignores = () => true;
+      this.runtime.state.rewind(before);
+      body = [...body, ...statements.map((one) => (one.kind === "call" ? { ...one, origin: step.origin } : one))];
+      this.run(call, false);
+    }
+    const difference = twins.differences.find((one) => keyOf(one) === failure.key);
+    return difference && { chain, standIns: [CALLER_BACK], setUp, body: this.#withCheck(body, difference) };
+  }
+
+  #withCheck(body: Statement[], difference: Difference): Statement[] {
+    const side = this.#plan.otherIs === "mutant" ? "shown" : "other";
+    const last = body.at(-1);
+    if (difference.aspect === "ether") {
+      const condition = binary({ kind: "ether", account: difference.account }, "==", {
+        kind: "number",
+        value: difference[side],
+      });
+      return [...body, { kind: "require", condition }];
+    }
+    if (difference.aspect !== "events" && difference.view) {
+      const { status, output } = difference[side];
+      const { from, to, data } = difference.view;
+      return [
+        ...body,
+        {
+          kind: "require",
+          condition: { kind: "answers", succeeded: status === Status.Success, output, from, to, data },
+        },
+      ];
+    }
+    if (last?.kind !== "call" || difference.aspect === "call back") {
+      return [...body, { kind: "skip", reason: "only the contract that calls back can see the difference" }];
+    }
+    const must =
+      difference.aspect === "events"
+        ? { kind: "emit" as const, logs: difference[side] }
+        : expectationOf(difference[side]);
+    return [...body.slice(0, -1), { ...last, must }];
+  }
+}

@@ -1,0 +1,231 @@
+/** Makes each call on both versions, and finds what a caller could tell them apart by. */
+
+import { concatBytes, fromHex } from "../../chain/index.ts";
+import { type Address, type Log, type Reply, Status } from "../../evm/index.ts";
+import type { Handler } from "../harness/calls/handlers.ts";
+import type { Stateful } from "../runtime/state.ts";
+import type { Step } from "./calls.ts";
+import { MovedAddresses } from "./moved.ts";
+import { CALL_GAS, type Observation, type Side, type Transaction } from "./side.ts";
+import { type View, type Views, wordsOf } from "./views.ts";
+
+/** `other` has been translated to the shown version's addresses. */
+export type Difference = { handler: Handler } & (
+  | { aspect: "outcome" | "result" | "call back"; shown: Reply; other: Reply; view?: View }
+  | { aspect: "events"; shown: Log[]; other: Log[] }
+  | { aspect: "ether"; account: Address; shown: bigint; other: bigint }
+);
+
+/** A call that needs more than this on the one side may fairly run out of gas on the other. */
+const AMPLE_GAS = CALL_GAS / 4;
+/** An amount or an address begins with this many zero bytes, and a negative number with as many 0xff. */
+const HASH_PREFIX_BYTES = 3;
+
+/** Whether the two chains may hold different values. While they cannot, a mutant that is not reached need not run. */
+class Divergence implements Stateful {
+  value = 0;
+  #afterSetUp = 0;
+
+  seal(): void {
+    this.#afterSetUp = this.value;
+  }
+
+  mark(): number {
+    return this.value;
+  }
+
+  rewind(mark: number): void {
+    this.value = mark;
+  }
+
+  save(): Uint8Array {
+    return Uint8Array.of(this.value);
+  }
+
+  reset(saved?: Uint8Array): void {
+    this.value = saved?.[0] ?? this.#afterSetUp;
+  }
+}
+
+function looksLikeHash(word: Uint8Array): boolean {
+  const prefix = word.subarray(0, HASH_PREFIX_BYTES);
+  return prefix.some((byte) => byte !== 0) && prefix.some((byte) => byte !== 0xff);
+}
+
+export class Twins {
+  readonly shown: Side;
+  readonly other: Side;
+  readonly moved = new MovedAddresses();
+  readonly divergence = new Divergence();
+  /** Of the last step. */
+  readonly differences: Difference[] = [];
+  gasUsed = 0;
+  readonly #views: Views;
+  /** Views that differ before any call. They would be blamed on every call. */
+  readonly #unequalViews = new Set<Handler>();
+
+  constructor(shown: Side, other: Side, views: Views) {
+    this.shown = shown;
+    this.other = other;
+    this.#views = views;
+    this.moved.learn(shown.chain, shown.chain.genesis, other.chain, other.chain.genesis);
+  }
+
+  begin(): void {
+    this.differences.length = 0;
+    this.gasUsed = 0;
+  }
+
+  /** Asks every view, in the state after set-up. */
+  compareSetUp(): void {
+    this.#unequalViews.clear();
+    this.#compareViews(() => true, []);
+    for (const { handler } of this.differences) this.#unequalViews.add(handler);
+  }
+
+  /** Gives the other version the writes of a call that cannot have gone differently there. */
+  mirror({ before, status }: Observation): void {
+    if (status === Status.Success) this.other.chain.applyDelta(this.shown.chain.evm.state.delta(before));
+  }
+
+  /**
+   * Makes on the other version the call that the shown one has just made. Returns false if both have been undone: once
+   * only one of them has gone through, all that follows would differ for that reason alone.
+   */
+  compare(step: Step, shown: Observation): boolean {
+    const { handler, innerHandler } = step;
+    const createdCode = this.shown.chain.evm.lane.changedCode;
+    const other = this.other.transact(this.#translated(step));
+    const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
+    const bothSucceed = shown.status === Status.Success && other.status === Status.Success;
+    this.gasUsed += other.gasUsed;
+    if (bothSucceed && createdCode) this.moved.learn(this.shown.chain, shown.before, this.other.chain, other.before);
+
+    const isAboutGas =
+      [shown, other].some(({ status }) => status === Status.OutOfGas) &&
+      Math.min(shown.gasUsed, other.gasUsed) > AMPLE_GAS;
+    if (!isAboutGas) this.#compareReplies(handler, shown, other);
+    if (innerHandler && shown.inner && other.inner && !this.#isSameReply(shown.inner, other.inner)) {
+      const ranOut = [shown.inner, other.inner].some(({ status }) => status === Status.OutOfGas);
+      if (!ranOut)
+        this.differences.push({
+          handler: innerHandler,
+          aspect: "call back",
+          shown: shown.inner,
+          other: this.#back(other.inner),
+        });
+    }
+    if (!bothSucceed) {
+      shownState.restore(shown.before);
+      otherState.restore(other.before);
+      return false;
+    }
+    this.#compareLogs(handler, shown.logs, other.logs);
+    if (Buffer.compare(shownState.delta(shown.before), otherState.delta(other.before)) !== 0) {
+      this.divergence.value = 1;
+      this.#compareWrites(step, shown, other);
+    }
+    return true;
+  }
+
+  #translated(transaction: Transaction): Transaction {
+    const { moved } = this;
+    if (!moved.any) return transaction;
+    const { from, callback } = transaction;
+    const move = ({ to, data, value }: Omit<Transaction, "from">): Omit<Transaction, "from"> => ({
+      to: moved.toOther(to),
+      data: moved.bytesToOther(data),
+      value,
+    });
+    return { ...transaction, ...move(transaction), from: moved.toOther(from), callback: callback && move(callback) };
+  }
+
+  #back({ status, output }: Reply): Reply {
+    return { status, output: this.moved.bytesToShown(output) };
+  }
+
+  /** Once addresses have moved, so have the ids and domain separators that are hashed from them. */
+  #isSameData(shown: Uint8Array, other: Uint8Array): boolean {
+    if (!this.moved.any || shown.length !== other.length) return Buffer.compare(shown, other) === 0;
+    const translated = this.moved.bytesToShown(other);
+    const selector = shown.length % 32;
+    for (let at = selector - 32; at < shown.length; at += 32) {
+      const [a, b] = [shown, translated].map((data) => data.subarray(Math.max(0, at), at + 32));
+      if (Buffer.compare(a, b) !== 0 && !(at >= 0 && looksLikeHash(a) && looksLikeHash(b))) return false;
+    }
+    return true;
+  }
+
+  #isSameReply(shown: Reply, other: Reply): boolean {
+    const succeeded = shown.status === Status.Success;
+    return succeeded === (other.status === Status.Success) && this.#isSameData(shown.output, other.output);
+  }
+
+  #compareReplies(handler: Handler, shown: Reply, other: Reply, view?: View): void {
+    if (this.#isSameReply(shown, other)) return;
+    const aspect = shown.status === Status.Success && other.status === Status.Success ? "result" : "outcome";
+    this.differences.push({ handler, aspect, shown, other: this.#back(other), view });
+  }
+
+  #compareLogs(handler: Handler, shown: Log[], other: Log[]): void {
+    const { moved } = this;
+    const bytesOf = ({ topics, data }: Log): Uint8Array => concatBytes(...topics.slice(1).map(fromHex), data);
+    const isSame = (log: Log, index: number): boolean => {
+      const twin = other[index];
+      if (log.topics[0] !== twin.topics[0] || log.address !== moved.toShown(twin.address)) return false;
+      if (log.topics.length !== twin.topics.length) return false;
+      if (moved.any) return this.#isSameData(bytesOf(log), bytesOf(twin));
+      return log.topics.every((topic, at) => topic === twin.topics[at]) && Buffer.compare(log.data, twin.data) === 0;
+    };
+    if (shown.length === other.length && shown.every(isSame)) return;
+    const translated = other.map((log) => ({
+      ...log,
+      address: moved.toShown(log.address),
+      topics: log.topics.map(
+        (topic) => `0x${Buffer.from(moved.bytesToShown(fromHex(topic))).toString("hex")}` as const,
+      ),
+      data: moved.bytesToShown(log.data),
+    }));
+    this.differences.push({ handler, aspect: "events", shown, other: translated });
+  }
+
+  /** Storage is private, so what was written there counts only if a view shows it. */
+  #compareWrites(step: Step, shown: Observation, other: Observation): void {
+    const { moved } = this;
+    const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
+    const written = new Map<Address, string[]>();
+    const gains = new Map<Address, bigint>();
+    for (const [side, writes] of [shownState.changes(shown.before), otherState.changes(other.before)].entries()) {
+      for (const write of writes) {
+        if (write.kind !== "storage" && write.kind !== "balance") continue;
+        const address = side === 0 ? write.address : moved.toShown(write.address);
+        if (write.kind !== "storage") {
+          gains.set(address, (gains.get(address) ?? 0n) + (side === 0 ? 1n : -1n) * (write.after - write.before));
+          continue;
+        }
+        const texts = written.get(address) ?? ["", ""];
+        texts[side] += `${write.slot.toString(16)}=${write.after.toString(16)} `;
+        written.set(address, texts);
+      }
+    }
+    const account = [...gains].find(([, gap]) => gap !== 0n)?.[0];
+    if (account !== undefined) {
+      const balances = { shown: shownState.balance(account), other: otherState.balance(moved.toOther(account)) };
+      if (balances.shown !== balances.other)
+        this.differences.push({ handler: step.handler, aspect: "ether", account, ...balances });
+    }
+    const logged = shown.logs.flatMap(({ topics, data }) => [...topics.slice(1).map(BigInt), ...wordsOf(data)]);
+    const seen = [BigInt(step.from), ...wordsOf(step.data.subarray(4)), ...wordsOf(shown.output), ...logged];
+    this.#compareViews((address) => written.get(address)?.[0] !== written.get(address)?.[1], [...new Set(seen)]);
+  }
+
+  #compareViews(isAffected: (address: Address) => boolean, seen: readonly bigint[]): void {
+    for (const view of this.#views.choose(isAffected, seen)) {
+      const { handler } = view;
+      if (this.#unequalViews.has(handler) || this.differences.some((known) => known.handler === handler)) continue;
+      const [shown, other] = [this.shown.look(view), this.other.look(this.#translated(view))];
+      this.gasUsed += shown.gasUsed + other.gasUsed;
+      if (shown.status !== Status.OutOfGas) this.#compareReplies(handler, shown, other, view);
+    }
+  }
+}

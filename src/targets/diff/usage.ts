@@ -1,0 +1,118 @@
+/** Works out, from recorded tests, which contracts a set-up has, who calls them, and with what. */
+
+import { createHash } from "node:crypto";
+import { type Chain, fromHex } from "../../chain/index.ts";
+import type { Address, Write } from "../../evm/index.ts";
+import { liveContracts, realBasesOf } from "../recording/contracts.ts";
+import type { RecordedStep } from "../recording/steps.ts";
+import { replaceBytes } from "./moved.ts";
+import type { PreludeStep, Usage } from "./plan.ts";
+import { CALLER_BACK, playPrelude, REFUSER } from "./side.ts";
+
+/** Each sender makes a call by the right one rarer. Others of a test are renamed to the strangers. */
+const MAX_KNOWN_SENDERS = 10;
+const STRANGERS: Address[] = [
+  "0x0000000000000000000000000000000000010001",
+  "0x0000000000000000000000000000000000010002",
+];
+/** Tests that create contracts for themselves are replayed after set-up, up to this many. */
+const MAX_PRELUDE_TESTS = 8;
+const MAX_EXAMPLE_CALLS = 40;
+
+/** Equal for set-ups that deploy and call the same, whatever test contract they belong to. */
+export function fingerprintOf(setUp: readonly RecordedStep[]): string {
+  const hash = createHash("sha256");
+  for (const step of setUp) {
+    if (step.kind === "create") hash.update(step.address).update(step.code);
+    if (step.kind === "call" && !step.isStatic) hash.update(step.from + step.to).update(step.data);
+  }
+  return hash.digest("hex");
+}
+
+/** The ether and tokens that tests deal. What one stores into the system itself may be a state that no call could make. */
+function fundsOf(chain: Chain, tests: readonly RecordedStep[][]): Write[] {
+  const provenances = new Map(liveContracts(chain).map(({ address, provenance }) => [address, provenance]));
+  const funds = new Map<string, Write>();
+  for (const write of tests.flat().flatMap((step) => (step.kind === "writes" ? step.writes : []))) {
+    if ((write.kind !== "balance" && write.kind !== "storage") || write.after < write.before) continue;
+    const provenance = provenances.get(write.address);
+    if (provenance === "own" || (write.kind === "storage" && provenance === undefined)) continue;
+    const key = `${write.address} ${write.kind === "storage" ? write.slot : "ether"}`;
+    if (!funds.has(key)) funds.set(key, write);
+  }
+  return [...funds.values()];
+}
+
+function learnPrelude(chain: Chain, tests: readonly RecordedStep[][]): PreludeStep[] {
+  const { state } = chain.evm;
+  const prelude: PreludeStep[] = [];
+  const named = (step: RecordedStep): PreludeStep => {
+    const creation = step.kind === "create" ? chain.accounts.codes.creation(step.code) : undefined;
+    return creation ? { ...step, artifact: creation.artifact.id, args: creation.args } : step;
+  };
+  let replayed = 0;
+  for (const steps of tests) {
+    const first = steps.findIndex(
+      (step) => step.kind === "call" && step.data.length >= 4 && state.codeBase(step.to) < 0,
+    );
+    const missing = steps[first];
+    if (missing?.kind !== "call" || replayed === MAX_PRELUDE_TESTS) continue;
+    const end = Math.max(first, steps.findLastIndex(({ kind }) => kind === "create") + 1);
+    const prefix = steps
+      .slice(0, end)
+      .filter(({ kind }) => kind === "call" || kind === "create")
+      .map(named);
+    const before = state.snapshot();
+    playPrelude(chain, prefix);
+    if (state.codeBase(missing.to) < 0) {
+      state.restore(before);
+      continue;
+    }
+    prelude.push(...prefix);
+    replayed++;
+  }
+  return [...prelude, { kind: "writes", writes: fundsOf(chain, tests) }];
+}
+
+/** The accounts that call in set-up or in the most tests. */
+function sendersOf(setUp: readonly RecordedStep[], tests: readonly RecordedStep[][]): Address[] {
+  const counts = new Map<Address, number>();
+  for (const [index, steps] of [setUp, ...tests].entries()) {
+    const callers = new Set(
+      steps.flatMap((step) => ("from" in step && !(step.kind === "call" && step.isStatic) ? step.from : [])),
+    );
+    for (const caller of callers) counts.set(caller, (counts.get(caller) ?? 0) + (index === 0 ? tests.length + 1 : 1));
+  }
+  const known = [...counts].sort(([, a], [, b]) => b - a).slice(0, MAX_KNOWN_SENDERS);
+  return [...new Set([...known.map(([address]) => address), ...STRANGERS, CALLER_BACK, REFUSER])];
+}
+
+function exampleOf(steps: readonly RecordedStep[], senders: readonly Address[]): Usage["examples"][number] {
+  const kept = steps.filter((step) => step.kind === "call" || step.kind === "wait").slice(0, MAX_EXAMPLE_CALLS);
+  const unknown = new Set(
+    kept.flatMap((step) => (step.kind === "call" && !senders.includes(step.from) ? step.from : [])),
+  );
+  const names = new Map([...unknown].map((address, index) => [address, STRANGERS[index % STRANGERS.length]]));
+  // The bytes of a small address are also those of a number, or of padding.
+  const pairs = [...names].filter(([from]) => BigInt(from) >> 64n > 0n).map((pair) => pair.map(fromHex));
+  return kept.map((step) =>
+    step.kind === "call"
+      ? { ...step, from: names.get(step.from) ?? step.from, data: replaceBytes(step.data, pairs) }
+      : step,
+  );
+}
+
+/** `chain` is in the state after set-up, and is of no further use. */
+export function learnUsage(chain: Chain, setUp: readonly RecordedStep[], tests: readonly RecordedStep[][]): Usage {
+  const prelude = learnPrelude(chain, tests);
+  const { build } = chain;
+  const contracts = liveContracts(chain).flatMap(({ address, artifact, proxy, provenance }) => {
+    if (!artifact) return [];
+    // Tests often reach an abstract contract through a mock that inherits it.
+    const isOwn =
+      provenance === "own" || realBasesOf(build, artifact).some(({ path }) => build.ownSources.includes(path));
+    return { address, artifacts: [artifact.id, ...(proxy ? [proxy.id] : [])], isOwn };
+  });
+  const senders = sendersOf(setUp, tests);
+  return { prelude, contracts, senders, examples: tests.map((steps) => exampleOf(steps, senders)) };
+}
