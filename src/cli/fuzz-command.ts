@@ -9,19 +9,30 @@ import { printProblems } from "./exit.ts";
 import { interruption } from "./interruption.ts";
 import { reserveStandardOutput } from "./standard-output.ts";
 
-function printText(run: Run): void {
+type Render = typeof terminalReport;
+
+function printText(run: Run, render: Render): void {
   const paint = paintFor(process.stdout);
-  const text = terminalReport(run, { paint, columns: process.stdout.columns || 100, cwd: process.cwd() });
+  const text = render(run, { paint, columns: process.stdout.columns || 100, cwd: process.cwd() });
   if (text) process.stdout.write(`\n${text}\n`);
   printProblems("error", run.report.errors);
   if (text) process.stdout.write(`${verdictLine(run.report, paint)}\n`);
 }
 
-export async function fuzzCommand(path: string, flags: FuzzOptions): Promise<number> {
+export function fuzzCommand(path: string, flags: FuzzOptions): Promise<number> {
+  return searchCommand(flags, (options) => runFuzz(path, options), terminalReport);
+}
+
+/** Runs a search with progress and Ctrl-C, and prints its report. */
+export async function searchCommand(
+  flags: FuzzOptions,
+  search: (options: FuzzOptions) => Promise<Run>,
+  render: Render,
+): Promise<number> {
   const progress = new ProgressPrinter(process.stderr);
   const release = reserveStandardOutput();
   const { signal, beforeSpec, settled } = interruption((message) => progress.say(message));
-  const run = await runFuzz(path, { ...flags, listener: progress, signal, beforeSpec });
+  const run = await search({ ...flags, listener: progress, signal, beforeSpec });
   release();
   progress.close();
   if (flags.json) {
@@ -29,7 +40,7 @@ export async function fuzzCommand(path: string, flags: FuzzOptions): Promise<num
     printProblems("error", run.report.errors);
     process.stdout.write(jsonText(run.report));
   } else {
-    printText(run);
+    printText(run, render);
   }
   await settled();
   return EXIT_STATUS[run.report.status];

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { AUDIT_FLAGS } from "../flags/audit.ts";
 import { pick } from "../flags/flag.ts";
 import { FUZZ_FLAGS } from "../flags/fuzz.ts";
 import { INIT_FLAGS } from "../flags/init.ts";
@@ -16,6 +17,14 @@ const FINDING_STATUSES: [string, string, string] = ["nothing was found", "there 
 const SAVED_PATH = { "[path]": "a project, a saved file or a case's id" };
 
 function addCommands(program: Command): void {
+  addCommand(program, {
+    name: "audit",
+    description: "find what a stranger can do to a project, with no harness",
+    arguments: { "[path]": "a project, a folder or a .sol file" },
+    flags: AUDIT_FLAGS,
+    statuses: ["no finding, with or without leads", "there are findings", UNUSABLE],
+    run: async (flags, path) => (await import("./audit-command.ts")).auditCommand(path, flags),
+  });
   addCommand(program, {
     name: "fuzz",
     description: "build, replay the regression cases, then search for bugs",

@@ -39,11 +39,11 @@ export function replayRecord(subject: Subject, record: FindingRecord): Replay {
   const calls = subject.restoreCalls(record.sequence);
   const explanation = subject.explain(calls);
   // An edit may move the failure's place, which changes its key, or reword its label, which changes its name.
-  const isLastCallFailing = ({ name, step }: ExplainedFailure): boolean =>
-    record.kind === "call" && step === calls.length - 1 && !subject.declares(name);
+  const isLastCallFailing = ({ name, step, check }: ExplainedFailure): boolean =>
+    check === undefined && record.kind === "call" && step === calls.length - 1 && !subject.declares(name);
   const failure =
     explanation.failures.find(({ key }) => key === record.key) ??
-    explanation.failures.find(({ name }) => name === record.name) ??
+    explanation.failures.find(({ name, isLead }) => name === record.name && !isLead) ??
     explanation.failures.find(isLastCallFailing);
   if (!failure && record.kind === "property" && !subject.declares(record.name)) {
     throw new InputError(`${record.target} no longer has the property ${record.name}.`);

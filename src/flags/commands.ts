@@ -1,3 +1,4 @@
+import { AUDIT_FLAGS } from "./audit.ts";
 import { FUZZ_FLAGS } from "./fuzz.ts";
 
 /**
@@ -6,6 +7,7 @@ import { FUZZ_FLAGS } from "./fuzz.ts";
  */
 export const COMMAND_FLAGS = {
   fuzz: FUZZ_FLAGS,
+  audit: AUDIT_FLAGS,
 };
 
 export type CommandName = keyof typeof COMMAND_FLAGS;

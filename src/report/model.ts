@@ -2,6 +2,8 @@
 
 import type { FileCoverage } from "../chain/coverage/types.ts";
 import type { CallTrace, SourcePlace } from "../chain/trace.ts";
+import type { Reach } from "../targets/audit/reach.ts";
+import type { Impact } from "../targets/runtime/failures.ts";
 import type { ExplainedStep, HandlerSummary, PropertySummary, StoredCall } from "../targets/subject.ts";
 
 const REPORT_VERSION = 1;
@@ -45,6 +47,10 @@ export interface Finding {
   iteration: number;
   sequence: SequenceEntry[];
   place?: SourcePlace;
+  /** These three are set by a built-in check: its name, the function most to blame, and who gained and lost what. */
+  check?: string;
+  function?: string;
+  impact?: Impact[];
   /** The id of the regression case that holds it. */
   regression?: string;
   /** Where it is kept, relative to the project's root. */
@@ -84,6 +90,10 @@ export interface Report {
   handlers: HandlerReport[];
   properties: PropertyReport[];
   findings: Finding[];
+  /** These three are an audit's. A lead is an anomaly for a person to judge, and fails no run. */
+  leads?: Finding[];
+  access?: Reach["access"];
+  unreached?: Reach["unreached"];
   optima: Optimum[];
   regressions: CaseReport[];
   warnings: Problem[];
@@ -108,7 +118,7 @@ export interface Run {
   root: string;
   evidence: Map<Finding | Optimum, Evidence>;
   /** What finds each finding again. `variables` are as in `NAME=value`, and `path` is relative to the root. */
-  repeats: Map<Finding, { variables: string[]; path: string; flags: string[] }>;
+  repeats: Map<Finding, { variables: string[]; command: string; path: string; flags: string[] }>;
   /** What `cupel replay` must be given again, because a file cannot hold it. */
   replayFlags: string[];
   /** Branch directions taken against calls made, for each target. */
@@ -134,6 +144,9 @@ export function emptyRun(root: string, seed: string): Run {
     handlers: [],
     properties: [],
     findings: [],
+    leads: undefined,
+    access: undefined,
+    unreached: undefined,
     optima: [],
     regressions: [],
     warnings: [],

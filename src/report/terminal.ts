@@ -91,15 +91,18 @@ function propertyLines(properties: readonly PropertyReport[], { paint, columns }
   });
 }
 
-function targetLines(report: Report, target: TargetReport, options: TerminalOptions): string[] {
-  const { paint } = options;
+export function targetHead(target: TargetReport, paint: Paint): string {
   const facts =
     target.reason === undefined
       ? [counted(target.calls, "call"), counted(target.iterations, "sequence"), counted(target.edges, "edge")].join(
           ", ",
         )
       : `skipped: ${printable(target.reason)}`;
-  const head = `${mark(target.status, paint)} ${paint("bold", printable(target.name))}  ${paint("dim", facts)}`;
+  return `${mark(target.status, paint)} ${paint("bold", printable(target.name))}  ${paint("dim", facts)}`;
+}
+
+function targetLines(report: Report, target: TargetReport, options: TerminalOptions): string[] {
+  const head = targetHead(target, options.paint);
   const handlers = report.handlers.filter((handler) => handler.target === target.name);
   const properties = report.properties.filter((property) => property.target === target.name);
   // A project can have hundreds of stateless tests, each a target that its one line says all about.
@@ -120,7 +123,10 @@ function findingLines(run: Run, finding: Finding, paint: Paint): string[] {
     "",
     ...(evidence ? sequenceLines(evidence, paint, false) : finding.sequence.map(({ text }) => printable(text))),
   ];
-  return [`${paint(["red", "bold"], `✗ ${printable(finding.name)}`)}  ${paint("dim", where)}`, ...indent(body, 2)];
+  const name = printable(finding.name);
+  const isLead = run.report.leads?.includes(finding);
+  const head = isLead ? paint(["yellow", "bold"], `? lead, ${name}`) : paint(["red", "bold"], `✗ ${name}`);
+  return [`${head}  ${paint("dim", where)}`, ...indent(body, 2)];
 }
 
 function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOptions): string[] {
@@ -131,9 +137,21 @@ function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOption
       ? [line("Trace: ", ["cupel", "replay", pathFrom(cwd, run.root, finding.file), ...run.replayFlags])]
       : []),
     ...(repeat
-      ? [line("Repeat:", [...repeat.variables, "cupel", "fuzz", pathFrom(cwd, run.root, repeat.path), ...repeat.flags])]
+      ? [
+          line("Repeat:", [
+            ...repeat.variables,
+            "cupel",
+            repeat.command,
+            pathFrom(cwd, run.root, repeat.path),
+            ...repeat.flags,
+          ]),
+        ]
       : []),
   ];
+}
+
+export function findingParagraphs(run: Run, finding: Finding, options: TerminalOptions): string[][] {
+  return [findingLines(run, finding, options.paint), commandLines(run, finding, options)];
 }
 
 function optimumLines(run: Run, optimum: Optimum, paint: Paint): string[] {
@@ -173,7 +191,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
       .flatMap((target) => targetLines(report, target, options)),
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
-    ...report.findings.flatMap((finding) => [findingLines(run, finding, paint), commandLines(run, finding, options)]),
+    ...report.findings.flatMap((finding) => findingParagraphs(run, finding, options)),
   ]);
 }
 

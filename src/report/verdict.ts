@@ -12,7 +12,11 @@ export function verdictOf(report: Report): { headline: string; details: string }
   const count = (items: readonly { status: string }[], status: string): number =>
     items.filter((item) => item.status === status).length;
   const facts = [];
-  if (properties.length > 0) {
+  const { leads = [], access, unreached: unpassed = [] } = report;
+  if (leads.length > 0) facts.push(counted(leads.length, "lead"));
+  if (access)
+    facts.push(`${grouped(access.length - unpassed.length)} of ${counted(access.length, "function")} reached`);
+  else if (properties.length > 0) {
     facts.push(`${grouped(count(properties, "held"))} of ${counted(properties.length, "property", "properties")} held`);
   }
   const [unreached, skipped] = [count(properties, "unreached"), count(targets, "skipped")];

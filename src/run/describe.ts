@@ -33,6 +33,9 @@ export function describeFinding(
     iteration: record.iteration,
     sequence: sequenceEntries(record.sequence, replayed?.explanation),
     place: replayed?.failure?.place,
+    check: replayed?.failure?.check,
+    function: replayed?.failure?.function,
+    impact: replayed?.failure?.impact,
   };
   if (replayed) run.evidence.set(finding, { steps: replayed.explanation.steps, check: replayed.failure?.trace });
   return finding;

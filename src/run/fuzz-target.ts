@@ -7,11 +7,14 @@ import type { FindingRecord } from "../findings/record.ts";
 import { needsOf, replayRecord } from "../findings/replay.ts";
 import { discardFinding, saveFinding } from "../findings/store.ts";
 import { forkedBlock } from "../fork/plan.ts";
-import type { Finding, Optimum, Run, TargetReport } from "../report/model.ts";
+import type { Finding, Optimum, Report, Run, TargetReport } from "../report/model.ts";
 import { commandLine, counted } from "../report/text.ts";
+import type { Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
+import { mergeReach, type Reach } from "../targets/audit/reach.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
+import type { FailureDetails } from "../targets/runtime/failures.ts";
 import { redactedError, redactedFailure } from "../targets/secrets/guard.ts";
 import type { Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
@@ -25,7 +28,11 @@ export interface FuzzContext {
   run: Run;
   workspace: Workspace;
   options: FuzzOptions;
+  /** As in `cupel fuzz`. */
+  command: string;
   pins: Pins;
+  /** The keys of the failures that targets have refined so far. */
+  refinedKeys: Set<string>;
   /** The flags that chose and shaped the targets, for the command that repeats a finding. */
   flagsFor(target: PlannedTarget, forkBlock: string | undefined): string[];
   /** The queue could not be opened, so later targets are skipped and do not each wait for it. */
@@ -43,6 +50,7 @@ interface Kept {
   record: FindingRecord;
   file?: string;
   regression?: string;
+  isLead?: boolean;
 }
 
 export function seedOf(options: FuzzOptions, target: PlannedTarget): bigint {
@@ -59,7 +67,7 @@ async function keep(
   context: FuzzContext,
   target: PlannedTarget,
   subject: Subject,
-  found: CampaignFinding,
+  found: CampaignFinding & { failure: Failure & FailureDetails },
   replayer: () => Promise<Subject>,
 ): Promise<Kept> {
   const { run, workspace, options, pins } = context;
@@ -76,6 +84,7 @@ async function keep(
     iteration: found.iteration,
     sequence: found.sequence,
   };
+  if (found.failure.isLead) return { found, record, isLead: true };
   const kept: Kept = { found, record, regression: pins.caseOf(record, record)?.id };
   try {
     kept.file = await saveFinding(run.root, record);
@@ -129,8 +138,8 @@ function reportFinding(
     const { path, profile, variables: settings } = target.setup;
     const assigned = Object.entries({ ...(profile && { FOUNDRY_PROFILE: profile }), ...settings });
     const variables = assigned.map(([name, value]) => `${name}=${value}`);
-    run.repeats.set(finding, { variables, path, flags });
-    finding.repeat = commandLine([...variables, "cupel", "fuzz", path, ...flags]);
+    run.repeats.set(finding, { variables, command: context.command, path, flags });
+    finding.repeat = commandLine([...variables, "cupel", context.command, path, ...flags]);
   }
   return finding;
 }
@@ -164,6 +173,11 @@ function reportResult(
     report.optima.push(optimum);
     run.evidence.set(optimum, { steps: explanation.steps });
   }
+}
+
+function addReach(report: Report, added: Reach): void {
+  const { access = [], unreached = [], leads = [] } = report;
+  Object.assign(report, { leads }, mergeReach({ access, unreached }, added));
 }
 
 async function queueRunner(context: FuzzContext, url: string, plan: Plan, subject: Subject): Promise<BatchRunner> {
@@ -202,7 +216,7 @@ async function search(
   let startedAt = 0;
   const { subject, campaign, summary } = await evaluate(plan, {
     seed: seedOf(options, target),
-    budget: budgetOf(options, target.budget),
+    budget: budgetOf(options, target),
     workers: options.workers,
     shrinkLimit: target.shrinkLimit,
     stopOnFinding: options.failFast ?? target.stopOnFinding,
@@ -222,7 +236,12 @@ async function search(
       return { corpus, runner };
     },
     onProgress: (progress) => listener.progressed(progress),
-    onFinding: async (found, subject) => {
+    onFinding: async (shrunk, subject) => {
+      const refined = subject.refine?.(shrunk.calls, shrunk.failure);
+      const found = refined ? { ...shrunk, ...refined, sequence: subject.storeCalls(refined.calls) } : shrunk;
+      // Two failures may be refined into one, and the systems of one audit may hold the same flaw.
+      if (refined && context.refinedKeys.has(refined.failure.key)) return;
+      if (refined) context.refinedKeys.add(refined.failure.key);
       kept.push(await keep(context, target, subject, found, replayer));
     },
     onCorpus:
@@ -262,9 +281,10 @@ export async function fuzzTarget(
     fuzzed = searched;
     const { subject, result } = fuzzed;
     reportResult(context, entry, fuzzed);
+    if (target.reach) addReach(run.report, target.reach(fuzzed.summary));
     explainer = subject.keepsOwnState && kept.length > 0 ? await openSubject(target.plan) : subject;
     const cases = run.report.regressions.filter(({ target }) => target === entry.name).map(({ status }) => status);
-    if (kept.length > 0 || cases.includes("failed")) return;
+    if (kept.some(({ isLead }) => !isLead) || cases.includes("failed")) return;
     if (options.calls === 0) {
       // With no budget, replaying is the whole test.
       if (cases.includes("passed") || start.corpusCalls > result.staleCalls) return;
@@ -279,7 +299,9 @@ export async function fuzzTarget(
   });
   for (const finding of kept) {
     await attempt(() => {
-      run.report.findings.push(reportFinding(context, target, finding, explainer, !start.resumed));
+      const reported = reportFinding(context, target, finding, explainer, !start.resumed);
+      if (finding.isLead) run.report.leads = [...(run.report.leads ?? []), reported];
+      else run.report.findings.push(reported);
     });
   }
   return fuzzed;

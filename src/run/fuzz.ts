@@ -6,7 +6,8 @@ import { type FindingRecord, type Setup, setupKey } from "../findings/record.ts"
 import { readCases } from "../findings/regressions.ts";
 import { identityOf } from "../findings/replay.ts";
 import { hideFromGit, type StoredFile } from "../findings/store.ts";
-import { flagWords, storedWords } from "../flags/flag.ts";
+import type { CommandName } from "../flags/commands.ts";
+import { type FlagTable, flagWords, storedWords } from "../flags/flag.ts";
 import { FUZZ_FLAGS } from "../flags/fuzz.ts";
 import { isFile, isWithin } from "../project/files.ts";
 import { openProject, type Project } from "../project/index.ts";
@@ -21,8 +22,18 @@ import { Outputs } from "./outputs.ts";
 import { addError, shortenPaths, statusOf } from "./problems.ts";
 import { type Planned, type PlannedTarget, Workspace } from "./workspace.ts";
 
+/** A command that plans targets and searches them. */
+export interface SearchCommand {
+  name: CommandName;
+  flags: FlagTable;
+  /** What its findings store whatever the flags say, by which the kind of their target knows them. */
+  stored?: Partial<Setup>;
+}
+
+const FUZZ: SearchCommand = { name: "fuzz", flags: FUZZ_FLAGS };
+
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
-export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Run> {
+export async function runFuzz(path: string, flags: FuzzOptions = {}, command: SearchCommand = FUZZ): Promise<Run> {
   const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
   let outputs = new Outputs(flags, flags);
   try {
@@ -32,16 +43,17 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}): Promise<Ru
       throw error;
     });
     run.root = project.root;
-    const options = withConfig("fuzz", flags, project);
+    const options = withConfig(command.name, flags, project);
     outputs = new Outputs(options, flags);
     outputs.prepare(project.root);
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
     await fuzzProject(
       run,
       new Workspace(project, { ...options, named: path }),
-      setupOf("fuzz", project, path, options),
+      { ...command.stored, ...setupOf(command.name, project, path, options) },
       options,
       outputs,
+      command,
     );
   } catch (error) {
     addError(run, error);
@@ -100,7 +112,7 @@ function chooseTargets({ targets, errors }: Planned, names: readonly string[] | 
 }
 
 /** What changes the way that a target behaves, as opposed to which targets there are. */
-function conditionsOf({ path, contracts, depth, variables = {}, ...conditions }: Setup): string {
+function conditionsOf({ path, contracts, setups, depth, variables = {}, ...conditions }: Setup): string {
   return setupKey({ ...conditions, variables });
 }
 
@@ -123,10 +135,12 @@ function casesFor(
   setup: Setup,
   options: FuzzOptions,
 ): StoredFile[] {
-  const isOpenEnded = !options.contract && !options.target;
+  // `cupel fuzz` replays an audit's cases too, but an audit runs no harness or spec.
+  const isOpenEnded = !options.contract && !options.target && !setup.setups?.length;
+  const isOfKind = (record: FindingRecord): boolean => !setup.setups || record.setup.setups !== undefined;
   const applies = (record: FindingRecord): boolean =>
     targets.some((target) => isOfTarget(record, target, root)) ||
-    (isOpenEnded && (setup.path === "." || isWithin(record.setup.path, setup.path)));
+    (isOpenEnded && isOfKind(record) && (setup.path === "." || isWithin(record.setup.path, setup.path)));
   return stored.filter((file) => "damage" in file || applies(file.record));
 }
 
@@ -145,7 +159,11 @@ function addFailingCases(run: Run, cases: readonly ReplayedCase[]): void {
 }
 
 function settleStatuses({ report }: Run): void {
-  const broken = new Set(report.findings.map(({ target, name }) => `${target}\n${name}`));
+  const broken = new Set(report.findings.map(({ target, name, check }) => `${target}\n${check ?? name}`));
+  // A lead is of no use once a finding points at the same function.
+  report.leads &&= report.leads.filter(
+    (lead) => !report.findings.some((finding) => finding.function === lead.function),
+  );
   for (const property of report.properties) {
     if (broken.has(`${property.target}\n${property.name}`)) property.status = "broken";
   }
@@ -163,6 +181,7 @@ async function fuzzProject(
   setup: Setup,
   options: FuzzOptions,
   outputs: Outputs,
+  command: SearchCommand,
 ): Promise<void> {
   const { report } = run;
   const { project, listener } = workspace;
@@ -196,10 +215,12 @@ async function fuzzProject(
     run,
     workspace,
     options,
+    command: command.name,
+    refinedKeys: new Set(),
     pins: new Pins(workspace, stored, cases),
     // The same choice of contracts gives the same build, and so the same dictionary. Only then is it narrowed.
     flagsFor: ({ plan }, forkBlock) => [
-      ...storedWords(FUZZ_FLAGS, { ...setup, forkBlock }),
+      ...storedWords(command.flags, { ...setup, forkBlock }),
       ...flagWords({ target: planned.targets.length > 1 ? plan.name : undefined }),
       ...run.replayFlags,
     ],
@@ -215,8 +236,9 @@ async function fuzzProject(
       entry.reason = "the run ended before its turn";
       continue;
     }
-    listener.started(name, budgetOf(options, target.budget), { index, count: targets.length });
-    const seeded = { ...target, plan: { ...target.plan, seed: BigInt(seed) } };
+    const share = target.share && target.share / targets.reduce((sum, other) => sum + (other.share ?? 0), 0);
+    const seeded = { ...target, share, plan: { ...target.plan, seed: BigInt(seed) } };
+    listener.started(name, budgetOf(options, seeded), { index, count: targets.length });
     const fuzzed = await fuzzTarget(context, seeded, entry);
     if (fuzzed) await outputs.collect(run, seeded, fuzzed);
   }

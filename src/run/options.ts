@@ -12,6 +12,7 @@ import { relativePath } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside } from "../support/safe-write.ts";
+import type { FoundTarget } from "../targets/kind.ts";
 import type { TrustOptions } from "./trust.ts";
 
 export const DEFAULT_SEED = 42n;
@@ -84,8 +85,16 @@ export function setupOf(command: CommandName, { root, configs }: Project, path: 
   };
 }
 
-/** `fallback` is what a spec or another fuzzer's config asks for. */
-export function budgetOf({ calls, iterations, time }: FuzzOptions, fallback: Budget): Budget {
+/** The target's own `budget` is what a spec or another fuzzer's config asks for. */
+export function budgetOf(
+  { calls, iterations, time }: FuzzOptions,
+  { budget: fallback, share = 1 }: Pick<FoundTarget, "budget" | "share">,
+): Budget {
   const isSet = (budget: Budget): boolean => (budget.calls ?? budget.iterations ?? budget.seconds) !== undefined;
-  return [{ calls, iterations, seconds: time }, fallback].find(isSet) ?? { calls: DEFAULT_CALLS };
+  const whole = [{ calls, iterations, seconds: time }, fallback].find(isSet) ?? { calls: DEFAULT_CALLS };
+  return {
+    ...whole,
+    calls: whole.calls && Math.ceil(whole.calls * share),
+    seconds: whole.seconds && whole.seconds * share,
+  };
 }

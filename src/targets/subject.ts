@@ -54,6 +54,12 @@ export interface Explanation {
   failures: (ReportedFailure & { step: number })[];
 }
 
+/** A finding's calls as they are to be shown and stored, and the failure that they cause. */
+export interface Refined {
+  calls: Call[];
+  failure: ReportedFailure;
+}
+
 export interface Subject extends Target {
   readonly build: Build;
   readonly chain: Chain;
@@ -70,6 +76,8 @@ export interface Subject extends Target {
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */
   storeCalls(calls: readonly Call[]): StoredCall[];
   restoreCalls(stored: readonly StoredCall[]): Call[];
+  /** Gets each sequence once it has been shrunk. */
+  refine?(calls: readonly Call[], failure: Failure): Refined | undefined;
   /** Runs the sequence from set-up with tracing on. */
   explain(calls: readonly Call[]): Explanation;
   /** Whether it has a property of this name. A failure inside a call is declared nowhere. */

@@ -16,7 +16,7 @@ import { type Address, type Outcome, Status } from "../../evm/index.ts";
 import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
-import { type OpenChain, openChain } from "../runtime/open-chain.ts";
+import { type ChainSettings, type OpenChain, openChain } from "../runtime/open-chain.ts";
 import type { Rules } from "./dialects.ts";
 import type { Placement, Scene } from "./plan.ts";
 
@@ -79,16 +79,14 @@ function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] 
   );
 }
 
+export function chainSettingsOf({ codeSizeLimit, hardfork, isolate, cheats, environment }: Rules): ChainSettings {
+  return { evm: { codeSizeLimit, hardfork, isolate }, cheats, environment };
+}
+
 /** Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` gets the empty chain. */
 export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): Deployment {
   const { rules } = scene;
-  const { codeSizeLimit, hardfork, isolate } = rules;
-  const settings = {
-    evm: { codeSizeLimit, hardfork, isolate },
-    cheats: rules.cheats,
-    environment: rules.environment,
-  };
-  const opened = openChain(scene, settings, prepare);
+  const opened = openChain(scene, chainSettingsOf(rules), prepare);
   const { chain } = opened;
   const { evm } = chain;
   if (rules.withoutCheatcodes) evm.state.setCode(CHEATCODE_ADDRESS, new Uint8Array(0));

@@ -25,6 +25,11 @@ const MOCK_NAME = /^(Mock|Fake|Dummy|Stub)|(Mock|Stub)$/;
 const DRIVER_FUNCTIONS = new Set(["IS_TEST", "IS_SCRIPT", "setUp"]);
 const DRIVER_BASES = new Set(["CommonBase", "DSTest", "StdCheats", "StdCheatsSafe"]);
 
+/** Whether a file is a test, a script or a mock, going by its path. */
+export function isScaffolding(path: string): boolean {
+  return SCAFFOLDING_PATH.test(path);
+}
+
 export function functionsIn(artifact: Artifact | undefined): AbiFunction[] {
   return artifact?.abi.filter((item) => item.type === "function") ?? [];
 }
@@ -41,18 +46,19 @@ export function hasFunctions(artifact: Artifact | undefined, ...signatures: stri
 /** A test, a script, or a helper that is built on one. */
 export function isDriver(artifact: Artifact): boolean {
   if (artifact.bases.some((base) => DRIVER_BASES.has(base))) return true;
-  const isScaffolding = SCAFFOLDING_PATH.test(artifact.path);
   return functionsIn(artifact).some(({ name, inputs }) => {
     if (inputs.length > 0) return false;
     if (name === "IS_TEST" || name === "IS_SCRIPT") return true;
-    return isScaffolding && (DRIVER_FUNCTIONS.has(name) || name === "run" || /^test(?![a-z])/.test(name));
+    return (
+      isScaffolding(artifact.path) && (DRIVER_FUNCTIONS.has(name) || name === "run" || /^test(?![a-z])/.test(name))
+    );
   });
 }
 
 export function provenanceOf(build: Build, artifact: Artifact | undefined): Provenance {
   if (!artifact) return "outside";
   const isOwn = build.ownSources.includes(artifact.path);
-  if (MOCK_NAME.test(artifact.name) || (isOwn && SCAFFOLDING_PATH.test(artifact.path))) return "mock";
+  if (MOCK_NAME.test(artifact.name) || (isOwn && isScaffolding(artifact.path))) return "mock";
   return isOwn ? "own" : "outside";
 }
 

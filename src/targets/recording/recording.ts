@@ -2,7 +2,7 @@
 
 import type { AbiFunction } from "abitype";
 import { type Chain, functionCoder } from "../../chain/index.ts";
-import { Status } from "../../evm/index.ts";
+import { type Address, Status } from "../../evm/index.ts";
 import type { Deployment } from "../harness/deployment.ts";
 import { functionsIn } from "./contracts.ts";
 import { recordSteps, StepRecorder } from "./recorder.ts";
@@ -13,11 +13,15 @@ import type { RecordedStep } from "./steps.ts";
 /** Plain data. */
 export interface Recording {
   source: SetUpSource;
+  /** The address of the test or script. */
+  driver?: Address;
   /** From an empty chain. */
   setUp: RecordedStep[];
   /** The tests that pass. Each begins in the state that set-up left. */
   tests: { name: string; steps: RecordedStep[] }[];
   failedTests: string[];
+  /** Contracts that were there before set-up, as on a fork. */
+  preexisting?: Address[];
   /** What was made up to let a script run. */
   guesses: string[];
 }
@@ -54,7 +58,14 @@ export function recordSetUp(setUp: SetUp): Recording | { skipped: string } {
   if (deployment.skipped !== undefined) return { skipped: deployment.skipped };
   const { kind, id, name } = setUp;
   const steps = recorder?.finish() ?? [];
-  const recording: Recording = { source: { kind, id, name }, setUp: steps, tests: [], failedTests: [], guesses };
+  const recording: Recording = {
+    source: { kind, id, name },
+    driver: deployment.address,
+    setUp: steps,
+    tests: [],
+    failedTests: [],
+    guesses,
+  };
   for (const item of functionsIn(deployment.artifact)) {
     if (kind !== "test" || !/^test(?!Fail)/.test(item.name)) continue;
     const steps = recordTest(deployment, item);

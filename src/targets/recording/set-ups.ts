@@ -11,7 +11,8 @@ import type { Scene } from "../harness/plan.ts";
 
 /** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
 export interface SetUpSource {
-  kind: "test" | "script";
+  /** `guess` stands for no contract: Cupel has deployed the project itself, or has found it on a fork. */
+  kind: "test" | "script" | "guess";
   /** `path:Name`. */
   id: string;
   name: string;

@@ -13,7 +13,28 @@ export interface FailureSource {
   trace?: CallTrace;
 }
 
-export type ReportedFailure = Failure & FailureSource;
+/** One account's gain or loss in one asset. */
+export interface Impact {
+  account: string;
+  asset: string;
+  /** Signed, in decimal, in the asset's smallest unit. */
+  amount: string;
+  /** As in `+1,250.5 USD`. */
+  text: string;
+}
+
+/** What a built-in check adds to a failure. */
+export interface FailureDetails {
+  /** The check's name, as in `profit`. */
+  check?: string;
+  /** The function that is most to blame, as in `Vault.withdraw`. */
+  function?: string;
+  impact?: Impact[];
+  /** It is for a person to judge: it is shown apart from the findings, is not saved, and fails no run. */
+  isLead?: boolean;
+}
+
+export type ReportedFailure = Failure & FailureSource & FailureDetails;
 
 /** A key that ends in fuzzed text would otherwise give findings without end. */
 const MAX_KEYS_PER_GROUP = 64;

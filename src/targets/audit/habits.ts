@@ -1,0 +1,75 @@
+/** What the tests show to be meant, so that the checks do not report it. Each set holds keys of functions. */
+
+import { asBuffer } from "../../chain/index.ts";
+import type { Move } from "./play/moves.ts";
+import type { AuditedSystem, CalleeFunction, Example } from "./system.ts";
+
+/** Functions that pay whoever calls them, or take from a defaulter, in most protocols. */
+const BOUNTY_NAME = /liquidat|seize|slash|harvest|compound|upkeep|poke|kick|bounty|faucet|drip|airdrop|skim|foreclos/i;
+/** Functions by which anybody may move a process on, and so end what others could do before. */
+const PROGRESS_NAME =
+  /settle|finali[sz]e|execute|resolve|expire|draw$|fill|match|trigger|auction|distribute|rebalance|close|^end/i;
+const CREDENTIAL_BYTES = 32;
+
+export class Habits {
+  /** They paid a newcomer who showed no credential. */
+  readonly gifts: ReadonlySet<string>;
+  /** They paid a user more than it had put in. */
+  readonly incomes: ReadonlySet<string>;
+  /** They paid a user, and took nothing. */
+  readonly payouts: ReadonlySet<string>;
+  /** They moved nothing, and came before a payout to the same user. */
+  readonly preparations: ReadonlySet<string>;
+  /** They took one asset from a user, and gave another. */
+  readonly trades: ReadonlySet<string>;
+  readonly gated: ReadonlySet<string>;
+  readonly #chores: ReadonlySet<string>;
+  readonly #credentials: Buffer[];
+
+  constructor({ examples, access, accounts }: AuditedSystem) {
+    this.gated = new Set(access.flatMap((row) => (row.access === "role" ? row.function : [])));
+    const made = examples.filter(({ succeeded, key }) => succeeded && !this.gated.has(key));
+    const keysOf = (fits: (example: Example) => boolean): Set<string> =>
+      new Set(made.filter(fits).map(({ key }) => key));
+    const isUser = ({ from }: Example): boolean => !accounts.some((one) => one.address === from && one.privileged);
+    const precedesPayout = (early: Example): boolean =>
+      made.some(
+        ({ from, world, received }) =>
+          received && from === early.from && world.scenario === early.world.scenario && world.turns > early.world.turns,
+      );
+    this.gifts = keysOf((one) => one.received && !one.paid && one.byNewcomer && !one.hasCredential);
+    this.incomes = keysOf((one) => one.earned && isUser(one) && !one.hasCredential);
+    this.payouts = keysOf((one) => one.received && !one.paid);
+    this.preparations = keysOf(
+      (one) => !one.received && !one.paid && !one.isSetUp && one.writes.length > 0 && precedesPayout(one),
+    );
+    this.trades = keysOf((one) => one.received && one.paid);
+    this.#chores = keysOf((one) => !one.paid && !one.hasCredential && (one.data.length === 4 || one.byNewcomer));
+    // A signature's halves and a proof's hashes are the only words of calldata without a run of zeros.
+    this.#credentials = made.flatMap(({ hasCredential, data }) => {
+      const words = Array.from({ length: (data.length - 4) >> 5 }, (_, index) =>
+        asBuffer(data.subarray(4 + 32 * index, 4 + 32 * index + CREDENTIAL_BYTES)),
+      );
+      return hasCredential
+        ? words.filter((word) => !word.includes(Buffer.alloc(3)) && !word.includes("ffffff", "hex"))
+        : [];
+    });
+  }
+
+  paysByDesign({ key, item }: CalleeFunction): boolean {
+    return this.gifts.has(key) || BOUNTY_NAME.test(item.name);
+  }
+
+  /** Whether strangers are meant to call it on other people's affairs. */
+  isAnyonesBusiness(called: CalleeFunction): boolean {
+    const forwards = called.item.inputs.some(({ type }) => type.startsWith("bytes") && !/\d/.test(type));
+    return (
+      this.paysByDesign(called) || this.#chores.has(called.key) || (PROGRESS_NAME.test(called.item.name) && !forwards)
+    );
+  }
+
+  /** The recorded signatures and proofs that a call carries. */
+  credentialsIn({ data }: Pick<Move, "data">): Buffer[] {
+    return data.length < 4 + CREDENTIAL_BYTES ? [] : this.#credentials.filter((word) => asBuffer(data).includes(word));
+  }
+}

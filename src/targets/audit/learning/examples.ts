@@ -1,0 +1,178 @@
+/** Plays recorded steps, and notes what each call did to its caller and to the contracts. */
+
+import {
+  AbiValueError,
+  asBuffer,
+  type Chain,
+  coderOf,
+  fromHex,
+  readWord,
+  toAddress,
+  type VariableChange,
+} from "../../../chain/index.ts";
+import { type Address, Status } from "../../../evm/index.ts";
+import { constructorInputs } from "../../../project/artifacts.ts";
+import { looksLikeAddress } from "../../chain-values.ts";
+import { hasFailed, playStep, type RecordedCall, type RecordedStep } from "../../recording/steps.ts";
+import { type Contract, functionOf } from "../callees.ts";
+import { type Assets, difference, type Holdings, TOTAL_SUPPLY } from "../play/assets.ts";
+import type { Mover } from "../play/moves.ts";
+import { argumentsOf, mapLeaves } from "../play/templates.ts";
+import type { CalleeFunction, Example, WorldName } from "../system.ts";
+
+const ECRECOVER: Address = toAddress(1n);
+const PROOF_TYPE = /^bytes32\[\]/;
+
+/** `Vault.balances`, or for a slot that no layout explains `Vault.slot 0x…`. */
+export function variableName(
+  contracts: readonly Contract[],
+  change: Pick<VariableChange, "address" | "variable">,
+): string {
+  const name = contracts.find(({ address }) => address === change.address)?.callee.name ?? change.address;
+  return `${name}.${change.variable ?? "(unnamed slot)"}`;
+}
+
+/** Runs a transaction, and tells what it changed in the project's own contracts and whether it checked a signature. */
+export function observing<Value>(
+  chain: Chain,
+  contracts: readonly Contract[],
+  run: () => Value,
+): { value: Value; changes: VariableChange[]; isSigned: boolean } {
+  const { evm } = chain;
+  const { recording } = evm;
+  const before = evm.state.snapshot();
+  evm.record({ frames: true, preimages: true });
+  const value = run();
+  const isSigned = evm.frames().some(({ address }) => address === ECRECOVER);
+  chain.storage.learn();
+  const isOwn = ({ address }: VariableChange): boolean =>
+    contracts.some((contract) => contract.address === address && contract.callee.isOwn);
+  const changes = chain.storage.changes(before).filter(isOwn);
+  evm.record(recording);
+  return { value, changes, isSigned };
+}
+
+export function takesProof({ item }: CalleeFunction): boolean {
+  return JSON.stringify(item.inputs)
+    .split('"')
+    .some((word) => PROOF_TYPE.test(word));
+}
+
+/** The addresses that a step is sent by or names. */
+export function addressesIn(chain: Chain, step: RecordedStep): Address[] {
+  if (step.kind !== "call" && step.kind !== "create") return [];
+  const found: Address[] = [step.from];
+  const note = ({ type }: { type: string }, value: unknown): void => {
+    if (type === "address") found.push(value as Address);
+    if (type !== "bytes") return;
+    // An initializer's arguments lie inside the bytes that a proxy is given.
+    const bytes = fromHex(value as string);
+    for (let at = bytes.length % 32; at + 32 <= bytes.length; at += 32) {
+      if (looksLikeAddress(readWord(bytes, at))) found.push(toAddress(readWord(bytes, at)));
+    }
+  };
+  if (step.kind === "call") {
+    const call = chain.decoder.call(step.to, step.data);
+    if (call) mapLeaves(call.inputs, call.args, note);
+    return found;
+  }
+  const creation = chain.accounts.codes.creation(step.code);
+  const inputs = creation ? constructorInputs(creation.artifact) : [];
+  try {
+    if (creation) mapLeaves(inputs, coderOf(inputs).decode(creation.args), note);
+  } catch (error) {
+    if (!(error instanceof AbiValueError)) throw error;
+  }
+  return found;
+}
+
+/** Follows one line of history. `fork` gives a copy for a test to go on with. */
+export class ExampleCollector {
+  readonly #mover: Mover;
+  readonly #examples: Example[];
+  readonly #receipts: Set<Address>;
+  /** The calldata and senders of all steps that involved more than a token. */
+  #seen: Uint8Array[] = [];
+  /** For each account, the sum of what its own calls have changed in its holdings, by token. */
+  #gains = new Map<string, bigint>();
+
+  /** It adds to `examples`, and to `receipts` the tokens that are issued for a payment. */
+  constructor(mover: Mover, examples: Example[], receipts: Set<Address>) {
+    this.#mover = mover;
+    this.#examples = examples;
+    this.#receipts = receipts;
+  }
+
+  fork(): ExampleCollector {
+    const copy = new ExampleCollector(this.#mover, this.#examples, this.#receipts);
+    copy.#seen = [...this.#seen];
+    copy.#gains = new Map(this.#gains);
+    return copy;
+  }
+
+  /** Returns whether the step ended as it did in the test. */
+  play(step: RecordedStep, place: StudyPlace): boolean {
+    const { chain } = this.#mover;
+    const contract = step.kind === "call" ? place.contracts.find(({ address }) => address === step.to) : undefined;
+    const called = step.kind === "call" && contract && functionOf(contract.callee, step.data);
+    const isTokenWork = step.kind === "call" && place.assets.tokens.includes(step.to) && !contract?.callee.isOwn;
+    const succeeded = called ? this.#study(step, called, place) : !hasFailed(playStep(chain, step));
+    if (step.kind === "create") this.#seen.push(fromHex(step.from), step.code);
+    else if (step.kind === "call" && !isTokenWork && succeeded) this.#seen.push(fromHex(step.from), step.data);
+    return succeeded === (step.kind !== "call" || step.succeeded);
+  }
+
+  #study(step: RecordedCall, called: CalleeFunction, { contracts, assets, world, isSetUp }: StudyPlace): boolean {
+    const mover = this.#mover;
+    const { from, to, data, value } = step;
+    const supplies = (): Holdings =>
+      assets.all.map(({ token }) => (token && mover.ask(token.address, TOTAL_SUPPLY)) ?? 0n);
+    const [held, issued] = [assets.heldBy(from), supplies()];
+    const { value: outcome, changes, isSigned } = observing(mover.chain, contracts, () => playStep(mover.chain, step));
+    const change = difference(assets.heldBy(from), held);
+    const paid = change.some((amount) => amount < 0n);
+    for (const [index, amount] of difference(supplies(), issued).entries()) {
+      const { token, isNft } = assets.all[index];
+      if (
+        token &&
+        paid &&
+        (amount > 0n || (isNft && change[index] > 0n && token.callee.isOwn && to === token.address))
+      ) {
+        this.#receipts.add(token.address);
+      }
+    }
+    const totals = change.map((amount, index) => {
+      const key = `${from} ${assets.all[index].token?.address}`;
+      this.#gains.set(key, (this.#gains.get(key) ?? 0n) + amount);
+      return this.#gains.get(key) as bigint;
+    });
+    const succeeded = outcome?.status === Status.Success;
+    const caller = fromHex(from);
+    const hasProof = takesProof(called) && argumentsOf(called.item, data) !== undefined;
+    this.#examples.push({
+      key: called.key,
+      from,
+      to,
+      data,
+      value,
+      succeeded,
+      world,
+      isSetUp,
+      received: change.some((amount, index) => amount > 0n && !(paid && assets.all[index].isReceipt)),
+      paid: assets.hasMoved(change, -1),
+      earned: change.some((amount, index) => amount > 0n && totals[index] > 0n && !paid),
+      byNewcomer: !this.#seen.some((bytes) => asBuffer(bytes).includes(asBuffer(caller))),
+      hasCredential: isSigned || hasProof,
+      writes: [...new Set(changes.map((one) => variableName(contracts, one)))],
+    });
+    return succeeded;
+  }
+}
+
+/** Where a step is played. The contracts and assets are those that there are by the end of its test. */
+export interface StudyPlace {
+  contracts: readonly Contract[];
+  assets: Assets;
+  world: WorldName;
+  isSetUp: boolean;
+}

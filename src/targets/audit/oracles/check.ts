@@ -1,0 +1,135 @@
+/** What the audit's checks have in common: when they run, how they report, and how they spare themselves repeats. */
+
+import type { Address } from "../../../evm/index.ts";
+import type { Impact } from "../../runtime/failures.ts";
+import type { Oracle } from "../../runtime/oracle.ts";
+import { newProperty } from "../../runtime/stats.ts";
+import type { Holdings } from "../play/assets.ts";
+import type { ExitStep } from "../play/exits.ts";
+import type { Move } from "../play/moves.ts";
+import type { Stage } from "../play/stage.ts";
+import type { World } from "../play/world.ts";
+import { Inquiry } from "./inquiry.ts";
+
+/** What an exported test must do after the sequence, and find, to see that the flaw is gone. */
+export type Proof =
+  /** The outsider is no richer in this asset, unless it is poorer in another. */
+  | { kind: "no gain"; asset: number }
+  | { kind: "refused"; move: Move }
+  | { kind: "succeeds"; move: Move; isRefusing: boolean }
+  | { kind: "slot kept"; address: Address; slot: bigint }
+  /** After these steps the user holds at least this much. */
+  | { kind: "paid"; user: Address; steps: ExitStep[]; asset: number; least: bigint; isRefusing: boolean };
+
+export interface Harm {
+  /** Tells it from other harm of the same check, as in `Vault.withdraw`. */
+  subject: string;
+  /** One sentence. */
+  message: string;
+  /** There is doubt, so it is for a person to judge. */
+  isLead: boolean;
+  impact: Impact[];
+  /** Grows with the harm, in any unit. Amounts are raised while it does. */
+  size: bigint;
+  /** Calls that the outsider makes after the sequence to complete it. */
+  closingMoves?: Move[];
+  proof: Proof;
+}
+
+export interface Check {
+  name: string;
+  description: string;
+  /** It may change the state, which is put back. `isWorthConfirming` is to be asked before any slow work. */
+  judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undefined;
+}
+
+/** A suspicion that came to nothing this often in a batch, after the same functions, is not looked into again. */
+const MAX_ACQUITTALS = 3;
+
+export function impactOf({ assets }: World, account: string, change: Holdings): Impact[] {
+  return change.flatMap((amount, index) => {
+    if (amount === 0n) return [];
+    const text = `${amount < 0n ? "-" : "+"}${assets.describe(index, amount < 0n ? -amount : amount)}`;
+    return [{ account, asset: assets.all[index].symbol, amount: String(amount), text }];
+  });
+}
+
+/** As in `5 ETH and 100 USD`, of the amounts that have the sign. */
+export function amountsIn({ assets }: World, change: Holdings, sign: 1n | -1n): string {
+  return change
+    .flatMap((amount, index) => (amount * sign > 0n ? assets.describe(index, amount * sign) : []))
+    .join(" and ");
+}
+
+/** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
+export class Judgement {
+  /** What each failure of the last judgement was, by its key. */
+  readonly harms = new Map<string, Harm>();
+  readonly #stage: Stage;
+  #inquiry: Inquiry | undefined;
+  #isSettled = false;
+  #first: Check | undefined;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  oracleOf(check: Check): Oracle {
+    const stage = this.#stage;
+    const property = newProperty(check.name, check.description);
+    const acquittals = new Map<string, number>();
+    this.#first ??= check;
+    const judge = (): void => {
+      if (check === this.#first) this.#begin();
+      if (!this.#inquiry) return;
+      stage.runtime.count(property);
+      if (!this.#isSettled) this.#judge(check, this.#inquiry, acquittals);
+    };
+    return {
+      properties: [property],
+      beginBatch: () => acquittals.clear(),
+      afterCall: () => void (stage.isJudged && judge()),
+      atEnd: judge,
+    };
+  }
+
+  #begin(): void {
+    const hasActed = this.#stage.history.events.some(({ kind }) => kind === "move");
+    this.#inquiry = hasActed ? new Inquiry(this.#stage) : undefined;
+    this.#isSettled = false;
+    this.harms.clear();
+  }
+
+  #judge(check: Check, inquiry: Inquiry, acquittals: Map<string, number>): void {
+    const { failures } = this.#stage.runtime;
+    let pattern: string | undefined;
+    const isWorthConfirming = (): boolean => {
+      const kinds = inquiry.events.map((event) =>
+        event.kind === "move" ? inquiry.start.functionOf(event.move)?.key : event.kind,
+      );
+      pattern ??= [...new Set(kinds)].sort().join();
+      return (acquittals.get(pattern) ?? 0) < MAX_ACQUITTALS;
+    };
+    const harm = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));
+    const known = failures.reported.length;
+    if (harm) {
+      const { subject, message, isLead, impact } = harm;
+      const key = `${isLead ? "lead " : ""}${check.name} ${subject}`;
+      this.harms.set(key, harm);
+      this.#isSettled = !isLead;
+      failures.report(key, () => ({
+        name: `${check.name}: ${subject}`,
+        message,
+        isLead,
+        check: check.name,
+        function: subject,
+        impact,
+      }));
+    }
+    if (pattern === undefined) return;
+    const isNews = failures.reported.length > known;
+    acquittals.set(pattern, isNews ? Number.NEGATIVE_INFINITY : (acquittals.get(pattern) ?? 0) + 1);
+    // A pattern that is passed over may well be a known finding, which the later checks would only say again.
+    if ((acquittals.get(pattern) as number) > MAX_ACQUITTALS) this.#isSettled = true;
+  }
+}

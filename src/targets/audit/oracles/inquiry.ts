@@ -1,0 +1,108 @@
+/** One look at a sequence by the audit's checks. They share what is slow to work out: who gained what from each call. */
+
+import { asBuffer, CHEATCODE_ADDRESS, selectorOf, type VariableChange } from "../../../chain/index.ts";
+import type { Address, Frame } from "../../../evm/index.ts";
+import { isDriver } from "../../recording/contracts.ts";
+import { observing } from "../learning/examples.ts";
+import { difference, type Holdings } from "../play/assets.ts";
+import type { Event } from "../play/history.ts";
+import type { Move } from "../play/moves.ts";
+import type { Stage } from "../play/stage.ts";
+import type { World } from "../play/world.ts";
+import type { CalleeFunction } from "../system.ts";
+
+/** One event of the history, with what it did. */
+export interface Deed {
+  event: Event;
+  /** These two are set for a call of the outsider's. */
+  move?: Move;
+  called?: CalleeFunction;
+  /** The change in the outsider's holdings. */
+  gain: Holdings;
+  /** The changes in everybody else's, where there are any. */
+  flows: Map<Address, Holdings>;
+  changes: VariableChange[];
+  isSigned: boolean;
+  /** The contract that ran the outsider's code as its own. */
+  delegator?: Address;
+}
+
+const MAX_PARTIES = 48;
+
+export class Inquiry {
+  readonly stage: Stage;
+  readonly events: readonly Event[];
+  readonly start: World;
+  /** The world that the honest turns alone have led to. */
+  readonly position: World;
+  readonly #traced = new Map<number, Deed[] | undefined>();
+
+  constructor(stage: Stage) {
+    this.stage = stage;
+    this.events = [...stage.history.events];
+    this.start = stage.start;
+    this.position = stage.position() as World;
+  }
+
+  get moves(): Move[] {
+    return this.events.flatMap((event) => (event.kind === "move" ? event.move : []));
+  }
+
+  nameOf(address: Address): string {
+    return this.stage.chain.nameOf(address);
+  }
+
+  /**
+   * Plays the history again, and then `further` calls. Undefined if the outsider has reached what exists only in
+   * tests: a cheatcode, a test contract or a mock's helper.
+   */
+  deeds(further: readonly Move[] = []): Deed[] | undefined {
+    if (!this.#traced.has(further.length)) {
+      const events = [...this.events, ...further.map((move): Event => ({ kind: "move", move }))];
+      this.#traced.set(
+        further.length,
+        this.stage.mover.undoing(() => this.#trace(events)),
+      );
+    }
+    return this.#traced.get(further.length);
+  }
+
+  #trace(events: readonly Event[]): Deed[] | undefined {
+    const { stage, start } = this;
+    const { chain, mover } = stage;
+    const { assets, contracts } = start;
+    const parties = [...contracts, ...stage.system.accounts].slice(0, MAX_PARTIES).map(({ address }) => address);
+    const deeds: Deed[] = [];
+    let isFair = true;
+    let before: Holdings[] | undefined;
+    const look = (): Holdings[] => [assets.heldByOutsider(), ...parties.map((party) => assets.heldBy(party))];
+    stage.replay(events, (event, play) => {
+      const earlier = before ?? look();
+      const move = event.kind === "move" ? event.move : undefined;
+      mover.delegator = undefined;
+      const { changes, isSigned } = observing(chain, contracts, () => {
+        play();
+        if (move && chain.evm.frames().some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
+      });
+      const { delegator } = mover;
+      before = look();
+      const [gain, ...others] = before.map((held, index) => difference(held, earlier[index]));
+      const flows = new Map(
+        others.flatMap((flow, index) => (flow.some(Boolean) ? [[parties[index], flow] as const] : [])),
+      );
+      deeds.push({ event, move, called: move && start.functionOf(move), gain, flows, changes, isSigned, delegator });
+    });
+    return isFair ? deeds : undefined;
+  }
+
+  /** The system may call a mock's helper by itself. It is out of reach when the outsider chose the call. */
+  #isOutOfReach({ address, input, reverted, isStatic }: Frame, move: Move): boolean {
+    if (reverted || isStatic || input.length < 4) return false;
+    const artifact = this.stage.chain.identify(address);
+    const isHelper = this.start.contractAt(address)?.callee.helpers.includes(selectorOf(input));
+    if (address !== CHEATCODE_ADDRESS && !isHelper && !(artifact && isDriver(artifact))) return false;
+    const selector = asBuffer(input.subarray(0, 4));
+    const calls = [...this.moves, move].flatMap((one) => [one, ...(one.callbacks ?? [])]);
+    return calls.some(({ data }) => asBuffer(data).includes(selector, 4));
+  }
+}

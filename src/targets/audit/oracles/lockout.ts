@@ -1,0 +1,94 @@
+/** A call that worked for somebody else no longer does, and neither time nor that user can mend it. */
+
+import { functionCoder, NO_BYTES } from "../../../chain/index.ts";
+import { Status } from "../../../evm/index.ts";
+import { withoutParameters } from "../callees.ts";
+import { difference } from "../play/assets.ts";
+import type { Move } from "../play/moves.ts";
+import { BYSTANDER } from "../play/outsider.ts";
+import { withAddress } from "../play/templates.ts";
+import { LONG_WAITS } from "../play/world.ts";
+import type { Check, Harm } from "./check.ts";
+import type { Inquiry } from "./inquiry.ts";
+import { harmOf, shortfallOf } from "./shortfall.ts";
+
+/** What the next stranger would do: outbid the outsider, or move the system on by a call that takes no arguments. */
+function followingCalls({ start, moves, stage }: Inquiry): Move[] {
+  const bids = moves.filter(({ value }) => value > 0n).slice(-1);
+  const touched = new Set(moves.map(({ to }) => to));
+  const plain = start.contracts.flatMap(({ address: to, callee }) =>
+    callee.functions.flatMap(({ key, item, entry }): Move[] => {
+      const isPlain = entry !== "fallback" && item.inputs.length === 0 && item.stateMutability !== "payable";
+      if (!callee.isOwn || !touched.has(to) || !isPlain || stage.habits.gated.has(key)) return [];
+      return [
+        { from: BYSTANDER, to, data: entry === "receive" ? NO_BYTES : functionCoder(item).input.encode([]), value: 0n },
+      ];
+    }),
+  );
+  const outbid = ({ from, to, data, value }: Move): Move => {
+    return { from: BYSTANDER, to, data: withAddress(data, from, BYSTANDER), value: value + value / 2n + 1n };
+  };
+  return [...bids.map(outbid), ...plain];
+}
+
+/** A call that pays the outsider on its way, and so fails for everybody once the outsider refuses to be paid. */
+function blockedByRefusal(inquiry: Inquiry): Harm | undefined {
+  const { stage, start } = inquiry;
+  const { mover, chain } = stage;
+  const others = stage.system.accounts.map(({ address }) => address);
+  for (const move of followingCalls(inquiry)) {
+    const { timesCalled } = mover;
+    if (!mover.undoing(() => mover.succeeds(move)) || mover.timesCalled === timesCalled) continue;
+    // A call that only ever pays the outsider harms nobody else by failing.
+    const servesOthers = mover.undoing(() => {
+      const before = others.map((account) => start.assets.heldBy(account));
+      mover.run(move);
+      return others.some((account, index) =>
+        start.assets.hasMoved(difference(start.assets.heldBy(account), before[index]), 1),
+      );
+    });
+    if (move.value === 0n && !servesOthers) continue;
+    mover.refuses = true;
+    const errors = [0n, ...LONG_WAITS].map((seconds) =>
+      mover.undoing(() => {
+        mover.wait(seconds);
+        const status = mover.run(move);
+        return status === Status.Success
+          ? undefined
+          : chain.decoder.describeFailure({ status, output: mover.lane.output() });
+      }),
+    );
+    mover.refuses = false;
+    const called = start.functionOf(move);
+    if (!called || errors.includes(undefined) || !inquiry.deeds()) continue;
+    const subject = withoutParameters(called.key);
+    const message = `${subject} fails for everybody else once the outsider refuses to be paid: ${errors[0]}.`;
+    return {
+      subject,
+      message,
+      isLead: false,
+      impact: [],
+      size: 0n,
+      proof: { kind: "succeeds", move, isRefusing: true },
+    };
+  }
+  return undefined;
+}
+
+export const lockout: Check = {
+  name: "lockout",
+  description: "A stranger cannot stop a user from taking its assets out.",
+  judge(inquiry, isWorthConfirming) {
+    const found = shortfallOf(inquiry, isWorthConfirming);
+    if (!found?.blocked) return blockedByRefusal(inquiry);
+    const exit = withoutParameters(found.blocked.key);
+    const cause = found.isRefusing ? "once the outsider refuses to be paid, " : "";
+    const { error } = found.blocked;
+    return harmOf(
+      inquiry,
+      found,
+      exit,
+      (user, amount) => `${user} can no longer take out ${amount}: ${cause}${exit} fails with ${error}.`,
+    );
+  },
+};

@@ -1,0 +1,19 @@
+/** A user who did nothing can take out less than without the outsider's calls. */
+
+import type { Check } from "./check.ts";
+import { harmOf, shortfallOf } from "./shortfall.ts";
+
+export const loss: Check = {
+  name: "loss",
+  description: "A stranger cannot lessen what a user holds, or can take out.",
+  judge(inquiry, isWorthConfirming) {
+    const found = shortfallOf(inquiry, isWorthConfirming);
+    if (!found || found.blocked) return undefined;
+    return harmOf(
+      inquiry,
+      found,
+      found.culprit,
+      (user, amount) => `${user} does nothing, and is left with ${amount} less.`,
+    );
+  },
+};

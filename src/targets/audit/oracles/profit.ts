@@ -1,0 +1,175 @@
+/** The outsider ends with no less of any asset and more of one, at somebody's cost, in a way that no test's user does. */
+
+import type { Address } from "../../../evm/index.ts";
+import { withoutParameters } from "../callees.ts";
+import { difference, type Holdings, largest } from "../play/assets.ts";
+import type { Move } from "../play/moves.ts";
+import { amountsIn, type Check, type Harm, impactOf } from "./check.ts";
+import type { Deed, Inquiry } from "./inquiry.ts";
+
+/** A gain under a billionth of the system's size is rounding, and counts only if it can be had again and again. */
+const DUST_SHARE = 10n ** 9n;
+const DUST_ROUNDS = 3;
+/** A caller's cut of up to a tenth of what its call pays to others is a fee for making that call. */
+const FEE_SHARE = 10n;
+
+type Doubt = { excused: true } | { lead: string } | undefined;
+const EXCUSED = { excused: true } as const;
+
+function isGain(change: Holdings): boolean {
+  return change.every((amount) => amount >= 0n) && change.some((amount) => amount > 0n);
+}
+
+function netFlows(deeds: readonly Deed[]): Map<Address, bigint[]> {
+  const net = new Map<Address, bigint[]>();
+  for (const { move, flows } of deeds) {
+    for (const [party, flow] of move ? flows : []) {
+      net.set(
+        party,
+        flow.map((amount, index) => amount + (net.get(party)?.[index] ?? 0n)),
+      );
+    }
+  }
+  return net;
+}
+
+/** Whether each loser would make the same trades without the outsider's calls to anybody else. */
+function isArbitrage(
+  { stage, start, events }: Inquiry,
+  closing: readonly Move[],
+  losers: [Address, Holdings][],
+): boolean {
+  const all = [...events, ...closing.map((move) => ({ kind: "move" as const, move }))];
+  return losers.every(([loser, flow]) => {
+    if (!start.assets.hasMoved(flow, 1)) return false;
+    let alone = flow.map(() => 0n);
+    stage.mover.undoing(() =>
+      stage.replay(all, (event, play) => {
+        if (event.kind === "move" && event.move.to !== loser) return;
+        const before = start.assets.heldBy(loser);
+        play();
+        if (event.kind === "move") alone = difference(start.assets.heldBy(loser), difference(before, alone));
+      }),
+    );
+    return flow.every((amount, index) => amount === alone[index]);
+  });
+}
+
+function repeats({ stage, start }: Inquiry, moves: readonly Move[]): boolean {
+  for (let round = 0; round < DUST_ROUNDS; round++) {
+    const before = start.assets.heldByOutsider();
+    for (const move of moves) stage.mover.run(move);
+    if (!isGain(difference(start.assets.heldByOutsider(), before))) return false;
+  }
+  return true;
+}
+
+/** Time pays by design whoever has something at stake, and makes things free to take. */
+function doubtAboutTime({ stage, start }: Inquiry, deeds: readonly Deed[], payments: readonly Deed[]): Doubt {
+  let held = start.capital.map(() => 0n);
+  let [hasActed, hasStaked, hasWaitedFirst, hasWaited] = [false, false, false, false];
+  for (const { event, gain } of deeds) {
+    held = held.map((amount, index) => amount + gain[index]);
+    hasActed ||= event.kind === "move";
+    if (event.kind !== "wait") continue;
+    hasWaited = true;
+    hasWaitedFirst ||= !hasActed;
+    hasStaked ||= start.assets.hasMoved(held, -1);
+  }
+  if (!hasWaited) return undefined;
+  if (payments.every(({ called }) => called && stage.habits.incomes.has(called.key))) return EXCUSED;
+  if (hasStaked) return { lead: "It takes a stake and some time, so it may be meant as income." };
+  return hasWaitedFirst ? { lead: "It takes some time to pass first, so it may be meant." } : undefined;
+}
+
+function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly Deed[], asset: number): Doubt {
+  const { stage, position } = inquiry;
+  const { habits } = stage;
+  const isFee = ({ gain, flows }: Deed): boolean =>
+    largest([...flows.values()].map((flow) => flow[asset])) >= FEE_SHARE * gain[asset];
+  if (payments.every((deed) => isFee(deed) || (deed.called && habits.paysByDesign(deed.called)))) {
+    const isPaidTwice = payments.some(
+      ({ move, gain }) =>
+        move?.callbacks &&
+        gain[asset] > 0n &&
+        payments.length === 1 &&
+        move.callbacks.some(({ to, data }) => to === move.to && data.join() === move.data.join()),
+    );
+    return isPaidTwice
+      ? { lead: "The function pays strangers by design, but here it pays from inside its own call." }
+      : EXCUSED;
+  }
+  const { scenario, name } = position;
+  const donatedTo = scenario.turns.slice(0, name.turns).flatMap((turn) => turn.donatedTo);
+  const drawsOnDonation = payments.some(({ flows }) =>
+    donatedTo.some((contract) => flows.get(contract)?.some((amount) => amount < 0n)),
+  );
+  if (drawsOnDonation)
+    return { lead: "The test had sent that contract assets without calling it, so they may be free to take." };
+  return doubtAboutTime(inquiry, deeds, payments);
+}
+
+function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undefined {
+  const { stage, start, events } = inquiry;
+  const { assets, capital, scales } = start;
+  // What comes of other people's later calls is a matter of ordering, as with a sandwich or joining before income arrives.
+  const firstMove = events.findIndex(({ kind }) => kind === "move");
+  if (events.findLastIndex(({ kind }) => kind === "turn") > firstMove) return undefined;
+  const closingMoves = isGain(difference(assets.heldByOutsider(), capital)) ? [] : stage.cashOut();
+  const gain = difference(assets.heldByOutsider(), capital);
+  if (!isGain(gain) || !isWorthConfirming()) return undefined;
+  const deeds = inquiry.deeds(closingMoves);
+  if (!deeds) return undefined;
+
+  const shares = gain.map(
+    (amount, index) => (amount * DUST_SHARE * DUST_SHARE) / scales[index] + (amount > 0n ? 1n : 0n),
+  );
+  const asset = shares.indexOf(largest(shares));
+  const net = netFlows(deeds);
+  const isVictim = (party: Address): boolean => start.contractAt(party)?.callee.isOwn ?? true;
+  const losers = [...net]
+    .filter(([party, flow]) => flow[asset] < 0n && isVictim(party))
+    .sort(([, a], [, b]) => (a[asset] < b[asset] ? -1 : 1));
+  const { token, isNft, decimals } = assets.all[asset];
+  const isMinted = ![...net.values()].some((flow) => flow[asset] < 0n);
+  if (losers.length === 0 && !(isMinted && token?.callee.isOwn && !isNft && gain[asset] >= 10n ** BigInt(decimals)))
+    return undefined;
+
+  const loser = losers[0]?.[0];
+  const taken = ({ move, flows, gain }: Deed): bigint =>
+    !move ? 0n : loser ? -(flows.get(loser)?.[asset] ?? 0n) : gain[asset];
+  const payments = deeds.filter((deed) => taken(deed) > 0n);
+  const main = payments.find((deed) => taken(deed) === largest(payments.map(taken)));
+  if (!main?.called) return undefined;
+  let doubt = doubtOf(inquiry, deeds, payments, asset);
+  if (isMinted && stage.habits.incomes.has(main.called.key)) doubt = EXCUSED;
+  if (!doubt && losers.length > 0 && isArbitrage(inquiry, closingMoves, losers) && net.size > 1) {
+    doubt = { lead: "Each trade is at a standing price, so this may be arbitrage." };
+  }
+  if (doubt && "excused" in doubt) return undefined;
+  const isDust = !isNft && gain[asset] * DUST_SHARE < scales[asset];
+  if (isDust && (doubt || !repeats(inquiry, [...inquiry.moves, ...closingMoves]))) return undefined;
+
+  const subject = withoutParameters(main.called.key);
+  const losses = losers.map(([party, flow]) => `${inquiry.nameOf(party)} loses ${amountsIn(start, flow, -1n)}`);
+  const cost = losses.length > 0 ? `, and ${losses.slice(0, 2).join(", and ")}` : " that nothing pays for";
+  const again = isDust ? ", each time that it does this" : "";
+  return {
+    subject,
+    message: `The outsider gains ${amountsIn(start, gain, 1n)}${cost}${again}.${doubt ? ` ${doubt.lead}` : ""}`,
+    isLead: doubt !== undefined,
+    impact: [
+      ...impactOf(start, "outsider", gain),
+      ...[...net].flatMap(([party, flow]) => impactOf(start, inquiry.nameOf(party), flow)),
+    ],
+    size: gain[asset],
+    closingMoves,
+    proof: { kind: "no gain", asset },
+  };
+}
+
+export const profit: Check = {
+  name: "profit",
+  description: "A stranger cannot end with more of one asset and no less of any other, at somebody's cost.",
+  judge,
+};

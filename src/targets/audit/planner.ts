@@ -1,0 +1,111 @@
+/** Plans an audit: one target for each system that the project's tests and scripts deploy. */
+
+import { codeIndexOf } from "../../chain/code/code-index.ts";
+import { selectorOf } from "../../chain/index.ts";
+import type { Build, Project } from "../../project/index.ts";
+import { InputError } from "../../support/errors.ts";
+import { counted } from "../../support/numbers.ts";
+import type { FoundTarget, PlanAccess, TargetChoice } from "../kind.ts";
+import { openChain } from "../runtime/open-chain.ts";
+import { listOf } from "../runtime/warnings.ts";
+import { learnSystem } from "./learning/learn.ts";
+import { groupRecordings, type RecordingGroup } from "./learning/scenarios.ts";
+import type { AuditPlan } from "./plan.ts";
+import { reachOf } from "./reach.ts";
+import { type Start, startsOf } from "./starts.ts";
+import type { AuditSubject } from "./subject.ts";
+
+const DEFAULT_DEPTH = 24;
+/** Without `--setup`, the budget is spread over no more systems than this. */
+const MAX_SYSTEMS = 8;
+/** Each try of the shrinker ends in a judgement, which is many calls. */
+const SHRINK_LIMIT = 3000;
+
+/** The contracts that a system deploys, and the functions that its tests get through. */
+function traitsOf(build: Build, { recordings }: RecordingGroup): Set<string> {
+  const steps = recordings.flatMap(({ setUp, tests }) => [...setUp, ...tests.flatMap((test) => test.steps)]);
+  const codes = codeIndexOf(build);
+  const named = new Map<Uint8Array, string | undefined>();
+  return new Set(
+    steps.flatMap((step) => {
+      if (step.kind === "call") return step.succeeded ? String(selectorOf(step.data)) : [];
+      if (step.kind !== "create") return [];
+      if (!named.has(step.code)) named.set(step.code, codes.creation(step.code)?.artifact.id);
+      return named.get(step.code) ?? [];
+    }),
+  );
+}
+
+/** Takes the system that adds most, for as long as one adds anything. A script is closest to production, so each is taken. */
+function chooseSystems(
+  build: Build,
+  groups: readonly RecordingGroup[],
+  takesAll: boolean,
+): Map<RecordingGroup, number> {
+  const left = new Map(groups.map((group) => [group, traitsOf(build, group)]));
+  const chosen = new Map<RecordingGroup, number>();
+  const isScript = ({ recordings }: RecordingGroup): boolean => recordings[0].source.kind === "script";
+  while (left.size > 0 && (takesAll || chosen.size < MAX_SYSTEMS)) {
+    const worth = ([group, traits]: [RecordingGroup, Set<string>]): number => traits.size * (isScript(group) ? 4 : 1);
+    const [group, traits] = [...left].reduce((best, other) => (worth(other) > worth(best) ? other : best));
+    if (traits.size === 0 && !takesAll && chosen.size > 0) break;
+    chosen.set(group, Math.sqrt(1 + worth([group, traits])));
+    left.delete(group);
+    // A script's system has no test's calls to start from, so it takes nothing off the tests' systems.
+    for (const [other, theirs] of left)
+      if (isScript(other) === isScript(group)) for (const trait of traits) theirs.delete(trait);
+  }
+  return chosen;
+}
+
+export async function planAudit(
+  project: Project,
+  choice: TargetChoice,
+  access: PlanAccess,
+): Promise<{ targets: FoundTarget[]; notes: string[] }> {
+  const names = choice.setups?.length ? choice.setups : undefined;
+  const { build, starts, notes } = await startsOf(project, names, access);
+  const groups = groupRecordings(starts.map(({ recording }) => recording));
+  const chosen = chooseSystems(build, groups, names !== undefined);
+  const passedOver = groups.filter((group) => !chosen.has(group)).map(({ recordings }) => recordings[0].source.name);
+  if (passedOver.length > 0) notes.push(`Left out, as they add least: ${listOf(passedOver)}. Name one with --setup.`);
+
+  const found = [...chosen].flatMap(([group, weight]): FoundTarget[] => {
+    const { source } = group.recordings[0];
+    const { chainPlan, settings } = starts.find(({ recording }) => recording.source === source) as Start;
+    const hasNamesake = starts.some(
+      ({ recording: { source: other } }) => other !== source && other.name === source.name,
+    );
+    const name = `${hasNamesake ? source.id : source.name}.audit`;
+    const system = learnSystem(openChain(chainPlan, settings).chain, name, group);
+    if (!system.callees.some(({ isOwn, functions }) => isOwn && functions.length > 0)) {
+      notes.push(`${source.name} deploys none of the project's contracts that has a function to call.`);
+      return [];
+    }
+    const tests = group.recordings.reduce((sum, { tests }) => sum + tests.length, 0);
+    notes.push(
+      `${name}: ${counted(system.searchedWorlds, "starting state")}, from ${counted(group.recordings.length, "set-up")} and ${counted(tests, "test")}.`,
+    );
+    const plan: AuditPlan = {
+      ...chainPlan,
+      kind: "audit",
+      name,
+      settings,
+      system,
+      depth: choice.depth ?? DEFAULT_DEPTH,
+    };
+    return [
+      {
+        plan,
+        file: source.id.slice(0, source.id.lastIndexOf(":")) || ".",
+        budget: {},
+        share: weight,
+        shrinkLimit: SHRINK_LIMIT,
+        startingCorpus: async (subject) => ({ sequences: (subject as AuditSubject).seeds(), notes: [] }),
+        reach: (summary) => reachOf(system, summary),
+      },
+    ];
+  });
+  if (found.length === 0) throw new InputError(["There is nothing to audit.", ...notes].join("\n"));
+  return { targets: found, notes };
+}

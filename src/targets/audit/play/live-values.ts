@@ -1,0 +1,101 @@
+/**
+ * Amounts that depend on the state: a balance, what a view says, or the most that works. The search draws each as a
+ * marked number, which is replaced just before the call, so a sequence keeps its meaning when earlier calls change.
+ */
+
+import { asBuffer, functionCoder, readWord } from "../../../chain/index.ts";
+import type { Callee } from "../system.ts";
+import type { Move, Mover } from "./moves.ts";
+import { largestThat, withNumber } from "./templates.ts";
+import type { World } from "./world.ts";
+
+const Source = { Own: 0, Held: 1, View: 2, Most: 3 } as const;
+const SOURCES = 4;
+const SCALES: ((amount: bigint) => bigint)[] = [
+  (amount) => amount,
+  (amount) => amount / 2n,
+  (amount) => amount / 10n,
+  (amount) => amount / 100n,
+  (amount) => amount / 10_000n,
+  (amount) => amount + 1n,
+  (amount) => (amount > 0n ? amount - 1n : 0n),
+  (amount) => 2n * amount,
+];
+
+/** A marked number has 96 bits: these 64, and then its source, index and scale in a byte each. */
+export const MARKER_LIMBS = [0x1a7e5eed, 0xc0ffee77] as const;
+export const MARKED_BITS = 96;
+const MARKER = (BigInt(MARKER_LIMBS[1]) << 64n) | (BigInt(MARKER_LIMBS[0]) << 32n);
+const MARKER_BYTES = Buffer.from(MARKER.toString(16).slice(0, 16), "hex");
+/** Where in its word the marker begins. */
+const MARKER_OFFSET = 20;
+const MAX_SUGGESTED_ASSETS = 6;
+
+function marked(source: number, index: number, scale: number): bigint {
+  return MARKER | BigInt((source << 16) | (index << 8) | scale);
+}
+
+export const MOST = marked(Source.Most, 0, 0);
+
+export function isMarked(number: bigint): boolean {
+  return number >> 32n === MARKER >> 32n;
+}
+
+/** What is worth drawing for an amount. A value that stands several times is drawn that much more often. */
+export function liveAmounts(callee: Callee, assetCount: number): bigint[] {
+  const assets = Array.from({ length: Math.min(assetCount, MAX_SUGGESTED_ASSETS) }, (_, index) => index);
+  const amounts = [
+    ...assets.flatMap((asset) => [0, 2, 3, 4].map((scale) => marked(Source.Own, asset, scale))),
+    ...assets.flatMap((asset) => [0, 0, 1, 2].map((scale) => marked(Source.Held, asset, scale))),
+    ...callee.views.flatMap(({ inputs }, view) =>
+      (inputs.length > 0 ? [0, 0, 5] : [0]).map((scale) => marked(Source.View, view, scale)),
+    ),
+  ];
+  // Finding the most that works takes a hundred calls.
+  return [...amounts, ...Array<bigint>(Math.ceil(amounts.length / 24)).fill(MOST)];
+}
+
+export function liveEther(): bigint[] {
+  return [marked(Source.Held, 0, 0), marked(Source.Held, 0, 2), marked(Source.Own, 0, 2), marked(Source.Own, 0, 4)];
+}
+
+function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint): bigint | undefined {
+  const tag = Number(BigInt.asUintN(32, number));
+  const [source, index] = [(tag >>> 16) % SOURCES, (tag >>> 8) & 255];
+  const scale = SCALES[(tag & 255) % SCALES.length];
+  const { assets } = world;
+  if (source === Source.Most) return undefined;
+  if (source !== Source.View) {
+    // A token's own balance says nothing, so a transfer is measured against the system.
+    const asset = index % assets.all.length;
+    const isItself = source === Source.Held && assets.all[asset].token?.address === to;
+    return scale(isItself ? world.scales[asset] : assets.amountHeld(asset, source === Source.Own ? from : to));
+  }
+  const views = world.contractAt(to)?.callee.views ?? [];
+  const view = views[index % views.length];
+  return scale((view && mover.ask(to, functionCoder(view).input.encode(view.inputs.length > 0 ? [from] : []))) ?? 0n);
+}
+
+/** Replaces the marked numbers of one call. `works` tries it as a part of its transaction, for the most that works. */
+export function resolve(mover: Mover, world: World, move: Move, works?: (move: Move) => boolean): Move {
+  const open: number[] = [];
+  let { data, value } = move;
+  if (isMarked(value)) value = amountOf(mover, world, move, value) ?? 0n;
+  for (
+    let found = asBuffer(data).indexOf(MARKER_BYTES);
+    found >= 0;
+    found = asBuffer(data).indexOf(MARKER_BYTES, found + 1)
+  ) {
+    const at = found - MARKER_OFFSET;
+    if (at < 0 || at + 32 > data.length || !isMarked(readWord(data, at))) continue;
+    const amount = amountOf(mover, world, move, readWord(data, at));
+    if (amount === undefined) open.push(at);
+    else data = withNumber(data, at, BigInt.asUintN(256, amount));
+  }
+  const given = (amount: bigint): Move => ({
+    ...move,
+    value,
+    data: open.reduce((bytes, at) => withNumber(bytes, at, amount), data),
+  });
+  return given(open.length > 0 && works ? (largestThat((amount) => works(given(amount))) ?? 0n) : 0n);
+}

@@ -1,0 +1,102 @@
+/** Gives the strangers their capital. It is a debt: only what they hold beyond it is a gain. */
+
+import { functionCoder } from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import { hasFunctions } from "../../recording/contracts.ts";
+import type { Contract } from "../callees.ts";
+import { type Asset, type Assets, BALANCE_OF, largest, TOTAL_SUPPLY, WRAP } from "./assets.ts";
+import type { Mover } from "./moves.ts";
+import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
+
+export interface LoanTerms {
+  mover: Mover;
+  assets: Assets;
+  contracts: readonly Contract[];
+  /** The accounts that tests and scripts use. */
+  accounts: readonly Address[];
+}
+
+const BORROWERS = [OUTSIDER, ACCOMPLICE, BYSTANDER];
+/** The loan is this many times the largest holding, which moves any price in the system as far as a flash loan could. */
+const LEVERAGE = 100n;
+const MIN_UNITS = 10_000n;
+/** Tests hand out amounts near the limits of their types, which say nothing of the system's scale. */
+const MAX_PLAUSIBLE = 2n ** 93n;
+const MAX_UINT = 2n ** 256n - 1n;
+
+/** The size of the system in one asset: the most that one of its contracts holds, and at least one whole unit. */
+export function scaleOf({ assets, contracts }: LoanTerms, { token, decimals }: Asset): bigint {
+  const held = contracts.map(({ address }) => assets.balance(token?.address, address));
+  return largest([10n ** BigInt(decimals), ...held.filter((amount) => amount < MAX_PLAUSIBLE)]);
+}
+
+/** Adds to the one slot that a view reads its answer from. Returns false if there is no such slot. */
+function raise(mover: Mover, token: Address, question: Uint8Array, amount: bigint): boolean {
+  const { evm } = mover.chain;
+  const read: [Address, bigint][] = [];
+  const stop = evm.observe({ storage: (_, address, slot) => void read.push([address, slot]) });
+  const before = mover.ask(token, question);
+  stop();
+  return read.reverse().some(([address, slot]) => {
+    const word = evm.state.storage(address, slot);
+    if (before === undefined || word + amount > MAX_UINT) return false;
+    const snapshot = evm.state.snapshot();
+    evm.state.setStorage(address, slot, word + amount);
+    if (mover.ask(token, question) === before + amount) return true;
+    evm.state.restore(snapshot);
+    return false;
+  });
+}
+
+function lendToken(terms: LoanTerms, token: Contract, amount: bigint): void {
+  const { mover, assets, accounts } = terms;
+  const { address: to } = token;
+  const invent = (borrower: Address): boolean => raise(mover, to, BALANCE_OF.input.encode([borrower]), amount);
+  if (!token.callee.isOwn && BORROWERS.every(invent)) {
+    raise(mover, to, TOTAL_SUPPLY, BigInt(BORROWERS.length) * amount);
+    return;
+  }
+  // A token under audit may keep books beside its balances, so it is only ever moved by its own code.
+  const held = accounts.map((account) => assets.balance(to, account));
+  const most = largest(held);
+  const from = accounts[held.indexOf(most)];
+  // Whoever can borrow a majority may outvote the rest by design.
+  const spare = most / (hasFunctions(token.artifact, "getVotes(address)") ? 1000n : 6n);
+  if (spare === 0n) return;
+  for (const borrower of BORROWERS) {
+    const data = functionCoder("transfer(address,uint256)").input.encode([borrower, spare < amount ? spare : amount]);
+    mover.run({ from, to, data, value: 0n });
+  }
+}
+
+/** The strangers also approve every contract, as any user would. */
+export function lend(terms: LoanTerms): void {
+  const { mover, assets, contracts, accounts } = terms;
+  const { state } = mover.chain.evm;
+  for (const asset of assets.all) {
+    const { token, isNft, isReceipt, decimals } = asset;
+    if (isNft || isReceipt) continue;
+    const wallets = accounts.map((account) => assets.balance(token?.address, account));
+    const wrapped = token ? [] : contracts.map(({ address }) => assets.heldBy(address)[0]);
+    const sizes = [scaleOf(terms, asset), ...wallets, ...wrapped].filter((held) => held < MAX_PLAUSIBLE);
+    const amount = largest([MIN_UNITS * 10n ** BigInt(decimals), LEVERAGE * largest(sizes)]);
+    if (token) {
+      lendToken(terms, token, amount);
+      continue;
+    }
+    for (const from of BORROWERS) {
+      state.setBalance(from, state.balance(from) + amount * BigInt(1 + assets.wrappers.length));
+      for (const { address: to } of assets.wrappers) mover.run({ from, to, data: WRAP, value: amount });
+    }
+  }
+  const tokens = [...assets.all.flatMap(({ token, isNft }) => (token ? [{ token, isNft }] : []))];
+  for (const { token, isNft } of [...tokens, ...assets.wrappers.map((token) => ({ token, isNft: false }))]) {
+    for (const { address: spender, callee } of contracts) {
+      if (spender === token.address || !(callee.isOwn || callee.functions.length > 1)) continue;
+      const data = isNft
+        ? functionCoder("setApprovalForAll(address,bool)").input.encode([spender, true])
+        : functionCoder("approve(address,uint256)").input.encode([spender, MAX_UINT]);
+      for (const from of BORROWERS) mover.run({ from, to: token.address, data, value: 0n });
+    }
+  }
+}

@@ -1,0 +1,99 @@
+/** Turns the words of one of the search's calls into the outsider's move, in the present state. */
+
+import { NO_BYTES } from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import { LIMBS, readWord } from "../../../search/words.ts";
+import { CalldataWriter } from "../../harness/calls/calldata.ts";
+import { CALLBACK_CONTROLS, type Handler, SENDERS } from "../actions.ts";
+import { isMarked, MARKER_LIMBS, resolve } from "./live-values.ts";
+import type { Move, Mover } from "./moves.ts";
+import { OUTSIDER } from "./outsider.ts";
+import type { World } from "./world.ts";
+
+/** Room for the largest calldata that the writer makes. */
+const SCRATCH_LIMBS = 2 ** 18;
+
+export class MoveReader {
+  readonly #mover: Mover;
+  readonly #handlers: readonly Handler[];
+  readonly #writer = new CalldataWriter();
+  readonly #scratch = new Uint32Array(SCRATCH_LIMBS);
+  readonly #bytes = new Uint8Array(this.#scratch.buffer);
+  /** Whether the calldata that was read last holds a live value. */
+  #isLive = false;
+
+  constructor(mover: Mover, handlers: readonly Handler[]) {
+    this.#mover = mover;
+    this.#handlers = handlers;
+  }
+
+  /** Undefined if the world has no such contract, or the call is too large. */
+  read(world: World, handler: Handler, words: Uint32Array, hasCallbacks: boolean): Move | undefined {
+    const mover = this.#mover;
+    const from = hasCallbacks ? OUTSIDER : SENDERS[words[0]];
+    const outer = this.#readFields(world, handler, from, words, hasCallbacks ? 0 : LIMBS);
+    if (!outer) return undefined;
+    const isLive = this.#isLive;
+    const works = (move: Move): boolean => mover.undoing(() => mover.succeeds(move));
+    if (!hasCallbacks) return this.#affordable(isLive ? resolve(mover, world, outer, works) : outer);
+
+    const callbacks: (Move | "again")[] = [];
+    let at = this.#writer.cursor;
+    for (let left = words[at]; left > 0; left--) {
+      const option = words[at + LIMBS];
+      at += 2 * LIMBS;
+      if (option === 0) callbacks.push("again");
+      else if (option === 1) {
+        outer.reply = readWord(words, at);
+        at += LIMBS;
+      } else {
+        const inner = this.#readFields(world, this.#handlers[option - CALLBACK_CONTROLS.length], OUTSIDER, words, at);
+        if (inner) callbacks.push(this.#isLive ? resolve(mover, world, inner) : inner);
+        at = this.#writer.cursor;
+      }
+      at -= LIMBS;
+    }
+    const withCallbacks = (move: Move): Move => {
+      const again = { from, to: move.to, data: move.data, value: move.value };
+      return callbacks.length > 0
+        ? { ...move, callbacks: callbacks.map((one) => (one === "again" ? again : one)) }
+        : move;
+    };
+    return withCallbacks(
+      this.#affordable(isLive ? resolve(mover, world, outer, (move) => works(withCallbacks(move))) : outer),
+    );
+  }
+
+  #affordable(move: Move): Move {
+    if (move.value === 0n) return move;
+    const balance = this.#mover.chain.evm.state.balance(move.from);
+    if (move.value > balance) move.value = balance === 0n ? 0n : move.value % balance;
+    return move;
+  }
+
+  /** The writer's cursor is left after the fields. */
+  #readFields(world: World, handler: Handler, from: Address, words: Uint32Array, start: number): Move | undefined {
+    const scratch = this.#scratch;
+    let at = start;
+    const instance = handler.hasInstances ? words[at] : 0;
+    if (handler.hasInstances) at += LIMBS;
+    const value = handler.takesEther ? readWord(words, at) : 0n;
+    if (handler.takesEther) at += LIMBS;
+
+    const { entry } = handler.called;
+    scratch[SCRATCH_LIMBS - 1] = handler.selector;
+    const written =
+      entry === "fallback"
+        ? this.#writer.writeRaw(words, at, scratch, SCRATCH_LIMBS - LIMBS)
+        : this.#writer.write(handler.layout, words, at, scratch, SCRATCH_LIMBS - 1 - LIMBS);
+    const instances = world.instancesOf(handler.callee);
+    if (written < 0 || instances.length === 0) return undefined;
+    const size = entry === "function" ? 4 + written : written;
+    this.#isLive = value !== 0n && isMarked(value);
+    for (let limb = SCRATCH_LIMBS - (size >>> 2); limb < SCRATCH_LIMBS - 1 && !this.#isLive; limb++) {
+      this.#isLive = scratch[limb] === MARKER_LIMBS[0] && scratch[limb + 1] === MARKER_LIMBS[1];
+    }
+    const data = size === 0 ? NO_BYTES : this.#bytes.slice(4 * SCRATCH_LIMBS - size).reverse();
+    return { from, to: instances[instance % instances.length], data, value };
+  }
+}

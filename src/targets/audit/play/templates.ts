@@ -1,0 +1,119 @@
+/** Calldata with known places for its amounts and its caller, so that it can be varied without encoding it again. */
+
+import type { AbiFunction, AbiParameter } from "abitype";
+import {
+  AbiValueError,
+  asBuffer,
+  componentsOf,
+  elementOf,
+  fromHex,
+  functionCoder,
+  NO_BYTES,
+  wordToBytes,
+} from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
+import { type ArgumentStyle, sampleArguments } from "../../recording/sample-arguments.ts";
+import type { CalleeFunction } from "../system.ts";
+
+export interface Template {
+  data: Uint8Array;
+  /** The numbers that may be an amount or an id, each with its byte offset. */
+  numbers: { at: number; name: string }[];
+}
+
+const LOWER_LIMIT = /min(?![a-z])|minimum|^_?min[A-Z]|Min(?![a-z])/;
+const UPPER_LIMIT = /deadline|expir|^_?max(?![a-z])|Max(?![a-z])|maximum/i;
+const MAX_NUMBERS = 4;
+
+/** The value at which a parameter that only limits a call never stops it. Undefined for any other parameter. */
+export function slackValue({ name = "", type }: AbiParameter): bigint | undefined {
+  if (LOWER_LIMIT.test(name)) return 0n;
+  return UPPER_LIMIT.test(name) ? 2n ** BigInt(Number(/\d+/.exec(type)?.[0] ?? 256) - 1) - 1n : undefined;
+}
+
+/** Calls `visit` on every value that is not an array or a tuple, and returns the values with its results in their place. */
+export function mapLeaves(
+  parameters: readonly AbiParameter[],
+  values: readonly unknown[],
+  visit: (parameter: AbiParameter, value: unknown) => unknown,
+): unknown[] {
+  const map = (parameter: AbiParameter, value: unknown): unknown => {
+    const list = elementOf(parameter);
+    if (list) return (value as unknown[]).map((member) => map({ ...list.element, name: parameter.name }, member));
+    if (parameter.type !== "tuple") return visit(parameter, value);
+    const fields = Array.isArray(value) ? value : Object.values(value as object);
+    return componentsOf(parameter).map((component, index) => map(component, fields[index]));
+  };
+  return parameters.map((parameter, index) => map(parameter, values[index]));
+}
+
+/** Undefined for calldata that does not fit the function. */
+export function argumentsOf(item: AbiFunction, data: Uint8Array): unknown[] | undefined {
+  try {
+    return functionCoder(item).input.decode(data);
+  } catch (error) {
+    if (error instanceof AbiValueError) return undefined;
+    throw error;
+  }
+}
+
+/** Slippage limits and deadlines are set so that they never stop the call. */
+export function templateOf({ item, entry }: CalleeFunction, args: readonly unknown[]): Template {
+  if (entry !== "function") return { data: NO_BYTES, numbers: [] };
+  let name = "";
+  const encode = (flipped: number): Uint8Array => {
+    let index = 0;
+    const values = mapLeaves(item.inputs, args, (parameter, value) => {
+      if (!parameter.type.startsWith("uint") || parameter.internalType?.startsWith("enum ")) return value;
+      const slack = slackValue(parameter);
+      if (slack !== undefined || index++ !== flipped) return slack ?? value;
+      name = parameter.name ?? "";
+      return BigInt(value as bigint) ^ 1n;
+    });
+    return functionCoder(item).input.encode(values);
+  };
+  const data = encode(-1);
+  const numbers: Template["numbers"] = [];
+  while (numbers.length < MAX_NUMBERS) {
+    const at = encode(numbers.length).findIndex((byte, index) => byte !== data[index]);
+    if (at < 0) break;
+    numbers.push({ at: at - 31, name });
+  }
+  return { data, numbers };
+}
+
+export function sampleCalldata({ item, entry }: CalleeFunction, style: ArgumentStyle): Uint8Array {
+  return entry === "function" ? functionCoder(item).input.encode(sampleArguments(item.inputs, style)) : NO_BYTES;
+}
+
+export function withNumber(data: Uint8Array, at: number, number: bigint): Uint8Array {
+  const copy = new Uint8Array(data);
+  copy.set(wordToBytes(number), at);
+  return copy;
+}
+
+/** The same calldata with one address in the place of another. It is the same array if the address is not in it. */
+export function withAddress(data: Uint8Array, old: Address, fresh: Address): Uint8Array {
+  const word = wordToBytes(BigInt(old));
+  let at = asBuffer(data).indexOf(word);
+  if (at < 0 || old === fresh) return data;
+  const copy = new Uint8Array(data);
+  for (; at >= 0; at = asBuffer(data).indexOf(word, at + 32)) copy.set(fromHex(fresh), at + 12);
+  return copy;
+}
+
+/** The largest number below 2^112 at which `works` holds, if it holds for all from some small one up to there. */
+export function largestThat(works: (number: bigint) => boolean): bigint | undefined {
+  let high = 1n << 112n;
+  let low = high >> 8n;
+  for (; !works(low); low >>= 8n) {
+    if (low === 1n) return undefined;
+    high = low;
+  }
+  while (high - low > 1n) {
+    const middle = (low + high) >> 1n;
+    if (works(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,146 @@
+/** A state that the tests passed through, with the outsider's loan made, and what is known of it. */
+
+import type { Address } from "../../../evm/index.ts";
+import { onFirstUse } from "../../../support/lazy.ts";
+import { playStep } from "../../recording/steps.ts";
+import { type Contract, contractsOn, functionOf } from "../callees.ts";
+import type { Habits } from "../habits.ts";
+import type { AuditedSystem, Callee, CalleeFunction, Scenario, WorldName } from "../system.ts";
+import { Assets, type Holdings } from "./assets.ts";
+import { type Effort, type ExitStep, Exits } from "./exits.ts";
+import { lend, scaleOf } from "./loan.ts";
+import type { Move, Mover } from "./moves.ts";
+import { Trades } from "./trades.ts";
+
+/** What one user can take out if nobody interferes. */
+export interface Claim {
+  user: Address;
+  steps: ExitStep[];
+  /** Its holdings after the steps. */
+  outcome: Holdings;
+}
+
+export interface WorldContext {
+  mover: Mover;
+  system: AuditedSystem;
+  habits: Habits;
+  /** Runs something in the state after the system's set-up, at no cost, and leaves no trace of it. */
+  fromSetUp<Value>(run: () => Value): Value;
+  /** What has changed since that state. */
+  changesSinceSetUp(): Uint8Array;
+}
+
+const DAY = 86_400n;
+/** Longer than nearly any lock. */
+export const LONG_WAITS = [DAY, 8n * DAY, 31n * DAY, 366n * DAY, 5n * 366n * DAY];
+const MAX_RECORDED_WAITS = 3;
+const MAX_CLAIMS = 8;
+
+export class World {
+  readonly name: WorldName;
+  readonly scenario: Scenario;
+  readonly contracts: readonly Contract[];
+  readonly assets: Assets;
+  /** What the outsider and its accomplice hold, and owe. */
+  readonly capital: Holdings;
+  /** The size of the system in each asset. */
+  readonly scales: Holdings;
+  readonly exits: Exits;
+  /** The waits of the system's tests, shortest first. */
+  readonly waits: readonly bigint[];
+  readonly trades: () => Trades;
+  readonly claims: () => readonly Claim[];
+  readonly #context: WorldContext;
+  readonly #instances = new Map<string, Address[]>();
+  readonly #delta: Uint8Array;
+  readonly #byAddress: ReadonlyMap<Address, Contract>;
+
+  /** Make it inside `fromSetUp`. */
+  constructor(context: WorldContext, name: WorldName) {
+    const { mover, system, habits } = context;
+    this.#context = context;
+    this.name = name;
+    this.scenario = system.scenarios[name.scenario];
+    const { setUp, turns } = this.scenario;
+    for (const step of [...setUp, ...turns.slice(0, name.turns).flatMap(({ steps }) => steps)])
+      playStep(mover.chain, step);
+    const contracts = contractsOn(mover.chain, system.preexisting);
+    const assets = new Assets(mover, contracts, system.receipts);
+    this.contracts = contracts;
+    this.assets = assets;
+    this.#byAddress = new Map(contracts.map((contract) => [contract.address, contract]));
+    const terms = { mover, assets, contracts, accounts: system.accounts.map(({ address }) => address) };
+    this.scales = assets.all.map((asset) => scaleOf(terms, asset));
+    lend(terms);
+    this.capital = assets.heldByOutsider();
+    this.#delta = context.changesSinceSetUp();
+    this.exits = new Exits(mover, assets, contracts, system, habits);
+    const waits = system.scenarios.flatMap((scenario) =>
+      scenario.turns.flatMap(({ steps }) =>
+        steps.flatMap((step) => (step.kind === "wait" && step.seconds > 0n ? step.seconds : [])),
+      ),
+    );
+    this.waits = [...new Set(waits)].slice(0, MAX_RECORDED_WAITS).sort((a, b) => (a < b ? -1 : 1));
+    this.trades = this.lazily(() => new Trades(mover, assets, contracts, habits, this.scales));
+    this.claims = this.lazily(() => this.#findClaims());
+  }
+
+  /** Takes the chain there from the state after the system's set-up. */
+  enter(): void {
+    this.#context.mover.chain.applyDelta(this.#delta);
+  }
+
+  /** Works something out in this world when it is first wanted, whatever state the chain is in then. */
+  lazily<Value>(find: () => Value): () => Value {
+    return onFirstUse(() =>
+      this.#context.fromSetUp(() => {
+        this.enter();
+        return find();
+      }),
+    );
+  }
+
+  /** In the order of their creation. Contracts of one name count as one kind, as they do in stored calls. */
+  instancesOf({ name }: Callee): readonly Address[] {
+    let instances = this.#instances.get(name);
+    if (!instances) {
+      instances = this.contracts.flatMap(({ address, callee }) => (callee.name === name ? address : []));
+      this.#instances.set(name, instances);
+    }
+    return instances;
+  }
+
+  contractAt(address: Address): Contract | undefined {
+    return this.#byAddress.get(address);
+  }
+
+  functionOf({ to, data }: Pick<Move, "to" | "data">): CalleeFunction | undefined {
+    const contract = this.#byAddress.get(to);
+    return contract && functionOf(contract.callee, data);
+  }
+
+  /** How hard a user tries to get its assets out. */
+  effortOf(waits: readonly bigint[]): Effort {
+    return { waits, isThorough: true, isUser: true, repeats: 4, hints: [] };
+  }
+
+  #findClaims(): Claim[] {
+    const { mover, system } = this.#context;
+    const effort = this.effortOf([...this.waits, LONG_WAITS[LONG_WAITS.length - 1]]);
+    const involved = ({ address }: { address: Address }): boolean =>
+      this.assets.heldBy(address).some((amount) => amount > 0n) ||
+      !system.examples.every(({ from }) => from !== address) ||
+      system.accounts.length <= 2 * MAX_CLAIMS;
+    const claims = system.accounts
+      .filter(involved)
+      .slice(0, 3 * MAX_CLAIMS)
+      .map(({ address: user }) =>
+        mover.undoing(() => ({ user, steps: this.exits.withdrawAll(user, effort), outcome: this.assets.heldBy(user) })),
+      );
+    const hasStake = ({ outcome }: Claim): boolean => outcome.some((amount, index) => amount > 0n && index > 0);
+    return [
+      ...claims.filter(({ steps }) => steps.length > 0),
+      ...claims.filter((claim) => claim.steps.length === 0 && hasStake(claim)),
+    ].slice(0, MAX_CLAIMS);
+  }
+}

@@ -1,0 +1,97 @@
+/** Turns a shrunk sequence into one that reads well: plain calls, no needless callback, and amounts that show the harm. */
+
+import type { Action, Call, Failure } from "../../search/target.ts";
+import type { ReportedFailure } from "../runtime/failures.ts";
+import type { Refined } from "../subject.ts";
+import { raiseAmounts } from "./amounts.ts";
+import type { Harm } from "./oracles/check.ts";
+import type { Event } from "./play/history.ts";
+import type { Move } from "./play/moves.ts";
+import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
+import { withAddress } from "./play/templates.ts";
+
+/** What a sequence came to. */
+export interface Outcome {
+  failure: ReportedFailure;
+  /** What happened, with live values filled in and calls that changed nothing left out. */
+  events: Event[];
+  harm: Harm | undefined;
+}
+
+export interface Refiner {
+  actions: readonly Action[];
+  /** Runs calls from set-up, and judges their end. */
+  outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): Outcome | undefined;
+  callsOf(events: readonly Event[]): Call[];
+}
+
+const MAX_CANDIDATES = 300;
+
+function asEvent(move: Move): Event {
+  return { kind: "move", move };
+}
+
+/** What could stand in one event's place, the simplest first. */
+function* simplerThan(event: Event): Generator<Event[]> {
+  if (event.kind === "start") {
+    if (event.world > 0) yield [{ kind: "start", world: 0 }];
+    return;
+  }
+  yield [];
+  if (event.kind !== "move") return;
+  const { callbacks = [], reply, ...plain } = event.move;
+  if (callbacks.length > 0) {
+    for (const moves of [callbacks, [plain], [plain, ...callbacks], [...callbacks, plain]]) yield moves.map(asEvent);
+    for (const index of callbacks.keys()) yield [asEvent({ ...event.move, callbacks: callbacks.toSpliced(index, 1) })];
+  }
+  if (reply !== undefined) yield [asEvent({ ...event.move, reply: undefined })];
+}
+
+function withoutAccomplice(event: Event): Event {
+  if (event.kind !== "move") return event;
+  return asEvent({ ...event.move, from: OUTSIDER, data: withAddress(event.move.data, ACCOMPLICE, OUTSIDER) });
+}
+
+/** The result may blame another function than the search did, as when a callback turns out to be the whole flaw. */
+export function refine(
+  { actions, outcomeOf, callsOf }: Refiner,
+  shrunk: readonly Call[],
+  { key }: Failure,
+): Refined | undefined {
+  const found = outcomeOf(shrunk, (failure) => failure.key === key);
+  if (!found) return undefined;
+  const { check, isLead } = found.failure;
+  const isAlike = (failure: ReportedFailure): boolean =>
+    check === undefined || check === "standard"
+      ? failure.key === key
+      : failure.check === check && failure.isLead === isLead;
+  let best = outcomeOf(callsOf(found.events), isAlike);
+  if (!best) return { calls: [...shrunk], failure: found.failure };
+
+  let candidates = 0;
+  const attempt = (events: readonly Event[]): boolean => {
+    const outcome = candidates++ < MAX_CANDIDATES ? outcomeOf(callsOf(events), isAlike) : undefined;
+    best = outcome ?? best;
+    return outcome !== undefined;
+  };
+  attempt(best.events.map(withoutAccomplice));
+  for (let index = best.events.length - 1; index >= 0; index--) {
+    const { events } = best;
+    for (const simpler of simplerThan(events[index])) {
+      if (!attempt(events.toSpliced(index, 1, ...simpler))) continue;
+      // What has become simpler may free the events after it.
+      index = best.events.length;
+      break;
+    }
+  }
+
+  const isSame = (failure: ReportedFailure): boolean => failure.key === best?.failure.key;
+  const sizeOf = (calls: readonly Call[]): bigint | undefined => {
+    const outcome = outcomeOf(calls, isSame);
+    return outcome && (outcome.harm?.size ?? 0n);
+  };
+  const raised = outcomeOf(raiseAmounts(actions, callsOf(best.events), sizeOf), isSame) ?? best;
+  const calls = callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]);
+  const whole = outcomeOf(calls, isSame);
+  return whole ? { calls, failure: whole.failure } : { calls: callsOf(best.events), failure: best.failure };
+}

@@ -1,0 +1,52 @@
+/** The sequences that the search starts from: the tests' own calls, made by the outsider. */
+
+import type { StoredCall } from "../subject.ts";
+import type { Move } from "./play/moves.ts";
+import { OUTSIDER } from "./play/outsider.ts";
+import type { Stage } from "./play/stage.ts";
+import { withAddress } from "./play/templates.ts";
+import type { CallStore } from "./stored-calls.ts";
+import type { Example } from "./system.ts";
+
+const EXAMPLES_PER_FUNCTION = 3;
+const MAX_SEEDS = 1000;
+
+export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
+  const { system, habits } = stage;
+  const seeds = new Map<string, StoredCall[]>();
+  const add = (index: number | undefined, moves: readonly Move[]): void => {
+    if (index === undefined || seeds.size >= MAX_SEEDS) return;
+    const world = stage.world(index);
+    const calls = moves.flatMap((move) => store.storeMove(world, move) ?? []);
+    const sequence = [store.storeEvent(world, { kind: "start", world: index }) as StoredCall, ...calls];
+    if (calls.length > 0) seeds.set(JSON.stringify(sequence), sequence);
+  };
+  const copied = ({ to, data, value }: Example): Move => ({ from: OUTSIDER, to, data, value });
+  const adopted = (example: Example): Move => ({
+    ...copied(example),
+    data: withAddress(example.data, example.from, OUTSIDER),
+  });
+
+  for (const { to, data } of system.openSetters) add(0, [{ from: OUTSIDER, to, data, value: 0n }]);
+  const counts = new Map<string, number>();
+  const open = system.examples.filter(({ key }) => !habits.gated.has(key));
+  for (const example of open.toSorted((a, b) => Number(b.succeeded) - Number(a.succeeded))) {
+    const { key, world, isSetUp, hasCredential } = example;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    if ((counts.get(key) as number) > EXAMPLES_PER_FUNCTION) continue;
+    const before = stage.indexOf(world.scenario, world.turns);
+    add(before, [copied(example)]);
+    add(before, [adopted(example)]);
+    if (hasCredential && !isSetUp) add(stage.indexOf(world.scenario, world.turns + 1), [copied(example)]);
+    // What this caller did up to here, done by the outsider in the state that the whole test left.
+    const earlier = open
+      .slice(0, open.indexOf(example) + 1)
+      .filter(({ from, succeeded, isSetUp, world: { scenario } }) => {
+        return succeeded && from === example.from && (isSetUp || scenario === world.scenario);
+      });
+    if (earlier.length < 2) continue;
+    add(before, earlier.slice(-8).map(adopted));
+    add(stage.indexOf(world.scenario, system.scenarios[world.scenario].turns.length), earlier.slice(-8).map(adopted));
+  }
+  return [...seeds.values()];
+}

@@ -1,0 +1,325 @@
+/** An audit as the search sees it: the outsider's calls on the worlds of one system. */
+
+import type { AbiFunction } from "abitype";
+import { functionCoder } from "../../chain/index.ts";
+import { type Snapshot, Status } from "../../evm/index.ts";
+import { tuplesOf } from "../../search/structure/tuples.ts";
+import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
+import { readWord } from "../../search/words.ts";
+import { fromAbiValue } from "../abi-values.ts";
+import { changesState, functionsIn } from "../recording/contracts.ts";
+import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
+import type { KnownContract } from "../runtime/encodings.ts";
+import type { ReportedFailure } from "../runtime/failures.ts";
+import { openChain } from "../runtime/open-chain.ts";
+import type { Remarks, StepInfo } from "../runtime/oracle.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import { HandlerStats } from "../runtime/stats.ts";
+import type { HandlerRow } from "../runtime/summary.ts";
+import type { OpenOptions } from "../runtime/target-plan.ts";
+import type { Refined, StoredCall } from "../subject.ts";
+import { type AuditActions, actionsOf, CONTROLS, Control } from "./actions.ts";
+import { describeStep } from "./describe.ts";
+import { assertOracle } from "./oracles/assert.ts";
+import { Judgement } from "./oracles/check.ts";
+import { CHECKS } from "./oracles/index.ts";
+import type { AuditPlan } from "./plan.ts";
+import type { Event } from "./play/history.ts";
+import { MoveReader } from "./play/move-reader.ts";
+import type { Move } from "./play/moves.ts";
+import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
+import { Stage } from "./play/stage.ts";
+import { argumentsOf } from "./play/templates.ts";
+import type { World } from "./play/world.ts";
+import { type Outcome, type Refiner, refine } from "./refine.ts";
+import { RevertNames } from "./revert-names.ts";
+import { seedsOf } from "./seeds.ts";
+import { CallStore } from "./stored-calls.ts";
+
+/** What a step costs outside the EVM, in the search's unit of gas. */
+const STEP_COST = 20_000;
+/** The search keeps a state for each new feature, and these are the target's own. */
+const OWN_FEATURES = 3 << 22;
+const ONLY_START: readonly number[] = [Control.Start];
+/** An audit in which fewer of the functions that are open to strangers ever succeeded has tested next to nothing. */
+const MIN_REACHED_SHARE = 0.1;
+
+function openStage(plan: AuditPlan, { onChain, oracles = [] }: OpenOptions): [Stage, Judgement] {
+  const runtime = new Runtime(openChain(plan, plan.settings, onChain));
+  const stage = new Stage(runtime, plan.system);
+  const judgement = new Judgement(stage);
+  runtime.addOracle(assertOracle(stage));
+  for (const check of CHECKS) runtime.addOracle(judgement.oracleOf(check));
+  runtime.seal(oracles, [OUTSIDER, ACCOMPLICE, ...plan.system.accounts.map(({ address }) => address)]);
+  return [stage, judgement];
+}
+
+export class AuditSubject extends ChainTarget {
+  readonly stage: Stage;
+  readonly #judgement: Judgement;
+  readonly #built: AuditActions;
+  readonly #store: CallStore;
+  readonly #reader: MoveReader;
+  readonly #errors: RevertNames;
+  readonly #richest: World;
+  readonly #available = new Map<World, readonly number[]>();
+  /** The outsider's calls in the last step, whether or not they succeeded. */
+  #made: readonly Move[] = [];
+
+  constructor(plan: AuditPlan, options: OpenOptions = {}) {
+    const [stage, judgement] = openStage(plan, options);
+    const richest = stage.world(plan.system.richestWorld);
+    const built = actionsOf(plan.system, richest);
+    const handlers = built.actions.map(({ key }, action) => {
+      const handler = built.handlers[built.handlerOf[action]];
+      const isCounted = built.plainAction[built.handlerOf[action]] === action;
+      return new HandlerStats({ name: key, idle: !handler?.callee.isOwn, mayStayDead: true, onlyIfCalled: !isCounted });
+    });
+    super(stage.runtime, {
+      name: plan.name,
+      actions: built.actions,
+      handlers,
+      sequenceLength: plan.depth,
+      stepCost: STEP_COST,
+    });
+    this.stage = stage;
+    this.#judgement = judgement;
+    this.#built = built;
+    this.#richest = richest;
+    this.#store = new CallStore(plan.system, built);
+    this.#reader = new MoveReader(stage.mover, built.handlers);
+    this.#errors = new RevertNames(stage.chain);
+    stage.runtime.callers.declare(["outsider", "accomplice"]);
+  }
+
+  protected perform({ call }: StepInfo): Verdict {
+    const { stage, runtime } = this;
+    const { gasUsed } = stage.mover;
+    stage.isJudged = false;
+    stage.failedMove = undefined;
+    this.#made = [];
+    const hasStarted = stage.history.events.length > 0;
+    if (!hasStarted) this.#start(call.action === Control.Start ? call.words[0] : 0);
+    let verdict: Verdict;
+    if (call.action === Control.Start) verdict = hasStarted ? Verdict.Skip : Verdict.Success;
+    else verdict = call.action < CONTROLS.length ? this.#control(call) : this.#call(call);
+    if (!hasStarted && verdict !== Verdict.Success) {
+      // The search takes a step that did not succeed to have left the state as it was.
+      this.chain.evm.state.restore(this.chain.setUp as Snapshot);
+      stage.history.rewind(0);
+      stage.failedMove = undefined;
+    }
+    runtime.cost += stage.mover.gasUsed - gasUsed;
+    return verdict;
+  }
+
+  #start(world: number): void {
+    this.stage.world(world).enter();
+    this.stage.history.events.push({ kind: "start", world });
+    this.chain.evm.coverage.add(OWN_FEATURES + world);
+  }
+
+  #control({ action, words }: Call): Verdict {
+    const { stage } = this;
+    const { events } = stage.history;
+    if (action === Control.Wait) {
+      const seconds = readWord(words, 0);
+      stage.mover.wait(seconds);
+      events.push({ kind: "wait", seconds });
+      return Verdict.Success;
+    }
+    if (action === Control.Next) return this.#takeTurn();
+    if (action === Control.CashOut) {
+      this.#made = stage.aside(() => stage.cashOut());
+      for (const move of this.#made) if (stage.mover.succeeds(move)) events.push({ kind: "move", move });
+    }
+    stage.isJudged = action === Control.CashOut ? this.#made.length > 0 : events[events.length - 1].kind === "move";
+    return stage.isJudged ? Verdict.Success : Verdict.Skip;
+  }
+
+  #takeTurn(): Verdict {
+    const { stage } = this;
+    const { state } = this.chain.evm;
+    const { events } = stage.history;
+    // The assets and the callees are those of the start, so a turn that deploys more belongs to another world.
+    if (stage.position(1)?.contracts.length !== stage.start.contracts.length) return Verdict.Skip;
+    const before = state.snapshot();
+    if (!stage.playTurn(events.filter(({ kind }) => kind === "turn").length)) {
+      state.restore(before);
+      return Verdict.Revert;
+    }
+    events.push({ kind: "turn" });
+    return Verdict.Success;
+  }
+
+  #call({ action, words }: Call): Verdict {
+    const { stage, runtime } = this;
+    const { mover, history } = stage;
+    const { handlers, handlerOf, plainAction } = this.#built;
+    const counted = plainAction[handlerOf[action]];
+    const move = stage.quietly(() =>
+      this.#reader.read(stage.start, handlers[handlerOf[action]], words, counted !== action),
+    );
+    if (!move) return Verdict.Skip;
+    this.#made = [move];
+    const { state, lane } = this.chain.evm;
+    const before = state.snapshot();
+    mover.delegator = undefined;
+    runtime.beforeTransaction();
+    const status = mover.run(move);
+    const verdict =
+      status === Status.Success ? Verdict.Success : status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
+    const stats = this.handlers[counted];
+    stats.count(move.from === OUTSIDER ? 0 : 1, verdict);
+    if (verdict !== Verdict.Success) {
+      stats.countError(this.#errors.ofLastCall(status));
+      stage.failedMove = { move, status };
+      return verdict;
+    }
+    const isDelegated = mover.delegator !== undefined;
+    if (isDelegated || state.countWrites(before, state.snapshot()) > 0) {
+      history.events.push({
+        kind: "move",
+        move: mover.asMade(move),
+        result: lane.outputSize >= 32 ? mover.wordAt(0) : undefined,
+        isDelegated,
+      });
+    }
+    runtime.afterTransaction();
+    return verdict;
+  }
+
+  protected repeat({ before }: StepInfo, afterEach: (before: Snapshot) => void): void {
+    const { state } = this.chain.evm;
+    if (this.#made.length === 0) return;
+    state.travel(state.snapshot(), before);
+    for (const move of this.#made) {
+      const start = state.snapshot();
+      this.stage.mover.run(move);
+      afterEach(start);
+    }
+  }
+
+  protected traceStep(call: Call): TracedStep {
+    const { stage } = this;
+    const earlier = stage.history.events.length;
+    const before = this.chain.evm.state.snapshot();
+    const failures = [...this.run(call, false).failures];
+    const added = stage.history.events.slice(earlier);
+    const step = stage.fromNow(() => {
+      const { state } = this.chain.evm;
+      state.travel(state.snapshot(), before);
+      return describeStep(stage, added, this.#made, CONTROLS[call.action] ?? this.actions[call.action].key);
+    });
+    return { step, failures };
+  }
+
+  override available(): readonly number[] {
+    if (this.stage.history.events.length === 0) return ONLY_START;
+    const world = this.stage.start;
+    let available = this.#available.get(world);
+    if (!available) {
+      const { actions, handlers, handlerOf } = this.#built;
+      const hasTurns = world.name.turns < world.scenario.turns.length;
+      available = [...actions.keys()].filter((action) => {
+        if (action < CONTROLS.length) return action !== Control.Start && (action !== Control.Next || hasTurns);
+        return world.instancesOf(handlers[handlerOf[action]].callee).length > 0;
+      });
+      this.#available.set(world, available);
+    }
+    return available;
+  }
+
+  /** Addresses that exist only in tests are left out, and the outsider is drawn most. */
+  override dictionary(): Values {
+    const { words, bytes } = super.dictionary();
+    const { accounts, examples } = this.stage.system;
+    const others = [...this.#richest.contracts, ...accounts].map(({ address }) => address);
+    const own = Array.from({ length: Math.ceil(others.length / 3) }, () => OUTSIDER);
+    const values = examples.flatMap(({ value }) => (value > 0n ? value : []));
+    return { words: [...words, ...values], bytes, addresses: [...own, ACCOMPLICE, ...others].map(BigInt) };
+  }
+
+  protected override remarks(rows: readonly HandlerRow[]): Remarks {
+    const own = rows.filter(
+      ({ traits, name, calls }) => !traits.idle && calls > 0 && !this.stage.habits.gated.has(name),
+    );
+    const reached = own.filter(({ successes }) => successes > 0).length;
+    if (reached >= MIN_REACHED_SHARE * own.length) return {};
+    return {
+      vacuous: `Only ${reached} of the ${own.length} functions that have no gate ever succeeded, so next to nothing was audited.`,
+    };
+  }
+
+  /** A nested call goes to no mock's helper. */
+  protected override knownContracts(): KnownContract[] {
+    const { contracts } = this.#richest;
+    return [...new Set(contracts.map(({ callee }) => callee))].flatMap((callee) => {
+      const instances = contracts.filter((contract) => contract.callee === callee);
+      const { artifact } = instances[0];
+      const isHelper = (item: AbiFunction): boolean => callee.helpers.includes(functionCoder(item).selector);
+      const functions = functionsIn(artifact).filter((item) => changesState(item) && !isHelper(item));
+      return artifact ? [{ artifact, addresses: instances.map(({ address }) => address), functions }] : [];
+    });
+  }
+
+  /** The arguments of the tests' calls belong together, as a voucher does with its signature. */
+  override setUpTuples(): KnownTuple[] {
+    const { handlers } = this.#built;
+    return this.stage.system.examples.flatMap(({ key, data, succeeded }) => {
+      const handler = handlers.find(({ called }) => called.key === key && called.entry === "function");
+      const args = succeeded && handler && argumentsOf(handler.called.item, data);
+      return args
+        ? tuplesOf(
+            handler.inputs,
+            args.map((arg, index) => fromAbiValue(handler.inputs[index], arg)),
+          )
+        : [];
+    });
+  }
+
+  /** The outsider has nobody's key. It may use any signature that a test shows, as it could one from the mempool. */
+  override sign(): undefined {
+    return undefined;
+  }
+
+  seeds(): StoredCall[][] {
+    return seedsOf(this.stage, this.#store);
+  }
+
+  storeCalls(calls: readonly Call[]): StoredCall[] {
+    return calls.map((call) => this.#store.store(call));
+  }
+
+  restoreCalls(stored: readonly StoredCall[]): Call[] {
+    return stored.map((call) => this.#store.restore(call));
+  }
+
+  #outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): Outcome | undefined {
+    this.reset();
+    this.beginBatch([]);
+    let failure: ReportedFailure | undefined;
+    for (const call of calls) failure = this.run(call, false).failures.find(isWanted);
+    const { failedMove, history } = this.stage;
+    const last: Event[] = failure && failedMove ? [{ kind: "move", move: failedMove.move }] : [];
+    failure ??= this.check("end").failures.find(isWanted);
+    return failure && { failure, events: [...history.events, ...last], harm: this.#judgement.harms.get(failure.key) };
+  }
+
+  #callsOf(events: readonly Event[]): Call[] {
+    const [first] = events;
+    const world = this.stage.world(first?.kind === "start" ? first.world : 0);
+    return events
+      .flatMap((event) => this.#store.storeEvent(world, event) ?? [])
+      .map((call) => this.#store.restore(call));
+  }
+
+  refine(shrunk: readonly Call[], failure: Failure): Refined | undefined {
+    const refiner: Refiner = {
+      actions: this.actions,
+      outcomeOf: (calls, isWanted) => this.#outcomeOf(calls, isWanted),
+      callsOf: (events) => this.#callsOf(events),
+    };
+    return this.explaining(() => refine(refiner, shrunk, failure));
+  }
+}

@@ -1,0 +1,147 @@
+/** What an audit has learned of one deployed system from its tests and scripts. It is all plain data. */
+
+import type { AbiFunction } from "abitype";
+import type { Address } from "../../evm/index.ts";
+import type { SetUpSource } from "../recording/set-ups.ts";
+import type { RecordedStep } from "../recording/steps.ts";
+
+/** One passing test, or a set-up by itself, cut at the places where a stranger could act. */
+export interface Scenario {
+  /** As in `VaultTest.test_deposit` or `VaultTest.setUp`. */
+  name: string;
+  source: SetUpSource;
+  /** What its set-up does beyond the steps that all of the system's set-ups share. */
+  setUp: RecordedStep[];
+  turns: Turn[];
+}
+
+/** One honest call, with the cheatcodes, waits and hand-overs of tokens that prepare it. */
+export interface Turn {
+  steps: RecordedStep[];
+  /** Contracts that it gave assets to without calling them. Whoever comes next may be meant to have those. */
+  donatedTo: Address[];
+}
+
+/** A state that the search starts from: a scenario after some of its turns. */
+export interface WorldName {
+  scenario: number;
+  turns: number;
+}
+
+export interface CalleeFunction {
+  /** As in `Vault.deposit(uint256)`. */
+  key: string;
+  /** `receive` and `fallback` have an item of that name, the latter with one `bytes` parameter for its calldata. */
+  item: AbiFunction;
+  entry: "function" | "receive" | "fallback";
+}
+
+/** A kind of contract that the outsider may call. */
+export interface Callee {
+  id: string;
+  name: string;
+  /** The project's own code, or a thin mock around it. Only harm to these counts. */
+  isOwn: boolean;
+  functions: CalleeFunction[];
+  /** Views that tell an amount, of the whole contract or of the one account that they take. */
+  views: AbiFunction[];
+  /** Selectors of a mock's helpers, which nobody could call in production. */
+  helpers: number[];
+  enums: Record<string, string[]>;
+}
+
+/** A call that a test or script made, with what it did. */
+export interface Example {
+  key: string;
+  from: Address;
+  to: Address;
+  data: Uint8Array;
+  value: bigint;
+  succeeded: boolean;
+  /** The state just before its turn. A call of set-up has the state after set-up. */
+  world: WorldName;
+  isSetUp: boolean;
+  /** Whether the caller's holdings of some asset rose, and fell. Shares and receipts do not count. */
+  received: boolean;
+  paid: boolean;
+  /** It paid the caller, whose own calls have by then brought it more of that asset than they cost. */
+  earned: boolean;
+  /** Nothing that came before involved the caller. */
+  byNewcomer: boolean;
+  /** It carried a signature or a proof. */
+  hasCredential: boolean;
+  /** The variables that it changed, as in `Vault.balances`. */
+  writes: string[];
+}
+
+export interface KnownAccount {
+  address: Address;
+  name: string;
+  /** It deployed contracts, or passes a gate. */
+  privileged: boolean;
+}
+
+/** A call that some account can make because of who it is, and that is refused to a stranger. */
+export interface Gate {
+  key: string;
+  to: Address;
+  data: Uint8Array;
+  value: bigint;
+  error: string;
+  /** The variable that names who passes. An immutable has none. */
+  variable?: string;
+}
+
+/** Who may call one function, from real calls. */
+export interface AccessRow {
+  /** As in `Vault.deposit(uint256)`. */
+  function: string;
+  /**
+   * `anyone`: a stranger can. `role`: only the `callers` can, because of who they are. `holder`: they can, because of
+   * what they have in the system. `unknown`: no call of it has succeeded.
+   */
+  access: "anyone" | "role" | "holder" | "unknown";
+  /** The names of the accounts that were seen to pass, unless anyone can. */
+  callers: string[];
+  /** What a stranger is told. */
+  error?: string;
+  /** The variable that names who passes. */
+  gate?: string;
+  /** The variables that it was seen to change. */
+  writes: string[];
+}
+
+/** A function that a stranger can use to set what seems meant for the system's administrators. */
+export interface OpenSetter {
+  key: string;
+  variables: string[];
+  /** Everything points to a missing gate. Otherwise it is for a person to judge. */
+  isCertain: boolean;
+  /** A call of it that the outsider has made. */
+  to: Address;
+  data: Uint8Array;
+}
+
+export interface AuditedSystem {
+  name: string;
+  /** The steps that all of its scenarios begin with, from an empty chain. */
+  setUp: RecordedStep[];
+  /** Contracts that were there before set-up, as on a fork. */
+  preexisting: Address[];
+  scenarios: Scenario[];
+  /** Every world. The search draws from the first `searchedWorlds`, and a stored finding may name any. */
+  worlds: WorldName[];
+  searchedWorlds: number;
+  /** The one with the most contracts, from which addresses are suggested. */
+  richestWorld: number;
+  callees: (Callee & { instances: number })[];
+  /** Tokens that users get by paying in, such as shares. They are never lent to the outsider. */
+  receipts: Address[];
+  accounts: KnownAccount[];
+  examples: Example[];
+  gates: Gate[];
+  access: AccessRow[];
+  openSetters: OpenSetter[];
+  /** Keys of the functions that were seen to call their caller, or an address that it gave. */
+  callingBack: string[];
+}
