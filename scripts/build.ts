@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { interpreterName } from "../src/evm/built-modules.ts";
 import { generateInterpreter } from "../src/evm/compiler/interpreter.ts";
-import { VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING } from "../src/evm/layout.ts";
+import { VARIANT_COMPARING, VARIANT_PLAIN, VARIANT_STEPPING } from "../src/evm/layout.ts";
 import { buildKernel } from "./build-kernel.ts";
 import { bundle } from "./bundle.ts";
 import { digestOf, filesUnder } from "./sources.ts";
@@ -11,7 +11,7 @@ import { digestOf, filesUnder } from "./sources.ts";
 const sources = filesUnder("src");
 await bundle(sources);
 await buildKernel();
-for (const variant of [VARIANT_PLAIN, VARIANT_PROBING, VARIANT_STEPPING]) {
+for (const variant of [VARIANT_PLAIN, VARIANT_COMPARING, VARIANT_STEPPING]) {
   writeFileSync(`dist/${interpreterName(variant)}.wasm`, generateInterpreter(variant));
 }
 // Queue workers refuse batches from any other build.

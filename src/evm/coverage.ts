@@ -11,6 +11,7 @@ export class Coverage {
   /**
    * Entries of 18 numbers: a site, a kind (0 a branch, 1 `a == b`, 2 `a < b`, 3 signed `a < b`), then a and b.
    * A site is `base + 2 * pc + outcome`. A branch has no operands. At most 8,192 entries.
+   * A frame that runs out of gas leaves none.
    */
   readonly comparisons: Uint32Array;
   readonly #heap: Heap;
@@ -51,6 +52,10 @@ export class Coverage {
     return this.#heap.int(COMPARISON_COUNT);
   }
 
+  get isComparisonLogFull(): boolean {
+    return this.comparisonCount === layout.COMPARISON_LIMIT;
+  }
+
   /** Empties `fresh` and the comparison log. They grow over several transactions until then. */
   clear(): void {
     this.#heap.setInt(FRESH_COUNT, 0);
@@ -78,6 +83,13 @@ export class Coverage {
   forget(features: ArrayLike<number>): void {
     this.#mark(features, 0);
     this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
+  }
+
+  /** Forgets the fresh features after the first `count`, and drops them from `fresh`. */
+  truncate(count: number): void {
+    if (count >= this.count) return;
+    this.forget(this.fresh.subarray(count, this.count));
+    this.#heap.setInt(FRESH_COUNT, count);
   }
 
   forgetAll(): void {

@@ -1,5 +1,6 @@
 /** One chain in one WebAssembly memory. Making one takes some milliseconds: reuse it with `state.restore`. */
 
+import { Accesses } from "./accesses.ts";
 import { returnAddressDepth } from "./compiler/lookahead.ts";
 import { Tiers } from "./compiler/tiers.ts";
 import { Coverage } from "./coverage.ts";
@@ -32,6 +33,7 @@ export class Evm {
   readonly state: State;
   readonly lane: Lane;
   readonly coverage: Coverage;
+  readonly accesses: Accesses;
   readonly switches: Switches;
   blobHashes = (): readonly bigint[] => [];
   /** Default: Keccak of the number in decimal. Asked only for the 256 blocks before the current one. */
@@ -62,6 +64,7 @@ export class Evm {
     this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, hardfork, tier);
     this.#watches = new Watches(heap, kernel);
     this.state = new State(heap, kernel, storageBlocksCreation);
+    this.accesses = new Accesses(heap, this.state);
     this.lane = new Lane(heap, kernel);
     this.coverage = new Coverage(heap, kernel);
     this.switches = new Switches(heap);
@@ -189,9 +192,9 @@ export class Evm {
   }
 
   #selectVariant(): void {
-    const isProbing = this.#heap.hasBits(layout.OPTIONS, layout.RECORD_COMPARISONS);
+    const isComparing = this.#heap.hasBits(layout.OPTIONS, layout.RECORD_COMPARISONS);
     this.#tiers.select(
-      this.#isStepping ? layout.VARIANT_STEPPING : isProbing ? layout.VARIANT_PROBING : layout.VARIANT_PLAIN,
+      this.#isStepping ? layout.VARIANT_STEPPING : isComparing ? layout.VARIANT_COMPARING : layout.VARIANT_PLAIN,
     );
   }
 

@@ -33,6 +33,10 @@ export const SHORTCUT_CODES: Record<Shortcut, number> = {
   sle: SIGNED_ORDER + ORDER_LESS + ORDER_EQUAL,
   sgt: SIGNED_ORDER + ORDER_GREATER,
   sge: SIGNED_ORDER + ORDER_GREATER + ORDER_EQUAL,
+  near: layout.SHORTCUT_NEAR,
+  signedNear: layout.SHORTCUT_SIGNED_NEAR,
+  sameBytes: layout.SHORTCUT_SAME_BYTES,
+  sameWords: layout.SHORTCUT_SAME_WORDS,
   prank: SHORTCUT_PRANK,
   prankWithOrigin: SHORTCUT_PRANK + 1,
   startPrank: SHORTCUT_PRANK + PRANK_LASTING,
@@ -61,6 +65,7 @@ export function messageAt(heap: Heap, frame: number): Message {
     input: runsInput ? heap.code(code) : heap.string(heap.int(frame + layout.FRAME_INPUT_END), inputSize),
     gas: heap.long(frame + layout.FRAME_GAS_LIMIT),
     isStatic: heap.int(frame + layout.FRAME_STATIC) !== 0,
+    salt: kind === "create2" && code === 0 ? heap.word(layout.CALL_SALT) : undefined,
   };
 }
 
@@ -148,7 +153,11 @@ export class Hosts {
       memory: (offset, size) =>
         heap.string(field(layout.FRAME_MEMORY_END) - offset, Math.max(0, Math.min(size, memorySize - offset))),
     };
+    // An observer may make a nested request, which puts its frame above this stack and replaces the return data.
+    heap.setInt(FRAME + layout.FRAME_STACK_TOP, stackTop);
+    const returned = heap.string(RETURN_END, heap.int(RETURN_SIZE));
     for (const observer of this.observers) observer.instruction?.(view);
+    this.#setOutput(returned);
   }
 
   jump(from: number, to: number): void {

@@ -24,6 +24,8 @@ export class Lane {
   readonly outputEnd: number = RETURN_END;
   /** While set, `call` goes on with the last transaction: its warm set, transient storage and recordings. */
   continues = false;
+  /** While set, it is `tx.origin` in place of the sender. */
+  origin: Account | undefined;
   readonly #heap: Heap;
   readonly #kernel: Kernel;
   /** The sender, target and value words, which lie in a row. */
@@ -72,8 +74,10 @@ export class Lane {
 
   #execute(inputSize: number, gas: number, flags: number): Status {
     const depth = this.#heap.int(layout.FRAME + layout.FRAME_DEPTH);
+    const { origin } = this;
+    if (origin !== undefined) this.words.set(origin.limbs, (LANE_REQUEST + layout.REQUEST_ORIGIN_ADDRESS) >> 2);
     try {
-      return this.#kernel.executeLane(inputSize, gas, flags) as Status;
+      return this.#kernel.executeLane(inputSize, gas, origin ? flags | layout.REQUEST_ORIGIN : flags) as Status;
     } catch (error) {
       this.#kernel.abandonFrames(depth);
       throw error;
@@ -94,7 +98,7 @@ export class Lane {
     return this.#execute(inputSize, gas, layout.REQUEST_DROP_WRITES | (isStatic ? layout.REQUEST_STATIC : 0));
   }
 
-  /** A `peek` that leaves the last transaction's logs, frames and preimages as they are. A store costs it a load. */
+  /** A `peek` that leaves the last transaction's logs, frames and preimages as they are. It pays for SSTORE as for SLOAD. */
   inspect(inputSize: number, gas: number): Status {
     const options = this.words[OPTIONS >> 2];
     const swapped = layout.INSPECTING | (options & (layout.RECORD_FRAMES | layout.RECORD_PREIMAGES));

@@ -139,7 +139,7 @@ export const SITE_VARIES = 4;
 export const SITE_INDEX_SHIFT = 8;
 
 export const VARIANT_PLAIN = 0;
-export const VARIANT_PROBING = 1;
+export const VARIANT_COMPARING = 1;
 export const VARIANT_STEPPING = 2;
 
 // Generated code hands over to the kernel with an opcode, or with one of these.
@@ -148,6 +148,7 @@ export const ACTION_BAD_JUMP = 0x101;
 export const ACTION_COMPILE = 0x102;
 export const ACTION_UNDEFINED = 0x103;
 export const ACTION_BAD_STACK = 0x104;
+export const ACTION_STOP_COMPARING = 0x105;
 
 // What a trace is told when it opens a call.
 export const CALL_IS_OVER = 0;
@@ -177,7 +178,10 @@ export const COMPARE_BRANCH = 0;
 export const COMPARE_EQUAL = 1;
 export const COMPARE_LESS = 2;
 export const COMPARE_SIGNED_LESS = 3;
-export const COMPARISON_BYTES = 8 + 2 * WORD;
+// An entry of the log is a site, a kind and two words. There is room for one more than the limit, which is scratch.
+export const COMPARISON_KIND = 4;
+export const COMPARISON_OPERANDS = 8;
+export const COMPARISON_BYTES = COMPARISON_OPERANDS + 2 * WORD;
 export const COMPARISON_LIMIT = 8192;
 
 export const SHORTCUT_IGNORE = 1;
@@ -189,6 +193,10 @@ export const SHORTCUT_ROLL = 6;
 export const SHORTCUT_DEAL = 7;
 /** Plus PRANK_LASTING, and 1 for an origin. */
 export const SHORTCUT_PRANK = 8;
+export const SHORTCUT_NEAR = 12;
+export const SHORTCUT_SIGNED_NEAR = 13;
+export const SHORTCUT_SAME_BYTES = 14;
+export const SHORTCUT_SAME_WORDS = 15;
 /** Plus the orders that pass. */
 export const SHORTCUT_ORDER = 16;
 export const ORDER_LESS = 1;
@@ -248,6 +256,7 @@ export const INSPECTING = 1024;
 export const ENVIRONMENT_OUTLIVES_FRAMES = 2048;
 export const ENVIRONMENT_OUTLIVES_TRANSACTIONS = 4096;
 export const PRANKSTER_PAYS = 8192;
+export const RECORD_ACCESSES = 16384;
 export const PARTITIONED = 1 << 20;
 export const OBSERVE_INSTRUCTIONS = 1 << 21;
 
@@ -277,7 +286,7 @@ export const LIMIT_LOGS = 6;
 export const LIMIT_ACCESSES = 7;
 export const LIMIT_CODE_SIZE = 8;
 export const LIMIT_REBUILT_FORKED_CONTRACT = 9;
-export const ANSWER_SWITCHES = 8192;
+export const ANSWER_SWITCHES = 32768;
 
 // Bits of SIGNALS, which describe the last transaction.
 export const SAW_FLAGGED_LOG = 1;
@@ -346,7 +355,10 @@ export const TEMPLATES_ARE_DUE = FLAGGED_REVERT + 4;
 export const VIEWS_ARE_DUE = TEMPLATES_ARE_DUE + 4;
 /** A bit for each depth whose static call may be remembered. */
 export const OPEN_VIEWS = VIEWS_ARE_DUE + 4;
-export const HARDFORK_CHANGES = OPEN_VIEWS + 4;
+/** The variant that TypeScript asked for. VARIANT is the one that runs. */
+export const WANTED_VARIANT = OPEN_VIEWS + 4;
+export const ACCESSES_TOP = WANTED_VARIANT + 4;
+export const HARDFORK_CHANGES = ACCESSES_TOP + 4;
 
 /** Sender, target, value, origin and salt: for the lane, and for every other request. */
 export const LANE_REQUEST = FRAME + 1 * KIB;
@@ -431,7 +443,10 @@ export const VIEW_TABLE = DEPENDENCIES + 32 * KIB;
 export const VIEW_SLOTS = 8192;
 export const VIEWS = VIEW_TABLE + 4 * VIEW_SLOTS;
 export const VIEWS_END = DEPENDENCIES + 4 * MIB;
-export const STACK = VIEWS_END;
+/** A cell for each storage access, plus 1 for a write. */
+export const ACCESSES = VIEWS_END;
+export const ACCESSES_END = ACCESSES + 4 * MIB;
+export const STACK = ACCESSES_END;
 export const HOST_INPUT = STACK + 34 * MIB;
 export const LOGS = HOST_INPUT + 16 * MIB;
 export const RECORDS = LOGS + 160 * MIB;

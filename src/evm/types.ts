@@ -112,6 +112,8 @@ export interface Message {
   readonly input: Uint8Array;
   readonly gas: number;
   readonly isStatic: boolean;
+  /** Of a CREATE2, as an observer's `enter` sees it. */
+  readonly salt?: bigint;
 }
 
 /** A finished frame. `Evm.frames` lists them in order of entry. */
@@ -192,6 +194,12 @@ export type Shortcut =
   | "sle"
   | "sgt"
   | "sge"
+  /** The first two words are no further apart than the third. */
+  | "near"
+  | "signedNear"
+  /** The first two arguments are equal strings, or equal arrays of words. */
+  | "sameBytes"
+  | "sameWords"
   /** `(address sender)` and `(address sender, address origin)`; the host is called if a prank is already set. */
   | "prank"
   | "prankWithOrigin"

@@ -62,6 +62,7 @@ export class Watch {
     this.#watches.activate(this.#bit, true);
   }
 
+  /** Writes that were made since `begin` and are to be dropped must be dropped before any watch is asked. */
   end(): void {
     this.#watches.activate(this.#bit, false);
   }

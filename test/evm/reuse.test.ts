@@ -155,3 +155,76 @@ test("a delta takes another engine to the same state, and travel goes back to an
     expect(stateOf(there)).toEqual(initial);
   }
 });
+
+describe("a watch goes by values, so it", () => {
+  function watched() {
+    const evm = new Evm();
+    // It reads slot 1 only while slot 0 is set.
+    evm.state.setCode(GETTER, assemble("0 SLOAD ISZERO @end JUMPI 1 SLOAD end:"));
+    evm.state.setStorage(GETTER, 0n, 1n);
+    const watch = evm.watch();
+    const check = () => {
+      watch.begin();
+      evm.call({ from: SENDER, to: GETTER, data: new Uint8Array(0), gas });
+      watch.end();
+    };
+    check();
+    return { state: evm.state, watch, check };
+  }
+
+  test("stays fresh when a value is changed and changed back, and when that is undone", () => {
+    const { state, watch } = watched();
+    const start = state.snapshot();
+    state.setStorage(GETTER, 1n, 5n);
+    const middle = state.snapshot();
+    state.setStorage(GETTER, 1n, 0n);
+    expect(watch.stale).toBe(false);
+    state.restore(start);
+    expect(watch.stale).toBe(false);
+    state.setStorage(GETTER, 1n, 5n);
+    state.setStorage(GETTER, 1n, 0n);
+    expect(watch.stale).toBe(false);
+    state.restore(middle);
+    expect(watch.stale).toBe(true);
+  });
+
+  test("is stale whenever what it read has another value, through any writes and restores", () => {
+    const { state, watch, check } = watched();
+    const random = new Random(3n);
+    const seen = () => `${state.storage(GETTER, 0n)} ${state.storage(GETTER, 0n) && state.storage(GETTER, 1n)}`;
+    const marks = [state.snapshot()];
+    let [known, skipped] = [seen(), 0];
+    for (let step = 0; step < 3000; step++) {
+      if (random.chance(0.25)) marks.length = 1 + random.index(marks.length);
+      state.restore(marks.at(-1) as number);
+      state.setStorage(GETTER, BigInt(random.index(3)), BigInt(random.index(2)));
+      marks.push(state.snapshot());
+      if (random.chance(0.5)) continue;
+      if (watch.stale) check();
+      else {
+        expect(seen()).toBe(known);
+        skipped++;
+      }
+      known = seen();
+    }
+    expect(skipped).toBeGreaterThan(300);
+  });
+});
+
+test.each(["interpreter", "compiled"] as const)(
+  "a full log of comparisons changes no outcome on the %s tier",
+  (tier) => {
+    const evm = new Evm({ tier });
+    evm.state.setCode(INNER, assemble("4 CALLDATALOAD 7 LT", RETURN_TOP));
+    const sum = `0 5000 top: DUP1 4 MSTORE SWAP1 ${ask(INNER)} ADD SWAP1 1 SWAP1 SUB DUP1 @top JUMPI POP`;
+    evm.state.setCode(CALLER, assemble(sum, RETURN_TOP));
+    const outcomes = [false, true, true].map((comparisons) => {
+      evm.record({ comparisons });
+      evm.coverage.clear();
+      const { output, gasUsed } = evm.call({ from: SENDER, to: CALLER, data: new Uint8Array(0), gas: 1e7 });
+      return [hex(output), gasUsed, evm.coverage.comparisonCount];
+    });
+    const [output, gasUsed] = [hex(words(4993n)), outcomes[0][1]];
+    expect(outcomes).toEqual([0, 8192, 8192].map((count) => [output, gasUsed, count]));
+  },
+);

@@ -66,13 +66,12 @@ function relation(
   types: string[],
   holds: (left: bigint, right: bigint) => boolean,
   opposite: string,
-  shortcutFor: (type: string) => Shortcut,
+  shortcutFor: (type: string) => Shortcut | undefined,
 ): Assertion[] {
   const plain = types.map((type): Assertion => {
     const check = (left: bigint, right: bigint): string | undefined =>
       holds(left, right) ? undefined : `${show(left, type)} ${opposite} ${show(right, type)}`;
-    const isWord = !/^(?:string|bytes)$|\]$/.test(type);
-    return { name, parameters: [type, type], check, shortcut: isWord ? shortcutFor(type) : undefined };
+    return { name, parameters: [type, type], check, shortcut: shortcutFor(type) };
   });
   const check = (left: bigint, right: bigint, decimals: bigint): string | undefined =>
     holds(left, right) ? undefined : `${withDecimals(left, decimals)} ${opposite} ${withDecimals(right, decimals)}`;
@@ -80,6 +79,12 @@ function relation(
     return { name: `${name}Decimal`, parameters: [type, type, "uint256"], check, shortcut: shortcutFor(type) };
   });
   return [...plain, ...decimal];
+}
+
+function equalityShortcut(type: string): Shortcut | undefined {
+  const isString = /^(?:string|bytes)(?:\[\])?$/.test(type);
+  if (type.endsWith("[]")) return isString ? undefined : "sameWords";
+  return isString ? "sameBytes" : "eq";
 }
 
 function order(
@@ -95,9 +100,10 @@ function approximate(name: string, check: typeof absolute): Assertion[] {
   return INTEGERS.flatMap((type) => {
     const wrap = type === "int256" ? BigInt.asIntN : BigInt.asUintN;
     const direct: WordHandler = (word) => check(wrap(256, word(0)), wrap(256, word(1)), word(2)) === undefined;
+    const fast = check === absolute ? ({ shortcut: type === "int256" ? "signedNear" : "near" } as const) : { direct };
     return [
-      { name, parameters: [type, type, "uint256"], check, direct },
-      { name: `${name}Decimal`, parameters: [type, type, "uint256", "uint256"], check },
+      { name, parameters: [type, type, "uint256"], check, ...fast },
+      { name: `${name}Decimal`, parameters: [type, type, "uint256", "uint256"], check, ...fast },
     ];
   });
 }
@@ -132,13 +138,13 @@ export const ASSERTIONS: Family[] = [
     "For `bool`, `uint256`, `int256`, `address`, `bytes32`, `string` and `bytes`, and arrays of them.",
     "`assertEq(left, right)`, `assertNotEq(left, right)`, and `assertEqDecimal` and `assertNotEqDecimal` for integers",
     [
-      ...relation("assertEq", COMPARABLE, same, "!=", () => "eq"),
+      ...relation("assertEq", COMPARABLE, same, "!=", equalityShortcut),
       ...relation(
         "assertNotEq",
         COMPARABLE,
         (left, right) => !same(left, right),
         "==",
-        () => "ne",
+        (type) => (equalityShortcut(type) === "eq" ? "ne" : undefined),
       ),
     ],
   ),

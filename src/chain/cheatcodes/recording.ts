@@ -3,15 +3,6 @@ import { wordToHex } from "../bytes.ts";
 import type { Chain } from "../chain.ts";
 import type { CheatCall, Family } from "./cheat.ts";
 
-class Accesses implements Observer {
-  readonly seen: { access: "read" | "write"; address: Address; slot: bigint }[] = [];
-  stopped = false;
-
-  storage(access: "read" | "write", address: Address, slot: bigint): void {
-    if (!this.stopped) this.seen.push({ access, address, slot });
-  }
-}
-
 /** The engine keeps every log of a transaction, so this only counts those that have been read or came too early. */
 class LogMark implements Observer {
   passed = 0;
@@ -28,15 +19,10 @@ function takeLogs({ cheats, evm }: Chain): Log[] {
   return logs;
 }
 
-function record({ chain }: CheatCall): void {
-  chain.cheats.disarm(Accesses);
-  chain.cheats.arm(Accesses);
-}
-
 function accesses({ chain }: CheatCall, account: Address): Hex[][] {
-  const seen = chain.cheats.armed(Accesses)?.seen.filter(({ address }) => address === account) ?? [];
+  const seen = chain.evm.accesses.of(account);
   // As in Foundry, a write is also a read.
-  return [seen, seen.filter(({ access }) => access === "write")].map((list) => list.map(({ slot }) => wordToHex(slot)));
+  return [seen, seen.filter(({ isWrite }) => isWrite)].map((list) => list.map(({ slot }) => wordToHex(slot)));
 }
 
 export const RECORDING: Family[] = [
@@ -44,11 +30,8 @@ export const RECORDING: Family[] = [
     about:
       "The slots that are read and written in the rest of the transaction. forge-std's `deal` and `stdStorage` use it.",
     forms: {
-      "record()": record,
-      "stopRecord()": ({ chain }) => {
-        const recording = chain.cheats.armed(Accesses);
-        if (recording) recording.stopped = true;
-      },
+      "record()": ({ chain }) => chain.evm.accesses.start(),
+      "stopRecord()": ({ chain }) => chain.evm.accesses.stop(),
       "accesses(address) returns (bytes32[] reads, bytes32[] writes)": accesses,
     },
   },

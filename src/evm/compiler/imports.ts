@@ -50,7 +50,6 @@ export const IMPORTS = {
   copyAccountCode: { params: [I32, I32, I32, I32] },
   copyPadded: { params: [I32, I32, I32, I32, I32] },
   coverEdge: { params: [I32, I64] },
-  logComparison: { params: [I32, I32, I64] },
   onJump: { params: [I32, I32] },
   onInstruction: { params: [I32, I32] },
   sideExit: SIDE_EXIT,

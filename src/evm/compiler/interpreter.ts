@@ -82,6 +82,7 @@ class InterpreterMachine extends Machine {
     const code = this.code;
     this.haltIfOverdrawn();
     if (this.variant === VARIANT_STEPPING) return;
+    this.leaveIfLogIsFull(this.pc);
     const site = this.siteAddress(this.pc);
     const heat = this.#count(code.add(site, SITE_HEAT));
     code.when(code.below(code.load32(HOT_HEAT), heat), () => {

@@ -5,7 +5,14 @@
 
 import {
   ACTION_BAD_JUMP,
+  ACTION_STOP_COMPARING,
   COMPARE_BRANCH,
+  COMPARISON_BYTES,
+  COMPARISON_COUNT,
+  COMPARISON_KIND,
+  COMPARISON_LIMIT,
+  COMPARISON_OPERANDS,
+  COMPARISONS,
   FEATURE_RANGE,
   FRAME,
   FRAME_CODE_END,
@@ -15,6 +22,8 @@ import {
   FRAME_PC,
   FRAME_STACK_TOP,
   OPERANDS,
+  OPTIONS,
+  RECORD_COMPARISONS,
   SEEN,
   SITE_BYTES,
   SITE_ENTRY,
@@ -23,6 +32,7 @@ import {
   SITE_TEST,
   SITE_VARIANT_STRIDE,
   STACK_BYTES,
+  VARIANT_COMPARING,
   VARIANT_PLAIN,
   VARIANT_STEPPING,
   WORD,
@@ -123,15 +133,40 @@ export abstract class Machine {
     return this.code.and(site, FEATURE_RANGE - 1);
   }
 
-  /** Logs a comparison when probing. Returns its outcome. */
+  /** Appends to the log of comparisons without a call or a branch. A full log takes the entry as scratch. */
+  #log(site: Node, kind: number, operands: readonly Word[]): void {
+    const code = this.code;
+    const append = (): void => {
+      const count = code.load32(COMPARISON_COUNT);
+      const entry = code.add(code.multiply(count, COMPARISON_BYTES), COMPARISONS);
+      code.store(entry, site);
+      code.store(entry, i32(kind), COMPARISON_KIND);
+      for (const [index, word] of operands.entries()) storeWord(code, entry, word, COMPARISON_OPERANDS + WORD * index);
+      code.store(COMPARISON_COUNT, code.add(count, code.below(count, COMPARISON_LIMIT)));
+    };
+    if (this.variant === VARIANT_COMPARING) append();
+    if (this.variant === VARIANT_STEPPING) code.when(code.and(code.load32(OPTIONS), RECORD_COMPARISONS), append);
+  }
+
+  /** Comes first in a block or a trace, which starts at `pc`. */
+  protected leaveIfLogIsFull(pc: Node): void {
+    if (this.variant !== VARIANT_COMPARING) return;
+    const code = this.code;
+    code.rarely(code.equal(code.load32(COMPARISON_COUNT), COMPARISON_LIMIT), () => {
+      code.store(FRAME + FRAME_STACK_TOP, code.add(code.parameters[0], STACK_BIAS));
+      code.store(FRAME + FRAME_GAS, code.parameters[1]);
+      code.store(FRAME + FRAME_PC, pc);
+      code.return(ACTION_STOP_COMPARING);
+    });
+  }
+
+  /** Logs a comparison, in the variants that do. Returns its outcome. */
   compared(kind: number, a: Word, b: Word, outcome: Node): Node {
-    if (this.variant === VARIANT_PLAIN) return outcome;
-    this.passOperands([a, b]);
-    this.code.call("logComparison", this.site(outcome), i32(kind), this.gas);
+    if (this.variant !== VARIANT_PLAIN) this.#log(this.site(outcome), kind, [a, b]);
     return outcome;
   }
 
-  /** Builds only when probing, to run only if this instruction's result decides a branch. */
+  /** Builds only in the variants that log, to run only if this instruction's result decides a branch. */
   whenTested(build: () => void): void {
     if (this.variant !== VARIANT_PLAIN) this.code.when(this.hasSiteFlag(SITE_TEST), build);
   }
@@ -139,7 +174,7 @@ export abstract class Machine {
   protected cover(edge: Node): void {
     const code = this.code;
     code.rarely(code.isZero(code.load8(edge, SEEN)), () => code.call("coverEdge", edge, this.gas));
-    if (this.variant !== VARIANT_PLAIN) code.call("logComparison", edge, i32(COMPARE_BRANCH), this.gas);
+    this.#log(edge, COMPARE_BRANCH, []);
     this.lastEdge = code.or(
       edge,
       code.shiftLeft(this.lastJump ?? code.load16(FRAME + FRAME_LAST_JUMP), Math.log2(FEATURE_RANGE)),

@@ -73,6 +73,7 @@ export class Tiers {
 
   select(variant: number): void {
     if (this.#generations[variant] === undefined) this.#start(variant);
+    this.#write(layout.WANTED_VARIANT, variant);
     this.#write(layout.VARIANT, variant);
   }
 

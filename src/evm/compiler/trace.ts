@@ -236,6 +236,7 @@ class TraceMachine extends Machine {
     }
     code.prepend(() => {
       this.haltIf(code.less(code.parameters[1], 0));
+      this.leaveIfLogIsFull(i32(start));
       // Only the interpreter knows at which instruction a short stack fails.
       const interpret = (): void => code.tailCallIndirect(i32(0), [code.parameters[0], code.parameters[1], i32(start)]);
       code.rarely(this.stackIsShort(FRAME_TRACE_BASE, -stack.lowest, stack.highest), interpret);

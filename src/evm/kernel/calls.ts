@@ -136,6 +136,7 @@ function callHost(account: i32): i32 {
   const inputEnd = load<i32>(FRAME + FRAME_INPUT_END);
   if (takeShortcut(callingFrame(), account, inputEnd, load<i32>(FRAME + FRAME_INPUT_SIZE))) return SUCCESS;
   signal(CALLED_HOST);
+  spoilViews();
   return serve();
 }
 

@@ -223,8 +223,10 @@ export function read(cell: i32): i32 {
   return cell + CELL_VALUE;
 }
 
+/** A stale watch runs again and marks what it reads then, so it stops watching this cell. */
 export function notifyWatchers(cell: i32): void {
   store<i32>(STALE_WATCHES, load<i32>(STALE_WATCHES) | load<i32>(cell, CELL_WATCHERS));
+  store<i32>(cell, 0, CELL_WATCHERS);
 }
 
 export function nonceOf(account: i32): u64 {

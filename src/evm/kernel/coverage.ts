@@ -1,25 +1,7 @@
-/** Features seen for the first time, and the log of comparisons. */
+/** Features seen for the first time. */
 
-import {
-  COMPARE_BRANCH,
-  COMPARISON_BYTES,
-  COMPARISON_COUNT,
-  COMPARISON_LIMIT,
-  COMPARISONS,
-  FEATURE_RANGE,
-  FRESH,
-  FRESH_COUNT,
-  FRESH_LIMIT,
-  OPERANDS,
-  RECORD_COMPARISONS,
-  SEEN,
-  SEEN_PAGE_BITS,
-  SEEN_PAGES,
-  WORD,
-} from "../layout";
-import { hasOption } from "./cells";
+import { FEATURE_RANGE, FRESH, FRESH_COUNT, FRESH_LIMIT, SEEN, SEEN_PAGE_BITS, SEEN_PAGES } from "../layout";
 import { gasLeft } from "./gas";
-import { copyWord } from "./words";
 
 export function addFeature(feature: i32): void {
   const count = load<i32>(FRESH_COUNT);
@@ -43,17 +25,4 @@ export function demoteEdges(first: i32): void {
     store<u8>(SEEN + feature, 0);
     addFeature(feature < FEATURE_RANGE ? feature + FEATURE_RANGE : feature);
   }
-}
-
-/** The two words compared are in OPERANDS. */
-export function logComparison(site: i32, kind: i32, gas: i64): void {
-  const count = load<i32>(COMPARISON_COUNT);
-  if (count === COMPARISON_LIMIT || !hasOption(RECORD_COMPARISONS) || gasLeft(gas) < 0) return;
-  store<i32>(COMPARISON_COUNT, count + 1);
-  const entry = COMPARISONS + count * COMPARISON_BYTES;
-  store<i32>(entry, site);
-  store<i32>(entry, kind, 4);
-  if (kind === COMPARE_BRANCH) return;
-  copyWord(entry + 8, OPERANDS);
-  copyWord(entry + 8 + WORD, OPERANDS + WORD);
 }

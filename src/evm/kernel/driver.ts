@@ -6,6 +6,7 @@ import {
   ACTION_BAD_STACK,
   ACTION_COMPILE,
   ACTION_HALT,
+  ACTION_STOP_COMPARING,
   ACTION_UNDEFINED,
   CALL_HAS_CODE,
   CALL_INPUT_END,
@@ -45,6 +46,7 @@ import {
 } from "../layout";
 import { INVALID_OPCODE, RETURN, REVERT_OPCODE, SELFDESTRUCT, STOP } from "./bytecode";
 import { call, deliverOutput, pushResult } from "./calls";
+import { chooseVariant } from "./comparisons";
 import { create, depositCode, depositCost } from "./creation";
 import { selfDestruct } from "./destruction";
 import { isCreation, leaveFrame, RUNNING } from "./frames";
@@ -120,6 +122,9 @@ function carryOut(action: i32): i32 {
       return retryJump();
     case ACTION_COMPILE:
       compileHotCode();
+      return RUNNING;
+    case ACTION_STOP_COMPARING:
+      chooseVariant();
       return RUNNING;
     case ACTION_BAD_STACK:
       return FAULT;

@@ -48,6 +48,7 @@ import {
   OBSERVE_ENTER,
   OBSERVE_EXIT,
   OPEN_VIEWS,
+  OUT_OF_GAS,
   PRANKS_OUTLIVE_FRAMES,
   RECORD_FRAMES,
   REFUND,
@@ -64,6 +65,7 @@ import {
 } from "../layout";
 import { coolDown, hasOption, spoilViews, warmMark } from "./cells";
 import { codeEnd, codeSize } from "./code";
+import { dropFrameFromLog, isComparing, markFrameInLog } from "./comparisons";
 import { rare } from "./hints";
 import { onEnter, onExit } from "./host";
 import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
@@ -148,6 +150,7 @@ export function pushFrame(kind: i32, caller: i32, account: i32, codeAccount: i32
 
 /** Shows the new frame to whoever listens. Returns RUNNING, or the status that an observer gave instead. */
 export function announceFrame(): i32 {
+  if (isComparing()) markFrameInLog();
   if (rare(hasOption(RECORD_FRAMES))) recordEntry();
   else store<i32>(FRAME + FRAME_RECORD, 0);
   const status = rare(hasOption(OBSERVE_ENTER)) ? onEnter() : RUNNING;
@@ -173,6 +176,7 @@ function returnsFailedAssert(): bool {
 /** A failure that is passed up unchanged keeps the site of the frame where it began. */
 function noteFailure(status: i32): void {
   spoilViews();
+  if (status === OUT_OF_GAS && isComparing()) dropFrameFromLog();
   if (status === INVALID || (status === REVERT && returnsFailedAssert())) signal(SAW_PANIC);
   const flagged = load<i32>(FLAGGED_REVERT);
   if (flagged !== 0 && load<i32>(RETURN_SIZE) >= 4 && load<i32>(RETURN_END - 4) === flagged) signal(SAW_FLAGGED_REVERT);

@@ -46,7 +46,7 @@ export {
 } from "./arithmetic";
 export { accountAt, accountIn, enablePartitions, partitionOf, pinCells, read, slotAt, warm } from "./cells";
 export { allocateCode } from "./code";
-export { addFeature, coverEdge, logComparison } from "./coverage";
+export { addFeature, coverEdge } from "./coverage";
 export { applyDelta, writeDelta } from "./delta";
 export { closeCall, openCall } from "./driver";
 export { savedFrame } from "./frames";

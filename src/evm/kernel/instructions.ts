@@ -20,6 +20,7 @@ import {
   OBSERVE_STORAGE,
   OPERANDS,
   OUT_OF_GAS,
+  RECORD_ACCESSES,
   RECORD_PREIMAGES,
   REFUND,
   RETURN_END,
@@ -47,10 +48,10 @@ import {
 import { codeEnd, codeHash, codeSize } from "./code";
 import { gasLeft, halt } from "./gas";
 import { rare } from "./hints";
-import { lookUpBlobHash, lookUpBlockHash, onStorage } from "./host";
+import { lookUpBlobHash, lookUpBlockHash } from "./host";
 import { overwrite } from "./journal";
 import { keccak } from "./keccak";
-import { appendLog, recordPreimage } from "./recording";
+import { appendLog, recordPreimage, reportAccess } from "./recording";
 import { askSwitch, isSwitchHash } from "./switches";
 import { copyPadded, copyWord, equals, fitsLimb, isLess, isZero, setWord, subtractWords } from "./words";
 
@@ -64,7 +65,7 @@ export function isStatic(): bool {
 /** Returns the address of the value, plus 1 if the slot was cold. */
 export function loadSlot(l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   const cell = cellOf(KIND_STORAGE, load<i32>(FRAME + FRAME_ACCOUNT), l0, l1, l2, l3);
-  if (rare(hasOption(OBSERVE_STORAGE))) onStorage(cell, false);
+  if (rare(hasOption(OBSERVE_STORAGE | RECORD_ACCESSES))) reportAccess(cell, false);
   return i32(warm(cell)) + read(cell);
 }
 
@@ -98,7 +99,7 @@ export function storeSlot(site: i32, gas: i64): i64 {
     cost = changeCost(cell + CELL_ORIGINAL, cell + CELL_VALUE, value);
     overwrite(cell, value, site | 1);
   }
-  if (rare(hasOption(OBSERVE_STORAGE))) onStorage(cell, true);
+  if (rare(hasOption(OBSERVE_STORAGE | RECORD_ACCESSES))) reportAccess(cell, true);
   return left - (hasOption(INSPECTING) ? WARM_COST : cost);
 }
 

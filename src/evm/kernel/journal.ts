@@ -8,6 +8,8 @@ import {
   CELL_LAST_WRITE,
   CELL_ORIGINAL,
   CELL_VALUE,
+  CELL_VISIT,
+  CELL_WATCHERS,
   CELLS,
   CELLS_TOP,
   CHANGED_CODE,
@@ -32,7 +34,7 @@ import {
   WRITE_REACH,
   WRITE_SITE,
 } from "../layout";
-import { hasOption, notifyWatchers, read, sweepCells } from "./cells";
+import { hasOption, nextStamp, notifyWatchers, read, sweepCells } from "./cells";
 import { allocateCode, freeCodeFrom } from "./code";
 import { rare } from "./hints";
 import { passLimit } from "./host";
@@ -100,14 +102,31 @@ export function transfer(from: i32, to: i32, amount: i32): void {
   increase(to, amount);
 }
 
+/**
+ * Tells a cell's watchers if it no longer holds the value that they last knew. A lock that was taken and released is
+ * no change. Only the first entry of the cell that comes by with this stamp has that value.
+ */
+function notifyIfChanged(entry: i32, knownSide: i32, stamp: i32): void {
+  const cell = load<i32>(entry, WRITE_CELL);
+  if (load<i32>(cell, CELL_WATCHERS) === 0 || load<i32>(cell, CELL_VISIT) === stamp) return;
+  store<i32>(cell, stamp, CELL_VISIT);
+  if (!equals(entry + knownSide, cell + CELL_VALUE)) notifyWatchers(cell);
+}
+
+function notifyOfUndoing(position: i32, settled: i32): void {
+  const stamp = nextStamp();
+  for (let entry = settled - WRITE_BYTES; entry >= position; entry -= WRITE_BYTES)
+    notifyIfChanged(entry, WRITE_AFTER, stamp);
+}
+
 export function undo(position: i32): void {
   const settled = load<i32>(JOURNAL_SETTLED);
   for (let entry = load<i32>(JOURNAL_TOP) - WRITE_BYTES; entry >= position; entry -= WRITE_BYTES) {
     const cell = load<i32>(entry, WRITE_CELL);
     copyWord(cell + CELL_VALUE, entry + WRITE_BEFORE);
-    if (entry < settled) notifyWatchers(cell);
     if (load<i32>(entry, WRITE_SITE) === ALLOCATED_CODE) freeCodeFrom(load<i32>(entry, WRITE_AFTER));
   }
+  if (position < settled) notifyOfUndoing(position, settled);
   const top = min(position, load<i32>(JOURNAL_TOP));
   store<i32>(JOURNAL_TOP, top);
   store<i32>(JOURNAL_HELD, top);
@@ -123,8 +142,9 @@ export function restore(position: i32): void {
 /** Tells watchers of the writes since last time. Writes that were undone meanwhile never reach them. */
 export function settle(): void {
   const top = snapshot();
+  const stamp = nextStamp();
   for (let entry = load<i32>(JOURNAL_SETTLED); entry < top; entry += WRITE_BYTES) {
-    notifyWatchers(load<i32>(entry, WRITE_CELL));
+    notifyIfChanged(entry, WRITE_BEFORE, stamp);
   }
   store<i32>(JOURNAL_SETTLED, top);
 }

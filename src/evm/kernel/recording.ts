@@ -1,6 +1,9 @@
 /** What a transaction leaves for reading afterwards: logs always, frames and Keccak preimages on request. */
 
 import {
+  ACCESSES,
+  ACCESSES_END,
+  ACCESSES_TOP,
   DROPPED_RECORDS,
   FLAGGED_TOPIC_COUNT,
   FLAGGED_TOPICS,
@@ -31,12 +34,15 @@ import {
   LOGS,
   LOGS_TOP,
   OBSERVE_LOG,
+  OBSERVE_STORAGE,
   OPERANDS,
+  OPTIONS,
   PREIMAGE_LIMIT,
   PREIMAGE_SIZE,
   PREIMAGE_START,
   PREIMAGES,
   PREIMAGES_TOP,
+  RECORD_ACCESSES,
   RECORD_ADDRESS,
   RECORD_AFTER,
   RECORD_BEFORE,
@@ -68,7 +74,7 @@ import {
 } from "../layout";
 import { hasOption } from "./cells";
 import { rare } from "./hints";
-import { onLog, passLimit } from "./host";
+import { onLog, onStorage, passLimit } from "./host";
 import { signal, snapshot } from "./journal";
 import { alignUp, clearBytes, copyBytes, copyWord, equals } from "./words";
 
@@ -102,6 +108,20 @@ export function appendLog(topics: i32, dataEnd: i32, size: i32): void {
     if (equals(FLAGGED_TOPICS + index * WORD, OPERANDS)) signal(SAW_FLAGGED_LOG);
   }
   if (rare(hasOption(OBSERVE_LOG))) onLog(log);
+}
+
+export function resetAccesses(): void {
+  store<i32>(ACCESSES_TOP, ACCESSES);
+  store<i32>(OPTIONS, load<i32>(OPTIONS) & ~RECORD_ACCESSES);
+}
+
+export function reportAccess(cell: i32, isWrite: bool): void {
+  const top = load<i32>(ACCESSES_TOP);
+  if (hasOption(RECORD_ACCESSES) && top < ACCESSES_END) {
+    store<i32>(top, cell + i32(isWrite));
+    store<i32>(ACCESSES_TOP, top + 4);
+  }
+  if (hasOption(OBSERVE_STORAGE)) onStorage(cell, isWrite);
 }
 
 export function markLogsReverted(from: i32): void {

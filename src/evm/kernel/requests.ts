@@ -44,6 +44,7 @@ import {
 } from "../layout";
 import { beginCall, delegateOf } from "./calls";
 import { accountAt, beginWarmSet, hasOption, read, renewStamps, resetWarmList, warm } from "./cells";
+import { chooseVariant } from "./comparisons";
 import { demoteEdges } from "./coverage";
 import { beginCreation, pushCreation } from "./creation";
 import { removeDestroyed } from "./destruction";
@@ -53,9 +54,9 @@ import { isCreation, popFrame, pushFrame } from "./frames";
 import { rare } from "./hints";
 import { warmAccessList } from "./host";
 import { abandonIsolatedCall } from "./isolation";
-import { increase, settle, snapshot, undo } from "./journal";
+import { increase, snapshot, undo } from "./journal";
 import { renewGasCredit } from "./metering";
-import { resetRecordings } from "./recording";
+import { resetAccesses, resetRecordings } from "./recording";
 import { dropTemplatesIfDue } from "./templates";
 import { beginViews } from "./views";
 import { copyWord, isLess, isZero, setWord } from "./words";
@@ -67,7 +68,9 @@ function beginTransaction(): void {
   renewStamps();
   resetWarmList();
   if (!hasOption(INSPECTING)) resetRecordings();
+  resetAccesses();
   renewGasCredit();
+  chooseVariant();
   store<i32>(SIGNALS, 0);
   store<i32>(FAILURE_SITE, 0);
   store<i64>(REFUND, 0);
@@ -123,7 +126,6 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   else {
     addWriteFeatures(start);
     removeDestroyed(start);
-    settle();
   }
   return status;
 }

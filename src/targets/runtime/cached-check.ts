@@ -31,7 +31,8 @@ export class CachedCheck {
   /** Pass `force` while comparisons are logged, since a skipped run logs none. */
   check(force: boolean): void {
     const runtime = this.#runtime;
-    if (force || runtime.explaining || !this.#isFresh()) this.#run();
+    const logs = force && !runtime.evm.coverage.isComparisonLogFull;
+    if (logs || runtime.explaining || !this.#isFresh()) this.#run();
     else {
       runtime.cost += this.#cost;
       if (this.#failedKeys !== NO_KEYS) runtime.failures.keys.push(...this.#failedKeys);

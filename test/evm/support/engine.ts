@@ -44,6 +44,11 @@ function describeWrite(write: Write): [string, string] {
   return [`${write.address} ${write.kind === "storage" ? write.slot : write.kind}`, `${write.after}`];
 }
 
+/** A branch has a site and a kind, and whatever was there before in place of operands. */
+function entryAt(comparisons: Uint32Array, at: number): string {
+  return comparisons.subarray(at, at + (comparisons[at + 1] === 0 ? 2 : 18)).join();
+}
+
 /** `details` is what only Cupel reports, and what a search would be steered by. */
 export function transact(evm: Evm, scenario: Scenario, transaction: Transaction, recording = false) {
   const start = evm.state.snapshot();
@@ -67,7 +72,7 @@ export function transact(evm: Evm, scenario: Scenario, transaction: Transaction,
     logs,
     writes: evm.state.writes(start).map((write) => describeWrite(write).join(" = ")),
     features: [...fresh.subarray(0, count)],
-    comparisons: Array.from({ length: comparisonCount }, (_, i) => comparisons.subarray(18 * i, 18 * i + 18).join()),
+    comparisons: Array.from({ length: comparisonCount }, (_, i) => entryAt(comparisons, 18 * i)),
     frames: recording
       ? evm
           .frames()
