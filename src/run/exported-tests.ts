@@ -7,7 +7,6 @@ import { replayRecord } from "../findings/replay.ts";
 import { forkedBlock } from "../fork/plan.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import type { Project } from "../project/index.ts";
-import { MOCKS_FILE, mocksSource } from "../project/mocks.ts";
 import { prepareFolder, writeSafely } from "../support/safe-write.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
 import { ScriptRecorder } from "../targets/runtime/script-recorder.ts";
@@ -77,13 +76,13 @@ export class TestFolder {
     };
 
     const written: string[] = [];
-    for (const [index, { text, skips }] of tests.entries()) {
+    for (const [index, { text, support, skips }] of tests.entries()) {
       const { contract, script } = requests[index];
-      if (script.secrets && script.secrets.redact(text) !== text) {
+      if ([text, ...Object.values(support)].some((file) => (script.secrets?.redact(file) ?? file) !== file)) {
         options.warn(`${contract} was not exported: it would hold a secret.`);
         continue;
       }
-      if (text.includes(`"./${MOCKS_FILE}"`)) await write(MOCKS_FILE, mocksSource());
+      for (const [name, file] of Object.entries(support)) await write(name, file);
       written.push(await write(`${contract}.t.sol`, text));
       if (skips) options.warn(`${contract} is skipped where it cannot tell whether the bug is there: ${skips}`);
     }

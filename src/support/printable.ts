@@ -21,5 +21,6 @@ export function solidityComment(text: string): string {
 
 /** A string literal that every version of the compiler reads as these bytes. */
 export function solidityString(text: string): string {
-  return `"${text.replace(/[^ -~]+|["\\]/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "\\x$&"))}"`;
+  const escaped = text.replace(/["\\]/g, "\\$&");
+  return `"${escaped.replace(/[^ -~]+/g, (run) => Buffer.from(run).toString("hex").replace(/../g, "\\x$&"))}"`;
 }

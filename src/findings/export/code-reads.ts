@@ -34,8 +34,11 @@ export class CodeReads {
     this.#script = script;
     const statements = flatten([...script.setUp, ...script.body]);
     const transactions = statements.filter(isTransaction);
-    const addresses = transactions.flatMap((one) => [addressOf(one), ...one.creations.map(({ address }) => address)]);
-    for (const artifact of new Set(addresses.map((address) => script.chain.identify(address)))) {
+    const artifacts = transactions.flatMap((one) => [
+      one.kind === "deploy" ? one.artifact : script.chain.identify(one.to),
+      ...one.creations.map(({ artifact }) => artifact),
+    ]);
+    for (const artifact of new Set(artifacts)) {
       for (const name of artifact ? this.#instructionsOf(artifact) : []) this.#used.add(name);
     }
     for (const { cheatcodes } of transactions) for (const name of cheatcodes) this.#used.add(name);
@@ -51,6 +54,11 @@ export class CodeReads {
 
   get balances(): boolean {
     return this.#uses("BALANCE");
+  }
+
+  /** Unlike the rest, this does not take a fork's code to do everything. */
+  has(instruction: OpcodeName): boolean {
+    return this.#used.has(instruction);
   }
 
   get ownBalance(): boolean {

@@ -23,6 +23,13 @@ import { Inexpressible } from "./scope.ts";
 
 const KEEP_OWN_CODE = `vm.etch(${COPY}, codeOf(address(this)));`;
 
+/** Forge refuses some of a harness's pranks while the test has one open, so a call that pranks is sent by its sender. */
+function senderOf({ cheatcodes }: CallStatement | DeployStatement): "send" | "sendItself" {
+  return ["prank", "startPrank", "broadcast", "startBroadcast"].some((name) => cheatcodes.has(name))
+    ? "sendItself"
+    : "send";
+}
+
 export class ExactForm extends Form {
   readonly isTyped = false;
   /** A test cannot import what needs an older compiler than its own, so it then asks forge for the bytecode. */
@@ -56,7 +63,7 @@ export class ExactForm extends Form {
       companions: [],
       declarations: this.constants,
       // A Foundry harness takes the test's own address, so nothing may run between its deployment and the test's end.
-      setUp: [],
+      lastOfSetUp: [],
       test: ["bool ok;", "bytes memory output;", created, KEEP_OWN_CODE, onFork, setUp, reentrant, "", steps],
       functions: [],
     };
@@ -93,7 +100,8 @@ export class ExactForm extends Form {
     return true;
   }
 
-  protected deploy({ artifact, address, from, value, data }: DeployStatement): Lines {
+  protected deploy(statement: DeployStatement): Lines {
+    const { artifact, address, from, value, data } = statement;
     let code = this.literals.hex(data);
     if (artifact) {
       const compiled = this.#loadsByName
@@ -102,7 +110,7 @@ export class ExactForm extends Form {
       const args = this.literals.encoded(constructorInputs(artifact), data);
       code = data.length > 0 ? `abi.encodePacked(${compiled}, ${args})` : compiled;
     }
-    const line = `${this.#guard}(ok, output) = deployAt(${this.address(address)}, ${this.address(from)}, ${value}, ${code});`;
+    const line = `${this.#guard}(ok, output) = deployAt(${this.address(address)}, ${this.address(from)}, ${value}, ${code}, ${senderOf(statement)});`;
     return [line, this.isSetUp ? 'require(ok, "A constructor reverted.");' : []];
   }
 
@@ -112,7 +120,7 @@ export class ExactForm extends Form {
     const held = this.isSetUp ? [] : (this.script.standIns ?? []).map((account) => this.#hold(account, callback));
     const calldata = this.literals.calldata(to, data);
     const limit = this.isSetUp ? "gasleft()" : this.gasLimit(gas);
-    const send = `${this.#guard}(ok, output) = send(${this.address(from)}, ${this.address(to)}, ${value}, ${calldata}, ${limit});`;
+    const send = `${this.#guard}(ok, output) = ${senderOf(statement)}(${this.address(from)}, ${this.address(to)}, ${value}, ${calldata}, ${limit});`;
     const shown = calldata.startsWith("hex") ? solidityComment(this.chain.decoder.describeCall(to, data)) : [];
     if (this.isSetUp) return [shown, send, 'require(ok, "A call of set-up reverted.");'];
     const { before, after } = must ? this.checkOutcome(must, statement) : { before: [], after: [] };

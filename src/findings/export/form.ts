@@ -51,9 +51,11 @@ export interface TestBody {
   scope: Scope;
   /** Contracts that stand before the test's own. */
   companions: Lines;
+  /** What brings the contracts up, with all that it needs. It is the same for every finding of a target. */
+  setUp?: { declarations: Lines; lines: Lines; functions: Lines; imports: Scope["imports"] };
   /** Constants and variables. */
   declarations: Lines;
-  setUp: Lines;
+  lastOfSetUp: Lines;
   test: Lines;
   functions: Lines;
 }

@@ -4,6 +4,7 @@ import type { AbiFunction } from "abitype";
 import { AbiValueError, type Chain, functionCoder, ZERO_ADDRESS } from "../../chain/index.ts";
 import { type Address, type Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/index.ts";
+import type { Creation } from "../../targets/runtime/script.ts";
 
 const GAS = 5_000_000;
 /** How far a getter that takes an index is followed. */
@@ -24,24 +25,36 @@ export function interfaceOf(chain: Chain, address: Address): Artifact | undefine
   return (implementation && chain.identify(implementation)) ?? chain.identify(address);
 }
 
-/** For each of `wanted` that can be reached from `roots` in the state at `moment`, the last getter of its shortest path. */
+/**
+ * For each creation that a getter returns in the state at `moment`, the last getter of its shortest path. A path starts
+ * at one of `roots`, or else at a contract whose address follows from its creator's.
+ */
 export function findGetters(
   chain: Chain,
   moment: Snapshot,
   roots: readonly Address[],
-  wanted: ReadonlySet<Address>,
+  creations: ReadonlyMap<Address, Creation>,
 ): Map<Address, Getter> {
   const { state } = chain.evm;
   const now = state.snapshot();
   state.travel(now, Math.min(moment, now));
   const found = new Map<Address, Getter>();
-  const owners = [...roots];
-  for (const owner of owners) {
-    for (const [address, getter] of addressesIn(chain, owner)) {
-      if (!wanted.has(address) || owners.includes(address)) continue;
-      found.set(address, getter);
-      owners.push(address);
+  const reached = new Set<Address>();
+  const explore = (starts: readonly Address[]): void => {
+    const owners = [...starts];
+    for (const start of starts) reached.add(start);
+    for (const owner of owners) {
+      for (const [address, getter] of addressesIn(chain, owner)) {
+        if (!creations.has(address) || reached.has(address)) continue;
+        found.set(address, getter);
+        reached.add(address);
+        owners.push(address);
+      }
     }
+  };
+  explore(roots);
+  for (const { address, creator, nonce } of creations.values()) {
+    if (nonce !== undefined && reached.has(creator) && !reached.has(address)) explore([address]);
   }
   state.restore(now);
   return found;

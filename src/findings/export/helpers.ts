@@ -11,11 +11,17 @@ const HELPERS: Record<string, string> = {
   _slice: `\n${SLICE_FUNCTION}`,
   deployAt: `
 // Harnesses rely on their fuzzer's addresses, so each constructor runs at the address that it had there.
-function deployAt(address account, address deployer, uint256 value, bytes memory creationCode) internal returns (bool ok, bytes memory result) {
+function deployAt(
+    address account,
+    address deployer,
+    uint256 value,
+    bytes memory creationCode,
+    function(address, address, uint256, bytes memory, uint256) internal returns (bool, bytes memory) sender
+) internal returns (bool ok, bytes memory result) {
     vm.etch(${CREATION_CODE}, creationCode);
     vm.etch(account, codeOf(${COPY}));
     vm.setNonceUnsafe(account, 1);
-    (ok, result) = send(deployer, account, value, abi.encodeWithSignature("construct()"), gasleft());
+    (ok, result) = sender(deployer, account, value, abi.encodeWithSignature("construct()"), gasleft());
     vm.etch(account, ok ? abi.decode(result, (bytes)) : bytes(""));
 }
 
@@ -62,14 +68,11 @@ fallback() external payable {
         return(0, 32)
     }
 }`,
-  send: `
+  sendItself: `
 // Forge refuses some of a harness's pranks while the test has one open, so the sender itself makes the call.
-function send(address from, address to, uint256 value, bytes memory data, uint256 gasLimit) internal returns (bool, bytes memory) {
+function sendItself(address from, address to, uint256 value, bytes memory data, uint256 gasLimit) internal returns (bool, bytes memory) {
     // Forge puts no code on a precompile, so such a sender has to be pranked after all.
-    if (from != address(0) && uint160(from) <= 0x100) {
-        vm.prank(from, from);
-        return to.call{value: value, gas: gasLimit}(data);
-    }
+    if (from != address(0) && uint160(from) <= 0x100) return send(from, to, value, data, gasLimit);
     vm.startPrank(from, from);
     ask(${COPY}, abi.encodeWithSignature("noteOrigin()"));
     vm.stopPrank();
@@ -92,8 +95,13 @@ function noteOrigin() external {
 function restoreOrigin() external {
     ask(address(0xC0DE03), "");
     vm.stopPrank();
-}
-
+}`,
+  send: `
+function send(address from, address to, uint256 value, bytes memory data, uint256 gasLimit) internal returns (bool, bytes memory) {
+    vm.prank(from, from);
+    return to.call{value: value, gas: gasLimit}(data);
+}`,
+  ask: `
 function ask(address account, bytes memory data) internal returns (bytes memory) {
     (bool ok, bytes memory output) = account.call(data);
     require(ok);
@@ -200,13 +208,13 @@ function whenCalled() external {
 };
 
 /** Each helper comes before those that it uses, so one pass finds them all. */
-export function helpersFor(code: string): string[] {
+export function helpersFor(code: string, inherited: readonly string[] = []): string[] {
   let text = code;
   const helpers: string[] = [];
   for (const [name, helper] of Object.entries(HELPERS)) {
-    if (!new RegExp(`(?<![.\\w])${name}\\(`).test(text)) continue;
+    if (!new RegExp(`(?<![.\\w])${name}[()]`).test(text)) continue;
     text += helper;
     helpers.push(helper);
   }
-  return helpers;
+  return helpers.filter((helper) => !inherited.includes(helper));
 }

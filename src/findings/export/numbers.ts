@@ -25,7 +25,7 @@ function digitsOf(value: bigint): string {
   const zeros = digits.length - significant.length;
   // Whole tokens usually have 18 decimals.
   if (zeros >= 18 && digits.length <= 27) return `${digitsOf(value / 10n ** 18n)}e18`;
-  if (zeros >= 6) return `${significant}e${zeros}`;
+  if (zeros >= 6 && (significant === "1" || digits.length > 12)) return `${significant}e${zeros}`;
   return digits.length > 4 && digits.length <= 30 ? digits.replace(/\B(?=(\d{3})+$)/g, "_") : digits;
 }
 

@@ -6,6 +6,7 @@
 import type { AbiFunction } from "abitype";
 import { functionCoder, PANIC_SELECTOR, selectorOf, signatureOf } from "../../chain/index.ts";
 import { type Address, type EnvironmentKey, type Snapshot, Status } from "../../evm/index.ts";
+import type { OpcodeName } from "../../evm/opcodes.ts";
 import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact } from "../../project/index.ts";
 import {
@@ -62,24 +63,41 @@ export class PlainForm extends Form {
     this.#reads = new CodeReads(script);
   }
 
-  write(): TestBody {
+  /** Whether any of the contracts has this instruction. */
+  uses(instruction: OpcodeName): boolean {
+    return this.#reads.has(instruction);
+  }
+
+  /** With `isSplit`, all calls but the last are made in `setUp`. */
+  write(isSplit = false): TestBody {
     const statements = this.setUpStatements().filter((statement) => this.#matters(statement));
     this.#findRuns(statements);
-    const setUp = [this.forkLines(), this.statements(statements), this.#lookUps];
+    const lines = [this.forkLines(), this.statements(statements)];
+    // What only set-up needs is taken out now, so that tests with the same set-up can share it.
+    const setUp = {
+      declarations: [this.constants.splice(0), this.#declarations.splice(0)],
+      lines,
+      functions: this.#functions.splice(0),
+      imports: new Map([...this.scope.imports].map(([path, names]) => [path, new Map(names)])),
+    };
     const standIns = (this.script.standIns ?? []).map(
       (account) => `vm.etch(${this.address(account)}, address(new StandIn()).code);`,
     );
     this.isSetUp = false;
     this.#setUpEnd = this.#moment;
     for (const address of this.births.keys()) this.#bornInSetUp.add(address);
-    const test = this.statements(this.script.body);
+    const { body } = this.script;
+    const split = isSplit ? Math.max(0, body.findLastIndex(isTransaction)) : 0;
+    const [early, test] = [this.statements(body.slice(0, split)), this.statements(body.slice(split))];
+    const hasStandIns = standIns.length > 0;
     return {
       scope: this.scope,
-      companions: standIns.length > 0 ? STAND_IN.contract : [],
-      declarations: [this.constants, this.#declarations, standIns.length > 0 ? STAND_IN.variable : []],
-      setUp: [setUp, standIns],
+      setUp,
+      companions: hasStandIns ? STAND_IN.contract : [],
+      declarations: [this.constants, this.#declarations, hasStandIns ? STAND_IN.variable : []],
+      lastOfSetUp: [this.#lookUps, standIns, early],
       test,
-      functions: [this.#functions, standIns.length > 0 ? STAND_IN.functions : []],
+      functions: [this.#functions, hasStandIns ? STAND_IN.functions : []],
     };
   }
 
@@ -121,7 +139,7 @@ export class PlainForm extends Form {
     }
     const args = this.literals.arguments(constructorInputs(artifact), data, artifact).join(", ");
     const creation = `new ${this.scope.contract(artifact)}${this.#options(statement)}(${args})`;
-    const shown = interfaceOf(this.chain, address) ?? artifact;
+    const shown = this.#typeAt(address, artifact) ?? artifact;
     const { name } = this.#declare(address, shown);
     this.#roots.push(address);
     const typed = shown === artifact ? creation : this.#convert(this.scope.contract(shown), `address(${creation})`);
@@ -219,17 +237,12 @@ export class PlainForm extends Form {
 
   /** Undefined where no function's arguments give this calldata. */
   #typed({ to, data }: View, options: string): { text: string; item: AbiFunction } | undefined {
-    const selector = selectorOf(data);
-    const itemIn = (artifact: Artifact | undefined): AbiFunction | undefined =>
-      artifact?.abi.find(
-        (item): item is AbiFunction => item.type === "function" && functionCoder(item).selector === selector,
-      );
     if (data.length < 4) return undefined;
     const { artifacts } = this.chain.build;
-    const own = [interfaceOf(this.chain, to), this.chain.identify(to)];
+    const own = [this.#variableOf(to)?.artifact, interfaceOf(this.chain, to), this.chain.identify(to)];
     const others = artifacts.filter(({ kind }) => kind === "interface").concat(artifacts);
-    const artifact = [...own, ...others].find((one) => one?.kind !== "library" && itemIn(one));
-    const item = itemIn(artifact);
+    const artifact = [...own, ...others].find((one) => one?.kind !== "library" && functionIn(one, data));
+    const item = functionIn(artifact, data);
     if (!artifact || !item) return undefined;
     const namesakes = artifact.abi.filter(
       (other) => other.type === "function" && other.name === item.name && other.inputs.length === item.inputs.length,
@@ -351,6 +364,19 @@ export class PlainForm extends Form {
     return `${type}(${isPayable ? `payable(${address})` : address})`;
   }
 
+  /** A proxy that names its implementation in no standard way gets the type of a contract that has all that it is asked. */
+  #typeAt(address: Address, own: Artifact | undefined): Artifact | undefined {
+    const calls = flatten([...this.script.setUp, ...this.script.body]).filter(
+      (statement): statement is CallStatement =>
+        statement.kind === "call" && statement.to === address && statement.data.length >= 4,
+    );
+    const answersAll = (artifact: Artifact | undefined): boolean =>
+      calls.every(({ data }) => functionIn(artifact, data));
+    const likeliest = interfaceOf(this.chain, address) ?? own;
+    if (answersAll(likeliest)) return likeliest;
+    return this.chain.build.artifacts.find((other) => other.kind === "contract" && answersAll(other)) ?? likeliest;
+  }
+
   #declare(address: Address, artifact: Artifact | undefined, hint?: string): Variable {
     const type = artifact ? this.scope.contract(artifact) : "address";
     const name = this.scope.variable(this.chain.labelOf(address) ?? hint ?? artifact?.name ?? "deployed");
@@ -367,7 +393,7 @@ export class PlainForm extends Form {
     const early = isFromSetUp ? this.#getterAt(this.#setUpEnd, address) : undefined;
     const getter = early ?? (isFromSetUp ? undefined : this.#getterAt(this.#moment, address));
     const source = getter ? this.#callGetter(getter) : this.#derive(birth);
-    const artifact = interfaceOf(this.chain, address);
+    const artifact = this.#typeAt(address, birth.artifact);
     const isNamedByGetter = getter?.argument === undefined && getter?.element === undefined;
     const variable = this.#declare(
       address,
@@ -378,15 +404,16 @@ export class PlainForm extends Form {
     const plain = returned.startsWith("contract ") ? `address(${source})` : source;
     const converted = artifact ? this.#convert(this.scope.contract(artifact), plain) : plain;
     const line = `${variable.name} = ${returned === `contract ${artifact?.name}` ? source : converted};`;
-    if (!getter && source.startsWith("createdIn")) birth.after.push(line);
-    else if (isFromSetUp) this.#lookUps.push(line);
+    if (!getter && source.startsWith("createdIn")) {
+      birth.after.push(line);
+      this.scope.editsSetUp ||= isFromSetUp;
+    } else if (isFromSetUp) this.#lookUps.push(line);
     else this.prepare(line);
     return variable;
   }
 
   #getterAt(moment: Snapshot, address: Address): Getter | undefined {
-    const found =
-      this.#getters.get(moment) ?? findGetters(this.chain, moment, this.#roots, new Set(this.births.keys()));
+    const found = this.#getters.get(moment) ?? findGetters(this.chain, moment, this.#roots, this.births);
     this.#getters.set(moment, found);
     return found.get(address);
   }
@@ -413,6 +440,13 @@ export class PlainForm extends Form {
     const turn = statement.creations.findIndex((creation) => creation.address === address);
     return `createdIn(${recording}, ${turn + (statement.kind === "deploy" ? 1 : 0)})`;
   }
+}
+
+function functionIn(artifact: Artifact | undefined, data: Uint8Array): AbiFunction | undefined {
+  const selector = selectorOf(data);
+  return artifact?.abi.find(
+    (item): item is AbiFunction => item.type === "function" && functionCoder(item).selector === selector,
+  );
 }
 
 function panic(code: number): string {

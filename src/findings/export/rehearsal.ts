@@ -4,12 +4,11 @@ import { posix } from "node:path";
 import { CHEATCODE_ADDRESS, type Chain, functionCoder, selectorOf, ZERO_ADDRESS } from "../../chain/index.ts";
 import { Status } from "../../evm/index.ts";
 import { type Build, buildProject, CompileError, findArtifact, type Project } from "../../project/index.ts";
-import { MOCKS_FILE, mocksSource } from "../../project/mocks.ts";
 import { planTests } from "../../targets/harness/test-contract.ts";
 import { type CallStatement, flatten, type TestScript } from "../../targets/runtime/script.ts";
 import { runTestJob } from "../../unit-tests/suite.ts";
 import { FORK_VARIABLE } from "./form.ts";
-import { type Draft, type FormName, functionNameOf, type TestRequest, writeTest } from "./test-file.ts";
+import { type Draft, FORMS, functionNameOf, type TestRequest, writeTest } from "./test-file.ts";
 
 const UNREPRODUCED = "forge runs these calls as one transaction under its own rules, and they then miss the bug.";
 
@@ -20,8 +19,7 @@ export interface ExportRequest extends TestRequest {
   forkUrl?: string;
 }
 
-export interface ExportedTest {
-  text: string;
+export interface ExportedTest extends Pick<Draft, "text" | "support"> {
   /** Why the test ends as skipped instead of passing, if it does. */
   skips?: string;
 }
@@ -47,16 +45,16 @@ export async function writeRehearsedTests(
   options: RehearsalOptions,
 ): Promise<ExportedTest[]> {
   const chosen = new Map<ExportRequest, ExportedTest>();
-  for (const form of ["plain", "exact"] satisfies FormName[]) {
+  for (const form of FORMS) {
     const drafts = new Map<ExportRequest, Draft>();
     for (const request of requests.filter((one) => !chosen.has(one))) {
       const draft = writeTest(request, form, options.folder);
       if (draft) drafts.set(request, draft);
     }
     const build = await compile(project, drafts, options);
-    for (const [request, { text, variables }] of drafts) {
+    for (const [request, { text, support, variables }] of drafts) {
       if (await behaves(project, build as Build, request, variables, options))
-        chosen.set(request, { text, skips: skipOf(request) });
+        chosen.set(request, { text, support, skips: skipOf(request) });
     }
   }
   return requests.map((request) => chosen.get(request) ?? unconfirmed(request, options.folder));
@@ -72,8 +70,8 @@ function unconfirmed(request: ExportRequest, folder: string | undefined): Export
   const skips = skipOf(request) ?? UNREPRODUCED;
   const { script } = request;
   const body = skipOf(request) ? script.body : [...script.body, { kind: "skip" as const, reason: skips }];
-  const { text } = writeTest({ ...request, script: { ...script, body } }, "exact", folder) as Draft;
-  return { text, skips };
+  const { text, support } = writeTest({ ...request, script: { ...script, body } }, "exact", folder) as Draft;
+  return { text, support, skips };
 }
 
 function pathOf({ contract }: TestRequest, { folder = "" }: RehearsalOptions): string {
@@ -91,16 +89,21 @@ async function compile(
     try {
       return await buildProject(project, {
         contracts: requests.map((request) => `${pathOf(request, options)}:${request.contract}`),
-        overlay: {
-          [posix.join(options.folder ?? "", MOCKS_FILE)]: mocksSource(),
-          ...Object.fromEntries([...drafts].map(([request, { text }]) => [pathOf(request, options), text])),
-        },
+        overlay: Object.fromEntries(
+          [...drafts].flatMap(([request, { text, support }]) => [
+            [pathOf(request, options), text],
+            ...Object.entries(support).map(([name, file]) => [posix.join(options.folder ?? "", name), file]),
+          ]),
+        ),
         progress: options.progress,
       });
     } catch (error) {
       if (!(error instanceof CompileError)) throw error;
       const files = error.diagnostics.map(({ sourceLocation }) => sourceLocation?.file);
-      const blamed = requests.filter((request) => files.some((file) => file?.endsWith(pathOf(request, options))));
+      const blamed = [...drafts].flatMap(([request, { support }]) => {
+        const names = [`${request.contract}.t.sol`, ...Object.keys(support)];
+        return files.some((file) => names.includes(posix.basename(file ?? ""))) ? request : [];
+      });
       for (const request of blamed.length > 0 ? blamed : requests) drafts.delete(request);
     }
   }

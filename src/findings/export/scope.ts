@@ -23,6 +23,8 @@ export class Scope {
   readonly imports = new Map<string, Map<string, string>>();
   /** The environment variables from which the test reads secrets. */
   readonly variables: Record<string, string> = {};
+  /** The test has added lines of its own inside the set-up, which other tests can then not share. */
+  editsSetUp = false;
   readonly build: Build;
   readonly #taken: Set<string>;
 

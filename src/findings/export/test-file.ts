@@ -2,14 +2,16 @@
 
 import { posix } from "node:path";
 import lt from "semver/functions/lt.js";
-import { MOCKS_FILE, MOCKS_PATH } from "../../project/mocks.ts";
+import { digest } from "../../project/cache.ts";
+import { MOCKS_FILE, MOCKS_PATH, mocksSource } from "../../project/mocks.ts";
 import { solidityComment, solidityString } from "../../support/printable.ts";
 import type { TestScript } from "../../targets/runtime/script.ts";
 import { ExactForm } from "./exact-form.ts";
+import type { TestBody } from "./form.ts";
 import { helpersFor } from "./helpers.ts";
 import { block, type Lines, print } from "./lines.ts";
 import { PlainForm } from "./plain-form.ts";
-import { Inexpressible } from "./scope.ts";
+import { Inexpressible, type Scope } from "./scope.ts";
 
 /** The first that has all the syntax of the exact form, and of most plain tests. */
 const OLDEST_COMPILER = "0.6.2";
@@ -63,7 +65,16 @@ const OVERLOADS: Record<string, RegExp> = {
   "startPrank(address sender, address origin)": /vm\.startPrank\([^,;]*,/,
 };
 
-export type FormName = "plain" | "exact";
+/** A longer set-up goes into a file of its own. */
+const MAX_SET_UP_LINES = 16;
+const VM = "CupelVm constant vm = CupelVm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);";
+
+/**
+ * In the order in which they are tried. Two are plain tests for code that can tell where a transaction ends: `isolated`
+ * has forge clear transient storage after each call, and `split` lets a `selfdestruct` take effect before the check.
+ */
+export const FORMS = ["plain", "isolated", "split", "exact"] as const;
+export type FormName = (typeof FORMS)[number];
 
 export interface TestRequest {
   script: TestScript;
@@ -79,6 +90,8 @@ export interface TestRequest {
 
 export interface Draft {
   text: string;
+  /** Files that it imports from beside itself, by name. Files of one name have the same text, whichever test needs them. */
+  support: Record<string, string>;
   /** What the test reads from its environment. The values are secrets. */
   variables: Record<string, string>;
 }
@@ -98,45 +111,100 @@ export function loadsByName({ chain }: TestScript): boolean {
  */
 export function writeTest(request: TestRequest, form: FormName, folder: string | undefined): Draft | undefined {
   const { script, message } = request;
-  const isTooOld = loadsByName(script);
-  if (form === "plain" && isTooOld) return undefined;
   try {
-    const writer = form === "plain" ? new PlainForm(script, message) : new ExactForm(script, message, isTooOld);
-    const { scope, companions, declarations, setUp, test, functions } = writer.write();
-    const own = print([
-      "CupelVm constant vm = CupelVm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);",
-      declarations,
-      print(setUp).length > 0 ? ["", block("function setUp() public", setUp)] : [],
-      ["", block(`function ${functionNameOf(request)}() public`, test)],
-      functions,
-    ]);
-    const members = [own, helpersFor(withoutText(own))];
-    const imports = [...scope.imports].map(([path, names]) => {
-      const list = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
-      return `import {${list.join(", ")}} from ${solidityString(importPath(path, folder))};`;
-    });
-    const secrets = Object.keys(scope.variables);
-    const needs = secrets.length > 0 ? [`It reads secrets from the environment: ${secrets.join(", ")}.`] : [];
-    const hasOldCoder = !isTooOld && script.chain.build.units.some(({ compiler }) => lt(compiler, "0.8.0"));
-    const lines = print([
-      "// SPDX-License-Identifier: UNLICENSED",
-      // From 0.8 on that coder is the default, and new compilers warn of its pragma.
-      hasOldCoder
-        ? `pragma solidity >=${OLDEST_COMPILER};\npragma experimental ABIEncoderV2;`
-        : "pragma solidity >=0.8.0;",
-      imports.length > 0 ? ["", imports] : [],
-      "",
-      [...request.about, ...needs].map(solidityComment),
-      block(`contract ${request.contract}`, members),
-      "",
-      companions,
-      vmInterface(withoutText(print(members))),
-    ]);
-    return { text: `${lines.join("\n")}\n`, variables: scope.variables };
+    if (form === "exact") return assemble(request, new ExactForm(script, message, loadsByName(script)).write(), folder);
+    if (loadsByName(script)) return undefined;
+    const writer = new PlainForm(script, message);
+    if (form === "plain") return assemble(request, writer.write(), folder);
+    if (form === "split")
+      return writer.uses("SELFDESTRUCT") ? assemble(request, writer.write(true), folder) : undefined;
+    const isolate = ["/// forge-config: default.isolate = true"];
+    return writer.uses("TSTORE") ? assemble(request, writer.write(), folder, isolate) : undefined;
   } catch (error) {
     if (error instanceof Inexpressible) return undefined;
     throw error;
   }
+}
+
+function assemble(request: TestRequest, body: TestBody, folder: string | undefined, config: Lines = []): Draft {
+  const { scope, setUp, companions, declarations, lastOfSetUp, test, functions } = body;
+  const support: Draft["support"] = scope.imports.has(MOCKS_PATH) ? { [MOCKS_FILE]: mocksSource() } : {};
+  const testFunction = ["", config, block(`function ${functionNameOf(request)}() public`, test)];
+  const secrets = Object.keys(scope.variables);
+  const needs = secrets.length > 0 ? [`It reads secrets from the environment: ${secrets.join(", ")}.`] : [];
+  const about = [...request.about, ...needs].map(solidityComment);
+  const header = (imports: Lines): Lines => headerOf(request.script, imports);
+
+  if (!setUp || print(setUp.lines).length <= MAX_SET_UP_LINES || scope.editsSetUp) {
+    const lines = print([setUp?.lines ?? [], lastOfSetUp]);
+    const own = print([
+      [VM, print([setUp?.declarations ?? [], declarations]).sort(constantsFirst)],
+      lines.length > 0 ? ["", block("function setUp() public", lines)] : [],
+      [testFunction, setUp?.functions ?? [], functions],
+    ]);
+    const members = print([own, helpersFor(withoutText(own))]);
+    const contract = [about, block(`contract ${request.contract}`, members), "", companions];
+    const text = fileOf([header(importsOf(scope.imports, folder)), contract, vmInterface(withoutText(members))]);
+    return { text, support, variables: scope.variables };
+  }
+
+  const shared = print([
+    VM,
+    setUp.declarations,
+    "",
+    block("function setUp() public virtual", setUp.lines),
+    setUp.functions,
+  ]);
+  const inherited = helpersFor(withoutText(shared));
+  const base = `CupelSetUp_${digest(shared.join("\n")).slice(0, 8)}`;
+  support[`${base}.sol`] = fileOf([
+    header(importsOf(setUp.imports, folder)),
+    "// Written by Cupel. The tests beside this file start from this set-up.",
+    [block(`abstract contract ${base}`, [shared, inherited]), "", vmInterface()],
+  ]);
+  const rest =
+    print(lastOfSetUp).length > 0
+      ? ["", block("function setUp() public override", ["super.setUp();", lastOfSetUp])]
+      : [];
+  const own = print([declarations, rest, testFunction, functions]);
+  const members = print([own[0] === "" ? own.slice(1) : own, helpersFor(withoutText(own), inherited)]);
+  const isUsed = (name: string): boolean => new RegExp(`\\b${name}\\b`).test(withoutText(members));
+  const imports = [...scope.imports].map(
+    ([path, names]) => [path, new Map([...names].filter(([, local]) => isUsed(local)))] as const,
+  );
+  const baseImport = `import {${isUsed("CupelVm") ? `${base}, CupelVm` : base}} from "./${base}.sol";`;
+  const contract = [about, block(`contract ${request.contract} is ${base}`, members)];
+  const after = print(companions).length > 0 ? ["", companions] : [];
+  const text = fileOf([header([importsOf(new Map(imports), folder), baseImport]), contract, after]);
+  return { text, support, variables: scope.variables };
+}
+
+function constantsFirst(a: string, b: string): number {
+  return Number(b.includes(" constant ")) - Number(a.includes(" constant "));
+}
+
+function fileOf(lines: Lines): string {
+  return `${print(lines).join("\n").trimEnd()}\n`;
+}
+
+function headerOf(script: TestScript, imports: Lines): Lines {
+  const hasOldCoder = !loadsByName(script) && script.chain.build.units.some(({ compiler }) => lt(compiler, "0.8.0"));
+  return [
+    "// SPDX-License-Identifier: UNLICENSED",
+    // From 0.8 on that coder is the default, and new compilers warn of its pragma.
+    hasOldCoder
+      ? `pragma solidity >=${OLDEST_COMPILER};\npragma experimental ABIEncoderV2;`
+      : "pragma solidity >=0.8.0;",
+    print(imports).length > 0 ? ["", imports] : [],
+    "",
+  ];
+}
+
+function importsOf(imports: Scope["imports"], folder: string | undefined): string[] {
+  return [...imports].flatMap(([path, names]) => {
+    const list = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
+    return list.length === 0 ? [] : `import {${list.join(", ")}} from ${solidityString(importPath(path, folder))};`;
+  });
 }
 
 /** Strings and comments hold users' text, which must not be taken for a use of a helper or a cheatcode. */
@@ -144,13 +212,13 @@ function withoutText(lines: readonly string[]): string {
   return lines.join("\n").replace(/"(?:\\.|[^"\\])*"|\/\/.*/g, '""');
 }
 
-function vmInterface(code: string): Lines {
+/** Without `code`, it declares every cheatcode that any test may use. */
+function vmInterface(code?: string): Lines {
   const isUsed = (declaration: string): boolean =>
-    OVERLOADS[declaration.split(" external")[0]]?.test(code) ?? code.includes(`vm.${declaration.split("(")[0]}(`);
+    code === undefined ||
+    (OVERLOADS[declaration.split(" external")[0]]?.test(code) ?? code.includes(`vm.${declaration.split("(")[0]}(`));
   const functions = CHEATCODES.filter(isUsed).map((declaration) => `function ${declaration};`);
-  const log = code.includes("vm.getRecordedLogs(")
-    ? "struct Log { bytes32[] topics; bytes data; address emitter; }"
-    : [];
+  const log = isUsed("getRecordedLogs()") ? "struct Log { bytes32[] topics; bytes data; address emitter; }" : [];
   return [block("interface CupelVm", [log, functions])];
 }
 

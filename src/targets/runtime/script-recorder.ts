@@ -108,9 +108,14 @@ export class ScriptRecorder {
       this.#spans.pop();
     }
     const created = this.#spans.at(-1)?.statement;
-    for (const write of state.changes(Math.min(this.#position, now), now)) {
-      // The engine stores a new contract's code after its frame has ended.
+    const writes = state.changes(Math.min(this.#position, now), now);
+    // After a transaction's frame has ended, the engine stores a new contract's code and clears destroyed accounts.
+    const destroyed = writes.flatMap((write) =>
+      write.kind === "code" && write.after.length === 0 ? write.address : [],
+    );
+    for (const write of writes) {
       if (write.kind === "code" && created?.kind === "deploy" && created.address === write.address) continue;
+      if (write.kind !== "environment" && destroyed.includes(write.address)) continue;
       const statement = statementOf(write);
       if (statement) this.#statements.push(statement);
     }
@@ -177,11 +182,12 @@ export class ScriptRecorder {
     return { ...transaction, kind: "deploy", address, artifact, data };
   }
 
-  #creationOf({ kind, address, caller: creator }: Message): Creation {
+  #creationOf({ kind, address, caller: creator, input }: Message): Creation {
     const next = this.chain.evm.state.nonce(creator);
     const isIt = (nonce: bigint): boolean =>
       nonce >= 0n && fromCreate({ from: creator, nonce }).toLowerCase() === address;
-    return { address, creator, nonce: kind === "create" ? [next - 1n, next].find(isIt) : undefined };
+    const artifact = this.chain.accounts.codes.creation(input)?.artifact;
+    return { address, creator, artifact, nonce: kind === "create" ? [next - 1n, next].find(isIt) : undefined };
   }
 }
 

@@ -68,6 +68,7 @@ export interface Transaction {
 export interface Creation {
   address: Address;
   creator: Address;
+  artifact: Artifact | undefined;
   /** The creator's nonce. A contract made by `CREATE2` has none. */
   nonce?: bigint;
 }
