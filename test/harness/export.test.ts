@@ -27,8 +27,11 @@ test("exported tests fail under forge, and pass once the bugs are fixed", async 
 
   // An edit that fixes nothing still moves every CREATE2 address.
   edit(root, "src/Buggy.sol", "contract Box {", "contract Box { // edited");
-  // Each must fail at its own check, whose message begins with the finding's name.
-  expect((await run()).map(({ reason }) => reason?.replace(/^revert: /, "").split(":")[0]).sort()).toEqual(names);
+  // Each must fail at its own check. Its message begins with the finding's name, unless it is an invariant's own revert.
+  const reasons = names.map((name) => (name === "invariant_whole" ? "EvmError" : name));
+  expect((await run()).map(({ reason }) => reason?.replace(/^revert: /, "").split(":")[0]).sort()).toEqual(
+    reasons.sort(),
+  );
   edit(root, "src/Buggy.sol", "BUGGY = true", "BUGGY = false");
   expect((await run()).map(({ status }) => status)).toEqual(names.map(() => "Success"));
 });

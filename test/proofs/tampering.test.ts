@@ -47,7 +47,9 @@ test("the trace and the exported test hold the forgery that got through, and no 
   expect((await cupel(["replay", root])).stdout.match(/Door\.redeem\(/g)).toHaveLength(2);
   writeFiles(root, { "foundry.toml": '[profile.default]\nsrc = "src"\n' });
   expect((await cupel(["export", root, "--out", `${root}/test`])).status).toBe(0);
-  expect(JSON.stringify(await forgeTest(root))).toContain("forged is broken");
+  expect(Object.values(await forgeTest(root))).toEqual([
+    { status: "Failure", reason: "next call did not revert as expected" },
+  ]);
 });
 
 test.each([

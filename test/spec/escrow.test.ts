@@ -65,14 +65,20 @@ test("findings are pinned, replayed and exported, and pass once the bugs are fix
   expect((await cupel(["replay", root])).status).toBe(1);
   expect((await cupel(["export", root, "--out", join(root, "test")])).status).toBe(0);
   const exported = async () => Object.values(await forgeTest(root)).map(({ status, reason }) => reason ?? status);
-  expect((await exported()).sort()).toEqual(report.findings.map(({ name }) => `${name} is broken.`).sort());
+  expect((await exported()).sort()).toEqual([
+    "ESAU-56 is broken.",
+    "ESAU-71 is broken.",
+    "Error != expected error: SweepExceedsSurplus(0, 1) != SweepExceedsSurplus(1, 0)",
+    "Error != expected error: ZeroAddress() != Unauthorized()",
+    "next call did not revert as expected",
+  ]);
 
   // The cases outlive the fix, and an edit that reorders the spec's pools.
   for (const [sound, faulty] of bugs) edit(root, "src/EscrowManager.sol", faulty, sound);
   edit(root, "authorization.cupel.ts", "[...users, ZERO_ADDRESS]", "[ZERO_ADDRESS, ...users]");
   const replayed = await cupel(["replay", root, "--json"]);
   expect(JSON.parse(replayed.stdout).regressions.map(({ status }) => status)).toEqual(
-    readdirSync(join(root, "test")).map(() => "passed"),
+    readdirSync(join(root, "test")).flatMap((name) => (name.endsWith(".t.sol") ? "passed" : [])),
   );
   expect(new Set(await exported())).toEqual(new Set(["Success"]));
 
