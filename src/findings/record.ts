@@ -63,7 +63,19 @@ export interface FindingRecord {
   seed: string;
   iteration: number;
   sequence: StoredCall[];
+  /** Other ways to the same failure. */
+  variants?: { sequence: StoredCall[] }[];
 }
+
+/** The record once for each of its sequences, its own first. */
+export function waysOf({ variants = [], ...record }: FindingRecord): FindingRecord[] {
+  return [record, ...variants.map(({ sequence }) => ({ ...record, sequence }))];
+}
+
+const sequenceSchema = v.pipe(
+  v.array(storedCallSchema),
+  v.maxLength(MAX_CALLS, `over the limit of ${MAX_CALLS} calls`),
+);
 
 const recordSchema: v.GenericSchema<unknown, FindingRecord> = v.object({
   id: v.optional(v.pipe(v.string(), v.regex(ID_PATTERN, "expected an id such as REG-100"))),
@@ -76,7 +88,8 @@ const recordSchema: v.GenericSchema<unknown, FindingRecord> = v.object({
   needs: v.optional(v.strictObject({ variables: v.optional(v.array(v.string())), ffi: v.optional(v.boolean()) })),
   seed: digits,
   iteration: v.pipe(v.number(), v.integer()),
-  sequence: v.pipe(v.array(storedCallSchema), v.maxLength(MAX_CALLS, `over the limit of ${MAX_CALLS} calls`)),
+  sequence: sequenceSchema,
+  variants: v.optional(v.array(v.object({ sequence: sequenceSchema }))),
 });
 
 export function readRecord(path: string, noun: string, shownAs: string): Promise<FindingRecord> {
@@ -85,10 +98,19 @@ export function readRecord(path: string, noun: string, shownAs: string): Promise
 }
 
 /** Each call is one line, so that the file reads as a script and diffs well. */
-export function recordText({ id, sequence, ...rest }: FindingRecord): string {
+export function recordText({ id, sequence, variants = [], ...rest }: FindingRecord): string {
   const head = JSON.stringify({ version: FORMAT_VERSION, id, ...rest }, null, 2).slice(0, -"\n}".length);
-  const calls = sequence.map((call) => `\n    ${JSON.stringify(call)}`).join(",");
-  return `${head},\n  "sequence": [${calls}\n  ]\n}\n`;
+  const list = (calls: readonly StoredCall[], margin: string): string =>
+    `[${calls.map((call) => `\n${margin}  ${JSON.stringify(call)}`).join(",")}\n${margin}]`;
+  const others = variants.map((variant) => `\n    {"sequence": ${list(variant.sequence, "    ")}}`);
+  const tail = others.length > 0 ? `,\n  "variants": [${others.join(",")}\n  ]` : "";
+  return `${head},\n  "sequence": ${list(sequence, "  ")}${tail}\n}\n`;
+}
+
+/** Replaces the file of a case that this run has pinned, and no other. */
+export function rewriteCase(root: string, file: string, record: FindingRecord): Promise<void> {
+  const signature = new RegExp(`^\\{\\n {2}"version": \\d+,\\n {2}"id": "${record.id}",`);
+  return writeSafely({ root, path: join(root, file), signature }, recordText(record));
 }
 
 /** `file` is relative to the project's root. */

@@ -1,4 +1,4 @@
-import type { FindingRecord } from "../findings/record.ts";
+import { type FindingRecord, waysOf } from "../findings/record.ts";
 import { identityOf } from "../findings/replay.ts";
 import type { Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
@@ -48,5 +48,5 @@ export async function runExport(
 
 /** Each sequence of a record, with the name of its test. */
 function sequencesOf(record: FindingRecord, id: string): [stem: string, record: FindingRecord][] {
-  return [[id, record]];
+  return waysOf(record).map((way, index) => [index === 0 ? id : `${id}_${index + 1}`, way]);
 }

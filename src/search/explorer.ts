@@ -5,12 +5,14 @@ import { type BatchWeights, type CorpusEntry, type Goal, Strategy } from "./batc
 import { decodeValues, encodeValues } from "./codec.ts";
 import { Random } from "./random.ts";
 import { drawIndex, Replica } from "./replica.ts";
-import { NO_CALLS, Step } from "./sequence.ts";
+import { NO_CALLS, Step, unpack } from "./sequence.ts";
 import { Session } from "./session.ts";
 import { hasStructure, Reshaper } from "./structure/reshaper.ts";
+import { takesUnguessable } from "./structure/tuples.ts";
 import type { KnownTuple, Target } from "./target.ts";
 import { POOL, STRUCTURE, WALK } from "./tuning.ts";
 import { CallGenerator } from "./values/generator.ts";
+import { isDelay } from "./values/shape.ts";
 
 export class Explorer {
   readonly target: Target;
@@ -21,6 +23,9 @@ export class Explorer {
   readonly setUpTuples: () => readonly KnownTuple[];
   private readonly reshaper: Reshaper;
   private readonly isStructured: readonly boolean[];
+  private readonly isUnguessable: readonly boolean[];
+  /** Some action takes a hash, bytes, an array or a struct. */
+  readonly takesUnguessable: boolean;
   private readonly scratch = new Step(0, NO_CALLS);
   /** The few actions that this sequence keeps to, drawn from `swarmSource`. */
   private readonly swarm = new Int32Array(WALK.maxSwarm);
@@ -37,6 +42,8 @@ export class Explorer {
     this.generator = new CallGenerator(target.actions, this.random, target.dictionary());
     this.reshaper = new Reshaper(this.random, this.generator);
     this.isStructured = target.actions.map(({ params }) => hasStructure(params));
+    this.isUnguessable = target.actions.map(({ params }) => takesUnguessable(params));
+    this.takesUnguessable = this.isUnguessable.includes(true);
     this.setUpTuples = onFirstUse(() => target.setUpTuples?.() ?? []);
     this.session = new Session(target, this.corpus.sites, this.generator.scalars, this.random);
   }
@@ -109,6 +116,7 @@ export class Explorer {
 
   /** Writes a call into a scratch step. Its first choices use the bits that drawing the action left over. */
   writeCall(action: number, into: Step): void {
+    if (this.isUnguessable[action] && this.random.chance(WALK.repeatChance) && this.repeat(action, into)) return;
     const varies = (this.random.rest & 255) < this.exampleChance;
     const example = varies ? this.corpus.example(action, this.random) : undefined;
     if (example !== undefined) this.vary(example, into);
@@ -121,6 +129,21 @@ export class Explorer {
         into.assign(action, encodeValues(params, values));
       }
     }
+  }
+
+  /** Writes the sequence's last call of this action again, perhaps from another sender. Returns false if it has none. */
+  private repeat(action: number, into: Step): boolean {
+    const { path, length, origin } = this.session;
+    const isSame = (step: Step, index: number): boolean => index < length && step.action === action;
+    const earlier = path.findLast(isSame) ?? (origin?.last[0] === action ? unpack(origin.last)[0] : undefined);
+    if (earlier === undefined) return false;
+    const { params } = this.target.actions[action];
+    const values = decodeValues(params, earlier.words).map((value, index) => {
+      const isRedrawn = params[index].role === "sender" ? this.random.chance(0.5) : isDelay(params[index]);
+      return isRedrawn ? this.generator.drawValue(params[index]) : value;
+    });
+    into.assign(action, encodeValues(params, values));
+    return true;
   }
 
   /** Writes a variation of a step into a scratch step. */

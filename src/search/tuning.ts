@@ -52,8 +52,8 @@ export const SHARES = {
   handBack: [0.015, 0.3],
   unblock: [0.08, 0.5],
   deadline: [0.008, 0.1],
-  /** Small budgets depend on handing back too, so it has this share of the calls during the opening. */
-  handBackOpening: 0.04,
+  /** Small budgets depend on handing back and on deadlines too, so each has this share of the calls in the opening. */
+  specialOpening: 0.04,
   /** Recent finds add this share of the time for logging ordinary walks, which is how new goals are seen. */
   hotLogging: 0.05,
 } as const;
@@ -130,6 +130,8 @@ export const WALK = {
   exampleChances: [160, 48, 0, 0],
   /** A variation changes about this many words, so that most of what made the call work is kept. */
   changesPerVariation: 1.5,
+  /** A call that takes an id, a proof or a signature is made again as it was, since no variation of it would be valid. */
+  repeatChance: 0.08,
   /** One wrong call may undo what makes a kept state special, so half of the visits are many short tries. */
   shortTryCalls: 32,
   maxShortTry: 8,

@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEvents } from "node:timers/promises";
-import { type Batch, type BatchResult, type CorpusUpdate, Strategy } from "./batch.ts";
+import { type Batch, type BatchResult, type CorpusEntry, type CorpusUpdate, isEdge, Strategy } from "./batch.ts";
 import { Explorer } from "./explorer.ts";
 import { Random } from "./random.ts";
 import { drawIndex } from "./replica.ts";
@@ -7,7 +7,7 @@ import { Step } from "./sequence.ts";
 import { BATCH_OVER, ITERATION_OVER } from "./session.ts";
 import { approachGoal, maximize } from "./strategies/climb.ts";
 import { meetDeadline } from "./strategies/deadline.ts";
-import { handBack } from "./strategies/hand-back.ts";
+import { handBack, handBackAfter } from "./strategies/hand-back.ts";
 import { finishLoop } from "./strategies/loops.ts";
 import { flip, solveGoal } from "./strategies/solve.ts";
 import { shorten } from "./strategies/trim.ts";
@@ -32,6 +32,10 @@ const STRATEGIES: readonly ((explorer: Explorer) => void)[] = [
 ];
 
 export const MILLISECONDS_BETWEEN_YIELDS = 10;
+
+function hasNewEdge({ state, features }: CorpusEntry): boolean {
+  return state !== undefined && features.some(isEdge);
+}
 
 /** Runs batches on one target, one at a time. A result depends on the batch alone. */
 export class BatchWorker {
@@ -121,6 +125,7 @@ export class BatchWorker {
     const { explorer } = this;
     const { session } = explorer;
     const before = session.calls;
+    const entriesBefore = session.report.entries.length;
     const drawn = drawIndex(explorer.weights.strategies, explorer.random);
     session.stoppedLoop = undefined;
     let going = this.attempt(() => {
@@ -136,6 +141,11 @@ export class BatchWorker {
     if (session.calls === before) return false;
     const { stoppedLoop } = session;
     if (going && stoppedLoop) going = this.attempt(() => finishLoop(explorer, stoppedLoop));
+    // A call that does something new may have made an id or a voucher, which is worth passing on at once.
+    const found = explorer.takesUnguessable
+      ? session.report.entries.slice(entriesBefore).findLast(hasNewEdge)
+      : undefined;
+    if (going && found) going = this.attempt(() => handBackAfter(explorer, found));
     const spent = session.report.strategies[session.strategy];
     spent.iterations++;
     spent.calls += session.calls - before;

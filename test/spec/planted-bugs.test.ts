@@ -44,7 +44,7 @@ test.each(bugs.map((bug, index) => ({ ...bug, index })))("$name", async ({ index
   expect(length).toBe(steps);
 });
 
-/** Searches until the first id breaks. No id outside the list may break on the way. */
+/** Searches until the first id breaks. An id outside the list may break only behind one that is in it. */
 async function shortestFinding(subject: Subject, seed: bigint, ids: string[]): Promise<number> {
   const knownFailures: string[] = [];
   for (;;) {
@@ -56,7 +56,10 @@ async function shortestFinding(subject: Subject, seed: bigint, ids: string[]): P
       knownFailures,
     });
     expect(findings).not.toEqual([]);
-    for (const { failure } of findings) expect(ids, failure.message).toContain(failure.name);
+    for (const { calls } of findings) {
+      const [first] = subject.explain(calls).failures;
+      expect(ids, first.message).toContain(first.name);
+    }
     const lengths = findings.filter(({ failure }) => failure.name === ids[0]).map(({ sequence }) => sequence.length);
     if (lengths.length > 0) return Math.min(...lengths);
     knownFailures.push(...findings.map(({ failure }) => failure.key));

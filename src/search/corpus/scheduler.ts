@@ -5,6 +5,7 @@
 
 import { ActionColumn, type BatchResult, STRATEGY_COUNT, Strategy } from "../batch.ts";
 import { zeroValue } from "../codec.ts";
+import { hasStructure } from "../structure/reshaper.ts";
 import { tuplesOf } from "../structure/tuples.ts";
 import type { Target } from "../target.ts";
 import { ACTIONS, REWARDS, SHARES, UNBLOCK, WORK } from "../tuning.ts";
@@ -114,21 +115,22 @@ export class StrategyScheduler {
     const followed = (strategy: number, [cold, hot]: readonly number[]): number =>
       cold + hot * this.heat([strategy], "edges");
     // Handing back runs each call again to harvest it, so its share is of the time.
-    const opening = SHARES.openingWork / (SHARES.openingWork + this.work);
+    const opening = (SHARES.specialOpening * SHARES.openingWork) / (SHARES.openingWork + this.work);
     const handBack = followed(Strategy.HandBack, SHARES.handBack) / (1 + WORK.harvest / this.workPerCall);
-    if (stateful && this.takesTuples)
-      shares[Strategy.HandBack] = Math.max(handBack, SHARES.handBackOpening * opening) * depth;
+    if (stateful && this.takesTuples) shares[Strategy.HandBack] = Math.max(handBack, opening) * depth;
     if (stateful && hasBlockedCalls)
       shares[Strategy.Unblock] = followed(Strategy.Unblock, SHARES.unblock) * this.maturity;
-    if (stateful && this.passesTime) shares[Strategy.Deadline] = followed(Strategy.Deadline, SHARES.deadline) * depth;
+    if (stateful && this.passesTime)
+      shares[Strategy.Deadline] = Math.max(followed(Strategy.Deadline, SHARES.deadline), opening) * depth;
     return shares.map((share, strategy) => (share * this.recent[strategy].iterations) / this.recent[strategy].calls);
   }
 
-  /** Whether the action hardly ever succeeds, and is meant to. */
+  /** Whether the action hardly ever succeeds, or takes arrays or bytes, where an empty one may succeed and say nothing. */
   isBlocked(action: number): boolean {
     const row = action * ActionColumn.Count;
     const [calls, successes] = [this.actions[row + ActionColumn.Calls], this.actions[row + ActionColumn.Successes]];
-    return successes <= calls * UNBLOCK.maxSuccessRate && !this.target.actions[action].revertsByDesign;
+    const { params, revertsByDesign } = this.target.actions[action];
+    return !revertsByDesign && (successes <= calls * UNBLOCK.maxSuccessRate || hasStructure(params));
   }
 
   private get workPerCall(): number {

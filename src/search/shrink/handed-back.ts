@@ -20,8 +20,8 @@ export interface HandOver {
 const MAX_STEPS = 24;
 
 function tuplesAt(state: ShrinkState, steps: readonly Step[], index: number): KnownTuple[] {
-  const { target } = state.inspect(steps.slice(0, index + 1), false);
-  const own = tuplesOf(state.actions[steps[index].action].params, steps[index].values(state.actions));
+  const { target, step } = state.inspect(steps.slice(0, index + 1), false);
+  const own = tuplesOf(state.actions[step.action].params, step.values(state.actions));
   return [...own, ...(target.harvestTuples?.() ?? [])];
 }
 
@@ -34,7 +34,7 @@ export function handOversIn(state: ShrinkState): HandOver[] {
     const values = steps[index].values(actions);
     for (const { maker, tuple } of handOvers.some((known) => known.taker === taker) ? [] : made) {
       const agrees = (placement: Placement): boolean => isDeepStrictEqual(filled(values, tuple, [placement]), values);
-      const placements = maker === taker ? [] : placementsOf(actions[taker].params, tuple).filter(agrees);
+      const placements = placementsOf(actions[taker].params, tuple).filter(agrees);
       const isTelling = ({ field }: Placement): boolean =>
         isUnguessable(tuple[field].type) && /[1-9]/.test(String(tuple[field].value));
       if (!placements.some(isTelling)) continue;

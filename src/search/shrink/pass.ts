@@ -1,12 +1,19 @@
 import type { Step } from "../sequence.ts";
 import type { Action, Call, StepResult, Target } from "../target.ts";
 
+export interface Inspection {
+  result: StepResult;
+  target: Target;
+  /** The last step as it ran, signed. */
+  step: Step;
+}
+
 export interface ShrinkState {
   readonly actions: readonly Action[];
   /** The best so far. It may be shorter than the candidate that was accepted, if that failed early. */
   steps: readonly Step[];
   /** Runs the steps and logs the last one's comparisons, without judging them. */
-  inspect(steps: readonly Step[], logComparisons?: boolean): { result: StepResult; target: Target };
+  inspect(steps: readonly Step[], logComparisons?: boolean): Inspection;
   /** Whether a pass that inspects much must stop. */
   spent(): boolean;
   split?(call: Call): Call[] | undefined;

@@ -13,8 +13,9 @@ import { MILLISECONDS_BETWEEN_YIELDS } from "../worker.ts";
 import { dropAndRecast, dropAnyTwo, dropRuns, foldCalls, splitBundles } from "./calls.ts";
 import { type HandOver, handBackAgain, handOversIn } from "./handed-back.ts";
 import { dropAndRelink } from "./links.ts";
-import type { Pass, ShrinkState } from "./pass.ts";
+import type { Inspection, Pass, ShrinkState } from "./pass.ts";
 import { dropAndRaise } from "./raise.ts";
+import { sumCalls, sumElements } from "./sums.ts";
 import { dropFromLists, lowerNumbers, lowerTogether, simplifyShapes } from "./values.ts";
 
 /** A step shows something that rules the whole candidate out. */
@@ -36,12 +37,14 @@ export interface ShrinkOptions<Evidence> {
 const PASSES: readonly Pass[] = [
   dropRuns,
   splitBundles,
+  sumCalls,
   dropAnyTwo,
   foldCalls,
   dropAndRelink,
   dropAndRaise,
   dropFromLists,
   simplifyShapes,
+  sumElements,
   lowerTogether,
   lowerNumbers,
   dropAndRecast,
@@ -77,12 +80,12 @@ export async function shrink<Evidence>(
     ran[index] = step;
     return result;
   };
-  const inspect = (steps: readonly Step[], logComparisons = true): { result: StepResult; target: Target } => {
+  const inspect = (steps: readonly Step[], logComparisons = true): Inspection => {
     const last = steps.length - 1;
     const first = prefix.seek(steps, last);
     clean = Math.min(clean, first);
     for (let index = first; index < last; index++) run(steps, index, false);
-    return { result: run(steps, last, logComparisons), target };
+    return { result: run(steps, last, logComparisons), target, step: ran[last] };
   };
   const isSpent = (limit: number): boolean =>
     candidates >= options.maxCandidates ||

@@ -1,5 +1,6 @@
 /** Passes on, whole, what earlier calls took, returned, logged or hashed: structs, arrays, ids, proofs and signatures. */
 
+import type { CorpusEntry } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import { drawIndex } from "../replica.ts";
 import { Step, unpack } from "../sequence.ts";
@@ -8,8 +9,11 @@ import { type Action, type KnownTuple, Verdict } from "../target.ts";
 import { HAND_BACK } from "../tuning.ts";
 
 export function handBack(explorer: Explorer): void {
+  handBackAfter(explorer, explorer.random.chance(HAND_BACK.keptSequenceChance) ? explorer.drawEntry() : undefined);
+}
+
+export function handBackAfter(explorer: Explorer, entry: CorpusEntry | undefined): void {
   const { target, session, random } = explorer;
-  const entry = random.chance(HAND_BACK.keptSequenceChance) ? explorer.drawEntry() : undefined;
   const tuples: KnownTuple[] = [];
   const run = (step: Step, harvests: boolean): void => {
     if (session.run(step, false).verdict !== Verdict.Success) return;

@@ -33,6 +33,11 @@ export function isUnguessable(type: string): boolean {
   return !["uint", "int", "bool", "address"].includes(type);
 }
 
+/** Whether a call with these parameters can take a value that only another call can supply. */
+export function takesUnguessable(params: readonly Param[]): boolean {
+  return params.some((param) => param.kind !== "union" && isUnguessable(typeOf(param)));
+}
+
 /** The values as one tuple, followed by each struct inside them. A lone number or address is no tuple. */
 export function tuplesOf(params: readonly Param[], values: readonly Value[]): KnownTuple[] {
   const fields: Field[] = [];

@@ -48,7 +48,7 @@ export async function instantiate(
     const runtime = new Runtime(openChain(plan, { environment: FIRST_BLOCK }, open.onChain));
     runtime.state.add(definition.model);
     const system = new ChainSystem(runtime, definition.names);
-    const judge = new Judge(runtime, system, definition.names);
+    const judge = new Judge(runtime, system, definition.names, definition.model);
     const secrets = new SpecSecrets({ definition, system, runtime, judge });
     const stage = { definition, system, runtime, judge, secrets };
     definition.onSecret = () => secrets.enable();

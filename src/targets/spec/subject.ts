@@ -58,7 +58,7 @@ export class SpecSubject extends ChainTarget {
   }
 
   override run(call: Call, probe: boolean): StepResult {
-    const { state, failures } = this.runtime;
+    const { state } = this.runtime;
     const { judge } = this.instance;
     const before = state.mark();
     this.before = before;
@@ -69,8 +69,7 @@ export class SpecSubject extends ChainTarget {
       if (!judge.abandoned || !(error instanceof Refusal)) throw this.blame(error);
       result = this.finishStep(Verdict.Revert, false, this.runtime.cost, 0);
     }
-    // A step that broke a property is undone, or the model and the system would disagree from here on.
-    if ((failures.any || judge.abandoned) && result.verdict === Verdict.Success) result.verdict = Verdict.Revert;
+    if (result.verdict === Verdict.Success && !judge.keepsStep()) result.verdict = Verdict.Revert;
     if (result.verdict === Verdict.Success) this.atSetUp = false;
     else state.rewind(before);
     state.release(before);

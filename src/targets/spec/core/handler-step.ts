@@ -284,7 +284,7 @@ export class HandlerStep implements Step {
     judge.count(property);
     const change = system.strayChange(allowed, site);
     if (!change) return;
-    judge.fail(property, this.script.name, site, () => ({
+    judge.failCheck(property, this.script.name, site, () => ({
       detail: `${this.script.name} changed ${definition.names.relabel(change.text)}.`,
       evidence: { kind: "change", change },
     }));

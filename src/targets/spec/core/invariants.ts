@@ -26,7 +26,8 @@ export class Invariants implements Oracle {
       const evaluate = (): boolean => {
         invariant.held = judge.check(rule, "", rule.run);
         invariant.cached.noteCheatcodes();
-        if (judge.abandoned) invariant.cached.expire();
+        // The judge must see each failure, to know whether the step may stay.
+        if (judge.abandoned || !invariant.held) invariant.cached.expire();
         return !judge.abandoned;
       };
       const cached = new CachedCheck(runtime, rule.property, evaluate);
@@ -45,7 +46,7 @@ export class Invariants implements Oracle {
     }
   }
 
-  /** The search only ever stands in states where they held, so a step that changed nothing cannot break them. */
+  /** A step that changed nothing cannot break them. */
   afterCall({ verdict, changed, probe }: StepInfo): void {
     const { judge } = this.#stage;
     if (verdict === Verdict.Skip || judge.diverged) return;

@@ -6,6 +6,7 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import { takeMismatch } from "./compare.ts";
 import type { Property, Rule } from "./definition.ts";
 import { doesNotRepeat, Refusal, type Site, SpecError } from "./errors.ts";
+import type { Model } from "./model.ts";
 import type { Names } from "./names.ts";
 import type { Observation, System } from "./system.ts";
 
@@ -31,18 +32,27 @@ export interface Wording {
 }
 
 const SHOWN_READS = 4;
+/** It is kept in the chain's state, so that it rolls back and is saved with the sequence. */
+const MODEL_IN_DOUBT = "model in doubt";
 
 export class Judge {
   /** The call should have been refused, so the model has not followed it and nothing can be held against that. */
   diverged = false;
   /** An adapter has failed, so whatever else fails in this step only follows from that. */
   abandoned = false;
+  /** How many of the step's failures were of checks on its effects. The search can go on behind those. */
+  failedChecks = 0;
+  /** A check that relies on the model has failed in this step. */
+  private doubtsModel = false;
+  private readsBeforeStep = 0;
+  private readonly model: Model;
   redact: (text: string) => string = (text) => text;
   private readonly runtime: Runtime;
   private readonly system: System;
   private readonly names: Names;
 
-  constructor(runtime: Runtime, system: System, names: Names) {
+  constructor(runtime: Runtime, system: System, names: Names, model: Model) {
+    this.model = model;
     this.runtime = runtime;
     this.system = system;
     this.names = names;
@@ -51,6 +61,19 @@ export class Judge {
   beginStep(): void {
     this.diverged = false;
     this.abandoned = false;
+    this.doubtsModel = false;
+    this.failedChecks = 0;
+    this.readsBeforeStep = this.model.reads;
+  }
+
+  /**
+   * Decides whether a step that succeeded stays. A call that should have been refused is undone, since the model has not
+   * followed it. Behind a failed check the search goes on, and if that check read the model, the model is not trusted.
+   */
+  keepsStep(): boolean {
+    if (this.diverged || this.runtime.failures.keys.length > this.failedChecks) return false;
+    if (this.doubtsModel) this.runtime.chain.stash.setWord(MODEL_IN_DOUBT, 1n);
+    return true;
   }
 
   abandon(): void {
@@ -62,9 +85,26 @@ export class Judge {
     if (!this.abandoned) this.runtime.count(property);
   }
 
+  /** Like `fail`, for a check on what the step did. `readsBefore` is the model's count when the check began. */
+  failCheck(
+    property: Property,
+    where: string,
+    site: Site,
+    word: () => Wording,
+    readsBefore = this.readsBeforeStep,
+  ): void {
+    const { keys } = this.runtime.failures;
+    const [earlier, readsModel] = [keys.length, this.model.reads > readsBefore];
+    this.fail(property, where, site, word, readsBefore);
+    this.failedChecks += keys.length - earlier;
+    this.doubtsModel ||= readsModel;
+  }
+
   /** `where` tells apart failures of one property. */
-  fail(property: Property, where: string, site: Site, word: () => Wording): void {
-    if (this.abandoned) return;
+  fail(property: Property, where: string, site: Site, word: () => Wording, readsBefore = this.readsBeforeStep): void {
+    // What rests on a model that an earlier failure has put in doubt would only repeat that failure.
+    const isMoot = this.model.reads > readsBefore && this.runtime.chain.stash.word(MODEL_IN_DOUBT) !== 0n;
+    if (this.abandoned || isMoot) return;
     this.runtime.failures.report(where ? `${property.name} in ${where}` : property.name, (): Omit<Breach, "key"> => {
       const { detail, evidence, place } = word();
       const claim = property.description?.replace(/([^.!?])$/, "$1.");
@@ -76,8 +116,9 @@ export class Judge {
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */
   check(rule: Rule<unknown>, where: string, run: () => unknown): boolean {
     this.count(rule.property);
+    const { reads } = this.model;
     if (answerOf(rule, run) === true) return true;
-    this.fail(rule.property, where, rule.site, () => this.explain(rule, run));
+    this.failCheck(rule.property, where, rule.site, () => this.explain(rule, run), reads);
     return false;
   }
 

@@ -17,6 +17,8 @@ interface Entry extends Edit {
 
 export class Model implements Stateful, Tracker {
   version = 0;
+  /** It rises whenever the spec looks inside the model, which tells the checks that rely on it. */
+  reads = 0;
   private writable = true;
   private sealed = false;
   private readonly journal: Entry[] = [];
@@ -60,10 +62,12 @@ export class Model implements Stateful, Tracker {
   }
 
   wrap(value: unknown): unknown {
+    this.reads++;
     return this.find(value) ?? value;
   }
 
   unwrap(value: unknown): unknown {
+    this.reads++;
     return Linked.linkOf(value)?.container ?? value;
   }
 
