@@ -63,10 +63,11 @@ export class HarnessSubject extends ChainTarget {
     judge.begin();
     const at = executor.begin(call);
     runtime.beforeTransaction();
+    const stats = this.handlers[call.action];
+    const began = stats.awaitsChange ? runtime.chainState.mark() : 0;
     const verdict = executor.finish(call, at);
     runtime.cost += executor.gasUsed;
 
-    const stats = this.handlers[call.action];
     // fuzzlib's wrapper swallows its own skip, and the transaction succeeds.
     const outcome = verdict === Verdict.Success && lane.sawFlaggedRevert ? Verdict.Skip : verdict;
     stats.count(executor.sender, outcome);
@@ -79,11 +80,18 @@ export class HarnessSubject extends ChainTarget {
     if (lane.sawPanic && !runtime.failures.any && judge.reason?.kind !== "panic") stats.caught++;
     if (verdict === Verdict.Success) {
       if (executor.changedCode && roster.open) roster.admit(step.before);
+      if (stats.awaitsChange && this.#hasChangedSince(began)) stats.awaitsChange = false;
       runtime.afterTransaction();
     } else if (judge.reason) {
       stats.countError(judge.reason.name);
     }
     return verdict;
+  }
+
+  /** A lock that is taken and given back is no change, and neither is the sender's nonce. */
+  #hasChangedSince(began: Snapshot): boolean {
+    const { state } = this.chain.evm;
+    return state.snapshot() > began && state.changes(began).some(({ kind }) => kind !== "nonce");
   }
 
   protected override finishStep(verdict: Verdict, dropped: boolean, cost: number, comparisons: number): StepResult {

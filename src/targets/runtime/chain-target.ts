@@ -4,6 +4,7 @@
  */
 
 import type { Chain } from "../../chain/index.ts";
+import type { CallTrace } from "../../chain/trace.ts";
 import type { Address, Coverage, Snapshot } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { Counters } from "../../search/counters.ts";
@@ -18,12 +19,13 @@ import {
   type Values,
   Verdict,
 } from "../../search/target.ts";
+import { onFirstUse } from "../../support/lazy.ts";
 import { dictionaryOf } from "../chain-values.ts";
 import type { ExplainedStep, Explanation, StoredCall, Subject } from "../subject.ts";
 import { contractsOfSetUp, encodingsOf, type KnownContract, offerStructure } from "./encodings.ts";
 import type { ReportedFailure } from "./failures.ts";
 import { hashedTuples } from "./harvest-tuples.ts";
-import type { Objective, Remarks, StepInfo } from "./oracle.ts";
+import type { Objective, Oracle, Remarks, StepInfo } from "./oracle.ts";
 import type { Runtime } from "./runtime.ts";
 import type { StatedCheck, Statement, TestScript } from "./script.ts";
 import { scriptOf } from "./script-of.ts";
@@ -31,6 +33,7 @@ import type { ScriptRecorder } from "./script-recorder.ts";
 import { Signer } from "./signer.ts";
 import { byName, type Counts, type HandlerCounts, type HandlerStats, type Property } from "./stats.ts";
 import { StepInspector } from "./step-inspector.ts";
+import { stopOf } from "./stops.ts";
 import { type HandlerRow, type Summary, summarize } from "./summary.ts";
 
 export interface TargetShape {
@@ -342,14 +345,24 @@ export abstract class ChainTarget implements Subject {
     return this.#properties.some(({ name }) => name === property);
   }
 
-  summarize(counters: Counters): Summary {
-    const { name, handlers, runtime } = this;
+  summarize(counters: Counters, evidence?: () => Call[][]): Summary {
+    const { name, handlers, runtime, chain } = this;
+    const sequences = evidence && onFirstUse(evidence);
+    const undecidedOf = (oracle: Oracle): Property[] =>
+      sequences && oracle.undecided ? this.replaying(() => oracle.undecided?.(this.#statesOf(sequences)) ?? []) : [];
+    const traceLast = (calls: readonly Call[]): CallTrace | undefined =>
+      this.replaying(() => {
+        for (const call of calls.slice(0, -1)) this.run(call, false);
+        return this.traceStep(calls[calls.length - 1]).step.traces.at(-1);
+      });
     return summarize(
       {
         name,
         handlers,
         callers: runtime.callers,
         properties: this.#properties,
+        undecided: runtime.oracles.flatMap(undecidedOf),
+        stopOf: (row) => sequences && stopOf({ chain, traceLast }, sequences(), row),
         remarks: (rows, checksOf) => [
           this.remarks(rows, checksOf),
           ...runtime.oracles.map((oracle) => oracle.summarize?.(checksOf) ?? {}),
@@ -357,6 +370,18 @@ export abstract class ChainTarget implements Subject {
       },
       counters as Counts,
     );
+  }
+
+  /** The latest sequences come first, since they are the likeliest to get far. */
+  *#statesOf(sequences: () => Call[][]): Generator<void> {
+    yield;
+    for (const calls of sequences().toReversed()) {
+      this.reset();
+      for (const call of calls) {
+        this.run(call, false);
+        yield;
+      }
+    }
   }
 
   explain(calls: readonly Call[]): Explanation {

@@ -66,6 +66,11 @@ export interface Oracle {
   state?(failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined;
   /** Makes its calls again, with `afterEach` after each, so that the solver can see what they hash. */
   repeat?(afterEach: () => void): void;
+  /**
+   * After a run, which of its properties passed only because they never got as far as deciding. Each step of `states`
+   * puts the chain in another state of the run, and it may stop taking them when it knows.
+   */
+  undecided?(states: Iterable<void>): Property[];
   /** `checksOf` gives the total of a run. */
   summarize?(checksOf: (property: Property) => number): Remarks;
 }

@@ -23,6 +23,8 @@ export type HandlerCounts = {
   failed: number;
   /** Steps in which an assertion failed and was caught. */
   caught: number;
+  /** It is above 0 once a success has changed the state. */
+  changed: number;
 };
 
 /** Zeros are left out. */
@@ -62,6 +64,8 @@ export interface HandlerTraits {
   mustRevert?: boolean;
   /** Its success shows nothing about the system: it only reads, waits or bundles other calls. */
   idle?: boolean;
+  /** It is there to change the state, so successes that never do are worth a warning. */
+  shouldChange?: boolean;
   /** Nobody expects it to succeed, as with a fallback, so that is worth no warning. */
   mayStayDead?: boolean;
   /** It is left out of the summary unless it was called, as its contract may never be created. */
@@ -103,6 +107,8 @@ export class HandlerStats {
   readonly traits: HandlerTraits;
   failed = 0;
   caught = 0;
+  /** Whether its next success should be looked at for a change of state. One in a batch is enough. */
+  awaitsChange: boolean;
   /** Three numbers for each caller. */
   readonly #outcomes: number[] = [];
   readonly #reverts = new Map<string, { count: number }>();
@@ -111,6 +117,7 @@ export class HandlerStats {
 
   constructor(traits: HandlerTraits) {
     this.traits = traits;
+    this.awaitsChange = traits.shouldChange === true;
     this.#reached = (traits.guards ?? []).map(() => 0);
   }
 
@@ -137,7 +144,9 @@ export class HandlerStats {
   drain(callers: Callers): HandlerCounts | undefined {
     if (!this.#isUsed && this.failed === 0) return undefined;
     const { failed, caught } = this;
-    const counts: HandlerCounts = { callers: byName(), reverts: byName(), guards: byName(), failed, caught };
+    const changed = Number(!this.awaitsChange);
+    this.awaitsChange = this.traits.shouldChange === true;
+    const counts: HandlerCounts = { callers: byName(), reverts: byName(), guards: byName(), failed, caught, changed };
     const outcomes = this.#outcomes;
     for (let at = 0; at < outcomes.length; at += 3) {
       if (outcomes[at] + outcomes[at + 1] + outcomes[at + 2] === 0) continue;

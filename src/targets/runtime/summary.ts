@@ -1,8 +1,10 @@
 /** Turns a campaign's counts into what the user reads: outcomes, warnings, and whether anything was tested. */
 
+import type { SourcePlace } from "../../chain/trace.ts";
 import { grouped } from "../../support/numbers.ts";
 import type { Remarks } from "./oracle.ts";
 import type { Callers, Counts, HandlerStats, HandlerTraits, Outcomes, Property } from "./stats.ts";
+import type { Stop } from "./stops.ts";
 import { type Warning, type WarningCode, warnOf } from "./warnings.ts";
 
 export interface HandlerSummary {
@@ -16,6 +18,10 @@ export interface HandlerSummary {
   callers: Record<string, Outcomes>;
   /** It tests a refusal, so never succeeding is right. */
   mustRevert?: boolean;
+  /** It succeeded, but never changed the state. */
+  changesNothing?: boolean;
+  /** For one that never succeeded, the line at which its calls reverted. */
+  stoppedAt?: SourcePlace;
   guards?: { name: string; reached: number }[];
 }
 
@@ -48,6 +54,10 @@ export interface Summarized {
   handlers: readonly HandlerStats[];
   callers: Callers;
   properties: readonly Property[];
+  /** Properties that were called but never got as far as deciding. */
+  undecided: readonly Property[];
+  /** It is asked only about handlers that never succeeded. */
+  stopOf(row: HandlerRow): Stop | undefined;
   /** What the kind of target and its oracles have to add. */
   remarks(rows: readonly HandlerRow[], checksOf: (property: Property) => number): Remarks[];
 }
@@ -67,6 +77,11 @@ export function times(count: number): string {
 
 export function summarize(target: Summarized, counts: Counts): Summary {
   const everyRow = target.handlers.map(({ traits }, action) => rowOf(traits, action, target.callers, counts));
+  for (const row of everyRow.filter((row) => isDead(row) && row.skips < row.calls)) {
+    const stop = row.mustRevert ? undefined : target.stopOf(row);
+    if (stop?.isByDesign) row.mustRevert = true;
+    else if (stop) row.stoppedAt = stop.place;
+  }
   const rows = everyRow.filter(({ traits, calls }) => calls > 0 || !traits.onlyIfCalled);
   const acting = rows.filter(({ traits }) => !traits.idle);
   const judged = acting.length > 0 ? acting : rows;
@@ -75,7 +90,9 @@ export function summarize(target: Summarized, counts: Counts): Summary {
       property.needs?.map((handler) => everyRow[target.handlers.indexOf(handler)]) ??
       judged.filter(({ mustRevert }) => !mustRevert);
     const isReached = needed.length === 0 || needed.some(({ successes }) => successes > 0);
-    return isReached ? (counts.checks?.[target.properties.indexOf(property)] ?? 0) : 0;
+    return isReached && !target.undecided.includes(property)
+      ? (counts.checks?.[target.properties.indexOf(property)] ?? 0)
+      : 0;
   };
   // Findings know a property by its name, so those of one name are one.
   const named = new Map<string, PropertySummary>();
@@ -100,6 +117,11 @@ export function summarize(target: Summarized, counts: Counts): Summary {
     warnings: [
       ...countedWarnings(counts),
       ...handlerWarnings(rows),
+      ...warnOf(
+        "never-decided",
+        "These properties never got as far as their assertions, so they checked nothing",
+        target.undecided.map(({ name }) => name),
+      ),
       ...remarks.flatMap(({ warnings = [] }) => warnings),
     ],
     ...(vacuous && { vacuous }),
@@ -107,7 +129,14 @@ export function summarize(target: Summarized, counts: Counts): Summary {
 }
 
 function rowOf(traits: HandlerTraits, action: number, { names, declared }: Callers, counts: Counts): HandlerRow {
-  const { callers = {}, reverts = {}, guards = {}, failed = 0, caught = 0 } = counts.handlers?.[action] ?? {};
+  const {
+    callers = {},
+    reverts = {},
+    guards = {},
+    failed = 0,
+    caught = 0,
+    changed = 0,
+  } = counts.handlers?.[action] ?? {};
   const rank = (name: string): number => (names.slice(0, declared).includes(name) ? names.indexOf(name) : declared);
   const outcomes = Object.entries(callers).sort(([a], [b]) => rank(a) - rank(b) || byText(a, b));
   const total = (column: keyof Outcomes): number => outcomes.reduce((sum, [, counted]) => sum + counted[column], 0);
@@ -123,6 +152,7 @@ function rowOf(traits: HandlerTraits, action: number, { names, declared }: Calle
     callers: Object.fromEntries(outcomes.flatMap(([name, counted]) => (name ? [[name, { ...counted }]] : []))),
     ...(traits.guards && { guards: traits.guards.map((name, guard) => ({ name, reached: guards[guard] ?? 0 })) }),
     ...(traits.mustRevert && { mustRevert: true }),
+    ...(traits.shouldChange && total("successes") > 0 && changed + failed === 0 && { changesNothing: true }),
     action,
     traits,
     failed,
@@ -130,7 +160,16 @@ function rowOf(traits: HandlerTraits, action: number, { names, declared }: Calle
   };
 }
 
-function whyDead({ calls, skips, reverts }: HandlerRow): string {
+function isDead({ traits, mustRevert, calls, successes, skips, failed }: HandlerRow): boolean {
+  return calls > 0 && (mustRevert ? skips === calls : !traits.mayStayDead && successes + failed === 0);
+}
+
+function whyDead(row: HandlerRow): string {
+  const { stoppedAt } = row;
+  return stoppedAt ? `${usualEnd(row)}, at ${stoppedAt.path}:${stoppedAt.line}` : usualEnd(row);
+}
+
+function usualEnd({ calls, skips, reverts }: HandlerRow): string {
   const [reason, count] = [...Object.entries(reverts), ["skipped", skips] as [string, number]].sort(byCount)[0];
   if (calls === 1) return `${reason} (its one call)`;
   const share = count === calls ? "all" : `${grouped(count)} of`;
@@ -160,9 +199,7 @@ function countedWarnings({ cheatcodes = {}, warnings = {} }: Counts): Warning[] 
 function handlerWarnings(rows: readonly HandlerRow[]): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: WarningCode, message: string): void => void warnings.push({ code, message });
-  const dead = rows.filter(({ traits, calls, successes, skips, failed }) =>
-    traits.mustRevert ? calls > 0 && skips === calls : !traits.mayStayDead && calls > 0 && successes + failed === 0,
-  );
+  const dead = rows.filter(isDead);
   if (dead.length > MAX_DEAD_WARNINGS) {
     warn("never-succeeded", `${dead.length} handlers never succeeded: ${dead.map(({ name }) => name).join(", ")}.`);
   } else {
@@ -180,6 +217,8 @@ function handlerWarnings(rows: readonly HandlerRow[]): Warning[] {
       `An assertion failed inside ${name} ${times(caught)} and was caught, so it is no finding.`,
     );
   }
+  const idle = rows.filter(({ changesNothing }) => changesNothing).map(({ name }) => name);
+  warnings.push(...warnOf("changes-nothing", "These handlers succeeded, but never changed any state", idle));
   const uncalled = rows.filter(({ calls }) => calls === 0).map(({ name }) => name);
   return [...warnings, ...warnOf("never-called", "Never called", uncalled.length < rows.length ? uncalled : [])];
 }

@@ -4,6 +4,8 @@ export type WarningCode =
   | "unknown-cheatcode"
   | "never-called"
   | "never-succeeded"
+  | "changes-nothing"
+  | "never-decided"
   | "unreached-guard"
   | "caught-assertion"
   | "ignored-assertion"

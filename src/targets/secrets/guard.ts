@@ -90,15 +90,15 @@ function guardSecrets(subject: Subject, root: string | undefined): void {
       stored.map((call) => revealCall(secrets(), call)),
     );
   subject.explain = (calls) => redacted(explain.call(subject, calls));
-  subject.summarize = (counters) => {
-    const summary = summarize.call(subject, counters);
+  subject.summarize = (...given) => {
+    const summary = summarize.apply(subject, given);
     const { redact } = secrets();
     const handlers = summary.handlers.map((handler) => {
       const reverts: Record<string, number> = Object.create(null);
       for (const [error, count] of Object.entries(handler.reverts)) {
         reverts[redact(error)] = (reverts[redact(error)] ?? 0) + count;
       }
-      return { ...handler, reverts: { ...reverts }, callers: mapKeys(handler.callers, redact) };
+      return { ...redacted(handler), reverts: { ...reverts }, callers: mapKeys(handler.callers, redact) };
     });
     return { ...summary, handlers, warnings: redacted(summary.warnings), vacuous: redacted(summary.vacuous) };
   };

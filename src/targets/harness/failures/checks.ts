@@ -15,6 +15,7 @@ import type { HarnessPlan } from "../plan.ts";
 import type { HarnessFailure, Judge, Suspect } from "./judge.ts";
 import { firstLineOf, placeOf } from "./places.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
+import { VerdictWatch } from "./verdicts.ts";
 
 /** A function of the harness that is called to judge a state. */
 export interface Check extends Suspect, Objective {
@@ -132,6 +133,35 @@ export class Checker implements Oracle {
       check.score = score;
       afterEach();
     }
+  }
+
+  undecided(states: Iterable<void>): Property[] {
+    const { chain, evm, failures } = this.#runtime;
+    const open = new Map(
+      this.#regular.flatMap((check) => {
+        const watch = check.property && VerdictWatch.of(chain, check.contract.address, check);
+        return watch ? [[check, watch] as const] : [];
+      }),
+    );
+    if (open.size === 0) return [];
+    // Following a check's jumps is slow, so it is done only when something that the check read has changed.
+    const looks = [...open].map(
+      ([check, watch]) =>
+        new CachedCheck(this.#runtime, undefined, () => {
+          if (!open.has(check)) return true;
+          const stop = evm.observe(watch);
+          const earlier = failures.keys.length;
+          this.#evaluate(check);
+          stop();
+          if (watch.isReached || failures.keys.length > earlier) open.delete(check);
+          return true;
+        }),
+    );
+    for (const _ of states) {
+      for (const look of looks) look.check(false);
+      if (open.size === 0) break;
+    }
+    return [...open.keys()].flatMap(({ property }) => property ?? []);
   }
 
   summarize(checksOf: (property: Property) => number): Remarks {

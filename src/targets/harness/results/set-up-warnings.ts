@@ -7,6 +7,7 @@ import { type Deployment, functionsOf } from "../deployment.ts";
 import { DIALECTS } from "../dialects.ts";
 import { checkRoleOf } from "../failures/roles.ts";
 import type { World } from "../world.ts";
+import { namesCalledFrom } from "./call-graph.ts";
 
 export function nothingToCall({ rules, artifact }: Deployment): string {
   const advice =
@@ -30,16 +31,24 @@ function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: 
 }
 
 /** Properties in another peer's style, or for another mode. One that is called as a handler may well assert. */
-function uncheckedProperties({ plan, handlers, deployment: { artifact, rules } }: World): string[] {
+function uncheckedProperties({ plan, handlers, checker, chain, deployment: { artifact, rules } }: World): string[] {
   const anyStyle = {
     ...DIALECTS.combined,
     propertyPrefixes: [...DIALECTS.combined.propertyPrefixes, ...rules.reservedPrefixes],
   };
-  return functionsOf(artifact)
+  const unchecked = functionsOf(artifact)
     .filter((item) => !plan.tests && !checkRoleOf(item, rules))
     .filter((item) => checkRoleOf(item, rules.targets === "listed" ? DIALECTS.combined : anyStyle) === "property")
     .filter((item) => !handlers.some((handler) => handler.item === item && handler.weight >= FULL_WEIGHT))
     .map(({ name }) => name);
+  if (unchecked.length === 0) return [];
+  const callers = [...checker.all, ...handlers.filter((handler) => handler.artifact === artifact)];
+  const called = namesCalledFrom(
+    chain.build,
+    artifact,
+    callers.map(({ name }) => name),
+  );
+  return unchecked.filter((name) => !called.has(name));
 }
 
 export function setUpWarnings(world: World): Warning[] {

@@ -5,6 +5,7 @@ import { HandlerStats, type Property } from "../../runtime/stats.ts";
 import { type HandlerRow, times } from "../../runtime/summary.ts";
 import type { Warning } from "../../runtime/warnings.ts";
 import type { Handler } from "../calls/handlers.ts";
+import { mayOnlyCheck } from "../failures/verdicts.ts";
 import type { World } from "../world.ts";
 import { nothingToCall, setUpWarnings } from "./set-up-warnings.ts";
 
@@ -17,7 +18,7 @@ function shortName(handler: Handler, all: readonly Handler[]): string {
 }
 
 /** One for each action. The bundle and the wait have no handler. */
-export function statsOf({ actions, handlers }: World): HandlerStats[] {
+export function statsOf({ actions, handlers, chain, plan }: World): HandlerStats[] {
   // A contract that may never be created does not lengthen the names of those that exist.
   const ofSetUp = handlers.filter(({ fromSetUp }) => fromSetUp);
   return actions.map(({ key }, action) => {
@@ -25,7 +26,9 @@ export function statsOf({ actions, handlers }: World): HandlerStats[] {
     if (!handler) return new HandlerStats({ name: key, idle: true, mayStayDead: true });
     const { idle, kind, fromSetUp } = handler;
     const name = shortName(handler, fromSetUp ? ofSetUp : handlers);
-    return new HandlerStats({ name, idle, mayStayDead: kind !== "function", onlyIfCalled: !fromSetUp });
+    const isFunction = kind === "function";
+    const shouldChange = isFunction && !plan.tests && !idle && !handler.view && !mayOnlyCheck(chain.build, handler);
+    return new HandlerStats({ name, idle, shouldChange, mayStayDead: !isFunction, onlyIfCalled: !fromSetUp });
   });
 }
 
