@@ -22,10 +22,26 @@ export interface CallTrace {
   gasUsed: number;
   /** Where it failed. */
   place?: SourcePlace;
+  /** For a transaction, where its function begins, if that is in the project's own sources. */
+  declaredAt?: SourcePlace;
   children: TraceNode[];
 }
 
-export type TraceNode = CallTrace | { type: "event" | "console"; text: string };
+export type TraceNode = CallTrace | { type: "event" | "console"; text: string; transfer?: TokenTransfer };
+
+/** What an event says of a token's move. Holders go by their names, and one is missing for a mint or a burn. */
+export interface TokenTransfer {
+  /** Its address. */
+  token: string;
+  from?: string;
+  to?: string;
+  /** In decimal. */
+  amount: string;
+  /** It is one ERC-721 token. */
+  isUnique?: boolean;
+  /** It is a deposit or a withdrawal of wrapped ether. */
+  wraps?: boolean;
+}
 
 export interface StateChange {
   contract: string;

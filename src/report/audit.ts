@@ -1,6 +1,6 @@
 /** An audit's report for a terminal. What matters most comes last, where the cursor is. */
 
-import type { Reach } from "../targets/audit/reach.ts";
+import type { Reach, Unreached } from "../targets/audit/reach.ts";
 import type { AccessRow } from "../targets/audit/system.ts";
 import type { Run } from "./model.ts";
 import { caseLine, findingParagraphs, paragraphs, problemLines, type TerminalOptions, targetHead } from "./terminal.ts";
@@ -10,7 +10,7 @@ import { indent } from "./trace-lines.ts";
 const MAX_NAME_WIDTH = 44;
 const MAX_CALLER_WIDTH = 28;
 
-function callersOf({ access, callers }: AccessRow): string {
+export function callersOf({ access, callers }: AccessRow): string {
   if (access === "role") return `only ${callers.join(", ")}`;
   return access === "holder" ? `holders (${callers.join(", ")})` : access === "anyone" ? "anyone" : "?";
 }
@@ -18,6 +18,22 @@ function callersOf({ access, callers }: AccessRow): string {
 function splitKey(key: string): [contract: string, member: string] {
   const dot = key.indexOf(".");
   return [key.slice(0, dot), key.slice(dot + 1)];
+}
+
+/** The rows of each contract, with the names of its own functions and variables made short. */
+export function byContract(
+  access: readonly AccessRow[],
+): { contract: string; rows: { name: string; writes: string[]; row: AccessRow }[] }[] {
+  const contracts = [...new Set(access.map((row) => splitKey(row.function)[0]))];
+  return contracts.map((contract) => {
+    const short = (key: string): string => (splitKey(key)[0] === contract ? splitKey(key)[1] : key);
+    const own = access.filter((row) => splitKey(row.function)[0] === contract);
+    return { contract, rows: own.map((row) => ({ name: short(row.function), writes: row.writes.map(short), row })) };
+  });
+}
+
+export function whyUnreached({ calls, guard }: Unreached): string {
+  return calls === 0 ? "never called" : `stopped by ${guard}`;
 }
 
 function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOptions): string[] {
@@ -30,35 +46,27 @@ function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOpt
   );
   const callerWidth = widthOf(rows.map(callersOf), MAX_CALLER_WIDTH);
   const cell = (text: string, width: number): string => clip(printable(text), width).padEnd(width);
-  const contracts = [...new Set(rows.map((row) => splitKey(row.function)[0]))];
-  const lines = contracts.flatMap((contract) => [
+  const lines = byContract(rows).flatMap(({ contract, rows }) => [
     printable(contract),
-    ...rows
-      .filter((row) => splitKey(row.function)[0] === contract)
-      .map((row) => {
-        const writes = row.writes.map((name) => (splitKey(name)[0] === contract ? splitKey(name)[1] : name));
-        const facts = [
-          ...(row.error && row.access === "role" ? [`else ${row.error}`] : []),
-          ...(writes.length > 0 ? [`writes ${writes.join(", ")}`] : []),
-        ];
-        const callers = cell(callersOf(row), callerWidth);
-        const rest = clip(printable(facts.join("; ")), Math.max(40, columns - nameWidth - callerWidth - 8));
-        const shown =
-          row.access === "role"
-            ? paint("cyan", callers)
-            : row.access === "unknown"
-              ? paint("yellow", callers)
-              : callers;
-        return `  ${cell(splitKey(row.function)[1], nameWidth)}  ${shown}  ${paint("dim", rest)}`.trimEnd();
-      }),
+    ...rows.map(({ name, writes, row }) => {
+      const facts = [
+        ...(row.error && row.access === "role" ? [`else ${row.error}`] : []),
+        ...(writes.length > 0 ? [`writes ${writes.join(", ")}`] : []),
+      ];
+      const callers = cell(callersOf(row), callerWidth);
+      const rest = clip(printable(facts.join("; ")), Math.max(40, columns - nameWidth - callerWidth - 8));
+      const shown =
+        row.access === "role" ? paint("cyan", callers) : row.access === "unknown" ? paint("yellow", callers) : callers;
+      return `  ${cell(name, nameWidth)}  ${shown}  ${paint("dim", rest)}`.trimEnd();
+    }),
   ]);
   return [paint("bold", "Who may call what"), ...indent(lines, 2)];
 }
 
 function unreachedLines({ access, unreached }: Reach, { paint, columns }: TerminalOptions): string[] {
   if (unreached.length === 0) return [];
-  const lines = unreached.map(({ function: key, calls, guard }) => {
-    const cause = calls === 0 ? "never called" : `stopped by ${guard}`;
+  const lines = unreached.map((one) => {
+    const [key, cause] = [one.function, whyUnreached(one)];
     return `${printable(key)}  ${paint("dim", clip(printable(cause), Math.max(40, columns - key.length - 4)))}`;
   });
   const head = `The outsider never got through ${unreached.length} of ${counted(access.length, "function")}, which no role explains`;

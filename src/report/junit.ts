@@ -26,6 +26,7 @@ function counts(cases: readonly JunitCase[]): Record<string, number> {
     "@failures": count("failure"),
     "@errors": count("error"),
     "@skipped": count("skipped"),
+    "@time": 0,
   };
 }
 
@@ -36,6 +37,8 @@ export function junitXml(suites: readonly JunitSuite[]): string {
     testcase: suite.cases.map(({ name, outcome, file, line }) => ({
       "@name": printable(name),
       "@classname": printable(suite.name),
+      // Viewers expect a duration, and a report holds no clock time.
+      "@time": 0,
       ...(file && { "@file": printable(file), "@line": line }),
       ...(outcome && {
         [outcome.kind]: {

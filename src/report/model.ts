@@ -47,9 +47,10 @@ export interface Finding {
   iteration: number;
   sequence: SequenceEntry[];
   place?: SourcePlace;
-  /** These three are set by a built-in check: its name, the function most to blame, and who gained and lost what. */
+  /** These two are set by a built-in check: its name, and the function most to blame. */
   check?: string;
   function?: string;
+  /** Who gained and lost what. */
   impact?: Impact[];
   /** The id of the regression case that holds it. */
   regression?: string;
@@ -105,6 +106,11 @@ export interface Evidence {
   steps: ExplainedStep[];
   /** The check that failed, when that was a call of its own. */
   check?: CallTrace;
+  target?: string;
+  /** The line of the spec that states the rule, when the finding's place is a contract's. */
+  statedAt?: SourcePlace;
+  /** The saved finding, unless it holds what a report must not. */
+  fileText?: string;
 }
 
 export interface Coverage {

@@ -1,11 +1,13 @@
 /** SARIF 2.1.0, with the properties that GitHub's code scanning requires. */
 
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import type { SourcePlace } from "../chain/trace.ts";
+import { ancestors, relativePath } from "../project/files.ts";
 import { packageFile } from "../support/package-files.ts";
 import { jsonText } from "./json.ts";
-import { descriptionOf, type Finding, type Problem, type Run } from "./model.ts";
+import type { Finding, Problem, Run } from "./model.ts";
 import { circumstances, clip, printable } from "./text.ts";
 
 /** GitHub's limits for a description and for the steps of a flow. */
@@ -30,25 +32,32 @@ function messageOf(text: string, length: number = MAX_MESSAGE): { text: string }
   return { text: escaped.replace(/[{}]/g, "$&$&") };
 }
 
-function locationOf({ path, line }: Result["place"]): object {
-  const uri = path.split("/").map(encodeURIComponent).join("/");
+/** Code scanning takes paths from the top of the repository, and a project may lie below that. */
+function folderInRepository(root: string): string {
+  const top = [...ancestors(root)].find((folder) => existsSync(join(folder, ".git")));
+  return top === undefined ? "" : relativePath(top, root);
+}
+
+function locationOf(folder: string, { path, line }: Result["place"]): object {
+  const uri = posix.join(folder, path).split("/").map(encodeURIComponent).join("/");
   return { physicalLocation: { artifactLocation: { uri, uriBaseId: "%SRCROOT%" }, region: { startLine: line } } };
 }
 
-function resultOf(run: Run, finding: Finding): Result {
-  const { name, target, message } = finding;
+function resultOf(run: Run, finding: Finding, level: Result["level"]): Result {
+  const { name, target, message, check } = finding;
+  const property = run.report.properties.find((one) => one.target === target && one.name === (check ?? name));
   const steps = run.evidence.get(finding)?.steps;
   const calls = steps?.map((step) => [step.text, ...circumstances(step)].join(" ")) ?? [];
   return {
     rule: {
-      id: `${target}/${name}`,
-      description: descriptionOf(run.report, finding) ?? `${name} must not fail in ${target}.`,
+      id: check ?? `${target}/${name}`,
+      description: property?.description ?? `${check ?? name} must not fail.`,
     },
-    level: "error",
+    level,
     message: `${name}: ${message}${calls.length > 0 ? ` Calls: ${calls.join("; ")}.` : ""}`,
     // Code scanning drops a result that has no place.
     place: finding.place ?? { path: run.targetFiles.get(target) ?? ".", line: 1 },
-    identity: JSON.stringify([target, name, finding.place?.path, finding.place?.text.trim()]),
+    identity: JSON.stringify([check ?? target, name, finding.place?.path, finding.place?.text.trim()]),
     steps: calls,
   };
 }
@@ -58,10 +67,14 @@ function notification(level: "error" | "warning", { target, message }: Problem):
 }
 
 export function sarifReport(run: Run): string {
-  const { findings, errors, warnings } = run.report;
+  const { findings, leads = [], errors, warnings } = run.report;
+  const folder = folderInRepository(run.root);
   const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
-  const results = findings.map((finding) => resultOf(run, finding));
-  const rules = [...new Map(results.map(({ rule, level }) => [rule.id, { ...rule, level }])).values()];
+  const results = [
+    ...findings.map((finding) => resultOf(run, finding, "error")),
+    ...leads.map((lead) => resultOf(run, lead, "note")),
+  ];
+  const rules = [...new Map(results.map(({ rule }) => [rule.id, rule])).values()];
   const seen = new Map<string, number>();
   const fingerprintOf = (identity: string): string => {
     seen.set(identity, (seen.get(identity) ?? 0) + 1);
@@ -70,12 +83,11 @@ export function sarifReport(run: Run): string {
   const driver = {
     name: "Cupel",
     semanticVersion: version,
-    rules: rules.map(({ id, description, level }) => ({
+    rules: rules.map(({ id, description }) => ({
       id: printable(id),
       shortDescription: messageOf(id, MAX_DESCRIPTION),
       fullDescription: messageOf(description, MAX_DESCRIPTION),
       help: { text: "`cupel replay FILE` runs a saved finding's calls again, with their traces." },
-      defaultConfiguration: { level },
     })),
   };
   const toolExecutionNotifications = [
@@ -85,13 +97,13 @@ export function sarifReport(run: Run): string {
   const sarifResults = results.map(({ rule, level, message, place, identity, steps }) => {
     const locations = steps
       .slice(-MAX_STEPS)
-      .map((step) => ({ location: { ...locationOf(place), message: messageOf(step) } }));
+      .map((step) => ({ location: { ...locationOf(folder, place), message: messageOf(step) } }));
     return {
       ruleId: printable(rule.id),
       ruleIndex: rules.findIndex(({ id }) => id === rule.id),
       level,
       message: messageOf(message),
-      locations: [locationOf(place)],
+      locations: [locationOf(folder, place)],
       partialFingerprints: { primaryLocationLineHash: fingerprintOf(identity) },
       ...(locations.length > 0 && { codeFlows: [{ threadFlows: [{ locations }] }] }),
     };

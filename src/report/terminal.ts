@@ -16,9 +16,11 @@ import {
   type TargetReport,
   usualReverts,
 } from "./model.ts";
+import { relatedPlaces } from "./readable.ts";
+import { strengthOf, type Weakness } from "./strength.ts";
 import type { Paint, Style } from "./style.ts";
 import { clip, commandLine, counted, grouped, percent, printable, printableLines } from "./text.ts";
-import { indent, placeLine, sequenceLines } from "./trace-lines.ts";
+import { impactLines, indent, placeLine, sequenceLines, withNumbers } from "./trace-lines.ts";
 import { verdictOf } from "./verdict.ts";
 
 export interface TerminalOptions {
@@ -27,6 +29,8 @@ export interface TerminalOptions {
   /** Printed commands work from this folder. */
   cwd: string;
 }
+
+const MAX_MESSAGE = 1_000;
 
 const MARKS = {
   passed: ["green", "✓"],
@@ -68,9 +72,12 @@ function handlerLines(handlers: readonly HandlerReport[], { paint, columns }: Te
     const line = row(clip(printable(handler.name), width), grouped(calls), ...shares);
     const notes = (handler.guards ?? []).filter(({ reached }) => reached === 0).map(({ name }) => `unreached: ${name}`);
     const [usual] = usualReverts(handler);
+    const { stoppedAt } = handler;
+    if (stoppedAt) notes.unshift(`at ${stoppedAt.path}:${stoppedAt.line}  ${stoppedAt.text}`);
     if (usual && isDead(handler)) notes.unshift(`mostly: ${usual[0]}`);
+    if (handler.changesNothing) notes.unshift("no success changed any state");
     const noteLines = notes.map((note) => paint("yellow", `  ${clip(printable(note), columns - 4)}`));
-    return [isDead(handler) ? paint("yellow", line) : line, ...noteLines];
+    return [isDead(handler) || handler.changesNothing ? paint("yellow", line) : line, ...noteLines];
   });
   return [paint("dim", row("Handler", "calls", "succeed", "revert", "skip")), ...lines];
 }
@@ -118,10 +125,11 @@ function findingLines(run: Run, finding: Finding, paint: Paint): string[] {
   const about = descriptionOf(run.report, finding);
   const body = [
     ...(about ? [paint("dim", printable(clip(about, 400)))] : []),
-    printable(clip(finding.message, 4_000)),
-    ...(finding.place ? [placeLine(finding.place, paint)] : []),
+    withNumbers(clip(finding.message, MAX_MESSAGE), paint),
+    ...[finding.place ?? [], relatedPlaces(finding, evidence)].flat().map((place) => placeLine(place, paint)),
     "",
     ...(evidence ? sequenceLines(evidence, paint, false) : finding.sequence.map(({ text }) => printable(text))),
+    ...(finding.impact?.length ? ["", paint("dim", "Impact:"), ...indent(impactLines(finding.impact, paint), 2)] : []),
   ];
   const name = printable(finding.name);
   const isLead = run.report.leads?.includes(finding);
@@ -180,6 +188,24 @@ export function paragraphs(groups: readonly string[][]): string {
   return texts.length > 0 ? `${texts.join("\n\n")}\n` : "";
 }
 
+function strengthLines(report: Report, { paint, columns }: TerminalOptions): string[] {
+  const { properties, handlers, more } = strengthOf(report);
+  const nameOf = ({ name, target }: Weakness): string =>
+    clip(printable(report.targets.length > 1 && name !== target ? `${name} in ${target}` : name), columns >> 1);
+  const width = widest([...properties, ...handlers].map(nameOf), columns);
+  const list = (heading: string, items: readonly Weakness[], left: number): string[] => {
+    const lines = items.map(
+      (item) => `  ${nameOf(item).padEnd(width)}  ${paint(item.isWeak ? "yellow" : "dim", item.figure)}`,
+    );
+    const rest = left > 0 ? [paint("yellow", `  and ${grouped(left)} more`)] : [];
+    return items.length > 0 ? [paint("bold", heading), ...lines, ...rest] : [];
+  };
+  return [
+    ...list("Least checked properties", properties, more.properties),
+    ...list("Weakest handlers", handlers, more.handlers),
+  ];
+}
+
 /** All but the errors and the verdict. */
 export function terminalReport(run: Run, options: TerminalOptions): string {
   const { report } = run;
@@ -192,6 +218,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
     ...report.findings.flatMap((finding) => findingParagraphs(run, finding, options)),
+    report.findings.length === 0 ? strengthLines(report, options) : [],
   ]);
 }
 

@@ -10,6 +10,7 @@ import { InputError } from "../support/errors.ts";
 import type { Subject } from "../targets/subject.ts";
 import { describeFinding } from "./describe.ts";
 import { evaluateCases } from "./evaluate.ts";
+import { impactOf } from "./impact.ts";
 import { regressionsFolder } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
 import type { PlannedTarget, Workspace } from "./workspace.ts";
@@ -79,8 +80,11 @@ export async function replayCases(
   for (const [target, members] of groups) {
     const results = await evaluateCases(target.plan, [...members.keys()], {
       onReplay: (record, replay, subject) => {
-        const done = Object.assign(members.get(record) as ReplayedCase, { record, replay, target });
-        options.afterReplay?.(done, subject);
+        if (replay.failure) replay.failure.impact ??= impactOf(subject.chain, replay.explanation.steps);
+        const replayed = members.get(record) as ReplayedCase;
+        replayed.replay = replay;
+        replayed.target = target;
+        options.afterReplay?.(replayed as Required<ReplayedCase>, subject);
       },
     });
     for (const result of results) {

@@ -1,6 +1,6 @@
 /** From a sequence that has been run to its entry in the report. */
 
-import type { FindingRecord } from "../findings/record.ts";
+import { type FindingRecord, recordText } from "../findings/record.ts";
 import type { ExplainedFailure } from "../findings/replay.ts";
 import type { Finding, Run, SequenceEntry } from "../report/model.ts";
 import { type Explanation, type Json, REDACTED, type StoredCall } from "../targets/subject.ts";
@@ -37,6 +37,16 @@ export function describeFinding(
     function: replayed?.failure?.function,
     impact: replayed?.failure?.impact,
   };
-  if (replayed) run.evidence.set(finding, { steps: replayed.explanation.steps, check: replayed.failure?.trace });
+  if (!replayed) return finding;
+  const { explanation, failure } = replayed;
+  const text = recordText(record);
+  run.evidence.set(finding, {
+    steps: explanation.steps,
+    check: failure?.trace,
+    target: record.target,
+    statedAt: failure?.statedAt,
+    // The file holds the inputs that the search drew for a spec's secrets, and a report does not.
+    fileText: text.includes('"secrets":[') ? undefined : text,
+  });
   return finding;
 }

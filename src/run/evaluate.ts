@@ -17,6 +17,8 @@ export interface EvaluateOptions extends SearchOptions, OpenOptions {
   workers?: number;
   /** Regression cases of this target. With `stopOnFinding`, one that fails ends the evaluation. */
   cases?: readonly FindingRecord[];
+  /** The summary is for a person, so it is worth replaying the corpus to tell what was not tested, and why. */
+  reviews?: boolean;
   /** For what can only be had from the open target. It is not called for one that is skipped. */
   prepare?(subject: Subject): Promise<Pick<CampaignOptions, "corpus" | "runner">>;
   /** Gets each finding as soon as it has been shrunk. It may use the target until it settles. */
@@ -42,7 +44,7 @@ export interface Evaluation {
 
 /** Throws `InputError` if the target's set-up fails. */
 export async function evaluate(plan: Plan, options: EvaluateOptions): Promise<Evaluation> {
-  const { cases: records = [], workers = 1, onChain, oracles, prepare, onFinding, ...search } = options;
+  const { cases: records = [], workers = 1, onChain, oracles, prepare, onFinding, reviews, ...search } = options;
   if (workers > 1 && (onChain ?? oracles)) throw new Error("Other threads cannot be given onChain or oracles.");
   const cases = await evaluateCases(plan, records, { onChain, oracles });
   const failed = cases.some(({ status }) => status === "failed");
@@ -58,7 +60,7 @@ export async function evaluate(plan: Plan, options: EvaluateOptions): Promise<Ev
     threads: { count: workers, plan: seeded },
     onFinding: onFinding && ((finding) => onFinding(finding, subject)),
   });
-  const summary = subject.summarize(campaign.counters);
+  const summary = subject.summarize(campaign.counters, reviews ? campaign.corpus : undefined);
   return { failed: failed || campaign.findings.length > 0, cases, subject, campaign, summary };
 }
 

@@ -20,6 +20,7 @@ import type { Subject, Summary } from "../targets/subject.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
 import { evaluate } from "./evaluate.ts";
+import { impactOf } from "./impact.ts";
 import { budgetOf, DEFAULT_SEED, type FuzzOptions } from "./options.ts";
 import { addError, messageOf, withoutRoot } from "./problems.ts";
 import type { PlannedTarget, Workspace } from "./workspace.ts";
@@ -124,6 +125,7 @@ function reportFinding(
         "Something in it depends on the clock, on random numbers, or on state that is not rolled back.",
     );
   }
+  if (subject && explanation && failure) failure.impact ??= impactOf(subject.chain, explanation.steps);
   const finding = describeFinding(run, record, explanation && { explanation, failure });
   finding.regression = kept.regression;
   finding.file = kept.file;
@@ -171,7 +173,7 @@ function reportResult(
     const value = subject.secrets?.().redact(String(score)) ?? String(score);
     const optimum: Optimum = { name, target, value, sequence: sequenceEntries(sequence, explanation) };
     report.optima.push(optimum);
-    run.evidence.set(optimum, { steps: explanation.steps });
+    run.evidence.set(optimum, { steps: explanation.steps, target });
   }
 }
 
@@ -221,6 +223,7 @@ async function search(
     shrinkLimit: target.shrinkLimit,
     stopOnFinding: options.failFast ?? target.stopOnFinding,
     signal: options.signal,
+    reviews: options.calls !== 0,
     prepare: async (subject) => {
       run.report.forkBlock ??= forkedBlock(plan.fork);
       const own = corpusFolder ? await loadCorpus(corpusFolder, plan.name) : [];

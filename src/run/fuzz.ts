@@ -35,7 +35,7 @@ const FUZZ: SearchCommand = { name: "fuzz", flags: FUZZ_FLAGS };
 /** It prints nothing and never throws: what went wrong is in `report.errors`. */
 export async function runFuzz(path: string, flags: FuzzOptions = {}, command: SearchCommand = FUZZ): Promise<Run> {
   const run = emptyRun(resolve(path), String(flags.seed ?? DEFAULT_SEED));
-  let outputs = new Outputs(flags, flags);
+  let outputs = new Outputs(flags, flags, command.name);
   try {
     const project = await open(path, flags).catch((error) => {
       // The reports are still written, with the error in them.
@@ -44,7 +44,7 @@ export async function runFuzz(path: string, flags: FuzzOptions = {}, command: Se
     });
     run.root = project.root;
     const options = withConfig(command.name, flags, project);
-    outputs = new Outputs(options, flags);
+    outputs = new Outputs(options, flags, command.name);
     outputs.prepare(project.root);
     if (options.queue) (await import("../queue/address.ts")).queueAddress(options.queue);
     await fuzzProject(

@@ -1,5 +1,6 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
+import type { CommandName } from "../flags/commands.ts";
 import type { Coverage, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
@@ -9,6 +10,8 @@ import type { FuzzOptions } from "./options.ts";
 import { addError } from "./problems.ts";
 import { ReportFiles, type ReportFormat } from "./report-files.ts";
 import type { PlannedTarget } from "./workspace.ts";
+
+const PAGE_KINDS: Record<string, string> = { audit: "Audit report", diff: "Comparison report" };
 
 /** What blocked a branch is an operand, and the sources may spell a secret out. */
 function hideSecrets({ files, sources }: Coverage, subject: Subject): void {
@@ -24,13 +27,15 @@ function hideSecrets({ files, sources }: Coverage, subject: Subject): void {
 
 export class Outputs {
   readonly #options: FuzzOptions;
+  readonly #kind: string;
   readonly #flags: FuzzOptions;
   readonly #files = new ReportFiles();
   /** For the coverage document. */
   readonly #chapters: (() => Promise<string>)[] = [];
 
   /** `options` are the `flags` with the config's keys filled in. */
-  constructor(options: FuzzOptions, flags: FuzzOptions) {
+  constructor(options: FuzzOptions, flags: FuzzOptions, command: CommandName) {
+    this.#kind = PAGE_KINDS[command] ?? "Fuzzing report";
     this.#flags = flags;
     this.#options = options;
   }
@@ -70,7 +75,7 @@ export class Outputs {
   async #render(format: ReportFormat, run: Run): Promise<string> {
     switch (format) {
       case "html":
-        return (await import("../report/html/page.ts")).htmlReport(run);
+        return (await import("../report/html/page.ts")).htmlReport(run, this.#kind);
       case "lcov":
         return (await import("../report/lcov.ts")).lcovReport(run.coverage?.files ?? []);
       case "junit":

@@ -82,7 +82,8 @@ export interface Subject extends Target {
   explain(calls: readonly Call[]): Explanation;
   /** Whether it has a property of this name. A failure inside a call is declared nowhere. */
   declares(property: string): boolean;
-  summarize(counters: Counters): Summary;
+  /** With `evidence`, the sequences that take every edge of the run, it also looks into what seems not to have run. */
+  summarize(counters: Counters, evidence?: () => Call[][]): Summary;
   /**
    * The finding as the statements of a test, or undefined if Solidity cannot set the target up. It serves once, on a
    * target that has just been opened with `recorder` on its chain.

@@ -31,7 +31,7 @@ describe("the reports of a harness with hostile text", () => {
   test("JUnit has a failure for the finding and a pass for the property", () => {
     const xml = read("junit.xml");
     expect(xml).toMatch(/<testsuites name="cupel" tests="\d+" failures="1" errors="0"/);
-    expect(xml).toContain('<testcase name="echidna_low" classname="Hostile"/>');
+    expect(xml).toContain('<testcase name="echidna_low" classname="Hostile" time="0"/>');
     expect(xml).toMatch(/<failure message="[^"<]*&lt;script&gt;/);
   });
 

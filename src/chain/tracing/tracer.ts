@@ -5,6 +5,7 @@ import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
 import type { Chain } from "../chain.ts";
 import { formatConsoleLog } from "../cheatcodes/console.ts";
 import { URL_PATTERN } from "../cheatcodes/outside.ts";
+import { declarationOf } from "../source/declaration.ts";
 import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../trace.ts";
 import {
   isCreation,
@@ -15,6 +16,7 @@ import {
   type RecordedNode,
   recordFrames,
 } from "./recorder.ts";
+import { transferOf } from "./transfers.ts";
 
 export interface Traced<Value> {
   value: Value;
@@ -103,6 +105,7 @@ function describeFrame(chain: Chain, frame: RecordedFrame): CallTrace {
   const { message, result } = frame;
   const succeeded = result.status === Status.Success;
   const place = succeeded ? undefined : originOf(chain.build, frame);
+  const declaredAt = message.depth === 0 ? functionOf(chain, frame) : undefined;
   const described: CallTrace = {
     type: "call",
     kind: message.kind,
@@ -113,9 +116,19 @@ function describeFrame(chain: Chain, frame: RecordedFrame): CallTrace {
     result: succeeded ? describeOutput(chain, frame) : chain.decoder.describeFailure(result),
     gasUsed: result.gasUsed ?? 0,
     ...(place && { place }),
+    ...(declaredAt && { declaredAt }),
     children: describeChildren(chain, frame),
   };
   return message.address === CHEATCODE_ADDRESS ? withoutSecrets(described) : described;
+}
+
+/** A proxy's function is that of the code to which it delegates. */
+function functionOf(chain: Chain, frame: RecordedFrame): SourcePlace | undefined {
+  const { message, artifact, lastCall } = frame;
+  const coder = isCreation(message) ? undefined : chain.decoder.call(message.codeAddress, message.input)?.coder;
+  const place = artifact && coder && declarationOf(chain.build, artifact, coder);
+  if (place) return chain.build.ownSources.includes(place.path) ? place : undefined;
+  return lastCall?.message.kind === "delegatecall" ? functionOf(chain, lastCall) : undefined;
 }
 
 /** Traces end up in reports that are handed on. Variables, private keys and RPC URLs must not. */
@@ -128,7 +141,10 @@ function withoutSecrets(call: CallTrace): CallTrace {
 
 function describeChildren(chain: Chain, { children }: RecordedFrame): TraceNode[] {
   const describe = (child: RecordedNode): TraceNode => {
-    if (!("message" in child)) return { type: "event", text: chain.decoder.describeEvent(child) };
+    if (!("message" in child)) {
+      const transfer = transferOf(chain, child);
+      return { type: "event", text: chain.decoder.describeEvent(child), ...(transfer && { transfer }) };
+    }
     if (child.message.address !== CONSOLE_ADDRESS) return describeFrame(chain, child);
     return { type: "console", text: consoleLine(chain, child.message) };
   };

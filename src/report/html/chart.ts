@@ -1,11 +1,11 @@
-/** Coverage over the run, as inline SVG. */
+/** Coverage over the run, as inline SVG. Only the lines are stretched, so that labels keep their size on any screen. */
 
 import type { Run } from "../model.ts";
 import { grouped } from "../text.ts";
 import { type Content, html, legend } from "./markup.ts";
 
-const PLOT = { left: 52, right: 940, top: 22, bottom: 230 };
 const MAX_SERIES = 6;
+const THOUSANDS = ["", "k", "M", "G", "T", "P"];
 
 /** 1, 2 or 5 times a power of ten, giving about four intervals. */
 function tickStep(max: number): number {
@@ -27,31 +27,29 @@ export function growthChart({ growth }: Run): Content {
   const firstDecade = Math.max(0, Math.floor(Math.min(Math.log10(firstCall), lastDecade - 1)));
   const step = tickStep(series[0].last.edges);
   const maxEdges = Math.max(1, Math.ceil(series[0].last.edges / step)) * step;
-  const x = (calls: number): string => {
-    const share = Math.max(0, Math.log10(calls) - firstDecade) / (lastDecade - firstDecade);
-    return (PLOT.left + share * (PLOT.right - PLOT.left)).toFixed(1);
-  };
-  const y = (edges: number): string => (PLOT.bottom - (edges / maxEdges) * (PLOT.bottom - PLOT.top)).toFixed(1);
+  // Both are percentages of the plot.
+  const x = (calls: number): string =>
+    ((100 * Math.max(0, Math.log10(calls) - firstDecade)) / (lastDecade - firstDecade)).toFixed(2);
+  const y = (edges: number): string => (100 - (100 * edges) / maxEdges).toFixed(2);
 
   const rules = Array.from({ length: maxEdges / step + 1 }, (_, index) => index * step).map(
     (edges) =>
-      html`<path class="rule" d="M${PLOT.left} ${y(edges)}H${PLOT.right}"/><text x="${PLOT.left - 8}" y="${y(edges)}" dy="4" text-anchor="end">${grouped(edges)}</text>`,
+      html`<line class="rule" x2="100%" y1="${y(edges)}%" y2="${y(edges)}%"/><text x="-8" y="${y(edges)}%" dy="4" text-anchor="end">${grouped(edges)}</text>`,
   );
   const decades = Array.from(
     { length: Math.floor(lastDecade) - firstDecade + 1 },
-    (_, index) => 10 ** (firstDecade + index),
+    (_, index) => firstDecade + index,
   ).map(
-    (calls) =>
-      html`<path class="rule" d="M${x(calls)} ${PLOT.bottom}v5"/><text x="${x(calls)}" y="${PLOT.bottom + 20}" text-anchor="middle">${grouped(calls)}</text>`,
+    (power) =>
+      html`<text x="${x(10 ** power)}%" y="100%" dy="18" text-anchor="middle">${10 ** (power % 3)}${THOUSANDS[Math.floor(power / 3)]}</text>`,
   );
   const lines = series.map(({ points }, index) => {
     const steps = points.map(({ calls, edges }) => `H${x(calls)}V${y(edges)}`).join("");
-    return html`<path class="series series-${index}" d="M${PLOT.left} ${PLOT.bottom}${steps}"/>`;
+    return html`<path class="series series-${index}" d="M0 100${steps}"/>`;
   });
   const names = Object.fromEntries(series.map(({ name }, index) => [`series-${index}`, name]));
-  return html`<figure class="card"><svg viewBox="0 0 980 276" role="img" aria-label="Branch directions taken against calls made">
-<text x="0" y="10">Edges: branch directions taken</text>${rules}${decades}${lines}
-<text x="${(PLOT.left + PLOT.right) / 2}" y="272" text-anchor="middle">Calls, on a logarithmic scale</text></svg>
+  return html`<figure class="card"><figcaption>Edges (branch directions taken) against calls, on a logarithmic scale</figcaption>
+<div class="plot"><svg role="img" aria-label="Branch directions taken against calls made">${rules}${decades}<svg viewBox="0 0 100 100" preserveAspectRatio="none">${lines}</svg></svg></div>
 ${growth.size > 1 && legend(names)}
 ${growth.size > series.length && html`<p class="muted">The ${series.length} targets with the most edges are shown.</p>`}</figure>`;
 }

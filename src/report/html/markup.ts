@@ -1,5 +1,6 @@
 /** A template tag that escapes everything put into it, so that no call site can forget to. */
 
+import { annotated } from "../readable.ts";
 import { printable } from "../text.ts";
 
 export class Markup {
@@ -28,12 +29,47 @@ export function badge(status: string): Markup {
   return html`<span class="badge ${status}">${status}</span>`;
 }
 
-/** A heading that starts with `#` is that of a column of numbers. */
-export function table(headings: readonly string[], rows: Content, className: string = ""): Markup {
+/** Names shorter than this are never broken. */
+const LONG_WORD = /[^\s-]{27,}/g;
+/** A name may break after its punctuation, or else between its words. */
+const NAME_PART = /[^_./,(:]{1,22}[_./,(:]+|[^_./,(:]{1,22}(?=[A-Z][a-z]|$)|.{1,16}/gsu;
+
+/** Text in which a long name or number may be broken where that does least harm. */
+export function wrapping(text: string): Markup {
+  const parts: Content[] = [];
+  let from = 0;
+  for (const { 0: word, index } of text.matchAll(LONG_WORD)) {
+    parts.push(
+      text.slice(from, index),
+      (word.match(NAME_PART) ?? []).map((part, at) => [at > 0 && html`<wbr>`, part]),
+    );
+    from = index + word.length;
+  }
+  return html`${parts}${text.slice(from)}`;
+}
+
+export function code(text: string): Markup {
+  return html`<code>${wrapping(text)}</code>`;
+}
+
+/** Text in which each long number is followed by its short form. The form is not copied with the text. */
+export function withNumbers(text: string): Markup {
+  return html`${annotated(text).map(({ text, note }) => [text, note && html`<small class="about" data-text="${note}"></small>`])}`;
+}
+
+/**
+ * A heading that starts with `#` is that of a column of numbers. On a phone the rows of a table with the class `stack`
+ * become small cards, whose cells take their labels from the variables that are set here.
+ */
+export function table(headings: readonly string[], rows: Content, className: string = "stack"): Markup {
   const cells = headings.map((text) =>
     text.startsWith("#") ? html`<th class="n">${text.slice(1)}</th>` : html`<th>${text}</th>`,
   );
-  return html`<div class="scroll"><table class="${className}"><thead><tr>${cells}</tr></thead><tbody>${rows}</tbody></table></div>`;
+  const escaped = (text: string): string =>
+    printable(text).replace(/[^\w ]/gu, (character) => `\\${character.codePointAt(0)?.toString(16)} `);
+  const labels = headings.map((text, index) => `--h${index + 1}:"${escaped(text.replace(/^#/, ""))}"`).join(";");
+  const style = className.includes("stack") && html` style="${labels}"`;
+  return html`<div class="scroll"><table class="${className}"${style}><thead><tr>${cells}</tr></thead><tbody>${rows}</tbody></table></div>`;
 }
 
 /** Parts of a whole, side by side. Each key is a class. */

@@ -4,7 +4,7 @@ import type { Blocker, BranchCoverage, FileCoverage, LineCoverage } from "../../
 import type { Coverage } from "../model.ts";
 import { counted, grouped, percent } from "../text.ts";
 import { highlight } from "./highlight.ts";
-import { bar, type Content, html, legend, type Markup, table } from "./markup.ts";
+import { bar, type Content, code, html, legend, type Markup, table } from "./markup.ts";
 
 const OPEN_UP_TO_BRANCHES = 40;
 const OPEN_UP_TO_LINES = 300;
@@ -49,7 +49,7 @@ export function filesView({ files }: Coverage): Markup {
     const counts = lineCounts([file]);
     const ways = file.branches.reduce((total, branch) => total + waysTaken(branch), 0);
     const called = file.functions.filter(({ hits }) => hits > 0).length;
-    return html`<tr><td><a href="#s${index}-1"><code>${file.path}</code></a></td><td class="outcomes">${bar(counts)}</td>${share(counts.ran + counts.undone, file.lines.length)}${share(ways, 2 * file.branches.length)}${share(called, file.functions.length)}</tr>`;
+    return html`<tr><td><a href="#s${index}-1">${code(file.path)}</a></td><td class="outcomes">${bar(counts)}</td>${share(counts.ran + counts.undone, file.lines.length)}${share(ways, 2 * file.branches.length)}${share(called, file.functions.length)}</tr>`;
   });
   return html`${legend(LINE_LEGEND)}${table(["File", "", "#Lines", "#Branches", "#Functions"], rows)}`;
 }
@@ -94,10 +94,10 @@ export function blockedView({ files }: Coverage): Content {
     if (branches.length === 0) return undefined;
     const rows = distinct(branches).map(
       (branch) =>
-        html`<tr><td><a href="#s${index}-${branch.line}">${branch.line}</a></td><td><code>${branch.text}</code></td><td>${blockerView(branch)}</td></tr>`,
+        html`<tr><td><a href="#s${index}-${branch.line}">${branch.line}</a></td><td class="prose">${code(branch.text)}</td><td class="prose">${blockerView(branch)}</td></tr>`,
     );
     const summary = html`<code>${files[index].path}</code> <span class="muted">${counted(branches.length, "branch", "branches")}</span>`;
-    return html`<details class="card source" ${total <= OPEN_UP_TO_BRANCHES && "open"}><summary>${summary}</summary>${table(["Line", "Branch", "Needed, at its closest"], rows, "blocked")}</details>`;
+    return html`<details class="card source" ${total <= OPEN_UP_TO_BRANCHES && "open"}><summary>${summary}</summary>${table(["Line", "Branch", "Needed, at its closest"], rows, "stack blocked")}</details>`;
   });
   return html`<h3>Branches that went only one way</h3>
 <p class="muted">The last column is what the other way needed. A comparison has the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
@@ -110,8 +110,8 @@ export function excerptView(source: string, line: number): Markup {
   const rows = highlight(source)
     .slice(first - 1, line + EXCERPT.after)
     .map(
-      (code, offset) =>
-        html`<div class="line ${first + offset === line && "culprit"}"><span class="no">${first + offset}</span><code>${code}</code></div>`,
+      (text, offset) =>
+        html`<div class="line ${first + offset === line && "culprit"}"><span class="no">${first + offset}</span><code>${text}</code></div>`,
     );
   return html`<div class="scroll excerpt"><div class="listing">${rows}</div></div>`;
 }
@@ -121,7 +121,7 @@ function listing(file: FileCoverage, index: number, source: string): Markup {
   const branches = new Map<number, BranchCoverage[]>();
   for (const branch of file.branches) branches.set(branch.line, [...(branches.get(branch.line) ?? []), branch]);
 
-  const rows = highlight(source).map((code, offset) => {
+  const rows = highlight(source).map((text, offset) => {
     const number = offset + 1;
     const line = lines.get(number);
     const own = branches.get(number) ?? [];
@@ -132,7 +132,7 @@ function listing(file: FileCoverage, index: number, source: string): Markup {
     const notes = distinct(own)
       .filter((branch) => branch.blocker)
       .map((branch) => html`<div class="note">The other way needed ${blockerView(branch)}</div>`);
-    return html`<div class="line ${line && kindOf(line)}" id="s${index}-${number}"${title}><span class="no">${number}</span>${gauge}<code>${code}</code></div>${notes}`;
+    return html`<div class="line ${line && kindOf(line)}" id="s${index}-${number}"${title}><span class="no">${number}</span>${gauge}<code>${text}</code></div>${notes}`;
   });
   return html`<div class="scroll"><div class="listing">${rows}</div></div>`;
 }

@@ -1,3 +1,11 @@
+/** The most columns that a table has. */
+const MAX_COLUMNS = 12;
+
+const CELL_LABELS = Array.from(
+  { length: MAX_COLUMNS - 1 },
+  (_, index) => `.stack td:nth-child(${index + 2})::before { content: var(--h${index + 2}); }`,
+).join("\n  ");
+
 export const STYLESHEET = `
 :root {
   color-scheme: light dark;
@@ -20,7 +28,7 @@ export const STYLESHEET = `
 html { scroll-padding-top: 64px; }
 body {
   max-width: 1080px; margin: 0 auto; padding: 0 24px; background: var(--page); color: var(--text);
-  font: 15px/1.5 system-ui, -apple-system, "Segoe UI", sans-serif; overflow-wrap: anywhere;
+  font: 15px/1.5 system-ui, -apple-system, "Segoe UI", sans-serif; overflow-wrap: break-word;
 }
 a { color: var(--link); text-decoration: none; }
 a:hover { text-decoration: underline; }
@@ -63,11 +71,16 @@ nav {
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 8px 14px; text-align: left; vertical-align: baseline; }
 th, .n, .name { white-space: nowrap; }
+.seed { white-space: normal; }
+.prose { width: 50%; }
 td { border-top: 1px solid var(--rule); }
 .n { text-align: right; font-variant-numeric: tabular-nums; }
 .outcomes { min-width: 110px; vertical-align: middle; }
 .outcomes small { color: var(--muted); font-size: 12px; white-space: nowrap; }
-.matrix td:first-child { min-width: 260px; vertical-align: middle; }
+.matrix td:first-child { width: 26%; vertical-align: middle; }
+.matrix th { white-space: normal; }
+.callers { font-size: 13px; }
+.refusals .stop { flex-basis: 100%; }
 .tight :is(th, td):nth-child(n + 3) { min-width: 52px; padding-right: 8px; padding-left: 0; }
 .tight td:nth-child(n + 3) small span { display: none; }
 .matrix .bar { margin-top: 5px; }
@@ -83,7 +96,22 @@ i.undone { background: var(--undone); }
 i.missed { background: var(--missed); }
 i.idle { background: var(--idle); }
 
+.strength { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); gap: 12px 32px; }
+.strength h4 { margin: 0 0 4px; }
+.strength ul { margin: 0; padding: 0; font-size: 14px; list-style: none; }
+.weak { color: var(--warn); font-weight: 600; }
+
 .index { padding-left: 24px; }
+.about::before { content: " [" attr(data-text) "]"; color: var(--muted); font-size: 12px; font-weight: 400; }
+.impact { display: grid; grid-template-columns: fit-content(45%) 1fr; gap: 2px 20px; margin: 0; font-size: 14px; }
+.impact dt { color: inherit; }
+.impact dd { display: flex; flex-wrap: wrap; gap: 0 18px; margin: 0; font-variant-numeric: tabular-nums; }
+.gain { color: var(--good); }
+.loss { color: var(--bad); }
+.made { display: block; padding-left: 32px; text-indent: -16px; color: var(--muted); font-size: 13px; }
+.step > summary .made code { color: var(--text); font-weight: 400; }
+.more { margin: 6px 0; font-size: 13px; }
+.more pre { margin: 6px 0; font-size: 12px; white-space: pre-wrap; }
 .number {
   display: inline-block; min-width: 24px; margin-right: 4px; padding: 0 6px; border-radius: 12px;
   background: var(--bad); color: var(--card); font-size: 13px; line-height: 24px; text-align: center;
@@ -103,14 +131,17 @@ i.idle { background: var(--idle); }
 .changes th, .changes td { padding: 3px 12px; }
 .changes th:first-child { width: 36%; }
 .changes td { font-size: 12px; }
-.commands { display: grid; grid-template-columns: max-content 1fr; gap: 6px 16px; align-items: baseline; }
+.commands { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 6px 16px; align-items: baseline; }
 .commands { margin: 18px 0 0; padding-top: 14px; border-top: 1px solid var(--rule); font-size: 13px; }
 .commands dd { margin: 0; }
 .command { user-select: all; }
 
-svg { display: block; width: 100%; fill: var(--muted); font-size: 12px; }
+figcaption { color: var(--muted); font-size: 13px; }
+.plot { padding: 16px 16px 26px 46px; }
+svg { display: block; overflow: visible; fill: var(--muted); font-size: 12px; }
+.plot > svg { width: 100%; height: 210px; }
 .rule { stroke: var(--rule); }
-.series { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round; }
+.series { fill: none; stroke: currentColor; stroke-width: 2; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
 i[class^="series"] { background: currentColor; }
 .series-0 { color: #2f7ed8; }
 .series-1 { color: #e07b1a; }
@@ -150,20 +181,71 @@ i[class^="series"] { background: currentColor; }
 .t, .returned { color: var(--type); }
 .s, .d { color: var(--literal); }
 
-@media (max-width: 640px) {
+/* A link into a folded part shows it, also in a browser that does not open it by itself. */
+details:has(:target)::details-content { content-visibility: visible; }
+
+@media screen and (max-width: 700px) {
   body { padding: 0 12px; }
+  header { padding-top: 20px; }
+  h1 { font-size: 26px; }
+  html { scroll-padding-top: 16px; }
   nav { position: static; }
-  .trace { word-break: break-all; }
   .card:not(.source) { padding: 14px; }
-  .commands { grid-template-columns: 1fr; }
-  table:not(.changes) { min-width: 560px; }
-}
-@media print {
-  body { background: none; }
-  nav { display: none; }
-  h2, h3, h4, summary { break-after: avoid; }
-  tr, figure, .tile { break-inside: avoid; }
+  .commands { grid-template-columns: minmax(0, 1fr); }
+  .steps { padding-left: 20px; }
+  .trace { padding: 8px; font-size: 12px; }
+  .node > .node, .node > .place { margin-left: 2px; padding-left: 6px; }
+  .node > summary, .trace > div.node { padding-left: 14px; text-indent: -14px; }
+  .node > div.node, .node > .place { padding-left: 20px; text-indent: -8px; }
+  .stack, .stack tbody { display: block; }
+  .stack thead, .stack td:empty, .stack .none { display: none; }
+  .stack tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 9px 12px; border-top: 1px solid var(--rule); }
+  .stack tr:first-child { border-top: 0; }
+  .stack :is(td, td:first-child), .tight td:nth-child(n + 3) { width: auto; min-width: 0; padding: 0; border: 0; }
+  .stack td { max-width: 100%; font-size: 14px; text-align: left; white-space: normal; }
+  .stack td:first-child, .stack .prose { flex: 1 1 100%; }
+  .stack td:first-child:has(+ .result) { flex-basis: 60%; }
+  .stack td::before { margin-right: 6px; color: var(--muted); font-size: 12px; }
+  ${CELL_LABELS}
+  .stack td.result::before, .stack td.prose::before { content: none; }
+  .stack td.outcomes, .tight td.outcomes:nth-child(n + 3) { flex: 0 0 96px; }
+  .matrix .bar { margin: 0; }
+  .stack tr.refusals { margin-top: -6px; padding-top: 0; border: 0; }
+  .refusals ul { padding: 0; }
+  .refusals li { min-width: 0; }
+  .changes tr { padding: 5px 4px; }
+  .changes td { font-size: 12px; }
+  .line { grid-template-columns: 34px 30px minmax(0, 1fr); }
+  .excerpt .line { grid-template-columns: 30px 8px minmax(0, 1fr); }
   .listing { width: auto; }
+  .line code { padding-right: 4px; font-size: 11px; white-space: pre-wrap; }
+  .note { padding-left: 68px; }
+}
+@page { margin: 14mm 12mm; }
+@media print {
+  body { max-width: none; padding: 0; background: none; font-size: 12px; }
+  code, pre, .trace, .place, .changes td, .made, .about::before { font-size: 10px; }
+  header { padding-top: 0; }
+  nav, .download { display: none; }
+  /* Paper cannot be unfolded or scrolled. */
+  ::details-content { content-visibility: visible; }
+  summary { list-style: none; }
+  .scroll, .source { overflow: visible; }
+  h2 { margin-top: 24px; }
+  h2, h3, h4, summary { break-after: avoid; }
+  tr, figure, .tile, .strength, .excerpt, .line { break-inside: avoid; }
+  th, td { padding: 4px 8px; }
+  .matrix { table-layout: fixed; }
+  .matrix th:first-child { width: 24%; }
+  .matrix th, .outcomes small, .refusals li, .refusals code { font-size: 9px; }
+  .tight :is(th, td):nth-child(n + 2) { padding-right: 3px; padding-left: 0; }
+  .tight th { font-size: 8px; }
+  .tight td small span { display: none; }
+  .listing { width: auto; }
+  .line { grid-template-columns: 36px 32px minmax(0, 1fr); }
+  .excerpt .line { grid-template-columns: 36px 10px minmax(0, 1fr); }
+  .no, .ways { font-size: 9px; line-height: 15px; }
   .line code { white-space: pre-wrap; }
+  .note, .note code { font-size: 9px; }
 }
 `;
