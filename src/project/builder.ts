@@ -5,17 +5,17 @@ import { onFirstUse } from "../support/lazy.ts";
 import { splitReference } from "./artifacts.ts";
 import type { Artifact, Build } from "./build.ts";
 import { cached, digest } from "./cache.ts";
-import type { Compiled, Job, SyntaxTrees } from "./compile.ts";
+import type { Compiled, Job } from "./compile/job.ts";
+import type { SyntaxTrees } from "./compile/syntax-trees.ts";
 import type { CompilerProfile, Compilers, SolcSettings } from "./compiler-settings.ts";
 import { type Declared, declaredIn, idOf, matching, onlyMatch, outline } from "./outlines.ts";
 import type { BuildRequest, Outline, Project } from "./project.ts";
-import { formatRemapping } from "./remappings.ts";
 import { type Folders, settingsOf } from "./settings.ts";
 import { NativeCompilers } from "./solc/native.ts";
 import { chooseProfile, supported } from "./solc/versions.ts";
 import { type Source, Sources } from "./sources.ts";
 
-/** Raise it when `compile` makes something else of the same compiler output. */
+/** Raise it when `compile` makes something else of the same sources, also through the formats of its own entries. */
 const FORMAT = 7;
 
 /** The contracts in scope, found without compiling. Use it to build only what is needed. */
@@ -34,14 +34,19 @@ export async function buildProject(project: Project, request: BuildRequest = {})
   const results: Compiled[] = [];
   for (const job of jobs) {
     if (request.abiOnly) job.roots = [];
-    const key = digest(JSON.stringify({ ...job, files: job.files.map(({ name, hash }) => [name, hash]) }));
-    const result = await cached(`unit-${FORMAT}-${key}`, async () => {
-      const { compile } = await import("./compile.ts");
+    const result = await cached(`unit-${FORMAT}-${digestOf(job)}`, async () => {
+      const { compile } = await import("./compile/compile.ts");
       return compile(job, project.root, request.progress);
     });
     results.push(result);
   }
   return { ...assemble(jobs, results), evmVersion };
+}
+
+function digestOf({ version, settings, remappings, files, roots }: Job): string {
+  const hashes = files.map(({ name, path, hash }) => (name === path ? [name, hash] : [name, hash, path]));
+  const ownFiles = files.flatMap(({ path, isOwn }) => (isOwn ? path : []));
+  return digest(JSON.stringify({ version, settings, remappings, files: hashes, ownFiles, roots }));
 }
 
 /** The syntax trees of these files and of all that they import, for each compiler that they need. No code is generated. */
@@ -53,8 +58,8 @@ export async function readSyntaxTrees(
   const { jobs } = await jobsFor(project, request, (_, sources) =>
     paths.map((path) => ({ source: sources.get(path) })),
   );
-  const { analyse } = await import("./compile.ts");
-  return Promise.all(jobs.map((job) => analyse(job, project.root, request.progress)));
+  const { syntaxTreesOf } = await import("./compile/syntax-trees.ts");
+  return Promise.all(jobs.map((job) => syntaxTreesOf(job, project.root, request.progress)));
 }
 
 /** A file to compile, and the contract in it that needs bytecode. */
@@ -152,12 +157,25 @@ function planJobs(roots: Root[], sources: Sources, compilers: Compilers, natives
   return [...groups.values()].map(({ profile, members }) => {
     const files = sources.closure(members.map(({ source }) => source));
     const entries = new Set(members.map(({ source }) => source.name));
+    const jobFiles = files.map((source) => ({
+      name: sources.solcName(source.name),
+      path: source.name,
+      text: source.text,
+      hash: source.hash,
+      isOwn: sources.isOwn(source.name) || entries.has(source.name),
+      contracts: source.contracts,
+      imports: source.imports,
+      importedNames: sources.importsOf(source).flatMap((imported) => (imported ? sources.solcName(imported.name) : [])),
+    }));
     return {
       ...profile,
-      remappings: sources.remappingsFor(files).map(formatRemapping),
-      files,
-      ownFiles: files.map(({ name }) => name).filter((name) => sources.isOwn(name) || entries.has(name)),
-      roots: members.flatMap(({ source, contract }) => (contract ? idOf({ source, contract }) : [])).sort(),
+      remappings: sources.remappingsFor(files),
+      files: [...new Map(jobFiles.map((file) => [file.name, file])).values()].sort((a, b) =>
+        a.name < b.name ? -1 : 1,
+      ),
+      roots: members
+        .flatMap(({ source, contract }) => (contract ? `${sources.solcName(source.name)}:${contract.name}` : []))
+        .sort(),
     };
   });
 }
@@ -171,8 +189,8 @@ function assemble(jobs: Job[], results: Compiled[]): Build {
   return {
     artifacts: all.filter((artifact) => hasCode(artifact) || (!seen.has(artifact.id) && seen.add(artifact.id))),
     units: results.map(({ unit }) => unit),
-    sources: Object.fromEntries(jobs.flatMap(({ files }) => files.map(({ name, text }) => [name, text]))),
-    ownSources: union(jobs.map(({ ownFiles }) => ownFiles)).sort(),
+    sources: Object.fromEntries(jobs.flatMap(({ files }) => files.map(({ path, text }) => [path, text]))),
+    ownSources: union(jobs.map(({ files }) => files.flatMap(({ path, isOwn }) => (isOwn ? path : [])))).sort(),
     literals: {
       numbers: union(results.map(({ literals }) => literals.numbers)),
       strings: union(results.map(({ literals }) => literals.strings)),

@@ -74,6 +74,15 @@ export function readText(path: string, name: string, maxBytes: number): string {
   }
 }
 
+/** A `package.json` that is missing or damaged counts as empty. */
+export function readManifest(path: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(readText(path, "package.json", MIB)));
+  } catch {
+    return {};
+  }
+}
+
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }

@@ -3,8 +3,8 @@
 export { findArtifact, isNamedBy, link } from "./artifacts.ts";
 export type * from "./build.ts";
 export { buildProject, listContracts, readSyntaxTrees } from "./builder.ts";
-export type { SyntaxTrees } from "./compile.ts";
-export { CompileError } from "./compile-error.ts";
+export { CompileError } from "./compile/compile-error.ts";
+export type { SyntaxTrees } from "./compile/syntax-trees.ts";
 export type { SolcSettings } from "./compiler-settings.ts";
 export type { CupelConfig } from "./config/cupel.ts";
 export type { EchidnaConfig } from "./config/echidna.ts";

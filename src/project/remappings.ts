@@ -24,16 +24,25 @@ export function formatRemapping({ context, prefix, target }: Remapping): string 
   return `${context && `${context}:`}${prefix}=${target}`;
 }
 
-/** The longest context wins, then the longest prefix. */
 export function remap(remappings: readonly Remapping[], importer: string, path: string): string {
-  let best: Remapping | undefined;
+  const best = bestRemapping(remappings, importer, path);
+  return best ? best.target + path.slice(best.prefix.length) : path;
+}
+
+/** The longest context wins, then the longest prefix. */
+export function bestRemapping<T extends Remapping>(
+  remappings: readonly T[],
+  importer: string,
+  path: string,
+): T | undefined {
+  let best: T | undefined;
   for (const candidate of remappings) {
     if (!path.startsWith(candidate.prefix) || !importer.startsWith(candidate.context)) continue;
     const lead =
       best && (candidate.context.length - best.context.length || candidate.prefix.length - best.prefix.length);
     if (lead === undefined || lead >= 0) best = candidate;
   }
-  return best ? best.target + path.slice(best.prefix.length) : path;
+  return best;
 }
 
 /** The `remappings.txt` of a folder, with targets made relative to the root. */

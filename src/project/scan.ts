@@ -84,6 +84,26 @@ function isString(token: string): boolean {
   return token[0] === '"' || token[0] === "'";
 }
 
+/** The names that a piece of code uses. Imports are left out, and so is the name that a library declares. */
+export function namesIn(text: string): Set<string> {
+  const tokens = new Tokens(text);
+  const names = new Set<string>();
+  while (tokens.next() !== "") {
+    if (tokens.token === "import") tokens.until(";");
+    else if (tokens.token === "library") tokens.next();
+    else names.add(tokens.token);
+  }
+  return names;
+}
+
+/** The length of the text without the comments and spaces at its end. */
+export function endOfCode(text: string): number {
+  const tokens = new Tokens(text);
+  let end = 0;
+  while (tokens.next() !== "") end = tokens.offset + tokens.token.length;
+  return end;
+}
+
 export function scan(text: string): Scan {
   const tokens = new Tokens(text);
   const result: Scan = { imports: [], versions: [], contracts: [], codeNames: [] };

@@ -28,8 +28,8 @@ export interface Folders {
   includePaths: string[];
   generated: string[];
   remappings: Remapping[];
-  /** Imports and the names of files follow the rules of Hardhat 3. */
-  usesPackages: boolean;
+  /** The Hardhat whose rules give solc the names of files, and in 3 resolve imports. */
+  hardhat?: 2 | 3;
   /** By Foundry's `skip`. */
   isSkipped(path: string): boolean;
 }
@@ -110,7 +110,7 @@ function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: 
   const remappings = withoutRepeats([
     ...stated(configs.cupel?.values.build?.remappings, "cupel.toml"),
     ...stated(configs.foundry?.addedRemappings, "FOUNDRY_REMAPPINGS"),
-    ...readRemappingsFile(root),
+    ...(hardhat?.major === 3 ? [] : readRemappingsFile(root)),
     ...stated(foundry.remappings, "foundry.toml"),
     ...stated(cryticRemappings, "--solc-remaps"),
   ]);
@@ -128,7 +128,7 @@ function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: 
     includePaths: [...(foundry.include_paths ?? []), ...libs.filter((lib) => lib !== "node_modules")],
     generated: [...GENERATED, ...generated.map(local)],
     remappings,
-    usesPackages: hardhat?.major === 3,
+    hardhat: hardhat?.major,
     isSkipped: globMatcher(foundry.skip ?? []),
   };
 }
@@ -144,5 +144,3 @@ function pinned(version: string): string {
   if (/^\d+\.\d+\.\d+$/.test(version)) return version;
   throw new InputError(`cupel.toml: the compiler must be a version such as 0.8.28, but is "${version}".`);
 }
-
-export type { SolcSettings } from "./compiler-settings.ts";

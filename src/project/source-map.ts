@@ -78,6 +78,28 @@ function decode(build: Build, artifact: Artifact, part: "runtime" | "creation"):
   return instructions;
 }
 
+/**
+ * The map with each file index replaced through the table. Places in the compiler's own sources are dropped: nothing
+ * reads them, and they shift with the other files of the run.
+ */
+export function renumberSourceMap(sourceMap: string, table: readonly (number | undefined)[]): string {
+  const fields: string[] = [];
+  let written: string[] = [];
+  const entries = sourceMap.split(";").map((entry) => {
+    if (entry === "") return entry;
+    for (const [index, field] of entry.split(":").entries()) if (field !== "") fields[index] = field;
+    const file = table[Number(fields[2])];
+    const next = [
+      ...(file === undefined ? ["-1", "-1", "-1"] : [fields[0], fields[1], String(file)]),
+      ...fields.slice(3),
+    ];
+    const changes = next.map((field, index) => (field === written[index] ? "" : field));
+    written = next;
+    return changes.join(":").replace(/:+$/, "");
+  });
+  return entries.join(";");
+}
+
 type Locator = (byteOffset: number, byteLength: number) => SourceRange;
 
 /** Turns the byte offsets of solc into a range. */

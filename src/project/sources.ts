@@ -1,6 +1,7 @@
 /**
  * A project's Solidity files and their imports. Files are read afresh for every build, so nothing is stale; only their
- * scans are cached, by content. A file's name is its path from the root, which is also what solc calls it.
+ * scans are cached, by content. A file's name is its path from the root, and solc calls it the same, except
+ * in a Hardhat project.
  */
 
 import { realpathSync } from "node:fs";
@@ -10,7 +11,8 @@ import { packageFile } from "../support/package-files.ts";
 import { digest, readEntry, writeEntry } from "./cache.ts";
 import { ancestors, entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
 import { isProject } from "./markers.ts";
-import { type Remapping, remap } from "./remappings.ts";
+import { Packages } from "./packages.ts";
+import { formatRemapping, type Remapping, remap } from "./remappings.ts";
 import { type Import, type Scan, scan } from "./scan.ts";
 import type { Folders } from "./settings.ts";
 
@@ -30,56 +32,58 @@ const BUNDLED_IMPORT = /(?:^|\/)credible-std\/(?:src\/)?([\w/]+\.sol)$/;
 export class Sources {
   /** Folders that `find` passed over, since their contracts need their own build settings. */
   readonly nestedProjects = new Set<string>();
-  private readonly root: string;
-  private readonly folders: Folders;
-  private readonly files = new Map<string, Source>();
-  private readonly targets = new Map<Source, (string | undefined)[]>();
-  private readonly bundled = new Map<string, string>();
-  private readonly scansEntry: string;
-  private readonly scans: Record<string, [hash: string, scan: Scan]>;
-  private scansChanged = false;
-  private readonly overlay: Map<string, string>;
+  readonly #root: string;
+  readonly #folders: Folders;
+  readonly #files = new Map<string, Source>();
+  readonly #targets = new Map<Source, (string | undefined)[]>();
+  readonly #bundled = new Map<string, string>();
+  readonly #scansEntry: string;
+  readonly #scans: Record<string, [hash: string, scan: Scan]>;
+  readonly #packages?: Packages;
+  #scansChanged = false;
+  readonly #overlay: Map<string, string>;
 
   constructor(root: string, folders: Folders, overlay: Readonly<Record<string, string>> = {}) {
-    this.overlay = new Map(Object.entries(overlay));
-    this.root = root;
-    this.folders = folders;
-    this.scansEntry = `scans-${SCAN_FORMAT}-${digest(root)}`;
-    this.scans = readEntry(this.scansEntry) ?? {};
+    this.#overlay = new Map(Object.entries(overlay));
+    this.#root = root;
+    this.#folders = folders;
+    this.#packages = folders.hardhat === 3 ? new Packages(root) : undefined;
+    this.#scansEntry = `scans-${SCAN_FORMAT}-${digest(root)}`;
+    this.#scans = readEntry(this.#scansEntry) ?? {};
   }
 
   async saveScans(): Promise<void> {
-    if (this.scansChanged) await writeEntry(this.scansEntry, this.scans);
-    this.scansChanged = false;
+    if (this.#scansChanged) await writeEntry(this.#scansEntry, this.#scans);
+    this.#scansChanged = false;
   }
 
   get(name: string): Source {
-    let source = this.files.get(name);
-    const overlaid = this.overlay.get(name);
+    let source = this.#files.get(name);
+    const overlaid = this.#overlay.get(name);
     if (!source && overlaid !== undefined) {
       source = { ...scan(overlaid), name, text: overlaid, hash: digest(overlaid) };
-      this.files.set(name, source);
+      this.#files.set(name, source);
     } else if (!source) {
-      const text = readText(this.bundled.get(name) ?? resolve(this.root, name), name, MAX_SOURCE_BYTES);
+      const text = readText(this.#bundled.get(name) ?? resolve(this.#root, name), name, MAX_SOURCE_BYTES);
       const hash = digest(text);
-      if (this.scans[name]?.[0] !== hash) {
-        this.scans[name] = [hash, scan(text)];
-        this.scansChanged = true;
+      if (this.#scans[name]?.[0] !== hash) {
+        this.#scans[name] = [hash, scan(text)];
+        this.#scansChanged = true;
       }
-      source = { ...this.scans[name][1], name, text, hash };
-      this.files.set(name, source);
+      source = { ...this.#scans[name][1], name, text, hash };
+      this.#files.set(name, source);
     }
     return source;
   }
 
   has(name: string): boolean {
-    return this.overlay.has(name) || isFile(join(this.root, name));
+    return this.#overlay.has(name) || isFile(join(this.#root, name));
   }
 
   /** The project's own, as opposed to a dependency's. */
   isOwn(name: string): boolean {
-    if (this.bundled.has(name) || name.split("/").includes("node_modules")) return false;
-    return !this.folders.libs.some((lib) => posix.dirname(name).startsWith(`${lib}/`));
+    if (this.#bundled.has(name) || name.split("/").includes("node_modules")) return false;
+    return !this.#folders.libs.some((lib) => posix.dirname(name).startsWith(`${lib}/`));
   }
 
   /** The Solidity files at or under these paths, without dependencies, build output and hidden folders. */
@@ -87,26 +91,26 @@ export class Sources {
     const names = new Set<string>();
     let visited = 0;
     const visit = (folder: string, explicit: boolean): void => {
-      for (const entry of entriesOf(join(this.root, folder))) {
+      for (const entry of entriesOf(join(this.#root, folder))) {
         if (++visited > MAX_ENTRIES) {
           throw new InputError(`The project holds over ${MAX_ENTRIES} files. Name the folder that has the contracts.`);
         }
         const name = posix.join(folder, entry.name);
         if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
         if (!entry.isDirectory()) {
-          if (name.endsWith(".sol") && isFile(join(this.root, name))) names.add(name);
-        } else if (explicit || !(this.folders.generated.includes(name) || this.folders.libs.includes(folder))) {
-          if (!explicit && isProject(join(this.root, name))) this.nestedProjects.add(name);
+          if (name.endsWith(".sol") && isFile(join(this.#root, name))) names.add(name);
+        } else if (explicit || !(this.#folders.generated.includes(name) || this.#folders.libs.includes(folder))) {
+          if (!explicit && isProject(join(this.#root, name))) this.nestedProjects.add(name);
           else visit(name, explicit);
         }
       }
     };
     for (const path of paths) {
-      if (isFile(join(this.root, path))) names.add(path);
+      if (isFile(join(this.#root, path))) names.add(path);
       else
         visit(
           path,
-          this.folders.libs.some((lib) => isWithin(path, lib)),
+          this.#folders.libs.some((lib) => isWithin(path, lib)),
         );
     }
     return [...names].map((name) => this.get(name));
@@ -114,10 +118,10 @@ export class Sources {
 
   /** The file that each import means; `undefined` where there is none. */
   importsOf(source: Source): (Source | undefined)[] {
-    let targets = this.targets.get(source);
+    let targets = this.#targets.get(source);
     if (!targets) {
-      targets = source.imports.map(({ path }) => this.locate(source.name, path));
-      this.targets.set(source, targets);
+      targets = source.imports.map(({ path }) => this.#locate(source.name, path));
+      this.#targets.set(source, targets);
     }
     return targets.map((name) => (name === undefined ? undefined : this.get(name)));
   }
@@ -129,21 +133,47 @@ export class Sources {
     return [...seen].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
-  /** The project's remappings, and one more for each import that solc would not find by them. */
-  remappingsFor(sources: readonly Source[]): Remapping[] {
-    const extra = sources.flatMap((source) =>
-      this.importsOf(source).flatMap((target, index): Remapping[] => {
-        if (!target) throw this.missing(source, source.imports[index]);
-        const prefix = importedName(source.name, source.imports[index].path);
-        const found = remap(this.folders.remappings, source.name, prefix) === target.name;
-        return found ? [] : [{ context: source.name, prefix, target: target.name }];
-      }),
-    );
-    return [...this.folders.remappings, ...extra];
+  /** What solc calls a file. The name goes into the hash at the end of the code, so it is the one that Hardhat gives. */
+  solcName(name: string): string {
+    if (this.#bundled.has(name)) return name;
+    if (this.#packages) return this.#packages.sourceName(this.#realPath(name));
+    const inPackage = this.#folders.hardhat ? /^(?:\.\.\/)*node_modules\/(.*)/.exec(name)?.[1] : undefined;
+    return inPackage === undefined || this.has(inPackage) ? name : inPackage;
   }
 
-  private missing(source: Source, { path, offset }: Import): InputError {
-    const mapped = remap(this.folders.remappings, source.name, importedName(source.name, path));
+  /** The project's remappings, and one more for each import that solc would not find by them. */
+  remappingsFor(sources: readonly Source[]): string[] {
+    const stated = this.#packages ? this.#packageRemappings(this.#packages, sources) : this.#folders.remappings;
+    const extra = sources.flatMap((source) =>
+      this.importsOf(source).flatMap((imported, index): Remapping[] => {
+        if (!imported) throw this.#missing(source, source.imports[index]);
+        const [context, target] = [this.solcName(source.name), this.solcName(imported.name)];
+        const prefix = importedName(context, source.imports[index].path);
+        return remap(stated, context, prefix) === target ? [] : [{ context, prefix, target }];
+      }),
+    );
+    return [...stated, ...extra].map(formatRemapping);
+  }
+
+  /** Hardhat 3 compiles the whole project at once, with the remappings that any of its imports use. */
+  #packageRemappings(packages: Packages, sources: readonly Source[]): Remapping[] {
+    const used = new Map<string, Remapping>();
+    for (const source of this.closure([...sources, ...this.find(this.#folders.sources)])) {
+      for (const { path } of source.imports.filter((entry) => !isRelative(entry.path))) {
+        const found = packages.resolve(this.#realPath(source.name), path);
+        if (found && isFile(found.file)) used.set(formatRemapping(found.remapping), found.remapping);
+      }
+    }
+    return [...used].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, remapping]) => remapping);
+  }
+
+  #realPath(name: string): string {
+    const path = resolve(realpathSync.native(this.#root), name);
+    return name.includes("node_modules") && isFile(path) ? realpathSync.native(path) : path;
+  }
+
+  #missing(source: Source, { path, offset }: Import): InputError {
+    const mapped = remap(this.#folders.remappings, source.name, importedName(source.name, path));
     const advice = isRelative(path)
       ? ""
       : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
@@ -153,11 +183,11 @@ export class Sources {
     );
   }
 
-  private locate(importer: string, path: string): string | undefined {
-    if (!this.bundled.has(importer)) {
-      for (const candidate of this.candidates(importer, path)) {
-        if (isFile(candidate) && this.mayImport(candidate)) return this.nameOf(candidate);
-        if (this.overlay.has(relativePath(this.root, candidate))) return relativePath(this.root, candidate);
+  #locate(importer: string, path: string): string | undefined {
+    if (!this.#bundled.has(importer)) {
+      for (const candidate of this.#candidates(importer, path)) {
+        if (isFile(candidate) && this.#mayImport(candidate)) return this.#nameOf(candidate);
+        if (this.#overlay.has(relativePath(this.#root, candidate))) return relativePath(this.#root, candidate);
       }
     }
     const inPackage = BUNDLED_IMPORT.exec(isRelative(path) ? posix.join(posix.dirname(importer), path) : path);
@@ -165,13 +195,15 @@ export class Sources {
     const name = BUNDLED + inPackage[1];
     const file = join(dirname(packageFile("package.json")), "solidity", name);
     if (!isFile(file)) return undefined;
-    this.bundled.set(name, file);
+    this.#bundled.set(name, file);
     return name;
   }
 
-  private *candidates(importer: string, path: string): Generator<string> {
-    const { root, folders } = this;
+  *#candidates(importer: string, path: string): Generator<string> {
+    const [root, folders] = [this.#root, this.#folders];
     const folder = dirname(resolve(root, importer));
+    const inPackage = isRelative(path) ? undefined : this.#packages?.resolve(this.#realPath(importer), path);
+    if (inPackage) yield join(root, relativePath(realpathSync.native(root), inPackage.file));
     const direct = isRelative(path) ? posix.join(posix.dirname(importer), path) : path;
     const mapped = remap(folders.remappings, importer, direct);
     yield resolve(root, mapped);
@@ -187,24 +219,25 @@ export class Sources {
       for (const base of ancestors(start)) {
         yield join(base, "node_modules", mapped.replace(/^node_modules\//, ""));
         yield join(base, "node_modules", path);
+        yield join(base, "node_modules", path.replace("/", "/src/"));
       }
     }
   }
 
   /** An error message quotes source lines, so an import of any other file could show the user's secrets. */
-  private mayImport(path: string): boolean {
+  #mayImport(path: string): boolean {
     return realpathSync.native(path).endsWith(".sol");
   }
 
   /** Package managers link one file into many places. It gets one name: that of the project's own link, if any. */
-  private nameOf(path: string): string {
-    const name = relativePath(this.root, path);
+  #nameOf(path: string): string {
+    const name = relativePath(this.#root, path);
     const inPackage = /.*node_modules\/(.*)/.exec(name)?.[1];
     if (inPackage === undefined) return name;
     const real = realpathSync.native(path);
-    const links = [...ancestors(this.root)].map((base) => join(base, "node_modules", inPackage));
+    const links = [...ancestors(this.#root)].map((base) => join(base, "node_modules", inPackage));
     const own = links.find((link) => isFile(link) && realpathSync.native(link) === real);
-    return own ? relativePath(this.root, own) : relativePath(realpathSync.native(this.root), real);
+    return own ? relativePath(this.#root, own) : relativePath(realpathSync.native(this.#root), real);
   }
 }
 

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import compare from "semver/functions/compare.js";
 import type { CompilerProfile } from "../compiler-settings.ts";
-import { ancestors, isFile, MIB, readText } from "../files.ts";
+import { ancestors, isFile, readManifest } from "../files.ts";
 import type { FoundryFile, HardhatConfig } from "../project.ts";
 import { evmVersionRank } from "../solc/versions.ts";
 import { foundrySchema } from "./foundry.ts";
@@ -77,16 +77,10 @@ function withoutUnknown(value: unknown): Table {
 
 /** That of the installed Hardhat, or of the one that the project asks for. Hardhat 3 alone needs an ES module. */
 function majorVersion(root: string, path: string): 2 | 3 {
-  const manifest = (file: string | undefined): Table => {
-    try {
-      return asTable(JSON.parse(readText(file ?? "", "package.json", MIB)));
-    } catch {
-      return {};
-    }
-  };
   const installed = [...ancestors(root)].map((base) => join(base, "node_modules/hardhat/package.json")).find(isFile);
-  const { type, dependencies, devDependencies } = manifest(join(root, "package.json"));
-  const version = manifest(installed).version ?? asTable(devDependencies).hardhat ?? asTable(dependencies).hardhat;
+  const { type, dependencies, devDependencies } = readManifest(join(root, "package.json"));
+  const version =
+    readManifest(installed ?? "").version ?? asTable(devDependencies).hardhat ?? asTable(dependencies).hardhat;
   const major = /^\D{0,2}(\d+)\./.exec(String(version))?.[1];
   return (major ? Number(major) >= 3 : type === "module" && !/\.c[jt]s$/.test(path)) ? 3 : 2;
 }

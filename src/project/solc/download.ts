@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import crossSpawn from "cross-spawn";
 import { InputError } from "../../support/errors.ts";
 import { unwritable, userCache } from "../cache.ts";
 import { isFile } from "../files.ts";
@@ -88,8 +89,11 @@ function askNpm(version: string, folder: string, root: string): string {
     "--no-fund",
     `solc@${npmVersion(version)}`,
   ];
-  const env = { ...process.env, PATH: trustedPath(root) };
-  const npm = spawnSync("npm", args, { cwd: folder, env, encoding: "utf8", shell: process.platform === "win32" });
+  // Windows spells it `Path`, and would take either of two spellings.
+  const others = Object.entries(process.env).filter(([name]) => name.toUpperCase() !== "PATH");
+  const env = { ...Object.fromEntries(others), PATH: trustedPath(root) };
+  // There npm is a batch file, which Node starts only through a shell.
+  const npm = crossSpawn.sync("npm", args, { cwd: folder, env, encoding: "utf8" });
   if (npm.status === 0) return join(folder, "node_modules/solc/soljson.js");
   const reason = npm.error
     ? "npm is not installed"

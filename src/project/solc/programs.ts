@@ -1,16 +1,18 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { isFile, isWithin, relativePath } from "../files.ts";
+import { isFile, isInside } from "../files.ts";
+
+/** In the home folder, everything that the user installed would count as the project's, so there nothing does. */
+export function belongsToProject(path: string, root: string): boolean {
+  return !isInside(homedir(), root) && [root, realpathSync(root)].some((base) => isInside(path, base));
+}
 
 /** The PATH without what a project can put there: npx and npm scripts add its node_modules/.bin. */
 export function trustedPath(root: string): string {
-  // Run in the home folder, everything that the user installed would count as the project's.
-  const bases = isWithin(relativePath("/", homedir()), relativePath("/", root)) ? [] : [root, realpathSync(root)];
   return (process.env.PATH ?? "")
     .split(delimiter)
-    .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules"))
-    .filter((folder) => !bases.some((base) => isWithin(relativePath("/", folder), relativePath("/", base))))
+    .filter((folder) => isAbsolute(folder) && !folder.includes("node_modules") && !belongsToProject(folder, root))
     .join(delimiter);
 }
 

@@ -2,7 +2,7 @@
 
 import type { Abi } from "abitype";
 import type { StorageLayout } from "../build.ts";
-import type { SolcSettings } from "../settings.ts";
+import type { SolcSettings } from "../compiler-settings.ts";
 
 export type OutputSelection = Record<string, Record<string, string[]>>;
 
@@ -29,7 +29,23 @@ export interface StandardOutput {
 export interface ContractOutput {
   abi?: Abi;
   storageLayout?: StorageLayout;
-  evm?: { bytecode?: BytecodeOutput; deployedBytecode?: BytecodeOutput };
+  metadata?: string;
+  evm?: { bytecode?: BytecodeOutput; deployedBytecode?: BytecodeOutput; legacyAssembly?: Assembly };
+}
+
+export interface Assembly {
+  ".code": AssemblyItem[];
+  /** Inner assemblies by their index, and constants by their hash. Both keys are in hex. */
+  ".data"?: Record<string, Assembly | string>;
+  ".auxdata"?: string;
+}
+
+export interface AssemblyItem {
+  name: string;
+  value?: string;
+  source: number;
+  begin: number;
+  end: number;
 }
 
 export interface BytecodeOutput {

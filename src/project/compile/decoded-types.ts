@@ -1,8 +1,8 @@
 /** The lists of types that sources pass to `abi.decode`, which tell the search what a `bytes` argument may hold. */
 
 import type { AbiParameter } from "abitype";
+import type { AstNode } from "../solc/standard-json.ts";
 import { type Ast, nodesUnder } from "./ast.ts";
-import type { AstNode } from "./solc/standard-json.ts";
 
 const ELEMENTARY = /^(u?int\d+|bytes\d*|string|bool|address)$/;
 /** A struct cannot be encoded if it holds itself, so anything deeper than this is given up on. */

@@ -2,40 +2,29 @@
 
 import type { Abi, AbiParameter } from "abitype";
 import * as AbiItem from "ox/AbiItem";
-import { type Ast, docOf, kindOf } from "./ast.ts";
-import type { Artifact, Bytecode } from "./build.ts";
-import type { AstNode, BytecodeOutput, StandardOutput } from "./solc/standard-json.ts";
+import type { Artifact, Bytecode } from "../build.ts";
+import type { AstNode, BytecodeOutput, ContractOutput } from "../solc/standard-json.ts";
+import { type Ast, type ContractNode, docOf, kindOf } from "./ast.ts";
 import { storageLayoutOf } from "./storage-layout.ts";
 
-export function extractArtifacts(ast: Ast, analysis: StandardOutput, code: StandardOutput): Artifact[] {
-  const enums = new Map<string, string[]>();
-  for (const { nodeType, canonicalName, name, members = [] } of ast.declarations.values()) {
-    if (nodeType === "EnumDefinition")
-      enums.set(
-        `enum ${canonicalName ?? name}`,
-        members.map((member) => member.name),
-      );
-  }
-  return [...ast.contracts.values()].map(({ id, path, node }) => {
-    const { abi: given = [], storageLayout } = analysis.contracts?.[path]?.[node.name] ?? {};
-    const abi = withMutability(given);
-    const { bytecode, deployedBytecode } = code.contracts?.[path]?.[node.name]?.evm ?? {};
-    const family = ast.family(node);
-    return {
-      id,
-      name: node.name,
-      path,
-      kind: kindOf(node),
-      abi,
-      creation: toBytecode(bytecode),
-      runtime: toBytecode(deployedBytecode),
-      storageLayout: storageLayoutOf(ast, node, storageLayout),
-      unit: 0,
-      bases: family.slice(1).map((base) => base.name),
-      enums: enumsIn(abi, enums),
-      docs: docsOf(family, abi),
-    };
-  });
+export function describeContract(
+  ast: Ast,
+  { id, path, node }: ContractNode,
+  { abi: given = [], storageLayout }: ContractOutput,
+): Omit<Artifact, "creation" | "runtime" | "unit"> {
+  const abi = withMutability(given);
+  const family = ast.family(node);
+  return {
+    id,
+    name: node.name,
+    path,
+    kind: kindOf(node),
+    abi,
+    storageLayout: storageLayoutOf(ast, node, storageLayout),
+    bases: family.slice(1).map((base) => base.name),
+    enums: enumsIn(abi, ast),
+    docs: docsOf(family, abi),
+  };
 }
 
 /** Before 0.4.16 an ABI had only `constant` and `payable`. */
@@ -47,7 +36,7 @@ function withMutability(abi: Abi): Abi {
   }) as Abi;
 }
 
-function toBytecode(output: BytecodeOutput | undefined): Bytecode {
+export function toBytecode(output: BytecodeOutput | undefined): Bytecode {
   const links = Object.entries(output?.linkReferences ?? {}).flatMap(([path, libraries]) =>
     Object.entries(libraries).map(([name, places]) => [`${path}:${name}`, places.map(({ start }) => start)]),
   );
@@ -57,17 +46,22 @@ function toBytecode(output: BytecodeOutput | undefined): Bytecode {
   return {
     object: (output?.object ?? "").replace(/__.{38}/g, "0".repeat(40)),
     sourceMap: output?.sourceMap ?? "",
-    links: Object.fromEntries(links),
+    links: Object.fromEntries(links.sort(([a], [b]) => (a < b ? -1 : 1))),
     ...(immutables.length > 0 && { immutables: immutables.sort((a, b) => a - b) }),
   };
 }
 
-function enumsIn(abi: Abi, known: Map<string, string[]>): Record<string, string[]> {
+function enumsIn(abi: Abi, ast: Ast): Record<string, string[]> {
   const found: Record<string, string[]> = {};
   const visit = (parameter: AbiParameter): void => {
     const type = parameter.internalType?.replace(/\[.*/, "") ?? "";
-    const members = known.get(type);
-    if (members) found[type] = members;
+    if (type.startsWith("enum ") && !Object.hasOwn(found, type)) {
+      const declaration = [...ast.declarations.values()].findLast(
+        ({ nodeType, canonicalName, name }) =>
+          nodeType === "EnumDefinition" && type === `enum ${canonicalName ?? name}`,
+      );
+      if (declaration?.members) found[type] = declaration.members.map(({ name }) => name);
+    }
     if ("components" in parameter) parameter.components.forEach(visit);
   };
   for (const item of abi) {

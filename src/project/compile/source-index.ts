@@ -1,9 +1,9 @@
 /** Reduces a file's syntax tree, which is a hundred times its size, to the `SourceIndex` that a build keeps. */
 
+import type { BranchEntry, FunctionEntry, SourceIndex, Span } from "../build.ts";
+import type { AstNode } from "../solc/standard-json.ts";
+import { makeLocator } from "../source-map.ts";
 import { kindOf, nodesUnder } from "./ast.ts";
-import type { BranchEntry, FunctionEntry, SourceIndex, Span } from "./build.ts";
-import type { AstNode } from "./solc/standard-json.ts";
-import { makeLocator } from "./source-map.ts";
 
 const BRANCHES: Record<string, BranchEntry["kind"]> = {
   IfStatement: "if",

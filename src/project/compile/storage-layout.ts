@@ -3,43 +3,71 @@
  * the syntax tree by the rules in "Layout of State Variables in Storage" of the Solidity manual.
  */
 
-import { keccakWord, wordToBytes } from "../support/bytes.ts";
+import { keccakWord, wordToBytes } from "../../support/bytes.ts";
+import type { StorageLayout, StorageMember, StorageType } from "../build.ts";
+import type { AstNode } from "../solc/standard-json.ts";
 import { type Ast, docOf } from "./ast.ts";
-import type { StorageLayout, StorageMember, StorageType } from "./build.ts";
-import type { AstNode } from "./solc/standard-json.ts";
 
 type Types = StorageLayout["types"];
 
+const KEY_WITH_ID = /(t_(?:struct|enum|contract|userDefinedValueType)\([\w$]+\))(\d+)/g;
+
 export function storageLayoutOf(ast: Ast, contract: AstNode, given: StorageLayout | undefined): StorageLayout {
-  const types: Types = { ...given?.types };
-  for (const [key, type] of Object.entries(types)) {
+  const stable = (key: string): string => key.replace(KEY_WITH_ID, (_, lead, id) => lead + ast.stableId(Number(id)));
+  const memberOf = ({ label, slot, offset, type }: StorageMember): StorageMember => ({
+    label,
+    slot,
+    offset,
+    type: stable(type),
+  });
+  const entries = Object.entries(given?.types ?? {}).map(([key, type]): [string, StorageType] => {
     const id = /^t_userDefinedValueType\(.*\)(\d+)$/.exec(key)?.[1];
-    if (id) types[key] = { ...type, label: underlyingOf(ast.declarations.get(Number(id))) ?? type.label };
-  }
+    return [
+      stable(key),
+      {
+        ...type,
+        label: underlyingOf(ast.declarations.get(Number(id))) ?? type.label,
+        key: type.key && stable(type.key),
+        value: type.value && stable(type.value),
+        base: type.base && stable(type.base),
+        members: type.members?.map(memberOf),
+      },
+    ];
+  });
+  const types: Types = Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
   const members = ast
     .family(contract)
     .reverse()
     .flatMap((member) => member.nodes ?? []);
   const isStored = (node: AstNode): boolean => node.nodeType === "VariableDeclaration" && !node.constant;
-  const storage = given
-    ? given.storage.map(({ label, slot, offset, type }) => ({ label, slot, offset, type }))
-    : pack(ast, members.filter(isStored), 0n, types).members;
-  for (const node of [...members, ...librariesNamespaces(ast, contract)]) {
+  const storage = given ? given.storage.map(memberOf) : pack(ast, members.filter(isStored), 0n, types).members;
+  return { storage: [...storage, ...packNamespaces(ast, members, types)], types };
+}
+
+/** The namespaces that a file declares at its top or in a library. */
+export function freeNamespacesOf(ast: Ast, tree: AstNode): StorageLayout {
+  const nodes = (tree.nodes ?? []).flatMap((node) => (node.contractKind === "library" ? (node.nodes ?? []) : [node]));
+  const types: Types = {};
+  return { storage: packNamespaces(ast, nodes, types), types };
+}
+
+/** A free namespace belongs to whoever uses it. Their slots cannot collide, so every contract lists them all. */
+export function withNamespaces(own: StorageLayout, namespaces: readonly StorageLayout[]): StorageLayout {
+  const all = [own, ...namespaces];
+  return { storage: all.flatMap(({ storage }) => storage), types: Object.assign({}, ...all.map(({ types }) => types)) };
+}
+
+function packNamespaces(ast: Ast, nodes: readonly AstNode[], types: Types): StorageMember[] {
+  return nodes.flatMap((node) => {
     const namespace = namespaceOf(node);
-    if (namespace) storage.push(...pack(ast, node.members ?? [], namespaceSlot(namespace), types).members);
-  }
-  return { storage, types };
+    return namespace ? pack(ast, node.members ?? [], namespaceSlot(namespace), types).members : [];
+  });
 }
 
 function namespaceOf(node: AstNode): string | undefined {
   return node.nodeType === "StructDefinition"
     ? /@custom:storage-location\s+erc7201:(\S+)/.exec(docOf(node))?.[1]
     : undefined;
-}
-
-/** Namespaces declared in a library or a file belong to whoever uses them. Their slots cannot collide, so all are listed. */
-function librariesNamespaces(ast: Ast, contract: AstNode): AstNode[] {
-  return contract.contractKind === "contract" ? ast.freeStructs.filter(namespaceOf) : [];
 }
 
 function namespaceSlot(id: string): bigint {
@@ -71,7 +99,7 @@ function slotsFor(bytes: bigint): bigint {
 /** Adds a type to the table and returns its key. */
 function describe(ast: Ast, node: AstNode, types: Types): string {
   const label = (node.typeDescriptions?.typeString ?? node.name).replace(/ storage (ref|pointer)/g, "");
-  const key = `t_${label}${node.referencedDeclaration ?? ""}`;
+  const key = `t_${label}${ast.stableId(node.referencedDeclaration ?? -1)}`;
   if (types[key]) return key;
   // Entered first, since a struct may hold a mapping or an array of itself.
   const type: StorageType = { encoding: "inplace", label, numberOfBytes: "32" };

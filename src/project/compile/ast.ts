@@ -1,6 +1,6 @@
 /** Lookups in the syntax trees of one compilation. */
 
-import type { AstNode, StandardOutput } from "./solc/standard-json.ts";
+import type { AstNode, StandardOutput } from "../solc/standard-json.ts";
 
 export interface ContractNode {
   id: string;
@@ -13,19 +13,26 @@ export class Ast {
   readonly contracts = new Map<number, ContractNode>();
   /** Everything declared in a file or directly in a contract, by node id. */
   readonly declarations = new Map<number, AstNode>();
-  /** Structs of files and libraries, which no contract inherits. */
-  readonly freeStructs: AstNode[] = [];
+  readonly #places = new Map<number, string>();
 
-  constructor(output: StandardOutput) {
-    for (const [path, { ast }] of Object.entries(output.sources ?? {})) {
-      for (const node of ast?.nodes ?? []) {
-        for (const declaration of [node, ...(node.nodes ?? [])]) this.declarations.set(declaration.id, declaration);
+  /** It holds only those of the output's files that are named. */
+  constructor(output: StandardOutput, paths: readonly string[]) {
+    for (const path of paths) {
+      for (const node of output.sources?.[path].ast?.nodes ?? []) {
+        for (const declaration of [node, ...(node.nodes ?? [])]) {
+          this.declarations.set(declaration.id, declaration);
+          this.#places.set(declaration.id, path);
+        }
         if (node.nodeType === "ContractDefinition")
           this.contracts.set(node.id, { id: `${path}:${node.name}`, path, node });
-        const free = node.contractKind === "library" ? (node.nodes ?? []) : [node];
-        this.freeStructs.push(...free.filter(({ nodeType }) => nodeType === "StructDefinition"));
       }
     }
+  }
+
+  /** A node's id counts the nodes of other files too. This names it the same way in every compilation. */
+  stableId(id: number): string {
+    const node = this.declarations.get(id);
+    return node ? `@${this.#places.get(id)}:${node.src.split(":")[0]}` : "";
   }
 
   /** The contract and its bases, nearest first. */
@@ -33,17 +40,11 @@ export class Ast {
     return (contract.linearizedBaseContracts ?? []).flatMap((id) => this.declarations.get(id) ?? []);
   }
 
-  /** What can end up on chain when the roots are deployed: they, what they create, and libraries that need linking. */
-  deployable(roots: readonly string[]): ContractNode[] {
-    const wanted = new Set(roots);
-    const reached = new Set([...this.contracts.values()].filter(({ id, node }) => wanted.has(id) || isLinked(node)));
-    for (const { node } of reached) {
-      for (const id of this.family(node).flatMap((member) => member.contractDependencies ?? [])) {
-        const created = this.contracts.get(id);
-        if (created) reached.add(created);
-      }
-    }
-    return [...reached].filter(({ node }) => kindOf(node) === "contract" || kindOf(node) === "library");
+  /** The ids of the contracts whose code it holds. Before 0.8.4, solc counted a contract's bases among them. */
+  createdBy(contract: AstNode): string[] {
+    const dependencies = this.family(contract).flatMap((member) => member.contractDependencies ?? []);
+    const created = dependencies.flatMap((id) => this.contracts.get(id) ?? []).filter(({ node }) => node !== contract);
+    return [...new Set(created.map(({ id }) => id))].sort();
   }
 }
 
@@ -52,7 +53,7 @@ export function kindOf(contract: AstNode): "contract" | "abstract" | "interface"
   return contract.abstract || contract.fullyImplemented === false ? "abstract" : "contract";
 }
 
-function isLinked(contract: AstNode): boolean {
+export function isLinked(contract: AstNode): boolean {
   const isCallable = ({ nodeType, visibility }: AstNode): boolean =>
     nodeType === "FunctionDefinition" && (visibility === "public" || visibility === "external");
   return contract.contractKind === "library" && (contract.nodes ?? []).some(isCallable);

@@ -1,5 +1,5 @@
-import { InputError } from "../support/errors.ts";
-import type { Diagnostic } from "./solc/standard-json.ts";
+import { InputError } from "../../support/errors.ts";
+import type { Diagnostic } from "../solc/standard-json.ts";
 
 const MAX_SHOWN_ERRORS = 5;
 
