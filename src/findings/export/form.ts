@@ -201,6 +201,8 @@ export abstract class Form implements LiteralContext {
         };
       case "emit":
         return { before: ["vm.recordLogs();"], after: [this.require("ok"), this.emitted(must.logs)] };
+      case "emitOne":
+        return { before: ["vm.recordLogs();"], after: [this.emittedOne(must.signatures)] };
       case "notEmit":
         return { before: ["vm.recordLogs();"], after: [this.notEmitted(must.signatures)] };
     }
@@ -228,6 +230,11 @@ export abstract class Form implements LiteralContext {
     });
     const condition = [`logs.length == ${logs.length}`, ...conditions].join("\n    && ");
     return ["CupelVm.Log[] memory logs = vm.getRecordedLogs();", this.require(condition)];
+  }
+
+  protected emittedOne(signatures: readonly string[]): string {
+    const topics = signatures.map((signature) => `keccak256("${signature}")`);
+    return this.require(`emitted(${topics[0]}, ${topics[1] ?? 0})`);
   }
 
   protected notEmitted(signatures: readonly string[]): string {

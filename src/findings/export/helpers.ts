@@ -152,6 +152,13 @@ function wordFrom(address to, bytes memory data) internal view returns (uint256)
     require(ok, "A view reverted.");
     return abi.decode(result, (uint256));
 }`,
+  emitted: `
+function emitted(bytes32 topic, bytes32 otherTopic) internal returns (bool found) {
+    CupelVm.Log[] memory logs = vm.getRecordedLogs();
+    for (uint256 i = 0; i < logs.length; i++) {
+        if (logs[i].topics.length > 0 && (logs[i].topics[0] == topic || logs[i].topics[0] == otherTopic)) found = true;
+    }
+}`,
   failedAssertion: `
 function failedAssertion(bytes memory output) internal pure returns (bool) {
     return holds(output, abi.encodeWithSignature("CheatcodeError(string)"), 0) || holds(output, "assertion failed", output.length);

@@ -280,6 +280,8 @@ export class PlainForm extends Form {
       }
       case "emit":
         return ["vm.recordLogs();", `${call};`, this.emitted(must.logs)];
+      case "emitOne":
+        return ["vm.recordLogs();", `${call};`, this.emittedOne(must.signatures)];
       case "notEmit":
         return ["vm.recordLogs();", tolerant, this.notEmitted(must.signatures)];
       case "notInvalid":

@@ -115,6 +115,8 @@ export type Expectation =
   | { kind: "notAssert"; panics: readonly number[]; messages?: boolean }
   /** It does not end in `INVALID`, which is a failed `assert` before Solidity 0.8. */
   | { kind: "notInvalid" }
+  /** It emits at least one of these. */
+  | { kind: "emitOne"; signatures: readonly string[] }
   | { kind: "notEmit"; signatures: readonly string[] };
 
 export interface View {

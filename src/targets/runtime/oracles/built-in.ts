@@ -3,7 +3,9 @@
 import { InputError } from "../../../support/errors.ts";
 import type { OracleFactory } from "../oracle.ts";
 
-const BUILT_IN_CHECKS: Record<string, () => Promise<OracleFactory>> = {};
+const BUILT_IN_CHECKS: Record<string, () => Promise<OracleFactory>> = {
+  standard: async () => (await import("./standard/index.ts")).standardOracle,
+};
 
 export function loadChecks(names: readonly string[]): Promise<OracleFactory[]> {
   const unknown = names.find((name) => !Object.hasOwn(BUILT_IN_CHECKS, name));

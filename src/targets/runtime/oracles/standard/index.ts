@@ -1,0 +1,192 @@
+/** A contract of the project whose ABI is that of a token standard breaks one of the standard's rules. */
+
+import { signatureOf } from "../../../../chain/index.ts";
+import type { Address } from "../../../../evm/index.ts";
+import type { Artifact, Build } from "../../../../project/build.ts";
+import type { Failure } from "../../../../search/target.ts";
+import { liveContracts, provenanceOf, realBasesOf } from "../../../recording/contracts.ts";
+import type { Oracle, OracleContext } from "../../oracle.ts";
+import type { Runtime } from "../../runtime.ts";
+import type { StatedCheck } from "../../script.ts";
+import type { ScriptRecorder } from "../../script-recorder.ts";
+import { newProperty, type Property } from "../../stats.ts";
+import { erc20 } from "./erc20.ts";
+import { erc721 } from "./erc721.ts";
+import { erc1155 } from "./erc1155.ts";
+import { erc4626 } from "./erc4626.ts";
+import { Probe, RECEIVER, type Rule, RuleEnded, SPENDER } from "./probe.ts";
+import type { Resources, Standard } from "./standard.ts";
+
+const STANDARDS = [erc20, erc721, erc1155, erc4626] as Standard<unknown>[];
+
+/** The rules are many calls, so they get this share of the work, and the ends of other sequences are not judged. */
+const SHARE_OF_COST = 0.2;
+/** Finding the contracts costs this much for each write of set-up, in gas. */
+const COST_PER_WRITE = 30_000;
+const MAX_ACCOUNTS = 16;
+const SMALL_IDS = 12;
+const MAX_IDS = 64;
+
+/** One rule of one contract. */
+interface Duty {
+  key: string;
+  standard: Standard<unknown>;
+  rule: Rule<unknown>;
+  address: Address;
+  artifact: Artifact;
+}
+
+function standardsOf(build: Build, artifact: Artifact): Standard<unknown>[] {
+  const provenance = provenanceOf(build, artifact);
+  const isOwn =
+    provenance === "own" ||
+    (provenance === "mock" && realBasesOf(build, artifact).some((base) => provenanceOf(build, base) === "own"));
+  if (!isOwn) return [];
+  const declared = new Set(
+    artifact.abi.flatMap((item) => (item.type === "function" || item.type === "event" ? signatureOf(item) : [])),
+  );
+  return STANDARDS.filter(({ abi }) => abi.every((signature) => declared.has(signature)));
+}
+
+export function standardOracle({ runtime, senders }: OracleContext): Oracle {
+  const { build } = runtime.chain;
+  const deployable = build.artifacts.filter(({ runtime: code }) => code.object !== "");
+  const claims = new Map(deployable.map((artifact) => [artifact, standardsOf(build, artifact)]));
+  return [...claims.values()].some(({ length }) => length > 0) ? new StandardOracle(runtime, senders, claims) : {};
+}
+
+class StandardOracle implements Oracle {
+  readonly properties: readonly Property[];
+  readonly #runtime: Runtime;
+  readonly #senders: readonly Address[];
+  readonly #claims: ReadonlyMap<Artifact, readonly Standard<unknown>[]>;
+  readonly #ids: readonly bigint[];
+  readonly #searchCost: number;
+  /** What the rules may still spend in this batch. */
+  #credit = 0;
+
+  constructor(
+    runtime: Runtime,
+    senders: readonly Address[],
+    claims: ReadonlyMap<Artifact, readonly Standard<unknown>[]>,
+  ) {
+    const { chain } = runtime;
+    this.#runtime = runtime;
+    this.#senders = senders;
+    this.#claims = claims;
+    this.properties = [newProperty("standard", "Each token and vault keeps the rules of ERC-20, 721, 1155 or 4626.")];
+    const small = Array.from({ length: SMALL_IDS }, (_, id) => BigInt(id));
+    this.#ids = [
+      ...new Set([...small, ...chain.build.literals.numbers.map(BigInt).filter((id) => id >= 0n && id >> 32n === 0n)]),
+    ].slice(0, MAX_IDS);
+    this.#searchCost = COST_PER_WRITE * runtime.chainState.setUpWrites().length;
+    chain.label(SPENDER, "spender");
+    chain.label(RECEIVER, "receiver");
+  }
+
+  beginBatch(): void {
+    this.#credit = 0;
+  }
+
+  atStart(): void {
+    this.#judge();
+  }
+
+  afterCall(): void {
+    this.#credit += SHARE_OF_COST * this.#runtime.cost;
+  }
+
+  atEnd(): void {
+    const runtime = this.#runtime;
+    if (this.#credit < 0 && !runtime.explaining) return;
+    const known = runtime.failures.reported.length;
+    this.#credit -= this.#judge();
+    // The shrinker needs an answer for every sequence that it tries.
+    if (runtime.failures.reported.length > known) this.#credit = Number.POSITIVE_INFINITY;
+  }
+
+  state({ key }: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
+    const tries = this.#duties().flatMap((duty) => {
+      if (duty.key !== key) return [];
+      const probe = new Probe(this.#runtime.chain, duty.address, recorder);
+      const ended = this.#try(duty, probe, this.#subjectOf(duty, new Probe(probe.chain, duty.address)));
+      return ended && !ended.breach ? [] : [{ ended, statements: probe.statements }];
+    });
+    const chosen = tries.find(({ ended }) => ended) ?? tries[0];
+    return chosen && { after: chosen.statements };
+  }
+
+  /** Returns what it cost. */
+  #judge(): number {
+    const runtime = this.#runtime;
+    const { chain, failures } = runtime;
+    const { coverage, recording } = chain.evm;
+    const features = coverage.count;
+    let cost = this.#searchCost;
+    let last: { duty: Duty; subject: unknown } | undefined;
+    chain.evm.record({ comparisons: false });
+    for (const duty of this.#duties()) {
+      const { key, standard, rule, address, artifact } = duty;
+      if (failures.muted.has(key)) continue;
+      const probe = new Probe(chain, address);
+      if (last?.duty.address !== address || last.duty.standard !== standard)
+        last = { duty, subject: this.#subjectOf(duty, probe) };
+      const ended = this.#try(duty, probe, last.subject);
+      cost += probe.cost;
+      if (!ended || ended.breach) runtime.count(this.properties[0]);
+      if (!ended?.breach) continue;
+      const subject = `${artifact.name}.${rule.function}`;
+      const verb = rule.isAdvice ? "departs from" : "breaks";
+      const message = `${artifact.name} ${verb} ${standard.name}. ${ended.breach}`;
+      failures.report(key, () => ({
+        name: `standard: ${subject}`,
+        message,
+        check: "standard",
+        function: subject,
+        impact: [],
+        isLead: rule.isAdvice,
+      }));
+    }
+    chain.evm.record({ comparisons: recording.comparisons });
+    // The search would keep a sequence for code that only the rules reach.
+    coverage.truncate(features);
+    runtime.cost += cost;
+    return cost;
+  }
+
+  #duties(): Duty[] {
+    return liveContracts(this.#runtime.chain).flatMap(({ address, artifact }) =>
+      (artifact ? (this.#claims.get(artifact) ?? []) : []).flatMap((standard) =>
+        standard.rules.map((rule): Duty => {
+          const key = `${rule.isAdvice ? "lead " : ""}standard ${artifact?.name} ${standard.name} ${rule.id}`;
+          return { key, standard, rule, address, artifact: artifact as Artifact };
+        }),
+      ),
+    );
+  }
+
+  #subjectOf({ standard }: Duty, probe: Probe): unknown {
+    const resources: Resources = { accounts: this.#senders.slice(0, MAX_ACCOUNTS), ids: this.#ids };
+    return this.#undoing(() => standard.subjectOf(probe, resources));
+  }
+
+  /** Undefined if the rule held. */
+  #try({ rule }: Duty, probe: Probe, subject: unknown): RuleEnded | undefined {
+    try {
+      return void this.#undoing(() => rule.check(probe, subject));
+    } catch (thrown) {
+      if (thrown instanceof RuleEnded) return thrown;
+      throw thrown;
+    }
+  }
+
+  #undoing<Value>(run: () => Value): Value {
+    const { state } = this.#runtime.evm;
+    const before = state.snapshot();
+    try {
+      return run();
+    } finally {
+      state.restore(before);
+    }
+  }
+}
