@@ -6,17 +6,21 @@ import { isMarked, MARKED_BITS, MOST } from "./play/live-values.ts";
 import { OUTSIDER } from "./play/outsider.ts";
 
 const FACTORS = [10n ** 12n, 10n ** 6n, 1000n, 10n, 2n];
-const MAX_TRIES = 400;
+const MAX_TRIES = 600;
 
 function withValues(
   actions: readonly Action[],
   calls: readonly Call[],
   change: (param: Param, value: Value) => Value,
 ): Call[] {
-  const map = (param: Param, value: Value): Value =>
-    Array.isArray(value)
+  const map = (param: Param, value: Value): Value => {
+    const encoding = param.kind === "bytes" ? param.encodings?.recognize(value as Uint8Array) : undefined;
+    const inner = encoding?.decode(value as Uint8Array);
+    if (encoding && inner) return encoding.encode(inner.map((member, index) => map(encoding.params[index], member)));
+    return Array.isArray(value)
       ? value.map((member, index) => map(childParam(param, value, index), member))
       : change(param, value);
+  };
   return calls.map(({ action, words }) => {
     const { params } = actions[action];
     const values = decodeValues(params, words).map((value, index) => map(params[index], value));
@@ -76,6 +80,9 @@ export function raiseAmounts(
     before = size;
     for (const factor of FACTORS) {
       while (attempt((amount) => amount * factor));
+      // One amount may have to stay ahead of the others, as a repayment does of a loan.
+      for (const position of amounts().keys())
+        attempt((amount, at) => amount * factor + (at === position ? (amount * factor) / 10n : 0n));
       for (const value of new Set(amounts())) attempt((amount) => (amount === value ? amount * factor : amount));
       for (const position of amounts().keys())
         while (attempt((amount, at) => (at === position ? amount * factor : amount)));

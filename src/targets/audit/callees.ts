@@ -5,7 +5,7 @@ import { type Chain, functionCoder, selectorOf, signatureOf, toHex } from "../..
 import type { Address } from "../../evm/index.ts";
 import type { Artifact, Build } from "../../project/build.ts";
 import { changesState, functionsIn, type LiveContract, liveContracts, realBasesOf } from "../recording/contracts.ts";
-import type { Callee, CalleeFunction } from "./system.ts";
+import type { AuditedSystem, Callee, CalleeFunction } from "./system.ts";
 
 export interface Contract {
   address: Address;
@@ -78,13 +78,20 @@ function describe(build: Build, id: string, parts: readonly Artifact[], { proven
   };
 }
 
-/** Contracts of one kind share one `Callee`. */
-export function contractsOn(chain: Chain, preexisting: readonly Address[]): Contract[] {
+/**
+ * Contracts of one kind share one `Callee`. Code that stands behind a proxy at any time, which `logic` lists, is no
+ * part of the live system where it stands alone: before an upgrade to it, or after one from it.
+ */
+export function contractsOn(
+  chain: Chain,
+  { preexisting, logic }: Pick<AuditedSystem, "preexisting" | "logic">,
+): Contract[] {
   const { build } = chain;
   const known = callees.get(build) ?? new Map<string, Callee>();
   callees.set(build, known);
   return liveContracts(chain, preexisting).flatMap((live) => {
     const { address, artifact, proxy } = live;
+    if (artifact && !live.isProxy && logic.includes(artifact.id)) return [];
     const parts = artifact ? [artifact, ...(proxy ? [proxy] : [])] : interfacesOf(build, chain.evm.state.code(address));
     if (parts.length === 0) return [];
     const id = parts.map((part) => part.id).join(" ");

@@ -1,3 +1,4 @@
+import type { Rules } from "../harness/dialects.ts";
 import type { ChainSettings } from "../runtime/open-chain.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 import type { AuditedSystem } from "./system.ts";
@@ -5,6 +6,8 @@ import type { AuditedSystem } from "./system.ts";
 export interface AuditPlan extends TargetPlan {
   kind: "audit";
   settings: ChainSettings;
+  /** By the id of each test or script, the rules that it ran under. An exported test runs it again. */
+  rules: Record<string, Rules | undefined>;
   system: AuditedSystem;
   /** The most steps in a sequence. */
   depth: number;

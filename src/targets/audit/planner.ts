@@ -86,11 +86,14 @@ export async function planAudit(
     notes.push(
       `${name}: ${counted(system.searchedWorlds, "starting state")}, from ${counted(group.recordings.length, "set-up")} and ${counted(tests, "test")}.`,
     );
+    const ownStarts = starts.filter(({ recording }) => group.recordings.includes(recording));
+    const rules = Object.fromEntries(ownStarts.map((start) => [start.recording.source.id, start.rules]));
     const plan: AuditPlan = {
       ...chainPlan,
       kind: "audit",
       name,
       settings,
+      rules,
       system,
       depth: choice.depth ?? DEFAULT_DEPTH,
     };

@@ -23,6 +23,7 @@ export interface Refiner {
   /** Runs calls from set-up, and judges their end. */
   outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): Outcome | undefined;
   callsOf(events: readonly Event[]): Call[];
+  functionsOf(events: readonly Event[], moves: readonly Move[]): string[];
 }
 
 const MAX_CANDIDATES = 300;
@@ -54,10 +55,10 @@ function withoutAccomplice(event: Event): Event {
 
 /** The result may blame another function than the search did, as when a callback turns out to be the whole flaw. */
 export function refine(
-  { actions, outcomeOf, callsOf }: Refiner,
+  { actions, outcomeOf, callsOf, functionsOf }: Refiner,
   shrunk: readonly Call[],
   { key }: Failure,
-): Refined | undefined {
+): (Refined & { causes?: string[] }) | undefined {
   const found = outcomeOf(shrunk, (failure) => failure.key === key);
   if (!found) return undefined;
   const { check, isLead } = found.failure;
@@ -91,7 +92,32 @@ export function refine(
     return outcome && (outcome.harm?.size ?? 0n);
   };
   const raised = outcomeOf(raiseAmounts(actions, callsOf(best.events), sizeOf), isSame) ?? best;
-  const calls = callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]);
-  const whole = outcomeOf(calls, isSame);
-  return whole ? { calls, failure: whole.failure } : { calls: callsOf(best.events), failure: best.failure };
+  best = outcomeOf(callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]), isSame) ?? best;
+  // The closing calls may be the whole attack.
+  for (let index = best.events.length - 1; index > 0 && raised.harm?.closingMoves?.length; index--) {
+    const shorter = outcomeOf(callsOf(best.events.toSpliced(index, 1)), isSame);
+    const keepsSize = (shorter?.harm?.size ?? 0n) >= (best.harm?.size ?? 0n) / 2n;
+    if (shorter && keepsSize && !shorter.harm?.closingMoves?.length) best = shorter;
+  }
+  const { events, failure } = best;
+  const moves = events.flatMap((event) => (event.kind === "move" ? [event.move, ...(event.move.callbacks ?? [])] : []));
+  return { calls: callsOf(events), failure, causes: functionsOf(events, moves) };
+}
+
+/**
+ * Whether a later failure only says an earlier one again, because it calls all the functions that the earlier one needs.
+ * After a takeover anything is possible, and what the outsider gains some user must lose.
+ */
+export function isSameFlaw(
+  earlier: ReportedFailure,
+  needs: readonly string[],
+  later: ReportedFailure,
+  calls: readonly string[],
+): boolean {
+  const isAsGrave = !earlier.isLead || later.isLead === true;
+  const isCause =
+    earlier.check === "takeover" ||
+    (earlier.check === "profit" && later.check !== "takeover" && later.check !== "standard");
+  const covers = earlier.check === later.check || (isCause && !earlier.isLead) || later.isLead === true;
+  return isAsGrave && covers && needs.length > 0 && needs.every((key) => calls.includes(key));
 }

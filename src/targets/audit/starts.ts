@@ -5,10 +5,11 @@ import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import { foundryRules } from "../harness/compat/config-rules.ts";
 import { chainSettingsOf } from "../harness/deployment.ts";
+import type { Rules } from "../harness/dialects.ts";
 import type { PlanAccess } from "../kind.ts";
 import { buildWithMocks, contractsToDeploy, recordGuessedSetUp } from "../recording/guessed/index.ts";
 import { type Recording, recordSetUp } from "../recording/recording.ts";
-import { findSetUps, planSetUp, type SetUp, type SetUpSource } from "../recording/set-ups.ts";
+import { findSetUps, listWithScripts, planSetUp, type SetUp, type SetUpSource } from "../recording/set-ups.ts";
 import { type ChainPlan, type ChainSettings, openChain } from "../runtime/open-chain.ts";
 import { listOf } from "../runtime/warnings.ts";
 
@@ -17,6 +18,8 @@ export interface Start {
   /** The chain that it was recorded on. */
   chainPlan: ChainPlan;
   settings: ChainSettings;
+  /** Those of the test or script. */
+  rules?: Rules;
 }
 
 export interface Starts {
@@ -38,9 +41,8 @@ function startOf(setUp: SetUp, notes: string[], isNamed: boolean): Start[] {
     const { failedTests, guesses } = recording;
     if (failedTests.length > 0) notes.push(`${name}: left out, as they fail: ${listOf(failedTests)}.`);
     notes.push(...new Set(guesses.map((guess) => `${name}: ${guess}`)));
-    // The recording holds all that the cheatcodes did, so the audit itself reaches no file, variable or command.
-    const chainPlan = { build: scene.build, fork: scene.fork };
-    return [{ recording, chainPlan, settings: chainSettingsOf(scene.rules) }];
+    const chainPlan = { build: scene.build, fork: scene.fork, outside: scene.outside };
+    return [{ recording, chainPlan, settings: chainSettingsOf(scene.rules), rules: scene.rules }];
   } catch (error) {
     if (!(error instanceof InputError) || isNamed) throw error;
     notes.push(`${name} is left out. ${error.message.split("\n")[0]}`);
@@ -82,8 +84,8 @@ export async function startsOf(
 ): Promise<Starts> {
   const outlines = await listContracts(project);
   if (names?.length === 1 && names[0] === GUESS) return guessedStart(project, outlines, access);
-  const inScope = names ? [] : findSetUps(outlines);
-  const sources = inScope.length > 0 ? inScope : findSetUps(await listContracts({ ...project, scope: "" }), names);
+  const inScope = names ? [] : findSetUps(await listWithScripts(project));
+  const sources = inScope.length > 0 ? inScope : findSetUps(await listWithScripts({ ...project, scope: "" }), names);
   const recorded = sources.length > 0 ? await recordedStarts(project, sources, names !== undefined, access) : undefined;
   const deploys = ({ recording: { setUp, tests } }: Start): boolean =>
     [setUp, ...tests.map(({ steps }) => steps)].some((steps) =>

@@ -3,23 +3,28 @@
 import type { AbiFunction } from "abitype";
 import { functionCoder } from "../../chain/index.ts";
 import { type Snapshot, Status } from "../../evm/index.ts";
+import type { Counters } from "../../search/counters.ts";
 import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
 import { readWord } from "../../search/words.ts";
+import { counted } from "../../support/numbers.ts";
 import { fromAbiValue } from "../abi-values.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { KnownContract } from "../runtime/encodings.ts";
 import type { ReportedFailure } from "../runtime/failures.ts";
 import { openChain } from "../runtime/open-chain.ts";
-import type { Remarks, StepInfo } from "../runtime/oracle.ts";
+import type { StepInfo } from "../runtime/oracle.ts";
 import { Runtime } from "../runtime/runtime.ts";
+import type { TestScript } from "../runtime/script.ts";
+import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import { HandlerStats } from "../runtime/stats.ts";
-import type { HandlerRow } from "../runtime/summary.ts";
+import type { Summary } from "../runtime/summary.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
 import type { Refined, StoredCall } from "../subject.ts";
 import { type AuditActions, actionsOf, CONTROLS, Control } from "./actions.ts";
 import { describeStep } from "./describe.ts";
+import { proofsOnceFixed, scriptOfFinding } from "./export.ts";
 import { assertOracle } from "./oracles/assert.ts";
 import { Judgement } from "./oracles/check.ts";
 import { CHECKS } from "./oracles/index.ts";
@@ -31,7 +36,8 @@ import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import { Stage } from "./play/stage.ts";
 import { argumentsOf } from "./play/templates.ts";
 import type { World } from "./play/world.ts";
-import { type Outcome, type Refiner, refine } from "./refine.ts";
+import { reachOf } from "./reach.ts";
+import { isSameFlaw, type Outcome, type Refiner, refine } from "./refine.ts";
 import { RevertNames } from "./revert-names.ts";
 import { seedsOf } from "./seeds.ts";
 import { CallStore } from "./stored-calls.ts";
@@ -41,11 +47,13 @@ const STEP_COST = 20_000;
 /** The search keeps a state for each new feature, and these are the target's own. */
 const OWN_FEATURES = 3 << 22;
 const ONLY_START: readonly number[] = [Control.Start];
-/** An audit in which fewer of the functions that are open to strangers ever succeeded has tested next to nothing. */
-const MIN_REACHED_SHARE = 0.1;
+/** An audit in which fewer of the functions ever succeeded, for anyone, has tested next to nothing. */
+const MIN_REACHED_SHARE = 0.2;
+const MAX_CAUSES = 10;
 
 function openStage(plan: AuditPlan, { onChain, oracles = [] }: OpenOptions): [Stage, Judgement] {
-  const runtime = new Runtime(openChain(plan, plan.settings, onChain));
+  // The recording holds all that the cheatcodes did, so the audit itself reaches no file, variable or command.
+  const runtime = new Runtime(openChain({ ...plan, outside: undefined }, plan.settings, onChain));
   const stage = new Stage(runtime, plan.system);
   const judgement = new Judgement(stage);
   runtime.addOracle(assertOracle(stage));
@@ -56,6 +64,8 @@ function openStage(plan: AuditPlan, { onChain, oracles = [] }: OpenOptions): [St
 
 export class AuditSubject extends ChainTarget {
   readonly stage: Stage;
+  readonly #plan: AuditPlan;
+  readonly #reported: { refined: Refined; causes: string[] }[] = [];
   readonly #judgement: Judgement;
   readonly #built: AuditActions;
   readonly #store: CallStore;
@@ -83,6 +93,7 @@ export class AuditSubject extends ChainTarget {
       stepCost: STEP_COST,
     });
     this.stage = stage;
+    this.#plan = plan;
     this.#judgement = judgement;
     this.#built = built;
     this.#richest = richest;
@@ -156,9 +167,9 @@ export class AuditSubject extends ChainTarget {
     const { stage, runtime } = this;
     const { mover, history } = stage;
     const { handlers, handlerOf, plainAction } = this.#built;
-    const counted = plainAction[handlerOf[action]];
+    const plain = plainAction[handlerOf[action]];
     const move = stage.quietly(() =>
-      this.#reader.read(stage.start, handlers[handlerOf[action]], words, counted !== action),
+      this.#reader.read(stage.start, handlers[handlerOf[action]], words, plain !== action),
     );
     if (!move) return Verdict.Skip;
     this.#made = [move];
@@ -169,7 +180,7 @@ export class AuditSubject extends ChainTarget {
     const status = mover.run(move);
     const verdict =
       status === Status.Success ? Verdict.Success : status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
-    const stats = this.handlers[counted];
+    const stats = this.handlers[plain];
     stats.count(move.from === OUTSIDER ? 0 : 1, verdict);
     if (verdict !== Verdict.Success) {
       stats.countError(this.#errors.ofLastCall(status));
@@ -240,15 +251,17 @@ export class AuditSubject extends ChainTarget {
     return { words: [...words, ...values], bytes, addresses: [...own, ACCOMPLICE, ...others].map(BigInt) };
   }
 
-  protected override remarks(rows: readonly HandlerRow[]): Remarks {
-    const own = rows.filter(
-      ({ traits, name, calls }) => !traits.idle && calls > 0 && !this.stage.habits.gated.has(name),
-    );
-    const reached = own.filter(({ successes }) => successes > 0).length;
-    if (reached >= MIN_REACHED_SHARE * own.length) return {};
-    return {
-      vacuous: `Only ${reached} of the ${own.length} functions that have no gate ever succeeded, so next to nothing was audited.`,
-    };
+  /** A sound system may refuse all that the outsider tries. Nothing was audited only if nobody else gets through either. */
+  override summarize(counters: Counters): Summary {
+    const summary = { ...super.summarize(counters), vacuous: undefined };
+    const { access, unreached } = reachOf(this.stage.system, summary);
+    const reached = access.length - unreached.filter(({ byOthers }) => !byOthers).length;
+    if (reached > 0 && reached >= MIN_REACHED_SHARE * access.length) return summary;
+    const causes = unreached
+      .slice(0, MAX_CAUSES)
+      .map(({ function: key, guard }) => `\n  ${key}: ${guard ?? "never called"}`);
+    const vacuous = `Only ${reached} of ${counted(access.length, "function")} ever succeeded, so next to nothing was audited.`;
+    return { ...summary, vacuous: vacuous + causes.join("") };
   }
 
   /** A nested call goes to no mock's helper. */
@@ -306,9 +319,12 @@ export class AuditSubject extends ChainTarget {
     return failure && { failure, events: [...history.events, ...last], harm: this.#judgement.harms.get(failure.key) };
   }
 
+  #worldOf([first]: readonly Event[]): World {
+    return this.stage.world(first?.kind === "start" ? first.world : 0);
+  }
+
   #callsOf(events: readonly Event[]): Call[] {
-    const [first] = events;
-    const world = this.stage.world(first?.kind === "start" ? first.world : 0);
+    const world = this.#worldOf(events);
     return events
       .flatMap((event) => this.#store.storeEvent(world, event) ?? [])
       .map((call) => this.#store.restore(call));
@@ -319,7 +335,37 @@ export class AuditSubject extends ChainTarget {
       actions: this.actions,
       outcomeOf: (calls, isWanted) => this.#outcomeOf(calls, isWanted),
       callsOf: (events) => this.#callsOf(events),
+      functionsOf: (events, moves) => moves.flatMap((move) => this.#worldOf(events).functionOf(move)?.key ?? []),
     };
-    return this.explaining(() => refine(refiner, shrunk, failure));
+    const found = this.explaining(() => refine(refiner, shrunk, failure));
+    if (!found) return undefined;
+    const { causes = [], ...refined } = found;
+    const earlier = this.#reported.find((one) => isSameFlaw(one.refined.failure, one.causes, refined.failure, causes));
+    if (!earlier) this.#reported.push({ refined, causes });
+    return earlier?.refined ?? refined;
+  }
+
+  /** The test is recorded on a chain of its own, so that it can start from the project's real set-up. */
+  override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    const { stage } = this;
+    const check = ["assert", ...CHECKS.map(({ name }) => name)].find((name) => failure.key.startsWith(`${name} `));
+    if (check === undefined) return super.script(recorder, calls, failure);
+    const events: Event[] = [];
+    for (const call of calls) {
+      const earlier = stage.history.events.length;
+      this.run(call, false);
+      events.push(...stage.history.events.slice(earlier));
+      if (stage.failedMove) events.push({ kind: "move", move: stage.failedMove.move });
+    }
+    if (stage.history.events.length === 0) return undefined;
+    this.check("end");
+    const harm = this.#judgement.harms.get(failure.key);
+    const proofs = harm ? [harm.proof] : proofsOnceFixed(stage, check, stage.failedMove?.move ?? this.#made.at(-1));
+    const isLastProven = proofs.some(
+      (proof) => "move" in proof && events.some((event) => event.kind === "move" && event.move === proof.move),
+    );
+    const closing = (harm?.closingMoves ?? []).map((move): Event => ({ kind: "move", move }));
+    const made = [...(isLastProven ? events.slice(0, -1) : events), ...closing];
+    return scriptOfFinding({ stage, plan: this.#plan, events: made, proofs }, stage.start);
   }
 }

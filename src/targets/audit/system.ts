@@ -128,6 +128,8 @@ export interface AuditedSystem {
   setUp: RecordedStep[];
   /** Contracts that were there before set-up, as on a fork. */
   preexisting: Address[];
+  /** The ids of the artifacts that stand behind a proxy. */
+  logic: string[];
   scenarios: Scenario[];
   /** Every world. The search draws from the first `searchedWorlds`, and a stored finding may name any. */
   worlds: WorldName[];

@@ -15,6 +15,7 @@ export interface LiveContract {
   address: Address;
   /** What answers its calls: for a proxy, the implementation. Undefined for code that the build does not have. */
   artifact: Artifact | undefined;
+  isProxy: boolean;
   /** The proxy's own artifact, whose functions can be called too. */
   proxy: Artifact | undefined;
   provenance: Provenance;
@@ -104,7 +105,15 @@ export function liveContracts(chain: Chain, known: readonly Address[] = []): Liv
     if (behind) chain.storage.useLayout(address, behind);
     const [artifact, proxy] = behind ? [behind, front] : [front, undefined];
     const isOwnProxy = proxy !== undefined && provenanceOf(build, proxy) === "own";
-    return [{ address, artifact, proxy, provenance: isOwnProxy ? "own" : provenanceOf(build, artifact) }];
+    return [
+      {
+        address,
+        artifact,
+        isProxy: implementation !== undefined,
+        proxy,
+        provenance: isOwnProxy ? "own" : provenanceOf(build, artifact),
+      },
+    ];
   });
   return contracts.filter(({ address }) => !implementations.has(address));
 }

@@ -1,8 +1,19 @@
 /** Finds the unit tests and deploy scripts that bring a project's contracts up, and runs one on a fresh chain. */
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "../../chain/index.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
-import { type Artifact, type Build, isNamedBy, type Outline, type Project } from "../../project/index.ts";
+import { NoSolidityError } from "../../project/builder.ts";
+import {
+  type Artifact,
+  type Build,
+  isNamedBy,
+  listContracts,
+  type Outline,
+  type Project,
+} from "../../project/index.ts";
+import { settingsOf } from "../../project/settings.ts";
 import { InputError } from "../../support/errors.ts";
 import { foundryConfigOf } from "../harness/compat/campaigns.ts";
 import { foundryRules } from "../harness/compat/config-rules.ts";
@@ -36,6 +47,20 @@ function kindOf({ kind, path, functions }: Outline, isNamed: boolean): SetUpSour
   return (has("setUp") || hasTests) && (isNamed || TEST_PATH.test(path) || (has("setUp") && hasTests))
     ? "test"
     : undefined;
+}
+
+/** The contracts in scope. The whole project's scope takes in its scripts here, as it does for no other command. */
+export async function listWithScripts(project: Project): Promise<Outline[]> {
+  const { scripts } = settingsOf(project).folders;
+  const hasScripts = project.scope === "" && existsSync(join(project.root, scripts));
+  const ofScripts = await (hasScripts ? listContracts({ ...project, scope: scripts }) : Promise.resolve([])).catch(
+    (error) => {
+      if (error instanceof NoSolidityError) return [];
+      throw error;
+    },
+  );
+  const all = [...(await listContracts(project)), ...ofScripts];
+  return [...new Map(all.map((outline) => [outline.id, outline])).values()];
 }
 
 /** In the order of their ids. With `names`, those alone: an unknown one is an `InputError`. */

@@ -2,7 +2,7 @@
 
 import { type Chain, isToolAddress, keccakWord, ZERO_ADDRESS } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
-import { isDriver } from "../../recording/contracts.ts";
+import { isDriver, liveContracts } from "../../recording/contracts.ts";
 import type { Recording } from "../../recording/recording.ts";
 import { playStep, type RecordedStep } from "../../recording/steps.ts";
 import { type Contract, contractsOn, functionOf } from "../callees.ts";
@@ -48,6 +48,7 @@ class Learner {
   readonly #worlds: (WorldName & { digest: bigint; isNovel: boolean; contracts: number })[] = [];
   readonly #callees = new Map<Callee, number>();
   readonly #accounts = new Map<Address, string>();
+  readonly #logic = new Set<string>();
   readonly #deployers = new Set<Address>();
   readonly #trials = new Map<string, number>();
   #lateTrials = 0;
@@ -79,6 +80,7 @@ class Learner {
       name,
       setUp,
       preexisting: [...this.#preexisting],
+      logic: [...this.#logic],
       scenarios: this.#scenarios,
       ...this.#orderWorlds(),
       callees: [...this.#callees].map(([callee, instances]) => ({ ...callee, instances })),
@@ -91,7 +93,10 @@ class Learner {
   }
 
   #survey(): Survey {
-    const contracts = contractsOn(this.#chain, this.#preexisting);
+    const preexisting = [...this.#preexisting];
+    for (const { isProxy, artifact } of liveContracts(this.#chain, preexisting))
+      if (isProxy && artifact) this.#logic.add(artifact.id);
+    const contracts = contractsOn(this.#chain, { preexisting, logic: [...this.#logic] });
     return { contracts, assets: new Assets(this.#mover, contracts, [...this.#receipts]) };
   }
 

@@ -14,7 +14,11 @@ const ASSERTION_PANIC = 1;
 export function assertOracle(stage: Stage): Oracle {
   const { runtime, chain, mover } = stage;
   const { lane } = chain.evm;
-  const property = newProperty("assert", "No call of a stranger's makes an assert in the project's own source fail.");
+  const property = newProperty(
+    "assert",
+    "No call of a stranger's makes an assert in the project's own source fail.",
+    [],
+  );
   /** By the site of the failure. Before Solidity 0.8, a division by zero ends as an `assert` does. */
   const places = new Map<string, SourcePlace | undefined>();
   const locate = (move: Move): SourcePlace | undefined => {

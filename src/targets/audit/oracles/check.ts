@@ -13,13 +13,14 @@ import { Inquiry } from "./inquiry.ts";
 
 /** What an exported test must do after the sequence, and find, to see that the flaw is gone. */
 export type Proof =
-  /** The outsider is no richer in this asset, unless it is poorer in another. */
-  | { kind: "no gain"; asset: number }
+  /** The outsider is no richer in any asset, unless it is poorer in another. */
+  | { kind: "no gain" }
+  | { kind: "no panic"; move: Move }
   | { kind: "refused"; move: Move }
   | { kind: "succeeds"; move: Move; isRefusing: boolean }
   | { kind: "slot kept"; address: Address; slot: bigint }
-  /** After these steps the user holds at least this much. */
-  | { kind: "paid"; user: Address; steps: ExitStep[]; asset: number; least: bigint; isRefusing: boolean };
+  /** After these steps the user holds more of the asset than it does now, when it is `short` by so much. */
+  | { kind: "paid"; user: Address; steps: ExitStep[]; asset: number; short: bigint; isRefusing: boolean };
 
 export interface Harm {
   /** Tells it from other harm of the same check, as in `Vault.withdraw`. */
@@ -76,7 +77,7 @@ export class Judgement {
 
   oracleOf(check: Check): Oracle {
     const stage = this.#stage;
-    const property = newProperty(check.name, check.description);
+    const property = newProperty(check.name, check.description, []);
     const acquittals = new Map<string, number>();
     this.#first ??= check;
     const judge = (): void => {

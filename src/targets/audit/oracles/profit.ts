@@ -164,7 +164,7 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
     ],
     size: gain[asset],
     closingMoves,
-    proof: { kind: "no gain", asset },
+    proof: { kind: "no gain" },
   };
 }
 

@@ -203,8 +203,6 @@ function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean):
     const blame = (isRefusing ? deeds : run).filter(({ called }) => called);
     const culprit = blame.findLast(({ gain }) => !gain.some((one) => one > 0n)) ?? blame[blame.length - 1];
     const stopped = isRefusing ? [...got.failures][0] : blocked;
-    const failing = isRefusing ? got.steps.concat(due.steps.slice(plan.length)) : due.steps;
-    const least = mover.undoing(() => position.assets.heldBy(user)[asset]) + got.paid[asset] + (amount + 1n) / 2n;
     const found: Shortfall = {
       user,
       asset,
@@ -218,7 +216,7 @@ function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean):
           : undefined,
       isRefusing,
       culprit: withoutParameters(culprit?.called?.key ?? "()"),
-      proof: { kind: "paid", user, steps: isRefusing ? due.steps : failing, asset, least, isRefusing },
+      proof: { kind: "paid", user, steps: due.steps, asset, short: amount, isRefusing },
     };
     const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, isDelayed);
     if (verdict) return { ...found, ...verdict };

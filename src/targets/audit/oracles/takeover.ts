@@ -95,7 +95,10 @@ function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Harm["proof"]
   const isBought = balance.some((amount, index) => -amount * CHEAP_SHARE > start.scales[index]);
   const wasUnset = changes.every(({ before }) => !before || /^0x0*$/.test(String(before)) || before === "");
   const isUnfinished = INITIALIZER_NAME.test(called.item.name) && wasUnset && position.scenario.source.kind === "test";
-  const holdsAssets = start.assets.heldBy(move.to).some((amount) => amount > 0n);
+  const holdsAssets = stage.fromSetUp(() => {
+    position.enter();
+    return position.assets.heldBy(move.to).some((amount) => amount > 0n);
+  });
   let doubt = given;
   if (isBought) doubt = `It costs ${amountsIn(start, balance, -1n)}, so that right may be for sale.`;
   if (isUnfinished && !holdsAssets)

@@ -5,7 +5,7 @@ import type { Address } from "../../../evm/index.ts";
 import { sampleArguments } from "../../recording/sample-arguments.ts";
 import type { Contract } from "../callees.ts";
 import type { Habits } from "../habits.ts";
-import type { AuditedSystem, CalleeFunction } from "../system.ts";
+import type { AuditedSystem, Callee, CalleeFunction } from "../system.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
 import type { Move, Mover } from "./moves.ts";
 import { BYSTANDER } from "./outsider.ts";
@@ -20,7 +20,9 @@ import {
 } from "./templates.ts";
 
 /** A call and what it paid its caller, or some seconds to wait. */
-export type ExitStep = { move: Move; key: string; paid: Holdings } | { seconds: bigint };
+export type ExitStep = ExitCall | { seconds: bigint };
+
+type ExitCall = { move: Move; key: string; paid: Holdings };
 
 export interface Effort {
   /** Each is tried in turn, and kept if a call works after it. */
@@ -42,7 +44,27 @@ interface Exit {
   prepares: boolean;
   /** It may cost one asset to free another. */
   repays: boolean;
+  /** It may take shares now, to pay for them later. */
+  isRequest: boolean;
+  /** One call of it is enough, with the largest amount that works. */
+  takesAmount: boolean;
+  /** The outsider has made its approvals already, and leaves its debts unpaid. */
+  isUsersOnly: boolean;
   templates: Map<Address, Template[]>;
+}
+
+/** One account's attempt to take everything out, with what is known of the present state. */
+interface Withdrawal {
+  account: Address;
+  effort: Effort;
+  held: Holdings | undefined;
+  /** By contract. */
+  amounts: Map<Address, readonly bigint[]>;
+}
+
+function forgetHoldings(withdrawal: Withdrawal): void {
+  withdrawal.held = undefined;
+  withdrawal.amounts.clear();
 }
 
 const PAYING_NAME =
@@ -54,6 +76,7 @@ const ID_NAME = /id$|ids$|^_?(i|idx|index|nonce|epoch|round|pid)_?$|index$/i;
 const AMOUNT_NAME = /amount|amt|share|asset|value|wad|liquidity|quantity/i;
 const TOKEN_NAME = /token|asset|currency|collateral/i;
 const SMALL_NUMBER = 1000n;
+const MAX_AMOUNT = 2n ** 128n;
 const MAX_TEMPLATES = 3;
 const MAX_PASSES = 3;
 const MAX_AMOUNTS = 8;
@@ -71,7 +94,7 @@ export class Exits {
   readonly #assets: Assets;
   readonly #system: AuditedSystem;
   readonly #exits: Exit[] = [];
-  readonly #questions = new Map<string, Uint8Array[]>();
+  readonly #questions = new Map<Callee, Map<Address, Uint8Array[]>>();
 
   constructor(mover: Mover, assets: Assets, contracts: readonly Contract[], system: AuditedSystem, habits: Habits) {
     this.#mover = mover;
@@ -85,7 +108,18 @@ export class Exits {
         const repays = REPAYING_NAME.test(item.name);
         const isExit = prepares || repays || habits.payouts.has(key) || PAYING_NAME.test(item.name);
         if (!isExit || habits.gated.has(key) || /^(safeT|t)ransfer/.test(item.name)) continue;
-        this.#exits.push({ contract, called, prepares, repays, templates: new Map() });
+        this.#exits.push({
+          contract,
+          called,
+          prepares,
+          repays,
+          isRequest: PREPARING_NAME.test(item.name),
+          takesAmount:
+            item.inputs.some(({ name = "" }) => AMOUNT_NAME.test(name)) &&
+            !item.inputs.some(({ name = "" }) => ID_NAME.test(name)),
+          isUsersOnly: /^(approve|setApprovalForAll|repay)/.test(item.name),
+          templates: new Map(),
+        });
       }
     }
     this.#exits.sort((a, b) => rankOf(a) - rankOf(b));
@@ -95,20 +129,27 @@ export class Exits {
   withdrawAll(account: Address, effort: Effort): ExitStep[] {
     const { state } = this.#mover.chain.evm;
     const steps: ExitStep[] = [];
+    const withdrawal: Withdrawal = { account, effort, held: undefined, amounts: new Map() };
     let [paidSteps, paidState] = [0, state.snapshot()];
     for (const seconds of [0n, ...effort.waits]) {
       const [count, before] = [steps.length, state.snapshot()];
       if (seconds > 0n) {
         this.#mover.wait(seconds);
         steps.push({ seconds });
+        forgetHoldings(withdrawal);
       }
-      for (let pass = 0, done = -1; pass < MAX_PASSES && done < steps.length; pass++) {
-        done = steps.length;
-        for (const exit of this.#exits) {
-          for (let turn = 0; turn < (pass === 0 ? effort.repeats : 1); turn++) {
-            const step = this.#make(account, exit, effort, pass + turn === 0);
-            if (step) steps.push(step);
-            if (!step?.paid.some((amount) => amount > 0n)) break;
+      // A pass ends early where the one before made its last call, since nothing has changed from there on.
+      for (let pass = 0, end = this.#exits.length; pass < MAX_PASSES && end > 0; pass++) {
+        const [done, limit] = [steps.length, end];
+        end = 0;
+        for (let index = 0; index < this.#exits.length && (index < limit || steps.length > done); index++) {
+          const exit = this.#exits[index];
+          for (let turn = 0; turn < (pass === 0 && !exit.takesAmount ? effort.repeats : 1); turn++) {
+            const step = this.#make(withdrawal, exit, pass + turn === 0);
+            if (!step) break;
+            end = index + 1;
+            steps.push(step);
+            if (!step.paid.some((amount) => amount > 0n)) break;
             [paidSteps, paidState] = [steps.length, state.snapshot()];
           }
         }
@@ -121,53 +162,81 @@ export class Exits {
     return steps.slice(0, paidSteps);
   }
 
-  #make(from: Address, exit: Exit, effort: Effort, mayPrepare: boolean): Extract<ExitStep, { move: Move }> | undefined {
-    if (exit.repays && !effort.isUser && !PAYING_NAME.test(exit.called.item.name) && exit.called.item.inputs.length > 0)
-      return undefined;
-    const mover = this.#mover;
+  /** Makes the call, and keeps it only if it gets the account further. */
+  #attempt(withdrawal: Withdrawal, exit: Exit, data: Uint8Array, mayPrepare: boolean): ExitCall | undefined {
+    const { account: from, effort } = withdrawal;
     const assets = this.#assets;
-    const { state } = mover.chain.evm;
-    const to = exit.contract.address;
-    const held = assets.heldBy(from);
-    let made: Extract<ExitStep, { move: Move }> | undefined;
-    const attempt = (data: Uint8Array): boolean => {
-      const move = { from, to, data, value: 0n };
-      const before = state.snapshot();
-      if (!mover.succeeds(move)) return false;
-      const hasWritten = state.countWrites(before, state.snapshot()) > 0;
-      const change = hasWritten ? difference(assets.heldBy(from), held) : [];
-      const pays = change.some((amount) => amount > 0n);
-      const costs = assets.hasMoved(change, -1);
-      const givesUpShares = change.some((amount) => amount < 0n) && !PREPARING_NAME.test(exit.called.item.name);
-      const isProgress =
-        exit.repays && effort.isUser
-          ? pays || (costs && mayPrepare)
-          : !costs && (pays || (exit.prepares && mayPrepare && hasWritten && !givesUpShares));
-      if (isProgress && !(pays && effort.isUser && this.#paysAnyone(move, before))) {
-        made = { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
-      } else state.restore(before);
-      return made !== undefined;
-    };
-    let amounts: bigint[] | undefined;
-    for (const { data, numbers } of this.#templatesOf(exit, from)) {
-      if (numbers.length === 0 && attempt(data)) return made;
-      for (const { at, name } of numbers) {
-        const recorded = readWord(data, at);
-        const mayBeId = !AMOUNT_NAME.test(name) && (ID_NAME.test(name) || recorded < SMALL_NUMBER);
-        amounts ??= this.#amountsOf(from, exit.contract, held, effort);
-        const given = (number: bigint): boolean => attempt(withNumber(data, at, number));
-        if (!ID_NAME.test(name) && amounts.some(given)) return made;
-        if (mayBeId && this.#idsOf(effort).some(given)) return made;
-        if (effort.isThorough && !ID_NAME.test(name)) {
-          const works = (number: bigint): boolean =>
-            mover.undoing(() => mover.succeeds({ from, to, data: withNumber(data, at, number), value: 0n }));
-          const most = largestThat(works);
-          if (most !== undefined && given(most)) return made;
-        }
-      }
-      if (numbers.length > 0 && attempt(data)) return made;
+    const { state } = this.#mover.chain.evm;
+    const move = { from, to: exit.contract.address, data, value: 0n };
+    const held = this.#heldIn(withdrawal);
+    const before = state.snapshot();
+    if (!this.#mover.succeeds(move)) return undefined;
+    const hasWritten = state.countWrites(before, state.snapshot()) > 0;
+    const change = hasWritten ? difference(assets.heldBy(from), held) : [];
+    const pays = change.some((amount) => amount > 0n);
+    const costs = assets.hasMoved(change, -1);
+    const givesUpShares = change.some((amount) => amount < 0n) && !exit.isRequest;
+    const isProgress =
+      exit.repays && effort.isUser
+        ? pays || (costs && mayPrepare)
+        : !costs && (pays || (exit.prepares && mayPrepare && hasWritten && !givesUpShares));
+    if (isProgress && !(pays && effort.isUser && this.#paysAnyone(move, before))) {
+      return { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
     }
+    state.restore(before);
     return undefined;
+  }
+
+  #heldIn(withdrawal: Withdrawal): Holdings {
+    withdrawal.held ??= this.#assets.heldBy(withdrawal.account);
+    return withdrawal.held;
+  }
+
+  #make(withdrawal: Withdrawal, exit: Exit, mayPrepare: boolean): ExitCall | undefined {
+    if (exit.isUsersOnly && !withdrawal.effort.isUser) return undefined;
+    const attempt = (data: Uint8Array): ExitCall | undefined => this.#attempt(withdrawal, exit, data, mayPrepare);
+    let made: ExitCall | undefined;
+    for (const template of this.#templatesOf(exit, withdrawal.account)) {
+      for (const number of template.numbers) made ??= this.#vary(withdrawal, exit, template.data, number, attempt);
+      if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= attempt(template.data);
+    }
+    if (made) forgetHoldings(withdrawal);
+    return made;
+  }
+
+  /** Tries amounts, or ids, in one place of the calldata. */
+  #vary(
+    withdrawal: Withdrawal,
+    { contract }: Exit,
+    data: Uint8Array,
+    { at, name }: Template["numbers"][number],
+    attempt: (data: Uint8Array) => ExitCall | undefined,
+  ): ExitCall | undefined {
+    const mover = this.#mover;
+    const { state } = mover.chain.evm;
+    const { account: from, effort } = withdrawal;
+    const given = (number: bigint): ExitCall | undefined => attempt(withNumber(data, at, number));
+    const works = (number: bigint): boolean =>
+      mover.undoing(() =>
+        mover.succeeds({ from, to: contract.address, data: withNumber(data, at, number), value: 0n }),
+      );
+    const isId = ID_NAME.test(name);
+    const before = state.snapshot();
+    for (const amount of isId ? [] : this.#amountsOf(withdrawal, contract)) {
+      const made = given(amount);
+      if (!made) continue;
+      if (!works(amount) || made.paid.every((paid) => paid === 0n)) return made;
+      // It would pay again, so the amount was only a guess.
+      state.restore(before);
+      return given(largestThat(works, { from: amount, isExact: effort.isThorough }) ?? amount) ?? given(amount);
+    }
+    const mayBeId = isId || (!AMOUNT_NAME.test(name) && readWord(data, at) < SMALL_NUMBER);
+    for (const id of mayBeId ? this.#idsOf(effort) : []) {
+      const made = given(id);
+      if (made) return made;
+    }
+    const most = effort.isThorough && !isId ? largestThat(works) : undefined;
+    return most === undefined ? undefined : given(most);
   }
 
   /** Whether a bystander would have been paid by the same call, in the state `before` it. */
@@ -189,13 +258,18 @@ export class Exits {
   }
 
   /** What the contract's views say that the account has, its shares, and its hints: the largest first. */
-  #amountsOf(account: Address, { address, callee }: Contract, held: Holdings, { hints }: Effort): bigint[] {
+  #amountsOf(withdrawal: Withdrawal, { address, callee }: Contract): readonly bigint[] {
+    const known = withdrawal.amounts.get(address);
+    if (known) return known;
     const mover = this.#mover;
-    const key = `${callee.id} ${account}`;
+    const { account } = withdrawal;
+    const { hints } = withdrawal.effort;
+    const held = this.#heldIn(withdrawal);
+    const byAccount = this.#questions.get(callee) ?? new Map<Address, Uint8Array[]>();
     const questions =
-      this.#questions.get(key) ??
+      byAccount.get(account) ??
       callee.views.flatMap((item) => (item.inputs.length === 1 ? [functionCoder(item).input.encode([account])] : []));
-    this.#questions.set(key, questions);
+    this.#questions.set(callee, byAccount.set(account, questions));
     const amounts = new Set([
       ...held.filter((_, index) => this.#assets.all[index].isReceipt),
       ...hints.slice(-MAX_AMOUNTS),
@@ -204,7 +278,9 @@ export class Exits {
       const words = Math.min(mover.view(address, question), MAX_VIEW_WORDS);
       for (let index = 0; index < words; index++) amounts.add(mover.wordAt(index));
     }
-    return [...amounts].filter((amount) => amount > 0n && amount >> 128n === 0n).sort((a, b) => (a < b ? 1 : -1));
+    const sorted = [...amounts].filter((amount) => amount > 0n && amount < MAX_AMOUNT).sort((a, b) => (a < b ? 1 : -1));
+    withdrawal.amounts.set(address, sorted);
+    return sorted;
   }
 
   /** The tests' own calls with this account in their caller's place, or else plain arguments. */

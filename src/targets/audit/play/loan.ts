@@ -16,6 +16,9 @@ export interface LoanTerms {
   accounts: readonly Address[];
 }
 
+/** Whether a stranger is to have a token, or with none ether; or with a `spender`, to approve that contract. */
+export type LoanNeeds = (borrower: Address, token: Address | undefined, spender?: Address) => boolean;
+
 const BORROWERS = [OUTSIDER, ACCOMPLICE, BYSTANDER];
 /** The loan is this many times the largest holding, which moves any price in the system as far as a flash loan could. */
 const LEVERAGE = 100n;
@@ -48,12 +51,12 @@ function raise(mover: Mover, token: Address, question: Uint8Array, amount: bigin
   });
 }
 
-function lendToken(terms: LoanTerms, token: Contract, amount: bigint): void {
+function lendToken(terms: LoanTerms, token: Contract, amount: bigint, borrowers: readonly Address[]): void {
   const { mover, assets, accounts } = terms;
   const { address: to } = token;
   const invent = (borrower: Address): boolean => raise(mover, to, BALANCE_OF.input.encode([borrower]), amount);
-  if (!token.callee.isOwn && BORROWERS.every(invent)) {
-    raise(mover, to, TOTAL_SUPPLY, BigInt(BORROWERS.length) * amount);
+  if (!token.callee.isOwn && borrowers.every(invent)) {
+    raise(mover, to, TOTAL_SUPPLY, BigInt(borrowers.length) * amount);
     return;
   }
   // A token under audit may keep books beside its balances, so it is only ever moved by its own code.
@@ -63,14 +66,14 @@ function lendToken(terms: LoanTerms, token: Contract, amount: bigint): void {
   // Whoever can borrow a majority may outvote the rest by design.
   const spare = most / (hasFunctions(token.artifact, "getVotes(address)") ? 1000n : 6n);
   if (spare === 0n) return;
-  for (const borrower of BORROWERS) {
+  for (const borrower of borrowers) {
     const data = functionCoder("transfer(address,uint256)").input.encode([borrower, spare < amount ? spare : amount]);
     mover.run({ from, to, data, value: 0n });
   }
 }
 
 /** The strangers also approve every contract, as any user would. */
-export function lend(terms: LoanTerms): void {
+export function lend(terms: LoanTerms, needs: LoanNeeds = () => true): void {
   const { mover, assets, contracts, accounts } = terms;
   const { state } = mover.chain.evm;
   for (const asset of assets.all) {
@@ -81,22 +84,30 @@ export function lend(terms: LoanTerms): void {
     const sizes = [scaleOf(terms, asset), ...wallets, ...wrapped].filter((held) => held < MAX_PLAUSIBLE);
     const amount = largest([MIN_UNITS * 10n ** BigInt(decimals), LEVERAGE * largest(sizes)]);
     if (token) {
-      lendToken(terms, token, amount);
+      lendToken(
+        terms,
+        token,
+        amount,
+        BORROWERS.filter((borrower) => needs(borrower, token.address)),
+      );
       continue;
     }
     for (const from of BORROWERS) {
-      state.setBalance(from, state.balance(from) + amount * BigInt(1 + assets.wrappers.length));
-      for (const { address: to } of assets.wrappers) mover.run({ from, to, data: WRAP, value: amount });
+      const wrappers = assets.wrappers.filter(({ address }) => needs(from, address));
+      state.setBalance(from, state.balance(from) + amount * BigInt(Number(needs(from, undefined)) + wrappers.length));
+      for (const { address: to } of wrappers) mover.run({ from, to, data: WRAP, value: amount });
     }
   }
   const tokens = [...assets.all.flatMap(({ token, isNft }) => (token ? [{ token, isNft }] : []))];
   for (const { token, isNft } of [...tokens, ...assets.wrappers.map((token) => ({ token, isNft: false }))]) {
     for (const { address: spender, callee } of contracts) {
-      if (spender === token.address || !(callee.isOwn || callee.functions.length > 1)) continue;
+      const isPlainToken = !callee.isOwn && callee.functions.every(({ item }) => /transfer/i.test(item.name));
+      if (spender === token.address || isPlainToken) continue;
       const data = isNft
         ? functionCoder("setApprovalForAll(address,bool)").input.encode([spender, true])
         : functionCoder("approve(address,uint256)").input.encode([spender, MAX_UINT]);
-      for (const from of BORROWERS) mover.run({ from, to: token.address, data, value: 0n });
+      for (const from of BORROWERS)
+        if (needs(from, token.address, spender)) mover.run({ from, to: token.address, data, value: 0n });
     }
   }
 }

@@ -86,9 +86,13 @@ export function sampleCalldata({ item, entry }: CalleeFunction, style: ArgumentS
   return entry === "function" ? functionCoder(item).input.encode(sampleArguments(item.inputs, style)) : NO_BYTES;
 }
 
+const scratchBytes = new Uint8Array(32);
+const scratch = new DataView(scratchBytes.buffer);
+
 export function withNumber(data: Uint8Array, at: number, number: bigint): Uint8Array {
   const copy = new Uint8Array(data);
-  copy.set(wordToBytes(number), at);
+  for (let limb = 0, rest = number; limb < 4; limb++, rest >>= 64n) scratch.setBigUint64(24 - 8 * limb, rest);
+  copy.set(scratchBytes, at);
   return copy;
 }
 
@@ -102,15 +106,23 @@ export function withAddress(data: Uint8Array, old: Address, fresh: Address): Uin
   return copy;
 }
 
-/** The largest number below 2^112 at which `works` holds, if it holds for all from some small one up to there. */
-export function largestThat(works: (number: bigint) => boolean): bigint | undefined {
-  let high = 1n << 112n;
-  let low = high >> 8n;
-  for (; !works(low); low >>= 8n) {
+const LARGEST_AMOUNT = 1n << 112n;
+
+/**
+ * The largest amount at which `works` holds, if it holds for all from some small one up to there. It starts `from` one
+ * that is known to work, and unless `isExact` stops within a thousandth.
+ */
+export function largestThat(
+  works: (amount: bigint) => boolean,
+  { from = 0n, isExact = true } = {},
+): bigint | undefined {
+  let [low, high] = from > 0n ? [from, 16n * from] : [LARGEST_AMOUNT >> 8n, LARGEST_AMOUNT];
+  if (from > 0n) while (high < LARGEST_AMOUNT && works(high)) [low, high] = [high, 16n * high];
+  for (; from === 0n && !works(low); low >>= 8n) {
     if (low === 1n) return undefined;
     high = low;
   }
-  while (high - low > 1n) {
+  while (high - low > (isExact ? 1n : 1n + (low >> 10n))) {
     const middle = (low + high) >> 1n;
     if (works(middle)) low = middle;
     else high = middle;

@@ -64,7 +64,7 @@ export class World {
     const { setUp, turns } = this.scenario;
     for (const step of [...setUp, ...turns.slice(0, name.turns).flatMap(({ steps }) => steps)])
       playStep(mover.chain, step);
-    const contracts = contractsOn(mover.chain, system.preexisting);
+    const contracts = contractsOn(mover.chain, system);
     const assets = new Assets(mover, contracts, system.receipts);
     this.contracts = contracts;
     this.assets = assets;
