@@ -20,6 +20,7 @@ export const storedCallSchema: v.GenericSchema<StoredCall> = v.strictObject({
   value: digits,
   seconds: digits,
   blocks: digits,
+  gasPrice: digits,
   secrets: v.optional(v.array(v.string())),
   calls: v.optional(v.array(v.lazy(() => storedCallSchema))),
 });

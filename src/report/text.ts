@@ -55,13 +55,14 @@ function isSet(number: string | undefined): number is string {
 }
 
 /** `from alice`, `with 1 ether`, `after 6d and 2 blocks`. */
-export function circumstances({ sender, value, seconds, blocks }: ExplainedStep): string[] {
+export function circumstances({ sender, value, seconds, blocks, gasPrice }: ExplainedStep): string[] {
   const waits = [];
   if (isSet(seconds)) waits.push(duration(BigInt(seconds)));
   if (isSet(blocks)) waits.push(`${grouped(blocks)} ${blocks === "1" ? "block" : "blocks"}`);
   const parts = [];
   if (sender) parts.push(`from ${shortAddresses(sender)}`);
   if (isSet(value)) parts.push(`with ${amount(value)}`);
+  if (isSet(gasPrice)) parts.push(`at a gas price of ${grouped(gasPrice)} wei`);
   if (waits.length > 0) parts.push(`after ${waits.join(" and ")}`);
   return parts;
 }

@@ -25,7 +25,7 @@ export type Param = ParamType & {
    * Marks what is not an ordinary argument. Seconds and blocks pass before the call, even if it reverts. The
    * shrinker adds up the delays of calls that it drops, so those two may exceed `max`.
    */
-  role?: "sender" | "instance" | "ether" | "seconds" | "blocks";
+  role?: "sender" | "instance" | "ether" | "seconds" | "blocks" | "gasPrice";
   /** Words worth trying, such as fixtures. */
   suggestions?: readonly bigint[];
 };

@@ -28,6 +28,7 @@ export interface StoredCall {
   value?: string;
   seconds?: string;
   blocks?: string;
+  gasPrice?: string;
   /** Calls that run inside this one: the members of a bundle, or a sender's call back. */
   calls?: StoredCall[];
   /** Inputs of a spec's step that reports show as `REDACTED`. */
@@ -43,6 +44,7 @@ export interface ExplainedStep {
   value?: string;
   seconds?: string;
   blocks?: string;
+  gasPrice?: string;
   /** Empty for a system that is no EVM. */
   traces: CallTrace[];
   changes: StateChange[];

@@ -57,6 +57,8 @@ export interface Rules {
   /** Whether the harness's balance is the value of its creation, or is already there. */
   endowment: "sent" | "preset";
   maxValue: bigint;
+  /** Each call has a gas price of its own, up to this. Default: all have the environment's. */
+  maxGasPrice?: bigint;
   /** Whether a call's value is created for it, or taken from the sender as far as that can pay. */
   payment: "minted" | "debited";
   /** Senders are contracts that call back into the system when it calls them. */

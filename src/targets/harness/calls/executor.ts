@@ -27,6 +27,7 @@ export class Executor {
   sender = 0;
   seconds = 0;
   blocks = 0;
+  gasPrice = 0n;
   gasUsed = 0;
   changedCode = false;
   /** Sees each transaction before it runs. Only for explaining. */
@@ -78,6 +79,10 @@ export class Executor {
       blocks = words[at] + words[at + 1] * 2 ** 32;
       at += LIMBS;
     }
+    if (rules.maxGasPrice !== undefined && rules.maxGasPrice > 0n) {
+      this.gasPrice = readWord(words, at);
+      at += LIMBS;
+    }
     if (rules.delays === "one block") {
       blocks = this.chain.evm.state.environment("number") === this.setUpBlock ? 1 : 0;
       seconds = blocks && (seconds || 1);
@@ -97,7 +102,18 @@ export class Executor {
   }
 
   /** Runs the rest of the call, and has each transaction judged. After the handlers comes the bundle, or a wait. */
-  finish({ action, words }: Call, at: number): Verdict {
+  finish(call: Call, at: number): Verdict {
+    if (this.gasPrice === 0n) return this.dispatch(call, at);
+    // The price is put back, so that a call that fails leaves no trace and the checks never see one.
+    const { state } = this.chain.evm;
+    const usual = state.environment("gasPrice");
+    state.setEnvironment("gasPrice", this.gasPrice);
+    const verdict = this.dispatch(call, at);
+    state.setEnvironment("gasPrice", usual);
+    return verdict;
+  }
+
+  private dispatch({ action, words }: Call, at: number): Verdict {
     if (action === this.handlers.length) return action === 0 ? Verdict.Skip : this.bundle(words, at);
     const handler = this.handlers[action];
     if (handler.prelude.length > 0 || this.rules.reentrancy) return this.prepare(handler, words, at);

@@ -1,6 +1,6 @@
 /**
  * The functions that the search calls, and their parameters. A call's words are, each only where it can vary: the
- * sender, seconds and blocks; then the instance, ether and arguments; then the sender's call back.
+ * sender, seconds, blocks and gas price; then the instance, ether and arguments; then the sender's call back.
  */
 
 import type { AbiFunction, AbiParameter } from "abitype";
@@ -151,6 +151,8 @@ export function actionsOf(handlers: readonly Handler[], rules: Rules, senders: n
     lead.push({ kind: "uint", name: "seconds", role: "seconds", bits: 64, max: BigInt(rules.maxSeconds) });
   if (rules.maxBlocks > 0)
     lead.push({ kind: "uint", name: "blocks", role: "blocks", bits: 64, max: BigInt(rules.maxBlocks) });
+  if (rules.maxGasPrice)
+    lead.push({ kind: "uint", name: "gasPrice", role: "gasPrice", bits: 256, max: rules.maxGasPrice });
 
   if (handlers.length === 0) return [{ key: WAIT_KEY, params: lead, weight: FULL_WEIGHT }];
 

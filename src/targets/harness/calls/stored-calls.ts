@@ -15,7 +15,7 @@ export interface CallLayout {
   plan: { name: string };
 }
 
-const AMOUNTS = { ether: "value", seconds: "seconds", blocks: "blocks" } as const;
+const AMOUNTS = { ether: "value", seconds: "seconds", blocks: "blocks", gasPrice: "gasPrice" } as const;
 
 type Union = Extract<Param, { kind: "union" }>;
 
@@ -58,9 +58,9 @@ export function storeCall({ actions, executor }: CallLayout, { action, words }: 
 /** A bundle's members as calls of their own, with its delay before the first. */
 export function splitBundle(world: CallLayout, call: Call): Call[] | undefined {
   if (world.actions[call.action].key !== BUNDLE_KEY) return undefined;
-  const { sender, seconds, blocks, calls = [] } = storeCall(world, call);
+  const { sender, seconds, blocks, gasPrice, calls = [] } = storeCall(world, call);
   return calls.map((member, index) =>
-    restoreCall(world, { ...member, sender, ...(index === 0 && { seconds, blocks }) }),
+    restoreCall(world, { ...member, sender, gasPrice, ...(index === 0 && { seconds, blocks }) }),
   );
 }
 
@@ -81,6 +81,8 @@ export function restoreCall({ actions, executor, plan }: CallLayout, call: Store
       throw refuse(`takes ${inputs.length} arguments, not ${stored.args.length}`);
     const lacks = (role: Param["role"]): boolean => !params.some((param) => param.role === role);
     if (lacks("ether") && Number(stored.value ?? 0) !== 0) throw refuse("takes no ether");
+    if (lacks("gasPrice") && Number(stored.gasPrice ?? 0) !== 0)
+      throw refuse("has a gas price, which needs maxGasprice");
     if (lacks("instance") && stored.instance) throw refuse("has only one instance");
     for (const role of ["seconds", "blocks"] as const) {
       if (lacks(role) && Number(stored[role] ?? 0) !== 0)
@@ -104,7 +106,7 @@ export function restoreCall({ actions, executor, plan }: CallLayout, call: Store
       if (param.role === "instance") return valueFromJson(param, stored.instance ?? 0, place);
       // Shrinking adds up the delays of the calls that it drops, so a stored one may pass the config's limit.
       return valueFromJson(
-        { kind: "uint", name: param.name, bits: param.role === "ether" ? 256 : 53 },
+        { kind: "uint", name: param.name, bits: param.role === "ether" || param.role === "gasPrice" ? 256 : 53 },
         stored[AMOUNTS[param.role]] ?? "0",
         place,
       );

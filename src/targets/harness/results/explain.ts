@@ -59,6 +59,7 @@ export function traceCall(world: World, call: Call): TracedStep {
       ...(value > 0n ? { value: String(value) } : {}),
       ...(executor.seconds > 0 ? { seconds: String(executor.seconds) } : {}),
       ...(executor.blocks > 0 ? { blocks: String(executor.blocks) } : {}),
+      ...(executor.gasPrice > 0n ? { gasPrice: String(executor.gasPrice) } : {}),
       traces: traced.calls,
       changes: traced.changes,
     };
