@@ -23,3 +23,22 @@ test("imports point down that list", () => {
   expect(imports.length).toBeGreaterThan(files.length);
   expect(imports.filter(({ from, to }) => layers.indexOf(layerOf(from)) > layers.indexOf(layerOf(to)))).toEqual([]);
 });
+
+/** An import of types alone is erased, so it orders nothing. */
+test("no module is loaded, through others, by itself", () => {
+  const files = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".ts"));
+  const importsOf = (file: string) =>
+    [
+      ...readFileSync(join("src", file), "utf8").matchAll(/^(?:import|export) (?!type )[^;"]*?from "(\.[^"]+\.ts)"/gm),
+    ].map(([, path]) => join(dirname(file), path));
+  const circles: string[] = [];
+  const done = new Set<string>();
+  const visit = (file: string, path: string[]) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(" -> "));
+    else if (!done.has(file)) for (const next of importsOf(file)) visit(next, [...path, file]);
+    done.add(file);
+  };
+  for (const file of files) visit(file, []);
+  expect(files.flatMap(importsOf).length).toBeGreaterThan(files.length);
+  expect(circles).toEqual([]);
+});

@@ -51,12 +51,20 @@ export function systemCallsOf({ text, traces }: ExplainedStep, target: string): 
   return { calls: calls.slice(0, MAX_SYSTEM_CALLS), more: Math.max(0, calls.length - MAX_SYSTEM_CALLS) };
 }
 
-/** A spec's finding has two sides: the line of the spec that states the rule, and the contract's that broke it. */
-export function relatedPlaces({ place }: Finding, evidence: Evidence | undefined): SourcePlace[] {
-  if (evidence?.statedAt) return [evidence.statedAt];
-  if (!place || place.path.endsWith(".sol")) return [];
-  const last = evidence?.steps.at(-1)?.traces.findLast(({ kind }) => kind !== "staticcall");
-  return [last?.place ?? last?.declaredAt ?? []].flat();
+/**
+ * The contract's line, for a finding whose own place is a spec's rule or which has none. It is where the call that is
+ * to blame reverted, or else where its function begins.
+ */
+export function contractPlace(finding: Finding, evidence: Evidence | undefined): SourcePlace | undefined {
+  if (finding.place?.path.endsWith(".sol")) return undefined;
+  const calls = (evidence?.steps ?? []).flatMap(({ traces }) => traces.filter(({ kind }) => kind !== "staticcall"));
+  const blamed = finding.function ? calls.findLast(({ text }) => text.startsWith(`${finding.function}(`)) : undefined;
+  const call = blamed ?? calls.at(-1);
+  return call?.place ?? call?.declaredAt;
+}
+
+export function relatedPlaces(finding: Finding, evidence: Evidence | undefined): SourcePlace[] {
+  return [contractPlace(finding, evidence) ?? []].flat();
 }
 
 /** Each account with all that it gained and lost. */

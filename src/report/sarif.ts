@@ -8,6 +8,7 @@ import { ancestors, relativePath } from "../project/files.ts";
 import { packageFile } from "../support/package-files.ts";
 import { jsonText } from "./json.ts";
 import type { Finding, Problem, Run } from "./model.ts";
+import { contractPlace } from "./readable.ts";
 import { circumstances, clip, printable } from "./text.ts";
 
 /** GitHub's limits for a description and for the steps of a flow. */
@@ -56,7 +57,8 @@ function resultOf(run: Run, finding: Finding, level: Result["level"]): Result {
     level,
     message: `${name}: ${message}${calls.length > 0 ? ` Calls: ${calls.join("; ")}.` : ""}`,
     // Code scanning drops a result that has no place.
-    place: finding.place ?? { path: run.targetFiles.get(target) ?? ".", line: 1 },
+    place: finding.place ??
+      contractPlace(finding, run.evidence.get(finding)) ?? { path: run.targetFiles.get(target) ?? ".", line: 1 },
     identity: JSON.stringify([check ?? target, name, finding.place?.path, finding.place?.text.trim()]),
     steps: calls,
   };

@@ -1,13 +1,13 @@
 /** How much a run means: the properties that were checked least, and the handlers that did least. */
 
 import { type HandlerReport, type PropertyReport, type Report, revertsOf } from "./model.ts";
-import { counted, grouped, percent } from "./text.ts";
+import { counted, grouped } from "./text.ts";
 
 /** Of each kind. All that are weak are listed up to the first number, and the weakest of the rest up to the second. */
 const MAX_WEAK = 6;
 const MIN_LISTED = 3;
 /** Fewer checks or successes than this show little, whatever the budget. */
-const FEW = 30;
+export const FEW = 30;
 /** A handler that succeeds less often than this spends the budget on its first `require`. */
 const LOW_SHARE = 0.02;
 
@@ -39,12 +39,7 @@ function workOf({ successes, changesNothing }: HandlerReport): number {
 function ofHandler(handler: HandlerReport): Weakness {
   const { name, target, calls, successes, changesNothing } = handler;
   const share = `${grouped(successes)} of ${counted(calls, "call")} succeeded`;
-  const figure =
-    calls === 0
-      ? "never called"
-      : changesNothing
-        ? `${share}, and none changed any state`
-        : `${share}${successes > 0 && successes < calls ? ` (${percent(successes, calls)})` : ""}`;
+  const figure = calls === 0 ? "never called" : changesNothing ? `${share}, and none changed any state` : share;
   return {
     name,
     target,

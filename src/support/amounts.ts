@@ -3,8 +3,8 @@
 import { grouped } from "./numbers.ts";
 
 const SHOWN_DECIMALS = 6;
-/** A number with fewer digits is read at a glance. */
-const MIN_LONG_DIGITS = 10;
+/** A number with fewer digits is read at a glance, or is a timestamp. */
+const MIN_LONG_DIGITS = 11;
 const SHOWN_DIGITS = 4;
 /** A number this close to a power of two is told by its distance from it. */
 const NEAR_POWER = 1000n;
@@ -28,9 +28,9 @@ export function shortForm(value: bigint): string | undefined {
   const bits = BigInt((value + NEAR_POWER).toString(2).length - 1);
   const beyond = value - (1n << bits);
   if (beyond <= NEAR_POWER) return `2^${bits}${beyond > 0n ? "+" : ""}${beyond === 0n ? "" : beyond}`;
-  const fraction = digits.slice(1, SHOWN_DIGITS).replace(/0+$/, "");
   const isExact = !/[1-9]/.test(digits.slice(SHOWN_DIGITS));
-  return `${isExact ? "" : "≈"}${digits[0]}${fraction && `.${fraction}`}e${digits.length - 1}`;
+  const rounded = Number(digits).toExponential(SHOWN_DIGITS - 1);
+  return `${isExact ? "" : "≈"}${rounded.replace(/\.?0*e\+/, "e")}`;
 }
 
 /** As in `1,250.5 USDC` or `3 wei`. It takes an amount that is not negative, in the asset's smallest unit. */

@@ -3,7 +3,7 @@ import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../../chain
 import type { Impact } from "../../targets/runtime/failures.ts";
 import type { ExplainedStep } from "../../targets/subject.ts";
 import { descriptionOf, type Evidence, type Finding, type Optimum, type Run } from "../model.ts";
-import { distinguishable, impactByAccount, relatedPlaces, systemCallsOf } from "../readable.ts";
+import { contractPlace, distinguishable, impactByAccount, systemCallsOf } from "../readable.ts";
 import { circumstances, clip, commandLine, counted, grouped, printableLines } from "../text.ts";
 import { callTags, differenceOf, madeNotes, ownerOf, revertOf } from "../trace-lines.ts";
 import { badge, type Content, code, html, type Markup, table, withNumbers, wrapping } from "./markup.ts";
@@ -56,7 +56,7 @@ function changesView(changes: readonly StateChange[]): Markup {
   const rows = changes.slice(0, MAX_NODES).map((change) => {
     const [before, after] = [change.before, change.after].map((value) => clip(value, MAX_TEXT));
     const difference = differenceOf(change);
-    return html`<tr><td><span class="muted">${ownerOf(change)}</span>${wrapping(change.variable)}</td><td>${withNumbers(before)}</td><td>${withNumbers(after)} ${difference && html`<span class="muted">(${difference})</span>`}</td></tr>`;
+    return html`<tr><td><span class="muted">${wrapping(ownerOf(change))}</span><wbr>${wrapping(change.variable)}</td><td>${withNumbers(before)}</td><td>${withNumbers(after)} ${difference && html`<span class="muted">(${difference})</span>`}</td></tr>`;
   });
   const more =
     changes.length > rows.length && html`<tr><td colspan="3">${grouped(changes.length - rows.length)} more</td></tr>`;
@@ -142,6 +142,7 @@ export function findingView(run: Run, finding: Finding, id: string, links: Sourc
   const evidence = run.evidence.get(finding);
   const { place, impact, target } = finding;
   const [kind, number] = id.split("-");
+  const related = contractPlace(finding, evidence);
   const about = descriptionOf(run.report, finding);
   const facts = [
     target,
@@ -154,7 +155,7 @@ export function findingView(run: Run, finding: Finding, id: string, links: Sourc
 <p class="muted">${facts.join(" · ")}</p>
 ${about && html`<p>${about}</p>`}
 ${messageView(finding.message)}
-${place && sourceView(run, place, links)}${relatedPlaces(finding, evidence).map((related) => placeView(related, links))}
+${place && sourceView(run, place, links)}${related && sourceView(run, related, links)}
 ${impact && impact.length > 0 && impactView(impact)}
 <h4>Calls</h4>${evidence ? sequenceView(evidence, links) : callsView(finding.sequence)}
 ${replayView(run, finding)}</article>`;

@@ -30,9 +30,9 @@ export function badge(status: string): Markup {
 }
 
 /** Names shorter than this are never broken. */
-const LONG_WORD = /[^\s-]{27,}/g;
+const LONG_WORD = /[^\s-]{22,}/g;
 /** A name may break after its punctuation, or else between its words. */
-const NAME_PART = /[^_./,(:]{1,22}[_./,(:]+|[^_./,(:]{1,22}(?=[A-Z][a-z]|$)|.{1,16}/gsu;
+const NAME_PART = /[^_./,(:[]{1,20}[_./,(:[]+|[^_./,(:[]{1,20}(?=[A-Z][a-z]|$)|.{1,16}/gsu;
 
 /** Text in which a long name or number may be broken where that does least harm. */
 export function wrapping(text: string): Markup {

@@ -106,6 +106,11 @@ i.idle { background: var(--idle); }
 .impact { display: grid; grid-template-columns: fit-content(45%) 1fr; gap: 2px 20px; margin: 0; font-size: 14px; }
 .impact dt { color: inherit; }
 .impact dd { display: flex; flex-wrap: wrap; gap: 0 18px; margin: 0; font-variant-numeric: tabular-nums; }
+.access { table-layout: fixed; }
+.access .role { font-weight: 600; }
+.access .unknown { color: var(--warn); }
+.lead .number { background: var(--warn); }
+.lead .message { background: var(--warn-wash); }
 .gain { color: var(--good); }
 .loss { color: var(--bad); }
 .made { display: block; padding-left: 32px; text-indent: -16px; color: var(--muted); font-size: 13px; }
@@ -129,7 +134,7 @@ i.idle { background: var(--idle); }
 .tag { background: var(--card); }
 .changes { table-layout: fixed; }
 .changes th, .changes td { padding: 3px 12px; }
-.changes th:first-child { width: 36%; }
+.changes th:first-child { width: 42%; }
 .changes td { font-size: 12px; }
 .commands { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 6px 16px; align-items: baseline; }
 .commands { margin: 18px 0 0; padding-top: 14px; border-top: 1px solid var(--rule); font-size: 13px; }
@@ -209,6 +214,7 @@ details:has(:target)::details-content { content-visibility: visible; }
   ${CELL_LABELS}
   .stack td.result::before, .stack td.prose::before { content: none; }
   .stack td.outcomes, .tight td.outcomes:nth-child(n + 3) { flex: 0 0 96px; }
+  .stack:not(.matrix) td.outcomes { flex-basis: 100%; }
   .matrix .bar { margin: 0; }
   .stack tr.refusals { margin-top: -6px; padding-top: 0; border: 0; }
   .refusals ul { padding: 0; }
@@ -239,6 +245,7 @@ details:has(:target)::details-content { content-visibility: visible; }
   .matrix th:first-child { width: 24%; }
   .matrix th, .outcomes small, .refusals li, .refusals code { font-size: 9px; }
   .tight :is(th, td):nth-child(n + 2) { padding-right: 3px; padding-left: 0; }
+  .badge, .tag, .blocked a, .blocked span.comparison, .step > summary .muted { font-size: 10px; }
   .tight th { font-size: 8px; }
   .tight td small span { display: none; }
   .listing { width: auto; }

@@ -2,7 +2,7 @@
 
 import { type HandlerReport, isDead, type Report, revertsOf, usualReverts } from "../model.ts";
 import { distinguishable } from "../readable.ts";
-import { strengthOf, type Weakness } from "../strength.ts";
+import { FEW, strengthOf, type Weakness } from "../strength.ts";
 import { clip, counted, grouped, percent, shortAddresses } from "../text.ts";
 import { badge, bar, type Content, code, html, legend, type Markup, table, wrapping } from "./markup.ts";
 import type { SourceLinks } from "./sources.ts";
@@ -29,7 +29,7 @@ export function propertiesView({ properties, findings, targets }: Report): Marku
   const rows = properties.map(({ name, target, status, description, checks }) => {
     const finding = findings.findIndex((found) => found.target === target && found.name === name) + 1;
     const label = finding > 0 ? html`<a href="#finding-${finding}">${code(name)}</a>` : code(name);
-    return html`<tr><td>${label}</td><td class="result">${badge(status)}</td><td class="n">${grouped(checks)}</td>${showsTarget && html`<td>${wrapping(target)}</td>`}${showsAbout && html`<td class="prose">${description && wrapping(description)}</td>`}</tr>`;
+    return html`<tr><td>${label}</td><td class="result">${badge(status)}</td><td class="n ${status === "held" && checks < FEW && "weak"}">${grouped(checks)}</td>${showsTarget && html`<td>${wrapping(target)}</td>`}${showsAbout && html`<td class="prose">${description && wrapping(description)}</td>`}</tr>`;
   });
   const headings = [
     "Property",

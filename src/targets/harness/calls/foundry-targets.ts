@@ -16,7 +16,7 @@ import { InputError } from "../../../support/errors.ts";
 import { addressesIn, looksLikeAddress } from "../../chain-values.ts";
 import { ask, type Deployed, type Deployment, functionsOf } from "../deployment.ts";
 import { isView } from "../failures/roles.ts";
-import { creatableBy, type Exposure } from "./selection.ts";
+import { creatableBy, type Exposure } from "./exposure.ts";
 
 const MAX_KNOWN_SENDERS = 8;
 export const STRANGERS = [1n, 2n, 3n, 4n, 5n].map((number) => toAddress(number << 16n));

@@ -8,16 +8,8 @@ import type { Artifact } from "../../../project/build.ts";
 import { type Deployed, type Deployment, functionsOf, runsSetUp } from "../deployment.ts";
 
 import { checkRoleOf, isView, startsWithAny } from "../failures/roles.ts";
+import { creatableBy, type Exposure } from "./exposure.ts";
 import { listedTargets } from "./foundry-targets.ts";
-
-/** A contract to call through one ABI. Without an address, it stands for those that the run may create. */
-export interface Exposure {
-  artifact: Artifact;
-  address?: Address;
-  /** Exactly these, views included. */
-  only?: ReadonlySet<number>;
-  excluded?: ReadonlySet<number>;
-}
 
 export interface Entry {
   artifact: Artifact;
@@ -42,17 +34,6 @@ export function contractsOf({ chain }: Deployment, setUp: readonly Write[]): Dep
       ? [{ artifact, address: write.address }]
       : [];
   });
-}
-
-/** The contracts whose code the given ones carry, and so can create. */
-export function creatableBy(creators: readonly Deployed[], artifacts: readonly Artifact[]): Artifact[] {
-  const carriers = [...new Set(creators.map(({ artifact }) => artifact))];
-  return artifacts.filter(
-    (artifact) =>
-      artifact.kind === "contract" &&
-      artifact.runtime.object !== "" &&
-      carriers.some((carrier) => carrier !== artifact && carrier.runtime.object.includes(artifact.runtime.object)),
-  );
 }
 
 export function selectEntries(deployment: Deployment, contracts: readonly Deployed[], everyView = false): Entry[] {

@@ -2,7 +2,7 @@
 
 import { CodeReach, functionsRunBy, isServiceAddress } from "../../../chain/index.ts";
 import type { Write } from "../../../evm/index.ts";
-import { creatableBy } from "../calls/selection.ts";
+import { creatableBy } from "../calls/exposure.ts";
 import type { Deployment } from "../deployment.ts";
 import { ASSERTION_PANIC } from "../dialects.ts";
 

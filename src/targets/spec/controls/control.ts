@@ -2,9 +2,8 @@
 
 import type { Verdict } from "../../../search/target.ts";
 import { matches } from "../core/compare.ts";
-import { requireFunction } from "../core/definition.ts";
 import { DerivedBuilder } from "../core/derived.ts";
-import { Refusal, SpecError } from "../core/errors.ts";
+import { Refusal, requireFunction, SpecError } from "../core/errors.ts";
 import type { GuardRow, Inputs } from "../core/handler.ts";
 import { HandlerStep, type Script } from "../core/handler-step.ts";
 import { sourceOf } from "../core/names.ts";

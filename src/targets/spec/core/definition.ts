@@ -6,7 +6,7 @@ import type { Address, Hex } from "../api/contracts.ts";
 import type { Handler } from "../api/handler.ts";
 import type { Rules, TargetOptions } from "../api/spec.ts";
 import type { DerivedBuilder } from "./derived.ts";
-import { here, type Site, SpecError } from "./errors.ts";
+import { here, requireFunction, type Site, SpecError } from "./errors.ts";
 import { HandlerBuilder } from "./handler.ts";
 import { Model } from "./model.ts";
 import { Names } from "./names.ts";
@@ -120,11 +120,6 @@ export class Definition {
     this.handlers.push(handler);
     return handler;
   }
-}
-
-export function requireFunction<Run>(run: Run, what: string): Run {
-  if (typeof run !== "function") throw new SpecError(`${what} must be a function, as in () => ….`);
-  return run;
 }
 
 export function splitLabel(label: string, example: string): [name: string, description: string | undefined] {

@@ -17,6 +17,11 @@ export class SpecError extends Error {
   }
 }
 
+export function requireFunction<Run>(run: Run, what: string): Run {
+  if (typeof run !== "function") throw new SpecError(`${what} must be a function, as in () => ….`);
+  return run;
+}
+
 export const FAILED_ASSERT = "Panic(0x01)";
 
 /** The system under test said no. Most steps end in one, so it is no `Error`, which would capture a stack. */

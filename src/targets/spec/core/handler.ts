@@ -2,8 +2,8 @@
 
 import type { Address, Location } from "../api/contracts.ts";
 import type { GateIds, GuardIds, Outcome } from "../api/handler.ts";
-import { type Definition, type Rule, requireFunction } from "./definition.ts";
-import { here, type Site, SpecError } from "./errors.ts";
+import type { Definition, Rule } from "./definition.ts";
+import { here, requireFunction, type Site, SpecError } from "./errors.ts";
 
 export type Inputs = { caller: Address } & Record<string, unknown>;
 

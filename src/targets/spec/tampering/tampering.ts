@@ -1,8 +1,7 @@
 /** Collects the rows of one tampering. `Tampering` in the API is its typed face. */
 
-import { requireFunction } from "../core/definition.ts";
 import { DerivedBuilder } from "../core/derived.ts";
-import { here, type Site, SpecError } from "../core/errors.ts";
+import { here, requireFunction, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
 import { sourceOf } from "../core/names.ts";
 import { Range } from "../core/pools.ts";
