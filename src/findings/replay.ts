@@ -2,12 +2,16 @@
 
 import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
-import type { Explanation, Subject } from "../targets/subject.ts";
-import type { FindingRecord, Needs } from "./record.ts";
+import type { Explanation, StoredCall, Subject } from "../targets/subject.ts";
+import { type FindingRecord, type Needs, waysOf } from "./record.ts";
 
 export type ExplainedFailure = Explanation["failures"][number];
 
 export interface Replay {
+  /** The record's first sequence that fails, or else its own. */
+  sequence: StoredCall[];
+  /** Its other sequences that fail. */
+  variants?: Replay[];
   calls: Call[];
   explanation: Explanation;
   /** Set while the bug is there. */
@@ -36,6 +40,14 @@ function requireNeeds({ chain }: Subject, { variables = [], ffi }: Needs = {}): 
 
 /** Throws `InputError` when the record no longer fits, since it would then pass without testing anything. */
 export function replayRecord(subject: Subject, record: FindingRecord): Replay {
+  const replays = waysOf(record).map((way) => replaySequence(subject, way));
+  const [failing, ...variants] = replays.filter(({ failure }) => failure);
+  if (failing) return { ...failing, variants };
+  requireNeeds(subject, record.needs);
+  return replays[0];
+}
+
+function replaySequence(subject: Subject, record: FindingRecord): Replay {
   const calls = subject.restoreCalls(record.sequence);
   const explanation = subject.explain(calls);
   // An edit may move the failure's place, which changes its key, or reword its label, which changes its name.
@@ -48,8 +60,7 @@ export function replayRecord(subject: Subject, record: FindingRecord): Replay {
   if (!failure && record.kind === "property" && !subject.declares(record.name)) {
     throw new InputError(`${record.target} no longer has the property ${record.name}.`);
   }
-  if (!failure) requireNeeds(subject, record.needs);
-  return { calls, explanation, failure };
+  return { sequence: record.sequence, calls, explanation, failure };
 }
 
 /**

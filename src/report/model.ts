@@ -39,6 +39,11 @@ export interface SequenceEntry extends StoredCall {
   text: string;
 }
 
+/** Another way to a finding's failure, which ends in another handler. */
+export interface Variant {
+  sequence: SequenceEntry[];
+}
+
 export interface Finding {
   name: string;
   message: string;
@@ -46,6 +51,9 @@ export interface Finding {
   seed: string;
   iteration: number;
   sequence: SequenceEntry[];
+  variants?: Variant[];
+  /** What the same calls break at an earlier step, and so may be the cause. */
+  behind?: string[];
   place?: SourcePlace;
   /** These two are set by a built-in check: its name, and the function most to blame. */
   check?: string;
@@ -122,7 +130,7 @@ export interface Run {
   report: Report;
   /** The project's root, absolute. */
   root: string;
-  evidence: Map<Finding | Optimum, Evidence>;
+  evidence: Map<Finding | Variant | Optimum, Evidence>;
   /** What finds each finding again. `variables` are as in `NAME=value`, and `path` is relative to the root. */
   repeats: Map<Finding, { variables: string[]; command: string; path: string; flags: string[] }>;
   /** What `cupel replay` must be given again, because a file cannot hold it. */

@@ -1,6 +1,7 @@
 /** The report for a terminal or a log. What matters most comes last, where the cursor is. */
 
 import { join, relative, sep } from "node:path";
+import { causesOf } from "./causes.ts";
 import {
   type CaseReport,
   descriptionOf,
@@ -15,6 +16,7 @@ import {
   revertsOf,
   type TargetReport,
   usualReverts,
+  type Variant,
 } from "./model.ts";
 import { relatedPlaces } from "./readable.ts";
 import { strengthOf, type Weakness } from "./strength.ts";
@@ -119,17 +121,31 @@ function targetLines(report: Report, target: TargetReport, options: TerminalOpti
 }
 
 /** The name, the reason, the place and the calls. */
-function findingLines(run: Run, finding: Finding, paint: Paint): string[] {
+function findingLines(run: Run, finding: Finding, others: readonly Finding[], paint: Paint): string[] {
   const evidence = run.evidence.get(finding);
   const where = `in ${printable(finding.target)}${finding.regression ? `, case ${finding.regression}` : ""}`;
   const about = descriptionOf(run.report, finding);
+  const callLines = (way: Finding | Variant): string[] => {
+    const shown = run.evidence.get(way);
+    return shown ? sequenceLines(shown, paint, false) : way.sequence.map(({ text }) => printable(text));
+  };
+  const note = (label: string, names: readonly string[]): string[] =>
+    names.length > 0
+      ? ["", `${paint("dim", label)} ${printable(clip([...new Set(names)].join(", "), MAX_MESSAGE))}`]
+      : [];
   const body = [
     ...(about ? [paint("dim", printable(clip(about, 400)))] : []),
     withNumbers(clip(finding.message, MAX_MESSAGE), paint),
     ...[finding.place ?? [], relatedPlaces(finding, evidence)].flat().map((place) => placeLine(place, paint)),
     "",
-    ...(evidence ? sequenceLines(evidence, paint, false) : finding.sequence.map(({ text }) => printable(text))),
+    ...callLines(finding),
     ...(finding.impact?.length ? ["", paint("dim", "Impact:"), ...indent(impactLines(finding.impact, paint), 2)] : []),
+    ...(finding.variants ?? []).flatMap((variant) => ["", paint("dim", "Another way:"), ...callLines(variant)]),
+    ...note("An earlier one of these calls breaks:", finding.behind ?? []),
+    ...note(
+      "The same cause also breaks:",
+      others.map(({ name }) => name),
+    ),
   ];
   const name = printable(finding.name);
   const isLead = run.report.leads?.includes(finding);
@@ -158,8 +174,13 @@ function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOption
   ];
 }
 
-export function findingParagraphs(run: Run, finding: Finding, options: TerminalOptions): string[][] {
-  return [findingLines(run, finding, options.paint), commandLines(run, finding, options)];
+export function findingParagraphs(
+  run: Run,
+  finding: Finding,
+  options: TerminalOptions,
+  others: readonly Finding[] = [],
+): string[][] {
+  return [findingLines(run, finding, others, options.paint), commandLines(run, finding, options)];
 }
 
 function optimumLines(run: Run, optimum: Optimum, paint: Paint): string[] {
@@ -217,7 +238,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
       .flatMap((target) => targetLines(report, target, options)),
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
-    ...report.findings.flatMap((finding) => findingParagraphs(run, finding, options)),
+    ...causesOf(report.findings).flatMap(({ finding, others }) => findingParagraphs(run, finding, options, others)),
     report.findings.length === 0 ? strengthLines(report, options) : [],
   ]);
 }

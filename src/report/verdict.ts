@@ -1,3 +1,4 @@
+import { causesOf } from "./causes.ts";
 import type { Report } from "./model.ts";
 import { counted, grouped } from "./text.ts";
 
@@ -5,7 +6,9 @@ import { counted, grouped } from "./text.ts";
 export function verdictOf(report: Report): { headline: string; details: string } {
   const { findings, errors, properties, targets } = report;
   const outcomes = [];
-  if (findings.length > 0) outcomes.push(counted(findings.length, "finding"));
+  const causes = causesOf(findings).length;
+  const shared = causes < findings.length ? ` from ${counted(causes, "cause")}` : "";
+  if (findings.length > 0) outcomes.push(counted(findings.length, "finding") + shared);
   if (errors.length > 0) outcomes.push(counted(errors.length, "error"));
   const headline = (outcomes.join(" and ") || "No findings") + (report.interrupted ? " before the interruption" : "");
 

@@ -1,7 +1,7 @@
 /** From a sequence that has been run to its entry in the report. */
 
 import { type FindingRecord, recordText } from "../findings/record.ts";
-import type { ExplainedFailure } from "../findings/replay.ts";
+import type { ExplainedFailure, Replay } from "../findings/replay.ts";
 import type { Finding, Run, SequenceEntry } from "../report/model.ts";
 import { type Explanation, type Json, REDACTED, type StoredCall } from "../targets/subject.ts";
 
@@ -19,11 +19,25 @@ function redacted({ secrets, ...call }: StoredCall): StoredCall {
   };
 }
 
+type ReplayedWay = Pick<Replay, "explanation" | "failure"> & Partial<Pick<Replay, "sequence">>;
+
+/** A failure of set-up is left out, since every sequence would lie behind it, and so is one in a call that reverted. */
+function brokenEarlier({ explanation, failure }: ReplayedWay): string[] | undefined {
+  const isEarlier = ({ name, step }: ExplainedFailure): boolean =>
+    failure !== undefined &&
+    name !== failure.name &&
+    step >= 0 &&
+    step < failure.step &&
+    explanation.steps[step].changes.length > 0;
+  const names = new Set(explanation.failures.filter(isEarlier).map(({ name }) => name));
+  return names.size > 0 ? [...names] : undefined;
+}
+
 /** `replayed` is missing when the run broke off before the finding could be explained. */
 export function describeFinding(
   run: Run,
   record: FindingRecord,
-  replayed?: { explanation: Explanation; failure?: ExplainedFailure },
+  replayed?: ReplayedWay & { variants?: Pick<Replay, "sequence" | "explanation" | "failure">[] },
 ): Finding {
   const finding: Finding = {
     name: record.name,
@@ -31,7 +45,9 @@ export function describeFinding(
     target: record.target,
     seed: record.seed,
     iteration: record.iteration,
-    sequence: sequenceEntries(record.sequence, replayed?.explanation),
+    sequence: sequenceEntries(replayed?.sequence ?? record.sequence, replayed?.explanation),
+    variants: undefined,
+    behind: replayed && brokenEarlier(replayed),
     place: replayed?.failure?.place,
     check: replayed?.failure?.check,
     function: replayed?.failure?.function,
@@ -39,6 +55,11 @@ export function describeFinding(
   };
   if (!replayed) return finding;
   const { explanation, failure } = replayed;
+  for (const way of replayed.variants ?? []) {
+    const variant = { sequence: sequenceEntries(way.sequence, way.explanation) };
+    finding.variants = [...(finding.variants ?? []), variant];
+    run.evidence.set(variant, { steps: way.explanation.steps, check: way.failure?.trace, target: record.target });
+  }
   const text = recordText(record);
   run.evidence.set(finding, {
     steps: explanation.steps,

@@ -36,6 +36,8 @@ export interface CorpusEntry {
   cost: number;
   /** The keys of what has failed in the sequence. */
   failed: readonly string[];
+  /** Of the actions that succeeded in the sequence, the one that had done so least often in the run; -1 for none. */
+  rarest: number;
   /** Its calls, with the idle ones that long waits stand for. */
   span: number;
   /** The strategy that found it. */
@@ -79,6 +81,10 @@ export interface BatchWeights {
   /** For each goal, how often the solver has tried it, and 1 if an argument is known to move it. */
   goalTries: Uint32Array;
   goalsMoved: Uint8Array;
+  /** For each action, how many of its calls have succeeded. */
+  successes: Float64Array;
+  /** Each state that a new edge leads to is tried with every action. */
+  sweeps: boolean;
   /** The share of ordinary calls whose comparisons are logged. */
   loggingRate: number;
   /** The most calls of one iteration, so that a short run is not spent on a few solver runs. */

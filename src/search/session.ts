@@ -52,10 +52,18 @@ export class Session {
   /** The idle calls that the sequence's long waits stand for, and the keys of what has failed in it. */
   private idleCalls = 0;
   private failed = NO_KEYS;
+  private rarest = -1;
+  private successes: Float64Array;
   private lastCost = 0;
   private ways = new Map<string, readonly number[]>();
   /** The objects are reused, so that a mark allocates nothing. */
-  private readonly marks: { state: number; length: number; idleCalls: number; failed: readonly string[] }[] = [];
+  private readonly marks: {
+    state: number;
+    length: number;
+    idleCalls: number;
+    failed: readonly string[];
+    rarest: number;
+  }[] = [];
   private markCount = 0;
   private known: string[] = [];
   private muted = 0;
@@ -70,6 +78,7 @@ export class Session {
     this.sites = sites;
     this.scalars = scalars;
     this.random = random;
+    this.successes = new Float64Array(target.actions.length);
     this.waits = new Waits(target.actions);
     this.signs = new Uint8Array(target.actions.length);
     this.maySign = target.actions.map(({ params }) => target.sign !== undefined && mayHoldSignature(params));
@@ -80,6 +89,7 @@ export class Session {
     this.report = emptyReport(this.target);
     this.report.best = [...corpus.best];
     this.known = [...corpus.knownFailures];
+    this.successes = corpus.weights?.successes ?? this.successes;
     this.ways = new Map(corpus.knownWays);
     this.signs.fill(0).set(corpus.weights?.signingActions ?? []);
     this.muted = this.known.length;
@@ -121,26 +131,29 @@ export class Session {
       this.origin = entry;
       this.length = this.idleCalls = this.markCount = 0;
       this.failed = entry?.failed ?? NO_KEYS;
+      this.rarest = entry?.rarest ?? -1;
       this.mark();
     }
   }
 
   mark(): number {
-    this.marks[this.markCount] ??= { state: 0, length: 0, idleCalls: 0, failed: NO_KEYS };
+    this.marks[this.markCount] ??= { state: 0, length: 0, idleCalls: 0, failed: NO_KEYS, rarest: -1 };
     const mark = this.marks[this.markCount];
     mark.state = this.target.mark();
     mark.length = this.length;
     mark.idleCalls = this.idleCalls;
     mark.failed = this.failed;
+    mark.rarest = this.rarest;
     return this.markCount++;
   }
 
   rewind(mark: number): void {
-    const { state, length, idleCalls, failed } = this.marks[mark];
+    const { state, length, idleCalls, failed, rarest } = this.marks[mark];
     this.target.rewind(state);
     this.length = length;
     this.idleCalls = idleCalls;
     this.failed = failed;
+    this.rarest = rarest;
     this.markCount = mark + 1;
   }
 
@@ -179,6 +192,9 @@ export class Session {
     actions[row + (verdict === Verdict.OutOfGas ? ActionColumn.BurntGas : ActionColumn.Cost)] += cost;
     this.path[this.length++] = step;
     this.lastCost = cost;
+    if (verdict === Verdict.Success && (this.rarest < 0 || this.successes[step.action] < this.successes[this.rarest])) {
+      this.rarest = step.action;
+    }
     if (logComparisons) this.observe(result.comparisons);
     if (result.failures.length > 0) this.keepFailures(result, false);
     if (result.failedKeys !== undefined && result.failedKeys.length > 0) this.keepWays(result.failedKeys, step);
@@ -246,6 +262,7 @@ export class Session {
       succeeded,
       cost: this.lastCost,
       failed: this.failed,
+      rarest: this.rarest,
       strategy: this.strategy,
       parent,
     });

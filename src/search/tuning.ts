@@ -96,6 +96,9 @@ export const POOL = {
   baseRarityCalls: 1000,
   /** A state that has led to others is drawn more often, up to this many others. */
   maxCountedChildren: 8,
+  /** An action is rare if it has this many times fewer successes than usual. Its states gain in proportion, up to a cap. */
+  rareBelow: 2,
+  maxRarity: 16,
   /** Coverage is reset after at least this much work, and this part of the run so far. */
   minResetWork: 4_000_000,
   resetPart: 1 / 16,
@@ -135,6 +138,9 @@ export const WALK = {
   /** One wrong call may undo what makes a kept state special, so half of the visits are many short tries. */
   shortTryCalls: 32,
   maxShortTry: 8,
+  /** With fewer actions chance tries them all, and in a run's first calls every state is new. */
+  minActionsToSweep: 16,
+  callsPerActionBeforeSweeps: 200,
   /** One iteration gets this many calls beyond its depth, more as the run grows, so that none eats a short run. */
   minIterationCalls: 100,
   maxIterationCalls: 10_000,

@@ -12,7 +12,7 @@ import { finishLoop } from "./strategies/loops.ts";
 import { flip, solveGoal } from "./strategies/solve.ts";
 import { shorten } from "./strategies/trim.ts";
 import { unblock } from "./strategies/unblock.ts";
-import { callOnce, extend, splice, walk } from "./strategies/walk.ts";
+import { callOnce, extend, splice, sweep, walk } from "./strategies/walk.ts";
 import type { Call, Target } from "./target.ts";
 import { Dictionary } from "./values/dictionary.ts";
 
@@ -141,11 +141,11 @@ export class BatchWorker {
     if (session.calls === before) return false;
     const { stoppedLoop } = session;
     if (going && stoppedLoop) going = this.attempt(() => finishLoop(explorer, stoppedLoop));
-    // A call that does something new may have made an id or a voucher, which is worth passing on at once.
-    const found = explorer.takesUnguessable
-      ? session.report.entries.slice(entriesBefore).findLast(hasNewEdge)
-      : undefined;
-    if (going && found) going = this.attempt(() => handBackAfter(explorer, found));
+    // A call that does something new may have made an id or a voucher, or a state that no check has seen.
+    const { entries } = session.report;
+    const found = entries.length > entriesBefore ? entries.slice(entriesBefore).findLast(hasNewEdge) : undefined;
+    if (going && found && explorer.takesUnguessable) going = this.attempt(() => handBackAfter(explorer, found));
+    if (going && found && explorer.weights.sweeps) going = this.attempt(() => sweep(explorer, found));
     const spent = session.report.strategies[session.strategy];
     spent.iterations++;
     spent.calls += session.calls - before;

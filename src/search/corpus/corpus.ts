@@ -164,17 +164,21 @@ export class Corpus {
   }
 
   private weights(): BatchWeights {
-    const { sequenceLength } = this.target;
+    const { sequenceLength, actions } = this.target;
     const longEntries = this.pool.longerThan(Math.max(2, sequenceLength / 2));
     const goals = this.goals.ranking();
     const blockedWeights = cumulative(this.pool.blockedWeights());
     return {
       strategies: cumulative(this.scheduler.strategyWeights(longEntries.length > 0, (blockedWeights.at(-1) ?? 0) > 0)),
       blockedWeights,
+      successes: this.scheduler.successes(),
+      sweeps:
+        actions.length >= WALK.minActionsToSweep &&
+        this.scheduler.calls > WALK.callsPerActionBeforeSweeps * actions.length,
       signingActions: this.signingActions.slice(),
       actions: this.scheduler.actionWeights(),
       entries: Int32Array.from(this.pool.entries().map(({ id }) => id)),
-      entryWeights: cumulative(this.pool.weights()),
+      entryWeights: cumulative(this.pool.weights(this.scheduler.rarities())),
       longEntries: Int32Array.from(longEntries),
       goals: Uint32Array.from(goals.map(({ site }) => site)),
       solveWeights: cumulative(goals.map(({ solve }) => solve)),

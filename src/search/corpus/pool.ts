@@ -68,9 +68,11 @@ export class Pool {
     return added;
   }
 
-  /** In the order of `entries`. */
-  weights(): number[] {
-    return Array.from(this.members.values(), (member) => (member.entry.state === undefined ? 0 : worth(member)));
+  /** The weights for extending, in the order of `entries`. */
+  weights(rarityOf: (action: number) => number): number[] {
+    return Array.from(this.members.values(), (member) =>
+      member.entry.state === undefined ? 0 : worth(member) * rarityOf(member.entry.rarest),
+    );
   }
 
   /** The weights for unblocking, in the order of `entries`. Of one action's reverted calls, the deepest count most. */

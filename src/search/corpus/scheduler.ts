@@ -8,7 +8,7 @@ import { zeroValue } from "../codec.ts";
 import { hasStructure } from "../structure/reshaper.ts";
 import { tuplesOf } from "../structure/tuples.ts";
 import type { Target } from "../target.ts";
-import { ACTIONS, REWARDS, SHARES, UNBLOCK, WORK } from "../tuning.ts";
+import { ACTIONS, POOL, REWARDS, SHARES, UNBLOCK, WORK } from "../tuning.ts";
 import { isDelay } from "../values/shape.ts";
 
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
@@ -133,6 +133,21 @@ export class StrategyScheduler {
     return !revertsByDesign && (successes <= calls * UNBLOCK.maxSuccessRate || hasStructure(params));
   }
 
+  successes(): Float64Array {
+    return Float64Array.from(
+      this.target.actions,
+      (_, action) => this.actions[action * ActionColumn.Count + ActionColumn.Successes],
+    );
+  }
+
+  /** How many times more a state is worth because this action, which seldom succeeds, did so on the way to it. */
+  rarities(): (action: number) => number {
+    const successes = this.successes();
+    const usual = successes.reduce((sum, count) => sum + count, 0) / successes.length;
+    return (action) =>
+      Math.max(1, Math.min(POOL.maxRarity, usual / (POOL.rareBelow * (1 + (successes[action] ?? usual)))));
+  }
+
   private get workPerCall(): number {
     return Math.max(1, this.work / Math.max(1, this.calls));
   }
@@ -179,7 +194,13 @@ export class StrategyScheduler {
       const burning =
         1 /
         (1 + this.actions[row + ActionColumn.BurntGas] / (ACTIONS.burningHalfRatio * usualGas * Math.max(1, calls)));
-      const patience = Math.max(ACTIONS.failingFloor, ACTIONS.failingHalfCalls / (ACTIONS.failingHalfCalls + calls));
+      // A handler that does much before it reverts may be a check that undoes its own calls.
+      const depth = Math.min(1, this.actions[row + ActionColumn.Cost] / (usualGas * Math.max(1, calls)));
+      const patience = Math.max(
+        ACTIONS.failingFloor,
+        depth * depth,
+        ACTIONS.failingHalfCalls / (ACTIONS.failingHalfCalls + calls),
+      );
       const use = works
         ? Math.max(ACTIONS.burningFloor, burning)
         : Math.max(ACTIONS.failingBurningFloor, burning) * patience;

@@ -1,5 +1,6 @@
 /** The strategies that make most of the calls: random sequences from set-up or from a kept state, and splices. */
 
+import type { CorpusEntry } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import { NO_CALLS, type Packed, Step, unpackInto } from "../sequence.ts";
 import { Verdict } from "../target.ts";
@@ -35,6 +36,18 @@ export function extend(explorer: Explorer): void {
     const length = Math.min(left, session.room, 1 + random.index(1 + random.index(WALK.maxShortTry)));
     takeSteps(explorer, length);
     left -= length;
+  }
+}
+
+/** Calls every action once in the entry's state. Among many actions, the one that checks that state may never be drawn. */
+export function sweep(explorer: Explorer, entry: CorpusEntry): void {
+  const { session, target } = explorer;
+  explorer.start(entry);
+  for (const action of target.available()) {
+    session.start(entry);
+    const step = session.nextScratch();
+    explorer.writeCall(action, step);
+    session.run(step, false);
   }
 }
 
