@@ -34,6 +34,7 @@ export async function buildProject(project: Project, request: BuildRequest = {})
   const results: Compiled[] = [];
   for (const job of jobs) {
     if (request.abiOnly) job.roots = [];
+    job.keepsSettings = request.keepsSettings ?? project.variant?.keepsSettings;
     const result = await cached(`unit-${FORMAT}-${digestOf(job)}`, async () => {
       const { compile } = await import("./compile/compile.ts");
       return compile(job, project.root, request.progress);
@@ -43,10 +44,10 @@ export async function buildProject(project: Project, request: BuildRequest = {})
   return { ...assemble(jobs, results), evmVersion };
 }
 
-function digestOf({ version, settings, remappings, files, roots }: Job): string {
+function digestOf({ version, settings, remappings, files, roots, keepsSettings }: Job): string {
   const hashes = files.map(({ name, path, hash }) => (name === path ? [name, hash] : [name, hash, path]));
   const ownFiles = files.flatMap(({ path, isOwn }) => (isOwn ? path : []));
-  return digest(JSON.stringify({ version, settings, remappings, files: hashes, ownFiles, roots }));
+  return digest(JSON.stringify({ version, settings, remappings, files: hashes, ownFiles, roots, keepsSettings }));
 }
 
 /** The syntax trees of these files and of all that they import, for each compiler that they need. No code is generated. */
@@ -73,7 +74,15 @@ async function jobsFor(
   const { folders, compilers, warnings } = settingsOf(project);
   const sources = new Sources(project.root, folders, overlay);
   for (const warning of warnings) progress?.(warning);
-  const jobs = planJobs(rootsIn(folders, sources), sources, compilers, new NativeCompilers(project.root));
+  // forge compiles a whole project with one release, where one fits all of its files.
+  const neighbours = onFirstUse(() =>
+    project.kind === "foundry"
+      ? sources.closure(
+          sources.find([...folders.sources, folders.scripts]).filter(({ name }) => !folders.isSkipped(name)),
+        )
+      : [],
+  );
+  const jobs = planJobs(rootsIn(folders, sources), sources, compilers, new NativeCompilers(project.root), neighbours);
   await sources.saveScans();
   if (settings) for (const job of jobs) job.settings = supported(overridden(job.settings, settings), job.version);
   return { jobs, evmVersion: settings?.evmVersion ?? compilers.evmVersion };
@@ -137,7 +146,13 @@ function findRoots(project: Project, folders: Folders, sources: Sources, request
 }
 
 /** Roots that take the same compiler and settings are compiled together. */
-function planJobs(roots: Root[], sources: Sources, compilers: Compilers, natives: NativeCompilers): Job[] {
+function planJobs(
+  roots: Root[],
+  sources: Sources,
+  compilers: Compilers,
+  natives: NativeCompilers,
+  neighbours: () => Source[],
+): Job[] {
   const keys = new Map<Source, string>();
   const groups = new Map<string, { profile: Required<CompilerProfile>; members: Root[] }>();
   for (const root of roots) {
@@ -145,8 +160,11 @@ function planJobs(roots: Root[], sources: Sources, compilers: Compilers, natives
     if (key === undefined) {
       const override = compilers.overrides[root.source.name];
       const files = sources.closure([root.source]);
-      const profile = chooseProfile(override ? { profiles: [override], restrictions: [] } : compilers, files, () =>
-        natives.versions(),
+      const profile = chooseProfile(
+        override ? { profiles: [override], restrictions: [] } : compilers,
+        files,
+        () => natives.versions(),
+        neighbours,
       );
       key = JSON.stringify(profile);
       keys.set(root.source, key);

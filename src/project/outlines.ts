@@ -41,9 +41,25 @@ export function outline(sources: Sources, files: readonly Source[]): Outline[] {
       kind: declared.contract.kind,
       functions: [...functions.values()],
       asserts: members.some((member) => member.asserts),
+      endpoints: endpointsOf(members),
       bases: [...family.values()].slice(1).map(idOf),
     };
   });
+}
+
+/** `family` is nearest first. Where a contract has several bases, that is not the order in which `super` visits them. */
+function endpointsOf(family: readonly Declaration[]): Outline["endpoints"] {
+  const endpoints = family.flatMap(({ stages }) => stages.creation?.endpoints ?? []);
+  const setUps = family.flatMap(({ stages }) => stages.setUp ?? []);
+  const isLine = family.every(
+    ({ bases }, index) => bases.length <= 1 || !family.slice(index + 1).some(({ stages }) => stages.setUp),
+  );
+  for (const [index, setUp] of setUps.entries()) {
+    if (!isLine && index < setUps.length - 1 && setUp !== family[0].stages.setUp) break;
+    endpoints.push(...setUp.endpoints);
+    if (!setUp.callsSuper) break;
+  }
+  return endpoints;
 }
 
 /** Follows imports, aliases and namespaces from a file to the contract that a name means there. */

@@ -50,7 +50,13 @@ export interface Project {
   configs: Configs;
   hardhat?: HardhatConfig;
   /** Every build of the project applies this, unless its request has its own. */
-  variant?: Pick<BuildRequest, "overlay" | "settings">;
+  variant?: Pick<BuildRequest, "overlay" | "settings" | "keepsSettings">;
+}
+
+/** An alias in `rpc_endpoints`, or an environment variable that holds a URL. */
+export interface EndpointName {
+  kind: "alias" | "variable";
+  name: string;
 }
 
 /** What a scan of the text, with no compiler, tells about a contract. */
@@ -64,6 +70,8 @@ export interface Outline {
   functions: { name: string; hasParameters: boolean }[];
   /** It or a base mentions `assert` or `AssertionFailed`. */
   asserts: boolean;
+  /** The chains that its constructors and `setUp` are sure to fork. */
+  endpoints: EndpointName[];
   /** The ids of all that it inherits. */
   bases: string[];
 }
@@ -83,6 +91,8 @@ export interface BuildRequest {
   overlay?: Readonly<Record<string, string>>;
   /** These replace the project's compiler settings, key by key. The optimizer's keys are replaced one by one too. */
   settings?: SolcSettings;
+  /** A stack that is too deep is an error at once, and no other settings are tried. */
+  keepsSettings?: boolean;
   /** Called before anything slow: a download or a compilation. */
   progress?: (message: string) => void;
 }

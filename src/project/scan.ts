@@ -1,6 +1,6 @@
 /** What can be learnt from Solidity text without a compiler. It accepts any text: finding errors is solc's job. */
 
-import type { Outline } from "./project.ts";
+import type { EndpointName, Outline } from "./project.ts";
 
 export interface Import {
   path: string;
@@ -14,6 +14,13 @@ export interface Import {
 export interface Declaration extends Pick<Outline, "name" | "kind" | "functions" | "asserts"> {
   /** As written, so possibly aliased or qualified. */
   bases: string[];
+  /** What its own constructor and `setUp` are sure to do. */
+  stages: { creation?: Stage; setUp?: Stage };
+}
+
+export interface Stage {
+  endpoints: EndpointName[];
+  callsSuper: boolean;
 }
 
 export interface Scan {
@@ -151,21 +158,50 @@ function readImport(tokens: string[], offset: number): Import[] {
   return [{ path, offset, symbols }];
 }
 
+const FORK_CALL = /\. create(?:Select)?Fork \( (?:\{ \w+ : )?(?:\w+ \. (rpcUrl|envString) \( )?["']([\w.-]+)["']/g;
+/** After one of these, a statement may not be reached, or the environment may have changed. */
+const UNCERTAIN = /^(if|for|while|do|try|return|skip|setEnv|assembly|\?|&|\|)$/;
+
+/** Reads a body from its opening brace on, and notes what it does as far as it is sure to run. */
+function readStage(tokens: Tokens): Stage {
+  const certain: string[] = [];
+  let isCertain = true;
+  for (let depth = tokens.token === "{" ? 1 : 0; depth > 0 && tokens.next() !== ""; ) {
+    if (tokens.token === "{") depth++;
+    else if (tokens.token === "}") depth--;
+    isCertain &&= !UNCERTAIN.test(tokens.token);
+    if (isCertain) certain.push(tokens.token);
+  }
+  const code = certain.join(" ");
+  return {
+    endpoints: [...code.matchAll(FORK_CALL)].map(([, reader, name]) => ({
+      kind: reader === "envString" ? "variable" : "alias",
+      name,
+    })),
+    callsSuper: code.includes("super . setUp ("),
+  };
+}
+
 function readContract(tokens: Tokens, kind: Outline["kind"]): Declaration {
   const [name = "", ...header] = tokens.until("{");
   const inherited = /(?:^| )is (.*?)(?: layout at .*)?$/.exec(header.join(" "))?.[1];
   const bases = inherited?.replaceAll(" ", "").split(",") ?? [];
   const functions: Outline["functions"] = [];
+  const stages: Declaration["stages"] = {};
   const assertionsBefore = tokens.assertions;
   while (tokens.next() !== "" && tokens.token !== "}") {
     if (tokens.token === "function" && NAME.test(tokens.next())) {
-      const functionName = tokens.token;
+      const functionName: string = tokens.token;
       const hasParameters = tokens.next() === "(" && tokens.skipGroup("(", ")") > 0;
       const modifiers = tokens.until("{", ";");
       // Before 0.5, a function with no visibility was public.
       if (!modifiers.includes("internal") && !modifiers.includes("private")) {
         functions.push({ name: functionName, hasParameters });
       }
+      if (functionName === "setUp" && !hasParameters) stages.setUp = readStage(tokens);
+    } else if (tokens.token === "constructor") {
+      tokens.until("{");
+      stages.creation = readStage(tokens);
     } else if (
       tokens.token === "public" &&
       NAME.test(tokens.next()) &&
@@ -177,5 +213,5 @@ function readContract(tokens: Tokens, kind: Outline["kind"]): Declaration {
     }
     if (tokens.token === "{") tokens.skipGroup("{", "}");
   }
-  return { name, kind, bases, functions, asserts: tokens.assertions > assertionsBefore };
+  return { name, kind, bases, functions, stages, asserts: tokens.assertions > assertionsBefore };
 }

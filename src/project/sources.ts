@@ -23,7 +23,7 @@ export interface Source extends Scan {
 }
 
 /** Raise it when `scan` changes what it returns. */
-const SCAN_FORMAT = 1;
+const SCAN_FORMAT = 2;
 const MAX_SOURCE_BYTES = 8 * MIB;
 const MAX_ENTRIES = 200_000;
 const BUNDLED = "credible-std/";

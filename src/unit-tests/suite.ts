@@ -2,6 +2,7 @@
 
 import type { Chain } from "../chain/index.ts";
 import { InputError } from "../support/errors.ts";
+import { isolatedPlan, PASSES_ISOLATED } from "../targets/harness/compat/isolation.ts";
 import { TestContract, type TestPlan, type UnitTest } from "../targets/harness/test-contract.ts";
 import { fuzzTest } from "./fuzz-test.ts";
 import type { TestResult } from "./results.ts";
@@ -10,6 +11,8 @@ export interface TestRun {
   plans: TestPlan[];
   /** Keeps logs and traces of tests that pass. */
   explain?: boolean;
+  /** A test that fails is run again under isolation, to say whether that decides it. */
+  triesIsolation?: boolean;
 }
 
 export interface TestJob {
@@ -56,11 +59,31 @@ async function runTest(
 
 /** `onChain` gets the chain before anything is deployed on it. */
 export async function runTestJob(
-  { plans, explain }: TestRun,
+  { plans, explain, triesIsolation }: TestRun,
   job: TestJob,
   onChain?: (chain: Chain) => void,
 ): Promise<TestJobResult> {
-  const plan = plans[job.plan];
+  const result = await runTests(plans[job.plan], job.tests, explain, onChain);
+  const failed = new Set(result.tests.filter(({ status }) => status === "failed").map(({ name }) => name));
+  const isolated = triesIsolation && failed.size > 0 ? isolatedPlan(plans[job.plan]) : undefined;
+  if (!isolated) return result;
+  const { tests } = await runTests(
+    isolated,
+    job.tests.filter(({ signature }) => failed.has(signature)),
+  );
+  const passing = tests.filter(({ status }) => status === "passed").map(({ name }) => name);
+  // With no tests to run, a failure can only be that of set-up.
+  if (failed.has(SET_UP) && tests.length === 0) passing.push(SET_UP);
+  for (const name of passing) result.warnings.push([PASSES_ISOLATED, name]);
+  return result;
+}
+
+async function runTests(
+  plan: TestPlan,
+  chosen: readonly UnitTest[],
+  explain?: boolean,
+  onChain?: (chain: Chain) => void,
+): Promise<TestJobResult> {
   const { tests, warnings }: TestJobResult = { tests: [], warnings: [] };
   let running = SET_UP;
   const warn = (message: string): void => void warnings.push([message, running]);
@@ -70,7 +93,7 @@ export async function runTestJob(
   } catch (error) {
     return { tests: [unusable(SET_UP, error)], warnings: [] };
   }
-  for (const test of job.tests) {
+  for (const test of chosen) {
     running = test.signature;
     const result = runTest(contract, test, { seed: plan.seed, explain, warn });
     tests.push(await result.catch((error) => unusable(running, error)));

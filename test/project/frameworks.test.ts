@@ -48,7 +48,7 @@ describe("a Foundry project", () => {
 
   test.each(["default", "ci"])("gets forge's bytecode and settings under the profile %s", async (profile) => {
     vi.stubEnv("FOUNDRY_PROFILE", profile);
-    vi.stubEnv("FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT", "33");
+    vi.stubEnv("FOUNDRY_INVARIANT_MAX_TIME_DELAY", "33");
     const root = tempProject(files);
     const ours = await build(root);
     expect(ours.ownSources).toEqual(["contracts/Fees.sol", "contracts/Vault.sol"]);
@@ -58,7 +58,7 @@ describe("a Foundry project", () => {
 
     const config = JSON.parse((await start(forgeBin, ["config", "--json"], { cwd: root }).exited).stdout);
     const { fuzz, invariant } = (await openProject(root)).configs.foundry.values;
-    expect(Object.keys(invariant).sort()).toEqual(["depth", "runs", "shrink_run_limit", "timeout"]);
+    expect(Object.keys(invariant).sort()).toEqual(["depth", "max_time_delay", "runs", "timeout"]);
     expect(config).toMatchObject({ fuzz, invariant });
   });
 

@@ -148,6 +148,15 @@ test("a restricted file and its importers get the first profile that fits, and a
   );
 });
 
+test("with no pinned compiler, a Foundry project gets the one release that fits all its files", async () => {
+  const root = tempProject({
+    "foundry.toml": "",
+    "src/A.sol": "pragma solidity >=0.4.0; contract A {}",
+    "src/B.sol": "pragma solidity ^0.4.24; contract B {}",
+  });
+  expect((await build(root, { contracts: ["A"] })).units[0].compiler).toBe("0.4.26");
+});
+
 test("a namesake among the scripts is not passed over", async () => {
   const feed = `${HEADER}contract Feed {}`;
   const root = tempProject({ "foundry.toml": "", "script/Feed.sol": feed, "test/Unit.t.sol": feed });

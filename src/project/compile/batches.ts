@@ -3,7 +3,7 @@
 import type { ContractFacts } from "./analysis.ts";
 
 /** Less source than this compiles faster than another process starts and analyses. */
-const MIN_BATCH_SIZE = 80_000;
+const MIN_BATCH_SIZE = 40_000;
 const VIA_IR_SLOWDOWN = 4;
 
 export interface BatchOptions {

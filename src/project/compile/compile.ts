@@ -58,7 +58,12 @@ async function generate(
     try {
       return { code: await new CodeGenerator(job, settings, analysis, pool).generate(wanted, announce), settings };
     } catch (error) {
-      if (index === attempts.length - 1 || !(error instanceof CompileError) || !isTooDeep(error.diagnostics))
+      if (
+        job.keepsSettings ||
+        index === attempts.length - 1 ||
+        !(error instanceof CompileError) ||
+        !isTooDeep(error.diagnostics)
+      )
         throw error;
     }
   }

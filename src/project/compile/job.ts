@@ -26,6 +26,7 @@ export interface Job {
   files: JobFile[];
   /** The contracts that must get bytecode, as `name:Contract`. */
   roots: string[];
+  keepsSettings?: boolean;
 }
 
 export interface Compiled {

@@ -12,7 +12,6 @@ export const echidnaSchema = table({
   prefix: text,
   testLimit: count,
   seqLen: positive,
-  shrinkLimit: count,
   timeout: count,
   stopOnFail: flag,
   deployer: address,

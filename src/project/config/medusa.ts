@@ -30,7 +30,6 @@ export const medusaSchema = table({
     timeout: count,
     testLimit: count,
     callSequenceLength: positive,
-    shrinkLimit: count,
     corpusDirectory: text,
     targetContracts: list(text),
     /** The former name of `targetContracts`. */

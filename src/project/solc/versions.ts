@@ -49,12 +49,13 @@ interface Demands {
 
 /**
  * The newest of the project's profiles that every pragma and restriction allows. Where it pins none: the newest that is
- * installed natively, else the newest release.
+ * installed natively, else the newest release. One that the neighbours allow too comes first.
  */
 export function chooseProfile(
   { profiles, restrictions }: Pick<Compilers, "profiles" | "restrictions">,
   sources: readonly Demands[],
   installed: () => string[],
+  neighbours: () => readonly Demands[] = (): Demands[] => [],
 ): Required<CompilerProfile> {
   const restrictionsOf = ({ name }: Demands): Restriction[] => restrictions.filter(({ appliesTo }) => appliesTo(name));
   const files = sources.map((file) => ({
@@ -65,7 +66,10 @@ export function chooseProfile(
   const newestFirst = (a: string, b: string): number => compare(b, a);
   const pins = [...new Set(profiles.flatMap(({ version }) => version ?? []))].sort(newestFirst);
   const candidates = pins.length > 0 ? pins : [...installed().sort(newestFirst), ...releases()];
-  const version = candidates.find((candidate) => ranges.every((range) => satisfies(candidate, range)));
+  const fitting = (demanded: readonly string[]): string | undefined =>
+    candidates.find((candidate) => demanded.every((range) => satisfies(candidate, range)));
+  const shared = pins.length > 0 ? [] : neighbours().flatMap((file) => file.versions);
+  const version = fitting([...new Set([...ranges, ...shared])]) ?? fitting(ranges);
   if (version === undefined) throw conflict(files, ranges, pins);
   if (compare(version, OLDEST) < 0) throw new InputError(`solc ${version} is too old: Cupel needs ${OLDEST} or newer.`);
   const restricted = files.filter((file) => restrictionsOf(file).length > 0);

@@ -142,6 +142,12 @@ function create(chain: Chain, rules: Rules, placement: Placement, earlier: reado
   }
 
   const artifact = chain.artifact(placement.artifact);
+  const size = artifact.runtime.object.length / 2;
+  if (size > (rules.codeSizeLimit ?? size)) {
+    throw new InputError(
+      `${artifact.name} cannot be deployed: it has ${size} bytes of code, and the config's limit is ${rules.codeSizeLimit}.`,
+    );
+  }
   const data = constructorArguments(artifact, placement, earlier);
   const value = rules.endowment === "sent" && hasPayableConstructor(artifact) ? balance : 0n;
   if (balance > value) state.setBalance(address, balance);

@@ -41,6 +41,8 @@ export interface HarnessPlan extends Scene, TargetPlan {
   name: string;
   /** Signatures of stateless tests. With these, nothing else is called or checked. */
   tests?: string[];
+  /** By signature: how many cases a stateless test gets before any test gets more. */
+  casesOf?: Record<string, number>;
   /** Names of the Foundry invariants to check. Default: all. */
   invariants?: string[];
   assertions: AssertionChoice[];

@@ -1,8 +1,16 @@
 /** From a project and the user's flags to the plans of its harnesses. */
 
 import { assertionName, chooseAssertion } from "../../assertions/choice.ts";
+import { requireEndpoints } from "../../fork/foresee.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
-import { buildProject, findArtifact, type Outline, type Project } from "../../project/index.ts";
+import {
+  type Build,
+  buildProject,
+  CompileError,
+  findArtifact,
+  type Outline,
+  type Project,
+} from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { findSpecs } from "../spec/find.ts";
 import { campaignsOf, foundryConfigOf, type RunSettings } from "./compat/campaigns.ts";
@@ -63,21 +71,25 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   );
   if (found.length === 0) return { harnesses: [], notes };
 
+  requireEndpoints(found, request.fork);
+
   const isLibrary = (name: string): boolean =>
     outlines.some((other) => other.name === name && other.kind === "library");
-  const build = await buildProject(project, {
-    contracts: [...new Set(found.map(({ outline }) => outline.id))],
-    optional: [
-      ...found.flatMap((candidate) => placedNames(candidate)).filter((name) => !isLibrary(name)),
-      ...(request.assertions ?? []).map(assertionName),
-    ],
-    progress: request.progress,
-  });
+  const { build, built } = await buildCandidates(found, notes, (candidates) =>
+    buildProject(project, {
+      contracts: [...new Set(candidates.map(({ outline }) => outline.id))],
+      optional: [
+        ...candidates.flatMap((candidate) => placedNames(candidate)).filter((name) => !isLibrary(name)),
+        ...(request.assertions ?? []).map(assertionName),
+      ],
+      progress: request.progress,
+    }),
+  );
   const assertions = (request.assertions ?? []).map((text) => chooseAssertion(build, text, request.assertionGas));
 
   const harnesses = new Map<string, PlannedHarness>();
   const followers = new Map<string, { candidate: Candidate; names: Set<string> }>();
-  for (const candidate of confirmCandidates(found, ({ id }) => findArtifact(build, id), notes)) {
+  for (const candidate of confirmCandidates(built, ({ id }) => findArtifact(build, id), notes)) {
     const { outline, dialect, evidence } = candidate;
     const artifact = findArtifact(build, outline.id);
     const only = names[found.indexOf(candidate)]?.[2];
@@ -88,7 +100,7 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
     if (campaigns.length === 0 && evidence === "named") throw nothingToFuzz(candidate, only);
 
     const placed = placeContracts(candidate, build, isLibrary, notes);
-    for (const { rules, tests, invariants, suffix, ...settings } of campaigns) {
+    for (const { rules, tests, casesOf, invariants, suffix, ...settings } of campaigns) {
       const name = planName(outline, outlines) + (suffix ? `.${suffix}` : "");
       const plan: HarnessPlan = {
         kind: "harness",
@@ -107,6 +119,7 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
         outside: { root: project.root, ffi: request.ffi },
         seed: request.seed,
         tests,
+        casesOf,
         invariants,
         assertions,
       };
@@ -120,6 +133,30 @@ export async function planHarnesses(project: Project, request: HarnessRequest = 
   }
   const used = [...followers.values()].flatMap(({ candidate, names }) => describeRules(candidate, [...names]));
   return { harnesses: [...harnesses.values()], notes: [...new Set([...used, ...notes])] };
+}
+
+/** A contract that was only guessed to be a harness does not stop the others by failing to compile. */
+async function buildCandidates(
+  candidates: readonly Candidate[],
+  notes: string[],
+  build: (candidates: readonly Candidate[]) => Promise<Build>,
+): Promise<{ build: Build; built: readonly Candidate[] }> {
+  try {
+    return { build: await build(candidates), built: candidates };
+  } catch (error) {
+    const files =
+      error instanceof CompileError ? error.diagnostics.map(({ sourceLocation }) => sourceLocation?.file) : [];
+    const broken = candidates.filter(({ evidence, outline }) => evidence === "guessed" && files.includes(outline.path));
+    // One that asserts is most likely the harness, and its errors are what the user needs to see.
+    if (broken.length === 0 || broken.length === candidates.length || broken.some(({ outline }) => outline.asserts))
+      throw error;
+    notes.push(`Left out, since they do not compile: ${broken.map(({ outline }) => outline.id).join(", ")}.`);
+    return buildCandidates(
+      candidates.filter((candidate) => !broken.includes(candidate)),
+      notes,
+      build,
+    );
+  }
 }
 
 function planName(outline: Outline, outlines: readonly Outline[]): string {

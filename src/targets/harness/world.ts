@@ -81,6 +81,7 @@ export function openWorld(
   const checker = runtime.addOracle(new Checker(runtime, deployment, checks, judge));
   const executor = new Executor(chain, rules, handlers, senders.map(accountOf), judge);
   const actions = actionsOf(handlers, rules, senders.length, assertions !== undefined && !plan.tests);
+  for (const [index, { signature }] of handlers.entries()) actions[index].minimumCalls = plan.casesOf?.[signature];
   if (rules.failOnDestruction) runtime.addOracle(selfDestructionOracle(runtime));
   if (rules.asksFailed)
     runtime.addOracle(legacyAssertionOracle(runtime, deployment, ({ call }) => actions[call.action].key));

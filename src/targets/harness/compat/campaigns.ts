@@ -17,13 +17,12 @@ import type { Candidate } from "./discovery.ts";
 export interface RunSettings {
   /** Empty where the config sets no limit. */
   budget: { calls?: number; seconds?: number };
-  shrinkLimit?: number;
   stopOnFinding?: boolean;
   /** Absolute folders, which need not exist. */
   corpora: { peer: Exclude<Dialect, "combined">; folder: string }[];
 }
 
-export interface Campaign extends RunSettings, Pick<HarnessPlan, "rules" | "tests" | "invariants"> {
+export interface Campaign extends RunSettings, Pick<HarnessPlan, "rules" | "tests" | "invariants" | "casesOf"> {
   /** Tells it from the contract's first campaign. */
   suffix?: string;
 }
@@ -88,13 +87,13 @@ function echidnaCampaigns(project: Project, artifact: Artifact, notes: string[])
   const settings: RunSettings = {
     // With a limit of 0, Echidna only replays its corpus.
     budget: config.testLimit === 0 ? { calls: 0 } : budgetOf(config.testLimit, config.timeout),
-    shrinkLimit: config.shrinkLimit,
     stopOnFinding: config.stopOnFail,
     corpora: cryticCorpora(project),
   };
   if (mode !== "foundry" || config.seqLen !== 1) return [{ ...settings, rules }];
   const tests = statelessTests(artifact).map(({ signature }) => signature);
-  return tests.length > 0 ? [{ ...settings, rules: statelessRules(rules), tests }] : [];
+  const casesOf = Object.fromEntries(tests.map((signature) => [signature, FOUNDRY_RUNS]));
+  return tests.length > 0 ? [{ ...settings, rules: statelessRules(rules), tests, casesOf }] : [];
 }
 
 function medusaCampaign(project: Project): Campaign {
@@ -102,7 +101,6 @@ function medusaCampaign(project: Project): Campaign {
   return {
     rules: medusaRules(config),
     budget: budgetOf(config.fuzzing?.testLimit, config.fuzzing?.timeout),
-    shrinkLimit: config.fuzzing?.shrinkLimit,
     corpora: cryticCorpora(project),
   };
 }
@@ -142,13 +140,13 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
       rules,
       suffix: campaigns.size === 0 ? undefined : isFirstStateless ? "fuzz" : name,
       budget: {},
-      shrinkLimit: stateless ? undefined : config.invariant?.shrink_run_limit,
       corpora: foundryCorpora(project, artifact, stateless ? "fuzz" : "invariant", config),
     };
     campaigns.set(key, campaign);
     const { calls = 0, seconds = 0 } = campaign.budget;
     if (stateless) {
       campaign.tests = [...(campaign.tests ?? []), signature];
+      campaign.casesOf = { ...campaign.casesOf, [signature]: runs || FOUNDRY_RUNS };
       campaign.budget = budgetOf(isLimited && !timeout ? calls + (runs || FOUNDRY_RUNS) : 0, seconds + (timeout ?? 0));
     } else {
       campaign.invariants = [...(campaign.invariants ?? []), name];

@@ -112,6 +112,7 @@ export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
       accountBalance: config.balanceAddr,
       harnessBalance: config.balanceContract,
       maxValue: config.maxValue,
+      maxGasPrice: config.maxGasprice,
       callGas: config.testMaxGas,
       checkGas: config.propMaxGas,
       codeSizeLimit:
@@ -184,6 +185,7 @@ export function foundryRules(config: FoundryConfig = {}, stateless = false): Rul
     harnessBalance: config.initial_balance,
     hardfork,
     isolate: config.isolate,
+    asksFailed: config.legacy_assertions,
     callGas: gas,
     checkGas: gas,
     deployGas: gas,
