@@ -16,9 +16,10 @@ import { isDriver, provenanceOf } from "../contracts.ts";
 import { recordSteps } from "../recorder.ts";
 import type { Recording } from "../recording.ts";
 import { accountNamed, Deployer } from "./deployer.ts";
-import { OrdinaryUse } from "./ordinary-use.ts";
+import { OrdinaryUse, WEALTH } from "./ordinary-use.ts";
 
 const DEPLOYER: Address = accountNamed("deployer");
+const USERS = ["alice", "bob"];
 /** Contracts that subtract a period from the time need one that is long past zero. */
 const START = { timestamp: 1_700_000_000n, number: 18_000_000n };
 
@@ -62,14 +63,16 @@ export function recordGuessedSetUp(chain: Chain, artifacts: readonly Artifact[])
   const begin = (): void => {
     state.setEnvironment("timestamp", START.timestamp);
     state.setEnvironment("number", START.number);
-    chain.label(DEPLOYER, "deployer");
+    for (const name of ["deployer", ...USERS]) {
+      state.setBalance(accountNamed(name), WEALTH);
+      chain.label(accountNamed(name), name);
+    }
   };
   const empty = state.snapshot();
   begin();
   const deployer = new Deployer(chain, DEPLOYER, artifacts);
   deployer.deployAll();
-  const users = new OrdinaryUse(chain, DEPLOYER, deployer.contracts, deployer.mocks);
-  users.endow();
+  const users = new OrdinaryUse(chain, DEPLOYER, USERS.map(accountNamed), deployer.contracts, deployer.mocks);
   const funding = users.fund();
   const payments = users.find("payments");
   const promptly = state.snapshot();
@@ -83,7 +86,6 @@ export function recordGuessedSetUp(chain: Chain, artifacts: readonly Artifact[])
   const setUp = recordSteps(chain, () => {
     begin();
     for (const action of deployer.actions) deployer.perform(action);
-    users.endow();
     for (const use of funding) users.make(use);
   });
   const afterSetUp = state.snapshot();

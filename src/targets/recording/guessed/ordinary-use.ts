@@ -9,12 +9,12 @@ import { type Address, Status } from "../../../evm/index.ts";
 import { changesState, functionsIn, hasFunctions } from "../contracts.ts";
 import { sampleArguments } from "../sample-arguments.ts";
 import { passTime } from "../steps.ts";
-import { accountNamed, type Placed } from "./deployer.ts";
+import type { Placed } from "./deployer.ts";
 import { needOf } from "./needs.ts";
 
 const GAS = 30_000_000;
 const ONE = 10n ** 18n;
-const WEALTH = 1_000_000n * ONE;
+export const WEALTH = 1_000_000n * ONE;
 const MAX = 2n ** 256n - 1n;
 /** How long the users wait before they take their assets out. */
 const WAIT_SECONDS = 31n * 86_400n;
@@ -25,8 +25,6 @@ const ID_NAME = /id$|index|^i$|^idx|number$/i;
 /** These move a token between accounts, which puts nothing into the system. */
 const TOKEN_FUNCTIONS =
   /^(approve|transfer|transferFrom|safeTransferFrom|safeBatchTransferFrom|setApprovalForAll|burn\w*|permit)$/;
-
-export const USERS = ["alice", "bob"].map((name) => ({ name, address: accountNamed(name) }));
 
 /** An exit that takes two steps is asked for first. */
 const REQUEST_NAME = /request|queue|initiate|cooldown|unstake|unbond|undelegate/i;
@@ -42,15 +40,17 @@ export interface Use {
 
 export class OrdinaryUse {
   readonly #chain: Chain;
-  readonly #deployer: Address;
+  readonly #deployer: Address | undefined;
+  readonly #users: readonly Address[];
   readonly #contracts: readonly Placed[];
   readonly #mocks: readonly Placed[];
   readonly #tokens: readonly Placed[];
   readonly #collections: readonly Placed[];
 
-  constructor(chain: Chain, deployer: Address, contracts: readonly Placed[], mocks: readonly Placed[]) {
+  constructor(chain: Chain, deployer: Address | undefined, users: readonly Address[], contracts: readonly Placed[], mocks: readonly Placed[]) {
     this.#chain = chain;
     this.#deployer = deployer;
+    this.#users = users;
     this.#contracts = contracts;
     this.#mocks = mocks;
     const all = [...mocks, ...contracts];
@@ -62,6 +62,7 @@ export class OrdinaryUse {
 
   /** The calls that give each user some of every token and approve the project's contracts. It makes them, too. */
   fund(): Use[] {
+    const deployer = this.#deployer as Address;
     const uses: Use[] = [];
     const attempt = (from: Address, to: Address, signature: string, args: unknown[], value = 0n): boolean => {
       const use = { from, to, value, data: functionCoder(signature).input.encode(args) };
@@ -71,21 +72,21 @@ export class OrdinaryUse {
       if (isDone) uses.push(use);
       return isDone;
     };
-    for (const [index, user] of [...USERS.map(({ address }) => address), this.#deployer].entries()) {
+    for (const [index, user] of [...this.#users, deployer].entries()) {
       for (const { artifact, address: token } of this.#tokens) {
-        const share = this.#balance(token, this.#deployer) / 4n;
+        const share = this.#balance(token, deployer) / 4n;
         if (artifact.name === "MockWETH") attempt(user, token, "deposit()", [], WEALTH / 2n);
-        else if (share > 0n && user === this.#deployer) continue;
-        else if (share > 0n) attempt(this.#deployer, token, "transfer(address,uint256)", [user, share]);
+        else if (share > 0n && user === deployer) continue;
+        else if (share > 0n) attempt(deployer, token, "transfer(address,uint256)", [user, share]);
         else if (hasFunctions(artifact, "mint(address,uint256)"))
-          attempt(this.#deployer, token, "mint(address,uint256)", [user, WEALTH]);
+          attempt(deployer, token, "mint(address,uint256)", [user, WEALTH]);
       }
       for (const { artifact, address } of this.#collections) {
         const id = BigInt(index + 1);
         if (artifact.name === "MockERC1155")
-          attempt(this.#deployer, address, "mint(address,uint256,uint128)", [user, 1n, 1000n]);
+          attempt(deployer, address, "mint(address,uint256,uint128)", [user, 1n, 1000n]);
         else if (hasFunctions(artifact, "mint(address,uint256)"))
-          attempt(this.#deployer, address, "mint(address,uint256)", [user, id]);
+          attempt(deployer, address, "mint(address,uint256)", [user, id]);
       }
       for (const { address: spender } of this.#contracts) {
         const others = (assets: readonly Placed[]): Address[] =>
@@ -98,20 +99,12 @@ export class OrdinaryUse {
     return uses;
   }
 
-  /** Ether cannot be sent by a call, so this comes before `fund`. */
-  endow(): void {
-    for (const { name, address } of [...USERS, { name: "deployer", address: this.#deployer }]) {
-      this.#chain.evm.state.setBalance(address, WEALTH);
-      this.#chain.label(address, name);
-    }
-  }
-
   /** One call of each function by which a user pays in, or is paid. It makes them, too. */
   find(wanted: Purpose): Use[] {
     const uses: Use[] = [];
     // Often only the owner can seed a pool or fund a reward.
-    const owner = wanted === "payments" ? [this.#deployer] : [];
-    for (const user of [...owner, ...USERS.map(({ address }) => address)]) {
+    const owner = wanted === "payments" && this.#deployer ? [this.#deployer] : [];
+    for (const user of [...owner, ...this.#users]) {
       for (const contract of this.#contracts) {
         const isToken = [...this.#tokens, ...this.#collections].includes(contract);
         const items = functionsIn(contract.artifact).filter(
@@ -175,7 +168,7 @@ export class OrdinaryUse {
     if (!item) return [{ from, to, data: NO_BYTES, value: ONE }];
     const { build, evm } = this.#chain;
     const offered = this.#contracts.map((contract) => contract.artifact).filter((other) => other !== artifact);
-    const beneficiary = from === this.#deployer ? USERS[0].address : from;
+    const beneficiary = from === this.#deployer ? this.#users[0] : from;
     const later = evm.state.environment("timestamp") + 7n * 86_400n;
     const uses = AMOUNTS.flatMap((amount) =>
       IDS.flatMap((id) => {
