@@ -49,7 +49,9 @@ export function readNodeHistory(plan: ForkPlan): NodeHistory | undefined {
   const { pinned, given, configured } = plan;
   if (!pinned) return undefined;
   const { url } = resolveEndpoint(plan, given ?? configured ?? "");
-  const isLocal = DEVELOPMENT_CHAINS.includes(BigInt(pinned.chainId)) || DEVELOPMENT_CLIENT.test(String(ask(url, "web3_clientVersion")));
+  const isLocal =
+    DEVELOPMENT_CHAINS.includes(BigInt(pinned.chainId)) ||
+    DEVELOPMENT_CLIENT.test(String(ask(url, "web3_clientVersion")));
   if (!isLocal) return undefined;
 
   // The blocks of a chain that the node has forked are nobody's deployment.

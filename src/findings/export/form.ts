@@ -1,6 +1,6 @@
 /** What both forms of an exported test write alike: cheatcodes for the state, expressions, and the names of accounts. */
 
-import { type Chain, checksum, toAddress } from "../../chain/index.ts";
+import { type Chain, checksum, concatBytes, keccakWord, toAddress, wordToBytes } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, Log } from "../../evm/index.ts";
 import { solidityString } from "../../support/printable.ts";
 import {
@@ -21,9 +21,11 @@ import type { Lines } from "./lines.ts";
 import { type LiteralContext, Literals } from "./literals.ts";
 import { durationLiteral } from "./numbers.ts";
 import { Scope } from "./scope.ts";
+import { STAND_IN_NAMES } from "./stand-ins.ts";
 
 /** Forge's own limit is 2^30, and the test needs some for itself. */
 const MAX_GAS = 1_000_000_000;
+const MAX_MAPPING_SLOT = 16n;
 const ACTOR_NAMES = ["alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi"];
 
 /** The cheatcode that sets each value, and the value that forge starts with. */
@@ -93,7 +95,7 @@ export abstract class Form implements LiteralContext {
     this.chain = script.chain;
     this.secrets = script.secrets;
     this.message = solidityString(message);
-    this.scope = new Scope(script.chain.build, HELPER_NAMES);
+    this.scope = new Scope(script.chain.build, [...HELPER_NAMES, ...STAND_IN_NAMES]);
     this.literals = new Literals(this);
     const sendersOf = (statements: Statement[]): Set<Address> =>
       new Set(flatten(statements).flatMap((statement) => (isTransaction(statement) ? statement.from : [])));
@@ -287,7 +289,7 @@ export abstract class Form implements LiteralContext {
         return this.#setEnvironment(statement);
       case "store": {
         const { address, slot, value } = statement;
-        return [`vm.store(${this.address(address)}, ${literals.word(slot)}, ${literals.word(value)});`];
+        return [`vm.store(${this.address(address)}, ${this.#slot(slot)}, ${literals.word(value)});`];
       }
       case "etch":
         return [`vm.etch(${this.address(statement.address)}, ${literals.hex(statement.code)});`];
@@ -306,6 +308,18 @@ export abstract class Form implements LiteralContext {
         return [`vm.skip(${condition}, ${solidityString(reason)});`];
       }
     }
+  }
+
+  /** The slot of a balance follows from its holder's address, which the test may have to look up. */
+  #slot(slot: bigint): string {
+    const deployed = flatten(this.script.setUp).flatMap((one) => (one.kind === "deploy" ? one.address : []));
+    for (const holder of slot >> 64n === 0n ? [] : [...this.#senders, ...deployed, ...this.births.keys()]) {
+      for (let mapping = 0n; mapping < MAX_MAPPING_SLOT; mapping++) {
+        const hash = keccakWord(concatBytes(wordToBytes(BigInt(holder)), wordToBytes(mapping)));
+        if (hash === slot) return `keccak256(abi.encode(${this.address(holder)}, ${mapping}))`;
+      }
+    }
+    return this.literals.word(slot);
   }
 
   #setEnvironment({ key, before, after }: Statement & { kind: "environment" }): Lines {
@@ -334,7 +348,7 @@ export abstract class Form implements LiteralContext {
         return `${this.address(expression.account)}.balance`;
       case "slot": {
         const { address, slot, mask } = expression;
-        const word = `uint256(vm.load(${this.address(address)}, ${this.literals.word(slot)}))`;
+        const word = `uint256(vm.load(${this.address(address)}, ${this.#slot(slot)}))`;
         return mask === undefined || mask === 2n ** 256n - 1n
           ? word
           : `(${word} & uint256(${this.literals.word(mask)}))`;

@@ -186,33 +186,8 @@ function holds(bytes memory data, bytes memory part, uint256 latest) internal pu
 /** No account or variable of a test may take these. */
 export const HELPER_NAMES: readonly string[] = [
   ...Object.values(HELPERS).flatMap((text) => Array.from(text.matchAll(/^function (\w+)/gm), ([, name]) => name)),
-  ...["callbackTarget", "callbackValue", "callbackData", "callback", "whenCalled", "StandIn"],
+  ...["callbackTarget", "callbackValue", "callbackData"],
 ];
-
-/** In a plain test, a sender that calls back runs this code, which hands control to the test. */
-export const STAND_IN = {
-  contract: [
-    `// A sender that accepts whatever it is sent, and lets the test call back in its name.
-contract StandIn {
-    address immutable test = msg.sender;
-
-    fallback(bytes calldata data) external payable returns (bytes memory) {
-        if (gasleft() > 2300) test.call{gas: gasleft() - gasleft() / 8}(abi.encodeWithSignature("whenCalled()"));
-        return abi.encode(bytes4(data));
-    }
-}
-`,
-  ],
-  variable: ["function() external callback;"],
-  functions: [
-    `
-function whenCalled() external {
-    function() external once = callback;
-    delete callback;
-    if (once.address != address(0)) once();
-}`,
-  ],
-};
 
 /** Each helper comes before those that it uses, so one pass finds them all. */
 export function helpersFor(code: string, inherited: readonly string[] = []): string[] {

@@ -22,9 +22,9 @@ import {
 import { CodeReads } from "./code-reads.ts";
 import { type Birth, Form, selectsFork, type TestBody } from "./form.ts";
 import { findGetters, type Getter, interfaceOf } from "./getters.ts";
-import { STAND_IN } from "./helpers.ts";
 import { block, type Lines } from "./lines.ts";
 import { Inexpressible } from "./scope.ts";
+import { StandIns } from "./stand-ins.ts";
 
 const CHEATCODE_ERROR = functionCoder("CheatcodeError(string)").selector;
 /** With more arrays than this in one function, each statement's get a block, or the stack would be too deep. */
@@ -40,6 +40,7 @@ interface Variable {
 export class PlainForm extends Form {
   readonly isTyped = true;
   readonly #reads: CodeReads;
+  readonly #standIns: StandIns;
   readonly #variables = new Map<Address, Variable>();
   readonly #declarations: string[] = [];
   readonly #functions: Lines[] = [];
@@ -61,6 +62,7 @@ export class PlainForm extends Form {
   constructor(script: TestScript, message: string) {
     super(script, message);
     this.#reads = new CodeReads(script);
+    this.#standIns = new StandIns(script, this, this.literals, this.#reads.has("EXTCODESIZE"));
   }
 
   /** Whether any of the contracts has this instruction. */
@@ -80,24 +82,22 @@ export class PlainForm extends Form {
       functions: this.#functions.splice(0),
       imports: new Map([...this.scope.imports].map(([path, names]) => [path, new Map(names)])),
     };
-    const standIns = (this.script.standIns ?? []).map(
-      (account) => `vm.etch(${this.address(account)}, address(new StandIn()).code);`,
-    );
+    const installation = this.#standIns.install();
     this.isSetUp = false;
     this.#setUpEnd = this.#moment;
     for (const address of this.births.keys()) this.#bornInSetUp.add(address);
     const { body } = this.script;
     const split = isSplit ? Math.max(0, body.findLastIndex(isTransaction)) : 0;
     const [early, test] = [this.statements(body.slice(0, split)), this.statements(body.slice(split))];
-    const hasStandIns = standIns.length > 0;
+    const standIns = this.#standIns.parts;
     return {
       scope: this.scope,
       setUp,
-      companions: hasStandIns ? STAND_IN.contract : [],
-      declarations: [this.constants, this.#declarations, hasStandIns ? STAND_IN.variable : []],
-      lastOfSetUp: [this.#lookUps, standIns, early],
+      companions: standIns.contracts,
+      declarations: [this.constants, this.#declarations, standIns.declarations],
+      lastOfSetUp: [this.#lookUps, installation, early],
       test,
-      functions: [this.#functions, hasStandIns ? STAND_IN.functions : []],
+      functions: [this.#functions, standIns.functions],
     };
   }
 
@@ -150,6 +150,7 @@ export class PlainForm extends Form {
 
   protected call(statement: CallStatement): Lines {
     const must = statement.must ?? (this.isSetUp || this.#isAtomic ? { kind: "succeed" } : undefined);
+    if (!this.isSetUp) this.#standIns.prepare(statement);
     const callbacks = statement.answers.flatMap((answer) => answer.statements);
     if (callbacks.length > 0) this.prepare(`callback = this.${this.#define("callBack", callbacks, false)};`);
     const typed = this.#typed(statement, this.#options(statement));
@@ -219,8 +220,7 @@ export class PlainForm extends Form {
     const kind = this.#prankOf(statement);
     if (kind === "none") return lines;
     const from = this.address(statement.from);
-    const isCallback = this.script.standIns?.includes(statement.from) && statement.after === undefined;
-    const who = this.#reads.origin && !isCallback ? `${from}, ${from}` : from;
+    const who = this.#reads.origin ? `${from}, ${this.address(statement.origin ?? statement.from)}` : from;
     const { continues = false, isContinued = false } = this.#runs.get(statement) ?? {};
     if (kind !== "startPrank" && !continues && !isContinued) return [`vm.prank(${who});`, lines];
     return [continues ? [] : `vm.startPrank(${who});`, lines, isContinued ? [] : "vm.stopPrank();"];

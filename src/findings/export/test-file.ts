@@ -225,6 +225,8 @@ function vmInterface(code?: string): Lines {
 /** From outside the project, paths are given from its root, so that the file works wherever in it it is put. */
 function importPath(path: string, folder: string | undefined): string {
   if (path === MOCKS_PATH) return `./${MOCKS_FILE}`;
+  // A package may be installed above the project, and every tool finds it by its name.
+  if (path.startsWith("node_modules/")) return path.slice("node_modules/".length);
   if (folder === undefined) return path;
   const relative = posix.relative(`/${folder}`, `/${path}`);
   return relative.startsWith("../") ? relative : `./${relative}`;

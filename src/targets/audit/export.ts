@@ -57,7 +57,11 @@ function needsOf(exported: Exported): LoanNeeds {
   });
   stop();
   for (const { from, value } of moves) if (value > 0n) used.add(`${from} undefined`);
-  return (borrower, token, spender) => used.has(`${borrower} ${token}${spender ? ` ${spender}` : ""}`);
+  // Such a check may need an account that holds each token.
+  const needsHolder = exported.proofs.some(({ kind }) => kind === "stated");
+  return (borrower, token, spender) =>
+    used.has(`${borrower} ${token}${spender ? ` ${spender}` : ""}`) ||
+    (needsHolder && borrower === ACCOMPLICE && token !== undefined && spender === undefined);
 }
 
 /** A test contract's notes to itself, and the cheatcodes' own state, are no part of a finding. */
@@ -161,6 +165,7 @@ class TestWriter {
 
   #state(proof: Proof, wordBefore: bigint): Statement[] {
     const number = (value: bigint): Expression => ({ kind: "number", value });
+    if (proof.kind === "stated") return proof.state(this.#recorder);
     if (proof.kind === "no gain") return [{ kind: "require", condition: this.#hasNoGain() }];
     if (proof.kind === "slot kept") {
       const { address, slot } = proof;

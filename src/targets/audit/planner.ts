@@ -96,6 +96,7 @@ export async function planAudit(
       rules,
       system,
       depth: choice.depth ?? DEFAULT_DEPTH,
+      checks: ["standard"],
     };
     return [
       {

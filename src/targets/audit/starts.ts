@@ -1,5 +1,7 @@
 /** Where an audit starts: the project's tests and scripts, or without those a deployment that Cupel guesses. */
 
+import { readNodeHistory } from "../../fork/history.ts";
+import { planFork } from "../../fork/plan.ts";
 import { type Build, buildProject, listContracts, type Outline, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
@@ -8,6 +10,7 @@ import { chainSettingsOf } from "../harness/deployment.ts";
 import type { Rules } from "../harness/dialects.ts";
 import type { PlanAccess } from "../kind.ts";
 import { buildWithMocks, contractsToDeploy, recordGuessedSetUp } from "../recording/guessed/index.ts";
+import { recordNode } from "../recording/node.ts";
 import { type Recording, recordSetUp } from "../recording/recording.ts";
 import { findSetUps, listWithScripts, planSetUp, type SetUp, type SetUpSource } from "../recording/set-ups.ts";
 import { type ChainPlan, type ChainSettings, openChain } from "../runtime/open-chain.ts";
@@ -31,6 +34,8 @@ export interface Starts {
 
 /** What `--setup` calls the deployment that Cupel guesses. */
 export const GUESS = "guess";
+/** What it calls the contracts on the development node that `--fork` names. */
+const NODE = "node";
 
 function startOf(setUp: SetUp, notes: string[], isNamed: boolean): Start[] {
   const { name, scene } = setUp;
@@ -77,6 +82,26 @@ async function guessedStart(project: Project, outlines: readonly Outline[], acce
   return { build, starts: [{ recording, chainPlan: { build }, settings }], notes };
 }
 
+/** Undefined if the fork is no development node, or has none of the project's contracts. */
+async function nodeStart(
+  project: Project,
+  outlines: readonly Outline[],
+  access: PlanAccess,
+): Promise<Starts | undefined> {
+  const fork = planFork(project, access.fork);
+  if ((fork.given ?? fork.configured) === undefined) return undefined;
+  const isDriver = ({ id }: Outline): boolean => findSetUps(outlines).some((source) => source.id === id);
+  const contracts = outlines.filter((outline) => outline.kind === "contract" && !isDriver(outline)).map(({ id }) => id);
+  const build = await buildProject(project, { contracts, progress: access.progress });
+  const settings = chainSettingsOf(foundryRules(project.configs.foundry?.values, true));
+  const { chain } = openChain({ build, fork }, settings);
+  const history = readNodeHistory(fork);
+  const found = history && recordNode(chain, history);
+  if (!found) return undefined;
+  const recording: Recording = { ...found, source: { kind: "node", id: NODE, name: NODE } };
+  return { build, starts: [{ recording, chainPlan: { build, fork }, settings }], notes: found.guesses };
+}
+
 export async function startsOf(
   project: Project,
   names: readonly string[] | undefined,
@@ -84,6 +109,11 @@ export async function startsOf(
 ): Promise<Starts> {
   const outlines = await listContracts(project);
   if (names?.length === 1 && names[0] === GUESS) return guessedStart(project, outlines, access);
+  const isNode = names?.length === 1 && names[0] === NODE;
+  const onNode = !names || isNode ? await nodeStart(project, outlines, access) : undefined;
+  if (onNode) return onNode;
+  if (isNode)
+    throw new InputError("None of the project's contracts is on a node that --fork names, as they compile now.");
   const inScope = names ? [] : findSetUps(await listWithScripts(project));
   const sources = inScope.length > 0 ? inScope : findSetUps(await listWithScripts({ ...project, scope: "" }), names);
   const recorded = sources.length > 0 ? await recordedStarts(project, sources, names !== undefined, access) : undefined;

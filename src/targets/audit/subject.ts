@@ -16,7 +16,7 @@ import type { ReportedFailure } from "../runtime/failures.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import type { StepInfo } from "../runtime/oracle.ts";
 import { Runtime } from "../runtime/runtime.ts";
-import type { TestScript } from "../runtime/script.ts";
+import type { Statement, TestScript } from "../runtime/script.ts";
 import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import { HandlerStats } from "../runtime/stats.ts";
 import type { Summary } from "../runtime/summary.ts";
@@ -346,16 +346,21 @@ export class AuditSubject extends ChainTarget {
   }
 
   /** The test is recorded on a chain of its own, so that it can start from the project's real set-up. */
-  override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+  override script(_recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
     const { stage } = this;
     const check = ["assert", ...CHECKS.map(({ name }) => name)].find((name) => failure.key.startsWith(`${name} `));
-    if (check === undefined) return super.script(recorder, calls, failure);
     const events: Event[] = [];
     for (const call of calls) {
       const earlier = stage.history.events.length;
       this.run(call, false);
       events.push(...stage.history.events.slice(earlier));
       if (stage.failedMove) events.push({ kind: "move", move: stage.failedMove.move });
+    }
+    if (check === undefined) {
+      const state = (recorder: ScriptRecorder): Statement[] =>
+        this.runtime.oracles.flatMap((oracle) => oracle.state?.(failure, recorder)?.after ?? []);
+      const world = events.length > 0 ? stage.start : stage.world(0);
+      return scriptOfFinding({ stage, plan: this.#plan, events, proofs: [{ kind: "stated", state }] }, world);
     }
     if (stage.history.events.length === 0) return undefined;
     this.check("end");

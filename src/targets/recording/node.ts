@@ -29,7 +29,9 @@ function findContracts(chain: Chain, { accounts, transactions }: NodeHistory): A
   const namedBy = (address: Address): Address[] => {
     const code = state.code(address);
     const slots = Array.from({ length: Number(SLOTS) }, (_, slot) => state.storage(address, BigInt(slot)));
-    const pushed = [...code.keys()].filter((at) => code[at] === PUSH32 && at + 33 <= code.length).map((at) => readWord(code, at + 1));
+    const pushed = [...code.keys()]
+      .filter((at) => code[at] === PUSH32 && at + 33 <= code.length)
+      .map((at) => readWord(code, at + 1));
     return [...slots, ...pushed.filter((word) => word >> 160n === 0n)].map(toAddress);
   };
   const senders = new Set([...transactions.map(({ from }) => from), ...accounts]);
@@ -55,7 +57,8 @@ function findContracts(chain: Chain, { accounts, transactions }: NodeHistory): A
     if (found.length >= MAX_CONTRACTS || address === CREATE2_FACTORY || state.codeBase(address) < 0) continue;
     found.push(address);
     const implementation = chain.implementationOf(address);
-    if (implementation || chain.identify(address)) queue.push(...(implementation ? [implementation] : []), ...createdBy(address), ...namedBy(address));
+    if (implementation || chain.identify(address))
+      queue.push(...(implementation ? [implementation] : []), ...createdBy(address), ...namedBy(address));
   }
   return found;
 }
@@ -72,9 +75,14 @@ export function recordNode(chain: Chain, history: NodeHistory): Omit<Recording, 
   if (own.length === 0) return undefined;
 
   const before = evm.state.snapshot();
-  const calls = history.transactions.flatMap(({ to, ...rest }) => (to && preexisting.includes(to) ? { to, ...rest } : []));
-  const repeated = calls.slice(-MAX_REPEATED_CALLS).filter((call) => evm.call({ ...call, gas: GAS }).status === Status.Success);
-  const placed = (list: LiveContract[]) => list.flatMap(({ artifact, address }) => (artifact ? { artifact, address } : []));
+  const calls = history.transactions.flatMap(({ to, ...rest }) =>
+    to && preexisting.includes(to) ? { to, ...rest } : [],
+  );
+  const repeated = calls
+    .slice(-MAX_REPEATED_CALLS)
+    .filter((call) => evm.call({ ...call, gas: GAS }).status === Status.Success);
+  const placed = (list: LiveContract[]) =>
+    list.flatMap(({ artifact, address }) => (artifact ? { artifact, address } : []));
   const users = [...new Set(calls.map(({ from }) => from))];
   const others = contracts.filter((contract) => !own.includes(contract));
   const exits = new OrdinaryUse(chain, undefined, users, placed(own), placed(others)).find("exits");
@@ -90,6 +98,8 @@ export function recordNode(chain: Chain, history: NodeHistory): Omit<Recording, 
   });
   const names = [...new Set(own.map(({ artifact }) => artifact?.name))];
   const unknown = contracts.filter(({ artifact }) => !artifact).length;
-  const guesses = [`On the node: ${names.join(", ")}.${unknown > 0 ? ` Contracts whose code matches none of the project's: ${unknown}.` : ""}`];
+  const guesses = [
+    `On the node: ${names.join(", ")}.${unknown > 0 ? ` Contracts whose code matches none of the project's: ${unknown}.` : ""}`,
+  ];
   return { setUp, tests: steps.length > 0 ? [{ name: "history", steps }] : [], failedTests: [], preexisting, guesses };
 }

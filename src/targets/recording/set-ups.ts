@@ -23,7 +23,7 @@ import type { Scene } from "../harness/plan.ts";
 /** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
 export interface SetUpSource {
   /** `guess` stands for no contract: Cupel has deployed the project itself, or has found it on a fork. */
-  kind: "test" | "script" | "guess";
+  kind: "test" | "script" | "guess" | "node";
   /** `path:Name`. */
   id: string;
   name: string;

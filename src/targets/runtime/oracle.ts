@@ -61,7 +61,8 @@ export interface Oracle {
   explain?(failure: ReportedFailure): FailureSource | undefined;
   /**
    * States one of its own failures for an exported test, in the state after the finding's calls. The bug may be fixed by
-   * now, and then the failure has only its stored key. Without this hook, the test is skipped.
+   * now, and then the failure has only its stored key. Without this hook, the test is skipped. Calls are to be made on
+   * the recorder's chain, which may be a copy.
    */
   state?(failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined;
   /** Makes its calls again, with `afterEach` after each, so that the solver can see what they hash. */

@@ -1,7 +1,7 @@
 /** What a target and its oracles share: the chain, the state, and the failures, cost and counts of the present step. */
 
 import type { Chain } from "../../chain/index.ts";
-import type { Evm } from "../../evm/index.ts";
+import type { Address, Evm } from "../../evm/index.ts";
 import { ChainState } from "./chain-state.ts";
 import { Failures } from "./failures.ts";
 import type { OpenChain } from "./open-chain.ts";
@@ -23,6 +23,8 @@ export class Runtime {
   readonly callers = new Callers();
   /** What set-up hashed, for the dictionary. */
   readonly setUpPreimages: Uint8Array[] = [];
+  /** Contracts that were on a forked chain before set-up, and are under test all the same. */
+  preexisting: readonly Address[] = [];
   /** Of the step so far, in gas: see `StepResult.cost`. */
   cost = 0;
   /** A finding is being explained, so no check is skipped, and each may take its time to say where it failed. */

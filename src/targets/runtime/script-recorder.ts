@@ -174,7 +174,17 @@ export class ScriptRecorder {
 
   #begin({ kind, caller: from, address, input, value, gas }: Message): Recorded {
     const status: Status = Status.Revert;
-    const transaction = { from, value, gas, status, output: NO_BYTES, creations: [], cheatcodes: new Set<string>() };
+    const { origin } = this.chain.evm;
+    const transaction = {
+      from,
+      origin,
+      value,
+      gas,
+      status,
+      output: NO_BYTES,
+      creations: [],
+      cheatcodes: new Set<string>(),
+    };
     if (kind !== "create" && kind !== "create2") {
       return { ...transaction, kind: "call", to: address, data: input, answers: [] };
     }

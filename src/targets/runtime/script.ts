@@ -52,6 +52,8 @@ export type Statement =
 
 export interface Transaction {
   from: Address;
+  /** Default: `from`. */
+  origin?: Address;
   value: bigint;
   gas: number;
   /** How it ended when it was recorded. */

@@ -3,6 +3,8 @@
 import type { Address } from "../../../evm/index.ts";
 import type { Impact } from "../../runtime/failures.ts";
 import type { Oracle } from "../../runtime/oracle.ts";
+import type { Statement } from "../../runtime/script.ts";
+import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
 import { newProperty } from "../../runtime/stats.ts";
 import type { Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
@@ -13,6 +15,8 @@ import { Inquiry } from "./inquiry.ts";
 
 /** What an exported test must do after the sequence, and find, to see that the flaw is gone. */
 export type Proof =
+  /** A check that any target can have states itself. */
+  | { kind: "stated"; state(recorder: ScriptRecorder): Statement[] }
   /** The outsider is no richer in any asset, unless it is poorer in another. */
   | { kind: "no gain" }
   | { kind: "no panic"; move: Move }

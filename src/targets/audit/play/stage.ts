@@ -37,6 +37,7 @@ export class Stage implements WorldContext {
     this.runtime = runtime;
     this.chain = runtime.chain;
     this.system = system;
+    runtime.preexisting = system.preexisting;
     this.habits = new Habits(system);
     this.mover = new Mover(this.chain);
     this.history = runtime.state.add(new History());

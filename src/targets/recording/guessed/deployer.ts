@@ -290,10 +290,9 @@ export class Deployer {
     const known = this.mocks.find((mock) => mock.artifact === artifact && mock.name === need.name);
     if (known) return known.address;
     const args = kind === "MockERC20" ? [need.name.toUpperCase()] : [];
-    const address = artifact
-      ? (this.#do({ kind: "deploy", artifact, args }).created as Address)
-      : accountNamed(need.name);
-    if (artifact) this.mocks.push({ artifact, address, name: need.name });
+    const created = artifact && this.#do({ kind: "deploy", artifact, args }).created;
+    const address = created ?? accountNamed(need.name);
+    if (artifact && created) this.mocks.push({ artifact, address, name: need.name });
     this.#do({ kind: "label", address, name: need.name });
     return address;
   }

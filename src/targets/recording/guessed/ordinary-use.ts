@@ -47,7 +47,13 @@ export class OrdinaryUse {
   readonly #tokens: readonly Placed[];
   readonly #collections: readonly Placed[];
 
-  constructor(chain: Chain, deployer: Address | undefined, users: readonly Address[], contracts: readonly Placed[], mocks: readonly Placed[]) {
+  constructor(
+    chain: Chain,
+    deployer: Address | undefined,
+    users: readonly Address[],
+    contracts: readonly Placed[],
+    mocks: readonly Placed[],
+  ) {
     this.#chain = chain;
     this.#deployer = deployer;
     this.#users = users;

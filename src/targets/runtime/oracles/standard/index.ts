@@ -1,6 +1,6 @@
 /** A contract of the project whose ABI is that of a token standard breaks one of the standard's rules. */
 
-import { signatureOf } from "../../../../chain/index.ts";
+import { type Chain, signatureOf } from "../../../../chain/index.ts";
 import type { Address } from "../../../../evm/index.ts";
 import type { Artifact, Build } from "../../../../project/build.ts";
 import type { Failure } from "../../../../search/target.ts";
@@ -106,9 +106,9 @@ class StandardOracle implements Oracle {
   }
 
   state({ key }: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
-    const tries = this.#duties().flatMap((duty) => {
+    const tries = this.#duties(recorder.chain).flatMap((duty) => {
       if (duty.key !== key) return [];
-      const probe = new Probe(this.#runtime.chain, duty.address, recorder);
+      const probe = new Probe(recorder.chain, duty.address, recorder);
       const ended = this.#try(duty, probe, this.#subjectOf(duty, new Probe(probe.chain, duty.address)));
       return ended && !ended.breach ? [] : [{ ended, statements: probe.statements }];
     });
@@ -125,7 +125,7 @@ class StandardOracle implements Oracle {
     let cost = this.#searchCost;
     let last: { duty: Duty; subject: unknown } | undefined;
     chain.evm.record({ comparisons: false });
-    for (const duty of this.#duties()) {
+    for (const duty of this.#duties(chain)) {
       const { key, standard, rule, address, artifact } = duty;
       if (failures.muted.has(key)) continue;
       const probe = new Probe(chain, address);
@@ -154,8 +154,8 @@ class StandardOracle implements Oracle {
     return cost;
   }
 
-  #duties(): Duty[] {
-    return liveContracts(this.#runtime.chain).flatMap(({ address, artifact }) =>
+  #duties(chain: Chain): Duty[] {
+    return liveContracts(chain, this.#runtime.preexisting).flatMap(({ address, artifact }) =>
       (artifact ? (this.#claims.get(artifact) ?? []) : []).flatMap((standard) =>
         standard.rules.map((rule): Duty => {
           const key = `${rule.isAdvice ? "lead " : ""}standard ${artifact?.name} ${standard.name} ${rule.id}`;
@@ -167,26 +167,25 @@ class StandardOracle implements Oracle {
 
   #subjectOf({ standard }: Duty, probe: Probe): unknown {
     const resources: Resources = { accounts: this.#senders.slice(0, MAX_ACCOUNTS), ids: this.#ids };
-    return this.#undoing(() => standard.subjectOf(probe, resources));
+    return undoing(probe.chain, () => standard.subjectOf(probe, resources));
   }
 
   /** Undefined if the rule held. */
   #try({ rule }: Duty, probe: Probe, subject: unknown): RuleEnded | undefined {
     try {
-      return void this.#undoing(() => rule.check(probe, subject));
+      return void undoing(probe.chain, () => rule.check(probe, subject));
     } catch (thrown) {
       if (thrown instanceof RuleEnded) return thrown;
       throw thrown;
     }
   }
+}
 
-  #undoing<Value>(run: () => Value): Value {
-    const { state } = this.#runtime.evm;
-    const before = state.snapshot();
-    try {
-      return run();
-    } finally {
-      state.restore(before);
-    }
+function undoing<Value>({ evm: { state } }: Chain, run: () => Value): Value {
+  const before = state.snapshot();
+  try {
+    return run();
+  } finally {
+    state.restore(before);
   }
 }
