@@ -4,7 +4,7 @@ import { cupel, edit, forgeTest, tempProject } from "../support/index.ts";
 
 async function audit(root: string) {
   const { status, stdout } = await cupel(["audit", root, "--json", "--workers", "1", "--calls", "1500"]);
-  return { status, ...JSON.parse(stdout) };
+  return { ...JSON.parse(stdout), status };
 }
 
 test("a breach of each standard is found and exported, and sound tokens raise no alarm", async () => {

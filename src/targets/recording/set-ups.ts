@@ -38,8 +38,9 @@ const SCRIPT_PATH = /(^|\/)scripts?\/|\.s\.sol$/i;
 const TEST_PATH = /(^|\/)tests?\/|\.t\.sol$/i;
 const KEY_NAME = /key|^pk$|_pk$|secret/i;
 
-function kindOf({ kind, path, functions }: Outline, isNamed: boolean): SetUpSource["kind"] | undefined {
-  if (kind !== "contract") return undefined;
+function kindOf({ kind, name: contract, path, functions }: Outline, isNamed: boolean): SetUpSource["kind"] | undefined {
+  // An exported test shows an attack, which is no honest use to learn from.
+  if (kind !== "contract" || (contract.startsWith("Cupel_") && !isNamed)) return undefined;
   const has = (wanted: string): boolean =>
     functions.some(({ name, hasParameters }) => name === wanted && !hasParameters);
   if (has("run") && (isNamed || SCRIPT_PATH.test(path))) return "script";

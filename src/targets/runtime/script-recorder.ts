@@ -116,6 +116,8 @@ export class ScriptRecorder {
     for (const write of writes) {
       if (write.kind === "code" && created?.kind === "deploy" && created.address === write.address) continue;
       if (write.kind !== "environment" && destroyed.includes(write.address)) continue;
+      // The engine marks an account that it serves with a byte of code.
+      if (write.kind === "code" && write.after.length === 1 && write.after[0] === 0) continue;
       const statement = statementOf(write);
       if (statement) this.#statements.push(statement);
     }

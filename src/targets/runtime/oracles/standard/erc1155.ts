@@ -38,7 +38,7 @@ const balanceOf = (probe: Probe, name: string, account: Address, { id }: Holding
 function requireMove(probe: Probe, held: Holding, to: Address, call: ProbeCall): void {
   const before = balanceOf(probe, "before", to, held);
   probe.mustEmit(call, EVENTS, "A transfer emits neither TransferSingle nor TransferBatch.");
-  const after = balanceOf(probe, "after", to, held);
+  const after = balanceOf(probe, "afterwards", to, held);
   const expected = to === held.owner ? before : operate(before, "+", held.balance);
   const what = to === held.owner ? "to oneself takes the" : "takes the receiver's";
   probe.require(

@@ -44,7 +44,7 @@ function requireNoGain(probe: Probe, accounts: Address[], call: ProbeCall, what:
   const [before, supply] = [held("before"), probe.peek("totalSupply()")];
   probe.make(call);
   probe.assume(probe.peek("totalSupply()") === supply);
-  const after = held("after");
+  const after = held("afterwards");
   probe.require(
     after,
     "<=",
@@ -56,7 +56,12 @@ function requireNoGain(probe: Probe, accounts: Address[], call: ProbeCall, what:
 function requireRefusal(probe: Probe, call: ProbeCall, most: bigint, breach: string): void {
   const before = balanceOf(probe, "before", RECEIVER);
   probe.attempt(call);
-  probe.require(balanceOf(probe, "after", RECEIVER), "<=", operate(before, "+", most), () => breach);
+  probe.require(
+    balanceOf(probe, "afterwards", RECEIVER),
+    "<=",
+    most === 0n ? before : operate(before, "+", most),
+    () => breach,
+  );
 }
 
 const rule = withSubject<Holder>;

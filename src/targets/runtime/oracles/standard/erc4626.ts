@@ -75,7 +75,7 @@ const entryRules = (["deposit", "mint"] as const).flatMap((name) => [
       name === "deposit" ? sharesOf(probe, label, account) : assetsOf(probe, label, account, depositor);
     const before = held("before");
     probe.make(enter(account, name, amount));
-    const after = held("after");
+    const after = held("afterwards");
     if (name === "deposit") {
       probe.require(
         after,
@@ -115,7 +115,7 @@ const exitRules = (["withdraw", "redeem"] as const).flatMap((name) => [
     // An asset that takes a fee on each transfer pays less than the vault sent, which is not the vault's doing.
     probe.assume(name === "withdraw" || movesWhole(probe, depositor));
     probe.make(leave(account, name, amount, account));
-    const after = held("after");
+    const after = held("afterwards");
     if (name === "withdraw") {
       probe.require(
         before,
@@ -143,7 +143,7 @@ const exitRules = (["withdraw", "redeem"] as const).flatMap((name) => [
     const before = sharesOf(probe, "before", depositor.account);
     probe.attempt(call);
     probe.require(
-      sharesOf(probe, "after", depositor.account),
+      sharesOf(probe, "afterwards", depositor.account),
       ">=",
       before,
       () => `A stranger can ${name} against a holder's shares with no allowance.`,

@@ -76,7 +76,7 @@ export const erc721: Standard<Token> = {
       probe.mustEmit(move(token.owner, token, RECEIVER), [TRANSFER], "A transfer emits no Transfer.");
       const owner = probe.read("owner", "ownerOf(uint256)", [token.id]);
       probe.require(owner, "==", BigInt(RECEIVER), () => "After a transfer, the receiver does not own the token.");
-      const after = probe.read("after", "balanceOf(address)", [token.owner]);
+      const after = probe.read("afterwards", "balanceOf(address)", [token.owner]);
       probe.require(
         operate(after, "+", 1n),
         "==",
@@ -87,7 +87,7 @@ export const erc721: Standard<Token> = {
     rule("self-transfer", "transferFrom", (probe, token) => {
       const before = probe.read("before", "balanceOf(address)", [token.owner]);
       probe.make(move(token.owner, token, token.owner));
-      const after = probe.read("after", "balanceOf(address)", [token.owner]);
+      const after = probe.read("afterwards", "balanceOf(address)", [token.owner]);
       probe.require(
         after,
         "==",

@@ -80,8 +80,6 @@ class StandardOracle implements Oracle {
       ...new Set([...small, ...chain.build.literals.numbers.map(BigInt).filter((id) => id >= 0n && id >> 32n === 0n)]),
     ].slice(0, MAX_IDS);
     this.#searchCost = COST_PER_WRITE * runtime.chainState.setUpWrites().length;
-    chain.label(SPENDER, "spender");
-    chain.label(RECEIVER, "receiver");
   }
 
   beginBatch(): void {
@@ -106,6 +104,8 @@ class StandardOracle implements Oracle {
   }
 
   state({ key }: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
+    recorder.chain.label(SPENDER, "spender");
+    recorder.chain.label(RECEIVER, "receiver");
     const tries = this.#duties(recorder.chain).flatMap((duty) => {
       if (duty.key !== key) return [];
       const probe = new Probe(recorder.chain, duty.address, recorder);
