@@ -3,9 +3,11 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { AUDIT_FLAGS } from "../flags/audit.ts";
+import { DIFF_FLAGS } from "../flags/diff.ts";
 import { pick } from "../flags/flag.ts";
 import { FUZZ_FLAGS } from "../flags/fuzz.ts";
 import { INIT_FLAGS } from "../flags/init.ts";
+import { MUTATE_FLAGS } from "../flags/mutate.ts";
 import { EXPORT_FLAGS, PIN_FLAGS, REPLAY_FLAGS } from "../flags/saved.ts";
 import { TEST_FLAGS } from "../flags/test.ts";
 import { packageFile } from "../support/package-files.ts";
@@ -32,6 +34,26 @@ function addCommands(program: Command): void {
     flags: FUZZ_FLAGS,
     statuses: FINDING_STATUSES,
     run: async (flags, path) => (await import("./fuzz-command.ts")).fuzzCommand(path, flags),
+  });
+  addCommand(program, {
+    name: "mutate",
+    description: "plant bugs in the contracts, and show which the tests would miss",
+    arguments: { "[path]": "a project, or the folder or .sol file to mutate" },
+    flags: MUTATE_FLAGS,
+    statuses: [
+      "otherwise",
+      "the score is under --min-score",
+      "unusable input, or a suite that fails before it is mutated",
+    ],
+    run: async (flags, path) => (await import("./mutate-command.ts")).mutateCommand(path, flags),
+  });
+  addCommand(program, {
+    name: "diff",
+    description: "find the calls on which two revisions behave differently",
+    arguments: { "<ref>": "a git revision, or a folder", "[path]": "a project, or the folder or .sol file to compare" },
+    flags: DIFF_FLAGS,
+    statuses: ["no difference", "there are differences", UNUSABLE],
+    run: async (flags, ref, path) => (await import("./diff-command.ts")).diffCommand(ref, path, flags),
   });
   addCommand(program, {
     name: "replay",

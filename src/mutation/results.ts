@@ -23,7 +23,7 @@ export interface JudgedMutant extends Mutant {
   /** The name of a check. */
   killedBy?: string;
   /** For a survivor: the calls that show it, and what differs. Without `difference`, no search could look for one. */
-  sequence?: (StoredCall & { text: string })[];
+  sequence?: (StoredCall & { text: string; from?: string })[];
   difference?: string;
   /** The test contract, harness or spec whose set-up the calls follow. */
   setUp?: string;
@@ -71,4 +71,16 @@ export interface MutationReport extends Score {
   skipped: SkippedMutant[];
   warnings: { message: string }[];
   errors: { message: string }[];
+}
+
+/** A report, with what only the terminal and the page show. */
+export interface MutationRun {
+  report: MutationReport;
+  /** The project's root, absolute. */
+  root: string;
+  /** The text of each mutated file, with no BOM and plain line ends. */
+  sources: Record<string, string>;
+  minScore?: number;
+  /** What runs the tests that `--out` wrote. */
+  testCommand?: string;
 }

@@ -86,7 +86,7 @@ async function open(path: string, { config, testMode }: FuzzOptions): Promise<Pr
 }
 
 /** A compiler can take minutes, and Ctrl-C does not wait for it. */
-function unlessInterrupted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+export function unlessInterrupted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = (): void => reject(new InputError("Interrupted before anything was tested."));
     if (signal?.aborted) stop();

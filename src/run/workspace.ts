@@ -98,7 +98,14 @@ export class Workspace {
     const { config, variables, testMode } = setup;
     // A set-up that has its variables says all, so today's `FOUNDRY_PROFILE` has no part in it.
     const profile = setup.profile ?? (variables && "default");
-    return openProject(path, { root, config: config && join(root, config), profile, variables, testMode });
+    const project = await openProject(path, {
+      root,
+      config: config && join(root, config),
+      profile,
+      variables,
+      testMode,
+    });
+    return { ...project, variant: this.project.variant };
   }
 
   async #allowProgram(path: string): Promise<void> {

@@ -1,6 +1,7 @@
 /** The table of the kinds of target, and the way from a plan to an open target. */
 
 import { auditKind } from "./audit/kind.ts";
+import { diffKind } from "./diff/kind.ts";
 import { harnessKind } from "./harness/kind.ts";
 import type { TargetChoice, TargetKind } from "./kind.ts";
 import { loadChecks } from "./runtime/oracles/built-in.ts";
@@ -12,7 +13,7 @@ import type { Subject } from "./subject.ts";
 export type { OpenOptions, TargetPlan as Plan };
 
 /** The first kind that owns a choice plans it. The harness owns any, so it comes last. */
-export const KINDS: readonly TargetKind[] = [auditKind, specKind, harnessKind];
+export const KINDS: readonly TargetKind[] = [auditKind, diffKind, specKind, harnessKind];
 
 export function kindOf(choice: TargetChoice): TargetKind {
   return KINDS.find((kind) => kind.owns(choice)) as TargetKind;

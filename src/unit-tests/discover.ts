@@ -1,7 +1,7 @@
 /** Which tests to run, decided from the sources' text so that only their contracts are compiled. */
 
 import type { Configs, Outline } from "../project/index.ts";
-import { testFilters } from "../project/test-filters.ts";
+import { type TestFilters, testFilters } from "../project/test-filters.ts";
 
 /** As forge's flags of the same names. Each wins over its key in `foundry.toml`. */
 export interface TestFilter {
@@ -19,9 +19,9 @@ export interface Selection {
   wants(signature: string): boolean;
 }
 
-export function selectTests(outlines: readonly Outline[], { foundry }: Configs, flags: TestFilter): Selection {
+export function filtersOf({ foundry }: Configs, flags: TestFilter): TestFilters {
   const file = foundry?.values ?? {};
-  const passes = testFilters({
+  return testFilters({
     match_test: flags.matchTest ?? file.match_test,
     no_match_test: flags.noMatchTest ?? file.no_match_test,
     match_contract: flags.matchContract ?? file.match_contract,
@@ -29,6 +29,10 @@ export function selectTests(outlines: readonly Outline[], { foundry }: Configs, 
     match_path: flags.matchPath ?? file.match_path,
     no_match_path: flags.noMatchPath ?? file.no_match_path,
   });
+}
+
+export function selectTests(outlines: readonly Outline[], configs: Configs, flags: TestFilter): Selection {
+  const passes = filtersOf(configs, flags);
   const wants = (signature: string): boolean => signature.startsWith("test") && passes.test(signature);
   const contracts = outlines.filter(
     ({ kind, path, name, functions }) =>

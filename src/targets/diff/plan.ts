@@ -5,8 +5,8 @@ import type { SetUp } from "../recording/set-ups.ts";
 import type { RecordedCall, RecordedStep, RecordedWait } from "../recording/steps.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 
-/** What deploys the contracts: a test or a script, or else a harness or a spec. Either runs with any build. */
-export type Deployer = { setUp: SetUp } | { target: TargetPlan };
+/** What deploys the contracts: a test or a script, a harness or a spec, or only the prelude. Each runs with any build. */
+export type Deployer = { setUp: SetUp } | { target: TargetPlan } | { nothing: true };
 
 /** What one set-up deploys and how it is used, as a recording showed. */
 export interface Usage {
@@ -32,5 +32,7 @@ export interface DiffPlan extends TargetPlan {
   otherIs: "earlier" | "mutant";
   /** What differs without any call, such as a function that is gone. */
   standing?: Failure[];
+  /** The names of changed contracts that no set-up deploys. */
+  undeployed?: string[];
   sequenceLength?: number;
 }

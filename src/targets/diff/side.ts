@@ -8,6 +8,7 @@ import { harnessKind } from "../harness/kind.ts";
 import type { TargetKind } from "../kind.ts";
 import { openSetUp } from "../recording/set-ups.ts";
 import { passTime, playStep } from "../recording/steps.ts";
+import { openChain } from "../runtime/open-chain.ts";
 import { specKind } from "../spec/kind.ts";
 import type { Deployer, PreludeStep } from "./plan.ts";
 
@@ -46,6 +47,7 @@ export interface Observation extends Reply {
 /** Runs the project's own set-up with `build`. Throws `InputError` if that fails or asks to be skipped. */
 export async function deploy(deployer: Deployer, build: Build, onChain?: (chain: Chain) => void): Promise<Chain> {
   const open = (): Promise<{ chain: Chain; skipped?: string }> | { chain: Chain; skipped?: string } => {
+    if ("nothing" in deployer) return openChain({ build }, {}, onChain);
     if ("setUp" in deployer)
       return openSetUp({ ...deployer.setUp, scene: { ...deployer.setUp.scene, build } }, { onChain });
     const kind: TargetKind = deployer.target.kind === specKind.name ? specKind : harnessKind;
@@ -100,12 +102,10 @@ export class Side {
   }
 
   /** Its writes are dropped. */
-  look({ from, to, data }: Transaction): Observation {
-    const { evm } = this.chain;
-    const before = evm.state.snapshot();
-    const { status, output, gasUsed } = evm.call({ from, to, data, gas: CALL_GAS });
-    evm.state.restore(before);
-    return { status, output, gasUsed, logs: [], before };
+  look(transaction: Transaction): Observation {
+    const observation = this.transact(transaction);
+    this.chain.evm.state.restore(observation.before);
+    return observation;
   }
 
   #answer({ address: from, input, gas, isStatic }: Message): Reply {

@@ -16,14 +16,15 @@ import { restoreCall, storeCall } from "../harness/calls/stored-calls.ts";
 import { ChainState } from "../runtime/chain-state.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { OpenChain } from "../runtime/open-chain.ts";
-import type { StepInfo } from "../runtime/oracle.ts";
+import type { Remarks, StepInfo } from "../runtime/oracle.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import { binary, type Statement, type TestScript } from "../runtime/script.ts";
 import type { ScriptRecorder } from "../runtime/script-recorder.ts";
-import { HandlerStats, newProperty, type Property } from "../runtime/stats.ts";
+import { HandlerStats } from "../runtime/stats.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
+import { warnOf } from "../runtime/warnings.ts";
 import type { ExplainedStep, StoredCall } from "../subject.ts";
-import { OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
+import { artifactIn, OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { type Difference, Twins } from "./twins.ts";
@@ -55,6 +56,12 @@ export async function openDiff(plan: DiffPlan, { onChain, oracles, mutant }: Dif
   return new DiffSubject(plan, shown, new Side(other, usage.prelude), oracles);
 }
 
+function rewrittenIn({ build, other, usage }: DiffPlan): Set<Address> {
+  const isRewritten = (id: string): boolean =>
+    artifactIn(build, id)?.runtime.object !== artifactIn(other, id)?.runtime.object;
+  return new Set(usage.contracts.flatMap(({ address, artifacts }) => (artifacts.some(isRewritten) ? address : [])));
+}
+
 function opened(chain: Chain): OpenChain {
   return { chain, origin: chain.genesis, finishSetUp: () => chain.finishSetUp() };
 }
@@ -67,7 +74,6 @@ export class DiffSubject extends ChainTarget {
   readonly twins: Twins;
   readonly #plan: DiffPlan;
   readonly #calls: SharedCalls;
-  readonly #sameness: Property;
   readonly #contracts: ReadonlySet<Address>;
   /** Set while the two sides run one build, and only a switch tells them apart. */
   #isSwitched = false;
@@ -79,13 +85,17 @@ export class DiffSubject extends ChainTarget {
     const calls = new SharedCalls(plan);
     if (calls.handlers.length === 0) throw new InputError(`${plan.name} deploys nothing that both versions can call.`);
     const contracts = plan.usage.contracts.map(({ address }) => address);
-    const twins = new Twins(shown, other, new Views(calls.handlers, [...calls.senders, ...contracts]));
+    const twins = new Twins(
+      shown,
+      other,
+      new Views(calls.handlers, [...calls.senders, ...contracts]),
+      rewrittenIn(plan),
+    );
     const runtime = new Runtime(opened(shown.chain));
     for (const part of [new ChainState(opened(other.chain)), twins.moved, twins.divergence]) runtime.state.add(part);
-    const sameness = newProperty("same behaviour", "Both versions answer every call alike");
     const stateOf = ({ chain }: Side): Uint8Array => chain.evm.state.delta(chain.genesis);
     twins.divergence.value = Math.abs(Buffer.compare(stateOf(shown), stateOf(other)));
-    runtime.addOracle({ properties: [sameness], atStart: () => this.#checkStart() });
+    runtime.addOracle({ atStart: () => this.#checkStart() });
     runtime.seal(oracles, calls.senders);
     super(runtime, {
       name: plan.name,
@@ -100,7 +110,6 @@ export class DiffSubject extends ChainTarget {
     this.twins = twins;
     this.#plan = plan;
     this.#calls = calls;
-    this.#sameness = sameness;
     this.#contracts = new Set(calls.senders.filter((sender) => shown.chain.evm.state.codeBase(sender) >= 0));
     runtime.callers.declare(calls.senders.map((sender) => shown.chain.nameOf(sender)));
     twins.begin();
@@ -169,7 +178,6 @@ export class DiffSubject extends ChainTarget {
       this.#ranOnBoth = true;
       this.#report();
     }
-    runtime.count(this.#sameness);
     const verdict = succeeded ? Verdict.Success : shown.status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
     this.handlers[call.action].count(call.words[0], verdict);
     return verdict;
@@ -246,6 +254,11 @@ export class DiffSubject extends ChainTarget {
       explained.changes = traced.changes;
     }
     return { step: explained, failures: [...this.run(call, false).failures] };
+  }
+
+  protected override remarks(): Remarks {
+    const text = "These contracts have changed, but nothing deploys them, so their behaviour was not compared";
+    return { warnings: warnOf("uncallable-target", text, this.#plan.undeployed ?? []) };
   }
 
   override dictionary(): Values {

@@ -6,7 +6,7 @@ import type { Handler } from "../harness/calls/handlers.ts";
 import type { Stateful } from "../runtime/state.ts";
 import type { Step } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
-import { CALL_GAS, type Observation, type Side, type Transaction } from "./side.ts";
+import { CALL_GAS, CALLER_BACK, type Observation, type Side, type Transaction } from "./side.ts";
 import { type View, type Views, wordsOf } from "./views.ts";
 
 /** `other` has been translated to the shown version's addresses. */
@@ -64,7 +64,11 @@ export class Twins {
   /** Views that differ before any call. They would be blamed on every call. */
   readonly #unequalViews = new Set<Handler>();
 
-  constructor(shown: Side, other: Side, views: Views) {
+  /** The contracts that the two versions have other code for. */
+  readonly #rewritten: ReadonlySet<Address>;
+
+  constructor(shown: Side, other: Side, views: Views, rewritten: ReadonlySet<Address>) {
+    this.#rewritten = rewritten;
     this.shown = shown;
     this.other = other;
     this.#views = views;
@@ -79,7 +83,7 @@ export class Twins {
   /** Asks every view, in the state after set-up. */
   compareSetUp(): void {
     this.#unequalViews.clear();
-    this.#compareViews(() => true, []);
+    this.#compareViews(this.#views.choose(() => true, []));
     for (const { handler } of this.differences) this.#unequalViews.add(handler);
   }
 
@@ -93,28 +97,24 @@ export class Twins {
    * only one of them has gone through, all that follows would differ for that reason alone.
    */
   compare(step: Step, shown: Observation): boolean {
-    const { handler, innerHandler } = step;
+    const { handler } = step;
     const createdCode = this.shown.chain.evm.lane.changedCode;
     const other = this.other.transact(this.#translated(step));
     const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
     const bothSucceed = shown.status === Status.Success && other.status === Status.Success;
     this.gasUsed += other.gasUsed;
+    if (shown.inner && other.inner && !this.#isSameReply(shown.inner, other.inner)) {
+      shownState.restore(shown.before);
+      otherState.restore(other.before);
+      this.#blameCallBack(step, shown.inner, other.inner);
+      return false;
+    }
     if (bothSucceed && createdCode) this.moved.learn(this.shown.chain, shown.before, this.other.chain, other.before);
 
     const isAboutGas =
       [shown, other].some(({ status }) => status === Status.OutOfGas) &&
       Math.min(shown.gasUsed, other.gasUsed) > AMPLE_GAS;
     if (!isAboutGas) this.#compareReplies(handler, shown, other);
-    if (innerHandler && shown.inner && other.inner && !this.#isSameReply(shown.inner, other.inner)) {
-      const ranOut = [shown.inner, other.inner].some(({ status }) => status === Status.OutOfGas);
-      if (!ranOut)
-        this.differences.push({
-          handler: innerHandler,
-          aspect: "call back",
-          shown: shown.inner,
-          other: this.#back(other.inner),
-        });
-    }
     if (!bothSucceed) {
       shownState.restore(shown.before);
       otherState.restore(other.before);
@@ -125,7 +125,17 @@ export class Twins {
       this.divergence.value = 1;
       this.#compareWrites(step, shown, other);
     }
+    // A view that has itself changed can differ after any write.
+    if (this.#rewritten.size > 0 && !handler.view) this.#compareViews(this.#views.plain(this.#rewritten));
     return true;
+  }
+
+  /** A call that also differs when it is made directly is reported as that, with no call back in its sequence. */
+  #blameCallBack({ callback, innerHandler, from }: Step, shown: Reply, other: Reply): void {
+    if (!callback || !innerHandler || [shown, other].some(({ status }) => status === Status.OutOfGas)) return;
+    const direct = { ...callback, from: CALLER_BACK, origin: from };
+    if (!this.#isSameReply(this.shown.look(direct), this.other.look(this.#translated(direct)))) return;
+    this.differences.push({ handler: innerHandler, aspect: "call back", shown, other: this.#back(other) });
   }
 
   #translated(transaction: Transaction): Transaction {
@@ -216,11 +226,12 @@ export class Twins {
     }
     const logged = shown.logs.flatMap(({ topics, data }) => [...topics.slice(1).map(BigInt), ...wordsOf(data)]);
     const seen = [BigInt(step.from), ...wordsOf(step.data.subarray(4)), ...wordsOf(shown.output), ...logged];
-    this.#compareViews((address) => written.get(address)?.[0] !== written.get(address)?.[1], [...new Set(seen)]);
+    const isAffected = (address: Address): boolean => written.get(address)?.[0] !== written.get(address)?.[1];
+    this.#compareViews(this.#views.choose(isAffected, [...new Set(seen)]));
   }
 
-  #compareViews(isAffected: (address: Address) => boolean, seen: readonly bigint[]): void {
-    for (const view of this.#views.choose(isAffected, seen)) {
+  #compareViews(views: Iterable<View>): void {
+    for (const view of views) {
       const { handler } = view;
       if (this.#unequalViews.has(handler) || this.differences.some((known) => known.handler === handler)) continue;
       const [shown, other] = [this.shown.look(view), this.other.look(this.#translated(view))];

@@ -43,13 +43,14 @@ function fundsOf(chain: Chain, tests: readonly RecordedStep[][]): Write[] {
   return [...funds.values()];
 }
 
+export function withArtifact(chain: Chain, step: RecordedStep): PreludeStep {
+  const creation = step.kind === "create" ? chain.accounts.codes.creation(step.code) : undefined;
+  return creation ? { ...step, artifact: creation.artifact.id, args: creation.args } : step;
+}
+
 function learnPrelude(chain: Chain, tests: readonly RecordedStep[][]): PreludeStep[] {
   const { state } = chain.evm;
   const prelude: PreludeStep[] = [];
-  const named = (step: RecordedStep): PreludeStep => {
-    const creation = step.kind === "create" ? chain.accounts.codes.creation(step.code) : undefined;
-    return creation ? { ...step, artifact: creation.artifact.id, args: creation.args } : step;
-  };
   let replayed = 0;
   for (const steps of tests) {
     const first = steps.findIndex(
@@ -61,7 +62,7 @@ function learnPrelude(chain: Chain, tests: readonly RecordedStep[][]): PreludeSt
     const prefix = steps
       .slice(0, end)
       .filter(({ kind }) => kind === "call" || kind === "create")
-      .map(named);
+      .map((step) => withArtifact(chain, step));
     const before = state.snapshot();
     playPrelude(chain, prefix);
     if (state.codeBase(missing.to) < 0) {

@@ -57,6 +57,7 @@ export class Views {
   readonly #handlers: readonly Handler[];
   readonly #accounts: ReadonlySet<bigint>;
   readonly #from: Address;
+  #plain: View[] | undefined;
 
   /** `accounts` are the senders and the contracts. */
   constructor(handlers: readonly Handler[], accounts: readonly Address[]) {
@@ -65,6 +66,14 @@ export class Views {
     this.#handlers = handlers.filter((handler) => handler.view && takesWords(handler));
     this.#accounts = new Set(accounts.map(BigInt));
     this.#from = accounts[0];
+  }
+
+  /** The views of these contracts that take no arguments. */
+  plain(contracts: ReadonlySet<Address>): Iterable<View> {
+    this.#plain ??= [...this.choose((address) => contracts.has(address), [], 1)].filter(
+      ({ data }) => data.length === 4,
+    );
+    return this.#plain;
   }
 
   /** Views of the contracts that `isAffected`, with arguments from the words that the call was seen to handle. */

@@ -140,6 +140,11 @@ export class TestContract extends HarnessSubject {
     }
   }
 
+  /** Runs a test without parameters for what it does, and leaves the chain as the test does. */
+  play(signature: string): void {
+    this.#call(keccak(signature).subarray(0, 4));
+  }
+
   /** For a test with parameters: what it tells `vm.skip` when they are all zero or empty. */
   reasonToSkip(signature: string): string | undefined {
     this.reset();

@@ -1,0 +1,206 @@
+/** Searches for calls on which a mutant behaves differently from the original, on one thread. */
+
+import { runCampaign } from "../campaign/campaign.ts";
+import type { Chain } from "../chain/index.ts";
+import type { Build } from "../project/build.ts";
+import type { Call, Failure } from "../search/target.ts";
+import { InputError } from "../support/errors.ts";
+import type { Deployer, DiffPlan, Usage } from "../targets/diff/plan.ts";
+import { deploy } from "../targets/diff/side.ts";
+import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
+import { learnUsage } from "../targets/diff/usage.ts";
+import type { TestContract } from "../targets/harness/test-contract.ts";
+import { recordSteps, StepRecorder } from "../targets/recording/recorder.ts";
+import type { RecordedStep } from "../targets/recording/steps.ts";
+import { concealCall, mapText } from "../targets/secrets/by-name.ts";
+import { secretsOf } from "../targets/secrets/guard.ts";
+import type { ExplainedStep, StoredCall } from "../targets/subject.ts";
+import { drainAsks, replay } from "./baseline.ts";
+import { type Baseline, type Judge, openJudge, type Run, type Suite, type Variant } from "./judge.ts";
+import { spread } from "./trials.ts";
+import { WarmTargets } from "./warm.ts";
+
+/** Judges that deploy the same system. The first one's set-up stands for all. */
+export interface Exploration {
+  members: { judge: number; baseline: Baseline }[];
+  calls: number;
+  /** The switches of the mutants that are still alive. */
+  wanted: Set<number>;
+}
+
+/** A system with direct calls to it, from the tests and from a search of its own. */
+export interface System {
+  judge: number;
+  usage: Usage;
+  setUpAsks: Set<number>;
+  /** The shortest first. */
+  sequences: { calls: Call[]; asks: Set<number> }[];
+}
+
+export interface Comparison extends Variant {
+  system: System;
+  /** The mutant swaps `msg.sender` and `tx.origin`. */
+  isRelayed: boolean;
+  calls: number;
+  round: number;
+}
+
+export interface Witness {
+  /** The judge whose set-up the calls follow. */
+  judge: number;
+  failure: Failure;
+  sequence: StoredCall[];
+  steps: Omit<ExplainedStep, "traces" | "changes">[];
+}
+
+export interface ComparisonResult {
+  /** Some call of the search ran the mutant. */
+  reached: boolean;
+  witness?: Witness;
+}
+
+const WARM_SYSTEMS = 2;
+/** Recording is slow, so of a judge's runs this many are taken, and more only where they reach another mutant. */
+const MIN_RECORDED_RUNS = 60;
+const RUNS_PER_MUTANT = 6;
+const MAX_STARTING_SEQUENCES = 12;
+const SHRINK_LIMIT = 3000;
+
+export function deployerOf(judge: Judge): Deployer {
+  if (judge.kind !== "tests") return { target: judge.plan };
+  return { setUp: { kind: "test", id: judge.plan.contract, name: judge.plan.name, scene: judge.plan } };
+}
+
+export function comparisonPlan(judge: Judge, usage: Usage, build: Build, other: Build): DiffPlan {
+  const { name, outside, fork, seed } = judge.plan;
+  return {
+    kind: "diff",
+    name,
+    outside,
+    fork,
+    seed,
+    build,
+    other,
+    otherIs: "mutant",
+    deployer: deployerOf(judge),
+    usage,
+  };
+}
+
+function worthRecording(runs: readonly Run[], wanted: ReadonlySet<number>): Run[] {
+  const chosen = new Set(spread(runs, MIN_RECORDED_RUNS));
+  for (const id of wanted) {
+    for (const run of spread(
+      runs.filter(({ asks }) => asks.has(id)),
+      RUNS_PER_MUTANT,
+    ))
+      chosen.add(run);
+  }
+  return [...chosen];
+}
+
+async function recordJudge(judge: Judge, runs: readonly Run[]): Promise<RecordedStep[][]> {
+  const subject = await openJudge(judge, judge.plan.build, () => {});
+  return runs.map(({ test, calls = [] }) => {
+    subject.reset();
+    const play = (): void => {
+      if (test && !test.fuzz) (subject as TestContract).play(test.signature);
+      for (const call of calls) subject.run(call, false);
+    };
+    // A spec's invariants would fill a recording with their views.
+    return recordSteps(subject.chain, play, { views: judge.kind === "tests" });
+  });
+}
+
+export class Differences {
+  readonly #suite: Suite;
+  readonly #warm = new WarmTargets<DiffSubject>(WARM_SYSTEMS);
+
+  constructor(suite: Suite) {
+    this.#suite = suite;
+  }
+
+  /** Undefined if the judges deploy nothing that can be called, as when they test a library's internal functions. */
+  async explore({ members, calls, wanted }: Exploration): Promise<System | undefined> {
+    const { judges, seed } = this.#suite;
+    const tests: RecordedStep[][] = [];
+    for (const { judge, baseline } of members)
+      tests.push(...(await recordJudge(judges[judge], worthRecording(baseline.runs, wanted))));
+    const [{ judge: index }] = members;
+    const judge = judges[index];
+    const { build } = judge.plan;
+    let recorder: StepRecorder | undefined;
+    const chain = await deploy(deployerOf(judge), build, (empty) => {
+      recorder = new StepRecorder(empty);
+    });
+    const usage = learnUsage(chain, recorder?.finish() ?? [], tests);
+    if (usage.contracts.length === 0) return undefined;
+
+    const onChain = ({ evm }: Chain): void => evm.switches.select(0);
+    const subject = await openDiff(comparisonPlan(judge, usage, build, build), { onChain }).catch((error) => {
+      if (!(error instanceof InputError)) throw error;
+    });
+    if (!subject) return undefined;
+    const setUpAsks = drainAsks(subject);
+    subject.selectMutant(0);
+    const corpus = subject.examples.map((example) => subject.storeCalls(example));
+    const campaign = await runCampaign({ subject, seed, budget: { calls }, corpus });
+    const sequences = [...subject.examples, ...campaign.corpus()].map((sequence) => {
+      drainAsks(subject);
+      replay(subject, sequence);
+      return { calls: sequence, asks: drainAsks(subject) };
+    });
+    this.#warm.set(index, subject);
+    return { judge: index, usage, setUpAsks, sequences: sequences.sort((a, b) => a.calls.length - b.calls.length) };
+  }
+
+  async #open({ system, switch: id, rebuild }: Comparison): Promise<DiffSubject> {
+    const judge = this.#suite.judges[system.judge];
+    const { build } = judge.plan;
+    const other = rebuild === undefined ? build : (this.#suite.rebuilds[rebuild].get(system.judge) as Build);
+    const plan = comparisonPlan(judge, system.usage, build, other);
+    if (rebuild !== undefined) return openDiff(plan);
+    const subject = await (system.setUpAsks.has(id)
+      ? openDiff(plan, { mutant: id })
+      : this.#warm.get(system.judge, () => openDiff(plan)));
+    subject.selectMutant(id);
+    return subject;
+  }
+
+  async compare(comparison: Comparison): Promise<ComparisonResult> {
+    const { system, switch: id, rebuild, calls, round } = comparison;
+    const subject = await this.#open(comparison);
+    subject.isRelayed = comparison.isRelayed;
+    const asking = system.sequences.filter(({ asks }) => asks.has(id));
+    const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
+    // What is known is tried once as it is, which shows most differences.
+    const known = round === 0 ? reaching.find((sequence) => replay(subject, sequence).failures.length > 0) : undefined;
+    // Each round starts from other sequences.
+    const rotated = [...reaching.slice(round % 3), ...reaching.slice(0, round % 3)];
+    const { findings } = await runCampaign({
+      subject,
+      seed: this.#suite.seed + BigInt(round + 1),
+      budget: { calls: known ? 0 : calls },
+      corpus: (known ? [known] : spread(rotated, MAX_STARTING_SEQUENCES)).map((sequence) =>
+        subject.storeCalls(sequence),
+      ),
+      stopOnFinding: true,
+      shrinkLimit: SHRINK_LIMIT,
+    });
+    const reached = rebuild !== undefined || subject.reachedMutant;
+    const [shortest] = findings.toSorted((a, b) => a.calls.length - b.calls.length);
+    if (!shortest) return { reached };
+    const secrets = secretsOf(subject.chain, this.#suite.judges[system.judge].plan.outside?.root);
+    const steps = subject.explain(shortest.calls).steps.map(({ traces, changes, ...step }) => step);
+    const sequence = shortest.sequence.map((call) => concealCall(secrets, call));
+    const { key, name, message } = shortest.failure;
+    return {
+      reached,
+      witness: {
+        judge: system.judge,
+        sequence,
+        ...mapText({ failure: { key, name, message }, steps }, secrets.redact),
+      },
+    };
+  }
+}

@@ -1,0 +1,74 @@
+/** From what the judges and searches found to the report's verdicts and scores. */
+
+import type { Baseline, Judge } from "./judge.ts";
+import type { Candidate } from "./mutants.ts";
+import type { CheckReport, FileScore, JudgedMutant, MutantStatus, Score } from "./results.ts";
+import type { Standing } from "./verdicts.ts";
+
+const CHECK_KINDS = { tests: "test", properties: "property", cases: "case" } as const;
+
+/** A mutant is probably equivalent only if a search has run it and seen nothing. */
+export function verdictOf({ mutant }: Candidate, standing: Standing, judges: readonly Judge[]): JudgedMutant {
+  const { killers, witness, isCompared } = standing;
+  if (killers.length > 0) return { ...mutant, status: "killed", killedBy: killers[0] };
+  if (standing.judges.size === 0) return { ...mutant, status: "unreached" };
+  if (!witness)
+    return isCompared ? { ...mutant, status: "indistinct" } : { ...mutant, status: "survived", sequence: [] };
+  return {
+    ...mutant,
+    status: "survived",
+    setUp: judges[witness.judge].plan.name,
+    sequence: witness.sequence.map((call, index) => ({
+      ...call,
+      text: witness.steps[index].text,
+      from: witness.steps[index].sender,
+    })),
+    difference: witness.failure.message,
+  };
+}
+
+export function scoreOf(mutants: readonly JudgedMutant[], isScored: boolean): Score {
+  const count = (wanted: MutantStatus): number => mutants.filter(({ status }) => status === wanted).length;
+  const [killed, survived, unreached, indistinct] = [
+    count("killed"),
+    count("survived"),
+    count("unreached"),
+    count("indistinct"),
+  ];
+  const scored = killed + survived + unreached;
+  // Rounding down keeps 100 for a suite that misses nothing.
+  const score = isScored && scored > 0 ? Math.floor((1000 * killed) / scored) / 10 : null;
+  return { score, killed, survived, unreached, indistinct };
+}
+
+function groupedBy(mutants: readonly JudgedMutant[], key: "file" | "function"): [string, JudgedMutant[]][] {
+  const groups = new Map<string, JudgedMutant[]>();
+  for (const mutant of mutants) groups.get(mutant[key])?.push(mutant) ?? groups.set(mutant[key], [mutant]);
+  return [...groups];
+}
+
+export function fileScores(mutants: readonly JudgedMutant[], isScored: boolean): FileScore[] {
+  return groupedBy(mutants, "file").map(([file, inFile]) => ({
+    file,
+    ...scoreOf(inFile, isScored),
+    functions: groupedBy(inFile, "function").map(([name, inFunction]) => ({ name, ...scoreOf(inFunction, isScored) })),
+  }));
+}
+
+/** `kills` pairs a check with the index of a mutant. A failure that no check declares, such as an `assert`, is added. */
+export function checkReports(
+  judges: readonly Judge[],
+  baselines: readonly Baseline[],
+  kills: readonly [string, number][],
+): CheckReport[] {
+  const checks = new Map<string, CheckReport>();
+  for (const [index, baseline] of baselines.entries()) {
+    for (const name of baseline.checks) checks.set(name, { name, kind: CHECK_KINDS[judges[index].kind], kills: [] });
+  }
+  for (const [name, mutant] of kills.toSorted(([a, first], [b, second]) => first - second || (a < b ? -1 : 1))) {
+    const kind = judges.find(({ plan }) => `${name}.`.startsWith(`${plan.name}.`))?.kind ?? "properties";
+    if (!checks.has(name)) checks.set(name, { name, kind: CHECK_KINDS[kind], kills: [] });
+    checks.get(name)?.kills.push(mutant);
+  }
+  return [...checks.values()];
+}

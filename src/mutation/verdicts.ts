@@ -1,0 +1,255 @@
+/**
+ * Decides the order of the work, cheapest first. Judges take turns, and each tries the mutants that reach it and are
+ * still alive, so every thread keeps one warm engine busy and the first killer of a mutant is always the same.
+ */
+
+import type { Comparison, System, Witness } from "./differences.ts";
+import type { Baseline, Suite, Variant } from "./judge.ts";
+import type { Trial } from "./trials.ts";
+import type { Task, Workers } from "./workers.ts";
+
+/** What is known of one mutant so far. */
+export interface Standing extends Variant {
+  /** Unique in the run. */
+  id: number;
+  isRelayed: boolean;
+  /** The judges that run it, by index. */
+  judges: Set<number>;
+  /** Those whose set-up it may change. */
+  setUps: Set<number>;
+  killers: string[];
+  witness?: Witness;
+  /** A search for a difference has made calls that run it. */
+  isCompared: boolean;
+}
+
+export interface SearchBudget {
+  /** For all searches together. Default: a few rounds for each mutant. */
+  calls?: number;
+  seconds?: number;
+}
+
+export interface StageProgress {
+  stage: string;
+  done: number;
+  /** The stage's jobs, as far as they are known. It shrinks as mutants die. */
+  total: number;
+  killed: number;
+}
+
+export interface VerdictOptions {
+  budget: SearchBudget;
+  signal?: AbortSignal;
+  onProgress?(progress: StageProgress): void;
+}
+
+/** Each open mutant gets this many calls from each search in the first round, and more in each later one. */
+const FIRST_ROUND_CALLS = 500;
+const ROUND_GROWTH = 5;
+const DEFAULT_ROUNDS = 3;
+const DEFAULT_CALLS = 3_000_000;
+/** A search cannot be interrupted from outside, so none is longer than this. */
+const MAX_SEARCH_CALLS = 100_000;
+const EXPLORATION_CALLS = 20_000;
+const MAX_SYSTEMS_PER_MUTANT = 2;
+
+function costOf({ runs }: Baseline): number {
+  return runs.reduce((sum, { cost }) => sum + cost, 0) / Math.max(1, runs.length);
+}
+
+export class Verdicts {
+  /** The unit tests, cases and corpora have judged every mutant. */
+  hasTested = false;
+  /** What the searches were given. */
+  calls = 0;
+  /** By the judge whose set-up they have. */
+  readonly systems = new Map<number, System>();
+  /** Checks that a search broke without any mutant. */
+  readonly unsound = new Set<string>();
+  /** Kills that were only looked for because the check had no other. */
+  readonly laterKills: [check: string, id: number][] = [];
+  readonly #suite: Suite;
+  readonly #baselines: readonly Baseline[];
+  readonly #standings: readonly Standing[];
+  readonly #workers: Workers;
+  readonly #options: VerdictOptions;
+  /** Indexes of the judges, the cheapest first. */
+  readonly #order: number[];
+  #deadline = Number.POSITIVE_INFINITY;
+
+  constructor(
+    suite: Suite,
+    baselines: readonly Baseline[],
+    standings: readonly Standing[],
+    workers: Workers,
+    options: VerdictOptions,
+  ) {
+    this.#suite = suite;
+    this.#baselines = baselines;
+    this.#standings = standings;
+    this.#workers = workers;
+    this.#options = options;
+    this.#order = [...baselines.keys()].sort((a, b) => costOf(baselines[a]) - costOf(baselines[b]));
+    for (const [judge, { setUpAsks, runs, fuzzed }] of baselines.entries()) {
+      if (runs.length === 0) continue;
+      const asks = new Set([...runs, ...fuzzed].flatMap((run) => [...run.asks]));
+      for (const standing of standings) {
+        const { rebuild, switch: id } = standing;
+        const isInSetUp = rebuild === undefined ? setUpAsks.has(id) : standing.judges.has(judge);
+        if (isInSetUp) standing.setUps.add(judge);
+        if (isInSetUp || asks.has(id)) standing.judges.add(judge);
+      }
+    }
+  }
+
+  readonly #stopped = (): boolean => this.#options.signal?.aborted === true || performance.now() > this.#deadline;
+
+  get #alive(): Standing[] {
+    return this.#standings.filter(({ killers, judges }) => killers.length === 0 && judges.size > 0);
+  }
+
+  async reach(): Promise<void> {
+    await this.#tryAll("replay", "Running the tests");
+    await this.#tryAll("fuzz", "Fuzzing the tests");
+    this.hasTested = !this.#stopped();
+    const { calls, seconds } = this.#options.budget;
+    if (seconds !== undefined) this.#deadline = performance.now() + 1000 * seconds;
+    if (calls !== 0) await this.#search();
+    this.#deadline = Number.POSITIVE_INFINITY;
+    await this.#retryIdleChecks();
+  }
+
+  #progress(stage: string, done: number, total: number): void {
+    const killed = this.#standings.filter(({ killers }) => killers.length > 0).length;
+    this.#options.onProgress?.({ stage, done, total, killed });
+  }
+
+  #defendants(stage: Trial["stage"], judge: number): Standing[] {
+    const { fuzzed } = this.#baselines[judge];
+    if (stage === "search" && this.#suite.judges[judge].kind !== "properties") return [];
+    return this.#alive.filter(({ judges, setUps, switch: id }) => {
+      if (stage !== "fuzz") return judges.has(judge);
+      return fuzzed.some(({ asks }) => setUps.has(judge) || asks.has(id));
+    });
+  }
+
+  async #tryAll(stage: Trial["stage"], title: string, search?: Pick<Trial, "calls" | "round">): Promise<void> {
+    let done = 0;
+    for (const [turn, judge] of this.#order.entries()) {
+      const total = this.#order.slice(turn).reduce((sum, later) => sum + this.#defendants(stage, later).length, done);
+      const tasks = this.#defendants(stage, judge).map((standing): Task<"trial"> => {
+        const { id, switch: on, rebuild, setUps } = standing;
+        const baseline = this.#baselines[judge];
+        return {
+          key: `${stage} ${judge} ${id} ${search?.round} ${search?.calls}`,
+          input: { stage, judge, baseline, switch: on, rebuild, changesSetUp: setUps.has(judge), ...search },
+          onResult: ({ killers, hasSameSetUp, unsound = [] }) => {
+            standing.killers = killers;
+            if (hasSameSetUp) setUps.delete(judge);
+            for (const check of unsound) this.unsound.add(check);
+            this.#progress(title, ++done, total);
+          },
+        };
+      });
+      this.calls += tasks.length * (search?.calls ?? 0);
+      await this.#workers.run("trial", tasks, this.#stopped);
+    }
+  }
+
+  async #search(): Promise<void> {
+    const { calls: given, seconds } = this.#options.budget;
+    const isDefault = given === undefined && seconds === undefined;
+    const budget = given ?? (isDefault ? DEFAULT_CALLS : Number.POSITIVE_INFINITY);
+    const candidates = await this.#explore(budget);
+    for (let round = 0; !this.#stopped() && !(isDefault && round === DEFAULT_ROUNDS); round++) {
+      const open = this.#alive.filter(({ witness }) => !witness);
+      const comparisons = open.reduce((sum, standing) => sum + (candidates.get(standing)?.length ?? 0), 0);
+      const searches = this.#order.reduce((sum, judge) => sum + this.#defendants("search", judge).length, comparisons);
+      const wanted = Math.min(MAX_SEARCH_CALLS, FIRST_ROUND_CALLS * ROUND_GROWTH ** round);
+      const calls = Math.min(wanted, Math.floor((budget - this.calls) / searches));
+      if (searches === 0 || (calls < FIRST_ROUND_CALLS && round > 0)) return;
+      await this.#tryAll("search", `Searching, round ${round + 1}`, { calls, round });
+      await this.#compareAll(candidates, { calls, round });
+    }
+  }
+
+  /** Gives the systems in which each mutant is to be compared, the likeliest first. */
+  async #explore(budget: number): Promise<Map<Standing, System[]>> {
+    const alive = this.#alive;
+    const groups = new Map<string, number[]>();
+    for (const judge of this.#order.filter((index) => alive.some(({ judges }) => judges.has(index)))) {
+      const { fingerprint } = this.#baselines[judge];
+      groups.set(fingerprint, [...(groups.get(fingerprint) ?? []), judge]);
+    }
+    const calls = Math.min(EXPLORATION_CALLS, Math.floor(budget / 4 / groups.size));
+    const wanted = new Set(alive.map((standing) => standing.switch));
+    let done = 0;
+    const tasks = [...groups.values()].map(
+      (judges): Task<"exploration"> => ({
+        input: { members: judges.map((judge) => ({ judge, baseline: this.#baselines[judge] })), calls, wanted },
+        onResult: (system) => {
+          if (system) this.systems.set(system.judge, system);
+          this.#progress("Learning how the contracts are called", ++done, groups.size);
+        },
+      }),
+    );
+    if (tasks.length > 0) this.calls += tasks.length * calls;
+    await this.#workers.run("exploration", tasks, this.#stopped);
+
+    const candidatesOf = ({ switch: id, rebuild, judges }: Standing): System[] => {
+      const ranked = [...groups.values()].flatMap((members) => {
+        const system = this.systems.get(members[0]);
+        if (!system || (rebuild !== undefined && !judges.has(system.judge))) return [];
+        const asking = system.sequences.filter(({ asks }) => asks.has(id)).length;
+        return asking > 0 || system.setUpAsks.has(id) || rebuild !== undefined ? { system, asking } : [];
+      });
+      return ranked
+        .sort((a, b) => b.asking - a.asking)
+        .slice(0, MAX_SYSTEMS_PER_MUTANT)
+        .map(({ system }) => system);
+    };
+    return new Map(alive.map((standing) => [standing, candidatesOf(standing)]));
+  }
+
+  async #compareAll(candidates: Map<Standing, System[]>, search: Pick<Comparison, "calls" | "round">): Promise<void> {
+    const openIn = (system: System): Standing[] =>
+      this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));
+    const systems = this.#order.flatMap((judge) => this.systems.get(judge) ?? []);
+    let done = 0;
+    for (const [turn, system] of systems.entries()) {
+      const total = systems.slice(turn).reduce((sum, later) => sum + openIn(later).length, done);
+      const tasks = openIn(system).map((standing): Task<"comparison"> => {
+        const { id, switch: on, rebuild, isRelayed } = standing;
+        return {
+          key: `comparison ${system.judge} ${id} ${search.round} ${search.calls} ${system.sequences.length}`,
+          input: { system, switch: on, rebuild, isRelayed, ...search },
+          onResult: ({ reached, witness }) => {
+            standing.isCompared ||= reached;
+            standing.witness = witness;
+            this.#progress(`Comparing the survivors, round ${search.round + 1}`, ++done, total);
+          },
+        };
+      });
+      this.calls += tasks.length * search.calls;
+      await this.#workers.run("comparison", tasks, this.#stopped);
+    }
+  }
+
+  /** A check whose mutants all fell to earlier ones has not yet shown whether it can kill. */
+  async #retryIdleChecks(): Promise<void> {
+    const killers = new Set(this.#standings.flatMap((standing) => standing.killers));
+    const switches = this.#standings.flatMap((one) =>
+      one.killers.length > 0 && one.rebuild === undefined ? one.switch : [],
+    );
+    let done = 0;
+    const tasks = [...this.#baselines.entries()].flatMap(([judge, baseline]): Task<"retrial">[] => {
+      const checks = baseline.checks.filter((check) => !killers.has(check));
+      const onResult = (kills: [string, number][]): void => {
+        this.laterKills.push(...kills);
+        this.#progress("Trying the checks that killed nothing", ++done, tasks.length);
+      };
+      return checks.length > 0 ? [{ input: { judge, baseline, checks, switches }, onResult }] : [];
+    });
+    await this.#workers.run("retrial", tasks, this.#stopped);
+  }
+}

@@ -1,0 +1,88 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import type { Report } from "../../src/report/model.ts";
+import { cupel, edit, forgeTest, tempProject } from "../support/index.ts";
+
+const FIXTURE = "test/mutation/fixtures/till";
+const SOURCE = "src/Till.sol";
+
+async function diff(ref: string, root: string, ...flags: string[]) {
+  const workers = flags.includes("--workers") ? [] : ["--workers", "1"];
+  const exit = await cupel(["diff", ref, root, "--json", "--calls", "5000", ...workers, ...flags]);
+  const report: Report = JSON.parse(exit.stdout);
+  return { ...exit, report, findings: Object.fromEntries(report.findings.map((finding) => [finding.name, finding])) };
+}
+
+const FACTORY = {
+  "foundry.toml": "[profile.default]\nlibs = []\n",
+  "src/Factory.sol": `
+    contract Box { uint256 public size; function grow() external { size += 1; } }
+    contract Factory {
+      event Made(address box);
+      address public last;
+      function make(bytes32 salt) external returns (address) { last = address(new Box{salt: salt}()); emit Made(last); return last; }
+      function id() external view returns (bytes32) { return keccak256(abi.encode(last)); }
+      function isLast(address box) external view returns (bool) { return box == last; }
+    }`,
+  "test/Factory.t.sol": `import "../src/Factory.sol";
+    contract FactoryTest { Factory factory; function setUp() public { factory = new Factory(); factory.make(0); } function testIt() public {} }`,
+};
+
+describe("cupel diff", () => {
+  test("shows each kind of difference from a commit, and its findings replay and export", async () => {
+    const root = tempProject(FIXTURE);
+    const git = (...args: string[]) =>
+      execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd: root });
+    git("init", "-q");
+    git("add", ".");
+    git("commit", "-qm", "First");
+    edit(root, SOURCE, "amount < 1000", "amount < 999");
+    edit(root, SOURCE, "emit Paid(amount, FEE)", "emit Paid(amount, amount == 500 ? 0 : FEE)");
+    edit(root, SOURCE, "delete credit[payer]", "if (credit[payer] != 77) delete credit[payer]");
+    edit(root, SOURCE, "function untested()", "function renamed()");
+    edit(root, SOURCE, "uint256[DRAWERS] public", "bool open; uint256[DRAWERS] public");
+
+    const { status, stdout, findings } = await diff("HEAD", root);
+    expect(status).toBe(1);
+    expect(findings["Till.pay: outcome"].sequence).toMatchObject([{ args: ["999"] }]);
+    expect(findings["Till.pay: events"].message).toMatch(/Paid\(500, 0\) in this revision, but emits Paid\(500, 3\)/);
+    expect(findings["Till.credit: result"].sequence.at(-1)?.action).toBe("Till.forget(address)");
+    expect(findings["Till: storage layout"].message).toMatch(/drawers moves from slot 0 to slot 1/);
+    expect(Object.keys(findings)).toEqual(expect.arrayContaining(["Till.untested: removed", "Till.renamed: added"]));
+    expect((await diff("HEAD", root, "--workers", "3")).stdout).toBe(stdout);
+
+    expect((await cupel(["replay", join(root, findings["Till.pay: outcome"].file as string)])).status).toBe(1);
+    await cupel(["export", root, "--out", join(root, "test/differences")]);
+    const statuses = async () =>
+      Object.values(await forgeTest(root, ["--match-contract", "Cupel_"])).map((one) => one.status);
+    expect(await statuses()).toEqual(["Failure", "Failure", "Failure"]);
+    git("checkout", "-q", SOURCE);
+    expect(await statuses()).toEqual(["Success", "Success", "Success"]);
+  });
+
+  test("is silent on comments, gas, optimizer settings and addresses that move", async () => {
+    const [earlier, root] = [tempProject(FACTORY), tempProject(FACTORY)];
+    edit(root, "src/Factory.sol", "size += 1;", "/* Counts up. */ uint256 next = size + 1; size = next;");
+    edit(root, "foundry.toml", "libs", "optimizer = true\nlibs");
+    const { status, report } = await diff(earlier, root);
+    expect(report).toMatchObject({ findings: [], errors: [], calls: 5000 });
+    expect(status).toBe(0);
+
+    edit(root, "src/Factory.sol", "size + 1", "size + 2");
+    expect(Object.keys((await diff(earlier, root)).findings)).toEqual(["Box.size: result"]);
+  });
+
+  test("deploys a project that has no set-up, and sees ether", async () => {
+    const jar =
+      "contract Jar { function put() external payable { payable(address(0xbeef)).transfer(msg.value / 2); } }";
+    const [earlier, root] = [tempProject({ "Jar.sol": jar }), tempProject({ "Jar.sol": jar.replace("/ 2", "/ 3") })];
+    expect((await diff(earlier, root)).findings["Jar.put: ether"].sequence).toMatchObject([{ value: "2" }]);
+  });
+
+  test("refuses a revision that it cannot find", async () => {
+    const { status, report } = await diff("nowhere", tempProject(FIXTURE));
+    expect(report.errors[0].message).toMatch(/neither a folder nor a git revision/);
+    expect(status).toBe(2);
+  });
+});

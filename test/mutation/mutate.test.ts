@@ -1,0 +1,155 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import type { MutationReport } from "../../src/mutation/results.ts";
+import { cupel, edit, forgeTest, startCupel, tempProject, writeFiles } from "../support/index.ts";
+
+const FIXTURE = "test/mutation/fixtures/till";
+const SOURCE = "src/Till.sol";
+const BUDGET = ["--calls", "20000"];
+
+async function mutate(root: string, ...flags: string[]) {
+  const workers = flags.includes("--workers") ? [] : ["--workers", "1"];
+  const exit = await cupel(["mutate", root, "--json", ...workers, ...flags]);
+  return { ...exit, report: JSON.parse(exit.stdout) as MutationReport };
+}
+
+function edited(source: Buffer, { start, end, replacement }) {
+  return Buffer.concat([source.subarray(0, start), Buffer.from(replacement), source.subarray(end)]);
+}
+
+describe("cupel mutate, on unit tests", () => {
+  const root = tempProject(FIXTURE);
+  let first: Awaited<ReturnType<typeof mutate>>;
+  let source: Buffer;
+  const find = (original: string, replacement: string) =>
+    first.report.mutants.find((one) => one.original.startsWith(original) && one.replacement === replacement);
+
+  beforeAll(async () => {
+    // Offsets are into the file as it is saved.
+    source = Buffer.from(`\uFEFF${readFileSync(join(root, SOURCE), "utf8").replaceAll("\n", "\r\n")}`);
+    writeFileSync(join(root, SOURCE), source);
+    first = await mutate(root, ...BUDGET, "--out", join(root, "test/survivors"));
+  });
+
+  test("gives each kind of verdict, and leaves the source alone", () => {
+    const { status, report } = first;
+    expect(report).toMatchObject({ errors: [], warnings: [], skipped: [] });
+    expect(status).toBe(0);
+    expect(find("amount - FEE", "amount + FEE")).toMatchObject({ status: "killed", killedBy: "TillTest.testPay()" });
+    expect(find("count++;", "")?.status).toBe("killed");
+    expect(find("a > b", "a >= b")?.status).toBe("indistinct");
+    expect(find("true", "false")?.status).toBe("unreached");
+    const boundary = find("amount < 1000", "amount <= 1000");
+    expect(boundary?.sequence).toMatchObject([{ action: "Till.pay(uint256)", args: ["1000"] }]);
+    expect(boundary?.difference).toMatch(/too much.* in the original, but succeeds in the mutant/);
+    expect(find("emit Paid", "")?.difference).toMatch(/emits Paid.* but not in the mutant/);
+    expect(find("amount - FEE", "amount + FEE")?.function).toBe("Till.pay");
+    const { killed, survived, unreached } = report;
+    expect(report.score).toBeCloseTo((100 * killed) / (killed + survived + unreached), 0);
+    expect(readFileSync(join(root, SOURCE))).toEqual(source);
+  });
+
+  test("needs a further build only for the length of an array", () => {
+    expect(first.report.builds).toBe(2);
+    const constants = first.report.mutants.filter((one) => /FEE|SHIFT|DRAWERS/.test(one.function));
+    expect(constants.map(({ status }) => status)).toEqual(["killed", "killed", "survived"]);
+  });
+
+  test("names the one check that kills nothing", () => {
+    const idle = first.report.checks.filter(({ kills }) => kills.length === 0);
+    expect(idle.map(({ name }) => name)).toEqual(["TillTest.testChecksNothing()"]);
+  });
+
+  test("forge agrees with every verdict, and each new test passes today and kills its survivor", async () => {
+    const copies = tempProject({ "foundry.toml": readFileSync(join(root, "foundry.toml"), "utf8") });
+    const { mutants } = first.report;
+    const copy = (name: string, text: Buffer, tests: string[]) => {
+      mkdirSync(join(copies, "test", name, "src"), { recursive: true });
+      writeFileSync(join(copies, "test", name, SOURCE), text.subarray(3));
+      for (const path of ["test/Till.t.sol", ...tests]) {
+        const renamed = readFileSync(join(root, path), "utf8").replace(/\b(TillTest|Cupel_\w+)\b/g, `${name}_$1`);
+        writeFiles(copies, { [join("test", name, path)]: renamed });
+      }
+    };
+    const written = mutants.flatMap((mutant) => mutant.test ?? []);
+    expect(written).toHaveLength(first.report.survived);
+    copy("original", source, written);
+    for (const [index, mutant] of mutants.entries())
+      copy(`m${index}`, edited(source, mutant), mutant.test ? [mutant.test] : []);
+    const results = Object.entries(await forgeTest(copies));
+    const statusesOf = (prefix: string) =>
+      results.flatMap(([name, { status }]) => (name.startsWith(prefix) ? status : []));
+
+    expect(statusesOf("original_Cupel")).toEqual(written.map(() => "Success"));
+    const seen = mutants.map((mutant, index) => ({
+      ...mutant,
+      isKilled: statusesOf(`m${index}_TillTest`).includes("Failure"),
+      byNewTest: statusesOf(`m${index}_Cupel`),
+    }));
+    expect(seen).toEqual(
+      mutants.map((one) => ({ ...one, isKilled: one.status === "killed", byNewTest: one.test ? ["Failure"] : [] })),
+    );
+  });
+});
+
+describe("cupel mutate", () => {
+  test("repeats on any number of workers, holds --min-score, and goes on after an interruption", async () => {
+    const root = tempProject(FIXTURE);
+    const flags = [...BUDGET, "--min-score", "99"];
+    const alone = await mutate(root, ...flags);
+    expect(alone).toMatchObject({ status: 1, report: { status: "failed" } });
+    expect((await mutate(root, ...flags, "--workers", "3")).stdout).toBe(alone.stdout);
+
+    const running = startCupel(["mutate", root, "--json", "--workers", "1", "--time", "150"]);
+    await running.said(/Comparing the survivors|Searching/);
+    running.child.kill("SIGINT");
+    const partial: MutationReport = JSON.parse((await running.exited).stdout);
+    expect(partial).toMatchObject({ interrupted: true, score: null, killed: alone.report.killed });
+    const resumed = await mutate(root, ...flags);
+    expect(resumed.stderr).toMatch(/Going on from/);
+    expect(resumed.stdout).toBe(alone.stdout);
+  });
+
+  test("keeps to the lines that have changed, and gives no score without a search", async () => {
+    const root = tempProject(FIXTURE);
+    const git = (...args: string[]) =>
+      execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd: root });
+    git("init", "-q");
+    git("add", ".");
+    git("commit", "-qm", "First");
+    edit(root, SOURCE, "amount < 1000", "amount < 2000");
+    const { report, status } = await mutate(root, "--since", "HEAD", "--calls", "0");
+    expect(new Set(report.mutants.map(({ line }) => line))).toEqual(new Set([25]));
+    expect(report).toMatchObject({ score: null, calls: 0, indistinct: 0, killed: 1 });
+    expect(status).toBe(0);
+    expect((await mutate(root, "--since", "nowhere")).report.errors[0].message).toMatch(/no such revision/);
+  });
+
+  test("refuses a suite that fails before it is mutated", async () => {
+    const root = tempProject(FIXTURE);
+    edit(root, "test/Till.t.sol", "== 7", "== 8");
+    const { status, report } = await mutate(root);
+    expect(report.errors[0].message).toMatch(/fails before it is mutated\.\n {2}TillTest\.testPay/);
+    expect(status).toBe(2);
+  });
+
+  test("lets a harness judge, and its regression cases without a search", async () => {
+    const root = tempProject({
+      "Meter.sol":
+        "contract Meter { uint256 public level; function raise(uint256 by) external { if (level + by <= 100) level += by; } }",
+      "Check.sol": `import "./Meter.sol"; contract Check is Meter { function echidna_capped() external view returns (bool) { return level <= 100; } }`,
+    });
+    const killed = ({ mutants }: MutationReport) =>
+      mutants.flatMap((one) => (one.killedBy ? `${one.replacement} ${one.killedBy}` : []));
+    expect(killed((await mutate(root, ...BUDGET)).report)).toEqual(
+      expect.arrayContaining(["true Check.echidna_capped", "101 Check.echidna_capped"]),
+    );
+
+    edit(root, "Meter.sol", "<= 100", "<= 101");
+    await cupel(["fuzz", root, "--pin", "--fail-fast", "--workers", "1"]);
+    edit(root, "Meter.sol", "<= 101", "<= 100");
+    expect(killed((await mutate(root, "--calls", "0")).report)).toContain("101 REG-0001");
+  });
+});
