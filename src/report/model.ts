@@ -115,8 +115,6 @@ export interface Evidence {
   /** The check that failed, when that was a call of its own. */
   check?: CallTrace;
   target?: string;
-  /** The line of the spec that states the rule, when the finding's place is a contract's. */
-  statedAt?: SourcePlace;
   /** The saved finding, unless it holds what a report must not. */
   fileText?: string;
 }

@@ -63,10 +63,6 @@ export function contractPlace(finding: Finding, evidence: Evidence | undefined):
   return call?.place ?? call?.declaredAt;
 }
 
-export function relatedPlaces(finding: Finding, evidence: Evidence | undefined): SourcePlace[] {
-  return [contractPlace(finding, evidence) ?? []].flat();
-}
-
 /** Each account with all that it gained and lost. */
 export function impactByAccount(impact: readonly Impact[]): [account: string, changes: Impact[]][] {
   const accounts = [...new Set(impact.map(({ account }) => account))];

@@ -18,7 +18,7 @@ import {
   usualReverts,
   type Variant,
 } from "./model.ts";
-import { relatedPlaces } from "./readable.ts";
+import { contractPlace } from "./readable.ts";
 import { strengthOf, type Weakness } from "./strength.ts";
 import type { Paint, Style } from "./style.ts";
 import { clip, commandLine, counted, grouped, percent, printable, printableLines } from "./text.ts";
@@ -136,7 +136,7 @@ function findingLines(run: Run, finding: Finding, others: readonly Finding[], pa
   const body = [
     ...(about ? [paint("dim", printable(clip(about, 400)))] : []),
     withNumbers(clip(finding.message, MAX_MESSAGE), paint),
-    ...[finding.place ?? [], relatedPlaces(finding, evidence)].flat().map((place) => placeLine(place, paint)),
+    ...[finding.place ?? [], contractPlace(finding, evidence) ?? []].flat().map((place) => placeLine(place, paint)),
     "",
     ...callLines(finding),
     ...(finding.impact?.length ? ["", paint("dim", "Impact:"), ...indent(impactLines(finding.impact, paint), 2)] : []),

@@ -65,7 +65,6 @@ export function describeFinding(
     steps: explanation.steps,
     check: failure?.trace,
     target: record.target,
-    statedAt: failure?.statedAt,
     // The file holds the inputs that the search drew for a spec's secrets, and a report does not.
     fileText: text.includes('"secrets":[') ? undefined : text,
   });

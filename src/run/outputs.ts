@@ -1,6 +1,8 @@
 /** The reports that go to files. Each one's code is loaded only when it is asked for. */
 
+import { join } from "node:path";
 import type { CommandName } from "../flags/commands.ts";
+import { isFile, MIB, readText } from "../project/files.ts";
 import type { Coverage, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
@@ -10,6 +12,8 @@ import type { FuzzOptions } from "./options.ts";
 import { addError } from "./problems.ts";
 import { ReportFiles, type ReportFormat } from "./report-files.ts";
 import type { PlannedTarget } from "./workspace.ts";
+
+const MAX_SPEC_BYTES = 32 * MIB;
 
 const PAGE_KINDS: Record<string, string> = { audit: "Audit report", diff: "Comparison report" };
 
@@ -30,6 +34,8 @@ export class Outputs {
   readonly #kind: string;
   readonly #flags: FuzzOptions;
   readonly #files = new ReportFiles();
+  /** The text of the specs in which findings lie, by path, for the page. */
+  readonly #specs = new Map<string, string>();
   /** For the coverage document. */
   readonly #chapters: (() => Promise<string>)[] = [];
 
@@ -67,15 +73,37 @@ export class Outputs {
       const { addCoverage } = await import("./coverage.ts");
       await addCoverage(run, target, fuzzed);
       if (run.coverage) hideSecrets(run.coverage, subject);
+      this.#keepSpecs(run, plan.name, subject);
     } catch (error) {
       addError(run, error, target.plan.name);
     }
   }
 
+  /** A spec that marks secrets may spell them out, so the page shows only single lines of it, which are redacted. */
+  #keepSpecs({ report, root }: Run, target: string, subject: Subject): void {
+    for (const { place } of subject.hasSecrets ? [] : report.findings.filter((finding) => finding.target === target)) {
+      if (!place || place.path.endsWith(".sol") || !isFile(join(root, place.path))) continue;
+      const text = readText(join(root, place.path), place.path, MAX_SPEC_BYTES);
+      this.#specs.set(place.path, subject.secrets?.().redact(text) ?? text);
+    }
+  }
+
+  #withSpecs(run: Run): Run {
+    const { files = [], sources } = run.coverage ?? {};
+    const specs = [...this.#specs.keys()].map((path) => ({ path, lines: [], branches: [], functions: [] }));
+    return {
+      ...run,
+      coverage: { files: [...files, ...specs], sources: { ...sources, ...Object.fromEntries(this.#specs) } },
+    };
+  }
+
   async #render(format: ReportFormat, run: Run): Promise<string> {
     switch (format) {
       case "html":
-        return (await import("../report/html/page.ts")).htmlReport(run, this.#kind);
+        return (await import("../report/html/page.ts")).htmlReport(
+          run.coverage ? this.#withSpecs(run) : run,
+          this.#kind,
+        );
       case "lcov":
         return (await import("../report/lcov.ts")).lcovReport(run.coverage?.files ?? []);
       case "junit":

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { CallTrace, SourcePlace, StateChange, TraceNode } from "../../chain/trace.ts";
 import type { Impact } from "../../targets/runtime/failures.ts";
 import type { ExplainedStep } from "../../targets/subject.ts";
+import { causesOf } from "../causes.ts";
 import { descriptionOf, type Evidence, type Finding, type Optimum, type Run } from "../model.ts";
 import { contractPlace, distinguishable, impactByAccount, systemCallsOf } from "../readable.ts";
 import { circumstances, clip, commandLine, counted, grouped, printableLines } from "../text.ts";
@@ -14,7 +15,7 @@ const MAX_DEPTH = 64;
 const MAX_NODES = 1_000;
 const MAX_TEXT = 2_000;
 /** More of a message or a call than this is folded or cut, so that what follows it stays in sight. */
-const MAX_HEAD = 400;
+const MAX_HEAD = 300;
 const MAX_MESSAGE = 20_000;
 const OPEN_UP_TO_STEPS = 6;
 
@@ -128,7 +129,7 @@ function replayView(run: Run, finding: Finding): Markup {
   const command = (line: string): Markup => html`<code class="command">${line}</code>`;
   const saving =
     text &&
-    html`<a class="download" download="${name}" href="data:application/json;base64,${Buffer.from(text).toString("base64")}">Save ${name}</a>
+    html`<a class="download" download="${name}" href="data:application/json;base64,${Buffer.from(text).toString("base64")}">Save ${wrapping(name)}</a>
 <details class="more"><summary>Its text, for <code>cupel replay</code> in any checkout of the project</summary><pre class="file">${printableLines(text).map((line) => html`${line}\n`)}</pre></details>`;
   return html`<dl class="commands">${[
     file && row("Replay these calls", command(commandLine(["cupel", "replay", file, ...run.replayFlags]))),
@@ -144,6 +145,13 @@ export function findingView(run: Run, finding: Finding, id: string, links: Sourc
   const [kind, number] = id.split("-");
   const related = contractPlace(finding, evidence);
   const about = descriptionOf(run.report, finding);
+  const variants = (finding.variants ?? []).map((variant, index) => {
+    const shown = run.evidence.get(variant);
+    return html`<details class="more"><summary>Another way to it${index > 0 && ` (${index + 1})`}, in ${counted(variant.sequence.length, "call")}</summary>${shown ? sequenceView(shown, links) : callsView(variant.sequence)}</details>`;
+  });
+  const remark = (label: string, names: readonly Content[]): Content =>
+    names.length > 0 && html`<p class="muted">${label} ${names.map((name, index) => [index > 0 && ", ", name])}.</p>`;
+  const behind = remark("An earlier one of these calls breaks", (finding.behind ?? []).map(code));
   const facts = [
     target,
     counted(finding.sequence.length, "call"),
@@ -158,7 +166,7 @@ ${messageView(finding.message)}
 ${place && sourceView(run, place, links)}${related && sourceView(run, related, links)}
 ${impact && impact.length > 0 && impactView(impact)}
 <h4>Calls</h4>${evidence ? sequenceView(evidence, links) : callsView(finding.sequence)}
-${replayView(run, finding)}</article>`;
+${variants}${behind}${replayView(run, finding)}</article>`;
 }
 
 /** Findings of one name differ in their places or their messages, and the list shows where. */
@@ -172,12 +180,28 @@ export function findingsView(
     findings.map(({ message }) => message),
     160,
   );
-  const items = findings.map(
-    ({ name, place, target }, index) =>
-      html`<li><a href="#${kind}-${index + 1}">${code(name)}</a> <span class="muted">${run.report.targets.length > 1 && `in ${target} `}${place && `at ${basename(place.path)}:${place.line}: `}${messages[index]}</span></li>`,
+  const idOf = (finding: Finding): string => `${kind}-${findings.indexOf(finding) + 1}`;
+  const entry = (finding: Finding): Markup => {
+    const { name, place, target } = finding;
+    const where = [
+      run.report.targets.length > 1 && `in ${target} `,
+      place && `at ${basename(place.path)}:${place.line}: `,
+    ];
+    return html`<a href="#${idOf(finding)}">${code(name)}</a> <span class="muted">${where}${messages[findings.indexOf(finding)]}</span>`;
+  };
+  const causes = causesOf(findings);
+  const items = causes.map(
+    ({ finding, others }) =>
+      html`<li value="${findings.indexOf(finding) + 1}">${entry(finding)}${others.map((other) => html`<div>The same cause also breaks ${entry(other)}</div>`)}</li>`,
   );
-  const views = findings.map((finding, index) => findingView(run, finding, `${kind}-${index + 1}`, links));
-  return findings.length > 0 && [items.length > 1 && html`<ol class="index">${items}</ol>`, views];
+  const views = causes.map(({ finding, others }) => [
+    findingView(run, finding, idOf(finding), links),
+    others.map(
+      (other) =>
+        html`<details class="more same"><summary>The same cause also breaks ${code(other.name)}</summary>${findingView(run, other, idOf(other), links)}</details>`,
+    ),
+  ]);
+  return findings.length > 0 && [findings.length > 1 && html`<ol class="index">${items}</ol>`, views];
 }
 
 export function optimumView(run: Run, optimum: Optimum, links: SourceLinks): Markup {

@@ -30,7 +30,7 @@ export function badge(status: string): Markup {
 }
 
 /** Names shorter than this are never broken. */
-const LONG_WORD = /[^\s-]{22,}/g;
+const LONG_WORD = /[^\s\d-][^\s-]{21,}/g;
 /** A name may break after its punctuation, or else between its words. */
 const NAME_PART = /[^_./,(:[]{1,20}[_./,(:[]+|[^_./,(:[]{1,20}(?=[A-Z][a-z]|$)|.{1,16}/gsu;
 
@@ -54,7 +54,7 @@ export function code(text: string): Markup {
 
 /** Text in which each long number is followed by its short form. The form is not copied with the text. */
 export function withNumbers(text: string): Markup {
-  return html`${annotated(text).map(({ text, note }) => [text, note && html`<small class="about" data-text="${note}"></small>`])}`;
+  return html`${annotated(text).map(({ text, note }) => [wrapping(text), note && html`<small class="about" data-text="${note}"></small>`])}`;
 }
 
 /**

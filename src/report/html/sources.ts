@@ -10,6 +10,7 @@ const OPEN_UP_TO_BRANCHES = 40;
 const OPEN_UP_TO_LINES = 300;
 const SEVERAL_TESTS = /&&|\|\||\b(?:or|and)\(/;
 const EXCERPT = { before: 5, after: 2 };
+const EXCERPT_OF_FUNCTION = { before: 0, after: 7 };
 
 /** `path:line`, as a link when the page has that source. */
 export type SourceLinks = (path: string, line: number) => Markup;
@@ -46,6 +47,7 @@ const LINE_LEGEND = { ran: "ran in a call that succeeded", undone: "only ever re
 
 export function filesView({ files }: Coverage): Markup {
   const rows = files.map((file, index) => {
+    if (!file.path.endsWith(".sol")) return undefined;
     const counts = lineCounts([file]);
     const ways = file.branches.reduce((total, branch) => total + waysTaken(branch), 0);
     const called = file.functions.filter(({ hits }) => hits > 0).length;
@@ -106,9 +108,12 @@ ${groups}`;
 
 /** The lines around a failure. */
 export function excerptView(source: string, line: number): Markup {
-  const first = Math.max(1, line - EXCERPT.before);
+  // What matters of a function comes after its first line, and of a statement before it.
+  const isHead = /^\s*function\b/.test(source.split("\n", line).at(-1) ?? "");
+  const { before, after } = isHead ? EXCERPT_OF_FUNCTION : EXCERPT;
+  const first = Math.max(1, line - before);
   const rows = highlight(source)
-    .slice(first - 1, line + EXCERPT.after)
+    .slice(first - 1, line + after)
     .map(
       (text, offset) =>
         html`<div class="line ${first + offset === line && "culprit"}"><span class="no">${first + offset}</span><code>${text}</code></div>`,
@@ -141,7 +146,7 @@ export function sourcesView({ files, sources }: Coverage): Markup {
   const isSmall = files.reduce((total, { lines }) => total + lines.length, 0) <= OPEN_UP_TO_LINES;
   const listings = files.map((file, index) => {
     const { missed } = lineCounts([file]);
-    const summary = html`<code>${file.path}</code> <span class="muted">${percent(file.lines.length - missed, file.lines.length)} of lines</span>`;
+    const summary = html`<code>${file.path}</code> <span class="muted">${file.lines.length > 0 && `${percent(file.lines.length - missed, file.lines.length)} of lines`}</span>`;
     return html`<details class="card source" ${isSmall && "open"}><summary>${summary}</summary>${listing(file, index, sources[file.path])}</details>`;
   });
   return html`<p class="muted">A fraction beside a line counts the ways of its branches that were taken.</p>${legend(LINE_LEGEND)}${listings}`;

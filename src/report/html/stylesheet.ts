@@ -116,6 +116,8 @@ i.idle { background: var(--idle); }
 .made { display: block; padding-left: 32px; text-indent: -16px; color: var(--muted); font-size: 13px; }
 .step > summary .made code { color: var(--text); font-weight: 400; }
 .more { margin: 6px 0; font-size: 13px; }
+.same { margin-left: 22px; }
+.same > .card { font-size: 15px; }
 .more pre { margin: 6px 0; font-size: 12px; white-space: pre-wrap; }
 .number {
   display: inline-block; min-width: 24px; margin-right: 4px; padding: 0 6px; border-radius: 12px;
@@ -175,7 +177,7 @@ i[class^="series"] { background: currentColor; }
 .line.ran { border-color: var(--ran); background: var(--good-wash); }
 .line.undone { border-color: var(--undone); background: var(--warn-wash); }
 .line.missed, .line.culprit { border-color: var(--missed); background: var(--bad-wash); }
-.excerpt { margin-top: 6px; border: 1px solid var(--rule); border-radius: 6px; }
+.excerpt { margin: 6px 0 10px; border: 1px solid var(--rule); border-radius: 6px; }
 .excerpt .listing { border: 0; }
 .excerpt .line { grid-template-columns: 44px 16px 1fr; }
 .line:target { outline: 2px solid var(--link); outline-offset: -2px; }
@@ -213,7 +215,7 @@ details:has(:target)::details-content { content-visibility: visible; }
   .stack td::before { margin-right: 6px; color: var(--muted); font-size: 12px; }
   ${CELL_LABELS}
   .stack td.result::before, .stack td.prose::before { content: none; }
-  .stack td.outcomes, .tight td.outcomes:nth-child(n + 3) { flex: 0 0 96px; }
+  .stack td.outcomes, .tight td.outcomes:nth-child(n + 3) { flex: 0 0 auto; min-width: 96px; white-space: nowrap; }
   .stack:not(.matrix) td.outcomes { flex-basis: 100%; }
   .matrix .bar { margin: 0; }
   .stack tr.refusals { margin-top: -6px; padding-top: 0; border: 0; }

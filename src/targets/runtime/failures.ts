@@ -9,8 +9,6 @@ import type { Failure } from "../../search/target.ts";
 /** Where a failure arose. Finding that out is slow, so it is mostly left until a finding is explained. */
 export interface FailureSource {
   place?: SourcePlace;
-  /** The line of the spec that states the rule, when `place` is a contract's. */
-  statedAt?: SourcePlace;
   /** The check that failed, when that was a call of its own. */
   trace?: CallTrace;
 }
