@@ -2,7 +2,6 @@
 
 import { AbiValueError, type Chain, coderOf, functionCoder, selectorToHex, signatureOf } from "../chain/index.ts";
 import type { Address } from "../evm/index.ts";
-import { JOURNAL } from "../evm/layout.ts";
 import type { Artifact } from "../project/build.ts";
 import { describeDoc } from "../project/doc-text.ts";
 import { InputError } from "../support/errors.ts";
@@ -91,7 +90,7 @@ export function findAdopter(chain: Chain, text: string): Address {
     return address;
   }
   const created = state
-    .changes(JOURNAL)
+    .changes(state.beginning)
     .flatMap((write) =>
       write.kind === "code" && write.after.length > 0 && write.address !== PH_EVM ? write.address : [],
     );

@@ -3,7 +3,7 @@
  * only the transaction's writes between the two points, and a frame that reverts takes its switches with it.
  */
 
-import type { Account, Evm, Snapshot, State, Write } from "../evm/index.ts";
+import type { Account, Evm, Snapshot, Write } from "../evm/index.ts";
 
 /** What the assertion wrote to other accounts, by the point at which it did so. */
 type Strays = ReadonlyMap<Snapshot, Write[]>;
@@ -41,7 +41,7 @@ export class Forks {
     this.#positions[current + 1] = position;
     this.#enteredAt[current + 1] = state.snapshot();
     this.#strays[current + 1] = strays;
-    if (strays) for (const write of strays.get(position) ?? []) put(state, write, "after");
+    if (strays) for (const write of strays.get(position) ?? []) state.put(write, "after");
   }
 
   /** Reads at another point and comes back. */
@@ -67,15 +67,7 @@ export class Forks {
     const writes = state
       .changes(this.#enteredAt[current])
       .filter((write) => write.kind === "environment" || write.address !== this.#assertion.address);
-    for (const write of writes) put(state, write, "before");
+    for (const write of writes) state.put(write, "before");
     return new Map(this.#strays[current]).set(this.#positions[current], writes);
   }
-}
-
-function put(state: State, write: Write, side: "before" | "after"): void {
-  if (write.kind === "storage") state.setStorage(write.address, write.slot, write[side]);
-  else if (write.kind === "code") state.setCode(write.address, write[side]);
-  else if (write.kind === "environment") state.setEnvironment(write.key, write[side]);
-  else if (write.kind === "balance") state.setBalance(write.address, write[side]);
-  else state.setNonce(write.address, write[side]);
 }

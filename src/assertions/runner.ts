@@ -80,6 +80,7 @@ export class AssertionRunner {
   /** Puts the assertion into the state. */
   install({ address, code, storage, triggers }: Constructed, { adopter, dialect, gas }: Terms): Check[] {
     const { state } = this.#chain.evm;
+    this.#chain.keepOnEveryFork(address);
     state.setCode(address, code);
     state.setBalance(address, 2n ** 256n - 1n);
     for (const [slot, value] of storage) state.setStorage(address, slot, value);

@@ -1,9 +1,7 @@
 /** Tries a transaction and an assertion on a copy of a test's chain, out of sight of its pranks and expectations. */
 
-import { sourceOf } from "../chain/forks.ts";
 import { Chain, fromHex } from "../chain/index.ts";
 import { type Address, type Hex, type Outcome, type Snapshot, Status } from "../evm/index.ts";
-import { JOURNAL } from "../evm/layout.ts";
 import { assertionAddress } from "./addresses.ts";
 import { logTo } from "./console.ts";
 import { type Constructed, construct, type Rejected } from "./construct.ts";
@@ -40,9 +38,13 @@ export class Sandbox {
   constructor(original: Chain, warn: (message: string) => void) {
     this.#warn = warn;
     this.#original = original;
-    this.#copy = new Chain(original.build);
-    const source = sourceOf(original);
+    this.#copy = new Chain(original.build, {
+      evm: { hardfork: original.evm.hardfork },
+      cheats: original.cheats.options,
+    });
+    const { source, sourceOfPartition } = original.evm.state;
     if (source) this.#copy.evm.state.setSource(source);
+    this.#copy.evm.state.sourceOfPartition = sourceOfPartition;
     this.#runner = new AssertionRunner(this.#copy, (text) => logTo(original, text));
     this.#blank = this.#copy.evm.state.snapshot();
   }
@@ -63,7 +65,7 @@ export class Sandbox {
     const runner = this.#runner;
     evm.state.restore(this.#blank);
     storage.forget();
-    this.#copy.applyDelta(this.#original.evm.state.delta(JOURNAL));
+    this.#copy.applyDelta(this.#original.evm.state.delta(evm.state.beginning));
     const checks = runner.install(made, trial).filter(({ selector }) => selector === (trial.only ?? selector));
 
     for (const check of checks) for (const warning of inertWarnings(check.triggers)) this.#warn(warning);

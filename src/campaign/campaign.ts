@@ -8,6 +8,7 @@ import { Corpus } from "../search/corpus/corpus.ts";
 import { Step, unpack } from "../search/sequence.ts";
 import { shrink } from "../search/shrink/shrinker.ts";
 import { BatchWorker } from "../search/worker.ts";
+import { InputError } from "../support/errors.ts";
 import type { StoredCall } from "../targets/subject.ts";
 import { BatchMerger, type Ticket } from "./batch-merger.ts";
 import type { BatchRunner } from "./runner.ts";
@@ -62,7 +63,7 @@ class Campaign {
   async run(): Promise<CampaignResult> {
     const { options, merger, corpus } = this;
     const ticker = setInterval(() => this.tick(), TICK_MS);
-    let start: { staleCalls: number; whole: boolean };
+    let start = { staleCalls: 0, whole: false };
     try {
       const worker = new BatchWorker(options.subject);
       const { sequences, unfit, staleCalls } = restoreCorpus(options.subject, options.corpus ?? []);
@@ -72,6 +73,9 @@ class Campaign {
       this.started = performance.now();
       this.nextSave = this.started + SAVE_MS;
       await this.search(worker);
+    } catch (error) {
+      if (error instanceof InputError && start.whole) await this.salvage();
+      throw error;
     } finally {
       merger.ended ??= "aborted";
       clearInterval(ticker);
@@ -92,6 +96,13 @@ class Campaign {
       corpus: () => corpus.evidence().map(unpack),
       staleCalls: start.staleCalls,
     };
+  }
+
+  /** The error that ended the search is the one to report, even if the target can no longer store its calls. */
+  private async salvage(): Promise<void> {
+    const { calls, iterations } = this.merger;
+    this.options.onBreak?.({ calls, iterations, edges: this.corpus.edgeCount });
+    await this.saveCorpus().catch(() => {});
   }
 
   private async search(worker: BatchWorker): Promise<void> {

@@ -34,6 +34,8 @@ export interface CampaignOptions {
   onFinding?(finding: CampaignFinding): void | Promise<void>;
   /** It is called after `onFinding` for that finding, and may use the subject likewise. */
   onVariant?(finding: CampaignFinding, variant: CampaignVariant): void | Promise<void>;
+  /** Gets what was done before an error of the input, such as a fork's, ends the search. The corpus is saved too. */
+  onBreak?(counts: { calls: number; iterations: number; edges: number }): void;
   /** About twice a minute while the corpus grows, and at the end: for saving it. */
   onCorpus?(corpus: StoredCall[][]): void | Promise<void>;
 }

@@ -1,6 +1,7 @@
 /** Accounts that every chain has. */
 
 import type { Address } from "../evm/index.ts";
+import { concatBytes, fromHex, keccakWord, toAddress, wordToBytes } from "./bytes.ts";
 
 export const ZERO_ADDRESS: Address = `0x${"0".repeat(40)}`;
 export const CHEATCODE_ADDRESS: Address = "0x7109709ecfa91a80626ff3989d68f67f5b1dd12d";
@@ -19,6 +20,12 @@ export function isToolAddress(address: Address): boolean {
 /** The accounts that every chain has, and that are no part of the system under test. */
 export function isServiceAddress(address: Address): boolean {
   return isToolAddress(address) || address === CREATE2_FACTORY || address === STASH_ADDRESS;
+}
+
+export function create2Address(deployer: Address, salt: bigint, codeHash: bigint): Address {
+  return toAddress(
+    keccakWord(concatBytes(fromHex(`ff${deployer.slice(2)}`), wordToBytes(salt), wordToBytes(codeHash))),
+  );
 }
 
 export function lowerCase(address: Address): Address {

@@ -18,7 +18,10 @@ import { coderOf } from "./abi/coders.ts";
 import { Accounts } from "./accounts.ts";
 import { CREATE2_FACTORY, LIBRARY_DEPLOYER, lowerCase } from "./addresses.ts";
 import { concatBytes, fromHex, keccakWord, toAddress } from "./bytes.ts";
+import type { CheatChain } from "./cheatcodes/cheat.ts";
 import { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
+import { Forks } from "./cheatcodes/forks/forks.ts";
+import { Persistence } from "./cheatcodes/forks/persistence.ts";
 import type { CheatOptions } from "./cheatcodes/options.ts";
 import { CoverageRecorder } from "./coverage/recorder.ts";
 import { Decoder } from "./decoder.ts";
@@ -58,12 +61,13 @@ const NO_CODE: Record<Artifact["kind"], string> = {
   library: "it was not compiled to bytecode",
 };
 
-export class Chain {
+export class Chain implements CheatChain {
   readonly evm: Evm;
   readonly build: Build;
   readonly stash: Stash;
   readonly accounts: Accounts;
   readonly cheats: Cheatcodes;
+  readonly forks: Forks;
   readonly decoder: Decoder;
   readonly storage: StorageNames;
   /** Before anything was deployed. */
@@ -82,6 +86,7 @@ export class Chain {
     this.cheats = new Cheatcodes(this, options.cheats ?? {});
     this.decoder = new Decoder(build, this.accounts, this.cheats);
     this.storage = new StorageNames(this.evm, this.accounts, this.decoder);
+    this.forks = this.cheats.part(Forks);
     this.#libraries = Object.entries(options.libraries ?? {});
     this.evm.state.setCode(CREATE2_FACTORY, fromHex(CREATE2_FACTORY_CODE));
     this.evm.state.setNonce(CREATE2_FACTORY, 1n);
@@ -117,8 +122,15 @@ export class Chain {
   tryDeploy(artifact: Artifact, { args, gas = DEPLOYMENT_GAS, ...request }: DeployRequest): Outcome {
     const code = concatBytes(this.creationCode(artifact), constructorArguments(artifact, args ?? []));
     const outcome = this.evm.create({ ...request, gas, code });
-    if (outcome.created) this.accounts.noteDeployment(outcome.created, artifact);
+    if (!outcome.created) return outcome;
+    this.accounts.noteDeployment(outcome.created, artifact);
+    this.cheats.part(Persistence).noteDeployment(request.from, outcome.created);
     return outcome;
+  }
+
+  /** During set-up: the account is to be the same on every fork. */
+  keepOnEveryFork(address: Address): void {
+    this.cheats.part(Persistence).addFounder(address);
   }
 
   identify(address: Address): Artifact | undefined {
@@ -149,14 +161,14 @@ export class Chain {
     this.setUp = this.evm.state.snapshot();
     this.accounts.finishSetUp(this.evm.state.changes(this.genesis));
     this.cheats.finishSetUp();
+    this.forks.finishSetUp();
     return this.setUp;
   }
 
   /** Use this in place of `evm.state.applyDelta`: it also arms the mocks and recordings that the delta holds. */
   applyDelta(delta: Uint8Array): void {
     this.evm.state.applyDelta(delta);
-    this.cheats.mocks.arm();
-    this.cheats.mappings.arm();
+    this.cheats.resume();
   }
 
   /** Runs transactions, by `evm.call`, `evm.create` or the lane, and explains them. Slow. */
@@ -191,6 +203,7 @@ export class Chain {
     const outcome = this.cheats.unobserved(() =>
       this.evm.create({ from: LIBRARY_DEPLOYER, code, at, gas: DEPLOYMENT_GAS }),
     );
+    this.keepOnEveryFork(at);
     if (outcome.status === Status.Success) return at;
     throw new InputError(`The library ${id} could not be deployed at ${at}: ${this.decoder.describeFailure(outcome)}`);
   }

@@ -11,7 +11,7 @@ import { type Coder, coderOf, type FunctionCoder, functionCoder, signatureOf } f
 import type { Accounts } from "./accounts.ts";
 import { CHEATCODE_ADDRESS } from "./addresses.ts";
 import { fromHex, keccak, selectorOf, selectorToHex, toAddress, toHex, wordToHex } from "./bytes.ts";
-import type { Cheatcodes } from "./cheatcodes/cheatcodes.ts";
+import type { Outside } from "./cheatcodes/outside.ts";
 import { memoize } from "./memo.ts";
 import { classifyRevert, panicName } from "./reverts.ts";
 
@@ -76,6 +76,12 @@ function firstFit<Item, Result>(items: readonly Item[], decode: (item: Item) => 
 function shortHex(hex: string): string {
   const size = hex.length / 2 - 1;
   return size <= SHOWN_BYTES ? hex : `${hex.slice(0, 2 + 2 * SHOWN_BYTES)}… (${size} bytes)`;
+}
+
+/** What the decoder asks of the cheatcodes. */
+interface Cheatcodes {
+  readonly outside: Outside;
+  coderOf(selector: number): FunctionCoder | undefined;
 }
 
 export class Decoder {

@@ -36,10 +36,11 @@ export class Stash {
   }
 
   setWord(key: string, word: bigint): void {
-    this.#put(hashOf(key), word);
+    this.setSlot(hashOf(key), word);
   }
 
-  #put(slot: bigint, word: bigint): void {
+  /** For the slots that the engine reads by itself. */
+  setSlot(slot: bigint, word: bigint): void {
     this.#state.setStorage(STASH_ADDRESS, slot, word);
     this.onWrite?.(slot, word);
   }
@@ -56,10 +57,10 @@ export class Stash {
     const hash = text.length > LONGEST_REMEMBERED ? keccakWord(text) : hashOf(text);
     if (this.#state.storage(STASH_ADDRESS, hash) !== 0n) return hash;
     const content = fromText(text);
-    this.#put(hash, BigInt(content.length));
+    this.setSlot(hash, BigInt(content.length));
     const padded = concatBytes(content, new Uint8Array(31));
     for (let offset = 0; offset < content.length; offset += 32) {
-      this.#put(hash + BigInt(offset / 32 + 1), readWord(padded, offset));
+      this.setSlot(hash + BigInt(offset / 32 + 1), readWord(padded, offset));
     }
     return hash;
   }

@@ -112,6 +112,8 @@ export class Hosts {
     if (reply === undefined) return RUNNING;
     if (!("redirect" in reply)) return this.#answer(reply);
     this.#heap.setInt(FRAME + layout.FRAME_CODE_ACCOUNT, accountCell(reply.redirect));
+    if (message.kind.startsWith("create")) this.#heap.setInt(FRAME + layout.FRAME_ACCOUNT, accountCell(reply.redirect));
+    if (reply.caller) this.#heap.setInt(FRAME + layout.FRAME_CALLER, accountCell(reply.caller));
     return RUNNING;
   }
 

@@ -168,6 +168,10 @@ export class State {
     else this.#heap.setInt(cell + layout.CELL_WARM_IN, 0);
   }
 
+  isWarm(address: Address, slot: bigint): boolean {
+    return this.#heap.int(this.slotCell(address, slot) + layout.CELL_WARM_IN) === this.#heap.int(layout.TRANSACTION);
+  }
+
   /** Makes every slot of an account cold. */
   coolStorage(address: Address): void {
     const heap = this.#heap;

@@ -224,8 +224,9 @@ export interface Prank {
 
 /** Hooks cost nothing while no observer has them. They may be added and removed during a transaction. */
 export interface Observer {
-  /** The first reply stands in for running the frame. A redirect runs another address's code in it. */
-  enter?(message: Message): Reply | { redirect: Address } | undefined;
+  /** The first reply stands in for running the frame. A redirect runs another address's code in it; for a
+   * creation it gives another address, and `caller` another creator. */
+  enter?(message: Message): Reply | { redirect: Address; caller?: Address } | undefined;
   /**
    * A reply replaces what later observers and the caller are told. The frame's writes stay only if both succeeded.
    * A failed creation that is made a success yields the word in the reply's output.

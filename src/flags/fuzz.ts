@@ -1,7 +1,8 @@
 /** The flags of `cupel fuzz`. Other commands take theirs from here with `pick`. */
 
+import { formatBlockChoice, parseBlockChoice } from "../support/block-choice.ts";
 import type { FlagTable } from "./flag.ts";
-import { count, idPrefix, listOf, oneOf, seconds, text, toggle, word, writtenPath } from "./values.ts";
+import { count, idPrefix, listOf, oneOf, seconds, text, toggle, type ValueKind, word, writtenPath } from "./values.ts";
 
 const MAX_WORKERS = 256;
 const MAX_DEPTH = 100_000;
@@ -9,6 +10,15 @@ const MAX_DEPTH = 100_000;
 export const WHAT = "What to test:";
 export const SEARCH = "The search:";
 export const RESULTS = "Results:";
+
+const BLOCKS: ValueKind<string, number | bigint | string> = {
+  placeholder: "n",
+  expected: "a block's number, or one for each chain id, as in 1=21000000,10=130000000",
+  parse(value) {
+    const blocks = parseBlockChoice(String(value));
+    return blocks && formatBlockChoice(blocks);
+  },
+};
 
 export const FUZZ_FLAGS = {
   contract: {
@@ -59,8 +69,8 @@ export const FUZZ_FLAGS = {
   // A fork's URL may hold a key, so only its block is stored.
   fork: { value: text("url"), help: "fork the chain at this RPC URL", group: WHAT, config: "project" },
   forkBlock: {
-    value: word,
-    help: "the block to fork at (default: the latest)",
+    value: BLOCKS,
+    help: "the block to fork at, or CHAIN=N,CHAIN=N for several chains (default: the latest)",
     group: WHAT,
     config: "project",
     storedAs: "forkBlock",

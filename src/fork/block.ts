@@ -1,89 +1,108 @@
-/** Pins a fork to one block. */
+/** A chain's blocks, as the values that contracts see. */
 
-import type { EnvironmentKey, Hex } from "../evm/types.ts";
-import { digest } from "../project/cache.ts";
+import type { EnvironmentKey, Hex } from "../evm/index.ts";
+import { digest, userCache } from "../project/cache.ts";
+import type { Server } from "./endpoint.ts";
 import { Log } from "./log.ts";
 import { BRIEF, ForkError, quantity, request, toQuantity } from "./rpc.ts";
 
-const FIELDS = ["chainId", "number", "timestamp", "coinbase", "prevrandao", "gasLimit", "baseFee", "hash"] as const;
+/** What contracts see of a block, by the engine's names. */
+export const BLOCK_VALUES = [
+  "chainId",
+  "number",
+  "timestamp",
+  "coinbase",
+  "prevrandao",
+  "gasLimit",
+  "baseFee",
+] as const satisfies EnvironmentKey[];
+const FIELDS = [...BLOCK_VALUES, "height", "hash"] as const;
 
-/** Plain JSON, with no URL in it. */
+/**
+ * Plain JSON, with no URL in it. `height` is the number by which the server knows it. On Arbitrum, `number` is that of
+ * a block of the chain below.
+ */
 export type ForkBlock = Record<(typeof FIELDS)[number], Hex> & {
   /** The server can be asked for state by block hash (EIP-1898), which a reorganisation cannot change. */
   byHash: boolean;
 };
 
-export const BLOCK_VALUES = FIELDS.slice(0, -1) as EnvironmentKey[] as (EnvironmentKey & keyof ForkBlock)[];
-
-/** Every target of a run gets the same "latest". */
-const pinned = new Map<string, ForkBlock>();
-
-/**
- * The server is asked even for a block that is cached: a local node that was started again has another chain at the
- * same URL. Only when it does not answer is the block taken from the cache.
- */
-export function pinBlock(url: string, number: bigint | undefined): ForkBlock {
-  const keyOf = (block: bigint | undefined): string => digest(`${url} ${block}`);
-  let block = pinned.get(keyOf(number));
-  if (block) return block;
-  const log = new Log("blocks-1.log");
-  const remembered = number === undefined ? undefined : log.get(keyOf(number));
-  try {
-    block = fetchBlock(url, number, remembered === undefined ? undefined : BRIEF);
-  } catch (error) {
-    if (remembered === undefined || !(error instanceof ForkError) || error instanceof MissingBlock) throw error;
-    block = decode(remembered);
-  }
-  if (encode(block) !== remembered) log.set(keyOf(BigInt(block.number)), encode(block));
-  pinned.set(keyOf(number), block);
-  return block;
-}
+export type Header = Record<string, unknown>;
 
 class MissingBlock extends ForkError {}
 
-export function fetchHeader(url: string, number: bigint | undefined, patience?: typeof BRIEF): Record<string, unknown> {
-  const params = [number === undefined ? "latest" : toQuantity(number), false];
-  const [header] = request(url, [{ method: "eth_getBlockByNumber", params }], patience);
-  if (typeof header !== "object" || header === null) throw new MissingBlock(`it has no block ${number ?? "at all"}`);
-  return header as Record<string, unknown>;
+/**
+ * The server is asked even for what is cached: a local node that was started again has another chain at the same URL.
+ * Only when it does not answer does the cache stand in.
+ */
+function withCache(key: string, ask: (patience?: typeof BRIEF) => string): string {
+  const log = new Log(userCache("forks", "blocks-2.log"), "last");
+  const remembered = log.get(digest(key));
+  try {
+    const answer = ask(remembered === undefined ? undefined : BRIEF);
+    if (answer !== remembered) log.add(digest(key), answer);
+    return answer;
+  } catch (error) {
+    if (remembered === undefined || !(error instanceof ForkError) || error instanceof MissingBlock) throw error;
+    return remembered;
+  }
 }
 
-function fetchBlock(url: string, number: bigint | undefined, patience?: typeof BRIEF): ForkBlock {
-  const header = fetchHeader(url, number, patience);
-  const [chainId] = request(url, [{ method: "eth_chainId", params: [] }], patience);
+export function fetchChainId(server: Server): Hex {
+  return withCache(`${server.url} id`, (patience) => askChainId(server, patience)) as Hex;
+}
+
+function askChainId(server: Server, patience?: typeof BRIEF): Hex {
+  return quantity(request(server, [{ method: "eth_chainId", params: [] }], patience)[0], "the chain's id");
+}
+
+/** In the form that `decodeBlock` reads. Without a height it is the latest. */
+export function fetchBlock(server: Server, height: bigint | undefined): string {
+  const ask = (patience?: typeof BRIEF): string => {
+    const block = blockOf(fetchHeader(server, height, patience), askChainId(server, patience));
+    return [...FIELDS.map((field) => block[field]), answersByHash(server, block.hash)].join(",");
+  };
+  if (height !== undefined) return withCache(`${server.url} ${height}`, ask);
+  const record = ask();
+  return withCache(`${server.url} ${BigInt(decodeBlock(record).height)}`, () => record);
+}
+
+export function decodeBlock(record: string): ForkBlock {
+  const values = record.split(",");
+  const fields = Object.fromEntries(FIELDS.map((field, index) => [field, values[index]]));
+  return { ...fields, byHash: values.at(-1) === "true" } as ForkBlock;
+}
+
+export function fetchHeader(server: Server, height: bigint | undefined, patience?: typeof BRIEF): Header {
+  const params = [height === undefined ? "latest" : toQuantity(height), false];
+  const [header] = request(server, [{ method: "eth_getBlockByNumber", params, retriesNull: true }], patience);
+  if (typeof header !== "object" || header === null) throw new MissingBlock(`it has no block ${height ?? "at all"}`);
+  return header as Header;
+}
+
+function blockOf(header: Header, chainId: Hex): Omit<ForkBlock, "byHash"> {
   const field = (name: string, fallback?: Hex): Hex => quantity(header[name] ?? fallback, `the block's ${name}`);
-  const hash: Hex = `0x${field("hash").slice(2).padStart(64, "0")}`;
-  const difficulty = field("difficulty", "0x0");
+  const [difficulty, height] = [field("difficulty", "0x0"), field("number")];
   return {
-    chainId: quantity(chainId, "the chain's id"),
-    number: field("number"),
+    chainId,
+    height,
+    number: field("l1BlockNumber", height),
     timestamp: field("timestamp"),
     coinbase: field("miner", "0x0"),
     prevrandao: difficulty === "0x0" ? field("mixHash", "0x0") : difficulty,
     gasLimit: field("gasLimit"),
     baseFee: field("baseFeePerGas", "0x0"),
-    hash,
-    byHash: answersByHash(url, hash),
+    hash: `0x${field("hash").slice(2).padStart(64, "0")}`,
   };
 }
 
-function answersByHash(url: string, blockHash: Hex): boolean {
+function answersByHash(server: Server, blockHash: Hex): boolean {
   try {
     const params = [`0x${"0".repeat(40)}`, { blockHash }];
-    quantity(request(url, [{ method: "eth_getBalance", params }], BRIEF)[0], "a balance");
+    quantity(request(server, [{ method: "eth_getBalance", params }], BRIEF)[0], "a balance");
     return true;
   } catch (error) {
     if (error instanceof ForkError) return false;
     throw error;
   }
-}
-
-function encode(block: ForkBlock): string {
-  return [...FIELDS.map((field) => block[field]), block.byHash].join(",");
-}
-
-function decode(record: string): ForkBlock {
-  const values = record.split(",");
-  const fields = Object.fromEntries(FIELDS.map((field, index) => [field, values[index]]));
-  return { ...fields, byHash: values.at(-1) === "true" } as ForkBlock;
 }

@@ -2,7 +2,8 @@
 
 import type { Address, Hex } from "../evm/types.ts";
 import { fromHex } from "../support/bytes.ts";
-import { resolveEndpoint } from "./endpoint.ts";
+import { resolveEndpoint, type Server } from "./endpoint.ts";
+import { Network } from "./network.ts";
 import type { ForkPlan } from "./plan.ts";
 import { ForkError, quantity, request, toQuantity } from "./rpc.ts";
 
@@ -35,28 +36,31 @@ interface RawTransaction {
 }
 
 /** Nodes differ in what they offer, and none of these answers is needed. */
-function ask(url: string, method: string): unknown {
+function ask(server: Server, method: string): unknown {
   try {
-    return request(url, [{ method, params: [] }], { attempts: 1, timeoutMs: 10_000 })[0];
+    return request(server, [{ method, params: [] }], { attempts: 1, timeoutMs: 10_000, throttleMs: 0 })[0];
   } catch (error) {
     if (error instanceof ForkError) return undefined;
     throw error;
   }
 }
 
-/** Up to the block that the plan has pinned. Undefined if the server is no development node. */
+/** Up to the run's block. Undefined if the server is no development node. */
 export function readNodeHistory(plan: ForkPlan): NodeHistory | undefined {
-  const { pinned, given, configured } = plan;
-  if (!pinned) return undefined;
-  const { url } = resolveEndpoint(plan, given ?? configured ?? "");
+  const named = plan.given ?? plan.configured;
+  if (named === undefined) return undefined;
+  const server = resolveEndpoint(plan, named);
+  const pinned = new Network(plan, () => false).block(named);
   const isLocal =
     DEVELOPMENT_CHAINS.includes(BigInt(pinned.chainId)) ||
-    DEVELOPMENT_CLIENT.test(String(ask(url, "web3_clientVersion")));
+    DEVELOPMENT_CLIENT.test(String(ask(server, "web3_clientVersion")));
   if (!isLocal) return undefined;
 
   // The blocks of a chain that the node has forked are nobody's deployment.
-  const metadata = ask(url, "hardhat_metadata") as { forkedNetwork?: { forkBlockNumber: number } | null } | undefined;
-  const last = BigInt(pinned.number);
+  const metadata = ask(server, "hardhat_metadata") as
+    | { forkedNetwork?: { forkBlockNumber: number } | null }
+    | undefined;
+  const last = BigInt(pinned.height);
   const own = BigInt(metadata?.forkedNetwork?.forkBlockNumber ?? 0) + 1n;
   const transactions: PastTransaction[] = [];
   for (let first = last - MAX_BLOCKS > own ? last - MAX_BLOCKS : own; first <= last; first += BLOCKS_PER_REQUEST) {
@@ -65,13 +69,13 @@ export function readNodeHistory(plan: ForkPlan): NodeHistory | undefined {
       method: "eth_getBlockByNumber",
       params: [toQuantity(first + BigInt(index)), true],
     }));
-    const blocks = request(url, calls) as ({ transactions?: RawTransaction[] } | null)[];
+    const blocks = request(server, calls) as ({ transactions?: RawTransaction[] } | null)[];
     for (const { from, to, input, value } of blocks.flatMap((block) => block?.transactions ?? [])) {
       const wei = BigInt(quantity(value, "a transaction's value"));
       transactions.push({ from: lower(from), to: to ? lower(to) : undefined, data: fromHex(input), value: wei });
     }
   }
-  const accounts = ask(url, "eth_accounts");
+  const accounts = ask(server, "eth_accounts");
   return { accounts: Array.isArray(accounts) ? accounts.map(lower) : [], transactions };
 }
 

@@ -5,49 +5,56 @@
 
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
-import { unwritable, userCache } from "../project/cache.ts";
+import { unwritable } from "../project/cache.ts";
 
 const CHUNK_BYTES = 16 * 2 ** 20;
 const RECORD = /\n([\w:]+) ([\w,]+);/g;
 
 export class Log {
-  private readonly path: string;
-  private readonly values = new Map<string, string>();
-  private consumed = 0;
+  readonly #path: string;
+  readonly #winner: "first" | "last";
+  readonly #values = new Map<string, string>();
+  #consumed = 0;
 
-  constructor(name: string) {
-    this.path = userCache("forks", name);
+  /** `winner` says which of a key's records counts. */
+  constructor(path: string, winner: "first" | "last" = "first") {
+    this.#path = path;
+    this.#winner = winner;
   }
 
   get(key: string): string | undefined {
-    if (!this.values.has(key)) this.catchUp();
-    return this.values.get(key);
+    if (!this.#values.has(key)) this.#catchUp();
+    return this.#values.get(key);
   }
 
-  set(key: string, value: string): void {
-    this.values.set(key, value);
-    this.withFile((file) => writeSync(file, `\n${key} ${value};`));
+  /** Returns the value that counts, which is another writer's if that came first. */
+  add(key: string, value: string): string {
+    this.#withFile((file) => writeSync(file, `\n${key} ${value};`));
+    this.#catchUp();
+    return this.#values.get(key) ?? value;
   }
 
-  private catchUp(): void {
-    this.withFile((file) => {
+  #catchUp(): void {
+    this.#withFile((file) => {
       const { size } = fstatSync(file);
-      while (this.consumed < size) {
-        const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.consumed));
-        const text = chunk.toString("latin1", 0, readSync(file, chunk, 0, chunk.length, this.consumed));
-        for (const [, key, value] of text.matchAll(RECORD)) this.values.set(key, value);
+      while (this.#consumed < size) {
+        const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.#consumed));
+        const text = chunk.toString("latin1", 0, readSync(file, chunk, 0, chunk.length, this.#consumed));
+        for (const [, key, value] of text.matchAll(RECORD)) {
+          if (this.#winner === "last" || !this.#values.has(key)) this.#values.set(key, value);
+        }
         // What follows the last whole record may still be on its way.
         const whole = text.lastIndexOf(";") + 1;
         if (whole === 0) return;
-        this.consumed += whole;
+        this.#consumed += whole;
       }
     });
   }
 
-  private withFile(use: (file: number) => void): void {
+  #withFile(use: (file: number) => void): void {
     try {
-      mkdirSync(dirname(this.path), { recursive: true });
-      const file = openSync(this.path, "a+");
+      mkdirSync(dirname(this.#path), { recursive: true });
+      const file = openSync(this.#path, "a+", 0o600);
       try {
         use(file);
       } finally {

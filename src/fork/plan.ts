@@ -2,7 +2,7 @@
 
 import { readEnvironmentTemplates } from "../project/environment.ts";
 import type { Project } from "../project/project.ts";
-import type { ForkBlock } from "./block.ts";
+import { type Pins, sharedPins } from "./answers.ts";
 
 /** Plain JSON. It holds URLs, so it belongs in no report, finding or log. */
 export interface ForkPlan {
@@ -10,15 +10,20 @@ export interface ForkPlan {
   given?: string;
   /** The URL or alias that a config file forks from before set-up. */
   configured?: string;
-  /** In decimal. */
+  /** As `parseBlockChoice` reads it. */
   block?: string;
   /** A flag or a saved finding gave the block, so running on no fork would test something else. */
   required: boolean;
   /** `rpc_endpoints`, with `${NAME}` still in them. */
   aliases: Record<string, string>;
-  /** Filled in, in place, when a chain forks. Copy the plan to other threads only after that. */
-  pinned?: ForkBlock;
+  /** The `auth` of each alias that has one, `eth_rpc_headers` and `eth_rpc_jwt`, likewise. */
+  authorizations?: Record<string, string>;
+  headers?: string[];
+  jwt?: string;
+  pins?: Pins;
 }
+
+export const NO_FORKS: ForkPlan = { required: false, aliases: {} };
 
 export interface ForkFlags {
   url?: string;
@@ -32,22 +37,30 @@ export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dial
   const echidna = configs.echidna?.values;
   const medusa = configs.medusa?.values.fuzzing?.chainConfig?.forkConfig;
   const { ECHIDNA_RPC_URL, ECHIDNA_RPC_BLOCK } = process.env;
-  const peers: Record<string, ForkFlags | undefined> = {
+  const byDialect: Record<string, ForkFlags | undefined> = {
     echidna: { url: ECHIDNA_RPC_URL || echidna?.rpcUrl, block: ECHIDNA_RPC_BLOCK || echidna?.rpcBlock },
     medusa: medusa?.forkModeEnabled ? { url: medusa.rpcUrl, block: medusa.rpcBlock } : undefined,
     foundry: { url: foundry?.eth_rpc_url, block: foundry?.fork_block_number },
   };
-  const peer = peers[dialect ?? ""];
+  const theirs = byDialect[dialect ?? ""];
   const aliases = Object.entries(foundry?.rpc_endpoints ?? {}).map(([name, entry]) => [
     name,
     fromDotEnv(root, typeof entry === "string" ? entry : (entry.endpoint ?? entry.url ?? "")),
   ]);
   return {
     given: flags.url,
-    configured: own?.fork || (peer?.url && fromDotEnv(root, peer.url)) || undefined,
-    block: (flags.block ?? own?.["fork-block"] ?? peer?.block)?.toString(),
+    configured: own?.fork || (theirs?.url && fromDotEnv(root, theirs.url)) || undefined,
+    block: (flags.block ?? own?.["fork-block"] ?? theirs?.block)?.toString(),
     required: flags.block !== undefined,
     aliases: Object.fromEntries(aliases),
+    authorizations: Object.fromEntries(
+      Object.entries(foundry?.rpc_endpoints ?? {}).flatMap(([name, entry]) =>
+        typeof entry !== "string" && entry.auth ? [[name, fromDotEnv(root, entry.auth)]] : [],
+      ),
+    ),
+    headers: foundry?.eth_rpc_headers,
+    jwt: foundry?.eth_rpc_jwt,
+    pins: sharedPins(),
   };
 }
 
@@ -55,9 +68,4 @@ export function planFork({ root, configs }: Project, flags: ForkFlags = {}, dial
 function fromDotEnv(root: string, template: string): string {
   const name = /^\$\{(\w+)\}$/.exec(template)?.[1];
   return (name && readEnvironmentTemplates(root)[name]) || template;
-}
-
-/** The number of the block that was forked, in decimal, once the target is open. */
-export function forkedBlock(plan: ForkPlan | undefined): string | undefined {
-  return plan?.pinned && BigInt(plan.pinned.number).toString();
 }

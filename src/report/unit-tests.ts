@@ -1,5 +1,6 @@
 /** The results of `cupel test`, for a terminal and as JUnit XML. */
 
+import { describeBlockChoice } from "../support/block-choice.ts";
 import type { SuiteResult, TestReport, TestResult } from "../unit-tests/results.ts";
 import type { JunitCase, JunitSuite } from "./junit.ts";
 import { type Paint, plain } from "./style.ts";
@@ -22,7 +23,11 @@ function detailLines(test: TestResult, paint: Paint, verbosity: Verbosity): stri
   ];
 }
 
-export function suiteLines({ contract, tests, warnings }: SuiteResult, paint: Paint, verbosity: Verbosity): string[] {
+export function suiteLines(
+  { contract, tests, warnings, forkBlock }: SuiteResult,
+  paint: Paint,
+  verbosity: Verbosity,
+): string[] {
   const lines = tests.flatMap((test) => {
     const [colour, mark] = MARKS[test.status];
     const cost =
@@ -31,6 +36,7 @@ export function suiteLines({ contract, tests, warnings }: SuiteResult, paint: Pa
     return [head, ...indent(detailLines(test, paint, verbosity), 4)];
   });
   const notes = warnings.map((warning) => paint("yellow", `Warning: ${printable(warning)}`));
+  if (forkBlock !== undefined) notes.unshift(`Forked at ${describeBlockChoice(forkBlock)}.`);
   return [paint("bold", printable(contract)), ...indent([...lines, ...notes], 2), ""];
 }
 

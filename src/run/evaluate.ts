@@ -83,7 +83,7 @@ export async function evaluateCases(
           results.set(record, { record, status: "skipped", reason: subject.skipped });
           continue;
         }
-        if (record.setup.forkBlock && !plan.fork?.pinned) throw new InputError(NEEDS_FORK);
+        if (record.setup.forkBlock && !subject.chain.forks.mayFork) throw new InputError(NEEDS_FORK);
         const replay = replayRecord(subject, record);
         options.onReplay?.(record, replay, subject);
         results.set(record, { record, status: replay.failure ? "failed" : "passed", replay });

@@ -4,7 +4,6 @@ import { join, resolve } from "node:path";
 import type { ExportRequest } from "../findings/export/rehearsal.ts";
 import type { FindingRecord } from "../findings/record.ts";
 import { replayRecord } from "../findings/replay.ts";
-import { forkedBlock } from "../fork/plan.ts";
 import { isWithin, relativePath } from "../project/files.ts";
 import type { Project } from "../project/index.ts";
 import { prepareFolder, writeSafely } from "../support/safe-write.ts";
@@ -28,7 +27,7 @@ export async function requestFor(plan: Plan, record: FindingRecord, stem: string
   if (!script) return undefined;
   const { name, message } = failure ?? record;
   return {
-    script: { ...script, forkBlock: forkedBlock(plan.fork), secrets: subject.secrets?.() },
+    script: { ...script, forkBlock: subject.chain.forks.forkBlock, secrets: subject.secrets?.() },
     contract: `Cupel_${stem.replace(/\W/g, "_")}`,
     name: record.name,
     message: subject.keepsOwnState ? `${name} is broken.` : `${name}: ${message}`,

@@ -6,10 +6,10 @@ import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
 import { needsOf, replayRecord } from "../findings/replay.ts";
 import { discardFinding, saveFinding } from "../findings/store.ts";
-import { forkedBlock } from "../fork/plan.ts";
 import type { Finding, Optimum, Report, Run, TargetReport } from "../report/model.ts";
 import { commandLine, counted } from "../report/text.ts";
 import type { Failure } from "../search/target.ts";
+import { describeBlockChoice } from "../support/block-choice.ts";
 import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
 import { mergeReach, type Reach } from "../targets/audit/reach.ts";
@@ -79,7 +79,7 @@ async function keep(
     message,
     key,
     kind: subject.declares(name) ? "property" : "call",
-    setup: { ...target.setup, forkBlock: forkedBlock(target.plan.fork) },
+    setup: { ...target.setup, forkBlock: subject.chain.forks.forkBlock },
     needs: needsOf(subject),
     seed: String(seedOf(options, target)),
     iteration: found.iteration,
@@ -186,12 +186,25 @@ async function queueRunner(context: FuzzContext, url: string, plan: Plan, subjec
   const { queueWait: waitSeconds, signal } = context.options;
   const { openQueue } = await import("../queue/coordinator.ts");
   const say = (message: string): void => context.workspace.listener.say(message);
-  return openQueue({ url, plan, answers: subject.chain.cheats.outside.answers, waitSeconds, say, signal }).catch(
-    (error) => {
-      context.queueFailed = true;
-      throw error;
-    },
-  );
+  return openQueue({
+    url,
+    plan: { ...plan, fork: subject.chain.forks.pinnedPlan },
+    answers: subject.chain.cheats.outside.answers,
+    waitSeconds,
+    say,
+    signal,
+  }).catch((error) => {
+    context.queueFailed = true;
+    throw error;
+  });
+}
+
+/** A handler may fork too, so this is asked again after the search. */
+function noteFork({ run, workspace }: FuzzContext, { chain }: Subject): void {
+  const { forkBlock } = chain.forks;
+  if (forkBlock === undefined || forkBlock === run.report.forkBlock) return;
+  workspace.listener.say(`Forked at ${describeBlockChoice(forkBlock)}.`);
+  if (!run.report.forkBlock?.includes("=")) run.report.forkBlock = forkBlock;
 }
 
 /** What the search started from. */
@@ -206,6 +219,7 @@ interface Start {
 async function search(
   context: FuzzContext,
   target: PlannedTarget,
+  entry: TargetReport,
   start: Start,
   kept: Kept[],
 ): Promise<FuzzedTarget | string> {
@@ -225,7 +239,7 @@ async function search(
     signal: options.signal,
     reviews: options.calls !== 0,
     prepare: async (subject) => {
-      run.report.forkBlock ??= forkedBlock(plan.fork);
+      noteFork(context, subject);
       const own = corpusFolder ? await loadCorpus(corpusFolder, plan.name) : [];
       const brought = await target.startingCorpus?.(subject);
       for (const note of brought?.notes ?? []) listener.say(note);
@@ -239,6 +253,7 @@ async function search(
       return { corpus, runner };
     },
     onProgress: (progress) => listener.progressed(progress),
+    onBreak: (counts) => Object.assign(entry, counts),
     onFinding: async (shrunk, subject) => {
       const refined = subject.refine?.(shrunk.calls, shrunk.failure);
       const found = refined ? { ...shrunk, ...refined, sequence: subject.storeCalls(refined.calls) } : shrunk;
@@ -253,6 +268,7 @@ async function search(
         : undefined,
   });
   if (!subject || !campaign || !summary) return subject?.skipped ?? "";
+  noteFork(context, subject);
   const seconds = (performance.now() - startedAt) / 1000;
   listener.finished({ calls: campaign.calls, seconds, cutShort: ["time", "aborted"].includes(campaign.ended) });
   return { subject, result: campaign, summary };
@@ -279,7 +295,7 @@ export async function fuzzTarget(
   };
 
   await attempt(async () => {
-    const searched = await search(context, target, start, kept);
+    const searched = await search(context, target, entry, start, kept);
     if (typeof searched === "string") return skip(entry, searched);
     fuzzed = searched;
     const { subject, result } = fuzzed;

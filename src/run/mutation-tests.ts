@@ -2,7 +2,6 @@
 
 import { relative } from "node:path";
 import type { ExportRequest } from "../findings/export/rehearsal.ts";
-import { forkedBlock } from "../fork/plan.ts";
 import { comparisonPlan, type System, type Witness } from "../mutation/differences.ts";
 import { rebuild } from "../mutation/further-builds.ts";
 import type { JudgedMutant } from "../mutation/results.ts";
@@ -61,7 +60,7 @@ export async function writeKillingTests(
       ? `${mutant.original} becomes ${mutant.replacement}`
       : `${mutant.original} is dropped`;
     requests.set(mutant, {
-      script: { ...script, forkBlock: forkedBlock(fork), secrets },
+      script: { ...script, forkBlock: subject.chain.forks.forkBlock, secrets },
       contract: contractNameOf(mutant),
       name: witness.failure.name,
       message: `${witness.failure.name} has changed`,

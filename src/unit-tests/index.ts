@@ -67,9 +67,7 @@ function suiteOf(contract: string, parts: readonly TestJobResult[]): SuiteResult
 async function runSuites(plans: TestPlan[], options: UnitTestOptions): Promise<SuiteResult[]> {
   const data: TestRun = { plans, explain: options.explain };
   const jobs = jobsOf(plans);
-  // Threads would each fork at the block that is the latest when they ask.
-  const isForkAdrift = options.fork?.url !== undefined && options.fork.block === undefined;
-  const workers = isForkAdrift ? 1 : Math.min(options.workers, jobs.length);
+  const workers = Math.min(options.workers, jobs.length);
   const pool = new JobPool({
     workers,
     script: "dist/test-thread.js",

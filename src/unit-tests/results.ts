@@ -23,6 +23,8 @@ export interface SuiteResult {
   contract: string;
   tests: TestResult[];
   warnings: string[];
+  /** The `--fork-block` that repeats its forks. */
+  forkBlock?: string;
 }
 
 export interface TestReport {

@@ -173,10 +173,11 @@ describe("dialects", () => {
 
 test("an unknown cheatcode is counted until it is defined", () => {
   const { chain, cheat } = open();
-  for (let time = 0; time < 2; time++) expect(() => cheat("unixTime()")).toThrow("unknown cheatcode 0x625387dc");
-  expect([chain.cheats.drainUnsupported(), chain.cheats.drainUnsupported()]).toEqual([{ "0x625387dc": 2 }, {}]);
-  chain.cheats.define("unixTime() returns (uint256)", () => 5n);
-  expect(cheat("unixTime() returns (uint256)")).toBe(5n);
+  for (let time = 0; time < 2; time++)
+    expect(() => cheat("isImplicitlyApproved()")).toThrow("unknown cheatcode 0x8bb46520");
+  expect([chain.cheats.drainUnsupported(), chain.cheats.drainUnsupported()]).toEqual([{ "0x8bb46520": 2 }, {}]);
+  chain.cheats.define("isImplicitlyApproved() returns (uint256)", () => 5n);
+  expect(cheat("isImplicitlyApproved() returns (uint256)")).toBe(5n);
 });
 
 describe("the machine", () => {

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { resolveEndpoint } from "../../src/fork/endpoint.ts";
-import { openFork, planFork } from "../../src/fork/index.ts";
+import { Network, planFork } from "../../src/fork/index.ts";
 import { openProject } from "../../src/project/index.ts";
 import { tempProject } from "../support/project.ts";
 
@@ -25,8 +25,8 @@ test("a project cannot send the user's variables to a server that it chose", asy
   vi.stubEnv("SECRET", "abc");
   const plan = await planOf(REMOTE + variable("SECRET"));
   expect(() => resolveEndpoint(plan, "main")).toThrow("pass its URL with --fork");
-  expect(() => openFork(plan, REMOTE, 1n, () => true)).toThrow("have read environment variables");
-  expect(() => openFork(plan, REMOTE, 1n, () => false)).toThrow("a request was made");
+  expect(() => new Network(plan, () => true).block(REMOTE, 1n)).toThrow("have read environment variables");
+  expect(() => new Network(plan, () => false).block(REMOTE, 1n)).toThrow("a request was made");
 });
 
 test("a whole URL from the flag or the user's environment is trusted; one from .env or npm is not", async () => {

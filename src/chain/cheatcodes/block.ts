@@ -1,9 +1,9 @@
 import type { Address, EnvironmentKey, Hex } from "../../evm/index.ts";
 import { keccakWord, wordToHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "./cheat.ts";
 import { type CheatCall, type CheatHandler, ensure, type Family } from "./cheat.ts";
 
-const BLOB_HASHES = "blob hashes";
+export const BLOB_HASHES = "blob hashes";
 
 function setter(key: EnvironmentKey, limited?: string): CheatHandler {
   return ({ chain }, value: bigint | Hex | Address) => {
@@ -17,8 +17,11 @@ function getter(key: EnvironmentKey): CheatHandler {
 }
 
 /** Makes the engine read from the stash what it does not keep in its own journal. */
-export function serveBlockValues({ evm, stash }: Chain): void {
-  evm.blockHash = (number) => stash.word(`block hash ${number}`) || keccakWord(`${number}`);
+export function serveBlockValues({ evm, stash }: CheatChain, forked: (number: bigint) => bigint | undefined): void {
+  evm.blockHash = (number) => {
+    const set = stash.get<Hex>(`block hash ${number}`);
+    return set === undefined ? (forked(number) ?? keccakWord(`${number}`)) : BigInt(set);
+  };
   evm.blobHashes = () => (stash.get<Hex[]>(BLOB_HASHES) ?? []).map(BigInt);
 }
 
@@ -54,7 +57,7 @@ export const BLOCK: Family[] = [
       "setBlockhash(uint256 number, bytes32 hash)": ({ chain }: CheatCall, number: bigint, hash: Hex) => {
         const current = chain.evm.state.environment("number");
         ensure(number <= current, "block number must be less than or equal to the current block number");
-        chain.stash.setWord(`block hash ${number}`, BigInt(hash));
+        chain.stash.set(`block hash ${number}`, hash);
       },
       "blobhashes(bytes32[])": ({ chain }: CheatCall, hashes: Hex[]) => chain.stash.set(BLOB_HASHES, hashes),
     },

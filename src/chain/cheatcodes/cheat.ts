@@ -1,23 +1,68 @@
 /** What a cheatcode is made of. */
 
-import { type Message, type Reply, type Shortcut, Status } from "../../evm/index.ts";
-import { encodeCheatError } from "../abi/coders.ts";
-import type { Chain } from "../chain.ts";
+import type { Address, Evm, Message, Observer, Shortcut, Snapshot } from "../../evm/index.ts";
+import type { Artifact, Build } from "../../project/build.ts";
+import type { Accounts } from "../accounts.ts";
+import type { Decoder } from "../decoder.ts";
+import type { Stash } from "../stash.ts";
+import type { StorageNames } from "../storage/names.ts";
+import type { CheatOptions, CheatRules } from "./options.ts";
+import type { Outside } from "./outside.ts";
 
-/** Thrown by a cheatcode to revert with `CheatcodeError(message)`. */
-export class CheatError extends Error {}
+export { CheatError, CheatRevert, ensure, unmet } from "./errors.ts";
 
-/** Thrown by a cheatcode to revert with exactly these bytes. */
-export class CheatRevert {
-  readonly output: Uint8Array;
+/** What cheatcodes, traces and coverage see of a `Chain`. */
+export interface CheatChain {
+  readonly evm: Evm;
+  readonly build: Build;
+  readonly stash: Stash;
+  readonly accounts: Accounts;
+  readonly decoder: Decoder;
+  readonly storage: StorageNames;
+  readonly cheats: CheatServices;
+  readonly genesis: Snapshot;
+  readonly setUp: Snapshot | undefined;
+  artifact(name: string): Artifact;
+  creationCode(artifact: Artifact): Uint8Array;
+  runtimeCode(artifact: Artifact): Uint8Array;
+  identify(address: Address): Artifact | undefined;
+  label(address: Address, name: string): void;
+  labelOf(address: Address): string | undefined;
+  nameOf(address: Address): string;
+}
 
-  constructor(output: Uint8Array) {
-    this.output = output;
-  }
+export type PartClass<Part> = new (chain: CheatChain) => Part;
+
+/** What `Cheatcodes` does for each cheatcode. */
+export interface CheatServices {
+  readonly options: CheatOptions;
+  readonly rules: CheatRules;
+  readonly seed: bigint;
+  readonly outside: Outside;
+  /** DSTest's flag, set by `fail()` or under `failedAssert: "flag"`. */
+  failedFlag: boolean;
+  /** Fails an assertion in the way that the rules ask for. */
+  fail(message: string): void;
+  /** Has the run warn that a call asked for something that is not available. */
+  noteUnsupported(name: string): void;
+  /** Whether a source has this name after a dot. Cheatcodes that slow every call are prepared for only then. */
+  mentions(name: string): boolean;
+  /** The chain's one object of this class. Whatever can differ between sequences belongs in the stash, not in it. */
+  part<Part>(Class: PartClass<Part>): Part;
+  /** The observer of this class for the rest of the transaction, made now if there is none. */
+  arm<Watcher extends Observer>(Class: PartClass<Watcher>): Watcher;
+  armed<Watcher extends Observer>(Class: PartClass<Watcher>): Watcher | undefined;
+  disarm(Class: PartClass<Observer>): void;
+  /** Has a part observe this and later transactions, or no longer. It must be one of `LASTING_OBSERVERS`. */
+  keep(Class: PartClass<Observer>, isWanted?: boolean): void;
+  /** Hides nested requests from expectations and recordings. */
+  unobserved<Value>(run: () => Value): Value;
+  /** Every cheatcode and console call is a frame of its own while this runs. */
+  withoutShortcuts<Value>(run: () => Value): Value;
 }
 
 export interface CheatCall {
-  chain: Chain;
+  chain: CheatChain;
   /** The call to the cheatcode address: `depth` is one more than that of the frame that made it. */
   message: Message;
 }
@@ -26,7 +71,7 @@ export interface CheatCall {
 export type CheatHandler = (call: CheatCall, ...args: never[]) => unknown;
 
 /** Gets its arguments as raw words. Returns one word, true for no result, or false to leave the call to the form. */
-export type WordHandler = (word: (index: number) => bigint, chain: Chain) => bigint | boolean;
+export type WordHandler = (word: (index: number) => bigint, chain: CheatChain) => bigint | boolean;
 
 /** Cheatcodes that share a row of the reference. */
 export interface Family {
@@ -70,13 +115,4 @@ export function byName<Args>(
   return Object.fromEntries(signatures.map(form));
 }
 
-export function ensure(condition: boolean, message: string): asserts condition {
-  if (!condition) throw new CheatError(message);
-}
-
 export function doNothing(): void {}
-
-/** What the caller is told when an expectation is not met. */
-export function unmet(message: string): Reply {
-  return { status: Status.Revert, output: encodeCheatError(message) };
-}

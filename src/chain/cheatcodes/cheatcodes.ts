@@ -1,32 +1,32 @@
 /** Serves the cheatcode and console addresses of one chain. */
 
 import { type Message, type Observer, type Reply, type Shortcut, Status } from "../../evm/index.ts";
+import { sourceIndexOf } from "../../project/source-map.ts";
 import { onFirstUse } from "../../support/lazy.ts";
 import { AbiValueError } from "../abi/buffers.ts";
 import { encodeCheatError, encodePanic, type FunctionCoder, functionCoder } from "../abi/coders.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
 import { equalBytes, fromText, keccak, NO_BYTES, readWord, selectorOf, selectorToHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
 import { serveBlockValues } from "./block.ts";
-import { CheatError, type CheatHandler, CheatRevert, canonical } from "./cheat.ts";
+import { factoryForTests } from "./broadcasts.ts";
+import type { CheatChain } from "./cheat.ts";
+import { CheatError, type CheatHandler, CheatRevert, type CheatServices, canonical, type PartClass } from "./cheat.ts";
 import { type DirectForm, serveDirectly } from "./direct.ts";
-import { LastCall } from "./gas.ts";
-import { Keeper } from "./keeper.ts";
-import { Mappings } from "./mappings.ts";
-import { Mocks } from "./mocks.ts";
+import { Forks } from "./forks/forks.ts";
+import { LAST_CALL_READERS, LastCall } from "./gas.ts";
+import { LastingObservers } from "./lasting.ts";
 import { type CheatOptions, type CheatRules, FOUNDRY_CHEAT_RULES } from "./options.ts";
 import { Outside } from "./outside.ts";
 import { pureCache } from "./pure-cache.ts";
-import { CHEATCODES } from "./table.ts";
+import { StashRestorer } from "./stash-restorer.ts";
+import { CHEATCODES, LASTING_OBSERVERS } from "./table.ts";
 
 interface Entry {
   signature: string;
   handler: CheatHandler;
 }
 
-/** Something that watches the rest of the transaction in which it was armed. */
-type WatcherClass<Watcher extends Observer = Observer> = new (chain: Chain) => Watcher;
-
+const LABEL_READERS = ["getLabel", "getStateDiff", "getStateDiffJson"];
 const DONE: Reply = { status: Status.Success, output: NO_BYTES };
 const FAILED_SLOT = readWord(Uint8Array.of(...fromText("failed"), ...new Uint8Array(26)));
 
@@ -65,23 +65,24 @@ const pureSelectors = onFirstUse(() =>
   families.flatMap((family) => (family.pure ? Object.keys(family.forms) : [])).map(selectorFor),
 );
 
-export class Cheatcodes {
+export class Cheatcodes implements CheatServices {
+  readonly options: CheatOptions;
   readonly rules: CheatRules;
   readonly seed: bigint;
   readonly outside: Outside;
-  readonly mocks: Mocks;
-  readonly mappings: Mappings;
-  readonly lastCall: LastCall | undefined;
   /** The message of the last `vm.assert*` that failed. */
   lastFailure: string | undefined;
   /** Where that assertion's wrapper, such as forge-std's `assertEq`, was called from; 0 if that is unknown. */
   lastFailureCaller = 0;
-  readonly #chain: Chain;
+  readonly #chain: CheatChain;
+  readonly #lasting: LastingObservers;
+  readonly #parts = new Map<PartClass<unknown>, unknown>();
   readonly #added = new Map<number, Entry>();
   readonly #shortcuts = new Map(builtInShortcuts());
   readonly #direct = new Map(builtInDirect());
   readonly #pure = new Set(pureSelectors());
-  readonly #armed = new Map<WatcherClass, { watcher: Observer; stop: () => void }>();
+  readonly #armed = new Map<PartClass<Observer>, { watcher: Observer; stop: () => void }>();
+  #members: Set<string> | undefined;
   #unsupported: Record<string, number> = {};
   #failureOutput: Uint8Array | undefined;
   #withoutShortcuts = 0;
@@ -89,17 +90,19 @@ export class Cheatcodes {
   /** Of the call to a cheatcode that is being served, or 0. */
   #depth = 0;
 
-  constructor(chain: Chain, options: CheatOptions) {
+  constructor(chain: CheatChain, options: CheatOptions) {
     const { evm } = chain;
     this.#chain = chain;
     this.rules = { ...FOUNDRY_CHEAT_RULES, ...options.rules };
     this.seed = options.seed ?? 0n;
     this.outside = new Outside(options.outside ?? {});
-    this.mocks = new Mocks(chain);
-    this.mappings = new Mappings(chain);
+    this.options = options;
+    this.#lasting = new LastingObservers(chain, LASTING_OBSERVERS);
     // What the transaction's own frame asks for can be undone only with the whole transaction.
-    chain.stash.onWrite = (slot, word) => (this.#depth > 1 ? this.arm(Keeper) : this.armed(Keeper))?.note(slot, word);
-    if (this.#isCalled("lastCallGas")) this.lastCall = new LastCall(evm);
+    chain.stash.onWrite = (slot, word) =>
+      (this.#depth > 1 ? this.arm(StashRestorer) : this.armed(StashRestorer))?.note(slot, word);
+    if (LAST_CALL_READERS.some((name) => this.mentions(name))) evm.observe(this.part(LastCall));
+    if (this.rules.createsThroughFactory) evm.observe(factoryForTests(chain));
     evm.pranksOutliveFrames = this.rules.pranksOutliveFrames;
     evm.pranksterPays = this.rules.prankPayer === "prankster";
     evm.environmentSurvives = this.rules.environmentSurvives;
@@ -112,11 +115,11 @@ export class Cheatcodes {
     evm.serveRaw(CHEATCODE_ADDRESS, serveDirectly(chain, this.#direct, pureCache(evm, this.#pure, answer)));
     // A trace reads what is logged from the call itself.
     evm.serve(CONSOLE_ADDRESS, () => DONE, { transparent: true });
-    serveBlockValues(chain);
+    serveBlockValues(chain, (number) => this.part(Forks).blockHash(number));
     this.#applyShortcuts();
   }
 
-  /** Adds or replaces one, as in `define("activeFork() returns (uint256)", () => 0n)`. */
+  /** Adds or replaces one, as in `define("answer() returns (uint256)", () => 42n)`. */
   define(signature: string, handler: CheatHandler): void {
     const { selector } = functionCoder(signature);
     this.#pure.delete(selector);
@@ -146,7 +149,6 @@ export class Cheatcodes {
     return this.#failureOutput && equalBytes(output, this.#failureOutput) ? this.lastFailure : undefined;
   }
 
-  /** DSTest's flag, set by `fail()` or under `failedAssert: "flag"`. */
   get failedFlag(): boolean {
     return this.#chain.evm.state.storage(CHEATCODE_ADDRESS, FAILED_SLOT) !== 0n;
   }
@@ -155,7 +157,6 @@ export class Cheatcodes {
     this.#chain.evm.state.setStorage(CHEATCODE_ADDRESS, FAILED_SLOT, BigInt(failed));
   }
 
-  /** Fails an assertion in the way that the rules ask for. */
   fail(message: string): void {
     this.lastFailure = message;
     this.lastFailureCaller = this.#chain.evm.returnAddress;
@@ -170,12 +171,11 @@ export class Cheatcodes {
 
   /** Labels matter from here on only to traces, and to contracts that read them back. */
   finishSetUp(): void {
-    if (this.#isCalled("getLabel")) return;
+    if (LABEL_READERS.some((name) => this.mentions(name))) return;
     this.#shortcuts.set(selectorFor("label(address,string)"), "ignore");
     this.#applyShortcuts();
   }
 
-  /** Every cheatcode and console call is a frame of its own while this runs. */
   withoutShortcuts<Value>(run: () => Value): Value {
     this.#withoutShortcuts++;
     this.#applyShortcuts();
@@ -187,7 +187,6 @@ export class Cheatcodes {
     }
   }
 
-  /** Hides nested requests from expectations and recordings. */
   unobserved<Value>(run: () => Value): Value {
     this.#unobserved++;
     try {
@@ -197,15 +196,28 @@ export class Cheatcodes {
     }
   }
 
-  /** The watcher of this class, made now if the transaction has none. */
-  arm<Watcher extends Observer>(Class: WatcherClass<Watcher>): Watcher {
+  part<Part>(Class: PartClass<Part>): Part {
+    if (!this.#parts.has(Class)) this.#parts.set(Class, new Class(this.#chain));
+    return this.#parts.get(Class) as Part;
+  }
+
+  keep(Class: PartClass<Observer>, isWanted = true): void {
+    this.#lasting.want(Class, isWanted);
+  }
+
+  /** Starts the mocks and recordings that the state holds. Call it after writing state from elsewhere. */
+  resume(): void {
+    this.#lasting.resume();
+  }
+
+  arm<Watcher extends Observer>(Class: PartClass<Watcher>): Watcher {
     const known = this.armed(Class);
     if (known) return known;
     const watcher = new Class(this.#chain);
     const observer: Observer = {
       enter: (message) => {
         // The transaction that armed it ended in an exception.
-        if (message.depth === 0) this.disarm(Class);
+        if (message.depth === 0 && this.armed(Class) === watcher) this.disarm(Class);
         return message.depth === 0 || this.#unobserved > 0 ? undefined : watcher.enter?.(message);
       },
       exit: (message, result) => {
@@ -215,23 +227,24 @@ export class Cheatcodes {
     };
     if (watcher.log) observer.log = (log) => this.#unobserved > 0 || watcher.log?.(log);
     if (watcher.storage) observer.storage = (...access) => this.#unobserved > 0 || watcher.storage?.(...access);
+    if (watcher.instruction) observer.instruction = (view) => this.#unobserved > 0 || watcher.instruction?.(view);
     this.#armed.set(Class, { watcher, stop: this.#chain.evm.observe(observer) });
     return watcher;
   }
 
-  armed<Watcher extends Observer>(Class: WatcherClass<Watcher>): Watcher | undefined {
+  armed<Watcher extends Observer>(Class: PartClass<Watcher>): Watcher | undefined {
     return this.#armed.get(Class)?.watcher as Watcher | undefined;
   }
 
-  disarm(Class: WatcherClass): void {
+  disarm(Class: PartClass<Observer>): void {
     this.#armed.get(Class)?.stop();
     this.#armed.delete(Class);
   }
 
-  /** Some cheatcodes slow every call, so they are prepared for only if a source uses them. */
-  #isCalled(name: string): boolean {
-    const call = new RegExp(`\\.\\s*${name}\\b`);
-    return Object.values(this.#chain.build.sources).some((source) => source.includes(name) && call.test(source));
+  mentions(name: string): boolean {
+    const { build } = this.#chain;
+    this.#members ??= new Set(Object.keys(build.sources).flatMap((path) => sourceIndexOf(build, path).members));
+    return this.#members.has(name);
   }
 
   #applyShortcuts(): void {

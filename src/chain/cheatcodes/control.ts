@@ -3,8 +3,6 @@ import { ASSUME_OUTPUT, SKIP_PREFIX } from "../reverts.ts";
 import { type CheatCall, CheatRevert, doNothing, ensure, type Family, sameFor } from "./cheat.ts";
 
 const REJECTION = new CheatRevert(ASSUME_OUTPUT);
-/** `TestGroup` and `Test` of forge-std's `ForgeContext`. */
-const TEST_CONTEXTS = [0n, 1n];
 
 function skip({ message }: CheatCall, skipped: boolean, reason = ""): void {
   if (!skipped) return;
@@ -26,18 +24,13 @@ export const CONTROL: Family[] = [
   },
   { about: "Skips a test.", forms: sameFor(["skip(bool skipped)", "skip(bool skipped, string reason)"], skip) },
   {
-    about: "True for the test contexts.",
-    forms: { "isContext(uint8 context) returns (bool)": (_, context: bigint) => TEST_CONTEXTS.includes(context) },
-  },
-  {
-    about: "Do nothing.",
+    about: "Do nothing. They are for forge's debugger and traces, and every account may call cheatcodes.",
     forms: sameFor(
       [
         "pauseTracing()",
         "resumeTracing()",
         "breakpoint(string)",
         "breakpoint(string, bool)",
-        "sleep(uint256)",
         "allowCheatcodes(address)",
       ],
       doNothing,

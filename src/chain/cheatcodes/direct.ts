@@ -1,8 +1,7 @@
 /** Serves cheatcodes whose arguments and result are plain words, straight from and into the engine's memory. */
 
 import type { RawHostContract } from "../../evm/index.ts";
-import type { Chain } from "../chain.ts";
-import type { WordHandler } from "./cheat.ts";
+import type { CheatChain, WordHandler } from "./cheat.ts";
 
 export interface DirectForm {
   handler: WordHandler;
@@ -12,7 +11,7 @@ export interface DirectForm {
 
 /** Back to front, a word is little-endian. Any other call goes to `otherwise`. */
 export function serveDirectly(
-  chain: Chain,
+  chain: CheatChain,
   forms: ReadonlyMap<number, DirectForm>,
   otherwise: RawHostContract,
 ): RawHostContract {

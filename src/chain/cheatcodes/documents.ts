@@ -8,7 +8,7 @@ import { type CheatCall, CheatError, ensure, type Family } from "./cheat.ts";
 import { type Format, isContainer, READERS, select, selectOne } from "./json.ts";
 import { PARSED_TYPES, type ParsedType, parse } from "./parse.ts";
 
-const DEEPEST = 128;
+const MAX_DEPTH = 128;
 
 function coerce(value: unknown, type: ParsedType): unknown {
   ensure(!isContainer(value), `expected ${type}, found ${Array.isArray(value) ? "array" : "JSON object"}`);
@@ -35,7 +35,7 @@ function coerceTo(value: unknown, parameter: AbiParameter): unknown {
   }
   if (type !== "tuple") {
     // The encoder checks the width.
-    return coerce(value, type.replace(/int\d+$/, "int256").replace(/^bytes\d+$/, "bytes") as ParsedType);
+    return coerce(value, type.replace(/int\d+$/, "int256").replace(/^bytes(?!32$)\d+$/, "bytes") as ParsedType);
   }
   ensure(isContainer(value), "expected a struct, found a single value");
   return componentsOf(parameter).map((field, index) => {
@@ -70,7 +70,7 @@ function infer(value: unknown, depth = 0): [AbiParameter, unknown] {
     return [{ type }, typed];
   }
   if (!isContainer(value)) throw new CheatError(`unsupported JSON number: ${value}`);
-  ensure(depth < DEEPEST, `the value is nested more than ${DEEPEST} deep`);
+  ensure(depth < MAX_DEPTH, `the value is nested more than ${MAX_DEPTH} deep`);
   const members = Array.isArray(value)
     ? value
     : Object.keys(value)
@@ -84,7 +84,7 @@ function infer(value: unknown, depth = 0): [AbiParameter, unknown] {
   return [{ ...element, type: `${element.type}[]` }, values];
 }
 
-function encode(values: unknown[]): Uint8Array {
+export function encodeInferred(values: unknown[]): Uint8Array {
   if (values.length === 0) return NO_BYTES;
   const [parameter, value] = infer(values.length === 1 ? values[0] : values);
   return coderOf([parameter]).encode([value]);
@@ -92,7 +92,7 @@ function encode(values: unknown[]): Uint8Array {
 
 function readingForms(format: Format): Family["forms"] {
   const read = READERS[format];
-  const whole = (_: CheatCall, text: string, path = "$"): Uint8Array => encode(select(read(text), path));
+  const whole = (_: CheatCall, text: string, path = "$"): Uint8Array => encodeInferred(select(read(text), path));
   const forms: Family["forms"] = {
     [`parse${format}(string) returns (bytes)`]: whole,
     [`parse${format}(string,string) returns (bytes)`]: whole,
@@ -112,16 +112,24 @@ function readingForms(format: Format): Family["forms"] {
     [`keyExists${format}(string,string) returns (bool)`]: (_, text: string, path: string) =>
       select(read(text), path).length > 0,
     [`parse${format}Keys(string,string) returns (string[])`]: (_, text: string, path: string) => {
-      const value = selectOne(read(text), path);
+      const [value, ...others] = select(read(text), path);
+      ensure(value !== undefined && others.length === 0, `key "${path}" must return exactly one JSON object`);
       ensure(isContainer(value) && !Array.isArray(value), `JSON value at "${path}" is not an object`);
       return Object.keys(value);
     },
   };
-  for (const [name, type] of Object.entries(PARSED_TYPES)) {
-    forms[`parse${format}${name}(string,string) returns (${type})`] = (_, text: string, path: string) =>
-      coerce(selectOne(read(text), path), type);
-    forms[`parse${format}${name}Array(string,string) returns (${type}[])`] = (_, text: string, path: string) =>
-      coerceTo(selectOne(read(text), path), { type: `${type}[]` });
+  const typed = Object.entries(PARSED_TYPES).flatMap(([name, type]) => [
+    [name, type],
+    [`${name}Array`, `${type}[]`],
+  ]);
+  for (const [name, type] of typed) {
+    const parseAt = (_: CheatCall, text: string, path: string, fallback?: unknown): unknown => {
+      const document = read(text);
+      if (fallback !== undefined && select(document, path).length === 0) return fallback;
+      return coerceTo(selectOne(document, path), { type });
+    };
+    for (const tail of ["", `,${type}`])
+      forms[`parse${format}${name}(string,string${tail}) returns (${type})`] = parseAt;
   }
   return forms;
 }
@@ -130,11 +138,18 @@ const jsonForms = readingForms("Json");
 
 export const DOCUMENTS: Family[] = [
   {
-    about: "Values at a path such as `.tokens[0].name`. Filters and recursive descent are not supported.",
+    about:
+      "Values at a path such as `.tokens[0].name`. The typed forms may take a default for a path that is missing. Filters are not supported.",
     summary:
-      "`parseJson`, `parseJsonType`, `parseJsonTypeArray`, `parseJsonKeys`, `keyExistsJson`, `keyExists`, and `parseJsonUint`, `parseJsonUintArray` and so on",
+      "`parseJson`, `parseJsonType`, `parseJsonTypeArray`, `parseJsonKeys`, `parseJsonArrayLength`, `keyExistsJson`, `keyExists`, and `parseJsonUint`, `parseJsonUintArray` and so on",
     forms: {
       ...jsonForms,
+      "parseJsonArrayLength(string,string) returns (uint256)": (_, text: string, path: string) => {
+        const [value, ...others] = select(READERS.Json(text), path);
+        ensure(value !== undefined && others.length === 0, `key "${path}" must return exactly one JSON array`);
+        ensure(Array.isArray(value), `JSON value at "${path}" is not an array`);
+        return value.length;
+      },
       "keyExists(string,string) returns (bool)": jsonForms["keyExistsJson(string,string) returns (bool)"],
     },
   },

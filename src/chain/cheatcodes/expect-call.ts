@@ -10,6 +10,7 @@ interface Request {
   gas?: bigint;
   minGas?: bigint;
   count?: bigint;
+  kind?: Message["kind"];
 }
 
 interface Expectation extends Request {
@@ -32,7 +33,8 @@ function hasPrefix(data: Uint8Array, prefix: Uint8Array): boolean {
   return equalBytes(data.subarray(0, prefix.length), prefix);
 }
 
-function matches({ callee, prefix, value, gas, minGas }: Expectation, message: Message): boolean {
+function matches({ callee, prefix, value, gas, minGas, kind }: Expectation, message: Message): boolean {
+  if (kind !== undefined && kind !== message.kind) return false;
   if (message.codeAddress !== callee || !hasPrefix(message.input, prefix)) return false;
   const named = BigInt(message.gas) - (value ? STIPEND : 0n);
   return (value ?? message.value) === message.value && (gas ?? named) === named && named >= (minGas ?? named);
@@ -76,7 +78,9 @@ class ExpectedCalls implements Observer {
 
 function expectCall({ chain }: CheatCall, request: Request): void {
   const { calls } = chain.cheats.arm(ExpectedCalls);
-  const earlier = calls.find(({ callee, data }) => callee === request.callee && data === request.data);
+  const earlier = calls.find(
+    ({ callee, data, kind }) => callee === request.callee && data === request.data && kind === request.kind,
+  );
   if (!earlier) {
     calls.push({ ...request, prefix: fromHex(request.data), repeats: 1n, seen: 0n });
     return;
@@ -103,6 +107,13 @@ export const EXPECTED_CALLS: Family[] = [
     summary:
       "`expectCall(address callee, [uint256 value, [uint64 gas]], bytes data, [uint64 count])`, `expectCallMinGas`",
     forms: byName(callForms, expectCall),
+  },
+  {
+    about: "The same for a delegate call to that code.",
+    forms: {
+      "expectDelegateCall(address callee, bytes data)": (call, callee: Address, data: Hex) =>
+        expectCall(call, { callee, data, kind: "delegatecall" }),
+    },
   },
   {
     about: "A contract with this runtime code must be created before the transaction ends.",

@@ -1,7 +1,7 @@
 import { type Address, type Log, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
 import { isToolAddress } from "../addresses.ts";
 import { equalBytes } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "./cheat.ts";
 import { byName, type CheatCall, type Family, unmet } from "./cheat.ts";
 
 interface Request {
@@ -45,10 +45,10 @@ function isWaiting({ seen, count }: Expectation): boolean {
 /** Events must come in the order of their expectations; others may come between. */
 class ExpectedEvents implements Observer {
   readonly expectations: Expectation[] = [];
-  readonly #chain: Chain;
+  readonly #chain: CheatChain;
   #fault: string | undefined;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
   }
 

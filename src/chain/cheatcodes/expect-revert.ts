@@ -1,9 +1,9 @@
 import { type Address, type Hex, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
 import { CHEATCODE_ADDRESS, isToolAddress, ZERO_ADDRESS } from "../addresses.ts";
 import { checksum, equalBytes, fromHex, fromText, selectorOf, toText, wordToBytes } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
-import { ASSUME_OUTPUT, REJECTION_SELECTOR } from "../reverts.ts";
+import { ASSUME_OUTPUT, classifyRevert, REJECTION_SELECTOR } from "../reverts.ts";
 import { isCreation } from "../tracing/recorder.ts";
+import type { CheatChain } from "./cheat.ts";
 import { byName, type CheatCall, ensure, type Family, sameFor, unmet } from "./cheat.ts";
 
 interface Pattern {
@@ -18,19 +18,18 @@ const DUMMY_OUTPUT = new Uint8Array(8192);
 const DUMMY_CREATION = wordToBytes(1n);
 
 /** The message inside `Error` or `CheatcodeError`, or else the data itself. */
-function unwrap(chain: Chain, data: Uint8Array): Uint8Array {
-  const error = chain.decoder.error(data);
-  const wraps = error?.signature === "Error(string)" || error?.signature === "CheatcodeError(string)";
-  return wraps ? fromText(error.args[0] as string) : data;
+function unwrap(output: Uint8Array): Uint8Array {
+  const revert = classifyRevert({ status: Status.Revert, output });
+  return revert.kind === "error" || revert.kind === "cheatcode" ? fromText(revert.text) : output;
 }
 
-function describe(chain: Chain, data: Uint8Array): string {
+function describe(chain: CheatChain, data: Uint8Array): string {
   const text = toText(data);
   return /^[ -~]*$/.test(text) ? text : chain.decoder.describeFailure({ status: Status.Revert, output: data });
 }
 
 /** Why a revert is not the one that a pattern describes. */
-function mismatch(chain: Chain, pattern: Pattern, output: Uint8Array, reverter?: Address): string | undefined {
+function mismatch(chain: CheatChain, pattern: Pattern, output: Uint8Array, reverter?: Address): string | undefined {
   if (pattern.reverter && reverter && pattern.reverter !== reverter) {
     return `Reverter != expected reverter: ${checksum(reverter)} != ${checksum(pattern.reverter)}`;
   }
@@ -39,20 +38,20 @@ function mismatch(chain: Chain, pattern: Pattern, output: Uint8Array, reverter?:
   if (equalBytes(output, reason)) return undefined;
   if (output.length === 0) return "call reverted as expected, but without data";
   if (pattern.partial && equalBytes(output.subarray(0, 4), reason.subarray(0, 4))) return undefined;
-  const [actual, expected] = [unwrap(chain, output), unwrap(chain, reason)];
+  const [actual, expected] = [unwrap(output), unwrap(reason)];
   if (equalBytes(actual, expected)) return undefined;
   return `Error != expected error: ${describe(chain, actual)} != ${describe(chain, expected)}`;
 }
 
 /** Waits for the end of the next call that a frame makes, or of that frame itself. */
 abstract class NextCall implements Observer {
-  readonly chain: Chain;
+  readonly chain: CheatChain;
   /** Of the calls that the frame makes. */
   depth = 0;
   /** The first account to revert since. */
   reverter: Address | undefined;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.chain = chain;
   }
 
@@ -109,10 +108,10 @@ class AssumedSuccess extends NextCall {
 /** The next cheatcode must revert, with a message that holds this text. */
 class ExpectedCheatRevert implements Observer {
   reason: Hex = "0x";
-  readonly #chain: Chain;
+  readonly #chain: CheatChain;
   #isOwnCall = true;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
   }
 
@@ -124,7 +123,7 @@ class ExpectedCheatRevert implements Observer {
     }
     this.#chain.cheats.disarm(ExpectedCheatRevert);
     if (status === Status.Success) return unmet("next call did not revert as expected");
-    const holds = Buffer.from(unwrap(this.#chain, output)).includes(Buffer.from(fromHex(this.reason)));
+    const holds = Buffer.from(unwrap(output)).includes(Buffer.from(fromHex(this.reason)));
     const fault = holds ? undefined : mismatch(this.#chain, { reason: this.reason }, output);
     return fault === undefined ? { status: Status.Success, output: DUMMY_OUTPUT } : unmet(fault);
   }

@@ -6,6 +6,7 @@ import { fromHex, fromText, toHex, toText } from "../bytes.ts";
 import { memoize } from "../memo.ts";
 import { type CheatCall, type CheatHandler, ensure, type Family } from "./cheat.ts";
 import type { CommandResult, EntryKind } from "./outside.ts";
+import { parse, tryParse } from "./parse.ts";
 
 /** A file that was written, appended to or removed. Its pieces have keys of their own, so appending stays cheap. */
 interface Overlay {
@@ -15,11 +16,23 @@ interface Overlay {
   pieces: number;
 }
 
+/** Before a folder's path, the key of the names in it that have overlays. */
+const WRITTEN = "written paths";
+/** A link may lead back to a folder above it. */
+const MAX_FOLDER_DEPTH = 64n;
 const NEWLINE = 0x0a;
 const decodeFile = memoize(fromHex, 16);
 
 function overlayOf({ chain }: CheatCall, path: string): Overlay | undefined {
   return chain.stash.get<Overlay>(`file ${path}`);
+}
+
+function setOverlay(call: CheatCall, path: string, overlay: Overlay): void {
+  const { stash } = call.chain;
+  ensure(path.toLowerCase() !== "foundry.toml", "access to foundry.toml is not allowed");
+  const key = `${WRITTEN} ${posix.dirname(path)}`;
+  if (!overlayOf(call, path)) stash.set(key, [...(stash.get<string[]>(key) ?? []), posix.basename(path)]);
+  stash.set(`file ${path}`, overlay);
 }
 
 function kindOf(call: CheatCall, path: string): EntryKind | null {
@@ -35,14 +48,9 @@ function read(call: CheatCall, path: string): Uint8Array {
   return Buffer.concat(extendsDisk ? [decodeFile(cheats.outside.file(path)), ...written] : written);
 }
 
-function write(
-  { chain }: CheatCall,
-  path: string,
-  content: Uint8Array,
-  after: Omit<Overlay, "kind"> = { pieces: 0 },
-): void {
-  chain.stash.set(`piece ${after.pieces} ${path}`, toHex(content));
-  chain.stash.set(`file ${path}`, { ...after, kind: "file", pieces: after.pieces + 1 });
+function write(call: CheatCall, path: string, content: Uint8Array, after: Omit<Overlay, "kind"> = { pieces: 0 }): void {
+  setOverlay(call, path, { ...after, kind: "file", pieces: after.pieces + 1 });
+  call.chain.stash.set(`piece ${after.pieces} ${path}`, toHex(content));
 }
 
 function writeLine(call: CheatCall, path: string, line: string): void {
@@ -58,24 +66,71 @@ function readLine(call: CheatCall, path: string): string {
   return toText(content.subarray(start, end)).replace(/\r?\n$/, "");
 }
 
-function readDir(call: CheatCall, path: string, deepest = 1n, depth = 1n): unknown[] {
-  if (depth > deepest) return [];
-  return call.chain.cheats.outside.directory(path).flatMap(({ name, isDir, isSymlink }) => {
-    const inner = posix.join(path, name);
-    return [["", inner, depth, isDir, isSymlink], ...(isDir ? readDir(call, inner, deepest, depth + 1n) : [])];
+/** What is in a folder, with what was written and removed. */
+function entriesOf(call: CheatCall, folder: string): { path: string; isDir: boolean; isSymlink: boolean }[] {
+  const { stash, cheats } = call.chain;
+  ensure(kindOf(call, folder) === "directory", `there is no directory "${folder}"`);
+  const onDisk = cheats.outside.kind(folder) === "directory" ? cheats.outside.directory(folder) : [];
+  const names = new Set([...onDisk.map(({ name }) => name), ...(stash.get<string[]>(`${WRITTEN} ${folder}`) ?? [])]);
+  return [...names].sort().flatMap((name) => {
+    const path = posix.join(folder, name);
+    const overlay = overlayOf(call, path);
+    if (overlay) return overlay.kind ? { path, isDir: overlay.kind === "directory", isSymlink: false } : [];
+    return onDisk.filter((entry) => entry.name === name).map(({ isDir, isSymlink }) => ({ path, isDir, isSymlink }));
   });
 }
 
-function remove(call: CheatCall, path: string): void {
-  ensure(kindOf(call, path) !== null, `there is nothing at "${path}"`);
-  call.chain.stash.set(`file ${path}`, { kind: null, pieces: 0 });
+function readDir(call: CheatCall, folder: string, deepest = 1n, followsLinks = false, depth = 1n): unknown[] {
+  ensure(depth <= MAX_FOLDER_DEPTH, `the folders are nested more than ${MAX_FOLDER_DEPTH} deep`);
+  if (depth > deepest) return [];
+  return entriesOf(call, folder).flatMap(({ path, isSymlink, ...entry }) => {
+    const isDir = entry.isDir || (isSymlink && followsLinks && kindOf(call, path) === "directory");
+    return [
+      ["", path, depth, isDir, isSymlink],
+      ...(isDir ? readDir(call, path, deepest, followsLinks, depth + 1n) : []),
+    ];
+  });
+}
+
+function removeFile(call: CheatCall, path: string): void {
+  ensure(kindOf(call, path) === "file", `there is no file "${path}"`);
+  call.chain.stash.setWord(`cursor ${path}`, 0n);
+  setOverlay(call, path, { kind: null, pieces: 0 });
+}
+
+function createDir(call: CheatCall, path: string, isRecursive: boolean): void {
+  if (isRecursive && kindOf(call, path) === "directory") return;
+  ensure(kindOf(call, path) === null, `there is already something at "${path}"`);
+  if (isRecursive) createDir(call, posix.dirname(path), true);
+  ensure(kindOf(call, posix.dirname(path)) === "directory", `there is no directory "${posix.dirname(path)}"`);
+  setOverlay(call, path, { kind: "directory", pieces: 0 });
+}
+
+function removeDir(call: CheatCall, folder: string, isRecursive: boolean): void {
+  const entries = entriesOf(call, folder);
+  ensure(isRecursive || entries.length === 0, `the directory "${folder}" is not empty`);
+  for (const { path, isDir } of entries) {
+    if (isDir) removeDir(call, path, true);
+    else setOverlay(call, path, { kind: null, pieces: 0 });
+  }
+  setOverlay(call, folder, { kind: null, pieces: 0 });
+}
+
+/** Its times are 0, so that no result depends on when the project was checked out. */
+function metadata(call: CheatCall, path: string): unknown[] {
+  const kind = kindOf(call, path);
+  ensure(kind !== null, `there is nothing at "${path}"`);
+  return [kind === "directory", false, kind === "file" ? read(call, path).length : 0, false, 0, 0, 0];
 }
 
 /** Forms whose first argument is a path, which must lie in the project. */
-function onPath(forms: Record<string, (call: CheatCall, path: string, ...rest: never[]) => unknown>): Family["forms"] {
+function onPath(
+  forms: Record<string, (call: CheatCall, path: string, ...rest: never[]) => unknown>,
+  access?: "write",
+): Family["forms"] {
   const confined = ([signature, handler]: [string, (typeof forms)[string]]): [string, CheatHandler] => [
     signature,
-    (call, path: string, ...rest: never[]) => handler(call, call.chain.cheats.outside.within(path), ...rest),
+    (call, path: string, ...rest: never[]) => handler(call, call.chain.cheats.outside.within(path, access), ...rest),
   ];
   return Object.fromEntries(Object.entries(forms).map(confined));
 }
@@ -93,30 +148,36 @@ export const FILES: Family[] = [
     }),
   },
   {
-    about: "What is at a path, and what is in a folder on the disk.",
+    about: "What is at a path, and what is in a folder. A file's times are reported as 0.",
     forms: onPath({
       "exists(string path) returns (bool)": (call, path) => kindOf(call, path) !== null,
       "isFile(string path) returns (bool)": (call, path) => kindOf(call, path) === "file",
       "isDir(string path) returns (bool)": (call, path) => kindOf(call, path) === "directory",
       [`readDir(string path) ${ENTRIES}`]: readDir,
       [`readDir(string path, uint64 depth) ${ENTRIES}`]: readDir,
+      [`readDir(string path, uint64 depth, bool followLinks) ${ENTRIES}`]: readDir,
+      "readLink(string path) returns (string)": ({ chain }, path) => chain.cheats.outside.link(path),
+      "fsMetadata(string path) returns ((bool,bool,uint256,bool,uint256,uint256,uint256))": metadata,
     }),
   },
   {
     about: "Later file cheatcodes see the change. The disk is never touched.",
-    forms: onPath({
-      "writeFile(string path, string text)": (call, path, text: string) => write(call, path, fromText(text)),
-      "writeFileBinary(string path, bytes data)": (call, path, data: Hex) => write(call, path, fromHex(data)),
-      "writeLine(string path, string line)": writeLine,
-      "createDir(string path, bool recursive)": ({ chain }, path) =>
-        chain.stash.set(`file ${path}`, { kind: "directory", pieces: 0 }),
-      "copyFile(string from, string to) returns (uint64)": (call, path, to: string) => {
-        const content = read(call, path);
-        write(call, call.chain.cheats.outside.within(to), content);
-        return content.length;
+    forms: onPath(
+      {
+        "writeFile(string path, string text)": (call, path, text: string) => write(call, path, fromText(text)),
+        "writeFileBinary(string path, bytes data)": (call, path, data: Hex) => write(call, path, fromHex(data)),
+        "writeLine(string path, string line)": writeLine,
+        "createDir(string path, bool recursive)": createDir,
+        "removeDir(string path, bool recursive)": removeDir,
+        "copyFile(string from, string to) returns (uint64)": (call, path, to: string) => {
+          const content = read(call, path);
+          write(call, call.chain.cheats.outside.within(to, "write"), content);
+          return content.length;
+        },
+        "removeFile(string path)": removeFile,
       },
-      "removeFile(string path)": remove,
-    }),
+      "write",
+    ),
   },
   {
     about: "Always `.`, so that no result depends on where the project lies.",
@@ -133,27 +194,45 @@ export function readText(call: CheatCall, path: string): string {
 }
 
 export function writeText(call: CheatCall, path: string, text: string): void {
-  write(call, call.chain.cheats.outside.within(path), fromText(text));
+  write(call, call.chain.cheats.outside.within(path, "write"), fromText(text));
 }
 
-function run({ chain: { cheats } }: CheatCall, command: string[]): CommandResult {
+/** The output is text, without the space around it. */
+function run(
+  { chain: { cheats, evm } }: CheatCall,
+  command: string[],
+): Omit<CommandResult, "stdout"> & { stdout: string } {
   if (!cheats.outside.runsCommands) cheats.noteUnsupported("ffi (needs --ffi)");
+  // A command may answer differently each time.
+  evm.expireOpenWatches();
   const result = cheats.outside.run(command);
-  const text = toText(result.stdout).trim();
-  const isHex = text.length % 2 === 0 && /^(?:0x)?[\da-f]*$/i.test(text);
-  return { ...result, stdout: isHex ? fromHex(text) : fromText(text) };
+  return { ...result, stdout: toText(result.stdout).trim() };
+}
+
+function outputOf(call: CheatCall, command: string[]): string {
+  const { exitCode, stdout, stderr } = run(call, command);
+  ensure(exitCode === 0, `${command[0]} exited with code ${exitCode}: ${toText(stderr).trim()}`);
+  return stdout;
+}
+
+function hexOrText(text: string): unknown {
+  return tryParse(text, "bytes") ?? fromText(text);
 }
 
 export const COMMANDS: Family[] = [
   {
-    about: "Run a command in the project's folder, only with `--ffi`. Output that is hex is decoded.",
+    about: "Run a command in the project's folder, only with `--ffi`. The first two decode output that is hex.",
     forms: {
-      "ffi(string[] command) returns (bytes)": (call, command: string[]) => {
-        const { exitCode, stdout, stderr } = run(call, command);
-        ensure(exitCode === 0, `${command[0]} exited with code ${exitCode}: ${toText(stderr).trim()}`);
-        return stdout;
+      "ffi(string[] command) returns (bytes)": (call, command: string[]) => hexOrText(outputOf(call, command)),
+      "tryFfi(string[] command) returns ((int32 exitCode, bytes stdout, bytes stderr))": (call, command: string[]) => {
+        const result = run(call, command);
+        return { ...result, stdout: hexOrText(result.stdout) };
       },
-      "tryFfi(string[] command) returns ((int32 exitCode, bytes stdout, bytes stderr))": run,
+      "ffiString(string[] command) returns (string)": outputOf,
+      "ffiUint(string[] command) returns (uint256)": (call, command: string[]) =>
+        parse(outputOf(call, command), "uint256"),
+      "ffiBytes(string[] command) returns (bytes)": (call, command: string[]) =>
+        parse(outputOf(call, command), "bytes"),
     },
   },
 ];

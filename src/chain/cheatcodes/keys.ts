@@ -3,14 +3,15 @@ import { load } from "../../support/lazy.ts";
 import { secp256k1 } from "../../support/secp256k1.ts";
 import { fromHex, keccak, keccakWord, readWord, toHex, wordToBytes } from "../bytes.ts";
 import { memoize } from "../memo.ts";
-import { type CheatCall, CheatError, ensure, type Family } from "./cheat.ts";
+import { type CheatCall, CheatError, ensure, type Family, sameFor } from "./cheat.ts";
 
 type Wallet = [address: Address, x: bigint, y: bigint, key: bigint];
 type Signature = [v: number, r: Hex, s: Hex];
 
 export const WALLET = "(address,uint256,uint256,uint256)";
 export const CURVE_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
-const MOST_KEYS = 1000n;
+const MAX_KEYS = 1000n;
+const WALLETS = "remembered wallets";
 const DEFAULT_PATH = "m/44'/60'/0'/0/";
 
 function checkKey(key: bigint, order: bigint, curve: string): void {
@@ -81,14 +82,28 @@ function createWallet({ chain }: CheatCall, key: bigint, label?: string): Wallet
   return wallet;
 }
 
-const seedOf = memoize((mnemonic: string): Uint8Array => {
-  const bip39 = load("@scure/bip39") as typeof import("@scure/bip39");
-  const { wordlist } = load("@scure/bip39/wordlists/english.js") as typeof import("@scure/bip39/wordlists/english.js");
-  ensure(bip39.validateMnemonic(mnemonic, wordlist), "the mnemonic is not a valid English one");
-  return bip39.mnemonicToSeedSync(mnemonic);
-});
+const WORD_LISTS: Record<string, () => { wordlist: string[] }> = {
+  chinese_simplified: () => load("@scure/bip39/wordlists/simplified-chinese.js"),
+  chinese_traditional: () => load("@scure/bip39/wordlists/traditional-chinese.js"),
+  czech: () => load("@scure/bip39/wordlists/czech.js"),
+  english: () => load("@scure/bip39/wordlists/english.js"),
+  french: () => load("@scure/bip39/wordlists/french.js"),
+  italian: () => load("@scure/bip39/wordlists/italian.js"),
+  japanese: () => load("@scure/bip39/wordlists/japanese.js"),
+  korean: () => load("@scure/bip39/wordlists/korean.js"),
+  portuguese: () => load("@scure/bip39/wordlists/portuguese.js"),
+  spanish: () => load("@scure/bip39/wordlists/spanish.js"),
+};
 
-function deriveKey(_: CheatCall, mnemonic: string, path: string, index: bigint): bigint {
+const bip39 = (): typeof import("@scure/bip39") => load("@scure/bip39");
+const seedOf = memoize((mnemonic: string): Uint8Array => bip39().mnemonicToSeedSync(mnemonic));
+
+function deriveKey(_: CheatCall, mnemonic: string, path: string, index: bigint, language = "english"): bigint {
+  ensure(Object.hasOwn(WORD_LISTS, language), `unsupported mnemonic language: "${language}"`);
+  ensure(
+    bip39().validateMnemonic(mnemonic, WORD_LISTS[language]().wordlist),
+    `the mnemonic is not a valid one in ${language}`,
+  );
   const { HDKey } = load("@scure/bip32") as typeof import("@scure/bip32");
   const root = HDKey.fromMasterSeed(seedOf(mnemonic));
   try {
@@ -100,8 +115,27 @@ function deriveKey(_: CheatCall, mnemonic: string, path: string, index: bigint):
 
 function rememberKey({ chain }: CheatCall, key: bigint): Address {
   const [address] = walletOf(key);
+  if (chain.stash.word(`key ${address}`) === 0n) chain.stash.set(WALLETS, [...walletsOf(chain), address]);
   chain.stash.setWord(`key ${address}`, key);
   return address;
+}
+
+function rememberKeys(call: CheatCall, mnemonic: string, path: string, count: bigint, language?: string): Address[] {
+  ensure(count <= MAX_KEYS, `at most ${MAX_KEYS} keys can be derived at once`);
+  return Array.from({ length: Number(count) }, (_, index) =>
+    rememberKey(call, deriveKey(call, mnemonic, path, BigInt(index), language)),
+  );
+}
+
+function walletsOf({ stash }: CheatCall["chain"]): Address[] {
+  return stash.get<Address[]>(WALLETS) ?? [];
+}
+
+function onlyWallet({ chain }: CheatCall): Address {
+  const wallets = walletsOf(chain);
+  ensure(wallets.length > 0, "no wallets available");
+  ensure(wallets.length === 1, "could not determine signer, there are multiple signers available");
+  return wallets[0];
 }
 
 function p256(key: bigint): typeof import("@noble/curves/nist.js").p256 {
@@ -112,9 +146,13 @@ function p256(key: bigint): typeof import("@noble/curves/nist.js").p256 {
 
 function signingForms(name: string, results: string, handler: typeof sign | typeof signCompact): Family["forms"] {
   const signers = ["uint256 key", `${WALLET} wallet`, "address signer"];
-  return Object.fromEntries(
-    signers.map((signer) => [`${name}(${signer}, bytes32 digest) returns (${results})`, handler]),
-  );
+  return {
+    ...Object.fromEntries(
+      signers.map((signer) => [`${name}(${signer}, bytes32 digest) returns (${results})`, handler]),
+    ),
+    [`${name}(bytes32 digest) returns (${results})`]: (call: CheatCall, digest: Hex) =>
+      handler(call, onlyWallet(call), digest),
+  };
 }
 
 export const KEYS: Family[] = [
@@ -124,8 +162,8 @@ export const KEYS: Family[] = [
     forms: { "addr(uint256 key) returns (address)": (_, key: bigint) => addressOf(key) },
   },
   {
-    about: "Sign a digest with a key, a wallet, or the remembered key of an address.",
-    summary: "`sign(signer, bytes32 digest)`, `signCompact(signer, bytes32 digest)`",
+    about: "Sign a digest with a key, a wallet, the remembered key of an address, or the only remembered key.",
+    summary: "`sign([signer], bytes32 digest)`, `signCompact([signer], bytes32 digest)`",
     forms: {
       ...signingForms("sign", "uint8 v, bytes32 r, bytes32 s", sign),
       ...signingForms("signCompact", "bytes32 r, bytes32 vs", signCompact),
@@ -141,23 +179,28 @@ export const KEYS: Family[] = [
     },
   },
   {
-    about: "A key from an English mnemonic; and keeping a key for `sign`.",
+    about: "A key from a mnemonic, by default an English one; and keeping keys for `sign`.",
+    summary:
+      "`deriveKey(string mnemonic, [string path], uint32 index, [string language])`, `rememberKey(uint256 key)`, " +
+      "`rememberKeys(string mnemonic, string path, [string language], uint32 count)`, `getWallets()`",
     forms: {
-      "deriveKey(string mnemonic, uint32 index) returns (uint256)": (call, mnemonic: string, index: bigint) =>
-        deriveKey(call, mnemonic, DEFAULT_PATH, index),
-      "deriveKey(string mnemonic, string path, uint32 index) returns (uint256)": deriveKey,
-      "rememberKey(uint256 key) returns (address)": rememberKey,
-      "rememberKeys(string mnemonic, string path, uint32 count) returns (address[])": (
+      ...sameFor(
+        ["deriveKey(string,uint32) returns (uint256)", "deriveKey(string,uint32,string) returns (uint256)"],
+        (call, mnemonic: string, index: bigint, language?: string) =>
+          deriveKey(call, mnemonic, DEFAULT_PATH, index, language),
+      ),
+      "deriveKey(string,string,uint32) returns (uint256)": deriveKey,
+      "deriveKey(string,string,uint32,string) returns (uint256)": deriveKey,
+      "rememberKey(uint256) returns (address)": rememberKey,
+      "rememberKeys(string,string,uint32) returns (address[])": rememberKeys,
+      "rememberKeys(string,string,string,uint32) returns (address[])": (
         call,
         mnemonic: string,
         path: string,
+        language: string,
         count: bigint,
-      ) => {
-        ensure(count <= MOST_KEYS, `at most ${MOST_KEYS} keys can be derived at once`);
-        return Array.from({ length: Number(count) }, (_, index) =>
-          rememberKey(call, deriveKey(call, mnemonic, path, BigInt(index))),
-        );
-      },
+      ) => rememberKeys(call, mnemonic, path, count, language),
+      "getWallets() returns (address[])": ({ chain }) => walletsOf(chain),
     },
   },
   {

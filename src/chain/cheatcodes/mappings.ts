@@ -1,7 +1,6 @@
-import type { Address, Hex } from "../../evm/index.ts";
+import type { Address, Hex, Message, Observer } from "../../evm/index.ts";
 import { readWord, wordToHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
-import type { Family } from "./cheat.ts";
+import type { CheatChain, Family } from "./cheat.ts";
 
 type Entry = [key: Hex, parent: Hex];
 
@@ -9,47 +8,34 @@ type Entry = [key: Hex, parent: Hex];
 const GENERATION = "mapping generation";
 
 /** Which entries of mappings have been written, told from the Keccak inputs of the transaction that wrote them. */
-export class Mappings {
-  readonly #chain: Chain;
-  #stop: (() => void) | undefined;
+export class Mappings implements Observer {
+  readonly #chain: CheatChain;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
   }
 
-  get #isRecording(): boolean {
+  get isRecording(): boolean {
     return this.#chain.stash.word(GENERATION) % 2n === 1n;
   }
 
   set recording(on: boolean) {
-    const { stash } = this.#chain;
-    if (on !== this.#isRecording) stash.setWord(GENERATION, stash.word(GENERATION) + 1n);
-    this.arm();
+    const { stash, cheats, evm } = this.#chain;
+    if (on !== this.isRecording) stash.setWord(GENERATION, stash.word(GENERATION) + 1n);
+    cheats.keep(Mappings, on);
+    if (on) evm.record({ preimages: true });
   }
 
-  /** Starts to watch writes if the state says to. */
-  arm(): void {
-    const { evm } = this.#chain;
-    if (!this.#isRecording) return;
-    evm.record({ preimages: true });
-    this.#stop ??= evm.observe({
-      enter: ({ depth }) => {
-        if (depth > 0) return undefined;
-        if (this.#isRecording) evm.record({ preimages: true });
-        else {
-          this.#stop?.();
-          this.#stop = undefined;
-        }
-        return undefined;
-      },
-      storage: (access, address, slot) => {
-        if (access === "write" && this.#isRecording) this.#add(address, wordToHex(slot));
-      },
-    });
+  enter({ depth }: Message): undefined {
+    if (depth === 0 && this.isRecording) this.#chain.evm.record({ preimages: true });
+  }
+
+  storage(access: "read" | "write", address: Address, slot: bigint): void {
+    if (access === "write" && this.isRecording) this.#add(address, wordToHex(slot));
   }
 
   entry(address: Address, slot: Hex): Entry | undefined {
-    if (!this.#isRecording) return undefined;
+    if (!this.isRecording) return undefined;
     return this.#chain.stash.get<Entry>(this.#key(address, slot, "entry")) ?? this.#hashed(slot);
   }
 
@@ -89,25 +75,25 @@ export const MAPPINGS: Family[] = [
       "The entries of mappings that are written while recording, in this and later transactions. Stopping forgets them. `stdStorage`'s `parent` and `root` use it.",
     forms: {
       "startMappingRecording()": ({ chain }) => {
-        chain.cheats.mappings.recording = true;
+        chain.cheats.part(Mappings).recording = true;
       },
       "stopMappingRecording()": ({ chain }) => {
-        chain.cheats.mappings.recording = false;
+        chain.cheats.part(Mappings).recording = false;
       },
       "getMappingLength(address, bytes32 mappingSlot) returns (uint256)": ({ chain }, address: Address, slot: Hex) =>
-        chain.cheats.mappings.length(address, slot),
+        chain.cheats.part(Mappings).length(address, slot),
       "getMappingSlotAt(address, bytes32 mappingSlot, uint256 index) returns (bytes32)": (
         { chain },
         address: Address,
         slot: Hex,
         index: bigint,
-      ) => chain.cheats.mappings.slotAt(address, slot, index),
+      ) => chain.cheats.part(Mappings).slotAt(address, slot, index),
       "getMappingKeyAndParentOf(address, bytes32 slot) returns (bool found, bytes32 key, bytes32 parent)": (
         { chain },
         address: Address,
         slot: Hex,
       ) => {
-        const entry = chain.cheats.mappings.entry(address, slot);
+        const entry = chain.cheats.part(Mappings).entry(address, slot);
         return entry ? [true, ...entry] : [false, wordToHex(0n), wordToHex(0n)];
       },
     },

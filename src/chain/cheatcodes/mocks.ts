@@ -1,9 +1,9 @@
-import { type Address, type Hex, type Message, type Reply, Status } from "../../evm/index.ts";
+import { type Address, type Hex, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
 import { fromHex, NO_BYTES, toHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
 import { isCreation } from "../tracing/recorder.ts";
+import type { CheatChain } from "./cheat.ts";
 import { byName, type CheatCall, type Family } from "./cheat.ts";
-import { Keeper } from "./keeper.ts";
+import { StashRestorer } from "./stash-restorer.ts";
 
 interface Mock {
   data: Hex;
@@ -22,10 +22,11 @@ interface Request {
   value?: bigint;
   output?: Hex;
   outputs?: Hex[];
+  injectCode?: boolean;
   substitute?: Address;
 }
 
-/** Zero until the first mock on this line of history. Clearing all mocks raises it, which changes their keys. */
+/** Clearing all mocks raises it, which changes their keys. */
 const GENERATION = "mock generation";
 const STOP = Uint8Array.of(0);
 
@@ -34,27 +35,17 @@ function specificity({ data, value }: Mock): number {
   return 2 * data.length + (value === undefined ? 0 : 1);
 }
 
-export class Mocks {
-  readonly #chain: Chain;
-  #stop: (() => void) | undefined;
+export class Mocks implements Observer {
+  readonly #chain: CheatChain;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
   }
 
-  /** Starts to watch calls if the state may hold mocks. */
-  arm(): void {
-    if (this.#stop || this.#chain.stash.word(GENERATION) === 0n) return;
-    this.#stop = this.#chain.evm.observe({ enter: (message) => this.#answer(message) });
-    // A check that last ran unobserved does not know that it depends on the mocks.
-    this.#chain.evm.expireWatches();
-  }
-
-  add(callee: Address, mock: Mock): void {
-    const { stash, evm } = this.#chain;
-    if (stash.word(GENERATION) === 0n) stash.setWord(GENERATION, 1n);
+  add(callee: Address, mock: Mock, injectsCode = true): void {
+    const { stash, evm, cheats } = this.#chain;
     // Solidity checks for code before some calls.
-    if (evm.state.codeBase(callee) === -1) evm.state.setCode(callee, STOP);
+    if (injectsCode && evm.state.codeBase(callee) === -1) evm.state.setCode(callee, STOP);
     const key = `mocks ${stash.word(GENERATION)} ${callee}`;
     const others = (stash.get<Mock[]>(key) ?? []).filter(
       ({ data, value }) => data !== mock.data || value !== mock.value,
@@ -63,12 +54,13 @@ export class Mocks {
       key,
       [...others, mock].sort((a, b) => specificity(b) - specificity(a)),
     );
-    this.arm();
+    cheats.keep(Mocks);
   }
 
   clear(): void {
-    const generation = this.#chain.stash.word(GENERATION);
-    if (generation !== 0n) this.#chain.stash.setWord(GENERATION, generation + 1n);
+    const { stash, cheats } = this.#chain;
+    stash.setWord(GENERATION, stash.word(GENERATION) + 1n);
+    cheats.keep(Mocks, false);
   }
 
   /** The engine moves no ether for a frame that an observer answers. */
@@ -81,14 +73,10 @@ export class Mocks {
     return true;
   }
 
-  #answer(message: Message): Reply | { redirect: Address } | undefined {
+  enter(message: Message): Reply | { redirect: Address } | undefined {
     const { stash, cheats } = this.#chain;
-    if (message.depth > 0) cheats.armed(Keeper)?.repair();
+    if (message.depth > 0) cheats.armed(StashRestorer)?.repair();
     const generation = stash.word(GENERATION);
-    if (generation === 0n) {
-      this.#stop?.();
-      this.#stop = undefined;
-    }
     const mocks = isCreation(message) ? undefined : stash.get<Mock[]>(`mocks ${generation} ${message.codeAddress}`);
     if (!mocks) return undefined;
     const input = toHex(message.input);
@@ -97,16 +85,16 @@ export class Mocks {
     if (!mock || mock.outputs.length === 0) return undefined;
     if (!this.#pay(message)) return { status: Status.Revert, output: NO_BYTES };
     if (mock.outputs.length > 1) {
-      if (message.depth > 1) cheats.arm(Keeper);
-      this.add(message.codeAddress, { ...mock, outputs: mock.outputs.slice(1) });
+      if (message.depth > 1) cheats.arm(StashRestorer);
+      this.add(message.codeAddress, { ...mock, outputs: mock.outputs.slice(1) }, false);
     }
     return { status: mock.reverts ? Status.Revert : Status.Success, output: fromHex(mock.outputs[0]) };
   }
 }
 
 function mock(reverts: boolean): (call: CheatCall, request: Request) => void {
-  return ({ chain }, { callee, data, value, output, outputs = output ? [output] : [], substitute }) =>
-    chain.cheats.mocks.add(callee, { data, value: value?.toString(), outputs, reverts, substitute });
+  return ({ chain }, { callee, data, value, output, outputs = output ? [output] : [], substitute, injectCode }) =>
+    chain.cheats.part(Mocks).add(callee, { data, value: value?.toString(), outputs, reverts, substitute }, injectCode);
 }
 
 function signatures(name: string, dataTypes: string[], answer: string): string[] {
@@ -118,8 +106,14 @@ function signatures(name: string, dataTypes: string[], answer: string): string[]
 export const MOCKS: Family[] = [
   {
     about: "Calls that start with `data` return `output`. The longest match wins.",
-    summary: "`mockCall(address callee, [uint256 value], bytes or bytes4 data, bytes output)`",
-    forms: byName(signatures("mockCall", ["bytes", "bytes4"], "bytes output"), mock(false)),
+    summary: "`mockCall(address callee, [uint256 value], bytes or bytes4 data, bytes output, [bool injectCode])`",
+    forms: byName(
+      [
+        ...signatures("mockCall", ["bytes", "bytes4"], "bytes output"),
+        "mockCall(address callee, bytes data, bytes output, bool injectCode)",
+      ],
+      mock(false),
+    ),
   },
   {
     about: "They revert with `output`.",
@@ -135,5 +129,5 @@ export const MOCKS: Family[] = [
     about: "They run the substitute's code on the callee's storage.",
     forms: byName(["mockFunction(address callee, address substitute, bytes data)"], mock(false)),
   },
-  { about: "Removes every mock.", forms: { "clearMockedCalls()": ({ chain }) => chain.cheats.mocks.clear() } },
+  { about: "Removes every mock.", forms: { "clearMockedCalls()": ({ chain }) => chain.cheats.part(Mocks).clear() } },
 ];

@@ -1,4 +1,6 @@
-/** Where the peers' cheatcodes differ, and what cheatcodes may reach outside the chain. */
+/** Where the cheatcodes of Echidna, Medusa and Foundry differ, and what cheatcodes may reach outside the chain. */
+
+import type { ForkPlan } from "../../fork/index.ts";
 
 export interface CheatRules {
   /** `assume(false)` reverts its own frame, or every frame so that it cannot be caught. */
@@ -15,6 +17,8 @@ export interface CheatRules {
   environmentSurvives: "nothing" | "frames" | "transactions";
   /** `expectRevert` is met by a revert of the frame that asked for it, with no call between. */
   internalExpectRevert?: boolean;
+  /** The test's own `CREATE2`s go through the factory, as a broadcast's do. */
+  createsThroughFactory?: boolean;
   /** `parseBytes` and `parseBytes32` decode hex, or copy the characters. */
   parseBytes: "hex" | "characters";
 }
@@ -47,4 +51,5 @@ export interface CheatOptions {
   outside?: OutsideAccess;
   /** For the `random*` cheatcodes. */
   seed?: bigint;
+  fork?: ForkPlan;
 }

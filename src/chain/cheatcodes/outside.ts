@@ -4,13 +4,13 @@
  */
 
 import { spawnSync } from "node:child_process";
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import { parseDotEnv, readEnvironment } from "../../project/environment.ts";
 import { plainText } from "../../project/files.ts";
 import { InputError } from "../../support/errors.ts";
 import { fromHex, toHex } from "../bytes.ts";
-import { CheatError, ensure } from "./cheat.ts";
+import { CheatError, ensure } from "./errors.ts";
 import type { OutsideAccess, OutsideAnswers } from "./options.ts";
 
 export type EntryKind = "file" | "directory";
@@ -21,9 +21,9 @@ export interface CommandResult {
   stderr: Uint8Array;
 }
 
-const LARGEST_FILE = 32 * 2 ** 20;
+const MAX_FILE_BYTES = 32 * 2 ** 20;
 /** Fuzzed names and paths must not fill the memory. */
-const MOST_ANSWERS = 10_000;
+const MAX_ANSWERS = 10_000;
 const VARIABLE = "the environment variable ";
 const DOT_ENV_FILE = /^the file (.*\/)?\.env(\.\w+)?$/;
 export const URL_PATTERN = /\b(?:https?|wss?):\/\/[^\s"']+/gi;
@@ -33,8 +33,10 @@ function leaves(root: string, path: string): boolean {
   return way === ".." || way.startsWith(`..${sep}`) || isAbsolute(way);
 }
 
-function outsideError(path: string): CheatError {
-  return new CheatError(`the path ${path} is not allowed to be accessed: it leaves the project`);
+function outsideError(path: string, access = "read"): CheatError {
+  return new CheatError(
+    `the path ${path} is not allowed to be accessed for ${access} operations: it leaves the project`,
+  );
 }
 
 /** Follows links one part at a time, so that nothing is learned of what lies beyond one that leaves the project. */
@@ -84,10 +86,11 @@ export class Outside {
   }
 
   /** A path as it is known inside the project, with forward slashes. Throws for one that leaves it. */
-  within(path: string): string {
+  within(path: string, access: "read" | "write" = "read"): string {
     const inside = isAbsolute(path) ? this.#ask(`the path ${path}`, (root) => relative(resolve(root), path)) : path;
     const clean = normalize(inside).replaceAll(sep, "/").replace(/\/$/, "");
-    if (path.includes("\0") || isAbsolute(clean) || clean === ".." || clean.startsWith("../")) throw outsideError(path);
+    if (path.includes("\0") || isAbsolute(clean) || clean === ".." || clean.startsWith("../"))
+      throw outsideError(path, access);
     return clean;
   }
 
@@ -118,11 +121,19 @@ export class Outside {
     });
   }
 
+  /** What a symbolic link holds. Only one that stays inside the project is read. */
+  link(path: string): string {
+    return this.#ask(`the link ${path}`, (root) => {
+      ensure(confine(root, path) !== undefined, `there is nothing at "${path}"`);
+      return readlinkSync(join(root, path));
+    });
+  }
+
   /** Never answered from memory: a command may be run for what it does. */
   run([command, ...args]: readonly string[]): CommandResult {
     ensure(this.#ffi, "FFI is disabled; add the `--ffi` flag to allow tests to call external commands");
     ensure(Boolean(command) && ![command, ...args].join().includes("\0"), "the command is empty, or holds a zero byte");
-    const result = spawnSync(command, args, { cwd: this.#project("a command"), maxBuffer: LARGEST_FILE });
+    const result = spawnSync(command, args, { cwd: this.#project("a command"), maxBuffer: MAX_FILE_BYTES });
     ensure(!result.error, `failed to execute ${command}: ${result.error?.message}`);
     return { exitCode: result.status ?? -1, stdout: result.stdout, stderr: result.stderr };
   }
@@ -142,7 +153,10 @@ export class Outside {
   #readable(root: string, path: string): string | undefined {
     const real = confine(root, path);
     if (!real || !statSync(real).isFile()) return undefined;
-    ensure(statSync(real).size <= LARGEST_FILE, `"${path}" is larger than the limit of ${LARGEST_FILE / 2 ** 20} MB`);
+    ensure(
+      statSync(real).size <= MAX_FILE_BYTES,
+      `"${path}" is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB`,
+    );
     return real;
   }
 
@@ -165,7 +179,7 @@ export class Outside {
         if (!(error instanceof CheatError) && !code) throw error;
         answer = { error: error instanceof CheatError ? error.message : `cannot read ${question}: ${code}` };
       }
-      if (this.#count++ < MOST_ANSWERS) this.answers[question] = answer;
+      if (this.#count++ < MAX_ANSWERS) this.answers[question] = answer;
     }
     if ("error" in answer) throw new CheatError(answer.error);
     return answer.value as Value;

@@ -1,6 +1,6 @@
 import type { Address } from "../../evm/index.ts";
-import { byName, type CheatCall, ensure, type Family, sameFor } from "./cheat.ts";
-import { addressOf } from "./keys.ts";
+import { Broadcast } from "./broadcasts.ts";
+import { byName, type CheatCall, ensure, type Family } from "./cheat.ts";
 
 interface PrankArguments {
   sender: Address;
@@ -8,7 +8,7 @@ interface PrankArguments {
   delegate?: boolean;
 }
 
-const CallerMode = { None: 0, Prank: 3, RecurrentPrank: 4 } as const;
+const CallerMode = { None: 0, Broadcast: 1, RecurrentBroadcast: 2, Prank: 3, RecurrentPrank: 4 } as const;
 
 function prank({ chain: { evm, cheats } }: CheatCall, args: PrankArguments, lasting: boolean): void {
   if (args.delegate) ensure(evm.state.codeBase(args.sender) !== -1, "cannot `prank` delegate call from an EOA");
@@ -33,16 +33,6 @@ function stopPrank({ chain }: CheatCall): void {
   chain.evm.prank = undefined;
 }
 
-function broadcastForms(name: string, lasting: boolean): Family["forms"] {
-  return sameFor(
-    [`${name}()`, `${name}(address sender)`, `${name}(uint256 key)`],
-    ({ chain: { evm } }, signer: Address | bigint = evm.origin) => {
-      const sender = typeof signer === "bigint" ? addressOf(signer) : signer;
-      evm.prank = { sender, origin: sender, lasting };
-    },
-  );
-}
-
 export const PRANKS: Family[] = [
   {
     about:
@@ -63,26 +53,18 @@ export const PRANKS: Family[] = [
     },
   },
   {
-    about:
-      "For deployment scripts that set-up runs: pranks of both sender and origin, by default as `tx.origin`. Nothing is sent anywhere.",
-    forms: {
-      ...broadcastForms("broadcast", false),
-      ...broadcastForms("startBroadcast", true),
-      "stopBroadcast()": stopPrank,
-    },
-  },
-  {
     about: "Medusa's: sets `msg.sender` for the rest of the running frame.",
     forms: { "prankHere(address sender)": ({ chain }, sender: Address) => chain.evm.replaceCaller(sender) },
   },
   {
     about: "The kind of prank in force, and the sender and origin that it gives.",
     forms: {
-      "readCallers() returns (uint8 mode, address sender, address origin)": ({ chain: { evm } }) => {
+      "readCallers() returns (uint8 mode, address sender, address origin)": ({ chain: { evm, cheats } }) => {
         const { prank: current, origin } = evm;
         if (!current) return [CallerMode.None, origin, origin];
+        const kind = cheats.armed(Broadcast)?.sender === current.sender ? "Broadcast" : "Prank";
         return [
-          current.lasting ? CallerMode.RecurrentPrank : CallerMode.Prank,
+          CallerMode[current.lasting ? (`Recurrent${kind}` as const) : kind],
           current.sender,
           current.origin ?? origin,
         ];

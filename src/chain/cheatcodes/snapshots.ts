@@ -4,13 +4,12 @@
  * list their differences from a position that lasts.
  */
 
-import type { Address, EnvironmentKey, Snapshot, State, Write } from "../../evm/index.ts";
+import type { Snapshot } from "../../evm/index.ts";
 import { STASH_ADDRESS } from "../addresses.ts";
-import { fromHex, toHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "./cheat.ts";
 import { type CheatCall, type Family, sameFor } from "./cheat.ts";
+import { applySetting, type Setting, toSetting } from "./writes.ts";
 
-type Setting = [kind: Write["kind"], owner: string, slot: string, value: string];
 type Saved = { position: Snapshot; settings: Setting[] };
 
 const NEXT_ID = "next snapshot";
@@ -18,25 +17,11 @@ const NEXT_ID = "next snapshot";
 const FIRST_ID = "first snapshot";
 
 /** Mocks, labels and the snapshots themselves outlive a revert to a snapshot. */
-function settingsSince({ evm }: Chain, position: Snapshot, side: "before" | "after"): Setting[] {
+function settingsSince({ evm }: CheatChain, position: Snapshot, side: "before" | "after"): Setting[] {
   return evm.state
     .changes(position)
     .filter((write) => write.kind === "environment" || write.address !== STASH_ADDRESS)
-    .map((write): Setting => {
-      const value = write[side];
-      const owner = write.kind === "environment" ? write.key : write.address;
-      const slot = write.kind === "storage" ? write.slot.toString(16) : "";
-      return [write.kind, owner, slot, typeof value === "bigint" ? `0x${value.toString(16)}` : toHex(value)];
-    });
-}
-
-function apply(state: State, [kind, owner, slot, value]: Setting): void {
-  const address = owner as Address;
-  if (kind === "storage") state.setStorage(address, BigInt(`0x${slot}`), BigInt(value));
-  else if (kind === "balance") state.setBalance(address, BigInt(value));
-  else if (kind === "nonce") state.setNonce(address, BigInt(value));
-  else if (kind === "code") state.setCode(address, fromHex(value));
-  else state.setEnvironment(owner as EnvironmentKey, BigInt(value));
+    .map((write) => toSetting(write, side));
 }
 
 function snapshot({ chain, message }: CheatCall): bigint {
@@ -48,7 +33,7 @@ function snapshot({ chain, message }: CheatCall): bigint {
   return id;
 }
 
-function find({ stash }: Chain, id: bigint): Saved | undefined {
+function find({ stash }: CheatChain, id: bigint): Saved | undefined {
   return id < stash.word(FIRST_ID) ? undefined : stash.get<Saved>(`snapshot ${id}`);
 }
 
@@ -56,8 +41,11 @@ function revert({ chain }: CheatCall, id: bigint): boolean {
   const saved = find(chain, id);
   if (!saved) return false;
   const failed = chain.cheats.failedFlag;
+  const { prank } = chain.evm;
   const settings = [...settingsSince(chain, saved.position, "before"), ...saved.settings];
-  for (const setting of settings) apply(chain.evm.state, setting);
+  for (const setting of settings) applySetting(chain, setting);
+  // The active fork may have changed, and a prank holds accounts of that fork.
+  if (prank) chain.evm.prank = prank;
   // A failed assertion must not be forgotten.
   if (failed) chain.cheats.failedFlag = true;
   return true;

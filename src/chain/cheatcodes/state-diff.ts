@@ -1,6 +1,7 @@
 import {
   type Address,
   type Hex,
+  type InstructionView,
   type Message,
   type Observer,
   type Reply,
@@ -8,10 +9,13 @@ import {
   Status,
 } from "../../evm/index.ts";
 import { isToolAddress } from "../addresses.ts";
-import { NO_BYTES, wordToHex } from "../bytes.ts";
-import type { Chain } from "../chain.ts";
+import { NO_BYTES, toAddress, wordToHex } from "../bytes.ts";
+import { type OpcodeName, opcodeOf } from "../code/disassemble.ts";
 import { isCreation } from "../tracing/recorder.ts";
-import type { Family } from "./cheat.ts";
+import type { CheatChain, Family } from "./cheat.ts";
+import { Forks } from "./forks/forks.ts";
+import { type AccountDiff, diffsAsJson, diffsAsText } from "./state-diff-text.ts";
+import { Recording } from "./tapes.ts";
 
 interface StorageAccess {
   account: Address;
@@ -41,6 +45,14 @@ interface AccountAccess {
 }
 
 const KINDS = { call: 0, delegatecall: 1, callcode: 2, staticcall: 3, create: 4, create2: 4 };
+/** The instructions that count as an access of the account on top of the stack. */
+const INSTRUCTION_KINDS: Partial<Record<OpcodeName, number>> = {
+  SELFDESTRUCT: 5,
+  BALANCE: 7,
+  EXTCODESIZE: 8,
+  EXTCODEHASH: 9,
+  EXTCODECOPY: 10,
+};
 /** A frame that touches storage again after a call of its own gets a further entry of this kind. */
 const RESUME = 6;
 
@@ -52,8 +64,8 @@ const ACCOUNT_ACCESS =
   `${STORAGE_ACCESS}[] storageAccesses, uint64 depth, uint64 oldNonce, uint64 newNonce)`;
 
 class StateDiff implements Observer {
-  readonly accesses: AccountAccess[] = [];
-  readonly #chain: Chain;
+  readonly items: AccountAccess[] = [];
+  readonly #chain: CheatChain;
   /** For each running frame, the index of its first entry and where its writes begin. */
   readonly #open: { index: number; start: Snapshot }[] = [];
   /** The entry that takes storage accesses, until a call interrupts it. */
@@ -61,9 +73,12 @@ class StateDiff implements Observer {
   /** The hook comes after a write, so the old value is looked up in the journal from here. */
   #position: Snapshot;
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
     this.#position = chain.evm.state.snapshot();
+    // The keys of mappings are told from what was hashed.
+    if (chain.cheats.mentions("getStateDiff") || chain.cheats.mentions("getStateDiffJson"))
+      chain.evm.record({ preimages: true });
   }
 
   enter(message: Message): undefined {
@@ -73,7 +88,7 @@ class StateDiff implements Observer {
     const creates = isCreation(message);
     const [oldBalance, oldNonce] = creates ? [0n, 0n] : [state.balance(address), state.nonce(address)];
     this.#current = {
-      chainInfo: [0n, state.environment("chainId")],
+      chainInfo: this.#chainInfo(),
       kind: KINDS[message.kind],
       account: message.codeAddress,
       accessor: message.caller,
@@ -90,7 +105,40 @@ class StateDiff implements Observer {
       newNonce: 0n,
     };
     this.#position = state.snapshot();
-    this.#open.push({ index: this.accesses.push(this.#current) - 1, start: this.#position });
+    this.#open.push({ index: this.items.push(this.#current) - 1, start: this.#position });
+  }
+
+  #chainInfo(): AccountAccess["chainInfo"] {
+    const { cheats, evm } = this.#chain;
+    return [BigInt(cheats.part(Forks).active?.id ?? 0), evm.state.environment("chainId")];
+  }
+
+  instruction(view: InstructionView): void {
+    const { name } = opcodeOf(view.opcode);
+    const kind = INSTRUCTION_KINDS[name];
+    if (kind === undefined) return;
+    const { state } = this.#chain.evm;
+    const account = toAddress(view.stack(0));
+    const [balance, nonce] = [state.balance(account), state.nonce(account)];
+    const value = name === "SELFDESTRUCT" ? state.balance(view.address) : 0n;
+    this.#current = undefined;
+    this.items.push({
+      chainInfo: this.#chainInfo(),
+      kind,
+      account,
+      accessor: view.address,
+      initialized: balance > 0n || nonce > 0n || state.codeBase(account) !== -1,
+      oldBalance: balance,
+      newBalance: BigInt.asUintN(256, balance + value),
+      deployedCode: NO_BYTES,
+      value,
+      data: NO_BYTES,
+      reverted: false,
+      storageAccesses: [],
+      depth: view.depth + 1,
+      oldNonce: nonce,
+      newNonce: nonce,
+    });
   }
 
   exit(message: Message, { status, output }: Reply): undefined {
@@ -98,7 +146,7 @@ class StateDiff implements Observer {
     if (!frame) return;
     const { index, start } = frame;
     this.#current = undefined;
-    const access = this.accesses[index];
+    const access = this.items[index];
     const { state } = this.#chain.evm;
     if (status === Status.Success) {
       Object.assign(access, { newBalance: state.balance(message.address), newNonce: state.nonce(message.address) });
@@ -107,7 +155,7 @@ class StateDiff implements Observer {
     }
     this.#position = start;
     Object.assign(access, { newBalance: access.oldBalance, newNonce: access.oldNonce });
-    for (const undone of this.accesses.slice(index)) {
+    for (const undone of this.items.slice(index)) {
       for (const entry of [undone, ...undone.storageAccesses]) entry.reverted = true;
     }
   }
@@ -117,8 +165,8 @@ class StateDiff implements Observer {
     if (index === undefined) return;
     if (!this.#current) {
       const blank = { oldBalance: 0n, value: 0n, data: NO_BYTES, oldNonce: 0n };
-      this.#current = { ...this.accesses[index], ...blank, kind: RESUME, storageAccesses: [] };
-      this.accesses.push(this.#current);
+      this.#current = { ...this.items[index], ...blank, kind: RESUME, storageAccesses: [] };
+      this.items.push(this.#current);
     }
     const { state } = this.#chain.evm;
     const value = state.storage(account, slot);
@@ -138,24 +186,70 @@ class StateDiff implements Observer {
   }
 }
 
+export class StateDiffRecording extends Recording<AccountAccess> {
+  constructor(chain: CheatChain) {
+    super(chain, {
+      name: "state diff",
+      type: ACCOUNT_ACCESS,
+      starter: "startStateDiffRecording",
+      readers: ["stopAndReturnStateDiff", "getStorageAccesses", "getStateDiff", "getStateDiffJson"],
+      Recorder: StateDiff,
+    });
+  }
+}
+
+/** The first and the last value of whatever the recorded calls changed. */
+function diffsOf(chain: CheatChain): Map<Address, AccountDiff> {
+  const diffs = new Map<Address, AccountDiff>();
+  const diffOf = (account: Address): AccountDiff => {
+    const diff = diffs.get(account) ?? { slots: new Map() };
+    diffs.set(account, diff);
+    return diff;
+  };
+  for (const access of chain.cheats.part(StateDiffRecording).read()) {
+    const { account, oldBalance, newBalance, oldNonce, newNonce, reverted } = access;
+    if (oldBalance !== newBalance) {
+      diffOf(account).balance = {
+        previousValue: diffOf(account).balance?.previousValue ?? oldBalance,
+        newValue: newBalance,
+      };
+    }
+    if (oldNonce !== newNonce && !reverted) {
+      diffOf(account).nonce = { previousValue: diffOf(account).nonce?.previousValue ?? oldNonce, newValue: newNonce };
+    }
+    for (const { account: owner, slot, previousValue, newValue, isWrite, reverted } of access.storageAccesses) {
+      if (!isWrite || reverted) continue;
+      const { slots } = diffOf(owner);
+      slots.set(slot, { previousValue: slots.get(slot)?.previousValue ?? previousValue, newValue });
+    }
+  }
+  return diffs;
+}
+
 export const STATE_DIFFS: Family[] = [
   {
     about:
-      "Each call and creation in the rest of the transaction, with its storage accesses. " +
-      "Self-destructs and reads of balances or code are not listed.",
+      "Each call, creation, self-destruct and read of a balance or of code from here on, with its storage accesses.",
     summary: "`startStateDiffRecording()`, `stopAndReturnStateDiff()`, `getStorageAccesses()`",
     forms: {
-      "startStateDiffRecording()": ({ chain }) => {
-        chain.cheats.disarm(StateDiff);
-        chain.cheats.arm(StateDiff);
-      },
+      "startStateDiffRecording()": ({ chain }) => chain.cheats.part(StateDiffRecording).start(),
       [`stopAndReturnStateDiff() returns (${ACCOUNT_ACCESS}[])`]: ({ chain }) => {
-        const accesses = chain.cheats.armed(StateDiff)?.accesses ?? [];
-        chain.cheats.disarm(StateDiff);
+        const accesses = chain.cheats.part(StateDiffRecording).read();
+        chain.cheats.part(StateDiffRecording).discard();
         return accesses;
       },
       [`getStorageAccesses() returns (${STORAGE_ACCESS}[])`]: ({ chain }) =>
-        chain.cheats.armed(StateDiff)?.accesses.flatMap((access) => access.storageAccesses) ?? [],
+        chain.cheats
+          .part(StateDiffRecording)
+          .read()
+          .flatMap((access) => access.storageAccesses),
+    },
+  },
+  {
+    about: "What that recording has changed so far, with the names of variables.",
+    forms: {
+      "getStateDiff() returns (string)": ({ chain }) => diffsAsText(chain, diffsOf(chain)),
+      "getStateDiffJson() returns (string)": ({ chain }) => diffsAsJson(chain, diffsOf(chain)),
     },
   },
 ];

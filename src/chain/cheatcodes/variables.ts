@@ -50,9 +50,15 @@ export const VARIABLES: Family[] = [
     })),
   },
   {
-    about: "Test and set a variable. A value that is set is seen by cheatcodes only.",
+    about: "Test a variable, put variables into a text, and set one. A value that is set is seen by cheatcodes only.",
     forms: {
       "envExists(string name) returns (bool)": (call, name: string) => variable(call, name) !== null,
+      "resolveEnv(string text) returns (string)": (call, text: string) =>
+        text.replace(/\$\{([^}]*)\}/g, (_, name: string) => {
+          const value = variable(call, name);
+          ensure(value !== null, `failed to resolve env var: environment variable \`${name}\` not found`);
+          return value;
+        }),
       "setEnv(string name, string value)": ({ chain }, name: string, value: string) => {
         ensure(name !== "", "environment variable key can't be empty");
         ensure(!name.includes("="), "environment variable key can't contain equal sign `=`");

@@ -1,6 +1,6 @@
 /** From counts by instruction to lines, branches and functions of the project's own sources. */
 
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "../cheatcodes/cheat.ts";
 import { qualifiedName } from "../source/spans.ts";
 import { toBlocker } from "./blockers.ts";
 import type { BranchSite } from "./branches.ts";
@@ -24,12 +24,12 @@ function ensured<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value):
 }
 
 export class CoverageRecorder {
-  readonly #chain: Chain;
+  readonly #chain: CheatChain;
   readonly #tallies: Tallies;
   #stop: (() => void) | undefined;
   readonly #files = new Map<string, FileTotals>();
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
     this.#tallies = new Tallies(chain);
     this.#stop = chain.evm.observe(this.#tallies);

@@ -2,7 +2,7 @@
 
 import { type Observer, Status } from "../../evm/index.ts";
 import type { Artifact, Bytecode } from "../../project/build.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "../cheatcodes/cheat.ts";
 import { type CodePart, type TrustedSourceMap, trustedMapOf } from "../source/trusted-map.ts";
 import { codeOf } from "../tracing/recorder.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
@@ -26,7 +26,7 @@ export class CodeTally {
   readonly succeeded: Float64Array;
   readonly reverted: Float64Array;
 
-  constructor({ build }: Chain, artifact: Artifact, part: CodePart) {
+  constructor({ build }: CheatChain, artifact: Artifact, part: CodePart) {
     this.map = trustedMapOf(build, artifact, part);
     this.sites = branchSitesOf(this.map);
     this.succeeded = new Float64Array(artifact[part].object.length / 2 + 2);
@@ -54,11 +54,11 @@ function runsOf(visit: Visit, tally: CodeTally): Map<number, number> {
 }
 
 export class Tallies implements Observer {
-  readonly #chain: Chain;
+  readonly #chain: CheatChain;
   readonly #byCode = new Map<Bytecode, CodeTally>();
   readonly #open: Visit[] = [];
 
-  constructor(chain: Chain) {
+  constructor(chain: CheatChain) {
     this.#chain = chain;
   }
 

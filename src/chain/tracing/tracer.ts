@@ -2,7 +2,7 @@
 
 import { type Address, type Message, type Snapshot, Status } from "../../evm/index.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../addresses.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "../cheatcodes/cheat.ts";
 import { formatConsoleLog } from "../cheatcodes/console.ts";
 import { URL_PATTERN } from "../cheatcodes/outside.ts";
 import { declarationOf } from "../source/declaration.ts";
@@ -37,10 +37,10 @@ export interface Traced<Value> {
 /** A loop that runs until its gas is gone can make a million calls. The first and last of them tell the story. */
 const SHOWN_CHILDREN = 1000;
 
-const KEY_TAKERS = /^(?:addr|sign\w*|createWallet|rememberKey|deriveKey|publicKeyP256)$/;
-const SECRET_GIVERS = /^(?:env(?!Exists)\w+|createWallet|deriveKey)$/;
+const KEY_TAKERS = /^(?:addr|sign\w*|createWallet|rememberKeys?|deriveKey|publicKey\w+|createEd25519Key)$/;
+const SECRET_GIVERS = /^(?:env(?!Exists)\w+|resolveEnv|createWallet|createEd25519Key|deriveKey)$/;
 
-export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
+export function trace<Value>(chain: CheatChain, run: () => Value): Traced<Value> {
   const { evm, build, accounts, storage } = chain;
   const outerSightings = accounts.sightings;
   const sightings = outerSightings ?? { labels: new Map(), artifacts: new Map() };
@@ -77,7 +77,7 @@ export function trace<Value>(chain: Chain, run: () => Value): Traced<Value> {
   }
 }
 
-function consoleLine({ cheats }: Chain, { input }: Message): string {
+function consoleLine({ cheats }: CheatChain, { input }: Message): string {
   return cheats.outside.conceal(formatConsoleLog(input));
 }
 
@@ -91,7 +91,7 @@ function everyNode(roots: readonly RecordedFrame[]): RecordedNode[] {
   return nodes;
 }
 
-function describeChanges(chain: Chain, start: Snapshot): StateChange[] {
+function describeChanges(chain: CheatChain, start: Snapshot): StateChange[] {
   const changes = chain.storage.changes(start).map((change) => chain.storage.describe(change));
   for (const write of chain.evm.state.changes(start)) {
     if (write.kind !== "balance") continue;
@@ -101,7 +101,7 @@ function describeChanges(chain: Chain, start: Snapshot): StateChange[] {
   return changes;
 }
 
-function describeFrame(chain: Chain, frame: RecordedFrame): CallTrace {
+function describeFrame(chain: CheatChain, frame: RecordedFrame): CallTrace {
   const { message, result } = frame;
   const succeeded = result.status === Status.Success;
   const place = succeeded ? undefined : originOf(chain.build, frame);
@@ -123,7 +123,7 @@ function describeFrame(chain: Chain, frame: RecordedFrame): CallTrace {
 }
 
 /** A proxy's function is that of the code to which it delegates. */
-function functionOf(chain: Chain, frame: RecordedFrame): SourcePlace | undefined {
+function functionOf(chain: CheatChain, frame: RecordedFrame): SourcePlace | undefined {
   const { message, artifact, lastCall } = frame;
   const coder = isCreation(message) ? undefined : chain.decoder.call(message.codeAddress, message.input)?.coder;
   const place = artifact && coder && declarationOf(chain.build, artifact, coder);
@@ -139,7 +139,7 @@ function withoutSecrets(call: CallTrace): CallTrace {
   return { ...call, text, result: isSecret ? "<hidden>" : call.result.replace(URL_PATTERN, "<url>") };
 }
 
-function describeChildren(chain: Chain, { children }: RecordedFrame): TraceNode[] {
+function describeChildren(chain: CheatChain, { children }: RecordedFrame): TraceNode[] {
   const describe = (child: RecordedNode): TraceNode => {
     if (!("message" in child)) {
       const transfer = transferOf(chain, child);
@@ -162,7 +162,7 @@ function precompileAt(address: Address): string | undefined {
   return PRECOMPILES[Number(address) - 1];
 }
 
-function describeMessage({ decoder, accounts }: Chain, { message }: RecordedFrame): string {
+function describeMessage({ decoder, accounts }: CheatChain, { message }: RecordedFrame): string {
   const precompile = precompileAt(message.codeAddress);
   if (precompile) return `${precompile}(${decoder.describeData(message.input, undefined)})`;
   if (!isCreation(message)) return decoder.describeCall(message.codeAddress, message.input);
@@ -172,7 +172,7 @@ function describeMessage({ decoder, accounts }: Chain, { message }: RecordedFram
   return `new ${creation.artifact.name}(${decoder.describeData(creation.args, inputs)})`;
 }
 
-function describeOutput(chain: Chain, { message, result }: RecordedFrame): string {
+function describeOutput(chain: CheatChain, { message, result }: RecordedFrame): string {
   if (isCreation(message)) return chain.nameOf(message.address);
   return chain.decoder.describeData(
     result.output,

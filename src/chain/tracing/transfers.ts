@@ -2,7 +2,7 @@
 
 import type { Log } from "../../evm/index.ts";
 import { readWord, toAddress } from "../../support/bytes.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "../cheatcodes/cheat.ts";
 import type { TokenTransfer } from "../trace.ts";
 
 /** `Transfer(address,address,uint256)` of ERC-20 and ERC-721, and wrapped ether's `Deposit` and `Withdrawal`. */
@@ -10,7 +10,7 @@ const TRANSFER = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523
 const DEPOSIT = "0xe1fffcc4923d04b559f4d29a8bfc6cda04eb5b0d3c460751c2402c5c5cc9109c";
 const WITHDRAWAL = "0x7fcf532c15f0a6db0bd6d0e038bea71d30d808c7d98cb3bf7268a95bf5081b65";
 
-export function transferOf(chain: Chain, { address, topics, data }: Log): TokenTransfer | undefined {
+export function transferOf(chain: CheatChain, { address, topics, data }: Log): TokenTransfer | undefined {
   const [event, ...indexed] = topics;
   const words = [
     ...indexed.map(BigInt),

@@ -29,7 +29,7 @@ const commandTables = Object.entries<FlagTable>(otherCommands).map(([name, flags
 export type CupelConfig = Table & { [Key in keyof typeof ownEntries]?: v.InferOutput<(typeof ownEntries)[Key]> } & {
   config?: string;
   fork?: string;
-  "fork-block"?: bigint;
+  "fork-block"?: string;
 };
 
 export const cupelSchema = table({

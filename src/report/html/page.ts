@@ -1,6 +1,7 @@
 /** The page of a command that searches for findings. */
 
 import { basename } from "node:path";
+import { describeBlockChoice } from "../../support/block-choice.ts";
 import type { Run } from "../model.ts";
 import { grouped, percent } from "../text.ts";
 import { verdictOf } from "../verdict.ts";
@@ -29,7 +30,8 @@ function tiles({ report, coverage }: Run): Content {
 }
 
 function methodView(run: Run): Markup {
-  const fork = run.report.forkBlock && html`<li>The chain was forked at block ${grouped(run.report.forkBlock)}.</li>`;
+  const fork =
+    run.report.forkBlock && html`<li>The chain was forked at ${describeBlockChoice(run.report.forkBlock)}.</li>`;
   return html`${targetsView(run.report)}<ul class="muted">${run.notices.map((notice) => html`<li>${notice}</li>`)}${fork}
 <li>The same sources, settings, seed and starting corpus give the same result on any machine. Commands are run from the project's root.</li>
 ${run.coverage && html`<li>Source coverage comes from replaying the sequences that the search kept, so its counts are not those of the whole run.</li>`}</ul>`;

@@ -45,15 +45,8 @@ export type RecordedStep = RecordedCall | RecordedCreation | RecordedWait | Reco
 const REPLAY_GAS = 2 ** 30;
 
 export function applyWrites(chain: Chain, writes: readonly Write[]): void {
-  const { state } = chain.evm;
-  for (const write of writes) {
-    if (write.kind === "storage") state.setStorage(write.address, write.slot, write.after);
-    else if (write.kind === "environment") state.setEnvironment(write.key, write.after);
-    else if (write.kind === "code") state.setCode(write.address, write.after);
-    else if (write.kind === "balance") state.setBalance(write.address, write.after);
-    else state.setNonce(write.address, write.after);
-  }
-  chain.cheats.mocks.arm();
+  for (const write of writes) chain.evm.state.put(write, "after");
+  chain.cheats.resume();
 }
 
 export function passTime({ evm: { state } }: Chain, seconds: bigint, blocks: bigint): void {

@@ -1,7 +1,6 @@
 /** The one place where a plan becomes a chain. */
 
 import type { CheatRules, OutsideAccess } from "../../chain/cheatcodes/options.ts";
-import { enableForks } from "../../chain/forks.ts";
 import { Chain } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, EvmOptions, Snapshot } from "../../evm/index.ts";
 import type { ForkPlan } from "../../fork/plan.ts";
@@ -13,7 +12,6 @@ export interface ChainPlan {
   /** Addresses for libraries, by name. */
   libraries?: Record<string, Address>;
   outside?: OutsideAccess;
-  /** Opening the plan pins the block in here. */
   fork?: ForkPlan;
   /** For the `random*` cheatcodes. */
   seed?: bigint;
@@ -38,16 +36,16 @@ export interface OpenChain {
 /** `onChain` gets the chain before anything is deployed on it. */
 export function openChain(plan: ChainPlan, settings: ChainSettings, onChain?: (chain: Chain) => void): OpenChain {
   const { build, libraries, outside, fork, seed } = plan;
-  const chain = new Chain(build, { evm: settings.evm, cheats: { rules: settings.cheats, outside, seed }, libraries });
+  const chain = new Chain(build, {
+    evm: settings.evm,
+    cheats: { rules: settings.cheats, outside, seed, fork },
+    libraries,
+  });
   const { state } = chain.evm;
   for (const [key, value] of Object.entries(settings.environment ?? {})) {
     state.setEnvironment(key as EnvironmentKey, value);
   }
-  const settleFork = fork && enableForks(chain, fork);
+  chain.forks.start();
   onChain?.(chain);
-  const finishSetUp = (): Snapshot => {
-    settleFork?.();
-    return chain.finishSetUp();
-  };
-  return { chain, origin: state.snapshot(), finishSetUp };
+  return { chain, origin: state.snapshot(), finishSetUp: () => chain.finishSetUp() };
 }

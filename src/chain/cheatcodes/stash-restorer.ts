@@ -1,17 +1,17 @@
 import type { Message, Observer, State } from "../../evm/index.ts";
 import { STASH_ADDRESS } from "../addresses.ts";
-import type { Chain } from "../chain.ts";
+import type { CheatChain } from "./cheat.ts";
 
 /** Counts the writes that were noted. It falls behind when a revert undoes some. */
 const COUNT_SLOT = 0n;
 
-/** Writes to the stash again what an inner frame's revert took from it: forge keeps mocks and the like apart from state. */
-export class Keeper implements Observer {
+/** Writes to the stash again what an inner frame's revert took from it, since forge keeps mocks and the like. */
+export class StashRestorer implements Observer {
   readonly #state: State;
   readonly #writes = new Map<bigint, bigint>();
   #count = 0n;
 
-  constructor({ evm }: Chain) {
+  constructor({ evm }: CheatChain) {
     this.#state = evm.state;
   }
 
