@@ -115,7 +115,7 @@ async function readConfigs(root: string, folder: string, options: OpenOptions): 
     }
   }
   const { chosen } = configs;
-  configs.testMode = options.testMode ?? (configs.cupel?.values["test-mode"] as OpenOptions["testMode"]);
+  configs.testMode = options.testMode;
   if (configs.testMode && chosen && chosen !== "echidna") {
     throw new InputError(`--test-mode is Echidna's flag, but ${options.config ?? stated} is not Echidna's config.`);
   }

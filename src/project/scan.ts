@@ -45,19 +45,19 @@ class Tokens {
   loadsCode = false;
   assertions = 0;
   readonly strings = new Set<string>();
-  private readonly pattern = new RegExp(TOKEN);
-  private readonly text: string;
+  readonly #pattern = new RegExp(TOKEN);
+  readonly #text: string;
 
   constructor(text: string) {
-    this.text = text;
+    this.#text = text;
   }
 
   next(): string {
-    let match = this.pattern.exec(this.text);
-    while (match && match[0][0] === "/" && match[0].length > 1) match = this.pattern.exec(this.text);
+    let match = this.#pattern.exec(this.#text);
+    while (match && match[0][0] === "/" && match[0].length > 1) match = this.#pattern.exec(this.#text);
     // A failed search would start again from the top.
-    if (!match) this.pattern.lastIndex = this.text.length;
-    this.offset = match?.index ?? this.text.length;
+    if (!match) this.#pattern.lastIndex = this.#text.length;
+    this.offset = match?.index ?? this.#text.length;
     const token = match?.[0] ?? "";
     if (isString(token)) this.strings.add(token.slice(1, -1));
     else if (token === "assert" || token === "AssertionFailed") this.assertions++;

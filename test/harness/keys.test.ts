@@ -136,6 +136,21 @@ describe("Foundry's", () => {
     });
   });
 
+  test("with fuzz.fail_on_revert off, a test's own revert still fails it, and another contract's does not", async () => {
+    const source = `${HEADER}contract Picky { function take(uint8 x) external pure { require(x != 7); } }
+      contract T {
+        Picky picky = new Picky();
+        function test_theirs(uint8 x) public view { picky.take(x); }
+        function test_wrapped(uint8 x) public view { try picky.take(x) {} catch { revert("wrapped"); } }
+        function test_own(uint8 x) public view { picky.take(0); require(x != 7); }
+      }`;
+    const { report } = await fuzz(
+      tempProject({ "foundry.toml": "[fuzz]\nfail_on_revert = false", "test/T.t.sol": source }),
+      ["--calls", "1500"],
+    );
+    expect(failing(report)).toEqual(["test_own"]);
+  });
+
   test("each stateless test gets its runs before any gets more", async () => {
     const { report } = await fuzz(
       tempProject({

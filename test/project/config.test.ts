@@ -89,7 +89,7 @@ test("a BOM and CRLF change nothing", async () => {
   expect(await configsOf(Object.fromEntries(saved))).toEqual(await configsOf(samples));
 });
 
-test("a named config decides the peer, and the other peer's file is then not read", async () => {
+test("a named config decides the tool, and the other tool's file is then not read", async () => {
   const configs = await configsOf({ "fuzz/long.yml": "seqLen: 9", "medusa.json": "{ broken" }, "fuzz/long.yml");
   expect(configs).toEqual({
     chosen: "echidna",

@@ -116,6 +116,13 @@ describe("Foundry's settings are layered as forge layers them", () => {
   });
 });
 
+test("another chain's EVM is named in a warning", async () => {
+  const project = await openProject(
+    tempProject({ "foundry.toml": "[profile.default]\ncelo = true\noptimism = false" }),
+  );
+  expect(settingsOf(project).warnings).toEqual([expect.stringMatching(/^foundry.toml sets celo, but/)]);
+});
+
 test.each([
   ["", "osaka"],
   ['solc = "0.8.19"', "paris"],

@@ -20,6 +20,7 @@ const UNRELATED = new Set([
   ...["coverage", "mutation", "symbolic", "tracing"],
 ]);
 const ALIASES: Record<string, string> = { solc_version: "solc", chain: "chain_id" };
+const OTHER_CHAINS = ["network", "celo", "optimism", "tempo", "monad"];
 const GLOBAL_NAME = "~/.foundry/foundry.toml";
 
 /** The project's settings: the user's global file, under the project's, under the environment. */
@@ -43,7 +44,12 @@ export function readFoundryConfig(root: string, path: string, variables: Foundry
     profile,
     variables: { ...asVariables(fromUser, over), ...variables.storable },
     addedRemappings: remappings as string[] | undefined,
-    warnings: exists ? [] : [`${path} has no profile named ${variables.profile}, so the default one is used.`],
+    warnings: [
+      ...(exists ? [] : [`${path} has no profile named ${variables.profile}, so the default one is used.`]),
+      ...OTHER_CHAINS.filter((key) => over[key] && over[key] !== "ethereum").map(
+        (key) => `${path} sets ${key}, but Cupel runs Ethereum's EVM, without that chain's precompiles and gas rules.`,
+      ),
+    ],
   };
 }
 

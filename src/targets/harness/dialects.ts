@@ -36,6 +36,8 @@ export interface Rules {
   /** Panic codes that are findings when they reach the top. */
   panics: number[];
   failOnRevert: boolean;
+  /** Whether a revert is a finding unless another contract reverted first. */
+  failOnOwnRevert?: boolean;
   /** Whether the harness's own `failed()` is asked after each call. */
   asksFailed?: boolean;
   /** Whether a call that erases a contract is a finding. */

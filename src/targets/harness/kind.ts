@@ -24,7 +24,7 @@ export const harnessKind: TargetKind<HarnessPlan> = {
 function targetOf(harness: PlannedHarness): FoundTarget {
   const { contract } = harness.plan;
   const startingCorpus: FoundTarget["startingCorpus"] = async (subject) =>
-    (await import("./compat/corpora.ts")).loadPeerCorpora(harness, subject);
+    (await import("./compat/corpora.ts")).loadForeignCorpora(harness, subject);
   return {
     ...harness,
     file: contract.slice(0, contract.lastIndexOf(":")),

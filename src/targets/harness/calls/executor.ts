@@ -1,5 +1,6 @@
 /** Turns one call of the search into transactions: the delay, the sender, the ether, bundles and calls back. */
 
+import { CHEATCODE_ADDRESS } from "../../../chain/addresses.ts";
 import { type Chain, toAddress } from "../../../chain/index.ts";
 import { type Account, type Address, type Lane, type Message, type Reply, Status } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
@@ -55,6 +56,7 @@ export class Executor {
     this.nestable = nestable(handlers);
     this.senders = senders;
     this.setUpBlock = chain.evm.state.environment("number");
+    if (rules.failOnOwnRevert) chain.evm.record({ frames: true });
     this.mints = rules.payment === "minted";
     const addresses = rules.reentrancy ? senders.map(({ address }) => address) : [];
     this.reentrant = addresses.filter((address) => chain.evm.state.codeBase(address) < 0);
@@ -156,8 +158,18 @@ export class Executor {
     const status = lane.call(size, rules.callGas, this.mints && handler.takesEther);
     this.gasUsed += lane.gasUsed;
     this.changedCode ||= lane.changedCode;
-    // No peer holds it against a contract that it refuses bare ether or stray bytes.
-    return this.judge.call(handler, status, rules.failOnRevert && handler.kind === "function");
+    // No fuzzer holds it against a contract that it refuses bare ether or stray bytes.
+    const mustSucceed =
+      rules.failOnRevert || (rules.failOnOwnRevert === true && status !== Status.Success && this.isOwnRevert());
+    return this.judge.call(handler, status, mustSucceed && handler.kind === "function");
+  }
+
+  /** As in forge, the first frame that ends in a revert decides, and a cheatcode's counts as the caller's own. */
+  private isOwnRevert(): boolean {
+    const frames = this.chain.evm.frames();
+    const reverted = frames.filter(({ status }) => status === Status.Revert);
+    const first = reverted.find((frame) => !reverted.some(({ parent }) => frames[parent] === frame));
+    return !first || first.address === frames[0].address || first.address === CHEATCODE_ADDRESS;
   }
 
   private loaded(handler: Handler, size: number): Transaction {

@@ -19,7 +19,7 @@ export interface RunSettings {
   budget: { calls?: number; seconds?: number };
   stopOnFinding?: boolean;
   /** Absolute folders, which need not exist. */
-  corpora: { peer: Exclude<Dialect, "combined">; folder: string }[];
+  corpora: { tool: Exclude<Dialect, "combined">; folder: string }[];
 }
 
 export interface Campaign extends RunSettings, Pick<HarnessPlan, "rules" | "tests" | "invariants" | "casesOf"> {
@@ -59,10 +59,10 @@ function cryticCorpora({ root, configs: { echidna, medusa } }: Project): RunSett
       resolve(root, dirname(echidna.path)),
     ];
     const folder = bases.map((base) => resolve(base, echidna.values.corpusDir ?? "")).find(isFolder);
-    if (folder) corpora.push({ peer: "echidna", folder });
+    if (folder) corpora.push({ tool: "echidna", folder });
   }
   const folder = medusa?.values.fuzzing?.corpusDirectory;
-  if (folder) corpora.push({ peer: "medusa", folder: resolve(root, dirname(medusa.path), folder) });
+  if (folder) corpora.push({ tool: "medusa", folder: resolve(root, dirname(medusa.path), folder) });
   return corpora;
 }
 
@@ -176,5 +176,5 @@ function foundryCorpora(
   // Without a folder of its own, `forge fuzz run` keeps the corpus beside the failures.
   const corpus = resolve(root, config[kind]?.corpus_dir ?? resolve(saved, "corpus"));
   const folders = [resolve(saved, "failures", name), resolve(corpus, name)];
-  return folders.map((folder) => ({ peer: "foundry", folder }));
+  return folders.map((folder) => ({ tool: "foundry", folder }));
 }

@@ -225,6 +225,7 @@ export function statelessRules(rules: Rules, failOnRevert = true): Rules {
   return {
     ...rules,
     failOnRevert,
+    failOnOwnRevert: !failOnRevert,
     senders: [rules.deployer],
     maxValue: 0n,
     maxSeconds: 0,

@@ -10,28 +10,28 @@ import type { Handler } from "../calls/handlers.ts";
 import type { PlannedHarness } from "../planner.ts";
 import type { HarnessSubject } from "../subject.ts";
 import type { World } from "../world.ts";
-import { PEER_FORMATS, type PeerCall } from "./corpus-formats.ts";
+import { CORPUS_FORMATS, type ForeignCall } from "./corpus-formats.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 
-export interface PeerCorpora {
+export interface ForeignCorpora {
   sequences: StoredCall[][];
   notes: string[];
 }
 
 /** `subject` is the open plan. A file that cannot be read is passed over, as those tools do, and counted in the notes. */
-export async function loadPeerCorpora({ corpora, plan }: PlannedHarness, subject: Subject): Promise<PeerCorpora> {
+export async function loadForeignCorpora({ corpora, plan }: PlannedHarness, subject: Subject): Promise<ForeignCorpora> {
   const { world } = subject as HarnessSubject;
   const sequences: StoredCall[][] = [];
   const notes: string[] = [];
-  for (const { peer, folder } of corpora) {
+  for (const { tool, folder } of corpora) {
     const shown = (path: string): string => relative(plan.outside?.root ?? "", path);
     const unreadable: string[] = [];
     const earlier = sequences.length;
-    const files = PEER_FORMATS[peer].folders.flatMap((part) => filesUnder(join(folder, part)));
+    const files = CORPUS_FORMATS[tool].folders.flatMap((part) => filesUnder(join(folder, part)));
     for (const file of files) {
       try {
-        const sequence = adopt(world, PEER_FORMATS[peer].read(readJson(file)));
+        const sequence = adopt(world, CORPUS_FORMATS[tool].read(readJson(file)));
         if (sequence.length > 0) sequences.push(sequence);
       } catch {
         unreadable.push(shown(file));
@@ -78,7 +78,7 @@ function jsonOf(parameter: AbiParameter, value: unknown): Json {
   return typeof value === "bigint" ? String(value) : (value as Json);
 }
 
-function accepts(handler: Handler, input: NonNullable<PeerCall["input"]>): boolean {
+function accepts(handler: Handler, input: NonNullable<ForeignCall["input"]>): boolean {
   // Old Medusa files give only the name.
   if ("signature" in input) return handler.signature === input.signature || handler.name === input.signature;
   if (input.calldata.length < 10) return handler.kind === (input.calldata === "0x" ? "receive" : "fallback");
@@ -86,7 +86,10 @@ function accepts(handler: Handler, input: NonNullable<PeerCall["input"]>): boole
 }
 
 /** Calls that fit no handler are left out, but their time still passes. */
-function adopt({ handlers, executor: { senders }, plan: { rules } }: World, calls: readonly PeerCall[]): StoredCall[] {
+function adopt(
+  { handlers, executor: { senders }, plan: { rules } }: World,
+  calls: readonly ForeignCall[],
+): StoredCall[] {
   const stored: StoredCall[] = [];
   // Forge draws random senders. Each stands in for one of ours, the same throughout the sequence.
   const strangers: bigint[] = [];

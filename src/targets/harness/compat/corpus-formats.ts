@@ -5,7 +5,7 @@ import { keccak } from "../../../chain/index.ts";
 import { toHex } from "../../../support/bytes.ts";
 import type { Json } from "../../subject.ts";
 
-export interface PeerCall {
+export interface ForeignCall {
   from: bigint;
   to: bigint;
   /** Absent for a step that only waits. */
@@ -101,12 +101,12 @@ const echidnaTransaction = v.object({
   delay: v.tuple([whole, whole]),
 });
 
-function readEchidna(json: unknown): PeerCall[] {
+function readEchidna(json: unknown): ForeignCall[] {
   return v.parse(v.array(v.record(v.string(), v.unknown())), json).map((entry) => {
     // Before version 2.1 every key began with an underscore.
     const renamed = Object.fromEntries(Object.entries(entry).map(([key, value]) => [key.replace(/^_/, ""), value]));
     const { call, src, dst, value, delay } = v.parse(echidnaTransaction, renamed);
-    const step: PeerCall = { from: src, to: dst, value, seconds: delay[0], blocks: delay[1] };
+    const step: ForeignCall = { from: src, to: dst, value, seconds: delay[0], blocks: delay[1] };
     if (call.tag === "SolCalldata") return { ...step, input: { calldata: hexOf(call.contents) } };
     if (call.tag !== "SolCall") return step;
     const [name, members] = v.parse(v.tuple([v.string(), v.array(v.unknown())]), call.contents);
@@ -137,7 +137,7 @@ const medusaStep = v.object({
   blockNumberDelay: amount,
 });
 
-function readMedusa(json: unknown): PeerCall[] {
+function readMedusa(json: unknown): ForeignCall[] {
   return v.parse(v.array(medusaStep), json).map(({ call, blockTimestampDelay, blockNumberDelay }) => {
     const { from, to, value, data, dataAbiValues: named } = call;
     const signature = named?.methodSignature ?? named?.methodName;
@@ -157,7 +157,7 @@ const foundryStep = v.object({
 });
 
 /** A corpus entry is a list of steps, a saved invariant failure or best value holds one, and a saved fuzz failure is one step. */
-function readFoundry(json: unknown): PeerCall[] {
+function readFoundry(json: unknown): ForeignCall[] {
   const { call_sequence: failure, best_sequence: best } = json as Record<string, unknown>;
   const steps = Array.isArray(json) ? json : (failure ?? best ?? [json]);
   return v.parse(v.array(foundryStep), steps).map(({ sender, target, addr, calldata, value, warp, roll }) => ({
@@ -170,7 +170,7 @@ function readFoundry(json: unknown): PeerCall[] {
   }));
 }
 
-export const PEER_FORMATS = {
+export const CORPUS_FORMATS = {
   echidna: { folders: ["coverage", "reproducers"], read: readEchidna },
   medusa: { folders: ["call_sequences", "test_results"], read: readMedusa },
   foundry: { folders: [""], read: readFoundry },

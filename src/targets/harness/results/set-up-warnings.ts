@@ -30,7 +30,7 @@ function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: 
   return [...(rules.onlyFunctions ?? []), ...rules.excludedFunctions].filter(isUnmatched);
 }
 
-/** Properties in another peer's style, or for another mode. One that is called as a handler may well assert. */
+/** Properties in another fuzzer's style, or for another mode. One that is called as a handler may well assert. */
 function uncheckedProperties({ plan, handlers, checker, chain, deployment: { artifact, rules } }: World): string[] {
   const anyStyle = {
     ...DIALECTS.combined,
