@@ -60,9 +60,17 @@ export function describeFinding(
     finding.variants = [...(finding.variants ?? []), variant];
     run.evidence.set(variant, { steps: way.explanation.steps, check: way.failure?.trace, target: record.target });
   }
+  const checkCalls = failure?.checkCalls ?? [];
+  finding.sequence.push(...checkCalls.map(({ trace, ...call }) => ({ text: trace.text, ...call })));
+  const checkSteps = checkCalls.map(({ trace }) => ({
+    text: trace.text,
+    sender: trace.caller,
+    traces: [trace],
+    changes: [],
+  }));
   const text = recordText(record);
   run.evidence.set(finding, {
-    steps: explanation.steps,
+    steps: [...explanation.steps, ...checkSteps],
     check: failure?.trace,
     target: record.target,
     // The file holds the inputs that the search drew for a spec's secrets, and a report does not.

@@ -16,6 +16,7 @@ import {
   type TestScript,
   type View,
 } from "../../targets/runtime/script.ts";
+import { gasLimit } from "./checks.ts";
 import { Form, type TestBody } from "./form.ts";
 import { COPY } from "./helpers.ts";
 import type { Lines } from "./lines.ts";
@@ -119,17 +120,17 @@ export class ExactForm extends Form {
     const [callback] = answers.flatMap((answer) => answer.statements);
     const held = this.isSetUp ? [] : (this.script.standIns ?? []).map((account) => this.#hold(account, callback));
     const calldata = this.literals.calldata(to, data);
-    const limit = this.isSetUp ? "gasleft()" : this.gasLimit(gas);
+    const limit = this.isSetUp ? "gasleft()" : gasLimit(gas);
     const send = `${this.#guard}(ok, output) = ${senderOf(statement)}(${this.address(from)}, ${this.address(to)}, ${value}, ${calldata}, ${limit});`;
     const shown = calldata.startsWith("hex") ? solidityComment(this.chain.decoder.describeCall(to, data)) : [];
     if (this.isSetUp) return [shown, send, 'require(ok, "A call of set-up reverted.");'];
-    const { before, after } = must ? this.checkOutcome(must, statement) : { before: [], after: [] };
+    const { before, after } = must ? this.checks.ofLowLevelCall(must, statement) : { before: [], after: [] };
     return [held, shown, before, send, after];
   }
 
   protected atomic(statements: Statement[], must: Expectation | undefined): Lines {
     const last = statements.findLast(isTransaction) as CallStatement | DeployStatement;
-    const { before, after } = must ? this.checkOutcome(must, last) : { before: [], after: [] };
+    const { before, after } = must ? this.checks.ofLowLevelCall(must, last) : { before: [], after: [] };
     const snapshot = this.scope.fresh("snapshot");
     this.#guard = "if (ok) ";
     const inner = this.statements(statements);

@@ -1,7 +1,7 @@
 /** What both forms of an exported test write alike: cheatcodes for the state, expressions, and the names of accounts. */
 
 import { type Chain, checksum, concatBytes, keccakWord, toAddress, wordToBytes } from "../../chain/index.ts";
-import type { Address, EnvironmentKey, Log } from "../../evm/index.ts";
+import type { Address, EnvironmentKey } from "../../evm/index.ts";
 import { solidityString } from "../../support/printable.ts";
 import {
   type CallStatement,
@@ -16,6 +16,8 @@ import {
   type View,
 } from "../../targets/runtime/script.ts";
 import type { Secrets } from "../../targets/secrets/secrets.ts";
+import { Checks } from "./checks.ts";
+import { type Operand, printExpression } from "./expressions.ts";
 import { HELPER_NAMES } from "./helpers.ts";
 import type { Lines } from "./lines.ts";
 import { type LiteralContext, Literals } from "./literals.ts";
@@ -23,8 +25,7 @@ import { durationLiteral } from "./numbers.ts";
 import { Scope } from "./scope.ts";
 import { STAND_IN_NAMES } from "./stand-ins.ts";
 
-/** Forge's own limit is 2^30, and the test needs some for itself. */
-const MAX_GAS = 1_000_000_000;
+const WHOLE_WORD = 2n ** 256n - 1n;
 const MAX_MAPPING_SLOT = 16n;
 const ACTOR_NAMES = ["alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi"];
 
@@ -77,8 +78,7 @@ export abstract class Form implements LiteralContext {
   readonly secrets: Secrets | undefined;
   protected readonly script: TestScript;
   protected readonly literals: Literals;
-  /** The failure, as a string literal. */
-  protected readonly message: string;
+  protected readonly checks: Checks;
   protected readonly constants: string[] = [];
   /** Of the statements that have been written so far. */
   protected readonly births = new Map<Address, Birth>();
@@ -94,9 +94,9 @@ export abstract class Form implements LiteralContext {
     this.script = script;
     this.chain = script.chain;
     this.secrets = script.secrets;
-    this.message = solidityString(message);
     this.scope = new Scope(script.chain.build, [...HELPER_NAMES, ...STAND_IN_NAMES]);
     this.literals = new Literals(this);
+    this.checks = new Checks(this, this.literals, message);
     const sendersOf = (statements: Statement[]): Set<Address> =>
       new Set(flatten(statements).flatMap((statement) => (isTransaction(statement) ? statement.from : [])));
     this.#deployers = sendersOf(script.setUp.filter(({ kind }) => kind === "deploy"));
@@ -166,89 +166,6 @@ export abstract class Form implements LiteralContext {
     return [`vm.createSelectFork(vm.envString("${FORK_VARIABLE}"), ${forkBlock});`];
   }
 
-  protected require(condition: string): string {
-    return `require(${condition}, ${this.message});`;
-  }
-
-  protected gasLimit(gas: number): number {
-    return Math.min(gas, MAX_GAS);
-  }
-
-  /** The lines around a low-level call that leaves its outcome in `ok` and `output`. */
-  protected checkOutcome(must: Expectation, call: CallStatement | DeployStatement): { before: string[]; after: Lines } {
-    const { literals } = this;
-    const only = (condition: string): { before: string[]; after: Lines } => ({
-      before: [],
-      after: [this.require(condition)],
-    });
-    switch (must.kind) {
-      case "succeed":
-        return only(must.orSkip ? "ok || skipped(output)" : "ok");
-      case "revert": {
-        if (!must.data) return only("!ok");
-        const data = literals.revertData(must.data);
-        return only(`!ok && ${must.isWhole ? `keccak256(output) == keccak256(${data})` : `holds(output, ${data}, 0)`}`);
-      }
-      case "return": {
-        const item = call.kind === "call" ? this.chain.decoder.call(call.to, call.data)?.coder.item : undefined;
-        return only(`ok && keccak256(output) == keccak256(${literals.encoded(item?.outputs, must.data)})`);
-      }
-      case "notAssert":
-        return only(`ok || ${this.notAsserted(must, "output")}`);
-      case "notInvalid":
-        // INVALID leaves no revert data, and burns the gas that a revert returns.
-        return {
-          before: ["uint256 gasBefore = gasleft();"],
-          after: [this.require(`ok || gasBefore - gasleft() < ${this.gasLimit(call.gas)}`)],
-        };
-      case "emit":
-        return { before: ["vm.recordLogs();"], after: [this.require("ok"), this.emitted(must.logs)] };
-      case "emitOne":
-        return { before: ["vm.recordLogs();"], after: [this.emittedOne(must.signatures)] };
-      case "notEmit":
-        return { before: ["vm.recordLogs();"], after: [this.notEmitted(must.signatures)] };
-    }
-  }
-
-  protected notAsserted({ panics, messages }: Expectation & { kind: "notAssert" }, data: string): string {
-    const tests = [
-      ...panics.map((code) => `panicked(${data}, ${code})`),
-      ...(messages ? [`failedAssertion(${data})`] : []),
-    ];
-    return `!(${tests.join(" || ")})`;
-  }
-
-  /** The check that follows a call whose logs were recorded. */
-  protected emitted(logs: readonly Pick<Log, "address" | "topics" | "data">[]): string[] {
-    const conditions = logs.flatMap((log, index) => {
-      const event = this.chain.decoder.event(log);
-      const topics = log.topics.map((topic, at) => {
-        const isSignature = at === 0 && event && !event.item.anonymous;
-        return `logs[${index}].topics[${at}] == ${isSignature ? `keccak256("${event.signature}")` : this.literals.word(BigInt(topic))}`;
-      });
-      const unindexed = event?.item.inputs.filter(({ indexed }) => !indexed);
-      const data = `keccak256(logs[${index}].data) == keccak256(${this.literals.encoded(unindexed, log.data)})`;
-      return [`logs[${index}].emitter == ${this.address(log.address)}`, ...topics, data].join(" && ");
-    });
-    const condition = [`logs.length == ${logs.length}`, ...conditions].join("\n    && ");
-    return ["CupelVm.Log[] memory logs = vm.getRecordedLogs();", this.require(condition)];
-  }
-
-  protected emittedOne(signatures: readonly string[]): string {
-    const topics = signatures.map((signature) => `keccak256("${signature}")`);
-    return this.require(`emitted(${topics[0]}, ${topics[1] ?? 0})`);
-  }
-
-  protected notEmitted(signatures: readonly string[]): string {
-    const conditions = signatures.map((signature) => `logs[i].topics[0] != keccak256("${signature}")`);
-    return [
-      "CupelVm.Log[] memory logs = vm.getRecordedLogs();",
-      "for (uint256 i = 0; i < logs.length; i++) {",
-      `    if (logs[i].topics.length > 0) ${this.require(conditions.join(" && "))}`,
-      "}",
-    ].join("\n");
-  }
-
   #actor(address: Address): string {
     const known = this.#actors.get(address);
     if (known) return known;
@@ -273,11 +190,6 @@ export abstract class Form implements LiteralContext {
         return this.call(statement);
       case "atomic":
         return this.atomic(statement.statements, statement.must);
-      case "undone": {
-        const snapshot = this.scope.fresh("snapshot");
-        const inner = this.statements(statement.statements);
-        return [`uint256 ${snapshot} = vm.snapshotState();`, inner, `vm.revertToState(${snapshot});`];
-      }
       case "deal": {
         const account = this.address(statement.account);
         const gain = statement.after - statement.before;
@@ -301,7 +213,7 @@ export abstract class Form implements LiteralContext {
         return [`${known ? "" : statement.isBoolean ? "bool " : "uint256 "}${name} = ${value};`];
       }
       case "require":
-        return [this.require(this.#expression(statement.condition))];
+        return [this.checks.require(this.#expression(statement.condition))];
       case "skip": {
         const { reason, unless } = statement;
         const condition = unless ? this.#expression({ kind: "not", operand: unless }) : "true";
@@ -338,47 +250,27 @@ export abstract class Form implements LiteralContext {
     return [`vm.${cheatcode}(${value});`];
   }
 
-  #expression(expression: Expression, outer?: string): string {
-    switch (expression.kind) {
+  #expression(expression: Expression): string {
+    return printExpression(expression, (operand) => this.#operand(operand));
+  }
+
+  #operand(operand: Operand): string {
+    switch (operand.kind) {
       case "number":
-        return this.#grouped(this.literals.number(expression.value), outer);
+        return this.literals.number(operand.value);
       case "variable":
-        return this.#variables.get(expression.name) as string;
+        return this.#variables.get(operand.name) as string;
       case "ether":
-        return `${this.address(expression.account)}.balance`;
+        return `${this.address(operand.account)}.balance`;
       case "slot": {
-        const { address, slot, mask } = expression;
+        const { address, slot, mask = WHOLE_WORD } = operand;
         const word = `uint256(vm.load(${this.address(address)}, ${this.#slot(slot)}))`;
-        return mask === undefined || mask === 2n ** 256n - 1n
-          ? word
-          : `(${word} & uint256(${this.literals.word(mask)}))`;
+        return mask === WHOLE_WORD ? word : `(${word} & ${this.literals.number(mask)})`;
       }
       case "view":
-        return this.view(expression);
+        return this.view(operand);
       case "answers":
-        return this.#grouped(this.answers(expression, expression.succeeded, expression.output), outer);
-      case "not":
-        return `!${this.#expression(expression.operand, "!")}`;
-      case "binary": {
-        const { left, operator, right } = expression;
-        const isChain = operator === "&&" || operator === "||";
-        const text = `${this.#expression(left, operator)}${isChain ? "\n    " : " "}${operator} ${this.#expression(right, operator)}`;
-        const isLoose = outer === undefined || ((outer === operator || outer === "+") && (isChain || operator === "+"));
-        const isTighter = outer !== undefined && precedence(operator) > precedence(outer);
-        return isLoose || isTighter ? text : `(${text})`;
-      }
+        return this.answers(operand, operand.succeeded, operand.output);
     }
   }
-
-  /** A number such as `type(uint256).max - 1`, or a comparison, needs brackets under an operator that binds as tightly. */
-  #grouped(text: string, outer: string | undefined): string {
-    const inner = / == /.test(text) ? "==" : / (-|\*\*) /.test(text) ? "-" : undefined;
-    return inner && outer && precedence(outer) >= precedence(inner) ? `(${text})` : text;
-  }
-}
-
-function precedence(operator: string): number {
-  return [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="], ["+", "-"], ["*", "/"], ["!"]].findIndex((level) =>
-    level.includes(operator),
-  );
 }

@@ -4,6 +4,7 @@
  */
 
 import type { CallTrace, SourcePlace } from "../../chain/trace.ts";
+import type { Json } from "../../search/json.ts";
 import type { Failure } from "../../search/target.ts";
 
 /** Where a failure arose. Finding that out is slow, so it is mostly left until a finding is explained. */
@@ -11,6 +12,15 @@ export interface FailureSource {
   place?: SourcePlace;
   /** The check that failed, when that was a call of its own. */
   trace?: CallTrace;
+  /** The calls that a check made to see the failure. A report shows them after the sequence, and no file keeps them. */
+  checkCalls?: CheckCall[];
+}
+
+export interface CheckCall {
+  action: string;
+  args: Json[];
+  sender: string;
+  trace: CallTrace;
 }
 
 /** One account's gain or loss in one asset. */

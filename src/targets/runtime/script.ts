@@ -38,8 +38,6 @@ export type Statement =
   | CallStatement
   /** Statements that take effect together or not at all. */
   | { kind: "atomic"; statements: Statement[]; must?: Expectation }
-  /** Statements that run and are then undone. The variables that they set are kept. */
-  | { kind: "undone"; statements: Statement[] }
   | { kind: "deal"; account: Address; before: bigint; after: bigint }
   | { kind: "environment"; key: EnvironmentKey; before: bigint; after: bigint }
   | { kind: "store"; address: Address; slot: bigint; value: bigint }

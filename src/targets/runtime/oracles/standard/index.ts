@@ -5,6 +5,7 @@ import type { Address } from "../../../../evm/index.ts";
 import type { Artifact, Build } from "../../../../project/build.ts";
 import type { Failure } from "../../../../search/target.ts";
 import { liveContracts, provenanceOf, realBasesOf } from "../../../recording/contracts.ts";
+import type { CheckCall } from "../../failures.ts";
 import type { Oracle, OracleContext } from "../../oracle.ts";
 import type { Runtime } from "../../runtime.ts";
 import type { StatedCheck } from "../../script.ts";
@@ -104,8 +105,7 @@ class StandardOracle implements Oracle {
   }
 
   state({ key }: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
-    recorder.chain.label(SPENDER, "spender");
-    recorder.chain.label(RECEIVER, "receiver");
+    nameStrangers(recorder.chain);
     const tries = this.#duties(recorder.chain).flatMap((duty) => {
       if (duty.key !== key) return [];
       const probe = new Probe(recorder.chain, duty.address, recorder);
@@ -145,6 +145,7 @@ class StandardOracle implements Oracle {
         function: subject,
         impact: [],
         isLead: rule.isAdvice,
+        checkCalls: runtime.explaining ? traced(probe) : undefined,
       }));
     }
     chain.evm.record({ comparisons: recording.comparisons });
@@ -179,6 +180,18 @@ class StandardOracle implements Oracle {
       throw thrown;
     }
   }
+}
+
+function nameStrangers(chain: Chain): void {
+  chain.label(SPENDER, "spender");
+  chain.label(RECEIVER, "receiver");
+}
+
+function traced(probe: Probe): CheckCall[] {
+  return undoing(probe.chain, () => {
+    nameStrangers(probe.chain);
+    return probe.calls.map((call) => probe.trace(call));
+  });
 }
 
 function undoing<Value>({ evm: { state } }: Chain, run: () => Value): Value {

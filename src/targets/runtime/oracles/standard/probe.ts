@@ -5,6 +5,7 @@
 
 import { type Chain, functionCoder, keccakWord, readWord, toAddress, wordToHex } from "../../../../chain/index.ts";
 import { type Address, type Outcome, Status } from "../../../../evm/index.ts";
+import type { CheckCall } from "../../failures.ts";
 import { binary, type Expectation, type Expression, type Operator, type Statement } from "../../script.ts";
 import type { ScriptRecorder } from "../../script-recorder.ts";
 
@@ -97,6 +98,8 @@ export class Probe {
   readonly contract: Address;
   /** What the rule has done so far. Only a probe with a recorder keeps them. */
   readonly statements: Statement[] = [];
+  /** Its calls, without those that only read. */
+  readonly calls: ProbeCall[] = [];
   cost = 0;
   readonly #recorder: ScriptRecorder | undefined;
   readonly #names: string[] = [];
@@ -176,6 +179,14 @@ export class Probe {
     if (value === 0n) throw new RuleEnded(breach());
   }
 
+  /** Makes a call again, with tracing on. */
+  trace(call: ProbeCall): CheckCall {
+    const { from: sender, to = this.contract, signature, args } = call;
+    const [trace] = this.chain.trace(() => this.#send(call)).calls;
+    const json = JSON.stringify(args, (_, value) => (typeof value === "bigint" ? String(value) : value));
+    return { action: `${this.chain.nameOf(to)}.${signature}`, args: JSON.parse(json), sender, trace };
+  }
+
   #send({ from, to = this.contract, signature, args }: ProbeCall): Outcome {
     const outcome = this.chain.evm.call({ from, to, data: functionCoder(signature).input.encode(args), gas: GAS });
     this.cost +=
@@ -184,6 +195,7 @@ export class Probe {
   }
 
   #record(call: ProbeCall, must?: Expectation): Outcome {
+    this.calls.push(call);
     if (!this.#recorder) return this.#send(call);
     let outcome: Outcome | undefined;
     const [statement] = this.#recorder.record(() => {
