@@ -1,5 +1,6 @@
 /** Runs a saved sequence against the contracts as they are now. */
 
+import { signedAgain } from "../search/signing.ts";
 import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import type { Explanation, StoredCall, Subject } from "../targets/subject.ts";
@@ -40,7 +41,12 @@ function requireNeeds({ chain }: Subject, { variables = [], ffi }: Needs = {}): 
 
 /** Throws `InputError` when the record no longer fits, since it would then pass without testing anything. */
 export function replayRecord(subject: Subject, record: FindingRecord): Replay {
-  const replays = waysOf(record).map((way) => replaySequence(subject, way));
+  const replays = waysOf(record).map((way) => {
+    const replay = replaySequence(subject, way);
+    const signed = replay.failure ? undefined : signedAgain(subject, replay.calls);
+    const again = signed && replaySequence(subject, { ...way, sequence: subject.storeCalls(signed) });
+    return again?.failure ? again : replay;
+  });
   const [failing, ...variants] = replays.filter(({ failure }) => failure);
   if (failing) return { ...failing, variants };
   requireNeeds(subject, record.needs);

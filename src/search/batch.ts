@@ -3,6 +3,7 @@
 import type { Counters } from "./counters.ts";
 import type { Packed } from "./sequence.ts";
 import type { Failure, Values } from "./target.ts";
+import { noValues } from "./values/dictionary.ts";
 import type { RecentValues } from "./values/scalars.ts";
 import type { KnownWays } from "./ways.ts";
 
@@ -170,6 +171,38 @@ export interface BatchResult {
   /** Goals whose operands some argument was seen to move, and those that no argument of a call could. */
   movedGoals: Set<number>;
   fixedGoals: Set<number>;
+}
+
+export function emptyResult(actions: number): BatchResult {
+  return {
+    calls: 0,
+    dropped: 0,
+    iterations: 0,
+    cut: false,
+    didResetCoverage: false,
+    counters: {},
+    findings: [],
+    variants: [],
+    written: [],
+    signingActions: [],
+    otherWork: 0,
+    features: [],
+    sites: [],
+    entries: [],
+    goals: [],
+    learned: noValues(),
+    best: [],
+    actions: new Float64Array(actions * ActionColumn.Count),
+    strategies: Array.from({ length: STRATEGY_COUNT }, () => ({ iterations: 0, calls: 0 })),
+    loggedCalls: 0,
+    loggedComparisons: 0,
+    pickedEntries: [],
+    shortened: [],
+    triedGoals: [],
+    climbedGoals: [],
+    movedGoals: new Set(),
+    fixedGoals: new Set(),
+  };
 }
 
 /** The first update that a worker at version `have` (-1 at first) must apply. It then applies all up to `version`. */

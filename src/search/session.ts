@@ -1,20 +1,18 @@
 /** Runs the calls of one batch, counts them, and keeps whatever they show to be new. Strategies only choose calls. */
 
-import { ActionColumn, type BatchResult, type CorpusEntry, isEdge, STRATEGY_COUNT } from "./batch.ts";
+import { ActionColumn, type BatchResult, type CorpusEntry, emptyResult, isEdge } from "./batch.ts";
+import { CurrentSequence } from "./current-sequence.ts";
 import { stopsLoop } from "./loop-exits.ts";
 import type { PrefixCache } from "./prefix-cache.ts";
 import type { Random } from "./random.ts";
 import type { Replica } from "./replica.ts";
-import { NO_CALLS, type Packed, pack, Step } from "./sequence.ts";
+import { NO_CALLS, type Packed, pack, type Step } from "./sequence.ts";
 import { mayHoldSignature, runSigned } from "./signing.ts";
 import type { ComparisonSites } from "./sites.ts";
 import { type Comparisons, type StepResult, type Target, Verdict } from "./target.ts";
 import { WORK } from "./tuning.ts";
-import { noValues } from "./values/dictionary.ts";
 import type { Scalars } from "./values/scalars.ts";
-import { Waits } from "./waits.ts";
 import { addWay, wayOf } from "./ways.ts";
-import { LIMBS } from "./words.ts";
 
 /** Thrown in place of a call once the batch must end. */
 export const BATCH_OVER = Symbol("batch over");
@@ -22,9 +20,8 @@ export const BATCH_OVER = Symbol("batch over");
 export const ITERATION_OVER = Symbol("iteration over");
 
 const MAX_LEARNED_BYTES = 1024;
-const NO_KEYS: readonly string[] = [];
 
-export class Session {
+export class Session extends CurrentSequence {
   report: BatchResult;
   /** Every step that was run. The budget pays for all but the dropped ones. */
   calls = 0;
@@ -34,37 +31,17 @@ export class Session {
   now = 0;
   /** Features that a strategy made the target forget, and which are no news when they come back. */
   expected: ReadonlySet<number> | undefined;
-  /** The first `length` steps are those since `origin` that changed the state. A reverted last step follows them. */
-  readonly path: Step[] = [];
-  length = 0;
   /** The iteration's last sequence that took a new edge in a loop, which then stopped early. */
   stoppedLoop: Packed | undefined;
-  origin: CorpusEntry | undefined;
   /** For each action, 1 if the code is known to check a signature in its arguments. */
   readonly signs: Uint8Array;
-  private readonly target: Target;
   private readonly sites: ComparisonSites;
   private readonly scalars: Scalars;
   private readonly random: Random;
-  private readonly scratch: Step[] = [];
-  private readonly waits: Waits;
   private readonly maySign: readonly boolean[];
-  /** The idle calls that the sequence's long waits stand for, and the keys of what has failed in it. */
-  private idleCalls = 0;
-  private failed = NO_KEYS;
-  private rarest = -1;
   private successes: Float64Array;
   private lastCost = 0;
   private ways = new Map<string, readonly number[]>();
-  /** The objects are reused, so that a mark allocates nothing. */
-  private readonly marks: {
-    state: number;
-    length: number;
-    idleCalls: number;
-    failed: readonly string[];
-    rarest: number;
-  }[] = [];
-  private markCount = 0;
   private known: string[] = [];
   private muted = 0;
   private limit = 0;
@@ -74,19 +51,18 @@ export class Session {
   private stride = 1;
 
   constructor(target: Target, sites: ComparisonSites, scalars: Scalars, random: Random) {
-    this.target = target;
+    super(target);
     this.sites = sites;
     this.scalars = scalars;
     this.random = random;
     this.successes = new Float64Array(target.actions.length);
-    this.waits = new Waits(target.actions);
     this.signs = new Uint8Array(target.actions.length);
     this.maySign = target.actions.map(({ params }) => target.sign !== undefined && mayHoldSignature(params));
-    this.report = emptyReport(target);
+    this.report = emptyResult(target.actions.length);
   }
 
   begin(corpus: Replica, limit: number, stopped: () => boolean): void {
-    this.report = emptyReport(this.target);
+    this.report = emptyResult(this.target.actions.length);
     this.report.best = [...corpus.best];
     this.known = [...corpus.knownFailures];
     this.successes = corpus.weights?.successes ?? this.successes;
@@ -96,10 +72,10 @@ export class Session {
     this.limit = limit;
     this.iterationLimit = Number.POSITIVE_INFINITY;
     this.stopped = stopped;
-    this.calls = this.checkpoint = this.markCount = 0;
+    this.calls = this.checkpoint = 0;
     this.expected = undefined;
     this.now = performance.now();
-    this.target.reset();
+    this.resetTarget();
     this.target.beginBatch([...this.known]);
   }
 
@@ -113,62 +89,28 @@ export class Session {
     this.report.otherWork += work;
   }
 
-  /** How many more calls the sequence may have. */
-  get room(): number {
-    return Math.max(0, this.target.sequenceLength - this.length - this.idleCalls - (this.origin?.span ?? 0));
-  }
-
-  /** The calls of the sequence so far, from set-up. */
-  private get sequenceLength(): number {
-    return this.length + (this.origin?.length ?? 0);
-  }
-
-  /** Goes to the state after an entry, or after set-up. */
-  start(entry: CorpusEntry | undefined): void {
-    if (this.markCount > 0 && entry === this.origin) this.rewind(0);
-    else {
-      this.target.reset(entry?.state);
-      this.origin = entry;
-      this.length = this.idleCalls = this.markCount = 0;
-      this.failed = entry?.failed ?? NO_KEYS;
-      this.rarest = entry?.rarest ?? -1;
-      this.mark();
-    }
-  }
-
-  mark(): number {
-    this.marks[this.markCount] ??= { state: 0, length: 0, idleCalls: 0, failed: NO_KEYS, rarest: -1 };
-    const mark = this.marks[this.markCount];
-    mark.state = this.target.mark();
-    mark.length = this.length;
-    mark.idleCalls = this.idleCalls;
-    mark.failed = this.failed;
-    mark.rarest = this.rarest;
-    return this.markCount++;
-  }
-
-  rewind(mark: number): void {
-    const { state, length, idleCalls, failed, rarest } = this.marks[mark];
-    this.target.rewind(state);
-    this.length = length;
-    this.idleCalls = idleCalls;
-    this.failed = failed;
-    this.rarest = rarest;
-    this.markCount = mark + 1;
-  }
-
-  /** A step to write the next call into. It stays as it is while it is on the path. */
-  nextScratch(): Step {
-    while (this.scratch.length <= this.length) this.scratch.push(new Step(0, new Uint32Array(8 * LIMBS), 0));
-    return this.scratch[this.length];
-  }
-
   /** The path gets the step as it really ran: signed, and waiting no longer than there is room for. */
   run(wanted: Step, logComparisons: boolean): StepResult {
     if (this.calls >= this.checkpoint) this.pause();
-    const step = this.waits.idleCallsIn(wanted) + this.idleCalls > 0 ? this.makeRoomFor(wanted) : wanted;
+    const step = this.makeRoomFor(wanted);
     if (this.signs[step.action] === 1) return this.runSigned(step, logComparisons);
+    if (this.maySign[step.action]) return this.runWatchingForSignatures(step, logComparisons);
     return this.takeIn(step, this.target.run(step, logComparisons), logComparisons);
+  }
+
+  /** Only a call that shows something new is looked at. If it checks a signature, it starts again as a signed one. */
+  private runWatchingForSignatures(step: Step, logComparisons: boolean): StepResult {
+    const { target } = this;
+    const before = target.mark();
+    const result = target.run(step, logComparisons);
+    const isNews = result.featureCount > 0 || result.failures.length > 0;
+    if (!isNews || !target.sign?.()) return this.takeIn(step, result, logComparisons);
+    this.signs[step.action] = 1;
+    this.report.signingActions.push(step.action);
+    target.forget(result.features.slice(0, result.featureCount));
+    target.rewind(before);
+    if (++this.calls >= this.checkpoint) this.pause();
+    return this.runSigned(step, logComparisons);
   }
 
   /** The runs that only show a digest count as calls too, since they are made. */
@@ -208,12 +150,6 @@ export class Session {
     return result;
   }
 
-  private makeRoomFor(wanted: Step): Step {
-    const step = this.waits.idleCallsIn(wanted) < this.room ? wanted : this.waits.within(wanted, this.room);
-    this.idleCalls += this.waits.idleCallsIn(step);
-    return step;
-  }
-
   /** Runs what `prefix` has not run already, and always the last step, whose comparisons alone may be logged. */
   play(prefix: PrefixCache, steps: readonly Step[], logComparisons: boolean, beforeLast?: () => void): StepResult {
     const last = steps.length - 1;
@@ -231,11 +167,6 @@ export class Session {
     if (result.failures.length > 0) this.keepFailures(result, moment === "end");
     if (moment === "start" && result.scores !== undefined) this.keepScores(result.scores);
     for (let index = 0; index < result.featureCount; index++) this.report.features.push(result.features[index]);
-  }
-
-  /** The sequence so far, from set-up. */
-  packed(): Packed {
-    return pack(this.origin?.calls ?? NO_CALLS, this.path, this.length);
   }
 
   /** Makes the sequence that has just run, ending in `last`, the entry's replacement. */
@@ -349,42 +280,5 @@ export class Session {
     if (succeeded && (features.some(isEdge) || this.random.index(4) === 0)) this.harvest(true);
     this.keep(features, succeeded, this.origin?.id ?? -1);
     if (hasLoop) this.stoppedLoop = this.packed();
-    const { action } = this.path[this.length - 1];
-    if (this.maySign[action] && this.signs[action] === 0 && features.some(isEdge) && this.target.sign?.()) {
-      this.signs[action] = 1;
-      this.report.signingActions.push(action);
-    }
   }
-}
-
-function emptyReport(target: Target): BatchResult {
-  return {
-    calls: 0,
-    dropped: 0,
-    iterations: 0,
-    cut: false,
-    didResetCoverage: false,
-    counters: {},
-    findings: [],
-    variants: [],
-    written: [],
-    signingActions: [],
-    otherWork: 0,
-    features: [],
-    sites: [],
-    entries: [],
-    goals: [],
-    learned: noValues(),
-    best: [],
-    actions: new Float64Array(target.actions.length * ActionColumn.Count),
-    strategies: Array.from({ length: STRATEGY_COUNT }, () => ({ iterations: 0, calls: 0 })),
-    loggedCalls: 0,
-    loggedComparisons: 0,
-    pickedEntries: [],
-    shortened: [],
-    triedGoals: [],
-    climbedGoals: [],
-    movedGoals: new Set(),
-    fixedGoals: new Set(),
-  };
 }

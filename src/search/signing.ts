@@ -1,7 +1,7 @@
 /** Runs a step whose arguments hold signatures, again and again until the target has made them valid for the state. */
 
 import { Step } from "./sequence.ts";
-import type { Param, StepResult, Target } from "./target.ts";
+import type { Call, Param, StepResult, Target } from "./target.ts";
 import { STRUCTURE } from "./tuning.ts";
 
 /** A signature needs `bytes`, or two words for r and s. */
@@ -26,6 +26,31 @@ export function signingActionsIn(target: Target, steps: readonly Step[]): Set<nu
   }
   target.rewind(mark);
   return signing;
+}
+
+/**
+ * Runs calls from set-up, and returns them with their signatures made valid again, as an edit to the contracts may have
+ * changed a digest. A later call with the same arguments gets the same new signature. Undefined if nothing changes.
+ */
+export function signedAgain(target: Target, calls: readonly Call[]): Step[] | undefined {
+  const { actions } = target;
+  const maySign = ({ action }: Call): boolean => mayHoldSignature(actions[action].params);
+  if (!calls.some(maySign)) return undefined;
+  const argumentsOf = (step: Step): string =>
+    `${step.action} ${step.values(actions).filter((_, index) => !actions[step.action].params[index].role)}`;
+  const replacements = new Map<string, Step>();
+  target.reset();
+  const steps = calls.map((call) => {
+    const stored = Step.from(actions, call);
+    const known = replacements.get(argumentsOf(stored))?.values(actions);
+    const values = stored
+      .values(actions)
+      .map((value, index) => (known && !actions[call.action].params[index].role ? known[index] : value));
+    const { step } = runSigned(target, Step.of(actions, call.action, values), (signed) => target.run(signed, false));
+    if (!step.equals(stored)) replacements.set(argumentsOf(stored), step);
+    return step;
+  });
+  return replacements.size > 0 ? steps : undefined;
 }
 
 /**

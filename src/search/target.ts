@@ -103,6 +103,20 @@ export function equalityAt(entries: Uint32Array, at: number): boolean | undefine
   return entries[at + 1] === ComparisonKind.Equal ? (entries[at] & 1) === 1 : undefined;
 }
 
+const REFUSALS = 7 << 21;
+
+/**
+ * A feature of the target's own kind, for the place at which a call of this action reverted. Edges cannot show that a
+ * blocked action has got further if another action has already taken them.
+ */
+export function refusalFeature(action: number, site: number): number {
+  return REFUSALS + (Math.imul(Math.imul(action + 1, 0x85ebca6b) ^ site, 0x9e3779b1) >>> 11);
+}
+
+export function isRefusal(feature: number): boolean {
+  return feature >= REFUSALS;
+}
+
 /** What `run` observed. The object and its arrays are reused by the next call. */
 export interface StepResult {
   verdict: Verdict;

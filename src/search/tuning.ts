@@ -330,6 +330,7 @@ export const UNBLOCK = {
   maxIdleCalls: 8,
   /** Gas must change by this factor to show that a call got further, or less far. */
   depthMargin: 1.03,
+  detourChance: 0.1,
   /** The variable that was read this many from the end counts half as much as the last. */
   halfWeightRank: 3,
   maxWriterDepth: 3,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cupel, fuzz, tempProject } from "../support/index.ts";
+import { cupel, edit, fuzz, tempProject } from "../support/index.ts";
 
 const project = (name) => tempProject(join(import.meta.dirname, "fixtures", name));
 
@@ -62,6 +62,15 @@ describe("signing", () => {
     expect(given.sender).toBe(given.args[0]);
     expect(replayed.args).toEqual(given.args);
     expect(replayed.sender).not.toBe(given.sender);
+  });
+
+  test("a case still fails after an edit that only changes the digest", async () => {
+    const root = project("signed");
+    await fuzz(root, ["--contract", "Replayable", "--fail-fast", "--pin"]);
+    edit(root, "Signed.sol", "abi.encode(owner, amount, nonces[owner])", "abi.encode(amount, owner, nonces[owner], 2)");
+    expect((await cupel(["replay", root])).status).toBe(1);
+    edit(root, "Signed.sol", "if (countsNonces) nonces", "nonces");
+    expect((await cupel(["replay", root])).status).toBe(0);
   });
 
   test.each([

@@ -12,7 +12,7 @@ import {
   Strategy,
 } from "../batch.ts";
 import { type Packed, withoutPrefixes } from "../sequence.ts";
-import type { Target, Values } from "../target.ts";
+import { isRefusal, type Target, type Values } from "../target.ts";
 import { POOL, REWARDS, WALK } from "../tuning.ts";
 import { addWay } from "../ways.ts";
 import { Goals } from "./goals.ts";
@@ -82,9 +82,9 @@ export class Corpus {
         this.covering.push(entry.calls);
         this.coveringBytes += entry.calls.byteLength;
       }
-      const isBlockedCall = covers && this.scheduler.isBlocked(entry.last[0]);
+      const isBlockedCall = (covers || features.some(isRefusal)) && this.scheduler.isBlocked(entry.last[0]);
       if (entry.succeeded || isBlockedCall) this.pool.add({ ...entry, features }, this.promiseOf(features));
-      if (covers) this.scheduler.rewardEdge(entry.strategy);
+      if (covers || (isBlockedCall && unheardOf.some(isRefusal))) this.scheduler.rewardEdge(entry.strategy);
       else if (unheardOf.length > 0) this.scheduler.reward(entry.strategy, REWARDS.write);
     }
     for (const feature of result.features) {
@@ -158,7 +158,7 @@ export class Corpus {
     const rarity = (feature: number): number =>
       Math.sqrt(POOL.baseRarityCalls + (this.firstSeen.get(feature) ?? this.scheduler.calls));
     return features.reduce(
-      (most, feature) => Math.max(most, (isEdge(feature) ? POOL.edgeWorth : 1) * rarity(feature)),
+      (most, feature) => Math.max(most, (isEdge(feature) || isRefusal(feature) ? POOL.edgeWorth : 1) * rarity(feature)),
       1,
     );
   }
@@ -167,7 +167,7 @@ export class Corpus {
     const { sequenceLength, actions } = this.target;
     const longEntries = this.pool.longerThan(Math.max(2, sequenceLength / 2));
     const goals = this.goals.ranking();
-    const blockedWeights = cumulative(this.pool.blockedWeights());
+    const blockedWeights = cumulative(this.pool.blockedWeights(this.scheduler.usualGas));
     return {
       strategies: cumulative(this.scheduler.strategyWeights(longEntries.length > 0, (blockedWeights.at(-1) ?? 0) > 0)),
       blockedWeights,

@@ -75,16 +75,23 @@ export class Pool {
     );
   }
 
-  /** The weights for unblocking, in the order of `entries`. Of one action's reverted calls, the deepest count most. */
-  blockedWeights(): number[] {
-    const deepest = new Map<number, number>();
+  /**
+   * The weights for unblocking, in the order of `entries`. Of one action's reverted calls the deepest count most, and an
+   * action that is always refused at once, as by a check of the caller, counts little.
+   */
+  blockedWeights(usualGas: number): number[] {
+    const actions = new Map<number, { deepest: number; count: number }>();
     for (const { entry } of this.members.values()) {
-      if (!entry.succeeded) deepest.set(entry.last[0], Math.max(entry.cost, deepest.get(entry.last[0]) ?? 1));
+      if (entry.succeeded) continue;
+      const { deepest = 1, count = 0 } = actions.get(entry.last[0]) ?? {};
+      actions.set(entry.last[0], { deepest: Math.max(deepest, entry.cost), count: count + 1 });
     }
     return Array.from(this.members.values(), ({ entry, promise, picks }) => {
-      if (entry.succeeded) return 0;
-      const depth = entry.cost / (deepest.get(entry.last[0]) as number);
-      return (promise * depth * depth * depth * depth) / ((2 + picks) * Math.sqrt(2 + picks));
+      const action = entry.succeeded ? undefined : actions.get(entry.last[0]);
+      if (action === undefined) return 0;
+      const relative = entry.cost / action.deepest;
+      const depth = relative * relative * relative * Math.min(1, entry.cost / usualGas);
+      return (promise * depth) / ((2 + picks) * Math.sqrt((2 + picks) * action.count));
     });
   }
 

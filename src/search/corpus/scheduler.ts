@@ -148,6 +148,15 @@ export class StrategyScheduler {
       Math.max(1, Math.min(POOL.maxRarity, usual / (POOL.rareBelow * (1 + (successes[action] ?? usual)))));
   }
 
+  /** What a call costs on average, without those that run out of gas. */
+  get usualGas(): number {
+    const honestGas = this.target.actions.reduce(
+      (sum, _, action) => sum + this.actions[action * ActionColumn.Count + ActionColumn.Cost],
+      0,
+    );
+    return WORK.gas + honestGas / Math.max(1, this.calls);
+  }
+
   private get workPerCall(): number {
     return Math.max(1, this.work / Math.max(1, this.calls));
   }
@@ -182,11 +191,7 @@ export class StrategyScheduler {
 
   /** An action keeps its weight unless it is untried, never succeeds or burns all its gas. Honest cost does not count. */
   actionWeights(): Float64Array {
-    const honestGas = this.target.actions.reduce(
-      (sum, _, action) => sum + this.actions[action * ActionColumn.Count + ActionColumn.Cost],
-      0,
-    );
-    const usualGas = WORK.gas + honestGas / Math.max(1, this.calls);
+    const { usualGas } = this;
     const weights = Float64Array.from(this.target.actions, ({ weight, revertsByDesign }, action) => {
       const row = action * ActionColumn.Count;
       const calls = this.actions[row + ActionColumn.Calls];

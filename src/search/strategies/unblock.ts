@@ -69,7 +69,10 @@ class Unblocker {
       if (isNew) this.trials.deadline = Math.min(lastDeadline, this.trials.deadline + UNBLOCK.budget);
       // A call that changes nothing yet may be one of several that are needed, so a few such are kept.
       const hasRoom = steps.length <= start.length + UNBLOCK.maxIdleCalls || steps.length <= best.steps.length;
-      if (isNew || cost > best.depth * UNBLOCK.depthMargin) best = { steps, depth: cost, leads: this.leads() };
+      // The deepest call may be a dead end, such as one for an amount of zero, so a new call may also lead back up.
+      const isDetour = steps.length > best.steps.length && hasRoom && random.chance(UNBLOCK.detourChance);
+      if (isNew || isDetour || cost > best.depth * UNBLOCK.depthMargin)
+        best = { steps, depth: cost, leads: this.leads() };
       else if (cost * UNBLOCK.depthMargin >= best.depth && hasRoom) best = { ...best, steps };
     }
     return best === undefined;

@@ -3,7 +3,15 @@
 import type { AbiFunction } from "abitype";
 import { signatureOf } from "../../chain/index.ts";
 import type { Lane, Snapshot } from "../../evm/index.ts";
-import { type Call, type Failure, type Harvested, type StepResult, type Values, Verdict } from "../../search/target.ts";
+import {
+  type Call,
+  type Failure,
+  type Harvested,
+  refusalFeature,
+  type StepResult,
+  type Values,
+  Verdict,
+} from "../../search/target.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { KnownContract } from "../runtime/encodings.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
@@ -84,6 +92,7 @@ export class HarnessSubject extends ChainTarget {
       runtime.afterTransaction();
     } else if (judge.reason) {
       stats.countError(judge.reason.name);
+      this.chain.evm.coverage.add(refusalFeature(call.action, lane.failureSite));
     }
     return verdict;
   }

@@ -54,9 +54,9 @@ export class Signer {
   sign(frames: readonly Frame[], data: Buffer, review: Review): void {
     for (const frame of frames) {
       if (frame.codeAddress !== ECRECOVER || frame.input.length < 128 || review.isRewritten) continue;
+      review.hasSignature ||= data.includes(frame.input.subarray(64, 96));
       const place = locate(frame.input, data);
       if (place === undefined) continue;
-      review.hasSignature = true;
       // A malformed signature stays, since what the code makes of a failed recovery must be tested too.
       if (![27, 28].includes(frame.input[63])) continue;
       const key = this.#keyFor(frame, frames);
