@@ -194,7 +194,8 @@ class Campaign {
   private async reportVariant(raw: RawVariant): Promise<void> {
     const { subject, stopOnFinding, signal, onVariant } = this.options;
     const finding = this.findings.find(({ failure }) => failure.key === raw.key);
-    if (finding === undefined || stopOnFinding || signal?.aborted) return;
+    // A target that refines its findings tells them apart by itself, under keys that the search does not know.
+    if (finding === undefined || stopOnFinding || signal?.aborted || subject.refine) return;
     const known = [finding, ...finding.variants].map(({ calls }) =>
       calls.map((call) => Step.from(subject.actions, call)),
     );

@@ -3,7 +3,7 @@
 import { loadCorpus, saveCorpus } from "../campaign/corpus-store.ts";
 import type { BatchRunner } from "../campaign/runner.ts";
 import type { CampaignFinding, CampaignResult } from "../campaign/types.ts";
-import type { FindingRecord } from "../findings/record.ts";
+import { type FindingRecord, rewriteCase } from "../findings/record.ts";
 import { needsOf, replayRecord } from "../findings/replay.ts";
 import { discardFinding, saveFinding } from "../findings/store.ts";
 import type { Finding, Optimum, Report, Run, TargetReport } from "../report/model.ts";
@@ -51,6 +51,8 @@ interface Kept {
   record: FindingRecord;
   file?: string;
   regression?: string;
+  /** The file of the case, if this run wrote it. */
+  newCase?: string;
   isLead?: boolean;
 }
 
@@ -99,11 +101,24 @@ async function keep(
     if (!failure) throw new InputError("its calls did not fail when they were replayed.");
     const { id, file, isNew } = await pins.pin(record, failure, options.prefix ?? target.prefix);
     kept.regression = id;
+    if (isNew) kept.newCase = file;
     workspace.listener.say(isNew ? `Pinned ${name} as ${file}` : `${name} is already ${file}`);
   } catch (error) {
     addError(run, new InputError(`${name} could not be pinned: ${messageOf(error)}`));
   }
   return kept;
+}
+
+/** Adds the finding's newest variant to the files that this run wrote for it. */
+async function keepVariants({ run, workspace }: FuzzContext, kept: Kept): Promise<void> {
+  const { found, record, file, newCase, regression } = kept;
+  record.variants = found.variants.map(({ sequence }) => ({ sequence }));
+  try {
+    if (file) await saveFinding(run.root, record);
+    if (newCase) await rewriteCase(run.root, newCase, { ...record, id: regression });
+  } catch (error) {
+    workspace.listener.warn(`A variant of ${record.name} could not be saved: ${messageOf(error)}`);
+  }
 }
 
 function reportFinding(
@@ -126,7 +141,16 @@ function reportFinding(
     );
   }
   if (subject && explanation && failure) failure.impact ??= impactOf(subject.chain, explanation.steps);
-  const finding = describeFinding(run, record, explanation && { explanation, failure });
+  const variants = found.variants.flatMap(({ calls, sequence }) => {
+    const explained = subject?.explain(calls);
+    const same = explained?.failures.find(({ key }) => key === record.key);
+    return explained && same ? { sequence, explanation: explained, failure: same } : [];
+  });
+  const finding = describeFinding(
+    run,
+    record,
+    explanation && { sequence: record.sequence, explanation, failure, variants },
+  );
   finding.regression = kept.regression;
   finding.file = kept.file;
   if (repeats) {
@@ -262,6 +286,7 @@ async function search(
       if (refined) context.refinedKeys.add(refined.failure.key);
       kept.push(await keep(context, target, subject, found, replayer));
     },
+    onVariant: (found) => keepVariants(context, kept.find((one) => one.found === found) as Kept),
     onCorpus:
       corpusFolder && options.calls !== 0
         ? (sequences) => saveCorpus(corpusFolder, plan.name, sequences).catch((error) => addError(run, error))

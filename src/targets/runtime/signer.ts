@@ -54,7 +54,7 @@ export class Signer {
   sign(frames: readonly Frame[], data: Buffer, review: Review): void {
     for (const frame of frames) {
       if (frame.codeAddress !== ECRECOVER || frame.input.length < 128 || review.isRewritten) continue;
-      review.hasSignature ||= data.includes(frame.input.subarray(64, 96));
+      review.hasSignature ||= data.indexOf(frame.input.subarray(64, 96)) >= 0;
       const place = locate(frame.input, data);
       if (place === undefined) continue;
       // A malformed signature stays, since what the code makes of a failed recovery must be tested too.
