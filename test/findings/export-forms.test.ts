@@ -96,6 +96,7 @@ test("a number keeps its value however it is written", () => {
   const numbers = nearPowers.map(
     ([base, power, offset, factor]) => factor * base ** power + (offset % 2n ? offset : 0n),
   );
+  for (let power = 0n; power < 78n; power++) expect(evaluate(numberLiteral(10n ** power))).toBe(10n ** power);
   fc.assert(
     fc.property(numbers, (value) => {
       fc.pre(value >> 256n <= 0n);

@@ -1,7 +1,7 @@
 /** The state variables through which a plain test reaches contracts, and how it finds those that others created. */
 
 import type { AbiFunction } from "abitype";
-import { functionCoder, selectorOf } from "../../chain/index.ts";
+import { functionCoder, selectorOf, toAddress } from "../../chain/index.ts";
 import type { Address, Snapshot } from "../../evm/index.ts";
 import type { Artifact } from "../../project/index.ts";
 import { type CallStatement, flatten, type Statement, type TestScript } from "../../targets/runtime/script.ts";
@@ -101,7 +101,7 @@ export class ContractVariables {
     const variable = this.#declare(
       address,
       artifact,
-      isNamedByGetter ? getter?.item.name.replace(/^get(?=[A-Z])/, "") : undefined,
+      (isNamedByGetter ? getter?.item.name.replace(/^get(?=[A-Z])/, "") : undefined) ?? this.#nameInSetUp(address),
     );
     const returned = getter?.item.outputs[0].internalType?.replace("[]", "") ?? "address";
     const plain = returned.startsWith("contract ") ? `address(${source})` : source;
@@ -113,6 +113,19 @@ export class ContractVariables {
     } else if (isFromSetUp) this.lookUps.push(line);
     else this.#context.prepare(line);
     return variable;
+  }
+
+  /** The name of the harness's or the test's own variable for it, which the reader knows. */
+  #nameInSetUp(address: Address): string | undefined {
+    const { chain } = this.#context;
+    for (const root of this.#roots) {
+      const variable = chain.identify(root)?.storageLayout.storage.find(({ slot, offset }) => {
+        const word = chain.evm.state.storage(root, BigInt(slot));
+        return toAddress(word >> BigInt(8 * offset)) === address;
+      });
+      if (variable) return variable.label;
+    }
+    return undefined;
   }
 
   #getterAt(moment: Snapshot, address: Address): Getter | undefined {

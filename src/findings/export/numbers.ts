@@ -24,8 +24,12 @@ function digitsOf(value: bigint): string {
   const significant = digits.replace(/0+$/, "");
   const zeros = digits.length - significant.length;
   // Whole tokens usually have 18 decimals.
-  if (zeros >= 18 && digits.length <= 27) return `${digitsOf(value / 10n ** 18n)}e18`;
+  if (zeros >= 18 && digits.length <= 27) return `${grouped(digits.slice(0, -18))}e18`;
   if (zeros >= 6 && (significant === "1" || digits.length > 12)) return `${significant}e${zeros}`;
+  return grouped(digits);
+}
+
+function grouped(digits: string): string {
   return digits.length > 4 && digits.length <= 30 ? digits.replace(/\B(?=(\d{3})+$)/g, "_") : digits;
 }
 
