@@ -30,6 +30,8 @@ export interface ThreadOptions {
   delay?: number;
   /** The module that each thread runs. It gets the plan as its data, and calls `serveBatches`. */
   script?: string;
+  /** Environment variables that the threads get on top of this process's own. */
+  variables?: Record<string, string>;
 }
 
 /** One batch waits behind the running one, so a thread never idles while the main thread is busy. */
@@ -39,6 +41,7 @@ const MAX_CRASHES = 3;
 export class ThreadRunner implements BatchRunner {
   private readonly plan: unknown;
   private readonly script: string;
+  private readonly variables: ThreadOptions["variables"];
   private readonly threads = new Set<Thread>();
   private readonly updates = new Map<number, CorpusUpdate>();
   private readonly waiting: Job[] = [];
@@ -48,6 +51,7 @@ export class ThreadRunner implements BatchRunner {
 
   constructor(plan: unknown, count: number, options: ThreadOptions = {}) {
     this.plan = plan;
+    this.variables = options.variables;
     this.script = options.script ?? packageFile("dist/batch-thread.js");
     this.timer = setTimeout(() => {
       for (let started = 0; started < count; started++) this.spawn();
@@ -97,7 +101,7 @@ export class ThreadRunner implements BatchRunner {
   }
 
   private spawn(): void {
-    const worker = new Worker(this.script, { workerData: this.plan });
+    const worker = new Worker(this.script, { workerData: this.plan, env: { ...process.env, ...this.variables } });
     const thread: Thread = { worker, ready: false, version: -1, jobs: [] };
     let cause = new Error("It exited.");
     this.threads.add(thread);

@@ -3,6 +3,7 @@
 import { signedAgain } from "../search/signing.ts";
 import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
+import { variablesOfCode } from "../targets/secrets/guard.ts";
 import type { Explanation, StoredCall, Subject } from "../targets/subject.ts";
 import { type FindingRecord, type Needs, waysOf } from "./record.ts";
 
@@ -22,8 +23,7 @@ export interface Replay {
 /** What a failure that the subject has just shown may depend on. */
 export function needsOf(subject: Subject): Needs | undefined {
   const { outside } = subject.chain.cheats;
-  const ofCode = (subject.markedSecrets?.() ?? []).flatMap(({ name }) => (name.startsWith("$") ? [name.slice(1)] : []));
-  const variables = [...new Set([...Object.keys(outside.variablesRead()), ...ofCode])].sort();
+  const variables = Object.keys({ ...outside.variablesRead(), ...variablesOfCode(subject) }).sort();
   const needs = { ...(variables.length > 0 && { variables }), ...(outside.runsCommands && { ffi: true }) };
   return Object.keys(needs).length > 0 ? needs : undefined;
 }

@@ -23,5 +23,5 @@ export const MUTATE_FLAGS = {
     group: RESULTS,
   },
   out: { value: writtenPath("dir"), help: "write a Foundry test for each survivor here", group: RESULTS },
-  ...pick(FUZZ_FLAGS, "json"),
+  ...pick(FUZZ_FLAGS, "json", "html"),
 } as const satisfies FlagTable;

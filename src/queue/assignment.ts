@@ -4,8 +4,7 @@ import { type Job, Worker } from "bullmq";
 import { ThreadRunner } from "../campaign/threads.ts";
 import type { Batch, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
-import type { Plan } from "../targets/plan.ts";
-import { type BatchOutcome, confined, dataKey, type Part, purposeOf } from "./layout.ts";
+import { type BatchOutcome, type Briefing, confined, dataKey, type Part, purposeOf } from "./layout.ts";
 import { briefly, ignore, type Link } from "./link.ts";
 
 /** A dead worker's batch runs again once its lock has expired and two checks have seen that. */
@@ -76,8 +75,8 @@ export class Assignment {
   }
 
   #startThreads(): Promise<ThreadRunner> {
-    this.#runner ??= this.#fetch<Plan>("plan").then(
-      (plan) => new ThreadRunner(confined(plan), this.#threads),
+    this.#runner ??= this.#fetch<Briefing>("plan").then(
+      ({ plan, variables }) => new ThreadRunner(confined(plan), this.#threads, { variables }),
       (error) => {
         this.#runner = undefined;
         throw error;

@@ -7,14 +7,16 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue, QueueEvents } from "bullmq";
 import type { BatchRunner } from "../campaign/runner.ts";
-import type { OutsideAnswers } from "../chain/cheatcodes/options.ts";
 import type { Batch, BatchResult, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
 import type { Plan } from "../targets/plan.ts";
+import { variablesOfCode } from "../targets/secrets/guard.ts";
+import type { Subject } from "../targets/subject.ts";
 import { queueAddress } from "./address.ts";
 import { Bundler } from "./bundles.ts";
 import {
   type BatchOutcome,
+  type Briefing,
   CAMPAIGN_LIFE_MS,
   confined,
   dataKey,
@@ -30,8 +32,8 @@ import { BrokenSeal } from "./seal.ts";
 export interface QueueOptions {
   url: string;
   plan: Plan;
-  /** What set-up read from files, the environment and commands, which workers cannot read for themselves. */
-  answers?: OutsideAnswers;
+  /** The plan, opened. Workers are sent what it read from files and the environment, since they cannot read it. */
+  subject: Subject;
   /** How long to wait for the first worker. */
   waitSeconds?: number;
   say(message: string): void;
@@ -49,8 +51,9 @@ interface Order {
 }
 
 /** Resolves once a worker has answered, so that waiting for one uses none of the campaign's time. */
-export async function openQueue({ url, plan, answers, waitSeconds, say, signal }: QueueOptions): Promise<BatchRunner> {
-  const coordinator = new Coordinator(await Link.open(queueAddress(url), say), confined(plan, answers));
+export async function openQueue({ url, plan, subject, waitSeconds, say, signal }: QueueOptions): Promise<BatchRunner> {
+  const briefing = { plan: confined(plan, subject.chain.cheats.outside.answers), variables: variablesOfCode(subject) };
+  const coordinator = new Coordinator(await Link.open(queueAddress(url), say), briefing);
   try {
     await coordinator.start(waitSeconds ?? DEFAULT_WAIT_SECONDS, signal);
   } catch (error) {
@@ -83,10 +86,10 @@ class Coordinator implements BatchRunner {
   /** Checks in a row that found batches pending and the queue empty, with no result in between. */
   #emptyChecks = 0;
 
-  constructor(link: Link, plan: Plan) {
+  constructor(link: Link, briefing: Briefing) {
     this.#link = link;
-    this.#name = plan.name;
-    this.#stored.set("plan", this.#sealed("plan", plan));
+    this.#name = briefing.plan.name;
+    this.#stored.set("plan", this.#sealed("plan", briefing));
   }
 
   get capacity(): number {

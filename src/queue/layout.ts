@@ -20,6 +20,13 @@ export interface Broadcasts {
   workers: { id: string; threads: number };
 }
 
+/** What a worker needs before any batch. */
+export interface Briefing {
+  plan: Plan;
+  /** The environment variables that the target's own code reads, as the coordinator has them. */
+  variables: Record<string, string>;
+}
+
 export type BatchOutcome = { result: BatchResult } | { error: string; input: boolean };
 
 /** The names of sealed things: fields of the hash, and the two halves of a job. */

@@ -2,12 +2,13 @@
 
 import type { JudgedMutant, Mutant, MutationReport, MutationRun, Score } from "../mutation/results.ts";
 import type { StageProgress } from "../mutation/verdicts.ts";
+import type { ExplainedStep } from "../targets/subject.ts";
 import type { Paint } from "./style.ts";
 import { problemLines, type TerminalOptions } from "./terminal.ts";
 import { clip, counted, duration, grouped, printable } from "./text.ts";
 import { indent, sequenceLines } from "./trace-lines.ts";
 
-const COUNTS = ["killed", "survived", "unreached", "indistinct"] as const;
+export const COUNTS = ["killed", "survived", "unreached", "indistinct"] as const;
 const MAX_EDIT_LENGTH = 70;
 /** Lines of progress come this many seconds apart. */
 const PROGRESS_SECONDS = 5;
@@ -22,13 +23,13 @@ function placeText({ file, line }: Mutant): string {
   return printable(`${file}:${line}`);
 }
 
+/** The calls that show a survivor. */
+export function stepsOf({ sequence = [] }: JudgedMutant): ExplainedStep[] {
+  return sequence.map(({ from, ...call }) => ({ ...call, sender: from, traces: [], changes: [] }));
+}
+
 function survivorLines(mutant: JudgedMutant, paint: Paint): string[] {
-  const steps = (mutant.sequence ?? []).map(({ from, ...call }) => ({
-    ...call,
-    sender: from,
-    traces: [],
-    changes: [],
-  }));
+  const steps = stepsOf(mutant);
   return [
     `${paint("red", "✗")} ${paint("bold", placeText(mutant))}  ${editText(mutant, paint)}`,
     ...indent(
@@ -48,16 +49,24 @@ function section(title: string, lines: readonly string[], paint: Paint): string[
 }
 
 /** Code that never runs has many mutants to a line, and the line says it all. */
+export function unreachedPlaces(mutants: readonly JudgedMutant[]): { file: string; name: string; lines: number[] }[] {
+  const places = new Map<string, { file: string; name: string; lines: number[] }>();
+  for (const { file, function: name, line } of mutants) {
+    const place = places.get(`${file} ${name}`) ?? { file, name, lines: [] };
+    places.set(`${file} ${name}`, place);
+    if (!place.lines.includes(line)) place.lines.push(line);
+  }
+  return [...places.values()];
+}
+
 function unreachedLines(mutants: readonly JudgedMutant[]): string[] {
-  const lines = new Map<string, Set<number>>();
-  for (const { file, function: name, line } of mutants)
-    lines.set(`${file}  ${name}`, (lines.get(`${file}  ${name}`) ?? new Set<number>()).add(line));
-  return [...lines].map(
-    ([place, numbers]) => `${printable(place)}, ${numbers.size > 1 ? "lines" : "line"} ${[...numbers].join(", ")}`,
+  return unreachedPlaces(mutants).map(
+    ({ file, name, lines }) =>
+      `${printable(`${file}  ${name}`)}, ${lines.length > 1 ? "lines" : "line"} ${lines.join(", ")}`,
   );
 }
 
-function scoreText({ score }: Score): string {
+export function scoreText({ score }: Score): string {
   return score === null ? "–" : `${score.toFixed(1)}%`;
 }
 
@@ -122,7 +131,7 @@ export function mutationReport({ report, testCommand }: MutationRun, options: Te
   return paragraphs.flatMap((lines) => (lines.length > 0 ? `${lines.join("\n")}\n` : [])).join("\n");
 }
 
-export function scoreLine({ report, minScore }: MutationRun, paint: Paint): string {
+export function mutationVerdict({ report, minScore }: MutationRun): { headline: string; details: string } {
   const { score, status, interrupted, skipped, mutants } = report;
   const headline =
     score === null
@@ -134,7 +143,12 @@ export function scoreLine({ report, minScore }: MutationRun, paint: Paint): stri
   if (skipped.length > 0) facts.push(`${grouped(skipped.length)} not judged`);
   const resume = interrupted ? " The same command goes on from here." : "";
   const total = counted(mutants.length + skipped.length, "mutant");
-  return `${paint([status === "passed" ? "green" : "red", "bold"], `${headline}.`)} ${total}: ${facts.join(", ")}. Seed ${report.seed}.${resume}`;
+  return { headline, details: `${total}: ${facts.join(", ")}. Seed ${report.seed}.${resume}` };
+}
+
+export function scoreLine(run: MutationRun, paint: Paint): string {
+  const { headline, details } = mutationVerdict(run);
+  return `${paint([run.report.status === "passed" ? "green" : "red", "bold"], `${headline}.`)} ${details}`;
 }
 
 /** Says now and then how far a stage has got, and how long the rest should take. */

@@ -68,7 +68,9 @@ function lowest<Item>(
 export function strengthOf(report: Report): Strength {
   const searched = new Set(report.targets.filter(({ calls }) => calls > 0).map(({ name }) => name));
   const checked = report.properties.filter(({ target, status }) => searched.has(target) && status !== "broken");
-  const meantToSucceed = report.handlers.filter(({ target, mustRevert }) => searched.has(target) && !mustRevert);
+  // One that did its work every time is not weak, however seldom it was drawn.
+  const isSound = (handler: HandlerReport): boolean => handler.calls > 0 && workOf(handler) === handler.calls;
+  const meantToSucceed = report.handlers.filter((one) => searched.has(one.target) && !one.mustRevert && !isSound(one));
   const [properties, moreProperties] =
     checked.length > 0 ? lowest(checked, ({ checks }) => checks, ofProperty) : [[], 0];
   const [handlers, moreHandlers] = meantToSucceed.length > 0 ? lowest(meantToSucceed, workOf, ofHandler) : [[], 0];

@@ -213,7 +213,7 @@ async function queueRunner(context: FuzzContext, url: string, plan: Plan, subjec
   return openQueue({
     url,
     plan: { ...plan, fork: subject.chain.forks.pinnedPlan },
-    answers: subject.chain.cheats.outside.answers,
+    subject,
     waitSeconds,
     say,
     signal,

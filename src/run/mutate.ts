@@ -19,6 +19,7 @@ import { prepareSuite, type ReadySuite } from "./mutation-suite.ts";
 import { writeKillingTests } from "./mutation-tests.ts";
 import { DEFAULT_SEED, setupOf, withConfig } from "./options.ts";
 import { messageOf, withoutRoot } from "./problems.ts";
+import { ReportFiles } from "./report-files.ts";
 
 export interface MutationOptions extends MutateOptions {
   onProgress?(progress: StageProgress): void;
@@ -79,7 +80,12 @@ function settle(
   return survivors;
 }
 
-async function mutateProject(run: MutationRun, path: string, flags: MutationOptions): Promise<void> {
+async function mutateProject(
+  run: MutationRun,
+  path: string,
+  flags: MutationOptions,
+  files: ReportFiles,
+): Promise<void> {
   const { report } = run;
   if (isFile(path) && !path.endsWith(".sol")) throw new InputError(`${path} is not a folder or a .sol file.`);
   const named = await openProject(path, { config: flags.config });
@@ -91,6 +97,7 @@ async function mutateProject(run: MutationRun, path: string, flags: MutationOpti
   const warn = (message: string): void => void report.warnings.push({ message: withoutRoot(message, run.root) });
   run.root = project.root;
   run.minScore = options.minScore;
+  files.prepare(project.root, options);
   report.seed = String(seed);
   if (options.calls === 0 && options.minScore !== undefined) {
     throw new InputError(
@@ -164,16 +171,19 @@ async function mutateProject(run: MutationRun, path: string, flags: MutationOpti
 export async function runMutate(path: string, flags: MutationOptions = {}): Promise<MutationRun> {
   const run: MutationRun = { report: emptyReport(flags.seed ?? DEFAULT_SEED), root: resolve(path), sources: {} };
   const { report } = run;
-  try {
-    await mutateProject(run, path, flags);
-  } catch (error) {
+  const files = new ReportFiles();
+  const fail = (error: unknown): void => {
     report.errors.push({ message: withoutRoot(messageOf(error), run.root) });
-  }
+    report.status = "error";
+  };
+  await mutateProject(run, path, flags, files).catch(fail);
   if (flags.signal?.aborted) report.interrupted = true;
   const { minScore } = run;
   if (report.interrupted && minScore !== undefined)
     report.errors.push({ message: "The run was interrupted, so there is no score to hold against --min-score." });
   const isLow = minScore !== undefined && report.score !== null && report.score < minScore;
   report.status = report.errors.length > 0 ? "error" : isLow ? "failed" : "passed";
+  const page = async (): Promise<string> => (await import("../report/html/mutation.ts")).mutationPage(run);
+  await files.write("html", page, flags.listener).catch(fail);
   return run;
 }

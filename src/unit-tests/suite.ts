@@ -4,6 +4,8 @@ import type { Chain } from "../chain/index.ts";
 import { InputError } from "../support/errors.ts";
 import { isolatedPlan, PASSES_ISOLATED } from "../targets/harness/compat/isolation.ts";
 import { TestContract, type TestPlan, type UnitTest } from "../targets/harness/test-contract.ts";
+import { redactedData, secretsOf } from "../targets/secrets/guard.ts";
+import type { Secrets } from "../targets/secrets/secrets.ts";
 import { fuzzTest } from "./fuzz-test.ts";
 import type { TestResult } from "./results.ts";
 
@@ -57,13 +59,25 @@ async function runTest(
   return { name, status: reason === undefined ? "passed" : "failed", reason, runs };
 }
 
+function withoutSecrets(secrets: Secrets, { tests, warnings }: TestJobResult): TestJobResult {
+  return {
+    tests: tests.map((test) => ({ ...redactedData(secrets, test), name: test.name })),
+    warnings: warnings.map(([message, test]) => [secrets.redact(message), test]),
+  };
+}
+
 /** `onChain` gets the chain before anything is deployed on it. */
 export async function runTestJob(
   { plans, explain, triesIsolation }: TestRun,
   job: TestJob,
   onChain?: (chain: Chain) => void,
 ): Promise<TestJobResult> {
-  const result = await runTests(plans[job.plan], job.tests, explain, onChain);
+  let opened: Chain | undefined;
+  const raw = await runTests(plans[job.plan], job.tests, explain, (chain) => {
+    opened = chain;
+    onChain?.(chain);
+  });
+  const result = opened ? withoutSecrets(secretsOf(opened, plans[job.plan].outside?.root), raw) : raw;
   const failed = new Set(result.tests.filter(({ status }) => status === "failed").map(({ name }) => name));
   const isolated = triesIsolation && failed.size > 0 ? isolatedPlan(plans[job.plan]) : undefined;
   if (!isolated) return result;

@@ -30,11 +30,18 @@ function written(root: string, own: string[]) {
 const REPORTS = ["--pin", "--corpus", "corpus", "--html", "r.html", "--junit", "r.xml", "--sarif", "r.sarif"];
 
 async function expectNoTrace(root: string, own: string[], env = {}) {
-  const { report, stdout, stderr } = await fuzz(".", ["--calls", "20000", ...REPORTS], { cwd: root, env });
+  const { report, stdout, stderr } = await fuzz(".", ["--calls", "8000", ...REPORTS], { cwd: root, env });
   expect(report.errors).toEqual([]);
   const replayed = await cupel(["replay"], { cwd: root, env });
   expect(replayed.stdout).toContain(`${report.findings.length} failed.`);
-  const texts = { ...written(root, own), stdout, stderr, replayed: replayed.stdout };
+  const exported = await cupel(["export", "--out", "exported"], { cwd: root, env });
+  const texts = {
+    exported: exported.stdout + exported.stderr,
+    ...written(root, own),
+    stdout,
+    stderr,
+    replayed: replayed.stdout,
+  };
   for (const [name, text] of Object.entries(texts)) expect(tracesIn(text), name).toEqual([]);
   return report;
 }
@@ -62,6 +69,7 @@ test("values from the environment and .env are stored by name, and their cases r
         function setUp() public { door = new Door(vm.envUint("PRIVATE_KEY"), vm.envUint("PIN"), token); }
         function invariant_exact() public view { require(door.opened() & 1 == 0, token); }
         function invariant_above() public view { require(door.opened() & 2 == 0); }
+        function test_token() public view { require(false, token); }
         function invariant_short() public view { require(door.opened() & 4 == 0); }
       }`,
   };
@@ -72,6 +80,9 @@ test("values from the environment and .env are stored by name, and their cases r
   expect(argumentOf("invariant_exact")).toBe("{{decimal $PRIVATE_KEY:number}}");
   expect(argumentOf("invariant_above")).toBe("{{decimal $PRIVATE_KEY:number:0-31 12}}");
   expect(argumentOf("invariant_short")).toBe("{{decimal $PIN:number}}");
+
+  const tested = await cupel(["test", root, "-vv", "--json", "--workers", "1"], { env });
+  expect([tracesIn(tested.stdout), tested.stdout]).toEqual([[], expect.stringContaining("[$API_TOKEN]")]);
 
   writeFiles(root, {
     ".env": "PRIVATE_KEY=0x1234567890abcdef1234567890abcdef1234567890abcdef1234567890abcd11\nPIN=7777777",

@@ -277,6 +277,20 @@ describe.runIf(hasRedis)("on a queue", () => {
     expect(JSON.parse((await campaign.exited).stdout)).toMatchObject({ interrupted: true, errors: [] });
   });
 
+  test("a spec reads the coordinator's variables on a worker", async () => {
+    await startWorker();
+    const root = tempProject({
+      "A.sol": "contract A { function f() external {} }",
+      "a.cupel.ts": `import { spec } from "cupel";
+        export default spec("a", (s) => {
+          const a = s.deploy("A");
+          s.handler("f").call(() => a.f()).onSuccess("LAX: It is not strict", () => !process.env.STRICT);
+        });`,
+    });
+    const campaign = launch(["fuzz", "--queue", server.url, "--calls", "50"], root, { STRICT: "1" });
+    expect((await campaign.exited).status).toBe(1);
+  });
+
   test("a worker gets what set-up read, but reads no file and runs no command itself", async () => {
     const { home } = await startWorker();
     const root = tempProject("test/queue/fixtures/reader");

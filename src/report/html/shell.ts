@@ -9,7 +9,7 @@ export interface Page {
   /** As in "Fuzzing report". */
   kind: string;
   title: string;
-  status: "passed" | "failed" | "error";
+  status: "passed" | "failed" | "error" | "neutral";
   headline: string;
   details: string;
   tiles: Content;

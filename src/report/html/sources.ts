@@ -1,10 +1,11 @@
 /** Coverage by file, the branches that were blocked, and the sources line by line. */
 
 import type { Blocker, BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
+import { memoize } from "../../chain/memo.ts";
 import type { Coverage } from "../model.ts";
 import { counted, grouped, percent } from "../text.ts";
 import { highlight } from "./highlight.ts";
-import { bar, type Content, code, html, legend, type Markup, table } from "./markup.ts";
+import { bar, type Content, code, html, legend, type Markup, table, wrapping } from "./markup.ts";
 
 const OPEN_UP_TO_BRANCHES = 40;
 const OPEN_UP_TO_LINES = 300;
@@ -12,15 +13,18 @@ const SEVERAL_TESTS = /&&|\|\||\b(?:or|and)\(/;
 const EXCERPT = { before: 5, after: 2 };
 const EXCERPT_OF_FUNCTION = { before: 0, after: 7 };
 
-/** `path:line`, as a link when the page has that source. */
-export type SourceLinks = (path: string, line: number) => Markup;
+/** A link to a line, when the page has that source. Its text is `path:line` unless another is given. */
+export type SourceLinks = (path: string, line: number, text?: Content) => Markup;
+
+/** `paths` are the page's sources, in their order. */
+export function linksTo(paths: readonly string[]): SourceLinks {
+  const indices = new Map(paths.map((path, index) => [path, index]));
+  return (path, line, text = wrapping(`${path}:${line}`)) =>
+    indices.has(path) ? html`<a href="#s${indices.get(path)}-${line}">${text}</a>` : html`<span>${text}</span>`;
+}
 
 export function sourceLinks(coverage: Coverage | undefined): SourceLinks {
-  const indices = new Map(coverage?.files.map(({ path }, index) => [path, index]));
-  return (path, line) =>
-    indices.has(path)
-      ? html`<a href="#s${indices.get(path)}-${line}">${path}:${line}</a>`
-      : html`<span>${path}:${line}</span>`;
+  return linksTo(coverage?.files.map(({ path }) => path) ?? []);
 }
 
 type LineKind = "ran" | "undone" | "missed";
@@ -106,13 +110,16 @@ export function blockedView({ files }: Coverage): Content {
 ${groups}`;
 }
 
+/** Many excerpts come from one file. */
+const highlighted = memoize(highlight, 8);
+
 /** The lines around a failure. */
 export function excerptView(source: string, line: number): Markup {
   // What matters of a function comes after its first line, and of a statement before it.
   const isHead = /^\s*function\b/.test(source.split("\n", line).at(-1) ?? "");
   const { before, after } = isHead ? EXCERPT_OF_FUNCTION : EXCERPT;
   const first = Math.max(1, line - before);
-  const rows = highlight(source)
+  const rows = highlighted(source)
     .slice(first - 1, line + after)
     .map(
       (text, offset) =>

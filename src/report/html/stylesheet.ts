@@ -61,7 +61,7 @@ nav {
 .badge, .tag { padding: 1px 8px; border-radius: 10px; background: var(--wash); font-size: 12px; white-space: nowrap; }
 .badge { font-weight: 600; }
 .badge.held, .badge.passed { background: var(--good-wash); color: var(--good); }
-.badge.broken, .badge.failed, .badge.error { background: var(--bad-wash); color: var(--bad); }
+.badge.broken, .badge.survived, .badge.failed, .badge.error { background: var(--bad-wash); color: var(--bad); }
 .badge.unreached, .badge.skipped { background: var(--warn-wash); color: var(--warn); }
 .problem, .message { margin: 12px 0; padding: 9px 14px; border-radius: 6px; background: var(--bad-wash); }
 .problem.warning { background: var(--warn-wash); }
@@ -111,6 +111,13 @@ i.idle { background: var(--idle); }
 .access .unknown { color: var(--warn); }
 .lead .number { background: var(--warn); }
 .lead .message { background: var(--warn-wash); }
+.total td { background: var(--wash); font-weight: 600; }
+del, ins { padding: 1px 3px; border-radius: 4px; }
+del { background: var(--bad-wash); color: var(--bad); }
+ins { background: var(--good-wash); color: var(--good); font-weight: 600; text-decoration: none; }
+.survivor { margin-top: 12px; padding-top: 12px; border-top: 1px solid var(--rule); font-size: 14px; }
+.survivor .message { margin: 6px 0; padding: 0; background: none; }
+.survivor p { margin: 2px 0; }
 .gain { color: var(--good); }
 .loss { color: var(--bad); }
 .made { display: block; padding-left: 32px; text-indent: -16px; color: var(--muted); font-size: 13px; }
@@ -217,6 +224,7 @@ details:has(:target)::details-content { content-visibility: visible; }
   .stack td.result::before, .stack td.prose::before { content: none; }
   .stack td.outcomes, .tight td.outcomes:nth-child(n + 3) { flex: 0 0 auto; min-width: 96px; white-space: nowrap; }
   .stack:not(.matrix) td.outcomes { flex-basis: 100%; }
+  .total { background: var(--wash); }
   .matrix .bar { margin: 0; }
   .stack tr.refusals { margin-top: -6px; padding-top: 0; border: 0; }
   .refusals ul { padding: 0; }

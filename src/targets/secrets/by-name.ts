@@ -54,12 +54,14 @@ function reveal(secrets: Secrets, value: string): string {
   return String(writing === "negative" ? BigInt.asIntN(256, number) : number);
 }
 
-/** A copy of plain data in which each text has been changed. */
-export function mapText<Data>(data: Data, change: (text: string) => string): Data {
+/** A copy of plain data in which each text has been changed, but those under the keys of `kept`. */
+export function mapText<Data>(data: Data, change: (text: string) => string, kept: readonly string[] = []): Data {
   if (typeof data === "string") return change(data) as Data;
-  if (Array.isArray(data)) return data.map((item) => mapText(item, change)) as Data;
+  if (Array.isArray(data)) return data.map((item) => mapText(item, change, kept)) as Data;
   if (typeof data !== "object" || data === null || Object.getPrototypeOf(data) !== Object.prototype) return data;
-  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, mapText(value, change)])) as Data;
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [key, kept.includes(key) ? value : mapText(value, change, kept)]),
+  ) as Data;
 }
 
 function mapValues(call: StoredCall, change: (text: string) => string): StoredCall {

@@ -43,6 +43,11 @@ function withoutSecrets(secrets: Secrets, { words, addresses, bytes }: Values): 
   };
 }
 
+/** Plain data for a report. Cupel's own words stay, even if a variable happens to hold one. */
+export function redactedData<Data>(secrets: Secrets, data: Data): Data {
+  return secrets.isEmpty ? data : mapText(data, secrets.redact, ["type", "kind", "status", "code"]);
+}
+
 function mapKeys<Value>(record: Record<string, Value>, change: (key: string) => string): Record<string, Value> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [change(key), value]));
 }
@@ -75,7 +80,7 @@ function guardSecrets(subject: Subject, root: string | undefined): void {
   // What the search sees must be the same on every worker, so only what set-up has read is kept from it.
   const ofSetUp = new Secrets([...marked, ...named(chain.cheats.outside.variablesRead())]);
   const secrets = onFirstUse(() => secretsOf(chain, root, marked));
-  const redacted = <Data>(data: Data): Data => (secrets().isEmpty ? data : mapText(data, secrets().redact));
+  const redacted = <Data>(data: Data): Data => redactedData(secrets(), data);
   const { dictionary, harvest, storeCalls, restoreCalls, explain, summarize } = subject;
 
   if (!ofSetUp.isEmpty) {
@@ -114,4 +119,10 @@ export function redactedFailure(subject: Subject, { key, name, message }: Failur
 export function redactedError(subject: Subject | undefined, error: unknown): unknown {
   if (error instanceof Error && subject?.secrets) error.message = subject.secrets().redact(error.message);
   return error;
+}
+
+/** The environment variables that a target's own code reads, as opposed to its contracts. */
+export function variablesOfCode(subject: Subject): Record<string, string> {
+  const variables = (subject.markedSecrets?.() ?? []).filter(({ name }) => name.startsWith("$"));
+  return Object.fromEntries(variables.map(({ name, value }) => [name.slice(1), String(value)]));
 }
