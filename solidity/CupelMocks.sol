@@ -42,12 +42,47 @@ contract MockERC20 {
         return move(from, to, value);
     }
 
-    function move(address from, address to, uint256 value) internal returns (bool) {
+    function move(address from, address to, uint256 value) internal virtual returns (bool) {
         require(balanceOf[from] >= value, "balance too low");
         balanceOf[from] -= value;
         balanceOf[to] += value;
         emit Transfer(from, to, value);
         return true;
+    }
+}
+
+/// A token that misbehaves in one way at a time, as some real ones always do.
+contract MockHostileERC20 is MockERC20 {
+    enum Behaviour { Honest, Fee, Hooks, ReturnsFalse, Silent }
+
+    Behaviour public behaviour;
+
+    constructor(string memory symbol_) public MockERC20(symbol_) {}
+
+    function behave(Behaviour next) external {
+        behaviour = next;
+    }
+
+    function move(address from, address to, uint256 value) internal override returns (bool) {
+        Behaviour how = behaviour;
+        if (how == Behaviour.ReturnsFalse) return false;
+        if (how == Behaviour.Hooks) notify(from, "tokensToSend(address,address,address,uint256,bytes,bytes)", from, to, value);
+        // The fee is rounded up, so that small amounts pay it too.
+        uint256 fee = how == Behaviour.Fee && value > 0 ? (value - 1) / 100 + 1 : 0;
+        if (fee > 0) super.move(from, address(this), fee);
+        super.move(from, to, value - fee);
+        if (how == Behaviour.Hooks) notify(to, "tokensReceived(address,address,address,uint256,bytes,bytes)", from, to, value);
+        if (how == Behaviour.Silent) {
+            assembly {
+                return(0, 0)
+            }
+        }
+        return true;
+    }
+
+    // An account that has no such hook is passed over, as one that has not registered for ERC-777 would be.
+    function notify(address account, string memory hook, address from, address to, uint256 value) private returns (bool heard) {
+        (heard,) = account.call(abi.encodeWithSignature(hook, msg.sender, from, to, value, "", ""));
     }
 }
 

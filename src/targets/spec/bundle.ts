@@ -31,15 +31,17 @@ const OPTIONAL_PACKAGES: import("esbuild").Plugin = {
   },
 };
 
-/** `path` is relative to `root`. */
-export async function bundleSpec(root: string, path: string): Promise<Bundle> {
+/** `path` is relative to `root`. With `text`, the file itself is not read. */
+export async function bundleSpec(root: string, path: string, text?: string): Promise<Bundle> {
   const { build } = await import("esbuild");
-  if (readFileSync(join(root, path)).subarray(0, 1024).includes(0)) {
+  if (text === undefined && readFileSync(join(root, path)).subarray(0, 1024).includes(0)) {
     throw new InputError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   }
   const result = await build({
     absWorkingDir: root,
-    entryPoints: [`./${path}`],
+    ...(text === undefined
+      ? { entryPoints: [`./${path}`] }
+      : { stdin: { contents: text, sourcefile: path, resolveDir: root, loader: "ts" as const } }),
     outfile: "spec.js",
     write: false,
     bundle: true,

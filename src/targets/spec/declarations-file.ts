@@ -2,31 +2,36 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Build } from "../../project/build.ts";
+import type { Artifact, Build } from "../../project/build.ts";
 import { isFile } from "../../project/files.ts";
+import { MOCKS_PATH } from "../../project/mocks.ts";
 import { packageFile } from "../../support/package-files.ts";
 import { writeSafely } from "../../support/safe-write.ts";
 import { declarationOf } from "./declarations.ts";
 import { enumsOf } from "./onchain/enums.ts";
+import type { OpenedSetUp } from "./set-up/names.ts";
 
 export const DECLARATIONS = ".cupel/types.d.ts";
 export const TSCONFIG = ".cupel/tsconfig.json";
 
 const HEAD = `// Written by Cupel on every run.
-import type { Address, Hex, Location, Variable } from "cupel";
+import type { Address, Contract, Hex, Location, Variable } from "cupel";
 
 declare global {
   interface CupelContracts {
 `;
+const MIDDLE = "  }\n\n  interface CupelSetUps {\n";
 const TAIL = "  }\n}\n";
 const ENTRY = /^ {4}\/\/ (".*")\n {4}"(.*)": \{\n(?: {6}.*\n)* {4}\};\n/gm;
+const SET_UP_ENTRY = /^ {4}\/\/ The set-up in "(.*)"\n {4}"(.*)": \{\n(?: {6}.*\n)* {4}\};\n/gm;
 
-export async function writeDeclarations(root: string, build: Build): Promise<void> {
+export async function writeDeclarations(root: string, build: Build, setUp?: OpenedSetUp): Promise<void> {
   const previous = read(join(root, DECLARATIONS));
   const entries = new Map<string, string>();
   for (const [entry, quoted, name] of previous.matchAll(ENTRY)) {
     const path = quoted.slice(1, -1);
-    if (!Object.hasOwn(build.sources, path) && isFile(join(root, path))) entries.set(name, entry);
+    if (!Object.hasOwn(build.sources, path) && (path === MOCKS_PATH || isFile(join(root, path))))
+      entries.set(name, entry);
   }
   const enums = enumsOf(build);
   // Among namesakes the last one stays, so the likeliest to be meant comes last.
@@ -40,8 +45,48 @@ export async function writeDeclarations(root: string, build: Build): Promise<voi
     }
   }
   const sorted = [...entries.keys()].sort().map((name) => entries.get(name));
-  await update(root, DECLARATIONS, HEAD + sorted.join("") + TAIL);
+  await update(
+    root,
+    DECLARATIONS,
+    HEAD + sorted.join("") + MIDDLE + setUpEntries(root, previous, entries, build, setUp) + TAIL,
+  );
   await update(root, TSCONFIG, `${JSON.stringify(editorSettings(), null, 2)}\n`);
+}
+
+/** The name by which a spec means exactly this contract. */
+export function referenceTo(artifact: Artifact, { artifacts }: Build): string {
+  return artifacts.some(({ name, id }) => name === artifact.name && id !== artifact.id) ? artifact.id : artifact.name;
+}
+
+function setUpEntries(
+  root: string,
+  previous: string,
+  contracts: Map<string, string>,
+  build: Build,
+  setUp?: OpenedSetUp,
+): string {
+  const entries = new Map<string, string>();
+  for (const [entry, path, name] of previous.matchAll(SET_UP_ENTRY)) {
+    const mentioned = Array.from(entry.matchAll(/Contract<"(.*)">/g), ([, contract]) => contract);
+    if (isFile(join(root, path)) && mentioned.every((contract) => contracts.has(contract))) entries.set(name, entry);
+  }
+  if (setUp) {
+    const members = setUp.named.map(({ name, artifact }) => {
+      const type = artifact ? `Contract<${JSON.stringify(referenceTo(artifact, build))}>` : "Address";
+      return `      readonly ${name}: ${type};\n`;
+    });
+    const { name, id, path } = setUp.deployment.artifact;
+    for (const key of [name, id]) {
+      entries.set(
+        key,
+        `    // The set-up in ${JSON.stringify(path)}\n    ${JSON.stringify(key)}: {\n${members.join("")}    };\n`,
+      );
+    }
+  }
+  return [...entries.keys()]
+    .sort()
+    .map((name) => entries.get(name))
+    .join("");
 }
 
 /** For a project that has not installed Cupel, and has no settings of its own. */

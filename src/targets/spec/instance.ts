@@ -9,53 +9,61 @@ import { SpecAssertions } from "./assertions/index.ts";
 import { ControlBuilder } from "./controls/control.ts";
 import { Definition } from "./core/definition.ts";
 import type { DerivedBuilder } from "./core/derived.ts";
+import { endChecks } from "./core/end-checks.ts";
 import { SpecError } from "./core/errors.ts";
 import type { HandlerBuilder } from "./core/handler.ts";
 import { HandlerStep } from "./core/handler-step.ts";
 import { Invariants } from "./core/invariants.ts";
-import { Judge } from "./core/judge.ts";
-import { scriptsOf } from "./core/scripts.ts";
-import type { Stage, Step } from "./core/step.ts";
+import { objectives } from "./core/objectives.ts";
+import { PropertyChecker } from "./core/property-checker.ts";
+import type { SpecContext, Step } from "./core/step.ts";
+import { rulesOf } from "./core/step-rules.ts";
+import { SpecHostileParties } from "./hostile/index.ts";
 import { FIRST_BLOCK, onChain } from "./onchain/on-chain.ts";
 import { ChainSystem } from "./onchain/system.ts";
 import { readOptions } from "./options.ts";
 import type { SpecPlan } from "./plan.ts";
 import type { SpecScript } from "./script.ts";
 import { SpecSecrets } from "./secrets/index.ts";
+import { openSetUpOf } from "./set-up/plan.ts";
 import { TamperingBuilder } from "./tampering/tampering.ts";
 
 /** A spec that has been set up. */
-export interface Instance extends Stage {
+export interface Instance extends SpecContext {
   readonly script: SpecScript;
   readonly options: SpecOptions;
   readonly system: ChainSystem;
   readonly assertions: SpecAssertions;
   readonly secrets: SpecSecrets;
   readonly adapters: SpecAdapters;
+  readonly hostile: SpecHostileParties;
   /** In the order of the spec. */
   readonly steps: ReadonlyMap<HandlerBuilder | DerivedBuilder, readonly Step[]>;
 }
 
 export async function instantiate(
   script: SpecScript,
-  plan: ChainPlan & Pick<SpecPlan, "assertions">,
+  plan: ChainPlan & Pick<SpecPlan, "assertions" | "setUp" | "reentrancy">,
   open: OpenOptions = {},
 ): Promise<Instance> {
   const spec = script.load();
   const options = readOptions(spec.options, script.path);
   const definition = new Definition();
   try {
-    const runtime = new Runtime(openChain(plan, { environment: FIRST_BLOCK }, open.onChain));
+    const setUp = plan.setUp && openSetUpOf(plan, plan.setUp, open.onChain);
+    const runtime = new Runtime(setUp?.deployment ?? openChain(plan, { environment: FIRST_BLOCK }, open.onChain));
+    for (const input of setUp?.deployment.preimages ?? []) runtime.setUpPreimages.push(input);
     runtime.state.add(definition.model);
     const system = new ChainSystem(runtime, definition.names);
-    const judge = new Judge(runtime, system, definition.names, definition.model);
-    const secrets = new SpecSecrets({ definition, system, runtime, judge });
-    const stage = { definition, system, runtime, judge, secrets };
+    const checker = new PropertyChecker(runtime, system, definition.names, definition.model);
+    const secrets = new SpecSecrets({ definition, system, runtime, checker });
+    const context = { definition, system, runtime, checker, secrets };
     definition.onSecret = () => secrets.enable();
-    script.redact = judge.redact = (text) => secrets.redact(text);
-    const adapters = new SpecAdapters(stage, script);
-    const onTheChain = onChain(system, definition);
-    const assertions = new SpecAssertions(stage);
+    script.redact = checker.redact = (text) => secrets.redact(text);
+    const adapters = new SpecAdapters(context, script);
+    const onTheChain = onChain(system, definition, setUp);
+    const hostile = new SpecHostileParties(context);
+    const assertions = new SpecAssertions(context);
     const deriving =
       (Builder: new (definition: Definition, label: string, handler: unknown) => DerivedBuilder) =>
       (label: string, handler: unknown): never => {
@@ -69,6 +77,7 @@ export async function instantiate(
         ...assertions.api(),
         ...secrets.api(),
         ...adapters.api(),
+        ...hostile.api(onTheChain),
         control: deriving(ControlBuilder),
         tamper: deriving(TamperingBuilder),
       });
@@ -77,6 +86,7 @@ export async function instantiate(
       if (!adapters.missedInSetUp) throw error;
       definition.handlers.length = definition.derived.length = 0;
     }
+    if (plan.reentrancy) hostile.makeReentrant(definition.actors);
     assertions.attachChoices(plan.assertions);
     secrets.endSetUp();
 
@@ -84,9 +94,9 @@ export async function instantiate(
     const keys = new Set<string>();
     const steps = new Map<HandlerBuilder | DerivedBuilder, Step[]>();
     for (const handler of definition.handlers) {
-      const own = scriptsOf(handler, definition).map((script) => {
+      const own = rulesOf(handler, definition).map((script) => {
         if (keys.has(script.name)) throw new SpecError(`${script.name} is the name of a gate's twin.`, script.site);
-        return new HandlerStep(script, stage, keys.add(script.name).size);
+        return new HandlerStep(script, context, keys.add(script.name).size);
       });
       // A gate that lets nobody through refuses outsiders too, so its twin proves something only if the role succeeds.
       for (const twin of own.slice(1)) twin.witness = own[0].witness;
@@ -94,12 +104,14 @@ export async function instantiate(
     }
     for (const derived of definition.derived) {
       if (keys.has(derived.name)) throw new SpecError(`Two steps are named ${derived.name}.`, derived.site);
-      steps.set(derived, [derived.step(stage, keys.add(derived.name).size)]);
+      steps.set(derived, [derived.step(context, keys.add(derived.name).size)]);
     }
-    runtime.addOracle(new Invariants(stage));
+    runtime.addOracle(new Invariants(context));
+    if (definition.endChecks.length > 0) runtime.addOracle(endChecks(context, onTheChain.deployer));
+    if (definition.objectives.length > 0) runtime.addOracle(objectives(context));
     runtime.seal(open.oracles ?? [], definition.actors);
-    system.endSetUp();
-    return { ...stage, script, options, assertions, adapters, steps };
+    system.modes.settle({ phase: "look" });
+    return { ...context, script, options, assertions, adapters, hostile, steps };
   } catch (error) {
     throw script.blame(error, definition.names);
   }

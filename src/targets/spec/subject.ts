@@ -13,7 +13,7 @@ import { Secrets } from "../secrets/secrets.ts";
 import type { Explanation, StoredCall } from "../subject.ts";
 import { ownSources } from "./bundle.ts";
 import { Refusal } from "./core/errors.ts";
-import type { Breach } from "./core/judge.ts";
+import type { SpecFailure } from "./core/property-checker.ts";
 import type { Step } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 import { stateEvidence } from "./onchain/stated-check.ts";
@@ -59,17 +59,17 @@ export class SpecSubject extends ChainTarget {
 
   override run(call: Call, probe: boolean): StepResult {
     const { state } = this.runtime;
-    const { judge } = this.instance;
+    const { checker } = this.instance;
     const before = state.mark();
     this.before = before;
     let result: StepResult;
     try {
       result = super.run(call, probe);
     } catch (error) {
-      if (!judge.abandoned || !(error instanceof Refusal)) throw this.blame(error);
+      if (!checker.abandoned || !(error instanceof Refusal)) throw this.blame(error);
       result = this.finishStep(Verdict.Revert, false, this.runtime.cost, 0);
     }
-    if (result.verdict === Verdict.Success && !judge.keepsStep()) result.verdict = Verdict.Revert;
+    if (result.verdict === Verdict.Success && !checker.keepsStep()) result.verdict = Verdict.Revert;
     if (result.verdict === Verdict.Success) this.atSetUp = false;
     else state.rewind(before);
     state.release(before);
@@ -85,16 +85,16 @@ export class SpecSubject extends ChainTarget {
   }
 
   protected repeat(_step: StepInfo, afterEach: (before: Snapshot) => void): void {
-    this.instance.system.repeat(afterEach);
+    this.instance.system.transactor.repeat(afterEach);
   }
 
   protected override beginStep(probe: boolean): void {
-    const { system, judge, secrets, adapters } = this.instance;
+    const { system, checker, secrets, adapters } = this.instance;
     super.beginStep(probe);
     secrets.beginStep();
     adapters.operations = 0;
-    system.beginStep();
-    judge.beginStep();
+    system.transactor.beginStep();
+    checker.beginStep();
   }
 
   override check(moment: "start" | "end"): StepResult {
@@ -170,7 +170,7 @@ export class SpecSubject extends ChainTarget {
     return {
       steps: steps.map((step) => redactStep(step, redact)),
       failures: failures.map((failure) => {
-        const { site, evidence: _, place, trace, ...rest }: Breach & { step: number } = failure;
+        const { site, evidence: _, place, trace, ...rest }: SpecFailure & { step: number } = failure;
         return {
           ...rest,
           message: redact(rest.message),
@@ -182,15 +182,16 @@ export class SpecSubject extends ChainTarget {
   }
 
   override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
+    recorder.standIns = this.instance.hostile.reentrant;
     return this.instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
   }
 
-  protected override stateFailure(failure: Breach): StatedCheck {
-    return stateEvidence(failure.evidence, this.instance.system.vocabulary);
+  protected override stateFailure(failure: SpecFailure): StatedCheck {
+    return stateEvidence(failure.evidence, this.instance.system.errorsAndEvents);
   }
 
   protected override isLooking(): boolean {
-    const { phase, isUnseen } = this.instance.system;
+    const { phase, isUnseen } = this.instance.system.modes.now;
     return phase === "look" || isUnseen || super.isLooking();
   }
 
@@ -207,7 +208,7 @@ export class SpecSubject extends ChainTarget {
     const { system, definition } = this.instance;
     this.beginStep(false);
     const described = this.runtime.state.undoing(() => this.steps[call.action].describe(call.words));
-    const trace = system.trace(() => void this.run(call, false));
+    const trace = system.tracer.trace(() => void this.run(call, false));
     const step = { ...described, ...definition.names.relabel(trace) };
     return { step, failures: [...this.runtime.failures.reported] };
   }

@@ -29,14 +29,14 @@ export function stepsOf(instance: Instance, name: string): Step[] {
   }
   if (handlers.length === 0) throw refuse(`${name} has no handler, so it would test nothing.`);
   const steps = [...new Set(handlers)].flatMap((handler) => instance.steps.get(handler) ?? []);
-  return [...steps, ...instance.assertions.bundleOf(steps)];
+  return [...steps, ...instance.assertions.bundleOf(steps), ...instance.hostile.reentryOf(steps)];
 }
 
 /** All but those that only the steps of other targets answer for, sorted by id. */
 export function propertiesOf({ definition, steps: everyStep }: Instance, steps: readonly Step[]): Property[] {
   const ofSteps = (list: readonly Step[]): Set<Property> => new Set(list.flatMap((step) => step.properties));
   const own = ofSteps(steps);
-  for (const { property } of definition.invariants) own.add(property);
+  for (const { property } of [...definition.invariants, ...definition.endChecks]) own.add(property);
   const anywhere = ofSteps([...everyStep.values()].flat());
   return [...definition.properties.values()]
     .filter((property) => own.has(property) || !anywhere.has(property))

@@ -30,9 +30,19 @@ export type Connected<Subject> = {
 };
 
 export interface Adapters {
-  /** Starts the object on a thread of its own. Its state moves back and forth with the search. */
+  /**
+   * Starts the object on a thread of its own. Its state moves back and forth with the search.
+   *
+   * @example
+   * const bank = s.connect(bankAdapter);
+   */
   connect<Subject extends object>(adapter: Adapter<Subject>): Connected<Subject>;
-  /** Tells the search that the step has done slow work outside the EVM, such as proving. A fixed estimate, not a timing. */
+  /**
+   * Tells the search that the step has done slow work outside the EVM, such as proving. A fixed estimate, not a timing.
+   *
+   * @example
+   * s.spend(0.5);
+   */
   spend(milliseconds: number): void;
 }
 
@@ -42,6 +52,9 @@ export const declaredAdapters = new Map<string, Adapter<object>>();
 /**
  * Declares an adapter, at the top level of a module. `create` makes a fresh object each time. If it returns
  * `undefined`, or imports a package that is not installed, the adapter is missing and its targets are skipped.
+ *
+ * @example
+ * const bankAdapter = adapter("bank", () => new Bank());
  */
 export function adapter<Subject extends object>(
   name: string,
@@ -57,7 +70,12 @@ export function adapter<Subject extends object>(
   return declared;
 }
 
-/** Says no, as a revert does, from an adapter or from a handler's call. */
+/**
+ * Says no, as a revert does, from an adapter or from a handler's call.
+ *
+ * @example
+ * if (!verified) refuse("Error(bad proof)");
+ */
 export function refuse(error: ErrorName, ...args: readonly unknown[]): never {
   throw new Refusal(error, args);
 }

@@ -4,7 +4,7 @@ import type { CallTrace } from "../../../chain/trace.ts";
 import type { Property, TargetDefinition } from "../core/definition.ts";
 import { here, Refusal, type Site, SpecError } from "../core/errors.ts";
 import { Journal } from "../core/journal.ts";
-import type { Stage } from "../core/step.ts";
+import type { SpecContext } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import { readAdapterOptions } from "../options.ts";
 import type { SpecScript } from "../script.ts";
@@ -17,7 +17,7 @@ const GAS_PER_MILLISECOND = 20_000_000;
 const CALL_MILLISECONDS = 0.05;
 /** The upper half of the spec's own features. */
 const FIRST_FEATURE = 7 << 21;
-/** Unwinds a step whose adapter has failed. The judge ignores all that follows from it. */
+/** Unwinds a step whose adapter has failed. The checker ignores all that follows from it. */
 const ABANDONED = new Refusal("no answer");
 
 interface Connection {
@@ -33,14 +33,14 @@ export class SpecAdapters {
   operations = 0;
   /** Why no target can run: set-up called an adapter that is missing. */
   missedInSetUp: string | undefined;
-  private readonly stage: Stage & { system: ChainSystem };
+  private readonly context: SpecContext & { system: ChainSystem };
   private readonly script: SpecScript;
   private readonly declared = new Set(declaredAdapters.values());
   private readonly connections = new Map<object, Connection>();
 
   /** Right after the script has been loaded. */
-  constructor(stage: Stage & { system: ChainSystem }, script: SpecScript) {
-    this.stage = stage;
+  constructor(context: SpecContext & { system: ChainSystem }, script: SpecScript) {
+    this.context = context;
     this.script = script;
   }
 
@@ -53,7 +53,7 @@ export class SpecAdapters {
       connect: (adapter) => this.connect(adapter as never) as never,
       spend: (milliseconds) => {
         if (!(milliseconds >= 0)) throw new SpecError(`s.spend() takes milliseconds, not ${milliseconds}.`);
-        this.stage.runtime.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
+        this.context.runtime.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
       },
     };
   }
@@ -67,7 +67,7 @@ export class SpecAdapters {
   }
 
   private connect(adapter: Adapter<object>): object {
-    const { definition, system, runtime } = this.stage;
+    const { definition, system, runtime } = this.context;
     definition.requireOpen("s.connect()");
     if (!this.declared.has(adapter)) {
       throw new SpecError("s.connect() takes what adapter() returned at the top level of a module, and takes it once.");
@@ -82,7 +82,7 @@ export class SpecAdapters {
       site: here(),
     };
     runtime.state.add(connection.history);
-    system.vocabulary.isOpen = true;
+    system.errorsAndEvents.isOpen = true;
     const connected = new Proxy(
       {},
       {
@@ -98,27 +98,27 @@ export class SpecAdapters {
 
   private call(connection: Connection, method: string, args: unknown[]): unknown {
     const { adapter, host, history, property } = connection;
-    const { system, judge, secrets, definition, runtime } = this.stage;
+    const { system, checker, secrets, definition, runtime } = this.context;
     const callee = `${adapter.name}.${method}`;
     if (host.missing !== undefined) {
-      if (system.phase !== "set-up")
+      if (system.modes.now.phase !== "set-up")
         throw new SpecError(`${whyMissing(connection)} List it in the target's \`adapters\`.`);
       this.missedInSetUp ??= whyMissing(connection);
       return undefined;
     }
     // Every further hang would cost the whole timeout.
-    if (runtime.failures.muted.has(`${property.name} in ${method}, hanging`)) judge.abandon();
-    if (judge.abandoned) throw ABANDONED;
+    if (runtime.failures.muted.has(`${property.name} in ${method}, hanging`)) checker.abandon();
+    if (checker.abandoned) throw ABANDONED;
 
     const operation = encodeOperation(method, args);
-    const isKept = system.phase !== "look" && !adapter.options.stateless;
+    const isKept = system.modes.now.phase !== "look" && !adapter.options.stateless;
     const reply = host.call(history.entries, operation, isKept);
     if ("mistake" in reply) throw new SpecError(reply.mistake);
     history.reads++;
-    judge.count(property);
+    checker.count(property);
     runtime.cost += GAS_PER_MILLISECOND * ("hang" in reply ? 1000 * host.timeout : CALL_MILLISECONDS);
     const text = (): string => `${callee}(${args.map((arg) => definition.names.show(arg)).join(", ")})`;
-    if (system.isTracing && system.phase === "call") system.addTrace(this.traceOf(text(), reply));
+    if (system.tracer.isTracing && system.modes.now.phase === "call") system.tracer.add(this.traceOf(text(), reply));
     if ("hang" in reply || "fault" in reply) this.fail(connection, method, text(), reply);
 
     if (isKept) {
@@ -126,11 +126,14 @@ export class SpecAdapters {
       this.operations++;
     }
     const outcome = "value" in reply ? "" : reply.error;
-    if (system.phase === "call") system.addFeature(featureOf(callee + outcome));
+    if (system.modes.now.phase === "call") system.addFeature(featureOf(callee + outcome));
     if (!adapter.options.trusted) secrets.publish(reply, () => `the answer of ${callee}`);
-    system.readings?.push({ kind: "other", text: `${text()} = ${this.resultOf(reply)}`, earlier: system.earlier });
+    system.readings.add(() => ({ kind: "other", text: `${text()} = ${this.resultOf(reply)}` }));
     if ("value" in reply) return reply.value;
-    return system.refuse(new Refusal(reply.error, reply.args), system.phase === "call" ? "" : text());
+    return system.transactor.refuse(
+      new Refusal(reply.error, reply.args),
+      system.modes.now.phase === "call" ? "" : text(),
+    );
   }
 
   private fail(
@@ -139,32 +142,32 @@ export class SpecAdapters {
     text: string,
     reply: Extract<Reply, { hang: string } | { fault: string }>,
   ): never {
-    const { judge, system } = this.stage;
+    const { checker, system } = this.context;
     const detail = `${text} ${this.resultOf(reply).replace(/\.$/, "")}.`;
-    if (system.phase === "set-up") throw new SpecError(detail);
+    if (system.modes.now.phase === "set-up") throw new SpecError(detail);
     if ("hang" in reply) {
       const rest = `The search leaves out further calls of ${method}.`;
-      judge.fail(property, `${method}, hanging`, site, () => ({ detail: `${detail} ${rest}` }));
+      checker.fail(property, `${method}, hanging`, site, () => ({ detail: `${detail} ${rest}` }));
     } else {
-      judge.fail(property, `${method}, throwing`, site, () => ({ detail, place: reply.place }));
+      checker.fail(property, `${method}, throwing`, site, () => ({ detail, place: reply.place }));
     }
-    judge.abandon();
+    checker.abandon();
     throw ABANDONED;
   }
 
   private resultOf(reply: Reply): string {
-    const { names } = this.stage.definition;
+    const { names } = this.context.definition;
     if ("value" in reply) return names.show(reply.value);
     return "error" in reply ? names.showCall(reply.error, reply.args) : String(Object.values(reply)[0]);
   }
 
   private traceOf(text: string, reply: Reply): CallTrace {
-    const { system, definition } = this.stage;
+    const { system, definition } = this.context;
     return {
       type: "call",
       kind: "call",
       text,
-      caller: definition.names.show(system.sender),
+      caller: definition.names.show(system.modes.now.sender),
       value: "0",
       succeeded: "value" in reply,
       result: "value" in reply && reply.value === undefined ? "" : this.resultOf(reply),

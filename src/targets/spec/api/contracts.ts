@@ -7,6 +7,8 @@ export type Address = `0x${string}`;
 declare global {
   /** By contract name: the arguments of `deploy`, then its `functions`, `errors`, `events` and `storage`. */
   interface CupelContracts {}
+  /** By the name of a test or a script: its contracts and accounts. */
+  interface CupelSetUps {}
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: nothing is known of these values
@@ -29,15 +31,30 @@ export type Events = Merged<"events">;
 export type ContractName = keyof Contracts & string;
 export type ConstructorArguments<Name extends ContractName> = Contracts[Name]["deploy"];
 
+/** What a Solidity set-up names. Until a run has written its types, every name is accepted. */
+export type SetUp<Name extends string> = Name extends keyof CupelSetUps ? CupelSetUps[Name] : Record<string, Unchecked>;
+
 /** A deployed contract: its functions, and four members whose names Solidity reserves. */
-export type Contract<Name extends ContractName> = Contracts[Name]["functions"] & {
+export type Contract<Name extends ContractName> = Handle<Contracts[Name]["functions"], Contracts[Name]["storage"]>;
+
+export type Handle<Functions, Storage> = Functions & {
   readonly address: Address;
   /** Its variables, as in `token.storage.allowance(owner, spender)` or `market.storage.offers(id).sold`. */
-  readonly storage: Contracts[Name]["storage"] & Location;
-  /** The same contract, called by `sender`. */
-  as(sender: Address): Contract<Name>;
-  /** The same contract, called with that much wei. */
-  payable(wei: bigint): Contract<Name>;
+  readonly storage: Storage & Location;
+  /**
+   * The same contract, called by `sender`.
+   *
+   * @example
+   * token.as(alice).approve(vault.address, 100n);
+   */
+  as(sender: Address): Handle<Functions, Storage>;
+  /**
+   * The same contract, called with that much wei.
+   *
+   * @example
+   * vault.payable(10n ** 18n).deposit();
+   */
+  payable(wei: bigint): Handle<Functions, Storage>;
 };
 
 declare const holds: unique symbol;

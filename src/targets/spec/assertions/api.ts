@@ -8,12 +8,33 @@ export type Watched = { readonly address: Address } | ((...args: never[]) => unk
 
 /** A transaction, or one call in it. */
 export interface Span {
-  /** Runs `view` on the chain as it was at the start. For a call, that is before its ether moved. */
+  /**
+   * Runs `view` on the chain as it was at the start. For a call, that is before its ether moved.
+   *
+   * @example
+   * tx.before(() => vault.total());
+   */
   before<Value>(view: () => Value): Value;
+  /**
+   * The same, at the end.
+   *
+   * @example
+   * call.after(() => vault.total());
+   */
   after<Value>(view: () => Value): Value;
-  /** `after(view) - before(view)`. */
+  /**
+   * `after(view) - before(view)`.
+   *
+   * @example
+   * tx.delta(() => token.totalSupply()) === 0n;
+   */
   delta(view: () => bigint): bigint;
-  /** The arguments of each event of that name, in order, from any depth below. */
+  /**
+   * The arguments of each event of that name, in order, from any depth below.
+   *
+   * @example
+   * tx.events("Transfer", token).length;
+   */
   events<Name extends keyof Events & string>(name: Name, emitter?: { readonly address: Address }): Events[Name][];
 }
 
@@ -50,10 +71,20 @@ export interface SeenTransaction extends Span {
   readonly sender: Address;
   /** Every call that was not reverted, to any contract, in order of entry. */
   readonly calls: readonly SeenCall[];
-  /** The calls of one function of one contract. A call through a proxy counts once. */
+  /**
+   * The calls of one function of one contract. A call through a proxy counts once.
+   *
+   * @example
+   * tx.callsTo(token.transfer).every(({ args: [to] }) => to !== ZERO_ADDRESS);
+   */
   callsTo<Args extends unknown[], Result>(fn: (...args: Args) => Result): SeenCall<Args, Result>[];
   readonly changes: readonly SeenChange[];
-  /** The changes at or under a location, as in `token.storage.balanceOf`. */
+  /**
+   * The changes at or under a location, as in `token.storage.balanceOf`.
+   *
+   * @example
+   * tx.changesTo(vault.storage.owner).length === 0;
+   */
   changesTo(location: Location): SeenChange[];
 }
 
@@ -68,9 +99,19 @@ export interface AttachOptions<Name extends ContractName> {
 
 /** With either of these, the search also joins the calls of several handlers into one transaction. */
 export interface Assertions {
-  /** Holds after each successful transaction of a handler, or with `on`, after those that call one of them. */
+  /**
+   * Holds after each successful transaction of a handler, or with `on`, after those that call one of them.
+   *
+   * @example
+   * s.assertion("V-1: The owner stays", (tx) => tx.before(() => vault.owner()) === vault.owner());
+   */
   assertion(label: Label, holds: (tx: SeenTransaction) => boolean, options?: { on?: readonly Watched[] }): void;
-  /** Attaches a Solidity assertion to a contract. */
+  /**
+   * Attaches a Solidity assertion to a contract.
+   *
+   * @example
+   * s.attach("OwnerAssertion", vault);
+   */
   attach<Name extends ContractName>(
     name: Name,
     adopter: { readonly address: Address } | Address,

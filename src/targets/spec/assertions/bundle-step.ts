@@ -12,7 +12,7 @@ import type { Address } from "../api/contracts.ts";
 import { countStep } from "../core/count.ts";
 import type { Property } from "../core/definition.ts";
 import type { HandlerStep } from "../core/handler-step.ts";
-import type { Stage, Step, StepOutline } from "../core/step.ts";
+import type { SpecContext, Step, StepOutline } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -31,12 +31,12 @@ export class BundleStep implements Step {
   readonly canSucceed = true;
   readonly stats = new HandlerStats({ name: NAME, idle: true });
   readonly #handlers: readonly HandlerStep[];
-  readonly #stage: Stage & { system: ChainSystem };
+  readonly #context: SpecContext & { system: ChainSystem };
   readonly #watcher: Watcher;
 
-  constructor(handlers: readonly HandlerStep[], stage: Stage & { system: ChainSystem }, watcher: Watcher) {
+  constructor(handlers: readonly HandlerStep[], context: SpecContext & { system: ChainSystem }, watcher: Watcher) {
     this.#handlers = handlers;
-    this.#stage = stage;
+    this.#context = context;
     this.#watcher = watcher;
     const options = handlers.map(({ action }): Param => ({ kind: "tuple", name: action.key, fields: action.params }));
     const element: Param = { kind: "union", name: "call", options };
@@ -49,11 +49,11 @@ export class BundleStep implements Step {
 
   run(words: Uint32Array): Verdict {
     const { sender, calls, error } = this.#perform(words);
-    const stage = this.#stage;
-    if (sender && error) return countStep(stage, this.stats, sender, Verdict.Revert, error);
-    if (!sender || !this.#isOneTransaction(sender, calls)) return countStep(stage, this.stats, sender, Verdict.Skip);
-    countStep(stage, this.stats, sender, Verdict.Success);
-    stage.system.checkTransaction();
+    const context = this.#context;
+    if (sender && error) return countStep(context, this.stats, sender, Verdict.Revert, error);
+    if (!sender || !this.#isOneTransaction(sender, calls)) return countStep(context, this.stats, sender, Verdict.Skip);
+    countStep(context, this.stats, sender, Verdict.Success);
+    context.system.transactor.checkTransaction();
     return Verdict.Success;
   }
 
@@ -112,7 +112,7 @@ export class BundleStep implements Step {
   ): { sender: Address | undefined; calls: number; error: string | undefined } {
     let sender: Address | undefined;
     let error: string | undefined;
-    const calls = this.#stage.system.join(() => {
+    const calls = this.#context.system.transactor.join(() => {
       for (const [handler, own] of this.#members(words)) {
         const member = handler.join(own, sender);
         if (!member) continue;
@@ -149,10 +149,10 @@ export class BundleStep implements Step {
   }
 
   #dropping<Result>(run: () => Result): Result {
-    const { runtime, system } = this.#stage;
+    const { runtime, system } = this.#context;
     let result!: Result;
     runtime.state.undoing(() =>
-      system.join(() => {
+      system.transactor.join(() => {
         result = run();
       }),
     );

@@ -2,23 +2,23 @@
 
 import type { AssertionChoice } from "../../../assertions/choice.ts";
 import { HandlerStep } from "../core/handler-step.ts";
-import type { Stage, Step } from "../core/step.ts";
+import type { SpecContext, Step } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Assertions } from "./api.ts";
 import { BundleStep } from "./bundle-step.ts";
 import { Watcher } from "./watcher.ts";
 
 export class SpecAssertions {
-  readonly #stage: Stage & { system: ChainSystem };
+  readonly #context: SpecContext & { system: ChainSystem };
   #watcher: Watcher | undefined;
 
-  constructor(stage: Stage & { system: ChainSystem }) {
-    this.#stage = stage;
+  constructor(context: SpecContext & { system: ChainSystem }) {
+    this.#context = context;
   }
 
   api(): Assertions {
     const declaring = (name: string): Watcher => {
-      this.#stage.definition.requireOpen(`s.${name}()`);
+      this.#context.definition.requireOpen(`s.${name}()`);
       return this.#use();
     };
     return {
@@ -34,11 +34,11 @@ export class SpecAssertions {
   /** The step that joins the calls of these, if there is an assertion to see it. */
   bundleOf(steps: readonly Step[]): Step[] {
     const handlers = steps.filter((step): step is HandlerStep => step instanceof HandlerStep && step.canSucceed);
-    return this.#watcher && handlers.length > 0 ? [new BundleStep(handlers, this.#stage, this.#watcher)] : [];
+    return this.#watcher && handlers.length > 0 ? [new BundleStep(handlers, this.#context, this.#watcher)] : [];
   }
 
   #use(): Watcher {
-    this.#watcher ??= new Watcher(this.#stage, this.#stage.system);
+    this.#watcher ??= new Watcher(this.#context, this.#context.system);
     return this.#watcher;
   }
 }

@@ -47,7 +47,7 @@ abstract class SpanView {
   get events(): (name: string, emitter?: { address: Address }) => unknown[][] {
     return (name, emitter) => {
       const logs = this.#transaction.logsBetween(this.#extent.firstLog, this.#extent.endLog);
-      return this.#system.vocabulary.events(
+      return this.#system.errorsAndEvents.events(
         emitter ? logs.filter((log) => log.address === emitter.address) : logs,
         name,
       );
@@ -181,9 +181,11 @@ export class TransactionView extends SpanView {
   /** A failure's message lists them among what the assertion read. */
   #show(changes: readonly VariableChange[]): SeenChange[] {
     const { chain, readings } = this.#system;
-    for (const change of readings ? changes : []) {
-      const { contract, variable, before, after } = chain.storage.describe(change);
-      readings?.push({ kind: "other", text: `${contract}.${variable}: ${before} → ${after}`, earlier: false });
+    for (const change of changes) {
+      readings.add(() => {
+        const { contract, variable, before, after } = chain.storage.describe(change);
+        return { kind: "other", text: `${contract}.${variable}: ${before} → ${after}` };
+      });
     }
     return changes.map(seenChange);
   }

@@ -11,8 +11,8 @@ import type { Oracle } from "../../runtime/oracle.ts";
 import { AssertionOracle } from "../../runtime/oracles/assertions.ts";
 import type { Rule } from "../core/definition.ts";
 import { SpecError } from "../core/errors.ts";
-import type { Breach } from "../core/judge.ts";
-import type { Stage } from "../core/step.ts";
+import type { SpecFailure } from "../core/property-checker.ts";
+import type { SpecContext } from "../core/step.ts";
 import { functionOf, requireAddress } from "../onchain/contracts.ts";
 import { enumConverter } from "../onchain/enums.ts";
 import type { ChainSystem } from "../onchain/system.ts";
@@ -30,16 +30,16 @@ interface Written extends Rule<(transaction: unknown) => unknown> {
 }
 
 export class Watcher implements Oracle {
-  readonly #stage: Stage;
+  readonly #context: SpecContext;
   readonly #system: ChainSystem;
   readonly #monitor: AssertionMonitor;
   readonly #written: Written[] = [];
 
-  constructor(stage: Stage, system: ChainSystem) {
-    this.#stage = stage;
+  constructor(context: SpecContext, system: ChainSystem) {
+    this.#context = context;
     this.#system = system;
-    this.#monitor = stage.runtime.addOracle(new AssertionOracle(stage.runtime)).monitor;
-    stage.runtime.addOracle(this);
+    this.#monitor = context.runtime.addOracle(new AssertionOracle(context.runtime)).monitor;
+    context.runtime.addOracle(this);
   }
 
   /** The last one that was checked or joined. */
@@ -51,7 +51,7 @@ export class Watcher implements Oracle {
     if (on !== undefined && (!Array.isArray(on) || on.length === 0)) {
       throw new SpecError("`on` is a list of contracts or functions, as in [token.transfer, vault].");
     }
-    this.#written.push({ ...this.#stage.definition.rule(label, holds), triggers: on?.flatMap(triggersOf) });
+    this.#written.push({ ...this.#context.definition.rule(label, holds), triggers: on?.flatMap(triggersOf) });
   }
 
   attach(name: string, adopter: unknown, { args, gas, dialect }: AttachOptions<string> = {}): void {
@@ -79,18 +79,18 @@ export class Watcher implements Oracle {
 
   /** The assertions in Solidity come first, and their oracle has recorded the transaction. */
   afterTransaction(): void {
-    const { judge, runtime } = this.#stage;
+    const { checker, runtime } = this.#context;
     const { transaction } = this.#monitor;
     const seen = new TransactionView(this.#system, transaction);
     for (const rule of this.#written) {
       if (rule.triggers?.every(({ account, selector }) => transaction.nextCall(0, account, selector) < 0)) continue;
       const known = runtime.failures.reported.length;
-      judge.check(rule, transaction.isBundle ? "a bundle" : "", () => rule.run(seen));
-      const breach: Breach | undefined = runtime.failures.reported.at(known);
-      if (!breach) continue;
-      if (transaction.isBundle) breach.plainKey = rule.property.name;
+      checker.check(rule, transaction.isBundle ? "a bundle" : "", () => rule.run(seen));
+      const failure: SpecFailure | undefined = runtime.failures.reported.at(known);
+      if (!failure) continue;
+      if (transaction.isBundle) failure.plainKey = rule.property.name;
       // What it read inside the transaction is nothing that an exported test could read again.
-      breach.evidence = undefined;
+      failure.evidence = undefined;
     }
   }
 }

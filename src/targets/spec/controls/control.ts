@@ -5,9 +5,9 @@ import { matches } from "../core/compare.ts";
 import { DerivedBuilder } from "../core/derived.ts";
 import { Refusal, requireFunction, SpecError } from "../core/errors.ts";
 import type { GuardRow, Inputs } from "../core/handler.ts";
-import { HandlerStep, type Script } from "../core/handler-step.ts";
+import { HandlerStep, type StepRules } from "../core/handler-step.ts";
 import { sourceOf } from "../core/names.ts";
-import type { Stage, Step } from "../core/step.ts";
+import type { SpecContext, Step } from "../core/step.ts";
 import { trial } from "../core/trial.ts";
 
 export class ControlBuilder extends DerivedBuilder {
@@ -32,13 +32,13 @@ export class ControlBuilder extends DerivedBuilder {
     return this;
   }
 
-  step(stage: Stage, number: number): Step {
+  step(context: SpecContext, number: number): Step {
     const { name, replace, act } = this;
     const [refusal] = this.own.rows.guards;
-    const valid = this.script(stage.definition);
+    const valid = this.rules(context.definition);
     if (!replace && !act) throw new SpecError(`The control ${name} breaks no rule. Add with() or after().`, valid.site);
     if (!refusal) throw new SpecError(`The control ${name} has no refusedWith().`, valid.site);
-    const script: Script = {
+    const rules: StepRules = {
       ...valid,
       guards: [refusal],
       source: [act && `after ${sourceOf(act)}`, sourceOf(valid.call), replace && `with ${sourceOf(replace)}`]
@@ -48,7 +48,7 @@ export class ControlBuilder extends DerivedBuilder {
         if (!valid.prepare?.(inputs)) return false;
         const replaced = this.replacements(inputs, valid);
         if (!act && Object.entries(replaced).every(([key, value]) => matches(inputs[key], value))) return false;
-        if (trial(stage, inputs.caller, () => valid.call(inputs))) return false;
+        if (trial(context, inputs.caller, () => valid.call(inputs))) return false;
         Object.assign(inputs, replaced);
         return true;
       },
@@ -57,10 +57,10 @@ export class ControlBuilder extends DerivedBuilder {
         return valid.call(inputs);
       },
     };
-    return new ControlStep(script, stage, number);
+    return new ControlStep(rules, context, number);
   }
 
-  private replacements(inputs: Inputs, { site }: Script): object {
+  private replacements(inputs: Inputs, { site }: StepRules): object {
     const replaced = this.replace ? this.replace(inputs) : {};
     if (typeof replaced !== "object" || replaced === null) {
       throw new SpecError(`with() of ${this.name} must return inputs by name, as in () => ({ amount: 0n }).`, site);
@@ -84,7 +84,7 @@ export class ControlBuilder extends DerivedBuilder {
 
 class ControlStep extends HandlerStep {
   override run(words: Uint32Array, before: number): Verdict {
-    this.stage.judge.diverged = true;
+    this.context.checker.diverged = true;
     return super.run(words, before);
   }
 }

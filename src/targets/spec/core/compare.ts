@@ -35,7 +35,12 @@ export function matches(actual: unknown, expected: unknown): boolean {
 
 let mismatch: { actual: unknown; expected: unknown } | undefined;
 
-/** Compares by content. If it makes a check fail, the finding shows both values. */
+/**
+ * Compares by content. If it makes a check fail, the finding shows both values.
+ *
+ * @example
+ * s.invariant("V-1", () => equal(vault.total(), model.total));
+ */
 export function equal<Value>(actual: Value, expected: NoInfer<Value>): boolean {
   const same = matches(actual, expected);
   mismatch = same ? undefined : { actual, expected };

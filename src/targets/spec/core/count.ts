@@ -1,12 +1,12 @@
 import { Verdict } from "../../../search/target.ts";
 import type { HandlerStats } from "../../runtime/stats.ts";
-import type { Stage } from "./step.ts";
+import type { SpecContext } from "./step.ts";
 
 const MAX_ERROR_LENGTH = 100;
 
 /** Counts a step's outcome. Callers without a name are counted together, since there is no end of them. */
 export function countStep(
-  { runtime, definition }: Stage,
+  { runtime, definition }: SpecContext,
   stats: HandlerStats,
   caller: string | undefined,
   verdict: Verdict,

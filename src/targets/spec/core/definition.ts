@@ -27,6 +27,12 @@ export interface TargetDefinition extends TargetOptions {
   site?: Site;
 }
 
+export const ACTOR_WEI = 10n ** 27n;
+
+export function actorAddress(name: string): Address {
+  return `0x${hash(`cupel actor ${name}`).slice(-40)}`;
+}
+
 export class Definition {
   readonly model = new Model();
   readonly names = new Names();
@@ -35,6 +41,8 @@ export class Definition {
   /** Controls and tamperings. */
   readonly derived: DerivedBuilder[] = [];
   readonly invariants: Rule<() => unknown>[] = [];
+  readonly endChecks: Rule<() => unknown>[] = [];
+  readonly objectives: { name: string; value(): unknown; site: Site }[] = [];
   readonly targets: TargetDefinition[] = [];
   readonly properties = new Map<string, Property>();
   /** Called for each actor, for each label, and for each handler with a secret input. */
@@ -45,7 +53,7 @@ export class Definition {
 
   /** Finds or makes the property of a label. */
   property(label: string, site: Site = here()): Property {
-    const [id, description] = splitLabel(label, "ESAU-10: Both mappings record the pair");
+    const [id, description] = splitLabel(label, "V-1: The vault holds its total");
     const property = this.properties.get(id) ?? { ...newProperty(id, description), site };
     if (description && property.description && description !== property.description) {
       throw new SpecError(`${id} already stands for "${property.description}". Use another id, or the id alone.`, site);
@@ -70,12 +78,20 @@ export class Definition {
     return lowerCase;
   }
 
-  actor(name: string): Address {
+  actor(name: string, at?: Address): Address {
     if (typeof name !== "string" || name === "") throw new SpecError("An actor needs a name.");
-    const address: Address = `0x${hash(`cupel actor ${name}`).slice(-40)}`;
+    if (at !== undefined && !/^0x[0-9a-f]{40}$/i.test(at))
+      throw new SpecError(`${name} must be at an address, not at ${at}.`);
+    const known = this.actors.find((actor) => this.names.get(actor) === name);
+    const address = (at?.toLowerCase() ?? known ?? actorAddress(name)) as Address;
     if (this.actors.includes(address)) return address;
-    this.actors.push(address);
     this.onActor(address);
+    return this.adopt(name, address);
+  }
+
+  /** Makes an actor of an account as it is. */
+  adopt(name: string, address: Address): Address {
+    this.actors.push(address);
     return this.label(name, address);
   }
 
@@ -97,7 +113,7 @@ export class Definition {
         return declare(...args);
       };
     return {
-      actor: declaring("actor", (name: string) => this.actor(name)),
+      actor: declaring("actor", (name: string, at?: Address) => this.actor(name, at)),
       actors: declaring("actors", (...names: string[]) => names.map((name) => this.actor(name))) as never,
       label: declaring("label", <Value extends Hex>(name: string, value: Value) => this.label(name, value)),
       hash: (text) => (this.open ? this.label(text, hash(text)) : hash(text)),
@@ -105,6 +121,15 @@ export class Definition {
       handler: declaring("handler", (label: string) => this.addHandler(label) as Handler),
       invariant: declaring("invariant", (label: string, holds: () => boolean) => {
         this.invariants.push(this.rule(label, holds));
+      }),
+      atEnd: declaring("atEnd", (label: string, holds: () => boolean) => {
+        this.endChecks.push(this.rule(label, holds));
+      }),
+      maximize: declaring("maximize", (name: string, value: () => bigint) => {
+        if (typeof name !== "string" || name === "" || this.objectives.some((other) => other.name === name)) {
+          throw new SpecError("s.maximize() takes a name that no other value to maximise has.");
+        }
+        this.objectives.push({ name, value: requireFunction(value, "The value"), site: here() });
       }),
       target: declaring("target", (name: string, options?: TargetOptions) => {
         if (this.targets.some((target) => target.name === name)) throw new SpecError(`Two targets are named ${name}.`);

@@ -3,9 +3,9 @@
 import { type Definition, splitLabel } from "./definition.ts";
 import { here, type Site, SpecError } from "./errors.ts";
 import { HandlerBuilder, type Inputs } from "./handler.ts";
-import type { Script } from "./handler-step.ts";
-import { scriptsOf } from "./scripts.ts";
-import type { Stage, Step } from "./step.ts";
+import type { StepRules } from "./handler-step.ts";
+import type { SpecContext, Step } from "./step.ts";
+import { rulesOf } from "./step-rules.ts";
 
 export abstract class DerivedBuilder {
   readonly name: string;
@@ -25,7 +25,7 @@ export abstract class DerivedBuilder {
   }
 
   /** `number` is unique among the spec's steps. */
-  abstract step(stage: Stage, number: number): Step;
+  abstract step(context: SpecContext, number: number): Step;
 
   inputs(sources: Record<string, unknown>): this {
     this.own.inputs(sources);
@@ -47,9 +47,9 @@ export abstract class DerivedBuilder {
     return this;
   }
 
-  /** The handler's script under this name, with none of its checks. It is skipped where a guard fails. */
-  protected script(definition: Definition): Script {
-    const [base] = scriptsOf(this.handler, definition);
+  /** The handler's rules under this name, with none of its checks. The step is skipped where a guard fails. */
+  protected rules(definition: Definition): StepRules {
+    const [base] = rulesOf(this.handler, definition);
     const { name, purpose, site, rows } = this.own;
     const property = definition.property(this.label, site);
     const repeated = rows.inputs.find((input) => base.inputs.some((other) => other.name === input.name));

@@ -13,10 +13,10 @@ import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
 import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
 import { sourceOf } from "./names.ts";
 import { CallOutcome } from "./outcome.ts";
-import type { Stage, Step, StepOutline } from "./step.ts";
+import type { SpecContext, Step, StepOutline } from "./step.ts";
 
-/** What one step is held to. A handler gives one script for its role, and one for the outsiders of its gate. */
-export interface Script
+/** What one step is held to. A handler gives one set of rules for its role, and one for the outsiders of its gate. */
+export interface StepRules
   extends Pick<
     HandlerBuilder["rows"],
     "inputs" | "skips" | "secrets" | "weight" | "guards" | "mayRevert" | "mustFail" | "updates" | "checks" | "changes"
@@ -40,6 +40,16 @@ export interface Script
   callers?: string;
 }
 
+/** A handler's call whose inputs have been drawn. */
+export interface ReadyCall {
+  caller: Address;
+  call(): unknown;
+  /** Has the model follow a call that succeeded. */
+  update(result: unknown): void;
+  /** Does both, and returns the error if the call is refused. */
+  send(): string | undefined;
+}
+
 interface Prediction {
   guard: GuardRow;
   args: readonly unknown[];
@@ -55,72 +65,72 @@ export class HandlerStep implements Step {
   stats: HandlerStats;
   /** The step that must have succeeded before this one has checked anything. */
   witness: HandlerStep | undefined;
-  protected readonly script: Script;
-  protected readonly stage: Stage;
+  protected readonly rules: StepRules;
+  protected readonly context: SpecContext;
   private readonly draws: Draws;
   private readonly arities: (number | undefined)[];
   private readonly needs: { events: boolean; changes: boolean };
   private readonly firstFeature: number;
 
   /** `number` is unique among the spec's steps. */
-  constructor(script: Script, stage: Stage, number: number) {
-    const { definition, system } = stage;
-    this.script = script;
-    this.stage = stage;
-    this.draws = new Draws(script.inputs, definition);
+  constructor(rules: StepRules, context: SpecContext, number: number) {
+    const { definition, system } = context;
+    this.rules = rules;
+    this.context = context;
+    this.draws = new Draws(rules.inputs, definition);
     this.action = {
-      key: script.name,
+      key: rules.name,
       params: this.draws.params,
-      weight: script.weight,
-      revertsByDesign: !!script.mustFail,
+      weight: rules.weight,
+      revertsByDesign: !!rules.mustFail,
     };
-    const guards = script.guards.map((guard) => guard.error);
-    this.stats = new HandlerStats({ name: script.name, guards, mustRevert: script.mustFail });
-    this.witness = script.mustFail ? undefined : this;
-    this.arities = script.guards.map((guard) => system.errorArity(guard.error, guard.site));
+    const guards = rules.guards.map((guard) => guard.error);
+    this.stats = new HandlerStats({ name: rules.name, guards, mustRevert: rules.mustFail });
+    this.witness = rules.mustFail ? undefined : this;
+    this.arities = rules.guards.map((guard) => system.errorArity(guard.error, guard.site));
     this.needs = {
-      events: script.checks.length + script.updates.length > 0,
-      changes: script.changes.length > 0 || script.noChange !== undefined,
+      events: rules.checks.length + rules.updates.length > 0,
+      changes: rules.changes.length > 0 || rules.noChange !== undefined,
     };
-    this.canSucceed = !script.mustFail;
+    this.canSucceed = !rules.mustFail;
     this.firstFeature = OWN_FEATURES + (number << 8);
     this.properties = [...new Set(this.duties().map(([property]) => property))];
   }
 
   run(words: Uint32Array, before: number): Verdict {
-    const { script, stats, stage } = this;
-    const { system } = stage;
+    const { rules, stats, context } = this;
+    const { system } = context;
     const inputs = {} as Inputs;
-    if (!this.ready(words, inputs)) return countStep(stage, stats, inputs.caller, Verdict.Skip);
+    if (!this.ready(words, inputs)) return countStep(context, stats, inputs.caller, Verdict.Skip);
     const prediction = this.predict(inputs);
-    const allowed = prediction ? NONE : script.changes.map((rule) => rule.run(inputs));
+    const allowed = prediction ? NONE : rules.changes.map((rule) => rule.run(inputs));
     let result: unknown;
     let refusal: Refusal | undefined;
     try {
-      result = system.perform(inputs.caller, () => script.call(inputs), this.needs);
+      result = system.perform(inputs.caller, () => rules.call(inputs), this.needs);
     } catch (thrown) {
       if (!(thrown instanceof Refusal)) throw thrown;
       refusal = thrown;
     }
     if (result instanceof Promise)
-      throw new SpecError(`The call of ${script.name} must not be async. Use an adapter.`, script.site);
-    if (refusal) countStep(stage, stats, inputs.caller, Verdict.Revert, stage.judge.redact(refusal.error));
-    else countStep(stage, stats, inputs.caller, Verdict.Success);
+      throw new SpecError(`The call of ${rules.name} must not be async. Use an adapter.`, rules.site);
+    if (refusal) countStep(context, stats, inputs.caller, Verdict.Revert, context.checker.redact(refusal.error));
+    else countStep(context, stats, inputs.caller, Verdict.Success);
     if (system.caughtAssertion) stats.caught++;
     this.judgeOutcome(prediction, refusal);
-    if (script.noChange) this.judgeChanges(script.noChange, script.site, NONE);
+    if (rules.noChange) this.judgeChanges(rules.noChange, rules.site, NONE);
     if (prediction && !refusal) {
-      this.stage.judge.diverged = true;
+      this.context.checker.diverged = true;
       return Verdict.Success;
     }
     if (!refusal)
-      script.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
-    if (this.needs.events) this.follow(inputs, new CallOutcome(this.stage, before, result, refusal));
+      rules.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
+    if (this.needs.events) this.follow(inputs, new CallOutcome(this.context, before, result, refusal));
     return refusal ? Verdict.Revert : Verdict.Success;
   }
 
   witnessOf(property: Property): HandlerStats | undefined {
-    return this.script.ofRefusals.includes(property) ? undefined : this.witness?.stats;
+    return this.rules.ofRefusals.includes(property) ? undefined : this.witness?.stats;
   }
 
   /** Changes `words` to draw that caller, if they can, and tells whom they draw. */
@@ -129,33 +139,35 @@ export class HandlerStep implements Step {
     return this.draws.draw(words, inputs, caller) ? inputs.caller : undefined;
   }
 
-  /** Readies the call as a member of a bundle, unless it would be skipped or refused. `send` returns its error. */
-  join(words: Uint32Array, caller: Address | undefined): { caller: Address; send(): string | undefined } | undefined {
-    const { script, stage } = this;
+  /** Readies the call as a part of a larger step, unless it would be skipped or refused. */
+  join(words: Uint32Array, caller: Address | undefined): ReadyCall | undefined {
+    const { rules, context } = this;
     const inputs = {} as Inputs;
     if (!this.ready(words, inputs, caller)) return undefined;
-    if (script.guards.some((guard) => guard.fails(inputs))) return undefined;
+    if (rules.guards.some((guard) => guard.fails(inputs))) return undefined;
+    const before = context.runtime.state.mark();
+    const call = (): unknown => rules.call(inputs);
+    const update = (result: unknown): void => {
+      const outcome = new CallOutcome(context, before, result, undefined);
+      for (const apply of rules.updates) context.definition.model.change(() => apply(inputs, outcome));
+    };
     const send = (): string | undefined => {
-      const before = stage.runtime.state.mark();
       try {
-        const needs = { events: script.updates.length > 0, changes: false };
-        const result = stage.system.perform(inputs.caller, () => script.call(inputs), needs);
-        const outcome = new CallOutcome(stage, before, result, undefined);
-        for (const update of script.updates) stage.definition.model.change(() => update(inputs, outcome));
+        update(context.system.perform(inputs.caller, call, { events: rules.updates.length > 0, changes: false }));
         return undefined;
       } catch (thrown) {
         if (thrown instanceof Refusal && !thrown.unexpected) return thrown.error;
         throw thrown;
       }
     };
-    return { caller: inputs.caller, send };
+    return { caller: inputs.caller, call, update, send };
   }
 
   store(words: Uint32Array): DrawnCall {
     const positions = {};
     const { caller, ...args } = this.draws.store(words, positions);
-    const stored: DrawnCall = { action: this.script.name, args: Object.keys(args).length > 0 ? [args] : [], positions };
-    const secrets = this.script.secrets.filter((name) => name in args);
+    const stored: DrawnCall = { action: this.rules.name, args: Object.keys(args).length > 0 ? [args] : [], positions };
+    const secrets = this.rules.secrets.filter((name) => name in args);
     if (secrets.length > 0) stored.secrets = secrets;
     return typeof caller === "string" ? { ...stored, sender: caller } : stored;
   }
@@ -167,34 +179,34 @@ export class HandlerStep implements Step {
     }
     return this.draws.restore(
       { ...(args as Record<string, Json>), caller: stored.sender },
-      this.script.name,
-      this.script.secrets,
+      this.rules.name,
+      this.rules.secrets,
     );
   }
 
   describe(words: Uint32Array): { text: string; sender?: string } {
-    const { names } = this.stage.definition;
+    const { names } = this.context.definition;
     const inputs = {} as Inputs;
     const runs = this.ready(words, inputs);
     const { caller, ...args } = inputs;
     const list = Object.entries(args).map(
-      ([name, value]) => `${name}: ${this.script.secrets.includes(name) ? REDACTED : names.show(value, true)}`,
+      ([name, value]) => `${name}: ${this.rules.secrets.includes(name) ? REDACTED : names.show(value, true)}`,
     );
-    const text = `${this.script.name}(${list.join(", ")})${runs ? "" : " is skipped in this state"}`;
+    const text = `${this.rules.name}(${list.join(", ")})${runs ? "" : " is skipped in this state"}`;
     return caller ? { text, sender: names.show(caller) } : { text };
   }
 
   outline(): StepOutline {
-    const { name, purpose, call, source, skips, callers } = this.script;
-    const rules = this.draws.rules();
+    const { name, purpose, call, source, skips, callers } = this.rules;
+    const inputRules = this.draws.rules();
     return {
       name,
       purpose,
-      callers: callers ?? rules.find((input) => input.name === "caller")?.rule ?? "",
+      callers: callers ?? inputRules.find((input) => input.name === "caller")?.rule ?? "",
       call: source ?? sourceOf(call),
-      inputs: rules
+      inputs: inputRules
         .filter((input) => input.name !== "caller")
-        .map((input) => (this.script.secrets.includes(input.name) ? { ...input, rule: REDACTED } : input)),
+        .map((input) => (this.rules.secrets.includes(input.name) ? { ...input, rule: REDACTED } : input)),
       skips: skips.map(sourceOf),
       checks: this.duties().map(([property, when]) => ({ id: property.name, when })),
     };
@@ -202,15 +214,15 @@ export class HandlerStep implements Step {
 
   /** Fills `inputs`, and tells whether the step is to be taken. */
   protected ready(words: Uint32Array, inputs: Inputs, caller?: Address): boolean {
-    const { skips, secrets, prepare } = this.script;
+    const { skips, secrets, prepare } = this.rules;
     if (!this.draws.draw(words, inputs, caller) || skips.some((skip) => skip(inputs))) return false;
     if (prepare && !prepare(inputs)) return false;
-    for (const name of secrets) this.stage.secrets.mark(name, inputs[name]);
+    for (const name of secrets) this.context.secrets.mark(name, inputs[name]);
     return true;
   }
 
   private duties(): [Property, when: string][] {
-    const { guards, rightError, mustRevert, mustSucceed, mustFail, noChange, changes, checks } = this.script;
+    const { guards, rightError, mustRevert, mustSucceed, mustFail, noChange, changes, checks } = this.rules;
     const duties: [Property, string][] = [];
     const isAlways = guards.length === 0 || mustFail || mustSucceed === rightError || mustSucceed === mustRevert;
     duties.push([mustSucceed, isAlways ? "every call" : "when no guard fails"]);
@@ -224,7 +236,7 @@ export class HandlerStep implements Step {
   }
 
   private predict(inputs: Inputs): Prediction | undefined {
-    const { guards } = this.script;
+    const { guards } = this.rules;
     for (let index = 0; index < guards.length; index++) {
       const guard = guards[index];
       const answer = guard.fails(inputs);
@@ -233,70 +245,70 @@ export class HandlerStep implements Step {
       const arity = this.arities[index];
       if (!Array.isArray(args) || (args !== ANY_ARGUMENTS && arity !== undefined && args.length !== arity)) {
         const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
-        const got = this.stage.definition.names.show(answer);
+        const got = this.context.definition.names.show(answer);
         throw new SpecError(
-          this.script.noChange && index === guards.length - 1
+          this.rules.noChange && index === guards.length - 1
             ? `The gate's option \`args\` must return ${wanted}.`
             : `The guard for ${guard.error} must return false or ${wanted}, but returned ${got}.`,
           guard.site,
         );
       }
       this.stats.reach(index);
-      this.stage.system.addFeature(this.firstFeature + (index & 0xff));
+      this.context.system.addFeature(this.firstFeature + (index & 0xff));
       return { guard, args };
     }
     return undefined;
   }
 
   private judgeOutcome(prediction: Prediction | undefined, refusal: Refusal | undefined): void {
-    const { rightError, mustRevert, mustSucceed, mayRevert, name, site } = this.script;
-    const { judge, definition } = this.stage;
+    const { rightError, mustRevert, mustSucceed, mayRevert, name, site } = this.rules;
+    const { checker, definition } = this.context;
     const got = (): string =>
       refusal ? `it reverted with ${definition.names.showCall(refusal.error, refusal.args)}` : "it succeeded";
     if (!prediction) {
       // A revert that is allowed may have come before any assert, so it checks nothing.
       if (refusal && mayRevert && refusal.error !== FAILED_ASSERT) return;
-      judge.count(mustSucceed);
+      checker.count(mustSucceed);
       if (!refusal) return;
-      judge.fail(mustSucceed, name, site, () => ({
+      checker.fail(mustSucceed, name, site, () => ({
         detail: mayRevert ? `An assert failed in ${name}.` : `No guard of ${name} failed, but ${got()}.`,
         evidence: { kind: mayRevert ? "assert" : "outcome" },
       }));
       return;
     }
     const { guard, args } = prediction;
-    judge.count(mustRevert);
-    if (refusal) judge.count(rightError);
+    checker.count(mustRevert);
+    if (refusal) checker.count(rightError);
     const isRight = guard.error === refusal?.error && (args === ANY_ARGUMENTS || matches(refusal.args, args));
     if (refusal && (guard.error === "*" || isRight)) return;
     const expected = (): string =>
       args === ANY_ARGUMENTS && guard.error !== "*" ? guard.error : definition.names.showCall(guard.error, args);
     // One fault can give many wrong errors, but each guard that lets a call through is a fault of its own.
     const where = refusal ? name : `${name} past ${guard.error}`;
-    judge.fail(refusal ? rightError : mustRevert, where, guard.site, () => ({
+    checker.fail(refusal ? rightError : mustRevert, where, guard.site, () => ({
       detail: `Expected ${expected()} from ${name}, but ${got()}.`,
       evidence: { kind: "outcome", error: guard.error, args },
     }));
   }
 
-  private judgeChanges(property: Property, site: Script["site"], allowed: readonly Location[]): void {
-    const { judge, system, definition } = this.stage;
-    judge.count(property);
+  private judgeChanges(property: Property, site: StepRules["site"], allowed: readonly Location[]): void {
+    const { checker, system, definition } = this.context;
+    checker.count(property);
     const change = system.strayChange(allowed, site);
     if (!change) return;
-    judge.failCheck(property, this.script.name, site, () => ({
-      detail: `${this.script.name} changed ${definition.names.relabel(change.text)}.`,
+    checker.failCheck(property, this.rules.name, site, () => ({
+      detail: `${this.rules.name} changed ${definition.names.relabel(change.text)}.`,
       evidence: { kind: "change", change },
     }));
   }
 
   /** The model follows the call, and then the checks see both. */
   private follow(inputs: Inputs, outcome: CallOutcome): void {
-    const { judge, definition } = this.stage;
-    const { updates, checks, name } = this.script;
+    const { checker, definition } = this.context;
+    const { updates, checks, name } = this.rules;
     if (outcome.succeeded) for (const update of updates) definition.model.change(() => update(inputs, outcome));
     const otherwise = outcome.succeeded ? "revert" : "success";
     for (const check of checks)
-      if (check.when !== otherwise) judge.check(check, name, () => check.run(inputs, outcome));
+      if (check.when !== otherwise) checker.check(check, name, () => check.run(inputs, outcome));
   }
 }

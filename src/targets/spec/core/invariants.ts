@@ -5,7 +5,7 @@ import { CachedCheck } from "../../runtime/cached-check.ts";
 import type { Oracle, StepInfo } from "../../runtime/oracle.ts";
 import type { Rule } from "./definition.ts";
 import { doesNotRepeat } from "./errors.ts";
-import type { Stage } from "./step.ts";
+import type { SpecContext } from "./step.ts";
 
 interface Invariant {
   rule: Rule<() => unknown>;
@@ -16,19 +16,19 @@ interface Invariant {
 }
 
 export class Invariants implements Oracle {
-  readonly #stage: Stage;
+  readonly #context: SpecContext;
   readonly #all: Invariant[];
 
-  constructor(stage: Stage) {
-    const { runtime, definition, judge } = stage;
-    this.#stage = stage;
+  constructor(context: SpecContext) {
+    const { runtime, definition, checker } = context;
+    this.#context = context;
     this.#all = definition.invariants.map((rule) => {
       const evaluate = (): boolean => {
-        invariant.held = judge.check(rule, "", rule.run);
+        invariant.held = checker.check(rule, "", rule.run);
         invariant.cached.noteCheatcodes();
         // The judge must see each failure, to know whether the step may stay.
-        if (judge.abandoned || !invariant.held) invariant.cached.expire();
-        return !judge.abandoned;
+        if (checker.abandoned || !invariant.held) invariant.cached.expire();
+        return !checker.abandoned;
       };
       const cached = new CachedCheck(runtime, rule.property, evaluate);
       const invariant: Invariant = { rule, cached, held: false, heldAtStart: undefined };
@@ -41,19 +41,19 @@ export class Invariants implements Oracle {
       const { rule, cached } = invariant;
       cached.check(true);
       invariant.heldAtStart ??= invariant.held;
-      if (invariant.heldAtStart === invariant.held || this.#stage.judge.abandoned) continue;
+      if (invariant.heldAtStart === invariant.held || this.#context.checker.abandoned) continue;
       throw doesNotRepeat(`${rule.property.name} gave two answers in the state after set-up`, rule.site);
     }
   }
 
   /** A step that changed nothing cannot break them. */
   afterCall({ verdict, changed, probe }: StepInfo): void {
-    const { judge } = this.#stage;
-    if (verdict === Verdict.Skip || judge.diverged) return;
+    const { checker } = this.#context;
+    if (verdict === Verdict.Skip || checker.diverged) return;
     for (const { rule, cached, heldAtStart } of this.#all) {
       if (!heldAtStart) continue;
       if (changed) cached.check(probe);
-      else judge.count(rule.property);
+      else checker.count(rule.property);
     }
   }
 }

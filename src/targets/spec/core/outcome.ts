@@ -2,18 +2,18 @@
 
 import { matches } from "./compare.ts";
 import type { Refusal } from "./errors.ts";
-import type { Stage } from "./step.ts";
+import type { SpecContext } from "./step.ts";
 
 export class CallOutcome {
   readonly succeeded: boolean;
   readonly result: unknown;
   readonly error: string | undefined;
   readonly errorArgs: readonly unknown[] | undefined;
-  readonly #stage: Stage;
+  readonly #context: SpecContext;
   readonly #mark: number;
 
-  constructor(stage: Stage, mark: number, result: unknown, refusal: Refusal | undefined) {
-    this.#stage = stage;
+  constructor(context: SpecContext, mark: number, result: unknown, refusal: Refusal | undefined) {
+    this.#context = context;
     this.#mark = mark;
     this.succeeded = !refusal;
     this.result = result;
@@ -22,7 +22,7 @@ export class CallOutcome {
   }
 
   get before(): <Value>(view: () => Value) => Value {
-    const { system, runtime } = this.#stage;
+    const { system, runtime } = this.#context;
     return (view) => system.lookingBack(() => runtime.state.viewAt(this.#mark, view));
   }
 
@@ -31,7 +31,7 @@ export class CallOutcome {
   }
 
   get events(): (name: string) => never[] {
-    return (name) => this.#stage.system.events(name) as never[];
+    return (name) => this.#context.system.events(name) as never[];
   }
 
   get emitted(): (name: string, ...args: readonly unknown[]) => boolean {

@@ -5,15 +5,15 @@ import type { Runtime } from "../../runtime/runtime.ts";
 import type { HandlerStats } from "../../runtime/stats.ts";
 import type { StoredCall } from "../../subject.ts";
 import type { Definition, Property } from "./definition.ts";
-import type { Judge } from "./judge.ts";
+import type { PropertyChecker } from "./property-checker.ts";
 import type { System } from "./system.ts";
 
 /** The parts of a running spec. */
-export interface Stage {
+export interface SpecContext {
   readonly definition: Definition;
   readonly system: System;
   readonly runtime: Runtime;
-  readonly judge: Judge;
+  readonly checker: PropertyChecker;
   readonly secrets: {
     mark(name: string, value: unknown): void;
     /** What anyone can see outside the chain, such as an adapter's answer. */
@@ -42,7 +42,7 @@ export interface Step {
   witnessOf?(property: Property): HandlerStats | undefined;
   /** False for a step whose every call must be refused. */
   readonly canSucceed: boolean;
-  /** Reports what fails to the judge. `before` is the state's mark; the caller goes back to it unless all went well. */
+  /** Reports what fails to the checker. `before` is the state's mark; the caller goes back to it unless all went well. */
   run(words: Uint32Array, before: number): Verdict;
   /** For a bundle: its members, each with the key of its step. */
   split?(words: Uint32Array): { key: string; words: Uint32Array }[];

@@ -12,13 +12,19 @@ export interface Observation {
 
 export type StepTrace = Pick<ExplainedStep, "traces" | "changes">;
 
+/** What a handler's rules will ask about its call. */
+export interface Needs {
+  events: boolean;
+  changes: boolean;
+}
+
 export interface System {
   /** Tells the search of something that the step did. Features of kind 3 are the spec's own. */
   addFeature(feature: number): void;
   /** How many arguments an error has, if that is certain. Throws `SpecError` if the system has no such error. */
   errorArity(error: string, site: Site): number | undefined;
-  /** Runs a handler's call. It returns, or throws a `Refusal`. `needs` says what will be asked afterwards. */
-  perform(caller: Address, call: () => unknown, needs: { events: boolean; changes: boolean }): unknown;
+  /** Runs a handler's call. It returns, or throws a `Refusal`. */
+  perform(caller: Address, call: () => unknown, needs: Needs): unknown;
   /** Asked right after `perform`: a change that it made outside the allowed locations. */
   strayChange(allowed: readonly Location[], site: Site): Observation | undefined;
   /** The arguments of each such event of the last `perform`. */
@@ -27,8 +33,6 @@ export interface System {
   observe(check: () => void): Observation[];
   /** While a finding is exported: what the check would read if it held. `numbers` are likely values. Slow. */
   passingReads(holds: () => boolean, failing: Observation[], numbers: readonly bigint[]): Observation[] | undefined;
-  /** Runs a step, and tells what its `perform` did. Slow. */
-  trace(step: () => void): StepTrace;
   /** Runs calls that are only tried out: no trace shows them, and no assertion or scan for secrets sees them. */
   unseen<Value>(run: () => Value): Value;
   /** Runs a view of an earlier state, so that its reads are worded as such. */

@@ -6,9 +6,9 @@ import { fromHex, toHex } from "../../../chain/bytes.ts";
 import type { Address } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import { SpecError } from "../core/errors.ts";
+import { type WordWriter, wordWritersOf } from "./call-codec.ts";
 import { type Enums, enumConverter } from "./enums.ts";
 import { storageOf } from "./locations.ts";
-import { type WordWriter, wordWritersOf } from "./wire.ts";
 
 /** A function as a spec calls it. */
 export interface Method {

@@ -7,12 +7,22 @@ import type { Hex } from "../api/contracts.ts";
 import { SpecError } from "../core/errors.ts";
 import { chooseOverload, functionOf, hexBytes } from "./contracts.ts";
 
-/** As in `encode("address, uint256", alice, 1n)`. */
+/**
+ * Solidity's `abi.encode`.
+ *
+ * @example
+ * encode("address, uint256", alice, 1n);
+ */
 export function encode(types: string, ...values: readonly unknown[]): Hex {
   return encoded(() => coderOf(types).encode(values));
 }
 
-/** As in `encodeCall(vault.initialize, owner)`. */
+/**
+ * Solidity's `abi.encodeCall`.
+ *
+ * @example
+ * s.deploy("Proxy", logic.address, encodeCall(logic.initialize, owner));
+ */
 export function encodeCall<Args extends unknown[]>(callee: (...args: Args) => unknown, ...args: NoInfer<Args>): Hex {
   const overloads = functionOf(callee)?.overloads;
   if (!overloads) throw new SpecError("encodeCall() takes a contract's function first, as in token.transfer.");
@@ -20,6 +30,12 @@ export function encodeCall<Args extends unknown[]>(callee: (...args: Args) => un
   return encoded(() => coder.input.encode((toAbi?.(args) ?? args) as unknown[]));
 }
 
+/**
+ * Solidity's `keccak256`, of bytes in hex. For text, see `s.hash`.
+ *
+ * @example
+ * keccak256(encode("address, uint256", alice, 1n));
+ */
 export function keccak256(data: Hex): Hex {
   return toHex(keccak(hexBytes(data)));
 }

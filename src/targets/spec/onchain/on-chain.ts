@@ -1,34 +1,42 @@
 /** The part of the spec API that acts on the chain. */
 
 import { AbiValueError, coderOf } from "../../../chain/index.ts";
-import type { Address, Hex, Outcome } from "../../../evm/index.ts";
+import type { Address, Hex } from "../../../evm/index.ts";
+import { isNamedBy } from "../../../project/artifacts.ts";
 import type { Artifact } from "../../../project/build.ts";
-import type { OnChain } from "../api/spec.ts";
-import type { Definition } from "../core/definition.ts";
+import type { Deploying, OnChain } from "../api/spec.ts";
+import { ACTOR_WEI, type Definition } from "../core/definition.ts";
 import { SpecError } from "../core/errors.ts";
-import { Contracts, RAW_CALL, requireAddress } from "./contracts.ts";
+import type { OpenedSetUp } from "../set-up/names.ts";
+import { artifactOfAbi } from "./abi-artifact.ts";
+import { Contracts, RAW_CALL, type Route, requireAddress } from "./contracts.ts";
 import { convertEnum, enumConverter } from "./enums.ts";
 import { etherLocation, placeOf } from "./locations.ts";
 import type { ChainSystem } from "./system.ts";
-import { CALL_COST, SET_UP_GAS, TRANSACTION_GAS } from "./transactor.ts";
 
-const ACTOR_WEI = 10n ** 27n;
 /** The chain id is that of a local Foundry or Hardhat node. */
 export const FIRST_BLOCK = { chainId: 31337n, timestamp: 1_700_000_000n, number: 1n };
 const BLOCK_SECONDS = 12n;
 
-export function onChain(system: ChainSystem, definition: Definition): OnChain {
-  const { chain, evm } = system;
+/** `setUp` is the Solidity set-up that has already run on the chain, if the spec starts from one. */
+export function onChain(system: ChainSystem, definition: Definition, setUp?: OpenedSetUp): OnChain {
+  const { chain, evm, transactor, modes, readings } = system;
   const { state } = evm;
   const { names, model } = definition;
-  const contracts = new Contracts(system.invoke, system.enums);
-  const artifacts = new Map<string, Artifact>();
+  const contracts = new Contracts(transactor.invoke, system.enums);
+  const artifacts = new Map<unknown, Artifact>();
   /** Addresses that go by their contract's name. */
   const autoNamed = new Map<string, Address>();
 
-  const artifactOf = (name: string): Artifact => {
-    const artifact = artifacts.get(name) ?? chain.artifact(name);
-    artifacts.set(name, artifact);
+  const artifactOf = (named: unknown): Artifact => {
+    let artifact = artifacts.get(named);
+    if (artifact) return artifact;
+    artifact = typeof named === "string" ? chain.artifact(named) : artifactOfAbi(named);
+    if (typeof named !== "string") {
+      definition.requireOpen("The first use of an ABI");
+      system.errorsAndEvents.add(artifact.abi);
+    }
+    artifacts.set(named, artifact);
     return artifact;
   };
   const nameAfter = (contract: string, address: Address): void => {
@@ -47,43 +55,55 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
     state.setEnvironment("number", number);
   };
   const deal = (account: Address, wei: bigint): void => {
-    system.requireActing("s.deal");
+    transactor.requireActing("s.deal");
     state.setBalance(requireAddress(account, "The account"), requireAmount(wei, "Ether"));
   };
 
   definition.onActor = (actor) => deal(actor, ACTOR_WEI);
   definition.onLabel = (value, name) => value.length === 42 && chain.label(value, name);
-  system.sender = definition.actor("deployer");
+  const ofSetUp =
+    setUp &&
+    Object.freeze(
+      Object.fromEntries(
+        adoptNames(setUp, definition).map(({ name, address, artifact }) => [
+          name,
+          artifact ? handleOf(artifact, address) : address,
+        ]),
+      ),
+    );
+  const deployer = setUp?.deployer ?? definition.actor("deployer");
+  modes.settle({ sender: deployer });
 
-  return {
-    deployer: system.sender,
-    deal,
-
-    deploy(name: string, ...values: unknown[]) {
-      system.beforeTransaction("s.deploy");
-      const artifact = artifactOf(name);
-      const args = encodeConstructor(artifact, values, system);
-      const from = system.sender;
-      const isSetUp = system.phase === "set-up";
-      const create = (): Outcome =>
-        chain.tryDeploy(artifact, { from, args, gas: isSetUp ? SET_UP_GAS : TRANSACTION_GAS });
-      system.remember(create);
-      const { status, output, created, gasUsed } = create();
-      system.runtime.cost += gasUsed + CALL_COST;
-      if (!created)
-        return system.refuse(system.vocabulary.refusal(status, output), `The constructor of ${artifact.name}`);
-      system.afterTransaction();
-      if (isSetUp) nameAfter(artifact.name, created);
+  const deployingBy = (route: Omit<Route, "address">): Deploying => ({
+    deploy(named: unknown, ...values: unknown[]) {
+      const artifact = artifactOf(named);
+      const created = transactor.create(artifact, encodeConstructor(artifact, values, system), route);
+      if (modes.now.phase === "set-up") nameAfter(artifact.name, created);
       return handleOf(artifact, created);
     },
+    as: (sender) => deployingBy({ ...route, sender: requireAddress(sender, "A sender") }),
+    payable: (wei) => deployingBy({ ...route, value: requireAmount(wei, "Ether") }),
+  });
 
-    at(name: string, where: Address) {
-      const artifact = artifactOf(name);
+  return {
+    ...deployingBy({}),
+    deployer,
+    deal,
+
+    setUp(name: string) {
+      definition.requireOpen("s.setUp()");
+      if (setUp && isNamedBy(setUp.deployment.artifact, name)) return ofSetUp as never;
+      throw new SpecError('A spec starts from one set-up, whose name is written out, as in s.setUp("VaultTest").');
+    },
+
+    at(named: unknown, where: Address) {
+      const artifact = artifactOf(named);
       const address = requireAddress(where, "The place of a contract");
       if (state.codeBase(address) < 0) throw new SpecError(`There is no contract at ${names.show(address)}.`);
-      if (system.phase !== "set-up") return handleOf(artifact, address);
+      if (system.modes.now.phase !== "set-up") return handleOf(artifact, address);
       const label = names.get(address);
-      const isProxy = artifact.kind === "contract" && chain.identify(address)?.id !== artifact.id;
+      const isProxy =
+        artifact.kind === "contract" && typeof named === "string" && chain.identify(address)?.id !== artifact.id;
       if (isProxy) chain.storage.useLayout(address, artifact);
       if (label === undefined || (isProxy && autoNamed.delete(label))) {
         const implementation = autoNamed.get(artifact.name);
@@ -98,11 +118,11 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
 
     send(to, wei, data = "0x") {
       const route = { address: requireAddress(to, "The recipient"), value: requireAmount(wei, "Ether") };
-      return system.invoke(route, RAW_CALL, [data]) as Hex;
+      return transactor.invoke(route, RAW_CALL, [data]) as Hex;
     },
 
     wait(seconds: bigint, blocks?: bigint): void {
-      system.requireActing("s.wait");
+      transactor.requireActing("s.wait");
       const timestamp = state.environment("timestamp") + requireAmount(seconds, "Seconds");
       const number =
         state.environment("number") + requireAmount(blocks ?? (seconds + BLOCK_SECONDS - 1n) / BLOCK_SECONDS, "Blocks");
@@ -120,16 +140,9 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
 
     read(variable: unknown) {
       const { address, path, type } = placeOf(variable) ?? {};
-      const { earlier } = system;
       if (address && !path) {
         const wei = state.balance(address);
-        system.readings?.push({
-          kind: "ether",
-          text: `the ether of ${names.show(address)} = ${wei}`,
-          earlier,
-          address,
-          wei,
-        });
+        readings.add(() => ({ kind: "ether", text: `the ether of ${names.show(address)} = ${wei}`, address, wei }));
         return wei as never;
       }
       if (!address || !path || !type || type.members || type.base || type.value) {
@@ -139,14 +152,26 @@ export function onChain(system: ChainSystem, definition: Definition): OnChain {
       const raw = chain.storage.read(address, name, ...steps);
       const members = system.enums[type.label];
       const value = members ? convertEnum(members, "name", raw) : raw;
-      if (system.readings) {
+      readings.add(() => {
         const { slot } = chain.storage.place(address, name, ...steps);
         const text = `${names.show(address)}.${name}${steps.map((step) => `[${names.show(step)}]`).join("")} = ${names.show(value)}`;
-        system.readings.push({ kind: "slot", text, earlier, address, slot, word: state.storage(address, slot) });
-      }
+        return { kind: "slot", text, address, slot, word: state.storage(address, slot) };
+      });
       return value as never;
     },
   };
+}
+
+/** A set-up's accounts become actors, with the ether that it gave them. Reports use the first name of each address. */
+function adoptNames({ named, deployer, deployment }: OpenedSetUp, definition: Definition): OpenedSetUp["named"] {
+  const { state } = deployment.chain.evm;
+  for (const { name, address } of named) {
+    if (definition.names.get(address) !== undefined) continue;
+    const isAccount = state.codeBase(address) < 0 || address === deployer || address === deployment.address;
+    if (isAccount) definition.adopt(name, address);
+    else definition.label(name, address);
+  }
+  return named;
 }
 
 function requireAmount(value: bigint, what: string): bigint {
@@ -155,6 +180,9 @@ function requireAmount(value: bigint, what: string): bigint {
 }
 
 function encodeConstructor(artifact: Artifact, values: unknown[], system: ChainSystem): Uint8Array {
+  if (artifact.path === "" && artifact.kind === "interface") {
+    throw new SpecError("An ABI alone cannot be deployed. Give s.deploy() an object with `abi` and `bytecode`.");
+  }
   if (artifact.kind === "abstract" || artifact.kind === "interface") {
     throw new SpecError(
       `${artifact.name} is ${artifact.kind === "abstract" ? "abstract" : "an interface"}, so it cannot be deployed.`,

@@ -6,6 +6,7 @@ import { Refusal } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Observation } from "../core/system.ts";
 import type { Method, Route } from "./contracts.ts";
+import type { Modes } from "./mode.ts";
 
 export type Reading = Observation & {
   /** It was read in the state before the call. */
@@ -18,18 +19,12 @@ export type Reading = Observation & {
     | { kind: "other" }
   );
 
-/** Where they are kept, and what is needed to word them. */
-interface Recorder {
-  readonly chain: Chain;
-  readonly names: Names;
-  readonly sender: Address;
-  readonly earlier: boolean;
-  readonly moment: string;
-  readonly readings: Reading[] | undefined;
-}
+/** A reading before it is known in which state it was made. */
+type Read = Reading extends infer Each ? (Each extends Reading ? Omit<Each, "earlier"> : never) : never;
 
 export function describeCall(
-  { chain, names }: Recorder,
+  chain: Chain,
+  names: Names,
   { address }: Route,
   { coder }: Method,
   args: unknown[],
@@ -37,24 +32,47 @@ export function describeCall(
   return names.showCall(`${chain.nameOf(address)}.${coder.name}`, args);
 }
 
-/** Of the call that the engine has just made. */
-export function recordReading(
-  recorder: Recorder,
-  route: Route,
-  method: Method,
-  args: unknown[],
-  succeeded: boolean,
-  result: unknown,
-): void {
-  const { chain, names, earlier, moment } = recorder;
-  const { input } = method.coder;
-  const output = toHex(chain.evm.lane.output());
-  const data = toHex(input.encode((method.toAbi?.(args) ?? args) as unknown[]));
-  const call = { from: route.sender ?? recorder.sender, to: route.address, data, succeeded };
-  const text = describeCall(recorder, route, method, args);
-  const answer =
-    result instanceof Refusal
-      ? `reverted with ${names.showCall(result.error, result.args)}`
-      : `= ${names.show(result)}`;
-  recorder.readings?.push({ kind: "view", text: `${text} ${answer}${moment}`, earlier, ...call, output });
+/** Lists what a check reads, while it is being observed. */
+export class Readings {
+  readonly #chain: Chain;
+  readonly #names: Names;
+  readonly #modes: Modes;
+  #list: Reading[] | undefined;
+
+  constructor(chain: Chain, names: Names, modes: Modes) {
+    this.#chain = chain;
+    this.#names = names;
+    this.#modes = modes;
+  }
+
+  observe(check: () => void): Reading[] {
+    const list: Reading[] = [];
+    this.#list = list;
+    try {
+      check();
+      return list;
+    } finally {
+      this.#list = undefined;
+    }
+  }
+
+  /** Wording is slow, so `describe` is called only while a check is observed. */
+  add(describe: () => Read): void {
+    this.#list?.push({ ...describe(), earlier: this.#modes.now.moment !== undefined });
+  }
+
+  /** Adds the call that the engine has just made. */
+  addCall(route: Route, method: Method, args: unknown[], succeeded: boolean, result: unknown): void {
+    if (!this.#list) return;
+    const names = this.#names;
+    const { sender, moment = "" } = this.#modes.now;
+    const output = toHex(this.#chain.evm.lane.output());
+    const data = toHex(method.coder.input.encode((method.toAbi?.(args) ?? args) as unknown[]));
+    const answer =
+      result instanceof Refusal
+        ? `reverted with ${names.showCall(result.error, result.args)}`
+        : `= ${names.show(result)}`;
+    const text = `${describeCall(this.#chain, names, route, method, args)} ${answer}${moment}`;
+    this.add(() => ({ kind: "view", text, from: route.sender ?? sender, to: route.address, data, succeeded, output }));
+  }
 }

@@ -2,9 +2,9 @@
 
 import { fromHex } from "../../../chain/index.ts";
 import { binary, type Expression, type StatedCheck, type Statement } from "../../runtime/script.ts";
-import type { Evidence } from "../core/judge.ts";
+import type { Evidence } from "../core/property-checker.ts";
+import type { ErrorsAndEvents } from "./errors-and-events.ts";
 import type { Reading } from "./readings.ts";
-import type { Vocabulary } from "./vocabulary.ts";
 import type { StrayChange } from "./write-set.ts";
 
 const FAILED_ASSERT = 1;
@@ -13,7 +13,7 @@ const OTHER_VALUES =
   "the check is written in TypeScript, and these are not values that it is known for. Use cupel replay.";
 
 /** `evidence` is missing if the calls no longer break the check. */
-export function stateEvidence(evidence: Evidence | undefined, vocabulary: Vocabulary): StatedCheck {
+export function stateEvidence(evidence: Evidence | undefined, errorsAndEvents: ErrorsAndEvents): StatedCheck {
   const unstated: StatedCheck = { after: [{ kind: "skip", reason: NO_EVIDENCE }] };
   switch (evidence?.kind) {
     case undefined:
@@ -22,7 +22,7 @@ export function stateEvidence(evidence: Evidence | undefined, vocabulary: Vocabu
       return { must: { kind: "notAssert", panics: [FAILED_ASSERT] } };
     case "outcome": {
       if (evidence.error === undefined) return { must: { kind: "succeed" } };
-      const { data, isWhole } = vocabulary.revertData(evidence.error, evidence.args ?? []);
+      const { data, isWhole } = errorsAndEvents.revertData(evidence.error, evidence.args ?? []);
       return { must: { kind: "revert", data: data === "0x" ? undefined : fromHex(data), isWhole } };
     }
     case "change": {

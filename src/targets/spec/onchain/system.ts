@@ -1,188 +1,124 @@
 /** The EVM as the system under a spec: it makes a handler's call, and tells what that call did. */
 
-import type { CallTrace } from "../../../chain/trace.ts";
-import type { Address, Snapshot } from "../../../evm/index.ts";
+import type { Chain } from "../../../chain/index.ts";
+import type { Address, Evm, Snapshot } from "../../../evm/index.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Location } from "../api/contracts.ts";
 import type { Site } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
-import type { Observation, StepTrace, System } from "../core/system.ts";
+import type { Needs, Observation, System } from "../core/system.ts";
+import { CallRecord } from "./call-record.ts";
+import { type Enums, enumsOf } from "./enums.ts";
+import { ErrorsAndEvents } from "./errors-and-events.ts";
+import { Modes } from "./mode.ts";
 import { findPassingReads } from "./passing-reads.ts";
-import type { Reading } from "./readings.ts";
+import { type Reading, Readings } from "./readings.ts";
+import { StepTracer } from "./step-tracer.ts";
 import { Transactor } from "./transactor.ts";
 import { findStrayChange } from "./write-set.ts";
 
-export class ChainSystem extends Transactor implements System {
-  private callStart: Snapshot = 0;
-  private stepTrace: StepTrace | undefined;
+export class ChainSystem implements System {
+  readonly chain: Chain;
+  readonly evm: Evm;
+  readonly names: Names;
+  readonly enums: Enums;
+  readonly errorsAndEvents: ErrorsAndEvents;
+  readonly modes = new Modes();
+  readonly readings: Readings;
+  readonly tracer: StepTracer;
+  readonly transactor: Transactor;
+  readonly #runtime: Runtime;
+  readonly #record: CallRecord;
 
   constructor(runtime: Runtime, names: Names) {
-    super(runtime, names);
+    const { chain } = runtime;
+    const { modes } = this;
+    this.#runtime = runtime;
+    this.chain = chain;
+    this.evm = chain.evm;
+    this.names = names;
+    this.enums = enumsOf(chain.build);
+    this.errorsAndEvents = new ErrorsAndEvents(chain, this.enums);
+    this.readings = new Readings(chain, names, modes);
+    this.tracer = new StepTracer(chain, modes);
+    this.#record = new CallRecord(chain);
+    const { readings, errorsAndEvents } = this;
+    this.transactor = new Transactor({ runtime, names, modes, record: this.#record, readings, errorsAndEvents });
     this.evm.record({ preimages: true });
+  }
+
+  get caughtAssertion(): boolean {
+    return this.#record.caughtAssertion;
   }
 
   addFeature(feature: number): void {
     this.evm.coverage.add(feature);
   }
 
-  perform(caller: Address, call: () => unknown, needs: { events: boolean; changes: boolean }): unknown {
-    const { sender } = this;
-    this.callStart = this.evm.state.snapshot();
-    this.caughtAssertion = false;
-    if (this.logs.length > 0) this.logs = [];
-    this.needs = needs;
-    this.isUnread = false;
-    this.sender = caller;
-    this.phase = "call";
+  perform(caller: Address, call: () => unknown, needs: Needs): unknown {
+    const record = this.#record;
+    record.begin(needs);
     // Throwing is the dearest part of a refused step, so the refusal is not caught and thrown again.
     let returned = false;
     try {
-      const result = this.stepTrace ? this.performTraced(call, this.stepTrace) : call();
+      const result = this.modes.within({ phase: "call", sender: caller }, () => this.tracer.run(call));
       returned = true;
       return result;
     } finally {
       if (!returned) {
-        this.evm.state.restore(this.callStart);
-        if (this.logs.length > 0) this.logs = [];
-        this.isUnread = false;
+        this.evm.state.restore(record.start);
+        record.drop();
       }
-      this.sender = sender;
-      this.phase = "look";
     }
-  }
-
-  get isTracing(): boolean {
-    return this.stepTrace !== undefined;
-  }
-
-  trace(step: () => void): StepTrace {
-    const stepTrace: StepTrace = { traces: [], changes: [] };
-    this.stepTrace = stepTrace;
-    try {
-      step();
-      return stepTrace;
-    } finally {
-      this.stepTrace = undefined;
-    }
-  }
-
-  /** For a call that is not made on the chain. */
-  addTrace(trace: CallTrace): void {
-    this.stepTrace?.traces.push(trace);
   }
 
   unseen<Value>(run: () => Value): Value {
-    const { stepTrace, isUnseen } = this;
-    this.stepTrace = undefined;
-    this.isUnseen = true;
-    try {
-      return run();
-    } finally {
-      this.stepTrace = stepTrace;
-      this.isUnseen = isUnseen;
-    }
+    return this.modes.within({ isUnseen: true }, run);
+  }
+
+  lookingBack<Value>(view: () => Value, moment = " before the call"): Value {
+    return this.modes.within({ phase: "look", moment }, view);
+  }
+
+  /** Runs a view in an earlier state of the chain alone. */
+  viewAt<Value>(snapshot: Snapshot, view: () => Value, moment: string): Value {
+    return this.lookingBack(() => this.#runtime.chainState.viewAt(snapshot, view), moment);
   }
 
   observe(check: () => void): Observation[] {
-    const readings: Reading[] = [];
-    this.readings = readings;
-    try {
-      check();
-      return readings;
-    } finally {
-      this.readings = undefined;
-    }
+    return this.readings.observe(check);
   }
 
   passingReads(holds: () => boolean, failing: Observation[], numbers: readonly bigint[]): Observation[] | undefined {
     const run = (): { holds: boolean; reads: Reading[] } => {
       let answer = false;
-      const reads = this.observe(() => {
+      const reads = this.readings.observe(() => {
         try {
           answer = holds();
         } catch {
           // The spec's code need not cope with values that the chain never gave.
         }
       });
-      return { holds: answer, reads: reads as Reading[] };
+      return { holds: answer, reads };
     };
-    return findPassingReads({ evm: this.evm, isLookingBack: () => this.earlier, run }, failing as Reading[], numbers);
+    const isLookingBack = (): boolean => this.modes.now.moment !== undefined;
+    return findPassingReads({ evm: this.evm, isLookingBack, run }, failing as Reading[], numbers);
   }
 
   errorArity(error: string, site: Site): number | undefined {
-    return this.vocabulary.arity(error, site);
+    return this.errorsAndEvents.arity(error, site);
   }
 
   strayChange(allowed: readonly Location[], site: Site): Observation | undefined {
-    return findStrayChange(this.chain, this.callStart, allowed, site);
+    return findStrayChange(this.chain, this.#record.start, allowed, site);
   }
 
   events(name: string): unknown[][] {
-    this.readLastTransaction();
-    const events = this.vocabulary.events(this.logs, name);
-    if (this.readings) {
+    const events = this.errorsAndEvents.events(this.#record.logs(), name);
+    this.readings.add(() => {
       const text = events.map((args) => this.names.showCall(name, args)).join(", ") || `no ${name} event`;
-      this.readings.push({ kind: "other", text, earlier: false });
-    }
-    return events;
-  }
-
-  beginStep(): void {
-    if (this.sent.length > 0) this.sent = [];
-    this.callStart = this.evm.state.snapshot();
-  }
-
-  /** Sends again what the step sent, each from its own state. Of a step that was undone, only the first is left. */
-  repeat(afterEach: (before: Snapshot) => void): void {
-    const { chainState } = this.runtime;
-    for (const { before, send } of this.sent) {
-      if (before > chainState.mark()) continue;
-      chainState.viewAt(before, () => {
-        const start = chainState.mark();
-        send();
-        afterEach(start);
-      });
-    }
-  }
-
-  endSetUp(): void {
-    this.phase = "look";
-  }
-
-  lookingBack<Value>(view: () => Value, when = " before the call"): Value {
-    const { earlier, moment, phase } = this;
-    this.earlier = true;
-    this.moment = when;
-    this.phase = "look";
-    try {
-      return view();
-    } finally {
-      this.earlier = earlier;
-      this.moment = moment;
-      this.phase = phase;
-    }
-  }
-
-  /** Runs a view in an earlier state of the chain alone. */
-  viewAt<Value>(snapshot: Snapshot, view: () => Value, when: string): Value {
-    return this.lookingBack(() => this.runtime.chainState.viewAt(snapshot, view), when);
-  }
-
-  private performTraced(call: () => unknown, stepTrace: StepTrace): unknown {
-    // Assertions run in between, and are no part of the step.
-    const isOwn: boolean[] = [];
-    const stop = this.evm.observe({ enter: ({ depth }) => void (depth === 0 && isOwn.push(this.phase === "call")) });
-    const traced = this.chain.trace((): { result: unknown } | { thrown: unknown } => {
-      try {
-        return { result: call() };
-      } catch (thrown) {
-        return { thrown };
-      }
+      return { kind: "other", text };
     });
-    stop();
-    stepTrace.traces.push(...traced.calls.filter((_, index) => isOwn[index]));
-    if ("thrown" in traced.value) throw traced.value.thrown;
-    stepTrace.changes.push(...traced.changes);
-    return traced.value.result;
+    return events;
   }
 }

@@ -6,7 +6,7 @@ import type { Secret } from "../../secrets/forms.ts";
 import type { Property } from "../core/definition.ts";
 import { here, type Site, SpecError } from "../core/errors.ts";
 import { Journal } from "../core/journal.ts";
-import type { Stage } from "../core/step.ts";
+import type { SpecContext } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Secrets } from "./api.ts";
 import { keyOf, Needle } from "./needle.ts";
@@ -22,7 +22,7 @@ const MOST_REMEMBERED = 4096;
 type Leak = ReturnType<Traffic["leaks"]>[number];
 
 export class SpecSecrets implements Oracle {
-  private readonly stage: Omit<Stage, "secrets"> & { system: ChainSystem };
+  private readonly context: Omit<SpecContext, "secrets"> & { system: ChainSystem };
   /** What set-up marked. Every run has these before its first step, so files can hold their names instead. */
   readonly ofSetUp: Secret[] = [];
   private readonly journal = new Journal();
@@ -35,8 +35,8 @@ export class SpecSecrets implements Oracle {
   private marked: Set<string> | undefined;
   private lastRedactor: { key: string; redact(text: string): string } | undefined;
 
-  constructor(stage: SpecSecrets["stage"]) {
-    this.stage = stage;
+  constructor(context: SpecSecrets["context"]) {
+    this.context = context;
   }
 
   get areUsed(): boolean {
@@ -54,9 +54,9 @@ export class SpecSecrets implements Oracle {
         return value;
       },
       leaks: (label) => {
-        this.stage.definition.requireOpen("s.leaks()");
+        this.context.definition.requireOpen("s.leaks()");
         if (this.property) throw new SpecError(`Leaks are already reported as ${this.property.name}.`);
-        this.property = this.stage.definition.property(label);
+        this.property = this.context.definition.property(label);
         this.enable();
       },
     };
@@ -64,18 +64,19 @@ export class SpecSecrets implements Oracle {
 
   enable(): void {
     if (this.traffic) return;
-    if (this.stage.system.phase !== "set-up") {
+    if (this.context.system.modes.now.phase !== "set-up") {
       throw new SpecError('A spec that marks secrets only in its steps must say s.leaks("ID") during set-up.');
     }
     this.site = here();
-    this.traffic = new Traffic(this.stage.system);
-    this.stage.runtime.state.add(this.journal);
+    this.traffic = new Traffic(this.context.system);
+    this.context.runtime.state.add(this.journal);
   }
 
   mark(name: string, value: unknown): void {
     const isNumber = typeof value === "bigint" || typeof value === "number";
     const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.requireKey(value)} ${name}`;
-    if (this.stage.system.phase === "set-up" && !this.journal.entries.includes(entry)) this.name(name, value);
+    if (this.context.system.modes.now.phase === "set-up" && !this.journal.entries.includes(entry))
+      this.name(name, value);
     this.record(entry);
     this.marked?.add(entry);
   }
@@ -88,8 +89,8 @@ export class SpecSecrets implements Oracle {
 
   endSetUp(): void {
     if (!this.traffic) return;
-    this.stage.runtime.addOracle(this);
-    this.property ??= this.stage.definition.property(DEFAULT_LABEL, this.site);
+    this.context.runtime.addOracle(this);
+    this.property ??= this.context.definition.property(DEFAULT_LABEL, this.site);
     const needles = this.sought();
     this.setUpLeaks = this.traffic.leaks(needles);
   }
@@ -112,7 +113,7 @@ export class SpecSecrets implements Oracle {
   afterCall({ verdict }: StepInfo): void {
     if (!this.traffic || verdict === Verdict.Skip) return;
     const needles = this.sought();
-    if (needles.length > 0) this.stage.judge.count(this.property as Property);
+    if (needles.length > 0) this.context.checker.count(this.property as Property);
     for (const leak of this.traffic.leaks(needles)) this.report(leak, "a step");
   }
 
@@ -152,7 +153,7 @@ export class SpecSecrets implements Oracle {
     const needles = this.needlesOf(entries).filter(({ key }) => !disclosed.has(Entry.Disclosed + key));
     for (const { name } of needles.filter(({ isTooShort }) => isTooShort)) {
       const message = `Values of the secret ${name} below 65,536 were not looked for: any length may equal them.`;
-      this.stage.runtime.warn("short-secret", message);
+      this.context.runtime.warn("short-secret", message);
     }
     return needles.filter(({ isTooShort }) => !isTooShort);
   }
@@ -181,7 +182,7 @@ export class SpecSecrets implements Oracle {
 
   private report({ needle, places }: Leak, when: string): void {
     const property = this.property as Property;
-    this.stage.judge.fail(property, `${when}, of ${needle.name}`, property.site, () => ({
+    this.context.checker.fail(property, `${when}, of ${needle.name}`, property.site, () => ({
       detail: `The secret ${needle.name} shows in ${places.join(" and in ")}.`,
     }));
   }

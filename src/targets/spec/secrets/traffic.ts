@@ -41,7 +41,7 @@ export class Traffic {
 
   /** What a check reads, and what is only tried out, is sent nowhere. */
   get isPublic(): boolean {
-    return this.system.phase !== "look" && !this.system.isUnseen;
+    return this.system.modes.now.phase !== "look" && !this.system.modes.now.isUnseen;
   }
 
   begin(): void {

@@ -14,7 +14,7 @@ export interface Mutation {
   statement?: Statement;
 }
 
-export interface Context {
+export interface MutationContext {
   random: Random;
   actors: readonly string[];
 }
@@ -23,16 +23,16 @@ const HEX = /^0x([0-9a-f]{2})*$/i;
 const WORD = 32;
 const APPENDED = "appended";
 
-export const MUTATIONS: Record<MutationKind, (valid: Valid, context: Context) => Mutation[]> = {
+export const MUTATIONS: Record<MutationKind, (valid: Valid, mutating: MutationContext) => Mutation[]> = {
   proof: ({ proof, foreign = [] }, { random }) => [
     ...damaged(proof, "the proof", random).map(([name, proof]) => ({ name, proof })),
     ...foreign.map((proof, index) => ({ name: `foreign proof ${index + 1}`, proof })),
   ],
 
-  values: ({ statement, others = {} }, context) => {
+  values: ({ statement, others = {} }, mutating) => {
     const entries = Object.entries(statement);
     const changes = entries.flatMap(([key, value]) =>
-      (others[key] ?? changed(value, context)).map((other) => ({
+      (others[key] ?? changed(value, mutating)).map((other) => ({
         name: `${key} changed`,
         statement: { ...statement, [key]: other },
       })),
@@ -71,7 +71,7 @@ export const MUTATIONS: Record<MutationKind, (valid: Valid, context: Context) =>
   replay: () => [{ name: "a replay" }],
 };
 
-export function permutations({ statement }: Valid, { random }: Context): Mutation[] {
+export function permutations({ statement }: Valid, { random }: MutationContext): Mutation[] {
   const entries = Object.entries(statement);
   return [
     { name: "the public inputs reversed", statement: Object.fromEntries(entries.toReversed()) },
@@ -129,7 +129,7 @@ function changedParts(value: unknown, what: string, random: Random): [string, un
   );
 }
 
-function changed(value: unknown, { random, actors }: Context): unknown[] {
+function changed(value: unknown, { random, actors }: MutationContext): unknown[] {
   const others = actors.includes(value as string) ? actors.filter((actor) => actor !== value) : [];
   if (others.length > 0) return [random.pick(others)];
   return changedParts(value, "", random).map(([, other]) => other);

@@ -7,19 +7,19 @@ import { matches } from "../core/compare.ts";
 import { countStep } from "../core/count.ts";
 import { FAILED_ASSERT, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
-import { HandlerStep, type Script } from "../core/handler-step.ts";
-import type { Evidence } from "../core/judge.ts";
-import type { Stage } from "../core/step.ts";
+import { HandlerStep, type StepRules } from "../core/handler-step.ts";
+import type { Evidence } from "../core/property-checker.ts";
+import type { SpecContext } from "../core/step.ts";
 import { NO_NEEDS, trial } from "../core/trial.ts";
 import type { Claim } from "./api.ts";
-import type { Context, Mutation, Statement, Valid } from "./mutations.ts";
+import type { Mutation, MutationContext, Statement, Valid } from "./mutations.ts";
 
 export type Submit = (claim: Claim<unknown, Statement>, inputs: Inputs) => unknown;
 
 /** Mutations that are held to one outcome. */
 export interface Family {
   name: string;
-  derive(valid: Valid, context: Context, inputs: Inputs): Mutation[];
+  derive(valid: Valid, mutating: MutationContext, inputs: Inputs): Mutation[];
   /** The refusals that will do; any, if it is empty. Undefined where the claim must be accepted. */
   errors: readonly string[] | undefined;
   isReplay?: boolean;
@@ -45,22 +45,22 @@ const MOST_LISTED = 5;
 export class TamperStep extends HandlerStep {
   private readonly rows: Rows;
 
-  constructor(script: Script, rows: Rows, stage: Stage, number: number) {
-    super(script, stage, number);
+  constructor(rules: StepRules, rows: Rows, context: SpecContext, number: number) {
+    super(rules, context, number);
     this.rows = rows;
     const tried = rows.families.map(({ name }) => name);
-    this.stats = new HandlerStats({ name: script.name, guards: tried, mustRevert: true });
+    this.stats = new HandlerStats({ name: rules.name, guards: tried, mustRevert: true });
   }
 
   override run(words: Uint32Array): Verdict {
-    const { script, stage, stats } = this;
+    const { rules, context, stats } = this;
     const inputs = {} as Inputs;
-    if (!this.ready(words, inputs)) return countStep(stage, stats, inputs.caller, Verdict.Skip);
-    stage.judge.diverged = true;
-    stage.judge.count(script.mustRevert);
+    if (!this.ready(words, inputs)) return countStep(context, stats, inputs.caller, Verdict.Skip);
+    context.checker.diverged = true;
+    context.checker.count(rules.mustRevert);
     const misses = this.findMisses(inputs);
     countStep(
-      stage,
+      context,
       stats,
       inputs.caller,
       Verdict.Revert,
@@ -71,21 +71,21 @@ export class TamperStep extends HandlerStep {
   }
 
   private findMisses(inputs: Inputs): Miss[] {
-    const { script, stage } = this;
-    const original = { name: "nothing changed", errors: undefined, site: script.site };
+    const { rules, context } = this;
+    const original = { name: "nothing changed", errors: undefined, site: rules.site };
     let valid: Valid;
     try {
       // As a call, since a prover may keep what it makes.
-      valid = stage.system.perform(inputs.caller, () => this.rows.make(inputs), NO_NEEDS) as Valid;
+      valid = context.system.perform(inputs.caller, () => this.rows.make(inputs), NO_NEEDS) as Valid;
     } catch (thrown) {
       if (thrown instanceof Refusal) return [{ ...original, refusal: thrown, send: () => {} }];
       throw thrown;
     }
     if (valid?.proof === undefined || typeof valid.statement !== "object" || valid.statement === null) {
-      throw new SpecError(`valid() of ${script.name} must return { proof, statement: { … } }.`, script.site);
+      throw new SpecError(`valid() of ${rules.name} must return { proof, statement: { … } }.`, rules.site);
     }
     const send = (): void => this.submit(valid, inputs);
-    const refusal = trial(stage, inputs.caller, send);
+    const refusal = trial(context, inputs.caller, send);
     // If the original is refused, so is every mutation, and that proves nothing.
     return refusal ? [{ ...original, refusal, send }] : this.tryMutations(valid, inputs);
   }
@@ -93,17 +93,17 @@ export class TamperStep extends HandlerStep {
   private submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
     const result = this.rows.send({ proof, statement }, inputs);
     if (result instanceof Promise) {
-      throw new SpecError(`submit() of ${this.script.name} must not be async. Use an adapter.`, this.script.site);
+      throw new SpecError(`submit() of ${this.rules.name} must not be async. Use an adapter.`, this.rules.site);
     }
     if (result === false) throw SAID_FALSE;
   }
 
   private tryMutations(valid: Valid, inputs: Inputs): Miss[] {
-    const { stage } = this;
-    const context = { random: new Random(inputs.variation as bigint), actors: stage.definition.actors };
+    const { context } = this;
+    const mutating = { random: new Random(inputs.variation as bigint), actors: context.definition.actors };
     const misses: Miss[] = [];
     for (const [index, { derive, errors, isReplay, site }] of this.rows.families.entries()) {
-      for (const { name, proof = valid.proof, statement = valid.statement } of derive(valid, context, inputs)) {
+      for (const { name, proof = valid.proof, statement = valid.statement } of derive(valid, mutating, inputs)) {
         const isSame = matches(proof, valid.proof) && matches(statement, valid.statement);
         const isInOrder = (): boolean => matches(Object.keys(statement), Object.keys(valid.statement));
         if (isSame && !isReplay && (errors || isInOrder())) continue;
@@ -111,8 +111,8 @@ export class TamperStep extends HandlerStep {
           if (isReplay) this.submit(valid, inputs);
           this.submit({ proof, statement }, inputs);
         };
-        const refusal = trial(stage, inputs.caller, send);
-        if (stage.judge.abandoned) return [];
+        const refusal = trial(context, inputs.caller, send);
+        if (context.checker.abandoned) return [];
         this.stats.reach(index);
         if (!isRight(refusal, errors)) misses.push({ name, errors, site, refusal, send });
       }
@@ -122,17 +122,17 @@ export class TamperStep extends HandlerStep {
 
   /** One fault lets many mutations through, so they are one finding. Only the first is sent again, for the trace. */
   private report(misses: readonly Miss[], { caller }: Inputs): void {
-    const { script, stage } = this;
+    const { rules, context } = this;
     const [first, ...rest] = misses.toSorted((a, b) => Number(!!a.refusal) - Number(!!b.refusal));
     const { name, errors, refusal, site } = first;
     try {
-      stage.system.perform(caller, first.send, NO_NEEDS);
+      context.system.perform(caller, first.send, NO_NEEDS);
     } catch (thrown) {
       if (!(thrown instanceof Refusal)) throw thrown;
     }
     const where = errors ? (refusal ? "a wrong refusal" : "an accepted forgery") : "a refused valid claim";
-    stage.judge.fail(script.mustRevert, where, site, () => {
-      const got = refusal && stage.definition.names.showCall(refusal.error, refusal.args);
+    context.checker.fail(rules.mustRevert, where, site, () => {
+      const got = refusal && context.definition.names.showCall(refusal.error, refusal.args);
       const answer = refusal === SAID_FALSE ? "false" : got;
       const wanted = errors ? errors.join(" or ") || "a refusal" : "acceptance";
       const others = [...new Set(rest.map((miss) => miss.name))].filter((other) => other !== name);

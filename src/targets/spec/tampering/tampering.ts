@@ -5,7 +5,7 @@ import { here, requireFunction, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
 import { sourceOf } from "../core/names.ts";
 import { Range } from "../core/pools.ts";
-import type { Stage, Step } from "../core/step.ts";
+import type { SpecContext, Step } from "../core/step.ts";
 import type { MutationKind } from "./api.ts";
 import { MUTATIONS, type Mutation, permutations, type Valid } from "./mutations.ts";
 import { type Family, type Submit, TamperStep } from "./tamper-step.ts";
@@ -49,20 +49,21 @@ export class TamperingBuilder extends DerivedBuilder {
     return this;
   }
 
-  step(stage: Stage, number: number): Step {
+  step(context: SpecContext, number: number): Step {
     const { name, make, send, families } = this;
-    const script = this.script(stage.definition);
-    const { site } = script;
+    const rules = this.rules(context.definition);
+    const { site } = rules;
     if (!make || !send) throw new SpecError(`The tampering ${name} has no ${make ? "submit" : "valid"}().`, site);
     if (!families.some(({ errors }) => errors)) {
       throw new SpecError(`The tampering ${name} tries no mutation. Add refuses() or forge().`, site);
     }
-    if (script.inputs.some((input) => input.name === VARIATION.name)) {
+    if (rules.inputs.some((input) => input.name === VARIATION.name)) {
       throw new SpecError(`A tampering draws the input ${VARIATION.name} itself. Rename the other one.`, site);
     }
-    for (const family of families) for (const error of family.errors ?? []) stage.system.errorArity(error, family.site);
-    const inputs = [...script.inputs, { ...VARIATION, site }];
-    return new TamperStep({ ...script, inputs, source: sourceOf(send) }, { make, send, families }, stage, number);
+    for (const family of families)
+      for (const error of family.errors ?? []) context.system.errorArity(error, family.site);
+    const inputs = [...rules.inputs, { ...VARIATION, site }];
+    return new TamperStep({ ...rules, inputs, source: sourceOf(send) }, { make, send, families }, context, number);
   }
 }
 

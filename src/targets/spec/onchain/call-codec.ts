@@ -8,7 +8,7 @@ import { coderOf } from "../../../chain/abi/coders.ts";
 import { readWord } from "../../../chain/bytes.ts";
 import type { Address, Lane } from "../../../evm/index.ts";
 import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
-import type { Method } from "./contracts.ts";
+import type { Method, Route } from "./contracts.ts";
 
 /** Writes one argument, or returns false if the ABI coder must be asked. */
 export type WordWriter = (words: Uint32Array, at: number, value: unknown) => boolean;
@@ -66,7 +66,7 @@ interface Answer {
   value: unknown;
 }
 
-export class Wire {
+export class CallCodec {
   private readonly lane: Lane;
   private readonly writeSender = rememberingWriter("address");
   private readonly writeTarget = rememberingWriter("address");
@@ -77,7 +77,7 @@ export class Wire {
   }
 
   /** Returns the size of the calldata. Throws `AbiValueError`. */
-  write(from: Address, to: Address, value: bigint, method: Method, args: unknown[]): number {
+  write(from: Address, { address: to, value = 0n }: Route, method: Method, args: unknown[]): number {
     const { lane } = this;
     const { words } = lane;
     this.writeSender(words, lane.sender, from);

@@ -1,6 +1,6 @@
 /** Revert data and logs in a spec's terms, and back. */
 
-import type { AbiParameter } from "abitype";
+import type { Abi, AbiParameter } from "abitype";
 import {
   AbiValueError,
   type Chain,
@@ -22,7 +22,7 @@ interface Item {
   inputs: readonly AbiParameter[];
 }
 
-export class Vocabulary {
+export class ErrorsAndEvents {
   /** The spec has an adapter, whose errors no ABI lists. */
   isOpen = false;
   private readonly chain: Chain;
@@ -34,7 +34,11 @@ export class Vocabulary {
   constructor(chain: Chain, enums: Enums) {
     this.chain = chain;
     this.enums = enums;
-    for (const item of chain.build.artifacts.flatMap((artifact) => artifact.abi)) {
+    for (const { abi } of chain.build.artifacts) this.add(abi);
+  }
+
+  add(abi: Abi): void {
+    for (const item of abi) {
       if (item.type === "event") this.eventNames.add(item.name);
       if (item.type === "error") this.errors.set(item.name, [...(this.errors.get(item.name) ?? []), item]);
     }

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { typeErrors } from "../spec/support.ts";
 import { cupel, fuzz, tempProject, writeFiles } from "../support/index.ts";
-import { typeErrors } from "./support.ts";
 
 const SOURCE = `// SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;

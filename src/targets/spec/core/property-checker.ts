@@ -18,7 +18,7 @@ export type Evidence =
   | { kind: "change"; change: Observation }
   | { kind: "reads"; reads: readonly Observation[]; passingReads?: readonly Observation[] };
 
-export interface Breach extends ReportedFailure {
+export interface SpecFailure extends ReportedFailure {
   /** The rule's line in the spec. A check that is written elsewhere has a `place` instead. */
   site?: Site;
   evidence?: Evidence;
@@ -35,7 +35,7 @@ const SHOWN_READS = 4;
 /** It is kept in the chain's state, so that it rolls back and is saved with the sequence. */
 const MODEL_IN_DOUBT = "model in doubt";
 
-export class Judge {
+export class PropertyChecker {
   /** The call should have been refused, so the model has not followed it and nothing can be held against that. */
   diverged = false;
   /** An adapter has failed, so whatever else fails in this step only follows from that. */
@@ -105,12 +105,15 @@ export class Judge {
     // What rests on a model that an earlier failure has put in doubt would only repeat that failure.
     const isMoot = this.model.reads > readsBefore && this.runtime.chain.stash.word(MODEL_IN_DOUBT) !== 0n;
     if (this.abandoned || isMoot) return;
-    this.runtime.failures.report(where ? `${property.name} in ${where}` : property.name, (): Omit<Breach, "key"> => {
-      const { detail, evidence, place } = word();
-      const claim = property.description?.replace(/([^.!?])$/, "$1.");
-      const message = [claim, this.redact(detail)].filter(Boolean).join(" ");
-      return { name: property.name, message, site, place, evidence };
-    });
+    this.runtime.failures.report(
+      where ? `${property.name} in ${where}` : property.name,
+      (): Omit<SpecFailure, "key"> => {
+        const { detail, evidence, place } = word();
+        const claim = property.description?.replace(/([^.!?])$/, "$1.");
+        const message = [claim, this.redact(detail)].filter(Boolean).join(" ");
+        return { name: property.name, message, site, place, evidence };
+      },
+    );
   }
 
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */

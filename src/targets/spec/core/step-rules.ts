@@ -1,14 +1,14 @@
-/** Turns a handler's rows into the script of its step, and derives the twin that outsiders call. */
+/** Turns a handler's rows into the rules of its step, and derives the twin that outsiders call. */
 
 import type { Definition, Property } from "./definition.ts";
 import { SpecError } from "./errors.ts";
 import type { GateRow, HandlerBuilder, InputRow, Inputs } from "./handler.ts";
-import type { Script } from "./handler-step.ts";
+import type { StepRules } from "./handler-step.ts";
 
 /** Outsiders all meet the same refusal, so they need fewer steps than the role does. */
 const TWIN_WEIGHT = 0.25;
 
-export function scriptsOf(handler: HandlerBuilder, definition: Definition): Script[] {
+export function rulesOf(handler: HandlerBuilder, definition: Definition): StepRules[] {
   const { name, purpose, site, rows } = handler;
   const { call, guards, ids, gate } = rows;
   if (!call) throw new SpecError(`The handler ${name} has no call().`, site);
@@ -22,7 +22,7 @@ export function scriptsOf(handler: HandlerBuilder, definition: Definition): Scri
   const property = (label: string | undefined): Property =>
     definition.property(label ?? ids.rightError ?? fallback, site);
   const mustSucceed = property(rows.mustFail ? ids.mustRevert : ids.mustSucceed);
-  const script: Script = {
+  const rules: StepRules = {
     ...rows,
     name,
     purpose,
@@ -35,23 +35,23 @@ export function scriptsOf(handler: HandlerBuilder, definition: Definition): Scri
     mustSucceed,
     ofRefusals: guards.length > 0 ? [ids.rightError, ids.mustRevert].flatMap((id) => (id ? property(id) : [])) : [],
   };
-  return gate ? [script, twinOf(script, gate, definition)] : [script];
+  return gate ? [rules, twinOf(rules, gate, definition)] : [rules];
 }
 
-function twinOf(script: Script, gate: GateRow, definition: Definition): Script {
-  const fallback = `${script.name}.gate: Every actor outside the role is refused, and changes nothing`;
+function twinOf(rules: StepRules, gate: GateRow, definition: Definition): StepRules {
+  const fallback = `${rules.name}.gate: Every actor outside the role is refused, and changes nothing`;
   const property = (label: string | undefined): Property =>
     definition.property(label ?? gate.ids.rightError ?? fallback, gate.site);
   const mustRevert = property(gate.ids.mustRevert);
   return {
-    ...script,
-    name: `${script.name}Unauthorized`,
+    ...rules,
+    name: `${rules.name}Unauthorized`,
     purpose: `Outsiders get ${gate.error}`,
     site: gate.site,
-    inputs: script.inputs.map((input) => (input.name === "caller" ? outsiders(input, definition) : input)),
+    inputs: rules.inputs.map((input) => (input.name === "caller" ? outsiders(input, definition) : input)),
     callers: "every other actor",
-    weight: script.weight * TWIN_WEIGHT,
-    guards: [...script.guards.slice(0, gate.position), { ...gate, fails: (inputs) => gate.fails(inputs) || true }],
+    weight: rules.weight * TWIN_WEIGHT,
+    guards: [...rules.guards.slice(0, gate.position), { ...gate, fails: (inputs) => gate.fails(inputs) || true }],
     rightError: property(gate.ids.rightError),
     mustRevert,
     mustSucceed: mustRevert,

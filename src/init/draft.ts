@@ -1,0 +1,146 @@
+/** A first spec as data: what `cupel init` has learned, before it is written as TypeScript or as Solidity. */
+
+import type { AbiFunction, AbiParameter } from "abitype";
+import type { Address } from "../evm/index.ts";
+import type { Artifact } from "../project/build.ts";
+import type { SetUpSource } from "../targets/recording/set-ups.ts";
+import type { Condition, Term } from "./terms.ts";
+
+export interface Named {
+  /** Its variable in the spec. */
+  name: string;
+  /** What the Solidity set-up calls it, if it comes from there. */
+  key?: string;
+  address: Address;
+}
+
+export interface NamedContract extends Named {
+  artifact: Artifact;
+  /** Every function of it that changes state gets a handler. Of the others, only those that the tests call do. */
+  isUnderTest: boolean;
+}
+
+/** Values are in the form that the ABI coders take, and a struct is an array. */
+export type Pool =
+  | { kind: "list"; values: readonly unknown[] }
+  | { kind: "range"; min: bigint; max: bigint }
+  | { kind: "tuple"; fields: readonly Input[] }
+  | { kind: "array"; element: Input; min: number; max: number };
+
+export interface Input {
+  name: string;
+  parameter: AbiParameter;
+  pool: Pool;
+}
+
+/** A function that gets a handler. */
+export interface Callee {
+  /** The handler's name. */
+  label: string;
+  contract: NamedContract;
+  /** A plain transfer of ether is a function named `receive`. */
+  item: AbiFunction;
+  isReceive: boolean;
+  /** Its arguments, and then the ether if it is payable. */
+  inputs: Input[];
+  weight: number;
+}
+
+export interface Guard {
+  /** When it fails. */
+  condition: Condition;
+  /** As a spec writes it: `*` stands for any. */
+  error: string;
+  /** The error that it mostly gave, where `error` is `*`. */
+  usualError?: string;
+  /** The first bytes of the revert data. Empty for any. */
+  prefix: Uint8Array;
+  /** The error's arguments. Undefined stands for any value. */
+  args: (Term | undefined)[];
+  /** It asks who the caller is. */
+  isGate: boolean;
+}
+
+/** What a call may change. A shorter path covers all that lies under it. */
+export type Place =
+  | { kind: "storage"; contract: NamedContract; variable?: string; path: (Term | string)[] }
+  | {
+      kind: "ether";
+      /** Undefined for every account. */
+      owner: Term | undefined;
+    };
+
+/** What a variable holds after a success, in terms of the state before it. */
+export interface Effect {
+  variable: Term;
+  how: "becomes" | "grows by" | "shrinks by";
+  value: Term;
+}
+
+export interface Rules {
+  guards: Guard[];
+  /** Whether it succeeded whenever no guard failed. */
+  isComplete: boolean;
+  /** Only contracts were seen to call it with success. */
+  needsContract?: boolean;
+  /** The one error of an initializer, which no longer succeeds. */
+  refusal?: string;
+  changes: Place[] | undefined;
+  effects: Effect[];
+  calls: number;
+  successes: number;
+  /** For one that never succeeded. */
+  usualError?: string;
+}
+
+export interface Handler extends Callee {
+  rules: Rules;
+}
+
+/** One statement of the spec's own set-up. */
+export type SetUpAction =
+  | { kind: "deploy"; name: string; artifact: Artifact; args: readonly unknown[] }
+  | { kind: "at"; contract: NamedContract; proxy: string | undefined }
+  | { kind: "call"; contract: NamedContract; item: AbiFunction; args: readonly unknown[] };
+
+/** Stands, among the arguments of funding, for each account in turn. */
+export const EACH_ACCOUNT = Symbol("each account");
+
+/** A call that is made once for each account. */
+export interface Funding {
+  contract: NamedContract;
+  item: AbiFunction;
+  args: readonly unknown[];
+  from: Address | typeof EACH_ACCOUNT;
+}
+
+/** How the spec brings the system up. */
+export interface Start {
+  /** Undefined where the deployment was guessed. */
+  source: SetUpSource | undefined;
+  /** The address of the test or the script itself. */
+  driver?: Address;
+  deployment: SetUpAction[];
+  deployer: Address;
+  /** Every address that has a variable. */
+  named: Named[];
+  contracts: NamedContract[];
+  /** The actors, and among them those that the spec adds. `at` says that the tests chose the address. */
+  accounts: Named[];
+  added: (Named & { at: boolean })[];
+  /** The ether that each account is dealt, if any is. */
+  ether: bigint | undefined;
+  funding: Funding[];
+  /** What was made up. */
+  guesses: string[];
+}
+
+export interface Draft {
+  name: string;
+  start: Start;
+  /** The accounts, and the contracts that were seen to be the only ones to pass a gate. */
+  callers: Named[];
+  handlers: Handler[];
+  /** The budget of the search that checked the rules. */
+  calls: number;
+}

@@ -1,0 +1,189 @@
+/** Learns the rules of every function from calls of it, and learns again from calls that broke a rule. */
+
+import type { RecordedStep } from "../../targets/recording/steps.ts";
+import { ErrorsAndEvents } from "../../targets/spec/onchain/errors-and-events.ts";
+import type { Callee, Handler, Named, Rules } from "../draft.ts";
+import type { Started } from "../start.ts";
+import { Evaluator, type Term } from "../terms.ts";
+import { type GuardContext, learnGuards, type Table } from "./guards.ts";
+import { Pools } from "./pools.ts";
+import { Reads, spread } from "./reads.ts";
+import { type Sample, Sampler } from "./sampler.ts";
+import { learnWrites, type WriteContext } from "./writes.ts";
+
+/** For each function, in each of the two rounds of sampling. A system with many functions gets fewer. */
+const CALLS_PER_FUNCTION = 1000;
+const MAX_CALLS_PER_ROUND = 30_000;
+const MIN_CALLS_PER_FUNCTION = 160;
+const MAX_TESTS = 200;
+/** For learning guards, and for learning writes. The latest are always among them, as they may have broken a rule. */
+const MAX_SAMPLES = 1500;
+const MAX_SUCCESSES = 150;
+/** Calls around each one that broke a rule. */
+const CALLS_PER_REFUTATION = 48;
+/** To say that a function must succeed, it must have been seen to, often. */
+const MIN_SUCCESSES_TO_INSIST = 40;
+const INITIALIZER = /^_*(re)?init(iali[sz]e)?(?![a-z])/i;
+
+export class Learner {
+  readonly #pools: Pools;
+  readonly #sampler: Sampler;
+  readonly #context: GuardContext & WriteContext;
+  readonly #rules = new Map<Callee, Rules>();
+  readonly #narrowed = new Set<Callee>();
+  /** Calls that a search found to break a rule, and those around them. */
+  readonly #refuting = new Set<Sample>();
+
+  constructor({ chain, start, tests, setUpSteps }: Started) {
+    const pools = new Pools(chain, start, [...tests.flat(), ...setUpSteps]);
+    const sampler = new Sampler(chain, pools.examples, start.accounts);
+    const evaluator = new Evaluator(chain);
+    const reads = new Reads(chain, start, sampler, evaluator);
+    const { enums } = reads;
+    const literals = new Set(chain.build.literals.numbers.map(BigInt));
+    this.#pools = pools;
+    this.#sampler = sampler;
+    this.#context = {
+      chain,
+      start,
+      sampler,
+      evaluator,
+      reads,
+      enums,
+      literals,
+      errors: new ErrorsAndEvents(chain, enums),
+    };
+
+    const { callees } = pools;
+    const count = Math.max(MIN_CALLS_PER_FUNCTION, Math.min(CALLS_PER_FUNCTION, MAX_CALLS_PER_ROUND / callees.length));
+    for (const steps of spread(tests, MAX_TESTS)) sampler.follow(steps);
+    sampler.explore(count);
+    sampler.tryContracts(start.contracts);
+    const numbers = new Map(
+      callees.map((callee) => [callee, reads.termsOf(callee).filter(({ sort }) => sort === "number")]),
+    );
+    sampler.boundaries = (callee, call) => [
+      ...(numbers.get(callee) ?? []).flatMap((term) => evaluator.valueOf(term, call) ?? []),
+      ...spread([...literals], 32),
+    ];
+    sampler.explore(count);
+    for (const callee of callees) this.#learn(callee);
+  }
+
+  get callers(): Named[] {
+    return this.#sampler.callers;
+  }
+
+  /** The mean gas of a call, by which the searches are sized. */
+  get gasPerCall(): number {
+    const all = [...this.#sampler.samples.values()].flat();
+    return all.reduce((sum, { gas }) => sum + Math.min(gas, 2_000_000), 0) / Math.max(1, all.length);
+  }
+
+  handlers(): Handler[] {
+    return this.#pools.callees.map((callee) => ({ ...callee, rules: this.#rules.get(callee) as Rules }));
+  }
+
+  /** Takes in a sequence whose last call broke a rule of that handler. */
+  refute(label: string, steps: readonly RecordedStep[]): void {
+    const callee = this.#calleeOf(label);
+    const samples = this.#sampler.samples.get(callee) as Sample[];
+    const known = samples.length;
+    this.#sampler.follow(steps);
+    const last = samples.slice(known).at(-1);
+    for (let turn = 0; last && turn < CALLS_PER_REFUTATION; turn += 4) this.#sampler.vary(callee, last, 4);
+    for (const sample of samples.slice(known)) this.#refuting.add(sample);
+    this.#learn(callee);
+  }
+
+  /** Gives a handler that a search could not make succeed arguments that are known to work. Returns whether there are any. */
+  narrow(label: string): boolean {
+    const callee = this.#calleeOf(label);
+    const successes = this.#sampler.successesOf(callee);
+    if (!this.#pools.examples.get(callee)?.length && successes.length === 0) return false;
+    if (this.#narrowed.has(callee)) return false;
+    this.#narrowed.add(callee);
+    this.#pools.narrow(callee, successes);
+    this.#sampler.explore(MIN_CALLS_PER_FUNCTION, [callee]);
+    this.#learn(callee);
+    return true;
+  }
+
+  #calleeOf(label: string): Callee {
+    return this.#pools.callees.find((callee) => callee.label === label) as Callee;
+  }
+
+  #someOf(samples: readonly Sample[], count: number): Sample[] {
+    const chosen = new Set(spread(samples, count));
+    return samples.filter((sample) => chosen.has(sample) || this.#refuting.has(sample));
+  }
+
+  #learn(callee: Callee): void {
+    const { sampler, reads, errors } = this.#context;
+    const all = sampler.samples.get(callee) ?? [];
+    const successes = sampler.successesOf(callee);
+    const rules: Rules = {
+      guards: [],
+      isComplete: false,
+      changes: undefined,
+      effects: [],
+      calls: all.length,
+      successes: successes.length,
+    };
+    this.#rules.set(callee, rules);
+    if (successes.length === 0) {
+      const counts = new Map<string, number>();
+      for (const { revert } of all) {
+        const { error = "" } = revert ? errors.refusal(revert.status, revert.output) : {};
+        counts.set(error, (counts.get(error) ?? 0) + 1);
+      }
+      rules.usualError = [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
+      const isDecoded = counts.size === 1 && this.#context.chain.decoder.error(all[0].revert?.output as Uint8Array);
+      if (INITIALIZER.test(callee.item.name)) rules.refusal = isDecoded ? rules.usualError : "*";
+      return;
+    }
+    const isAmong = (all: readonly Named[]): boolean =>
+      successes.some(({ caller }) => all.some(({ address }) => address === caller));
+    rules.needsContract = !isAmong(this.#context.start.accounts) && isAmong(sampler.callers);
+    if (!callee.contract.isUnderTest) return;
+
+    // A rare outcome is kept whole, and a common one thinned.
+    const outcomes = [...new Set(all.map(({ revert }) => revert?.site))];
+    const share = Math.ceil(MAX_SAMPLES / outcomes.length);
+    const kept = new Set(
+      outcomes.flatMap((site) =>
+        this.#someOf(
+          all.filter(({ revert }) => revert?.site === site),
+          site ? share : 2 * share,
+        ),
+      ),
+    );
+    const table = this.#tableOf(
+      all.filter((sample) => kept.has(sample)),
+      reads.termsOf(callee),
+    );
+    const { guards, isComplete } = learnGuards(table, this.#context);
+    rules.guards = guards;
+    rules.isComplete = isComplete && successes.length >= MIN_SUCCESSES_TO_INSIST;
+    Object.assign(
+      rules,
+      learnWrites(callee, this.#someOf(successes, MAX_SUCCESSES), [...table.columns.keys()], this.#context),
+    );
+  }
+
+  /** A term that has no value in some call would stop the spec there, so it is left out. */
+  #tableOf(samples: readonly Sample[], terms: readonly Term[]): Table {
+    const { sampler, evaluator } = this.#context;
+    const columns = new Map(terms.map((term): [Term, bigint[]] => [term, []]));
+    for (const [index, sample] of samples.entries()) {
+      const isSameState = sample.state === samples[index - 1]?.state;
+      if (!isSameState) sampler.enter(sample.state);
+      for (const [term, column] of columns) {
+        const value = isSameState && term.kind === "view" ? column[index - 1] : evaluator.valueOf(term, sample);
+        if (value === undefined) columns.delete(term);
+        else column.push(value);
+      }
+    }
+    return { samples, columns };
+  }
+}

@@ -1,0 +1,530 @@
+/**
+ * The same draft as a harness that forge and Echidna can run too. It calls by signature and reads storage by slot, so
+ * it imports nothing but the set-up, and uses only cheatcodes that both tools have.
+ */
+
+import { posix } from "node:path";
+import type { AbiParameter } from "abitype";
+import { checksum } from "ox/Address";
+import { fromCreate } from "ox/ContractAddress";
+import { CHEATCODE_ADDRESS, componentsOf, elementOf, signatureOf, toHex } from "../../chain/index.ts";
+import type { Address } from "../../evm/index.ts";
+import { constructorInputs } from "../../project/artifacts.ts";
+import type { Artifact, Build } from "../../project/build.ts";
+import { MOCKS_FILE, MOCKS_PATH } from "../../project/mocks.ts";
+import { printable, solidityString } from "../../support/printable.ts";
+import { type Draft, EACH_ACCOUNT, type Effect, type Guard, type Handler, type Input, type Named } from "../draft.ts";
+import { plainArguments } from "../learning/pools.ts";
+import { abiValueOf, type Comparison, type Term } from "../terms.ts";
+import { textsByHash } from "./expressions.ts";
+import { comment } from "./layout.ts";
+import { stepsInto } from "./storage-path.ts";
+import { OBSERVED, observation } from "./typescript.ts";
+
+/** The helper `created` encodes a nonce in one byte. */
+const MAX_NONCE = 127n;
+const KEYWORDS =
+  /^(address|after|alias|apply|auto|bool|byte|bytes|calldata|case|constant|contract|copyof|days|default|define|emit|ether|event|final|gwei|hours|immutable|implements|in|indexed|inline|is|let|library|macro|mapping|match|memory|minutes|mutable|null|of|partial|payable|promise|reference|relocatable|returns|sealed|seconds|sizeof|static|storage|string|struct|supports|switch|type|typedef|typeof|var|weeks|wei|years|x|vm|seed|data|broken|tested|send|load|entry|created|deploy|between|refuses|succeeds|holds|must|wait)$/;
+
+const HELPERS = `
+    function send(address caller, address to, uint256 value, bytes memory data) private returns (bool, bytes memory) {
+        if (value > caller.balance) return (false, "");
+        // Some tools take the ether from the caller of the cheatcode.
+        if (value > 0) vm.deal(address(this), value);
+        vm.prank(caller);
+        return to.call{value: value}(data);
+    }
+
+    function must(address caller, address to, bytes memory data) private {
+        (bool ok,) = send(caller, to, 0, data);
+        require(ok, "the harness's set-up failed");
+    }
+
+    // The call must revert, with data that begins as expected.
+    function refuses(string memory rule, Call memory call, bytes memory expected) private {
+        (bool ok, bytes memory output) = send(call.caller, call.to, call.value, call.data);
+        bool matches = !ok && output.length >= expected.length;
+        for (uint256 i; matches && i < expected.length; i++) matches = output[i] == expected[i];
+        holds(rule, matches);
+    }
+
+    // No assert may fail, and unless it may revert, the call must succeed.
+    function succeeds(string memory rule, Call memory call, bool mayRevert) private returns (bool) {
+        (bool ok, bytes memory output) = send(call.caller, call.to, call.value, call.data);
+        holds(rule, ok || (mayRevert && keccak256(output) != keccak256(abi.encodeWithSignature("Panic(uint256)", 1))));
+        return ok;
+    }
+
+    function holds(string memory rule, bool condition) private {
+        if (!condition && bytes(broken).length == 0) broken = rule;
+    }
+
+    function between(uint256 seed, uint256 min, uint256 max) private pure returns (uint256) {
+        return seed >= min && seed <= max ? seed : min + (seed % (max - min + 1));
+    }
+
+    // \`size\` bytes of a slot, from \`offset\` on.
+    function load(address account, uint256 slot, uint256 offset, uint256 size) private view returns (uint256) {
+        return (uint256(vm.load(account, bytes32(slot))) << (256 - 8 * (offset + size))) >> (256 - 8 * size);
+    }
+
+    function entry(bytes memory key, uint256 slot) private pure returns (uint256) {
+        return uint256(keccak256(abi.encodePacked(key, slot)));
+    }
+
+    function ask(address account, string memory signature) private view returns (uint256) {
+        (, bytes memory output) = account.staticcall(abi.encodeWithSignature(signature));
+        return abi.decode(output, (uint256));
+    }
+
+    function created(address creator, uint8 nonce) private pure returns (address) {
+        return address(uint160(uint256(keccak256(abi.encodePacked(hex"d694", creator, nonce == 0 ? 0x80 : nonce)))));
+    }
+
+    function deploy(address deployer, bytes memory code) private returns (address made) {
+        vm.prank(deployer);
+        assembly {
+            made := create(0, add(code, 32), mload(code))
+        }
+        require(made != address(0), "a constructor failed");
+    }`;
+
+const identifier = (name: string): string => {
+  const plain = name.replace(/[^\w$]+/g, "_").replace(/_$/, "");
+  return KEYWORDS.test(plain) || /^(u?int|bytes)\d*$/.test(plain) ? `${plain}_` : plain;
+};
+const indented = (text: readonly string[]): string[] => text.map((line) => line && `    ${line}`);
+const block = (head: string, body: readonly string[]): string[] => [`${head} {`, ...indented(body), "}"];
+
+function numberText(value: bigint): string {
+  if (value === (1n << 256n) - 1n) return "type(uint256).max";
+  const zeros = /0*$/.exec(`${value}`)?.[0].length ?? 0;
+  return zeros < 9 ? `${value}` : `${value / 10n ** BigInt(zeros)}e${zeros}`;
+}
+
+/** `path` is the harness's own, relative to the project's root. Cupel's mocks are expected beside it. */
+export function harnessText(draft: Draft, build: Build, contract: string, path: string): string {
+  return new HarnessWriter(draft, build, path).text(contract);
+}
+
+class HarnessWriter {
+  readonly #draft: Draft;
+  readonly #build: Build;
+  readonly #path: string;
+  readonly #texts: Map<string, string>;
+  /** Each struct's name and declaration, by its fields. */
+  readonly #structs = new Map<string, { name: string; text: string[] }>();
+  readonly #imports = new Set<string>();
+
+  constructor(draft: Draft, build: Build, path: string) {
+    this.#draft = draft;
+    this.#build = build;
+    this.#path = path;
+    this.#texts = textsByHash(build);
+  }
+
+  text(contract: string): string {
+    const { start, handlers } = this.#draft;
+    const functions = handlers.flatMap((handler) => ["", ...this.#handler(handler)]);
+    const setUp = this.#setUp();
+    const variables = new Set(start.named.map(({ address }) => this.#address(address)));
+    const members = [
+      ...block("struct Call", ["address caller;", "address to;", "uint256 value;", "bytes data;"]),
+      ...[...this.#structs.values()].flatMap(({ text }) => ["", ...text]),
+      "",
+      `CupelVm private constant vm = CupelVm(${checksum(CHEATCODE_ADDRESS)});`,
+      ...[...variables].map((name) => `address private ${name};`),
+      "address[] private accounts;",
+      "address[] private callers;",
+      "// The first rule that was broken.",
+      "string public broken;",
+      "",
+      ...block("constructor()", setUp),
+      "",
+      ...block("function echidna_rulesHold() external view returns (bool)", ["return bytes(broken).length == 0;"]),
+      ...functions,
+      "",
+      ...block("function wait(uint256 seed) external", [
+        "vm.warp(block.timestamp + between(seed, 1, 7 days));",
+        "vm.roll(block.number + 1);",
+      ]),
+    ];
+    const forForge = [
+      `${contract}Harness private harness;`,
+      "",
+      ...block("function setUp() external", [`harness = new ${contract}Harness();`]),
+      "",
+      ...block("function targetContracts() external view returns (address[] memory targets)", [
+        "targets = new address[](1);",
+        "targets[0] = address(harness);",
+      ]),
+      "",
+      ...block("function invariant_rulesHold() external view", [
+        "require(harness.echidna_rulesHold(), harness.broken());",
+      ]),
+    ];
+    const cheatcodes = [
+      "prank(address) external",
+      "deal(address, uint256) external",
+      "warp(uint256) external",
+      "roll(uint256) external",
+      "load(address, bytes32) external view returns (bytes32)",
+    ];
+    return [
+      "// SPDX-License-Identifier: UNLICENSED",
+      "pragma solidity >=0.8.0;",
+      "",
+      ...this.#imports,
+      "",
+      ...block(
+        "interface CupelVm",
+        cheatcodes.map((declaration) => `function ${declaration};`),
+      ),
+      "",
+      ...comment(
+        `Written by \`cupel init --solidity\`. ${OBSERVED} Echidna runs this contract, and forge the one below.`,
+        "",
+      ),
+      `contract ${contract}Harness {`,
+      ...indented(members),
+      HELPERS,
+      "}",
+      "",
+      ...block(`contract ${contract}Invariants`, forForge),
+      "",
+    ].join("\n");
+  }
+
+  /** Returns the name under which the harness knows the contract. */
+  #import({ name, path }: Artifact): string {
+    const relative = path === MOCKS_PATH ? MOCKS_FILE : posix.relative(posix.dirname(this.#path), path);
+    this.#imports.add(
+      `import {${name}} from ${JSON.stringify(relative.startsWith(".") ? relative : `./${relative}`)};`,
+    );
+    return name;
+  }
+
+  #setUp(): string[] {
+    const { start, callers } = this.#draft;
+    const text = start.guesses.flatMap((guess) => comment(`Guessed: ${printable(guess)}`, ""));
+    const known = new Set<Address>();
+    const assign = (address: Address, value: string): void => {
+      if (!known.has(address)) text.push(`${this.#address(address)} = ${value};`);
+      known.add(address);
+    };
+    if (start.source) this.#fromSetUp(assign, text);
+    else assign(start.deployer, checksum(start.deployer));
+    const deployer = this.#address(start.deployer);
+    // The deployer has the same address as in the draft, so what it creates has too.
+    for (const action of start.deployment) {
+      if (action.kind === "at") assign(action.contract.address, checksum(action.contract.address));
+      else if (action.kind === "call") {
+        text.push(
+          `must(${deployer}, ${this.#address(action.contract.address)}, ${this.#calldata(action.item, action.args, text)});`,
+        );
+      } else {
+        const inputs = constructorInputs(action.artifact);
+        const args = this.#arguments(inputs, action.args, text).join(", ");
+        const code = `abi.encodePacked(type(${this.#import(action.artifact)}).creationCode, abi.encode(${args}))`;
+        assign((start.named.find(({ name }) => name === action.name) as Named).address, `deploy(${deployer}, ${code})`);
+      }
+    }
+    for (const { address } of start.named) assign(address, checksum(address));
+    const list = (all: readonly Named[]): string => `[${all.map(({ address }) => this.#address(address)).join(", ")}]`;
+    text.push(`accounts = ${list(start.accounts)};`, `callers = ${list(callers)};`);
+    const funding = start.funding.map(({ contract, item, args, from }) => {
+      const values = args.map((arg, index) =>
+        arg === EACH_ACCOUNT ? "accounts[i]" : this.#scalar(item.inputs[index], arg),
+      );
+      const data = `abi.encodeWithSignature("${signatureOf(item)}", ${values.join(", ")})`;
+      return `must(${from === EACH_ACCOUNT ? "accounts[i]" : this.#address(from)}, ${this.#address(contract.address)}, ${data});`;
+    });
+    return [
+      ...text,
+      "// Guessed: what every account needs to take part.",
+      ...block("for (uint256 i; i < accounts.length; i++)", ["vm.deal(accounts[i], 1e27);", ...funding]),
+    ];
+  }
+
+  /** The set-up has another address here, so what it made is found by its variables, or else by its nonces. */
+  #fromSetUp(assign: (address: Address, value: string) => void, text: string[]): void {
+    const { source, named, driver } = this.#draft.start;
+    const artifact = this.#build.artifacts.find(({ id }) => id === source?.id) as Artifact;
+    const name = this.#import(artifact);
+    const stages = ["setUp", ...(source?.kind === "script" ? ["run"] : [])];
+    text.push(`${name} tested = new ${name}();`, "vm.deal(address(tested), type(uint96).max);");
+    for (const stage of stages)
+      if (artifact.abi.some((item) => item.type === "function" && item.name === stage)) text.push(`tested.${stage}();`);
+    const creators: [Address, string][] = [[driver as Address, "address(tested)"]];
+    for (const { address, key } of named) {
+      const variable = artifact.storageLayout.storage.findLast(({ label }) => label === key);
+      if (address === driver) assign(address, "address(tested)");
+      else if (variable)
+        assign(address, `address(uint160(load(address(tested), ${variable.slot}, ${variable.offset}, 20)))`);
+    }
+    for (const [from, creator] of creators) {
+      for (let nonce = 1n; nonce <= MAX_NONCE; nonce++) {
+        const address = fromCreate({ from, nonce }).toLowerCase() as Address;
+        if (!named.some((one) => one.address === address)) continue;
+        assign(address, `created(${creator}, ${nonce})`);
+        creators.push([address, this.#address(address)]);
+      }
+    }
+  }
+
+  #address(address: string): string {
+    const named = this.#draft.start.named.find((one) => one.address === address);
+    if (named) return identifier(named.name);
+    return BigInt(address) === 0n ? "address(0)" : checksum(address);
+  }
+
+  #type(parameter: AbiParameter): string {
+    const list = elementOf(parameter);
+    if (list) return `${this.#type(list.element)}[${list.length ?? ""}]`;
+    if (parameter.type !== "tuple") return parameter.type.replace("function", "bytes24");
+    return this.#struct(
+      parameter.internalType?.replace(/\[.*/, "").replace(/.*[ .]/, "") ?? "Tuple",
+      componentsOf(parameter),
+    );
+  }
+
+  #struct(wanted: string, fields: readonly AbiParameter[]): string {
+    const body = fields.map((field, index) => `${this.#type(field)} ${identifier(field.name || `field${index}`)};`);
+    const key = body.join();
+    const name = this.#structs.get(key)?.name ?? `${wanted}${this.#structs.size + 1}`;
+    this.#structs.set(key, { name, text: block(`struct ${name}`, body) });
+    return name;
+  }
+
+  #scalar({ type }: AbiParameter, value: unknown): string {
+    if (typeof value === "boolean") return `${value}`;
+    if (typeof value === "bigint" || typeof value === "number") return `${type}(${numberText(BigInt(value))})`;
+    if (type === "address") return this.#address(value as string);
+    if (type === "string") return `string(${solidityString(value as string)})`;
+    const hex = value instanceof Uint8Array ? toHex(value) : (value as string);
+    const text = type === "bytes32" && this.#texts.get(hex);
+    if (text) return `keccak256(${solidityString(text)})`;
+    return type === "bytes32" && BigInt(hex) === 0n ? "bytes32(0)" : `${this.#type({ type })}(hex"${hex.slice(2)}")`;
+  }
+
+  /** Statements that give `target` a value. */
+  #assign(target: string, parameter: AbiParameter, value: unknown): string[] {
+    const list = elementOf(parameter);
+    const members = value as unknown[];
+    if (list) {
+      const made = list.length === undefined ? [`${target} = new ${this.#type(parameter)}(${members.length});`] : [];
+      return [
+        ...made,
+        ...members.flatMap((member, index) => this.#assign(`${target}[${index}]`, list.element, member)),
+      ];
+    }
+    if (parameter.type !== "tuple") return [`${target} = ${this.#scalar(parameter, value)};`];
+    return componentsOf(parameter).flatMap((field, index) =>
+      this.#assign(`${target}.${identifier(field.name || `field${index}`)}`, field, members[index]),
+    );
+  }
+
+  /** Arrays and structs are built in variables, whose statements are added to `text`. */
+  #arguments(inputs: readonly AbiParameter[], values: readonly unknown[], text: string[]): string[] {
+    return plainArguments(inputs, values).map((value, index) => {
+      if (!Array.isArray(value)) return this.#scalar(inputs[index], value);
+      const name = `value${text.length}`;
+      text.push(`${this.#type(inputs[index])} memory ${name};`, ...this.#assign(name, inputs[index], value));
+      return name;
+    });
+  }
+
+  #calldata(item: Handler["item"], values: readonly unknown[], text: string[]): string {
+    return `abi.encodeWithSignature(${[`"${signatureOf(item)}"`, ...this.#arguments(item.inputs, values, text)].join(", ")})`;
+  }
+
+  /** Statements that draw `target` from its pool. `next` gives the next of the function's seeds. */
+  #draw(target: string, { parameter, pool }: Input, next: () => string): string[] {
+    switch (pool.kind) {
+      case "range": {
+        const { type } = parameter;
+        if (pool.min >= 0n)
+          return [`${target} = ${type}(between(${next()}, ${numberText(pool.min)}, ${numberText(pool.max)}));`];
+        return [
+          `${target} = ${type}(int256(between(${next()}, 0, ${numberText(pool.max - pool.min)}) >> 1));`,
+          `if (${next()} % 2 == 1) ${target} = -${target};`,
+        ];
+      }
+      case "tuple":
+        return pool.fields.flatMap((field, index) =>
+          this.#draw(`${target}.${identifier(field.name || `field${index}`)}`, field, next),
+        );
+      case "array": {
+        const isFixed = elementOf(parameter)?.length !== undefined;
+        const made = isFixed
+          ? []
+          : [`${target} = new ${this.#type(parameter)}(between(${next()}, ${pool.min}, ${pool.max}));`];
+        const members = Array.from({ length: pool.max }, (_, index) => {
+          const drawn = this.#draw(`${target}[${index}]`, pool.element, next);
+          return index < pool.min ? drawn : block(`if (${target}.length > ${index})`, drawn);
+        });
+        return [...made, ...members.flat()];
+      }
+      case "list": {
+        const { values } = pool;
+        if (values.length === 1) return this.#assign(target, parameter, values[0]);
+        const index = `${next()} % ${values.length}`;
+        if (Array.isArray(values[0]))
+          return values.flatMap((value, at) => block(`if (${index} == ${at})`, this.#assign(target, parameter, value)));
+        return [`${target} = [${values.map((value) => this.#scalar(parameter, value)).join(", ")}][${index}];`];
+      }
+    }
+  }
+
+  /** The arguments of `load` for a variable, without its contract. */
+  #place({ contract, variable, path }: Term & { kind: "read" }): { slot: string; offset: string; size: string } {
+    let [slot, offset, size] = ["", "0", "32"];
+    for (const step of stepsInto(contract, variable, path)) {
+      const bytes = BigInt(step.type.numberOfBytes);
+      [offset, size] = ["0", `${bytes}`];
+      if (step.kind === "key") slot = `entry(abi.encode(${this.#term(step.term)}), ${slot})`;
+      else if (step.kind === "field") {
+        const own = step.slot.length > 20 ? `0x${BigInt(step.slot).toString(16).padStart(64, "0")}` : step.slot;
+        slot = slot === "" ? own : own === "0" ? slot : `${slot} + ${own}`;
+        offset = `${step.offset}`;
+      } else if (step.kind === "index") {
+        const [start, index] = [step.isDynamic ? `entry("", ${slot})` : slot, `(${this.#term(step.term)})`];
+        slot = bytes > 16n ? `${start} + ${index} * ${(bytes + 31n) / 32n}` : `${start} + ${index} / ${32n / bytes}`;
+        if (bytes <= 16n) offset = `(${index} % ${32n / bytes}) * ${bytes}`;
+      }
+    }
+    return { slot, offset, size };
+  }
+
+  /** As one word, in the way that the ABI pads it. A signed value of storage is not extended. */
+  #word(term: Term): string {
+    if (term.kind === "read") {
+      const { slot, offset, size } = this.#place(term);
+      return `load(${this.#address(term.contract.address)}, ${slot}, ${offset}, ${size})`;
+    }
+    if (term.kind === "view") return `ask(${this.#address(term.contract.address)}, "${signatureOf(term.item)}")`;
+    const text = this.#term(term);
+    return term.sort === "bool"
+      ? `(${text} ? 1 : 0)`
+      : term.sort === "address"
+        ? `uint160(${text})`
+        : `uint256(${text})`;
+  }
+
+  #term(term: Term): string {
+    const { sort } = term;
+    switch (term.kind) {
+      case "caller":
+        return "call.caller";
+      case "now":
+        return "block.timestamp";
+      case "next":
+        return `${this.#term(term.of)} + 1`;
+      case "input":
+        return `x.${term.names.map(identifier).join(".")}${term.isLength ? ".length" : ""}`;
+      case "constant":
+        return this.#scalar(
+          { type: sort === "signed" ? "int256" : /^(number|enum)/.test(sort) ? "uint256" : sort },
+          abiValueOf(sort, term.value),
+        );
+      default: {
+        const word = this.#word(term);
+        const bits = term.kind === "read" ? 8 * Number(this.#place(term).size) : 256;
+        if (sort === "signed") return `int256(int${bits}(uint${bits}(${word})))`;
+        return sort === "address"
+          ? `address(uint160(${word}))`
+          : sort === "bool"
+            ? `(${word} != 0)`
+            : sort === "bytes32"
+              ? `bytes32(${word})`
+              : word;
+      }
+    }
+  }
+
+  #comparison({ left, operator, right }: Comparison): string {
+    return `${this.#term(left)} ${operator.slice(0, 2)} ${this.#term(right)}`;
+  }
+
+  #guard(label: string, { condition, error, usualError, prefix, args, isGate }: Guard): string[] {
+    const given = args.slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined) as Term[];
+    const selector = `hex"${toHex(prefix).slice(2)}"`;
+    const text = /^Error\((.*)\)$/s.exec(error)?.[1];
+    const expected =
+      text !== undefined
+        ? `abi.encodeWithSignature("Error(string)", ${solidityString(text)})`
+        : given.length > 0
+          ? `abi.encodeWithSelector(${selector}, ${given.map((term) => this.#term(term)).join(", ")})`
+          : selector;
+    const rule = solidityString(
+      `${label}: ${isGate ? "an outsider" : "a call"} must be refused${error === "*" ? "" : ` with ${error}`}`,
+    );
+    const names = condition.parts
+      .flatMap(({ left, right }) => [left, right])
+      .flatMap((term) => (term.kind === "read" ? [term.id] : []));
+    const notes = [
+      ...(names.length > 0 ? [`It reads ${[...new Set(names)].join(" and ")}.`] : []),
+      ...(usualError ? [`Mostly ${usualError}.`] : []),
+    ];
+    const fails = condition.parts.map((part) => this.#comparison(part)).join(` ${condition.join} `);
+    return [
+      ...(notes.length > 0 ? comment(printable(notes.join(" ")), "") : []),
+      ...block(`if (${fails})`, [`return refuses(${rule}, call, ${expected});`]),
+    ];
+  }
+
+  #effects(label: string, effects: readonly Effect[]): { before: string[]; after: string[] } {
+    const stated = effects.filter(({ variable }) => variable.sort !== "signed");
+    const before = stated.length > 0 ? [`uint256[3][${stated.length}] memory effects;`] : [];
+    const after = stated.map(({ variable, how, value }, index) => {
+      const read = variable as Term & { kind: "read" };
+      const { slot, offset, size } = this.#place(read);
+      const expected =
+        how === "becomes"
+          ? this.#word(value)
+          : `${this.#word(read)} ${how === "grows by" ? "+" : "-"} ${this.#word(value)}`;
+      before.push(
+        `effects[${index}][0] = ${slot};`,
+        ...(offset === "0" ? [] : [`effects[${index}][1] = ${offset};`]),
+        `effects[${index}][2] = ${expected};`,
+      );
+      const rule = solidityString(`${label}: ${read.id} ${how} ${value.kind === "constant" ? value.value : value.id}`);
+      return `holds(${rule}, load(${this.#address(read.contract.address)}, effects[${index}][0], effects[${index}][1], ${size}) == effects[${index}][2]);`;
+    });
+    return { before, after };
+  }
+
+  #handler(handler: Handler): string[] {
+    const { label, contract, item, isReceive, inputs, rules } = handler;
+    let seeds = 1;
+    const name = identifier(label.includes(".") ? label : `${contract.name}_${label}`);
+    const fields = inputs.map((input) => ({ ...input.parameter, name: input.name }));
+    const drawn = inputs.flatMap((input) => this.#draw(`x.${identifier(input.name)}`, input, () => `seed[${seeds++}]`));
+    const args = inputs.slice(0, item.inputs.length).map((input) => `x.${identifier(input.name)}`);
+    const data = isReceive ? '""' : `abi.encodeWithSignature(${[`"${signatureOf(item)}"`, ...args].join(", ")})`;
+    const callers = rules.needsContract || rules.guards.some(({ isGate }) => isGate) ? "callers" : "accounts";
+    const { before, after } = this.#effects(label, rules.effects);
+    const rule = solidityString(
+      `${label}: ${rules.isComplete ? "it must succeed when no guard fails" : "no assert may fail"}`,
+    );
+    const sent = `succeeds(${rule}, call, ${!rules.isComplete})`;
+    const checks = rules.refusal
+      ? [`refuses(${solidityString(`${label}: it must be refused`)}, call, "");`]
+      : [
+          ...rules.guards.flatMap((guard) => this.#guard(label, guard)),
+          ...before,
+          ...(after.length > 0 ? [`if (!${sent}) return;`, ...after] : [`${sent};`]),
+        ];
+    const body = [
+      ...(inputs.length > 0 ? [`${this.#struct("Inputs", fields)} memory x;`, ...drawn] : []),
+      `Call memory call = Call(${callers}[seed[0] % ${callers}.length], ${this.#address(contract.address)}, ${inputs.length > args.length ? "x.wei_" : "0"}, "");`,
+      `call.data = ${data};`,
+      // Slots wrap around, and an expected value is computed even for a call that will revert.
+      ...(before.length > 0 || rules.guards.length > 0 ? block("unchecked", checks) : checks),
+    ];
+    return [
+      ...comment(observation(handler), ""),
+      ...block(`function ${name}(uint256[${seeds}] calldata seed) external`, body),
+    ];
+  }
+}
