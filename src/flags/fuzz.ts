@@ -60,6 +60,7 @@ export const FUZZ_FLAGS = {
     group: WHAT,
     storedAs: "assertionGas",
   },
+  audit: { value: toggle, help: "also audit each target, from its set-up", group: WHAT, storedAs: "audit" },
   reentrancy: {
     value: toggle,
     help: "let senders call back in when they are called",

@@ -238,6 +238,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
       .flatMap((target) => targetLines(report, target, options)),
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
+    ...(report.leads ?? []).flatMap((lead) => findingParagraphs(run, lead, options)),
     ...causesOf(report.findings).flatMap(({ finding, others }) => findingParagraphs(run, finding, options, others)),
     report.findings.length === 0 ? strengthLines(report, options) : [],
   ]);

@@ -19,7 +19,8 @@ export function verdictOf(report: Report): { headline: string; details: string }
   if (leads.length > 0) facts.push(counted(leads.length, "lead"));
   if (access)
     facts.push(`${grouped(access.length - unpassed.length)} of ${counted(access.length, "function")} reached`);
-  else if (properties.length > 0) {
+  // An audit's checks are the same for every project, so counting them says nothing.
+  if (properties.length > 0 && !(access && targets.every(({ name }) => name.endsWith(".audit")))) {
     facts.push(`${grouped(count(properties, "held"))} of ${counted(properties.length, "property", "properties")} held`);
   }
   const [unreached, skipped] = [count(properties, "unreached"), count(targets, "skipped")];

@@ -8,7 +8,7 @@ import { openProject, type Project } from "../project/index.ts";
 import { type RunListener, silentListener } from "../report/listener.ts";
 import { InputError } from "../support/errors.ts";
 import type { FoundTarget } from "../targets/kind.ts";
-import { KINDS, kindOf } from "../targets/plan.ts";
+import { KINDS, kindOf, openSubject } from "../targets/plan.ts";
 import { NEEDS_FORK } from "./evaluate.ts";
 import type { Access } from "./options.ts";
 import { requireTrust } from "./trust.ts";
@@ -67,6 +67,7 @@ export class Workspace {
         progress: (message) => this.listener.say(message),
         allowProgram: (path) => this.#allowProgram(path),
       });
+      if (setup.audit) targets.push(...(await auditsOf(targets, setup, notes)));
       return { targets: targets.map((target) => ({ ...target, setup })), notes, errors: [] };
     };
     const key = `${url} ${setupKey(setup)}`;
@@ -114,6 +115,22 @@ export class Workspace {
     this.listener.say(`Running the spec ${path}`);
     this.#access.beforeSpec?.();
   }
+}
+
+/** An audit beside each target, which starts where that target does. */
+async function auditsOf(targets: readonly FoundTarget[], setup: Setup, notes: string[]): Promise<FoundTarget[]> {
+  const { attachedAudit } = await import("../targets/audit/attach.ts");
+  const audits: FoundTarget[] = [];
+  for (const target of targets) {
+    const audit = await attachedAudit(
+      target,
+      (options) => openSubject({ ...target.plan, seed: 0n }, options),
+      setup.depth,
+    );
+    if (audit) audits.push(audit);
+    else notes.push(`${target.plan.name} is not audited: it makes no sequences of calls on the project's contracts.`);
+  }
+  return audits;
 }
 
 /** Findings, cases and corpora know a target by its name, so two cannot share one. */

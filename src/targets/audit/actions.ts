@@ -13,8 +13,8 @@ import type { World } from "./play/world.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "./system.ts";
 
 /** The actions that are no call of a function come first, in this order. */
-export const CONTROLS = ["start", "wait", "next", "check", "cashOut"] as const;
-export const Control = { Start: 0, Wait: 1, Next: 2, Check: 3, CashOut: 4 } as const;
+export const CONTROLS = ["start", "wait", "next", "check", "cashOut", "forceEther"] as const;
+export const Control = { Start: 0, Wait: 1, Next: 2, Check: 3, CashOut: 4, ForceEther: 5 } as const;
 
 /** What a callback may be other than a call of a function: the outer call once more, or the number to answer with. */
 export const CALLBACK_CONTROLS = ["again", "reply"] as const;
@@ -46,12 +46,12 @@ export interface AuditActions {
 
 const WEIGHTS = { own: 100, gated: 8, plumbing: 25, rarelyCallsBack: 15 };
 /** Each control's weight, as a share of all the functions' together. */
-const CONTROL_SHARES = [1, 0.04, 0.05, 0.12, 0.03];
+const CONTROL_SHARES = [1, 0.04, 0.05, 0.12, 0.03, 0.005];
 const MAX_WAIT = 400n * 86_400n;
 const MAX_CALLBACKS = 3;
 const TOKEN_NAME = /token|asset|collateral|currency|erc20/i;
 const PERSON_NAME =
-  /^_*(to|receiver|recipient|beneficiary|account|user|owner|onBehalf\w*|borrower|new\w+|\w+Owner)_*$/i;
+  /^_*(to|receiver|recipient|beneficiary|account|user|owner|onBehalf\w*|borrower|delegatee|new\w+|\w+Owner)_*$/i;
 const ID_NAME = /id$|^_?(i|idx|index|nonce)_?$|index$/i;
 
 /** The addresses and numbers worth trying, from the system as a whole. */
@@ -197,11 +197,22 @@ export function actionsOf(system: AuditedSystem, world: World): AuditActions {
   const controlParams: Param[][] = [
     [{ kind: "choice", name: "world", count: system.searchedWorlds }],
     [{ kind: "uint", name: "seconds", role: "seconds", bits: 64, min: 1n, max: MAX_WAIT, suggestions: world.waits }],
+    [],
+    [],
+    [],
+    [
+      {
+        kind: "address",
+        name: "contract",
+        suggestions: world.contracts.flatMap(({ address, callee }) => (callee.isOwn ? BigInt(address) : [])),
+      },
+      { kind: "uint", name: "value", role: "ether", bits: 80, min: 1n },
+    ],
   ];
   const controls = CONTROLS.map((key, index) => {
     return {
       key,
-      params: controlParams[index] ?? [],
+      params: controlParams[index],
       weight: index === Control.Start ? WEIGHTS.own : Math.ceil(total * CONTROL_SHARES[index]),
     };
   });

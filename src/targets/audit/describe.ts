@@ -6,7 +6,8 @@ import type { Event } from "./play/history.ts";
 import { blocksIn, type Move } from "./play/moves.ts";
 import type { Stage } from "./play/stage.ts";
 
-function describeMove({ chain }: Stage, { to, data, callbacks = [], reply }: Move): string {
+function describeMove({ chain }: Stage, { to, data, callbacks = [], reply, isForced }: Move): string {
+  if (isForced) return `force ether on ${chain.nameOf(to)}, by selfdestruct`;
   const inner = callbacks.map(
     (one) => chain.decoder.describeCall(one.to, one.data) + (one.value > 0n ? ` with ${one.value} wei` : ""),
   );

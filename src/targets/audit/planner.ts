@@ -58,6 +58,30 @@ function chooseSystems(
   return chosen;
 }
 
+/** Learns one system. Undefined if it has nothing of the project's to call. `starts` hold its recordings, and maybe others. */
+export function auditTargetOf(
+  name: string,
+  group: RecordingGroup,
+  starts: readonly Start[],
+  depth = DEFAULT_DEPTH,
+): FoundTarget | undefined {
+  const own = starts.filter(({ recording }) => group.recordings.includes(recording));
+  const { chainPlan, settings, recording } = own[0];
+  const system = learnSystem(openChain(chainPlan, settings).chain, name, group);
+  if (!system.callees.some(({ isOwn, functions }) => isOwn && functions.length > 0)) return undefined;
+  const rules = Object.fromEntries(own.map((start) => [start.recording.source.id, start.rules]));
+  const plan: AuditPlan = { ...chainPlan, kind: "audit", name, settings, rules, system, depth, checks: ["standard"] };
+  const { id } = recording.source;
+  return {
+    plan,
+    file: id.includes(":") ? id.slice(0, id.lastIndexOf(":")) : ".",
+    budget: {},
+    shrinkLimit: SHRINK_LIMIT,
+    startingCorpus: async (subject) => ({ sequences: (subject as AuditSubject).seeds(), notes: [] }),
+    reach: (summary) => reachOf(system, summary),
+  };
+}
+
 export async function planAudit(
   project: Project,
   choice: TargetChoice,
@@ -72,43 +96,18 @@ export async function planAudit(
 
   const found = [...chosen].flatMap(([group, weight]): FoundTarget[] => {
     const { source } = group.recordings[0];
-    const { chainPlan, settings } = starts.find(({ recording }) => recording.source === source) as Start;
     const hasNamesake = starts.some(
-      ({ recording: { source: other } }) => other !== source && other.name === source.name,
+      ({ recording }) => recording.source !== source && recording.source.name === source.name,
     );
     const name = `${hasNamesake ? source.id : source.name}.audit`;
-    const system = learnSystem(openChain(chainPlan, settings).chain, name, group);
-    if (!system.callees.some(({ isOwn, functions }) => isOwn && functions.length > 0)) {
-      notes.push(`${source.name} deploys none of the project's contracts that has a function to call.`);
-      return [];
-    }
-    const tests = group.recordings.reduce((sum, { tests }) => sum + tests.length, 0);
-    notes.push(
-      `${name}: ${counted(system.searchedWorlds, "starting state")}, from ${counted(group.recordings.length, "set-up")} and ${counted(tests, "test")}.`,
+    const target = auditTargetOf(name, group, starts, choice.depth);
+    const tests = counted(
+      group.recordings.reduce((sum, { tests }) => sum + tests.length, 0),
+      "test",
     );
-    const ownStarts = starts.filter(({ recording }) => group.recordings.includes(recording));
-    const rules = Object.fromEntries(ownStarts.map((start) => [start.recording.source.id, start.rules]));
-    const plan: AuditPlan = {
-      ...chainPlan,
-      kind: "audit",
-      name,
-      settings,
-      rules,
-      system,
-      depth: choice.depth ?? DEFAULT_DEPTH,
-      checks: ["standard"],
-    };
-    return [
-      {
-        plan,
-        file: source.id.slice(0, source.id.lastIndexOf(":")) || ".",
-        budget: {},
-        share: weight,
-        shrinkLimit: SHRINK_LIMIT,
-        startingCorpus: async (subject) => ({ sequences: (subject as AuditSubject).seeds(), notes: [] }),
-        reach: (summary) => reachOf(system, summary),
-      },
-    ];
+    if (target) notes.push(`${name} starts from ${counted(group.recordings.length, "set-up")} and ${tests}.`);
+    else notes.push(`${source.name} deploys none of the project's contracts that has a function to call.`);
+    return target ? [{ ...target, share: weight }] : [];
   });
   if (found.length === 0) throw new InputError(["There is nothing to audit.", ...notes].join("\n"));
   return { targets: found, notes };

@@ -86,22 +86,25 @@ export function refine(
     }
   }
 
-  const isSame = (failure: ReportedFailure): boolean => failure.key === best?.failure.key;
   const sizeOf = (calls: readonly Call[]): bigint | undefined => {
-    const outcome = outcomeOf(calls, isSame);
+    const outcome = outcomeOf(calls, isAlike);
     return outcome && (outcome.harm?.size ?? 0n);
   };
-  const raised = outcomeOf(raiseAmounts(actions, callsOf(best.events), sizeOf), isSame) ?? best;
-  best = outcomeOf(callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]), isSame) ?? best;
+  const raised = outcomeOf(raiseAmounts(actions, callsOf(best.events), sizeOf), isAlike) ?? best;
+  best = outcomeOf(callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]), isAlike) ?? best;
   // The closing calls may be the whole attack.
   for (let index = best.events.length - 1; index > 0 && raised.harm?.closingMoves?.length; index--) {
-    const shorter = outcomeOf(callsOf(best.events.toSpliced(index, 1)), isSame);
+    const shorter = outcomeOf(callsOf(best.events.toSpliced(index, 1)), isAlike);
     const keepsSize = (shorter?.harm?.size ?? 0n) >= (best.harm?.size ?? 0n) / 2n;
     if (shorter && keepsSize && !shorter.harm?.closingMoves?.length) best = shorter;
   }
   const { events, failure } = best;
   const moves = events.flatMap((event) => (event.kind === "move" ? [event.move, ...(event.move.callbacks ?? [])] : []));
-  return { calls: callsOf(events), failure, causes: functionsOf(events, moves) };
+  return {
+    calls: callsOf(events),
+    failure,
+    causes: [...functionsOf(events, moves), ...(best.harm?.isDust ? ["rounding"] : [])],
+  };
 }
 
 /**

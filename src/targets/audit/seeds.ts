@@ -1,5 +1,6 @@
 /** The sequences that the search starts from: the tests' own calls, made by the outsider. */
 
+import { functionCoder, NO_BYTES } from "../../chain/index.ts";
 import type { StoredCall } from "../subject.ts";
 import type { Move } from "./play/moves.ts";
 import { OUTSIDER } from "./play/outsider.ts";
@@ -10,6 +11,8 @@ import type { Example } from "./system.ts";
 
 const EXAMPLES_PER_FUNCTION = 3;
 const MAX_SEEDS = 1000;
+const DONATION_WORLDS = 8;
+const DONATION_CONTRACTS = 6;
 
 export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
   const { system, habits } = stage;
@@ -28,6 +31,7 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
   });
 
   for (const { to, data } of system.openSetters) add(0, [{ from: OUTSIDER, to, data, value: 0n }]);
+  for (const move of system.services) add(0, [move]);
   const counts = new Map<string, number>();
   const open = system.examples.filter(({ key }) => !habits.gated.has(key));
   for (const example of open.toSorted((a, b) => Number(b.succeeded) - Number(a.succeeded))) {
@@ -47,6 +51,17 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
     if (earlier.length < 2) continue;
     add(before, earlier.slice(-8).map(adopted));
     add(stage.indexOf(world.scenario, system.scenarios[world.scenario].turns.length), earlier.slice(-8).map(adopted));
+  }
+  // One wei is enough to break a contract that expects its balance to be exact.
+  const step = Math.ceil(system.searchedWorlds / DONATION_WORLDS);
+  for (let index = 0; index < system.searchedWorlds; index += step) {
+    const { contracts, assets } = stage.world(index);
+    for (const { address: to } of contracts.filter(({ callee }) => callee.isOwn).slice(0, DONATION_CONTRACTS)) {
+      add(index, [{ from: OUTSIDER, to, data: NO_BYTES, value: 1n, isForced: true }]);
+      const data = functionCoder("transfer(address,uint256)").input.encode([to, 1n]);
+      for (const token of assets.tokens.slice(0, DONATION_CONTRACTS))
+        add(index, [{ from: OUTSIDER, to: token, data, value: 0n }]);
+    }
   }
   return [...seeds.values()];
 }

@@ -1,5 +1,7 @@
 /** An audit's calls by name, for findings, regression cases and corpora. */
 
+import { toAddress } from "../../chain/index.ts";
+import type { Address } from "../../evm/index.ts";
 import { decodeValues, encodeValues, type Value } from "../../search/codec.ts";
 import { valueFromJson, valueToJson } from "../../search/json.ts";
 import type { Call, Param } from "../../search/target.ts";
@@ -15,6 +17,10 @@ import type { World } from "./play/world.ts";
 import type { AuditedSystem } from "./system.ts";
 
 const NUMBER: Param = { kind: "uint", name: "", bits: 256 };
+
+function storeForced(contract: Address, value: bigint): StoredCall {
+  return { action: "forceEther", args: [contract], sender: OUTSIDER, value: String(value) };
+}
 
 export class CallStore {
   readonly #system: AuditedSystem;
@@ -48,6 +54,7 @@ export class CallStore {
     const values = decodeValues(actions[action].params, words);
     if (action === Control.Start) return this.#storeStart(Number(values[0]));
     if (action === Control.Wait) return { action: "wait", args: [], seconds: String(values[0]) };
+    if (action === Control.ForceEther) return storeForced(toAddress(values[0] as bigint), values[1] as bigint);
     if (action < CONTROLS.length) return { action: CONTROLS[action], args: [] };
     const handler = handlers[handlerOf[action]];
     if (plainAction[handlerOf[action]] === action) {
@@ -101,6 +108,10 @@ export class CallStore {
     if (control === Control.Start) return callOf(control, [this.#restoreStart(stored)]);
     if (control === Control.Wait)
       return callOf(control, [valueFromJson({ ...NUMBER, bits: 53 } as Param, stored.seconds, "The wait")]);
+    if (control === Control.ForceEther) {
+      const contract = valueFromJson(actions[control].params[0], stored.args[0], "The contract that gets the ether");
+      return callOf(control, [contract, valueFromJson(NUMBER, stored.value, "The ether")]);
+    }
     if (control >= 0) return callOf(control, []);
 
     const handler = this.#handlerNamed(stored.action);
@@ -121,6 +132,7 @@ export class CallStore {
 
   /** Undefined for a call that is none of the search's actions. */
   storeMove(world: World, move: Move): StoredCall | undefined {
+    if (move.isForced) return storeForced(move.to, move.value);
     const called = world.functionOf(move);
     const handler = called && this.#built.handlers[this.#handlers.get(called.key) ?? -1];
     if (!handler || (move.value > 0n && !handler.takesEther)) return undefined;

@@ -1,12 +1,12 @@
 /** An audit as the search sees it: the outsider's calls on the worlds of one system. */
 
 import type { AbiFunction } from "abitype";
-import { functionCoder } from "../../chain/index.ts";
-import { type Snapshot, Status } from "../../evm/index.ts";
+import { functionCoder, NO_BYTES, toAddress } from "../../chain/index.ts";
+import { type Address, type Snapshot, Status } from "../../evm/index.ts";
 import type { Counters } from "../../search/counters.ts";
 import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
-import { readWord } from "../../search/words.ts";
+import { LIMBS, readWord } from "../../search/words.ts";
 import { counted } from "../../support/numbers.ts";
 import { fromAbiValue } from "../abi-values.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
@@ -103,6 +103,11 @@ export class AuditSubject extends ChainTarget {
     stage.runtime.callers.declare(["outsider", "accomplice"]);
   }
 
+  protected override beginStep(logsComparisons: boolean): void {
+    super.beginStep(logsComparisons);
+    this.stage.isLogging = logsComparisons;
+  }
+
   protected perform({ call }: StepInfo): Verdict {
     const { stage, runtime } = this;
     const { gasUsed } = stage.mover;
@@ -140,12 +145,22 @@ export class AuditSubject extends ChainTarget {
       return Verdict.Success;
     }
     if (action === Control.Next) return this.#takeTurn();
+    if (action === Control.ForceEther) return this.#forceEther(toAddress(readWord(words, 0)), readWord(words, LIMBS));
     if (action === Control.CashOut) {
       this.#made = stage.aside(() => stage.cashOut());
       for (const move of this.#made) if (stage.mover.succeeds(move)) events.push({ kind: "move", move });
     }
     stage.isJudged = action === Control.CashOut ? this.#made.length > 0 : events[events.length - 1].kind === "move";
     return stage.isJudged ? Verdict.Success : Verdict.Skip;
+  }
+
+  #forceEther(to: Address, value: bigint): Verdict {
+    const { stage } = this;
+    const move = { from: OUTSIDER, to, data: NO_BYTES, value, isForced: true };
+    if (!stage.start.contractAt(to)?.callee.isOwn || !stage.mover.succeeds(move)) return Verdict.Skip;
+    this.#made = [move];
+    stage.history.events.push({ kind: "move", move });
+    return Verdict.Success;
   }
 
   #takeTurn(): Verdict {

@@ -4,6 +4,7 @@ import type { AbiFunction } from "abitype";
 import type { Address } from "../../evm/index.ts";
 import type { SetUpSource } from "../recording/set-ups.ts";
 import type { RecordedStep } from "../recording/steps.ts";
+import type { Move } from "./play/moves.ts";
 
 /** One passing test, or a set-up by itself, cut at the places where a stranger could act. */
 export interface Scenario {
@@ -144,6 +145,8 @@ export interface AuditedSystem {
   gates: Gate[];
   access: AccessRow[];
   openSetters: OpenSetter[];
+  /** For each function that is open to anyone, a call of it that the outsider has made. */
+  services: Move[];
   /** Keys of the functions that were seen to call their caller, or an address that it gave. */
   callingBack: string[];
 }

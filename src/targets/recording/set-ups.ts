@@ -22,8 +22,8 @@ import type { Scene } from "../harness/plan.ts";
 
 /** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
 export interface SetUpSource {
-  /** `guess` stands for no contract: Cupel has deployed the project itself, or has found it on a fork. */
-  kind: "test" | "script" | "guess" | "node";
+  /** The last three are no contract: a deployment that Cupel guessed, one on a node, and the set-up of a harness or spec. */
+  kind: "test" | "script" | "guess" | "node" | "target";
   /** `path:Name`. */
   id: string;
   name: string;

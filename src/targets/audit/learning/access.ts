@@ -25,6 +25,8 @@ interface Pass {
   gate: Gate;
   /** It passed because of who it is, as opposed to what it holds. */
   byIdentity: boolean;
+  /** It got past the gate, and the call then failed on its arguments. */
+  failsLater?: boolean;
 }
 
 interface Findings {
@@ -46,6 +48,11 @@ export const AUTHORITY_NAME =
 const TOKEN_PARAMETER = /token|asset|collateral|currency/i;
 const MAX_ACCOUNTS = 16;
 
+/** Whether a variable's value is other than the one that it begins with. */
+export function isSet(value: unknown): boolean {
+  return Boolean(value) && !/^0x0*$/.test(String(value));
+}
+
 /** Arguments that most functions accept: small and ordinary amounts, the caller or a bystander, and real tokens. */
 function stylesFor(caller: Address, { assets }: TrialPlace): ArgumentStyle[] {
   const { tokens } = assets;
@@ -63,11 +70,14 @@ function stylesFor(caller: Address, { assets }: TrialPlace): ArgumentStyle[] {
     style(10n ** 18n, caller, false, 1),
     style(0n, BYSTANDER, true, 0),
     style(100n, OUTSIDER, false, 0),
+    style(1000n, caller, true, 1),
   ];
 }
 
 export class AccessProbe {
   readonly callingBack = new Set<string>();
+  /** By function. */
+  readonly services = new Map<string, Move>();
   readonly #mover: Mover;
   readonly #found = new Map<string, Findings>();
 
@@ -78,7 +88,7 @@ export class AccessProbe {
   /** Whether any call of the function has succeeded so far. */
   knows(key: string): boolean {
     const found = this.#found.get(key);
-    return found !== undefined && (found.isOpen || found.passes.length > 0);
+    return found !== undefined && (found.isOpen || found.passes.some(({ failsLater }) => !failsLater));
   }
 
   #findingsOf(contract: Contract, called: CalleeFunction): Findings {
@@ -116,7 +126,7 @@ export class AccessProbe {
     if (found.isOpen || !contract.callee.isOwn) return;
     const others = place.contracts.flatMap(({ address }) => (address === contract.address ? [] : address));
     for (const from of [...place.accounts.slice(0, MAX_ACCOUNTS), ...others.slice(0, MAX_ACCOUNTS)]) {
-      movesOf(from).some((move) => this.#tryAccount(place, found, move));
+      movesOf(from).some((move) => this.#tryAccount(place, found, move) && found.writes.size > 0);
     }
   }
 
@@ -145,6 +155,7 @@ export class AccessProbe {
     if (mover.timesCalled > timesCalled) this.callingBack.add(found.called.key);
     if (!made) return false;
     found.isOpen = true;
+    if (found.contract.callee.isOwn && !this.services.has(found.called.key)) this.services.set(found.called.key, move);
     for (const change of made.changes) found.writes.add(variableName(contracts, change));
     if (!made.isFree || found.setting?.overwrites) return true;
     const others = attempt(BYSTANDER)?.changes ?? [];
@@ -153,7 +164,7 @@ export class AccessProbe {
     );
     if (shared.length > 0) {
       const variables = [...new Set(shared.map((change) => variableName(contracts, change)))];
-      const overwrites = shared.some(({ before }) => typeof before === "string" && /^0x0*[1-9a-f]/.test(before));
+      const overwrites = shared.some(({ before }) => isSet(before));
       found.setting = { data: move.data, variables, overwrites };
     }
     return true;
@@ -197,7 +208,10 @@ export class AccessProbe {
       const made = observing(mover.chain, contracts, () => mover.succeeds(move));
       return made.value ? made.changes : undefined;
     });
-    if (!changes) return false;
+    if (!changes) {
+      this.#tryGate(contracts, found, move);
+      return false;
+    }
     for (const change of changes) found.writes.add(variableName(contracts, change));
     const refused = this.#reads({ ...move, from: OUTSIDER });
     if (refused.succeeded) {
@@ -210,6 +224,29 @@ export class AccessProbe {
     if (decider.value) gate.variable = variableName(contracts, decider.value);
     found.passes.push({ account, gate, byIdentity: decider.byIdentity });
     return true;
+  }
+
+  /** An account that is stopped by something else than the outsider is may still have passed a gate. */
+  #tryGate(contracts: readonly Contract[], found: Findings, move: Move): void {
+    const mover = this.#mover;
+    const ending = (from: Address): string =>
+      mover.undoing(
+        () => `${mover.run({ ...move, from })} ${mover.lane.output().subarray(0, 4)} ${mover.lane.failureSite}`,
+      );
+    if (found.passes.some(({ account }) => account === move.from) || ending(move.from) === ending(OUTSIDER)) return;
+    const refused = this.#reads({ ...move, from: OUTSIDER });
+    const { byIdentity, value } = this.#deciderOf(move.from, this.#reads(move).slots, refused.slots, move.to);
+    if (refused.succeeded || !byIdentity || !value) return;
+    const { to, data, from: account } = move;
+    const gate = {
+      key: found.called.key,
+      to,
+      data,
+      value: move.value,
+      error: refused.error,
+      variable: variableName(contracts, value),
+    };
+    found.passes.push({ account, gate, byIdentity, failsLater: true });
   }
 
   /** Why one account passes where the outsider does not: a slot that names it, a flag under its key, or the code. */
@@ -235,8 +272,10 @@ export class AccessProbe {
     for (const [address, slot, [value]] of ownSlots) {
       const word = state.storage(address, slot);
       if (word === 0n || !missed.includes(value?.variable)) continue;
+      // What one account allows another, as an operator of its tokens, is no role.
+      const isGranted = (value?.path.filter((step) => step.kind === "key" && step.type === "address").length ?? 0) > 1;
       const isFlag = value ? value.type === "bool" || /role|ward|auth|permi/i.test(value.variable) : word < 2n ** 32n;
-      return { byIdentity: isFlag, value: { address, variable: value?.variable } };
+      return { byIdentity: isFlag && !isGranted, value: { address, variable: value?.variable } };
     }
     const codes = [
       callee,
@@ -296,7 +335,7 @@ export class AccessProbe {
       isOpen
         ? []
         : passes
-            .filter(isRole)
+            .filter((pass) => isRole(pass) && !pass.failsLater)
             .slice(-1)
             .map(({ gate }) => gate),
     );

@@ -88,6 +88,7 @@ class Learner {
       accounts: [...this.#accounts].map(([address, name]) => ({ address, name, privileged: privileged.has(address) })),
       examples: this.#examples.filter(isWanted),
       ...access,
+      services: [...this.#probe.services.values()],
       callingBack: [...this.#probe.callingBack],
     };
   }

@@ -29,10 +29,14 @@ export type Proof =
 export interface Harm {
   /** Tells it from other harm of the same check, as in `Vault.withdraw`. */
   subject: string;
+  /** The function that the finding is named after, where the calls as a whole point to another than `subject`. */
+  blamed?: string;
   /** One sentence. */
   message: string;
   /** There is doubt, so it is for a person to judge. */
   isLead: boolean;
+  /** It is a few wei at a time, and must not hide a larger harm by the same functions. */
+  isDust?: boolean;
   impact: Impact[];
   /** Grows with the harm, in any unit. Amounts are raised while it does. */
   size: bigint;
@@ -51,6 +55,12 @@ export interface Check {
 /** A suspicion that came to nothing this often in a batch, after the same functions, is not looked into again. */
 const MAX_ACQUITTALS = 3;
 
+interface Acquittals {
+  count: number;
+  /** It came to nothing because it had been reported before. */
+  isKnownFinding: boolean;
+}
+
 export function impactOf({ assets }: World, account: string, change: Holdings): Impact[] {
   return change.flatMap((amount, index) => {
     if (amount === 0n) return [];
@@ -64,6 +74,15 @@ export function amountsIn({ assets }: World, change: Holdings, sign: 1n | -1n): 
   return change
     .flatMap((amount, index) => (amount * sign > 0n ? assets.describe(index, amount * sign) : []))
     .join(" and ");
+}
+
+function patternOf({ events, start }: Inquiry): string {
+  const kinds = events.flatMap((event) =>
+    event.kind === "move"
+      ? [event.move, ...(event.move.callbacks ?? [])].map((move) => start.functionOf(move)?.key)
+      : event.kind,
+  );
+  return [...new Set(kinds)].sort().join();
 }
 
 /** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
@@ -82,7 +101,7 @@ export class Judgement {
   oracleOf(check: Check): Oracle {
     const stage = this.#stage;
     const property = newProperty(check.name, check.description, []);
-    const acquittals = new Map<string, number>();
+    const acquittals = new Map<string, Acquittals>();
     this.#first ??= check;
     const judge = (): void => {
       if (check === this.#first) this.#begin();
@@ -105,36 +124,34 @@ export class Judgement {
     this.harms.clear();
   }
 
-  #judge(check: Check, inquiry: Inquiry, acquittals: Map<string, number>): void {
+  #judge(check: Check, inquiry: Inquiry, acquittals: Map<string, Acquittals>): void {
     const { failures } = this.#stage.runtime;
     let pattern: string | undefined;
     const isWorthConfirming = (): boolean => {
-      const kinds = inquiry.events.map((event) =>
-        event.kind === "move" ? inquiry.start.functionOf(event.move)?.key : event.kind,
-      );
-      pattern ??= [...new Set(kinds)].sort().join();
-      return (acquittals.get(pattern) ?? 0) < MAX_ACQUITTALS;
+      pattern ??= patternOf(inquiry);
+      return (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
     const harm = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));
     const known = failures.reported.length;
     if (harm) {
-      const { subject, message, isLead, impact } = harm;
+      const { subject, blamed = subject, message, isLead, impact } = harm;
       const key = `${isLead ? "lead " : ""}${check.name} ${subject}`;
       this.harms.set(key, harm);
       this.#isSettled = !isLead;
       failures.report(key, () => ({
-        name: `${check.name}: ${subject}`,
+        name: `${check.name}: ${blamed}`,
         message,
         isLead,
         check: check.name,
-        function: subject,
+        function: blamed,
         impact,
       }));
     }
     if (pattern === undefined) return;
-    const isNews = failures.reported.length > known;
-    acquittals.set(pattern, isNews ? Number.NEGATIVE_INFINITY : (acquittals.get(pattern) ?? 0) + 1);
-    // A pattern that is passed over may well be a known finding, which the later checks would only say again.
-    if ((acquittals.get(pattern) as number) > MAX_ACQUITTALS) this.#isSettled = true;
+    const { count = 0, isKnownFinding = false } = acquittals.get(pattern) ?? {};
+    if (failures.reported.length > known) acquittals.set(pattern, { count: Number.NEGATIVE_INFINITY, isKnownFinding });
+    else acquittals.set(pattern, { count: count + 1, isKnownFinding: isKnownFinding || this.#isSettled });
+    // The later checks would only say again what is passed over here.
+    this.#isSettled ||= isKnownFinding && count >= MAX_ACQUITTALS;
   }
 }

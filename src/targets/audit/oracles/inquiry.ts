@@ -3,6 +3,7 @@
 import { asBuffer, CHEATCODE_ADDRESS, selectorOf, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Frame } from "../../../evm/index.ts";
 import { isDriver } from "../../recording/contracts.ts";
+import { withoutParameters } from "../callees.ts";
 import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
@@ -32,6 +33,8 @@ const MAX_PARTIES = 48;
 export class Inquiry {
   readonly stage: Stage;
   readonly events: readonly Event[];
+  /** The outsider's calls among them. */
+  readonly moves: Move[] = [];
   readonly start: World;
   /** The world that the honest turns alone have led to. */
   readonly position: World;
@@ -40,12 +43,20 @@ export class Inquiry {
   constructor(stage: Stage) {
     this.stage = stage;
     this.events = [...stage.history.events];
+    for (const event of this.events) if (event.kind === "move") this.moves.push(event.move);
     this.start = stage.start;
     this.position = stage.position() as World;
   }
 
-  get moves(): Move[] {
-    return this.events.flatMap((event) => (event.kind === "move" ? event.move : []));
+  /** The function of the outsider's most unusual call: one that calls back, or neither pays in nor takes out. */
+  blame(deeds: readonly Deed[]): string | undefined {
+    const { payouts } = this.stage.habits;
+    const own = deeds.filter(({ move, called }) => move && called && this.start.contractAt(move.to)?.callee.isOwn);
+    const isPlain = ({ gain, called }: Deed): boolean => gain.some(Boolean) || payouts.has(called?.key ?? "");
+    const culprit =
+      own.find(({ move }) => move?.callbacks) ??
+      own.findLast((deed) => !isPlain(deed) && !/^approve/.test(deed.called?.item.name ?? ""));
+    return culprit?.called && withoutParameters(culprit.called.key);
   }
 
   nameOf(address: Address): string {

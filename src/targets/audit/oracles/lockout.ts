@@ -1,34 +1,43 @@
 /** A call that worked for somebody else no longer does, and neither time nor that user can mend it. */
 
-import { functionCoder, NO_BYTES } from "../../../chain/index.ts";
+import { functionCoder } from "../../../chain/index.ts";
 import { Status } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
+import type { Habits } from "../habits.ts";
 import { difference } from "../play/assets.ts";
 import type { Move } from "../play/moves.ts";
 import { BYSTANDER } from "../play/outsider.ts";
 import { withAddress } from "../play/templates.ts";
-import { LONG_WAITS } from "../play/world.ts";
+import { LONG_WAITS, type World } from "../play/world.ts";
 import type { Check, Harm } from "./check.ts";
+import { blockedByDonation } from "./donation.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { harmOf, shortfallOf } from "./shortfall.ts";
 
-/** What the next stranger would do: outbid the outsider, or move the system on by a call that takes no arguments. */
+const plainCalls = new WeakMap<World, Move[]>();
+
+/** The calls without arguments by which anybody can move the system on. */
+function plainCallsIn(world: World, { gated }: Habits): Move[] {
+  const known =
+    plainCalls.get(world) ??
+    world.contracts.flatMap(({ address: to, callee }) =>
+      callee.functions.flatMap(({ key, item, entry }): Move[] => {
+        const isPlain = entry === "function" && item.inputs.length === 0 && item.stateMutability !== "payable";
+        if (!callee.isOwn || !isPlain || gated.has(key)) return [];
+        return [{ from: BYSTANDER, to, data: functionCoder(item).input.encode([]), value: 0n }];
+      }),
+    );
+  plainCalls.set(world, known);
+  return known;
+}
+
+/** What the next stranger would do to the contracts that the outsider has called: outbid it, or move them on. */
 function followingCalls({ start, moves, stage }: Inquiry): Move[] {
-  const bids = moves.filter(({ value }) => value > 0n).slice(-1);
-  const touched = new Set(moves.map(({ to }) => to));
-  const plain = start.contracts.flatMap(({ address: to, callee }) =>
-    callee.functions.flatMap(({ key, item, entry }): Move[] => {
-      const isPlain = entry !== "fallback" && item.inputs.length === 0 && item.stateMutability !== "payable";
-      if (!callee.isOwn || !touched.has(to) || !isPlain || stage.habits.gated.has(key)) return [];
-      return [
-        { from: BYSTANDER, to, data: entry === "receive" ? NO_BYTES : functionCoder(item).input.encode([]), value: 0n },
-      ];
-    }),
-  );
-  const outbid = ({ from, to, data, value }: Move): Move => {
-    return { from: BYSTANDER, to, data: withAddress(data, from, BYSTANDER), value: value + value / 2n + 1n };
-  };
-  return [...bids.map(outbid), ...plain];
+  const calls = plainCallsIn(start, stage.habits).filter(({ to }) => moves.some((move) => move.to === to));
+  const bid = moves.findLast(({ value, isForced }) => value > 0n && !isForced);
+  if (!bid) return calls;
+  const { from, to, data, value } = bid;
+  return [{ from: BYSTANDER, to, data: withAddress(data, from, BYSTANDER), value: value + value / 2n + 1n }, ...calls];
 }
 
 /** A call that pays the outsider on its way, and so fails for everybody once the outsider refuses to be paid. */
@@ -80,7 +89,7 @@ export const lockout: Check = {
   description: "A stranger cannot stop a user from taking its assets out.",
   judge(inquiry, isWorthConfirming) {
     const found = shortfallOf(inquiry, isWorthConfirming);
-    if (!found?.blocked) return blockedByRefusal(inquiry);
+    if (!found?.blocked) return blockedByRefusal(inquiry) ?? blockedByDonation(inquiry);
     const exit = withoutParameters(found.blocked.key);
     const cause = found.isRefusing ? "once the outsider refuses to be paid, " : "";
     const { error } = found.blocked;

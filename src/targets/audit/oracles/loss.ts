@@ -1,5 +1,6 @@
 /** A user who did nothing can take out less than without the outsider's calls. */
 
+import { chargedToAnother } from "./charged.ts";
 import type { Check } from "./check.ts";
 import { harmOf, shortfallOf } from "./shortfall.ts";
 
@@ -8,7 +9,8 @@ export const loss: Check = {
   description: "A stranger cannot lessen what a user holds, or can take out.",
   judge(inquiry, isWorthConfirming) {
     const found = shortfallOf(inquiry, isWorthConfirming);
-    if (!found || found.blocked) return undefined;
+    if (!found) return chargedToAnother(inquiry);
+    if (found.blocked) return undefined;
     return harmOf(
       inquiry,
       found,

@@ -155,7 +155,9 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   const cost = losses.length > 0 ? `, and ${losses.slice(0, 2).join(", and ")}` : " that nothing pays for";
   const again = isDust ? ", each time that it does this" : "";
   return {
-    subject,
+    subject: isDust ? `${subject} by rounding` : subject,
+    blamed: inquiry.blame(deeds) ?? subject,
+    isDust,
     message: `The outsider gains ${amountsIn(start, gain, 1n)}${cost}${again}.${doubt ? ` ${doubt.lead}` : ""}`,
     isLead: doubt !== undefined,
     impact: [

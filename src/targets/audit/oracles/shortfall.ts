@@ -1,6 +1,7 @@
 /** Whether a user who did nothing can take out less than before the outsider's last run of calls. */
 
 import { type Address, Status } from "../../../evm/index.ts";
+import { onFirstUse } from "../../../support/lazy.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
@@ -215,7 +216,7 @@ function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean):
             }
           : undefined,
       isRefusing,
-      culprit: withoutParameters(culprit?.called?.key ?? "()"),
+      culprit: culprit?.called ? withoutParameters(culprit.called.key) : "forced ether",
       proof: { kind: "paid", user, steps: due.steps, asset, short: amount, isRefusing },
     };
     const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, isDelayed);
@@ -235,10 +236,15 @@ function refusalError(inquiry: Inquiry, user: Address, steps: readonly ExitStep[
 
 function find(inquiry: Inquiry, isWorthConfirming: () => boolean): Shortfall | undefined {
   const { mover } = inquiry.stage;
+  const { assets, capital } = inquiry.start;
+  const hasTraded = onFirstUse(() => {
+    const balance = difference(assets.heldByOutsider(), capital);
+    return assets.hasMoved(balance, 1) && assets.hasMoved(balance, -1);
+  });
   let lead: Shortfall | undefined;
   for (const claim of inquiry.position.claims()) {
     const { timesCalled } = mover;
-    const isSuspect = looksShort(inquiry, claim);
+    const isSuspect = looksShort(inquiry, claim) && !hasTraded();
     const paysOutsider = mover.timesCalled > timesCalled;
     if (!(isSuspect || paysOutsider) || !isWorthConfirming()) continue;
     const found =

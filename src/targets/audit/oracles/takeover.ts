@@ -4,7 +4,7 @@ import type { VariableChange } from "../../../chain/index.ts";
 import { WELL_KNOWN_SLOTS } from "../../../chain/storage/well-known.ts";
 import type { Address } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
-import { AUTHORITY_NAME, INITIALIZER_NAME } from "../learning/access.ts";
+import { AUTHORITY_NAME, INITIALIZER_NAME, isSet } from "../learning/access.ts";
 import { takesProof, variableName } from "../learning/examples.ts";
 import type { Move } from "../play/moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "../play/outsider.ts";
@@ -93,7 +93,7 @@ function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Harm["proof"]
     deeds.slice(0, deeds.indexOf(deed) + 1).reduce((sum, { gain }) => sum + gain[asset], 0n),
   );
   const isBought = balance.some((amount, index) => -amount * CHEAP_SHARE > start.scales[index]);
-  const wasUnset = changes.every(({ before }) => !before || /^0x0*$/.test(String(before)) || before === "");
+  const wasUnset = !changes.some(({ before }) => isSet(before));
   const isUnfinished = INITIALIZER_NAME.test(called.item.name) && wasUnset && position.scenario.source.kind === "test";
   const holdsAssets = stage.fromSetUp(() => {
     position.enter();
@@ -125,13 +125,19 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   const { gates, slots } = (guardedIn.get(position) as () => Guarded)();
   const passes = (move: Move): boolean => mover.undoing(() => mover.succeeds(move));
   const moved = slots.filter(({ address, slot, mask, word }) => (state.storage(address, slot) & mask) !== word);
-  const keys = moves.flatMap((move) => [move, ...(move.callbacks ?? [])]).map((move) => start.functionOf(move)?.key);
+  const keys: (string | undefined)[] = [];
+  for (const move of moves) {
+    keys.push(start.functionOf(move)?.key);
+    for (const callback of move.callbacks ?? []) keys.push(start.functionOf(callback)?.key);
+  }
+  const opened: Move[] = [];
   // The outsider may have used a right and then passed it on.
-  const isOpened = (gate: Gate, from: Address): boolean => keys.includes(gate.key) || passes(callOf(gate, from));
-  const used = system.gates.filter(({ key }) => keys.includes(key));
-  const opened = [...new Set([...used, ...gates])].flatMap((gate) =>
-    [OUTSIDER, ACCOMPLICE].flatMap((from) => (isOpened(gate, from) ? callOf(gate, from) : [])),
-  );
+  for (const gate of system.gates) {
+    const isUsed = keys.includes(gate.key);
+    if (!isUsed && !gates.includes(gate)) continue;
+    for (const from of [OUTSIDER, ACCOMPLICE])
+      if (isUsed || passes(callOf(gate, from))) opened.push(callOf(gate, from));
+  }
   const setters = system.openSetters.filter(({ key }) => keys.includes(key));
   const hasDelegated = inquiry.events.some((event) => event.kind === "move" && event.isDelegated);
   if ((opened.length + moved.length + setters.length === 0 && !hasDelegated) || !isWorthConfirming()) return undefined;

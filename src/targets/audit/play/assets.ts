@@ -2,7 +2,7 @@
 
 import { AbiValueError, coderOf, functionCoder } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
-import { grouped } from "../../../support/numbers.ts";
+import { assetAmount } from "../../../support/amounts.ts";
 import { hasFunctions } from "../../recording/contracts.ts";
 import type { Contract } from "../callees.ts";
 import type { Mover } from "./moves.ts";
@@ -28,7 +28,6 @@ export const WRAP = functionCoder("deposit()").input.encode([]);
 const ETHER: Asset = { token: undefined, symbol: "ETH", decimals: 18, isNft: false, isReceipt: false };
 const MAX_ASSETS = 24;
 const MAX_SYMBOL_LENGTH = 24;
-const SHOWN_DIGITS = 6;
 
 function symbolOf(mover: Mover, { address }: Contract): string {
   if (mover.view(address, functionCoder("symbol()").input.encode([])) >= 3) {
@@ -132,13 +131,7 @@ export class Assets {
 
   /** As in `1,250.5 USD`, or `3 wei of USD`. */
   describe(index: number, amount: bigint): string {
-    const { symbol, decimals } = this.all[index];
-    const unit = 10n ** BigInt(decimals);
-    if (amount * 10n ** BigInt(SHOWN_DIGITS) < unit && amount > 0n) {
-      return index === 0 ? `${grouped(Number(amount))} wei` : `${grouped(Number(amount))} wei of ${symbol}`;
-    }
-    const fraction = (amount % unit).toString().padStart(decimals, "0").slice(0, SHOWN_DIGITS).replace(/0+$/, "");
-    return `${(amount / unit).toLocaleString("en-US")}${fraction && `.${fraction}`} ${symbol}`;
+    return assetAmount(amount, this.all[index]);
   }
 }
 

@@ -58,6 +58,7 @@ interface Withdrawal {
   account: Address;
   effort: Effort;
   held: Holdings | undefined;
+  ids?: readonly bigint[];
   /** By contract. */
   amounts: Map<Address, readonly bigint[]>;
 }
@@ -81,7 +82,8 @@ const MAX_TEMPLATES = 3;
 const MAX_PASSES = 3;
 const MAX_AMOUNTS = 8;
 const MAX_VIEW_WORDS = 6;
-const IDS = { quick: 4, thorough: 24 };
+const IDS = Array.from({ length: 24 }, (_, id) => BigInt(id));
+const QUICK_IDS = 4;
 
 /** Rewards are claimed before the stake leaves, and an emergency exit that forfeits them comes last. */
 function rankOf({ called: { item }, repays }: Exit): number {
@@ -231,7 +233,7 @@ export class Exits {
       return given(largestThat(works, { from: amount, isExact: effort.isThorough }) ?? amount) ?? given(amount);
     }
     const mayBeId = isId || (!AMOUNT_NAME.test(name) && readWord(data, at) < SMALL_NUMBER);
-    for (const id of mayBeId ? this.#idsOf(effort) : []) {
+    for (const id of mayBeId ? this.#idsOf(withdrawal) : []) {
       const made = given(id);
       if (made) return made;
     }
@@ -252,9 +254,17 @@ export class Exits {
     });
   }
 
-  #idsOf({ isThorough, hints }: Effort): bigint[] {
-    const counted = Array.from({ length: isThorough ? IDS.thorough : IDS.quick }, (_, id) => BigInt(id));
-    return [...new Set([...hints.slice(-MAX_AMOUNTS), ...counted])];
+  /** An id is a small number or a hash. */
+  #idsOf(withdrawal: Withdrawal): readonly bigint[] {
+    const { isThorough, hints } = withdrawal.effort;
+    const counted = isThorough ? IDS : IDS.slice(0, QUICK_IDS);
+    withdrawal.ids ??= [
+      ...hints
+        .filter((hint) => hint >= counted.length && (hint < SMALL_NUMBER || hint > MAX_AMOUNT))
+        .slice(-MAX_AMOUNTS),
+      ...counted,
+    ];
+    return withdrawal.ids;
   }
 
   /** What the contract's views say that the account has, its shares, and its hints: the largest first. */

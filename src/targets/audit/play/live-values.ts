@@ -3,7 +3,9 @@
  * marked number, which is replaced just before the call, so a sequence keeps its meaning when earlier calls change.
  */
 
-import { asBuffer, functionCoder, readWord } from "../../../chain/index.ts";
+import type { AbiFunction } from "abitype";
+import { functionCoder, readWord } from "../../../chain/index.ts";
+import type { Address } from "../../../evm/index.ts";
 import type { Callee } from "../system.ts";
 import type { Move, Mover } from "./moves.ts";
 import { largestThat, withNumber } from "./templates.ts";
@@ -26,7 +28,7 @@ const SCALES: ((amount: bigint) => bigint)[] = [
 export const MARKER_LIMBS = [0x1a7e5eed, 0xc0ffee77] as const;
 export const MARKED_BITS = 96;
 const MARKER = (BigInt(MARKER_LIMBS[1]) << 64n) | (BigInt(MARKER_LIMBS[0]) << 32n);
-const MARKER_BYTES = Buffer.from(MARKER.toString(16).slice(0, 16), "hex");
+const MARKER_START = MARKER_LIMBS[1] >>> 24;
 /** Where in its word the marker begins. */
 const MARKER_OFFSET = 20;
 const MAX_SUGGESTED_ASSETS = 6;
@@ -59,6 +61,18 @@ export function liveEther(): bigint[] {
   return [marked(Source.Held, 0, 0), marked(Source.Held, 0, 2), marked(Source.Own, 0, 2), marked(Source.Own, 0, 4)];
 }
 
+const questions = new WeakMap<AbiFunction, Map<Address, Uint8Array>>();
+
+function questionOf(view: AbiFunction, account: Address): Uint8Array {
+  const byAccount = questions.get(view) ?? new Map<Address, Uint8Array>();
+  let question = byAccount.get(account);
+  if (!question) {
+    question = functionCoder(view).input.encode(view.inputs.length > 0 ? [account] : []);
+    questions.set(view, byAccount.set(account, question));
+  }
+  return question;
+}
+
 function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint): bigint | undefined {
   const tag = Number(BigInt.asUintN(32, number));
   const [source, index] = [(tag >>> 16) % SOURCES, (tag >>> 8) & 255];
@@ -73,7 +87,7 @@ function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint
   }
   const views = world.contractAt(to)?.callee.views ?? [];
   const view = views[index % views.length];
-  return scale((view && mover.ask(to, functionCoder(view).input.encode(view.inputs.length > 0 ? [from] : []))) ?? 0n);
+  return scale((view && mover.ask(to, questionOf(view, from))) ?? 0n);
 }
 
 /** Replaces the marked numbers of one call. `works` tries it as a part of its transaction, for the most that works. */
@@ -81,21 +95,18 @@ export function resolve(mover: Mover, world: World, move: Move, works?: (move: M
   const open: number[] = [];
   let { data, value } = move;
   if (isMarked(value)) value = amountOf(mover, world, move, value) ?? 0n;
-  for (
-    let found = asBuffer(data).indexOf(MARKER_BYTES);
-    found >= 0;
-    found = asBuffer(data).indexOf(MARKER_BYTES, found + 1)
-  ) {
-    const at = found - MARKER_OFFSET;
-    if (at < 0 || at + 32 > data.length || !isMarked(readWord(data, at))) continue;
+  // Calldata inside a `bytes` argument is shifted by its selector, so a word may begin at any fourth byte.
+  for (let at = 0; at + 32 <= data.length; at += 4) {
+    if (data[at + MARKER_OFFSET] !== MARKER_START || !isMarked(readWord(data, at))) continue;
     const amount = amountOf(mover, world, move, readWord(data, at));
     if (amount === undefined) open.push(at);
     else data = withNumber(data, at, BigInt.asUintN(256, amount));
   }
+  if (open.length === 0) return { from: move.from, to: move.to, data, value };
   const given = (amount: bigint): Move => ({
     ...move,
     value,
     data: open.reduce((bytes, at) => withNumber(bytes, at, amount), data),
   });
-  return given(open.length > 0 && works ? (largestThat((amount) => works(given(amount))) ?? 0n) : 0n);
+  return given(works ? (largestThat((amount) => works(given(amount))) ?? 0n) : 0n);
 }

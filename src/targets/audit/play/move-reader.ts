@@ -1,6 +1,5 @@
 /** Turns the words of one of the search's calls into the outsider's move, in the present state. */
 
-import { NO_BYTES } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { LIMBS, readWord } from "../../../search/words.ts";
 import { CalldataWriter } from "../../harness/calls/calldata.ts";
@@ -34,8 +33,9 @@ export class MoveReader {
     const outer = this.#readFields(world, handler, from, words, hasCallbacks ? 0 : LIMBS);
     if (!outer) return undefined;
     const isLive = this.#isLive;
+    if (!hasCallbacks && !isLive) return this.#affordable(outer);
     const works = (move: Move): boolean => mover.undoing(() => mover.succeeds(move));
-    if (!hasCallbacks) return this.#affordable(isLive ? resolve(mover, world, outer, works) : outer);
+    if (!hasCallbacks) return this.#affordable(resolve(mover, world, outer, works));
 
     const callbacks: (Move | "again")[] = [];
     let at = this.#writer.cursor;
@@ -55,9 +55,8 @@ export class MoveReader {
     }
     const withCallbacks = (move: Move): Move => {
       const again = { from, to: move.to, data: move.data, value: move.value };
-      return callbacks.length > 0
-        ? { ...move, callbacks: callbacks.map((one) => (one === "again" ? again : one)) }
-        : move;
+      const made = callbacks.length > 0 ? callbacks.map((one) => (one === "again" ? again : one)) : undefined;
+      return { from, to: move.to, data: move.data, value: move.value, callbacks: made, reply: outer.reply };
     };
     return withCallbacks(
       this.#affordable(isLive ? resolve(mover, world, outer, (move) => works(withCallbacks(move))) : outer),
@@ -93,7 +92,9 @@ export class MoveReader {
     for (let limb = SCRATCH_LIMBS - (size >>> 2); limb < SCRATCH_LIMBS - 1 && !this.#isLive; limb++) {
       this.#isLive = scratch[limb] === MARKER_LIMBS[0] && scratch[limb + 1] === MARKER_LIMBS[1];
     }
-    const data = size === 0 ? NO_BYTES : this.#bytes.slice(4 * SCRATCH_LIMBS - size).reverse();
+    const data = Buffer.allocUnsafe(size);
+    const bytes = this.#bytes;
+    for (let index = 0; index < size; index++) data[index] = bytes[4 * SCRATCH_LIMBS - 1 - index];
     return { from, to: instances[instance % instances.length], data, value };
   }
 }

@@ -22,6 +22,8 @@ export interface Move {
   callbacks?: Move[];
   /** What it gives when it is asked for a number. */
   reply?: bigint;
+  /** The ether arrives with no call, as it does from a contract that destroys itself. */
+  isForced?: boolean;
 }
 
 /** The gas of a block on mainnet. */
@@ -45,6 +47,7 @@ export class Mover {
   delegator: Address | undefined;
   readonly #replies: Replies;
   readonly #accounts = new Map<Address, Account>();
+  readonly #signer = accountOf(ACCOMPLICE);
   #running: Move | undefined;
   #callbacks: readonly Move[] | undefined;
   /** Of the last move: the callbacks that succeeded, and whether the outsider was asked anything. */
@@ -79,22 +82,28 @@ export class Mover {
   run(move: Move): Status {
     const { lane } = this;
     const { from, to, data, value } = move;
+    if (move.isForced) return this.#force(move);
     this.#running = move;
     this.#callbacks = move.callbacks;
     if (move.callbacks) this.#calledBack = [];
     this.#wasAsked = false;
-    let status: Status;
-    if (from === OUTSIDER) {
-      // A contract cannot be the origin of a transaction.
-      status = this.chain.evm.call({ from, to, data, value, origin: ACCOMPLICE, gas: CALL_GAS }).status;
-    } else {
-      this.#load(from, to, data);
-      if (value !== 0n) lane.setWordAt(4 * lane.value, value);
-      status = lane.call(data.length, CALL_GAS);
-    }
+    this.#load(from, to, data);
+    if (value !== 0n) lane.setWordAt(4 * lane.value, value);
+    // A contract cannot be the origin of a transaction.
+    lane.origin = from === OUTSIDER ? this.#signer : undefined;
+    const status = lane.call(data.length, CALL_GAS);
+    lane.origin = undefined;
     this.gasUsed += lane.gasUsed;
     this.#running = this.#callbacks = undefined;
     return status;
+  }
+
+  #force({ from, to, value }: Move): Status {
+    const { state } = this.chain.evm;
+    if (state.balance(from) < value) return Status.Revert;
+    state.setBalance(from, state.balance(from) - value);
+    state.setBalance(to, state.balance(to) + value);
+    return Status.Success;
   }
 
   /** The move that has just run, without what played no part in it. */

@@ -3,7 +3,6 @@
 import type { Chain } from "../../../chain/index.ts";
 import { readWord } from "../../../chain/index.ts";
 import type { Snapshot, Status } from "../../../evm/index.ts";
-import { FRESH_COUNT } from "../../../evm/layout.ts";
 import { hasFailed, playStep } from "../../recording/steps.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { Habits } from "../habits.ts";
@@ -16,6 +15,10 @@ import { World, type WorldContext } from "./world.ts";
 
 /** How often the outsider calls a function again that has just paid it. */
 const MAX_REPEATS = 12;
+const ACCOMPLICE_WORD = BigInt(ACCOMPLICE);
+/** What lies between these two is most likely an address. */
+const LARGEST_AMOUNT = 2n ** 128n;
+const SMALLEST_HASH = 2n ** 200n;
 
 export class Stage implements WorldContext {
   readonly runtime: Runtime;
@@ -26,6 +29,8 @@ export class Stage implements WorldContext {
   readonly history: History;
   /** The checks are to judge the state after the present step. */
   isJudged = false;
+  /** The search has asked for the comparisons of the present step. */
+  isLogging = false;
   /** The outsider's call in the present step, if it failed. */
   failedMove: { move: Move; status: Status } | undefined;
   readonly #worlds: (World | undefined)[] = [];
@@ -55,16 +60,15 @@ export class Stage implements WorldContext {
   quietly<Value>(run: () => Value): Value {
     const { evm } = this.chain;
     const known = evm.coverage.count;
-    const { comparisons } = evm.recording;
+    const comparisons = this.isLogging;
     if (comparisons) evm.record({ comparisons: false });
+    this.isLogging = false;
     try {
       return run();
     } finally {
       if (comparisons) evm.record({ comparisons });
-      if (evm.coverage.count > known) {
-        evm.coverage.forget(evm.coverage.fresh.subarray(known, evm.coverage.count));
-        evm.lane.words[FRESH_COUNT >> 2] = known;
-      }
+      this.isLogging = comparisons;
+      evm.coverage.truncate(known);
     }
   }
 
@@ -129,6 +133,7 @@ export class Stage implements WorldContext {
     const { scenario, turns } = this.start.name;
     let taken = ahead;
     for (const { kind } of this.history.events) if (kind === "turn") taken++;
+    if (taken === 0) return this.start;
     const index = this.indexOf(scenario, turns + taken);
     return index === undefined ? undefined : this.world(index);
   }
@@ -174,8 +179,8 @@ export class Stage implements WorldContext {
       }
       if (event.result !== undefined) hints.push(event.result);
     }
-    if (hints.some((hint) => hint === BigInt(ACCOMPLICE))) senders.add(ACCOMPLICE);
-    const numbers = [...new Set(hints.filter((hint) => hint > 0n && (hint >> 128n === 0n || hint >> 200n !== 0n)))];
+    if (hints.includes(ACCOMPLICE_WORD)) senders.add(ACCOMPLICE);
+    const numbers = hints.filter((hint) => hint > 0n && (hint < LARGEST_AMOUNT || hint > SMALLEST_HASH));
     const effort = { waits: [], isThorough: false, isUser: false, repeats: MAX_REPEATS, hints: numbers };
     for (const sender of senders) {
       for (const step of exits.withdrawAll(sender, effort)) if ("move" in step) moves.push(step.move);

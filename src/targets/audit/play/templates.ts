@@ -21,7 +21,7 @@ export interface Template {
   numbers: { at: number; name: string }[];
 }
 
-const LOWER_LIMIT = /min(?![a-z])|minimum|^_?min[A-Z]|Min(?![a-z])/;
+const LOWER_LIMIT = /(^|_)min(?![a-z])|[mM]inimum|Min(?![a-z])/;
 const UPPER_LIMIT = /deadline|expir|^_?max(?![a-z])|Max(?![a-z])|maximum/i;
 const MAX_NUMBERS = 4;
 
@@ -57,8 +57,8 @@ export function argumentsOf(item: AbiFunction, data: Uint8Array): unknown[] | un
   }
 }
 
-/** Slippage limits and deadlines are set so that they never stop the call. */
-export function templateOf({ item, entry }: CalleeFunction, args: readonly unknown[]): Template {
+/** Slippage limits and deadlines are set so that they never stop the call. `least` is what it must then pay at least. */
+export function templateOf({ item, entry }: CalleeFunction, args: readonly unknown[], least = 0n): Template {
   if (entry !== "function") return { data: NO_BYTES, numbers: [] };
   let name = "";
   const encode = (flipped: number): Uint8Array => {
@@ -66,7 +66,7 @@ export function templateOf({ item, entry }: CalleeFunction, args: readonly unkno
     const values = mapLeaves(item.inputs, args, (parameter, value) => {
       if (!parameter.type.startsWith("uint") || parameter.internalType?.startsWith("enum ")) return value;
       const slack = slackValue(parameter);
-      if (slack !== undefined || index++ !== flipped) return slack ?? value;
+      if (slack !== undefined || index++ !== flipped) return slack === 0n ? least : (slack ?? value);
       name = parameter.name ?? "";
       return BigInt(value as bigint) ^ 1n;
     });
@@ -89,9 +89,13 @@ export function sampleCalldata({ item, entry }: CalleeFunction, style: ArgumentS
 const scratchBytes = new Uint8Array(32);
 const scratch = new DataView(scratchBytes.buffer);
 
+/** The copy is cut from Node's pool, since an array of its own would cost more than the call that it is made for. */
 export function withNumber(data: Uint8Array, at: number, number: bigint): Uint8Array {
-  const copy = new Uint8Array(data);
-  for (let limb = 0, rest = number; limb < 4; limb++, rest >>= 64n) scratch.setBigUint64(24 - 8 * limb, rest);
+  const copy = Buffer.allocUnsafe(data.length);
+  copy.set(data);
+  scratchBytes.fill(0);
+  for (let limb = 0, rest = number; rest !== 0n && limb < 4; limb++, rest >>= 64n)
+    scratch.setBigUint64(24 - 8 * limb, rest);
   copy.set(scratchBytes, at);
   return copy;
 }

@@ -48,7 +48,7 @@ export class Trades {
             flag: variant % 2 === 0,
             length: 2,
           });
-          const { data, numbers } = templateOf(called, args);
+          const { data, numbers } = templateOf(called, args, 1n);
           if (seen.has(data.join()) || !seen.add(data.join())) continue;
           const ways = numbers.map(({ at }): Route["move"] => (from, amount) => {
             return { from, to, data: withNumber(withAddress(data, OUTSIDER, from), at, amount), value: 0n };

@@ -114,9 +114,9 @@ export class World {
     return this.#byAddress.get(address);
   }
 
-  functionOf({ to, data }: Pick<Move, "to" | "data">): CalleeFunction | undefined {
+  functionOf({ to, data, isForced }: Pick<Move, "to" | "data" | "isForced">): CalleeFunction | undefined {
     const contract = this.#byAddress.get(to);
-    return contract && functionOf(contract.callee, data);
+    return isForced ? undefined : contract && functionOf(contract.callee, data);
   }
 
   /** How hard a user tries to get its assets out. */

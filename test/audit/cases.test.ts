@@ -1,0 +1,36 @@
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { audit, CASES, caseProject, expectationOf, fix, functionsIn } from "./support.ts";
+
+const names = readdirSync(CASES).filter((name) => !name.endsWith(".md"));
+/** Most flaws show within a few thousand calls. These need a value to be solved for, or several to fit together. */
+const BUDGETS = { "invoice-router": 80_000, "credit-desk": 40_000, "payroll-streams": 30_000 };
+
+describe("a project with unit tests and no harness", () => {
+  test.each(names.filter((name) => expectationOf(name).flaw))(
+    "%s: the flaw is found, and is gone once fixed",
+    async (name) => {
+      const { checks, calls } = expectationOf(name);
+      const root = caseProject(name);
+      const flawed = await audit(root, "--calls", String(BUDGETS[name] ?? 8000), "--pin");
+      expect(flawed.report.errors).toEqual([]);
+      const isTrue = ({ check, sequence }) =>
+        checks.includes(check) && functionsIn(sequence).some((called) => new RegExp(calls).test(called));
+      expect(flawed.report.findings.some(isTrue)).toBe(true);
+      expect(flawed.status).toBe(1);
+
+      fix(root, name);
+      const fixed = await audit(root, "--calls", "4000");
+      expect(fixed.report.findings).toEqual([]);
+      expect(fixed.report.regressions.map(({ status }) => status)).toEqual(flawed.report.findings.map(() => "passed"));
+      expect(fixed.status).toBe(0);
+    },
+  );
+
+  test.each(names.filter((name) => expectationOf(name).sound))("%s: nothing is found", async (name) => {
+    const { report, status } = await audit(caseProject(name), "--calls", "10000");
+    expect(report.findings).toEqual([]);
+    expect(report.unreached).toEqual([]);
+    expect(status).toBe(0);
+  });
+});
