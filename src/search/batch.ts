@@ -171,6 +171,8 @@ export interface BatchResult {
   /** Goals whose operands some argument was seen to move, and those that no argument of a call could. */
   movedGoals: Set<number>;
   fixedGoals: Set<number>;
+  /** Goals behind several guards that relate one argument to another, all with known formulas. */
+  tangledGoals: Set<number>;
 }
 
 export function emptyResult(actions: number): BatchResult {
@@ -202,6 +204,7 @@ export function emptyResult(actions: number): BatchResult {
     climbedGoals: [],
     movedGoals: new Set(),
     fixedGoals: new Set(),
+    tangledGoals: new Set(),
   };
 }
 

@@ -21,6 +21,8 @@ export const WORK = {
 export const SHARES = {
   /** Guided calls keep this share of the time when they find nothing, since a late find is worth the most. */
   guidedIdle: 0.05,
+  /** Solving on formulas is a matter of enough tries, so they keep more while some goal is open to it. */
+  guidedWithTangles: 0.3,
   /** The first calls find plenty by chance, so the cap on guided calls rises from the first figure to the second. */
   guidedEarlyCap: 0.12,
   guidedLateCap: 0.85,
@@ -115,6 +117,9 @@ export const GOALS = {
   /** These are for solving: by whether an argument moves it, its operands vary, or it has been tried in vain. */
   solve: { moved: 1, varies: 0.5, untried: 0.3, triedInVain: 0.04, hopeless: 0.004 },
   hopelessTries: 4,
+  /** A goal whose guards have known formulas has this weight, and holds the solver's attention for this many tries. */
+  tangledWeight: 12,
+  maxTangledTries: 150,
   /** Climbing is for what varies with the state and not with one argument. */
   climb: { moved: 0.3, varies: 1, fixed: 0.02 },
   /** Chance is least likely to find an exact value. A limit beyond `overflowDistance` is an overflow check. */
@@ -290,6 +295,7 @@ export const ALGEBRA = {
   chance: 0.5,
   /** Fewer guards than this are left to the ordinary solver, and more variables or comparisons are too slow to fit. */
   minRelations: 5,
+  minTangles: 3,
   maxVariables: 12,
   maxLogLength: 600,
   /** One attempt evaluates about this many terms, over several starts. Each real run begins a new round. */
@@ -298,6 +304,7 @@ export const ALGEBRA = {
   maxRounds: 16,
   samplingRounds: 3,
   workPerEvaluation: 0.12,
+  workPerGuard: 40,
   /** A relation's weight rises by this for each move that fails to mend it, and some moves ignore the relation. */
   weightStep: 0.4,
   blindMoveChance: 0.25,

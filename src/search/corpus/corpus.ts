@@ -169,7 +169,13 @@ export class Corpus {
     const goals = this.goals.ranking();
     const blockedWeights = cumulative(this.pool.blockedWeights(this.scheduler.usualGas));
     return {
-      strategies: cumulative(this.scheduler.strategyWeights(longEntries.length > 0, (blockedWeights.at(-1) ?? 0) > 0)),
+      strategies: cumulative(
+        this.scheduler.strategyWeights({
+          hasLongEntries: longEntries.length > 0,
+          hasBlockedCalls: (blockedWeights.at(-1) ?? 0) > 0,
+          hasTangles: this.goals.hasTangles,
+        }),
+      ),
       blockedWeights,
       successes: this.scheduler.successes(),
       sweeps:

@@ -15,6 +15,7 @@ interface Pursuit {
   moved: boolean;
   /** Its operands differ from one call to another. */
   varies: boolean;
+  tangled: boolean;
 }
 
 export class Goals {
@@ -37,7 +38,7 @@ export class Goals {
       const pursuit = this.pursuits.get(goal.site);
       if (pursuit === undefined && this.pursuits.size >= MAX_GOALS) continue;
       if (pursuit === undefined)
-        this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false });
+        this.pursuits.set(goal.site, { goal, tries: 0, climbs: 0, moved: false, varies: false, tangled: false });
       else {
         pursuit.varies ||= goal.distance !== pursuit.goal.distance;
         if (!improves(goal.distance, goal.length, pursuit.goal.distance, pursuit.goal.length)) continue;
@@ -61,11 +62,21 @@ export class Goals {
       const pursuit = this.pursuits.get(site);
       if (pursuit) pursuit.moved = true;
     }
+    for (const site of result.tangledGoals) {
+      const pursuit = this.pursuits.get(site);
+      if (pursuit) pursuit.tangled = true;
+    }
     for (const site of result.fixedGoals) {
       const pursuit = this.pursuits.get(site);
       if (pursuit && !pursuit.moved) pursuit.tries ||= 1;
     }
     return climbed;
+  }
+
+  /** Whether solving on formulas may still meet some goal. */
+  get hasTangles(): boolean {
+    for (const { tangled, tries } of this.pursuits.values()) if (tangled && tries < GOALS.maxTangledTries) return true;
+    return false;
   }
 
   /** The sequences that came closest. */
@@ -93,7 +104,8 @@ export class Goals {
         site: goal.site,
         tries,
         moved,
-        solve: (interest(goal) * solvability(pursuit)) / ((1 + tries) * (1 + tries)),
+        solve:
+          (pursuit.tangled ? GOALS.tangledWeight : interest(goal) * solvability(pursuit)) / ((1 + tries) * (1 + tries)),
         climb: climb / ((1 + climbs) * (1 + climbs)),
       };
     });

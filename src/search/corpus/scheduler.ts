@@ -14,6 +14,13 @@ import { isDelay } from "../values/shape.ts";
 const PLAIN = [Strategy.Walk, Strategy.Extend, Strategy.Splice];
 const GUIDED: number[] = [Strategy.Flip, Strategy.Solve, Strategy.Climb];
 
+/** What the corpus has for the strategies that need something to work on. */
+interface Prospects {
+  hasLongEntries: boolean;
+  hasBlockedCalls: boolean;
+  hasTangles: boolean;
+}
+
 export class StrategyScheduler {
   calls = 0;
   iterations = 0;
@@ -90,9 +97,9 @@ export class StrategyScheduler {
   }
 
   /** How likely each strategy is to get an iteration. */
-  strategyWeights(hasLongEntries: boolean, hasBlockedCalls: boolean): number[] {
+  strategyWeights({ hasLongEntries, hasBlockedCalls, hasTangles }: Prospects): number[] {
     const shares = Array<number>(STRATEGY_COUNT).fill(0);
-    const guided = this.guidedShare();
+    const guided = this.guidedShare(hasTangles ? SHARES.guidedWithTangles : SHARES.guidedIdle);
     const heats = GUIDED.map(
       (strategy) => (SHARES.coldWeight + this.heat([strategy])) * (strategy === Strategy.Solve ? SHARES.solveBias : 1),
     );
@@ -167,7 +174,7 @@ export class StrategyScheduler {
   }
 
   /** The share of the calls that goes to the strategies that log comparisons. */
-  private guidedShare(): number {
+  private guidedShare(leastTimeShare: number): number {
     const proven = Math.max(this.maturity, this.guidedFinds / (this.guidedFinds + SHARES.halfwayGuidedEdges));
     const cap = SHARES.guidedEarlyCap + (SHARES.guidedLateCap - SHARES.guidedEarlyCap) * proven;
     const [guidedYield, plainYield] = [this.yieldOf(GUIDED), this.yieldOf(PLAIN)];
@@ -176,7 +183,7 @@ export class StrategyScheduler {
     const edgeHeat = this.heat(GUIDED, "edges");
     const recentSuccess = Math.max(edgeHeat, SHARES.withoutEdges * this.heat(GUIDED));
     const earned = cap * Math.min(1, SHARES.leadFloor + SHARES.leadSlope * lead) * recentSuccess;
-    const timeShare = Math.max(SHARES.guidedIdle, earned);
+    const timeShare = Math.max(leastTimeShare, earned);
     // A guided call is slower, so a share of the time buys fewer calls, unless those calls find far more than others.
     const forgiven = Math.max(0, Math.min(1, SHARES.forgivenessSlope * (lead - 0.5))) * edgeHeat;
     const slowdown = 1 + (1 - forgiven) * SHARES.loggedPart * this.loggingPrice();

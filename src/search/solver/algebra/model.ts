@@ -11,14 +11,14 @@ import { readVariable, type Variable, variablesOf, writeVariable } from "../../v
 import { LIMBS, readWord } from "../../words.ts";
 import { type Constraint, read } from "../reading.ts";
 import { LocalSearch, type Relation } from "./local-search.ts";
-import { fitTerm, type Observation } from "./terms.ts";
+import { Operand } from "./terms.ts";
 
 interface Guard {
   /** Its position in the log. */
   index: number;
   operator: Relation["operator"];
-  a: Observation[];
-  b: Observation[];
+  a: Operand;
+  b: Operand;
 }
 
 /** `steps` must be the last sequence run. Returns the sequence that meets the goal, which is then the last one run. */
@@ -53,6 +53,7 @@ export function solveByModel(
     if (changes.some((value) => meetsGoal(start.with(at, value)))) return tried;
   }
 
+  session.charge(guards.length * ALGEBRA.workPerGuard);
   for (let round = 0, left: number = ALGEBRA.evaluations; round < ALGEBRA.maxRounds && left > 0; round++) {
     const fitted = guards.map((guard) => relationOf(guard, widths));
     const relations = fitted.filter((relation) => relation !== undefined);
@@ -60,6 +61,8 @@ export function solveByModel(
     // A goal that looks constant may only lack samples, and other ways past the guards give those.
     const isGoalKnown = fitted.at(-1) !== undefined;
     if (!isGoalKnown && round >= ALGEBRA.samplingRounds) return undefined;
+    if (isGoalKnown && relations.filter(relatesVariables).length >= ALGEBRA.minTangles)
+      session.report.tangledGoals.add(goal.site);
     const from = round % 2 === 0 && isGoalKnown ? start : widths.map((bits) => random.wide(bits));
     const search = new LocalSearch(relations, widths, random);
     const inputs = search.solve(from, ALGEBRA.evaluations / ALGEBRA.minRestarts);
@@ -68,6 +71,10 @@ export function solveByModel(
     if (inputs && meetsGoal(inputs)) return tried;
   }
   return undefined;
+}
+
+function relatesVariables({ a, b }: Relation): boolean {
+  return new Set([a.x, a.y, b.x, b.y].filter((variable) => variable >= 0)).size > 1;
 }
 
 /** Wrapping arithmetic is only modelled on numbers that fill their bits. */
@@ -81,8 +88,10 @@ function guardsOf({ entries }: Comparisons, goal: number): Guard[] {
   for (let index = 0; index <= goal; index++) {
     const kind = entries[index * COMPARISON_STRIDE + 1];
     const holds = ((entries[index * COMPARISON_STRIDE] & 1) === 1) !== (index === goal);
-    if (kind === ComparisonKind.Equal) guards.push({ index, operator: holds ? "==" : "!=", a: [], b: [] });
-    else if (kind === ComparisonKind.Less) guards.push({ index, operator: holds ? "<" : ">=", a: [], b: [] });
+    if (kind === ComparisonKind.Equal)
+      guards.push({ index, operator: holds ? "==" : "!=", a: new Operand(), b: new Operand() });
+    else if (kind === ComparisonKind.Less)
+      guards.push({ index, operator: holds ? "<" : ">=", a: new Operand(), b: new Operand() });
   }
   return guards;
 }
@@ -93,15 +102,15 @@ function observe(guards: Guard[], path: readonly number[], log: Comparisons, inp
   for (const { index, a, b } of guards) {
     const at = index * COMPARISON_STRIDE;
     if ((parted >= 0 && index > parted) || index >= log.count || (log.entries[at] ^ path[index]) >>> 1 !== 0) return;
-    a.unshift({ inputs, value: readWord(log.entries, at + 2) });
-    b.unshift({ inputs, value: readWord(log.entries, at + 2 + LIMBS) });
+    a.add({ inputs, value: readWord(log.entries, at + 2) });
+    b.add({ inputs, value: readWord(log.entries, at + 2 + LIMBS) });
   }
 }
 
 /** Undefined if no formula fits, or if the guard says nothing about the arguments. */
 function relationOf(guard: Guard, widths: readonly number[]): Relation | undefined {
   const { operator } = guard;
-  const [a, b] = [fitTerm(guard.a, widths), fitTerm(guard.b, widths)];
+  const [a, b] = [guard.a.term(widths), guard.b.term(widths)];
   if (a === undefined || b === undefined || (a.x < 0 && b.x < 0)) return undefined;
   const isSame =
     a.x === b.x && a.y === b.y && a.operator === b.operator && a.factor === b.factor && a.offset === b.offset;

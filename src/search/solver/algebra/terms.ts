@@ -10,13 +10,15 @@ export interface Term {
   readonly bits: number;
 }
 
-export interface Observation {
+interface Observation {
   readonly inputs: readonly bigint[];
   readonly value: bigint;
 }
 
 /** A value below this matches a formula by chance, and a factor or offset above it would explain any one sample. */
 const MAX_SMALL = 1n << 16n;
+
+const REFIT_INTERVAL = 4;
 
 export function evaluate({ x, operator, y, factor, offset, bits }: Term, inputs: readonly bigint[]): bigint {
   if (x < 0) return offset;
@@ -44,12 +46,36 @@ export function divide(product: bigint, factor: bigint, bits: number): { least: 
   return { least: BigInt.asUintN(bits, (product / power) * inverse) % step, step };
 }
 
-/** The simplest term that gives every observed value, if any does. `widths` are the variables' sizes in bits. */
-export function fitTerm(observations: readonly Observation[], widths: readonly number[]): Term | undefined {
+/** One side of a comparison, with the values that it was seen to have. */
+export class Operand {
+  private readonly observations: Observation[] = [];
+  private guess: Term | undefined;
+  private isRefuted = true;
+
+  add(observation: Observation): void {
+    this.observations.unshift(observation);
+    // Where no term fitted, a better sample may yet reveal one, but fitting is too slow to try after each.
+    const { guess } = this;
+    this.isRefuted ||= guess
+      ? evaluate(guess, observation.inputs) !== observation.value
+      : this.observations.length % REFIT_INTERVAL === 0;
+  }
+
+  /** `widths` are the variables' sizes in bits. Returns undefined if no term fits. */
+  term(widths: readonly number[]): Term | undefined {
+    if (this.isRefuted) this.guess = fitTerm(this.observations, widths);
+    this.isRefuted = false;
+    return this.guess;
+  }
+}
+
+/** The simplest term that gives every observed value, if any does. */
+function fitTerm(observations: readonly Observation[], widths: readonly number[]): Term | undefined {
   const [first] = observations;
   const constant: Term = { x: -1, operator: undefined, y: -1, factor: 0n, offset: first.value, bits: 256 };
   const isConstant = observations.every(({ value }) => value === first.value);
-  if (isConstant && first.value < MAX_SMALL) return constant;
+  const hasVaried = (x: number): boolean => observations.some(({ inputs }) => inputs[x] !== first.inputs[x]);
+  if (isConstant && (first.value < MAX_SMALL || [...widths.keys()].every(hasVaried))) return constant;
   for (const term of guesses(observations, widths)) {
     if (observations.every(({ inputs, value }) => evaluate(term, inputs) === value)) return term;
   }
@@ -61,27 +87,36 @@ function* guesses(observations: readonly Observation[], widths: readonly number[
   const plain = { operator: undefined, y: -1, factor: 1n, offset: 0n };
   const sizes = (x: number): Set<number> => new Set([widths[x], 256]);
   for (const [x, bits] of widths.entries()) yield { ...plain, x, bits };
-  for (const x of widths.keys()) {
-    for (const y of widths.keys()) {
-      for (const bits of sizes(x)) {
-        if (x <= y) yield* (["+", "*"] as const).map((operator) => ({ ...plain, x, operator, y, bits }));
-        if (x !== y) yield { ...plain, x, operator: "-", y, bits };
-      }
+  for (const [x, left] of first.inputs.entries()) {
+    for (const [y, right] of first.inputs.entries()) {
+      const fits = (value: bigint): boolean => BigInt.asUintN(widths[x], value - first.value) === 0n;
+      const operators = x <= y && fits(left + right) ? ["+"] : [];
+      if (x <= y && fits(left * right)) operators.push("*");
+      if (x !== y && fits(left - right)) operators.push("-");
+      for (const operator of operators as Term["operator"][])
+        for (const bits of sizes(x)) yield { ...plain, x, operator, y, bits };
     }
   }
   for (const x of widths.keys()) {
-    const other = observations.find(({ inputs }) => inputs[x] !== first.inputs[x]);
+    // Dividing by an even number loses high bits, so the sample whose input is the least even tells the most.
+    const base = leastEven(observations, ({ inputs }) => inputs[x]);
+    const other = leastEven(observations, ({ inputs }) => inputs[x] - base.inputs[x]);
+    const distinct = new Set(observations.map(({ inputs }) => inputs[x])).size;
     const isProven = (number: bigint, bits: number): boolean =>
-      other !== undefined || BigInt.asUintN(bits, number + MAX_SMALL) < 2n * MAX_SMALL;
+      distinct > 1 || BigInt.asUintN(bits, number + MAX_SMALL) < 2n * MAX_SMALL;
     for (const bits of sizes(x)) {
-      const offset = first.value - first.inputs[x];
+      const offset = base.value - base.inputs[x];
       if (isProven(offset, bits)) yield { ...plain, x, offset, bits };
-      const factor = divide(first.value, first.inputs[x], bits)?.least;
+      const factor = divide(base.value, base.inputs[x], bits)?.least;
       if (factor && isProven(factor, bits)) yield { ...plain, x, factor, bits };
-      // Two samples lie on some line whatever the formula is, so a line needs a third value to confirm it.
-      if (other === undefined || new Set(observations.map(({ inputs }) => inputs[x])).size < 3) continue;
-      const slope = divide(other.value - first.value, other.inputs[x] - first.inputs[x], bits)?.least;
-      if (slope) yield { ...plain, x, factor: slope, offset: first.value - slope * first.inputs[x], bits };
+      // Two samples lie on some line whatever the formula is, so a line needs a third to confirm it.
+      const slope = distinct > 2 && divide(other.value - base.value, other.inputs[x] - base.inputs[x], bits)?.least;
+      if (slope) yield { ...plain, x, factor: slope, offset: base.value - slope * base.inputs[x], bits };
     }
   }
+}
+
+function leastEven(observations: readonly Observation[], numberOf: (observation: Observation) => bigint): Observation {
+  const lowestBit = (observation: Observation): bigint => numberOf(observation) & -numberOf(observation) || 1n << 256n;
+  return observations.reduce((best, next) => (lowestBit(next) < lowestBit(best) ? next : best));
 }
