@@ -11,7 +11,10 @@ import type { Json, StoredCall } from "../targets/subject.ts";
 
 const FORMAT_VERSION = 1;
 
-const digits = v.optional(v.pipe(v.string(), v.digits()));
+/** In place of its digits, a number may have the name of a secret. */
+const digits = v.optional(
+  v.pipe(v.string(), v.regex(/^(\d+|\{\{decimal .+\}\})$/, "expected a whole number in a string")),
+);
 export const storedCallSchema: v.GenericSchema<StoredCall> = v.strictObject({
   action: v.string(),
   args: v.array(v.custom<Json>(() => true)),

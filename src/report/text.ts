@@ -57,7 +57,7 @@ function isSet(number: string | undefined): number is string {
 /** `from alice`, `with 1 ether`, `after 6d and 2 blocks`. */
 export function circumstances({ sender, value, seconds, blocks, gasPrice }: ExplainedStep): string[] {
   const waits = [];
-  if (isSet(seconds)) waits.push(duration(BigInt(seconds)));
+  if (isSet(seconds)) waits.push(/^\d+$/.test(seconds) ? duration(BigInt(seconds)) : `${seconds} seconds`);
   if (isSet(blocks)) waits.push(`${grouped(blocks)} ${blocks === "1" ? "block" : "blocks"}`);
   const parts = [];
   if (sender) parts.push(`from ${shortAddresses(sender)}`);

@@ -60,6 +60,12 @@ export function seedOf(options: FuzzOptions, target: PlannedTarget): bigint {
   return options.seed ?? target.seed ?? DEFAULT_SEED;
 }
 
+function setCounts(entry: TargetReport, counts: Pick<TargetReport, "calls" | "iterations" | "edges">): void {
+  entry.iterations = counts.iterations;
+  entry.calls = counts.calls;
+  entry.edges = counts.edges;
+}
+
 function skip(entry: TargetReport, reason: string): void {
   entry.status = "skipped";
   entry.reason = reason;
@@ -177,9 +183,7 @@ function reportResult(
 ): void {
   const { report } = run;
   const target = entry.name;
-  entry.iterations = result.iterations;
-  entry.calls = result.calls;
-  entry.edges = result.coverage.at(-1)?.edges ?? 0;
+  setCounts(entry, { ...result, edges: result.coverage.at(-1)?.edges ?? 0 });
   run.growth.set(target, result.coverage);
   for (const { name, ...counts } of summary.handlers) report.handlers.push({ name, target, ...counts });
   for (const { name, checks, description } of summary.properties) {
@@ -203,7 +207,10 @@ function reportResult(
 
 function addReach(report: Report, added: Reach): void {
   const { access = [], unreached = [], leads = [] } = report;
-  Object.assign(report, { leads }, mergeReach({ access, unreached }, added));
+  const merged = mergeReach({ access, unreached }, added);
+  report.leads = leads;
+  report.access = merged.access;
+  report.unreached = merged.unreached;
 }
 
 async function queueRunner(context: FuzzContext, url: string, plan: Plan, subject: Subject): Promise<BatchRunner> {
@@ -277,7 +284,7 @@ async function search(
       return { corpus, runner };
     },
     onProgress: (progress) => listener.progressed(progress),
-    onBreak: (counts) => Object.assign(entry, counts),
+    onBreak: (counts) => setCounts(entry, counts),
     onFinding: async (shrunk, subject) => {
       const refined = subject.refine?.(shrunk.calls, shrunk.failure);
       const found = refined ? { ...shrunk, ...refined, sequence: subject.storeCalls(refined.calls) } : shrunk;

@@ -90,6 +90,33 @@ test("values from the environment and .env are stored by name, and their cases r
   expect((await cupel(["replay", root], { env })).stdout).toContain("3 failed.");
 });
 
+test("a delay, an amount of ether and a sender from the environment are stored by name too", async () => {
+  const root = tempProject({
+    ".env": `WAIT=123457\nPRICE=${PIN}\nUSER_ADDRESS=0x${KEY.toString(16).slice(0, 40)}`,
+    "foundry.toml": "",
+    "test/Shop.t.sol": `
+      interface Vm { function envUint(string calldata) external view returns (uint256); function envAddress(string calldata) external view returns (address); }
+      Vm constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
+      contract Shop {
+        uint256 opens = block.timestamp + vm.envUint("WAIT"); uint256 price = vm.envUint("PRICE"); bool public sold;
+        function buy() external payable { if (msg.value == price && block.timestamp >= opens) sold = true; }
+      }
+      contract ShopTest {
+        Shop shop = new Shop();
+        address[] users = [vm.envAddress("USER_ADDRESS")];
+        function setUp() public {}
+        function targetSenders() public view returns (address[] memory) { return users; }
+        function invariant_unsold() public view { require(!shop.sold()); }
+      }`,
+  });
+  const { report } = await fuzz(root, ["--calls", "3000", "--max-delay", "600000", "--pin"]);
+  expect(report.findings[0].sequence).toMatchObject([
+    { sender: "{{hex $USER_ADDRESS:number}}", value: "{{decimal $PRICE:number}}", seconds: "{{decimal $WAIT:number}}" },
+  ]);
+  const { status, stdout } = await cupel(["replay", root]);
+  expect([status, stdout]).toEqual([1, expect.stringContaining("with [$PRICE] wei, after [$WAIT] seconds")]);
+});
+
 test("a case that may pass only for want of a variable is an error", async () => {
   const root = tempProject({
     "H.sol": `interface Vm { function envOr(string calldata, bool) external view returns (bool); }

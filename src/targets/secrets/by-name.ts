@@ -5,7 +5,7 @@
  */
 
 import { InputError } from "../../support/errors.ts";
-import type { Json, StoredCall } from "../subject.ts";
+import type { StoredCall } from "../subject.ts";
 import { isSecret, isWhole, type Piece, type Secrets } from "./secrets.ts";
 
 const REFERENCE = /^\{\{(decimal|negative|hex|text)((?: [^ {}]+)+)\}\}$/;
@@ -64,15 +64,10 @@ export function mapText<Data>(data: Data, change: (text: string) => string, kept
   ) as Data;
 }
 
-function mapValues(call: StoredCall, change: (text: string) => string): StoredCall {
-  const { args, sender, value, calls } = call;
-  return {
-    ...call,
-    args: mapText<Json[]>(args, change),
-    ...(sender && { sender: change(sender) }),
-    ...(value && { value: change(value) }),
-    ...(calls && { calls: calls.map((inner) => mapValues(inner, change)) }),
-  };
+function mapValues({ calls, ...call }: StoredCall, change: (text: string) => string): StoredCall {
+  // The arguments are changed apart, since a spec's inputs may have any names.
+  const changed = { ...mapText(call, change, ["action", "secrets", "args"]), args: mapText(call.args, change) };
+  return calls ? { ...changed, calls: calls.map((inner) => mapValues(inner, change)) } : changed;
 }
 
 export function concealCall(secrets: Secrets, call: StoredCall): StoredCall {
