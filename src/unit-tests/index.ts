@@ -1,5 +1,6 @@
 /** `cupel test`: finds, builds and runs a project's Solidity `test*` functions. */
 
+import { requireEndpoints } from "../fork/foresee.ts";
 import { buildProject, findArtifact, listContracts, type Outline, type Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
 import { JobPool } from "../support/job-pool.ts";
@@ -32,6 +33,10 @@ export async function planUnitTests(
   const { contracts, wants } = selectTests(outlines, project.configs, request);
   const ids = contracts.map(({ id }) => id).sort();
   if (ids.length === 0) return [];
+  requireEndpoints(
+    contracts.map((outline) => ({ project, outline, dialect: "foundry" })),
+    request.fork,
+  );
   const build = await buildProject(project, { contracts: ids, progress: request.progress });
   return ids.flatMap((id) => planTests(project, build, findArtifact(build, id), wants, request));
 }
@@ -65,7 +70,7 @@ function suiteOf(contract: string, parts: readonly TestJobResult[]): SuiteResult
 }
 
 async function runSuites(plans: TestPlan[], options: UnitTestOptions): Promise<SuiteResult[]> {
-  const data: TestRun = { plans, explain: options.explain };
+  const data: TestRun = { plans, explain: options.explain, triesIsolation: true };
   const jobs = jobsOf(plans);
   const workers = Math.min(options.workers, jobs.length);
   const pool = new JobPool({
