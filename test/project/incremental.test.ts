@@ -31,6 +31,7 @@ const files = {
     }`,
   "src/Fees.sol": `${HEADER}library Fees { function fee(uint256 x) external pure returns (uint256) { ${checks(2)} return x; } }`,
   "src/Pool.sol": `${HEADER}import "./Fees.sol";
+    interface IShare { function f(uint256 x) external; function other() external; }
     contract Share { /* 🙂 */ function f(uint256 x) public pure { ${checks(2)} } }
     contract Pool {
       address immutable owner = msg.sender;
@@ -41,11 +42,11 @@ const files = {
       function open(uint256 x) public returns (Share) { require(msg.sender == owner && pointer().x < Fees.fee(x)); return new Share(); }
       function text() public pure returns (string memory) { return "${"x".repeat(33_000)}"; }
     }`,
-  "test/Harness.sol": `${HEADER}import {Tools as Kit} from "dep/Tools.sol"; import {Pool, Share} from "../src/Pool.sol";
+  "test/Harness.sol": `${HEADER}import {Tools as Kit} from "dep/Tools.sol"; import {IShare as Api, Pool, Share} from "../src/Pool.sol";
     contract Harness {
       Pool immutable first = new Pool(1);
       function() internal returns (uint256) pointer = number;
-      function number() internal pure returns (uint256) { return Kit.used(7); }
+      function number() internal pure returns (uint256) { return Kit.used(7) + uint32(type(Api).interfaceId); }
       function more() public returns (Pool, Pool, bytes memory) { return (first, new Pool(pointer()), type(Share).creationCode); }
       function text() public pure returns (string memory) { return "${"y".repeat(200)}"; }
     }`,

@@ -1,6 +1,7 @@
 /** The first pass: what each file declares. It is cached by file, so an edit has only what imports it analysed again. */
 
-import type { Artifact, Build, SourceIndex, StorageLayout, Unit } from "../build.ts";
+import gte from "semver/functions/gte.js";
+import type { Artifact, Build, StorageLayout, Unit } from "../build.ts";
 import { digest, readEntry, writeEntry } from "../cache.ts";
 import type { AstNode, OutputSelection, StandardOutput } from "../solc/standard-json.ts";
 import { Ast, isLinked, literalsOf } from "./ast.ts";
@@ -8,13 +9,13 @@ import { CompileError } from "./compile-error.ts";
 import { decodedTypesOf } from "./decoded-types.ts";
 import { describeContract } from "./extract.ts";
 import { ImportGraph, type Job, type JobFile, type Progress } from "./job.ts";
-import { slimmed, withoutUnusedLibraries } from "./slim.ts";
+import { OLDEST_SLIMMED, type Slimmable, slimmed, withoutUnusedLibraries } from "./slim.ts";
 import type { SolcPool } from "./solc-pool.ts";
-import { indexSource } from "./source-index.ts";
+import { indexSource, unimplementedIn } from "./source-index.ts";
 import { freeNamespacesOf } from "./storage-layout.ts";
 
 /** Raise it when `FileFacts` changes, or is made in another way. */
-const FACTS_FORMAT = 1;
+const FACTS_FORMAT = 2;
 
 export interface ContractFacts {
   artifact: Omit<Artifact, "creation" | "runtime" | "unit">;
@@ -26,8 +27,7 @@ export interface ContractFacts {
   size: number;
 }
 
-export interface FileFacts {
-  index: SourceIndex;
+export interface FileFacts extends Slimmable {
   literals: Build["literals"];
   decodedTypes: Unit["decodedTypes"];
   contracts: ContractFacts[];
@@ -64,7 +64,11 @@ export async function analyse(job: Job, pool: SolcPool, progress: Progress): Pro
     return pool.run({ files: texts, settings: job.settings, outputSelection });
   };
   const declared = stale.flatMap(({ contracts }) => contracts.map(({ name }) => name));
-  const lean = slimmed(graph.closure(names), ({ name }) => facts.get(name)?.index, declared);
+  const lean = slimmed(
+    graph.closure(names),
+    ({ name }) => (gte(job.version, OLDEST_SLIMMED) ? facts.get(name) : undefined),
+    declared,
+  );
   let output = await run(lean, stale);
   if (output.errors?.length) {
     // The errors that the user sees come from the sources as they are.
@@ -95,6 +99,7 @@ function record(
     const tree = output.sources?.[name].ast as AstNode;
     facts.set(name, {
       index: indexSource(tree, text),
+      unimplemented: unimplementedIn(tree, text),
       literals: literalsOf([tree]),
       decodedTypes: decodedTypesOf([tree], ast),
       namespaces: freeNamespacesOf(ast, tree),

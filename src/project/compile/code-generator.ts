@@ -17,7 +17,7 @@ import { toBytecode } from "./extract.ts";
 import { ImportGraph, type Job, type JobFile, splitId } from "./job.ts";
 import { metadataHashes } from "./metadata.ts";
 import { type Code, prepareRelink } from "./relink.ts";
-import { slimmed } from "./slim.ts";
+import { OLDEST_SLIMMED, slimmed } from "./slim.ts";
 import type { SolcPool } from "./solc-pool.ts";
 
 /** Raise it when `StoredCode` changes, or is made in another way. */
@@ -115,11 +115,12 @@ export class CodeGenerator {
     return `code-${CODE_FORMAT}-${digest(JSON.stringify(inputs))}`;
   }
 
-  /** The assembler follows the releases from 0.8.13 on, and only the IPFS hash of the metadata is put right. */
+  /** Of the hashes that can end the code, only the IPFS hash of plain metadata is put right. */
   #canSlim(): boolean {
     const { bytecodeHash = "ipfs", useLiteralContent } = this.#settings.metadata ?? {};
     return (
-      gte(this.#job.version, "0.8.13") && (bytecodeHash === "none" || (bytecodeHash === "ipfs" && !useLiteralContent))
+      gte(this.#job.version, OLDEST_SLIMMED) &&
+      (bytecodeHash === "none" || (bytecodeHash === "ipfs" && !useLiteralContent))
     );
   }
 
@@ -167,7 +168,7 @@ export class CodeGenerator {
     const lean = new ImportGraph(analysed).closure(paths);
     const files = slimmed(
       lean,
-      ({ name }) => facts.get(name)?.index,
+      ({ name }) => facts.get(name),
       batch.map(({ artifact }) => artifact.name),
     );
     const changed = this.#graph.closure(paths).filter(({ text }, index) => text !== files[index].text);

@@ -3,7 +3,7 @@
  * Every offset stays as it was. Two things go:
  *
  * - The function bodies of contracts that are not inherited. Such a contract compiles to a stub, which `relink` replaces.
- * - The library functions that nothing names. Were one needed after all, solc would say so.
+ * - The functions that nothing names, unless they can be called from outside. Were one needed, solc would say so.
  */
 
 import type { FunctionEntry, SourceIndex, Span } from "../build.ts";
@@ -12,6 +12,8 @@ import type { JobFile } from "./job.ts";
 
 /** A short body saves nothing, and a constructor may depend on what it returns, as on `_msgSender()`. */
 const MIN_BLANKED_BODY = 80;
+/** Slimming was checked against solc from this release on, and the assembler follows no older one. */
+export const OLDEST_SLIMMED = "0.8.13";
 const MIN_UNUSED_LIBRARY_CHARACTERS = 20_000;
 
 /**
@@ -33,23 +35,43 @@ export function withoutUnusedLibraries(files: readonly JobFile[]): JobFile[] {
   });
 }
 
+/** A function that a contract or interface declares without a body. */
+export type Unimplemented = Span & Pick<FunctionEntry, "name" | "visibility">;
+
+export interface Slimmable {
+  index: SourceIndex;
+  unimplemented: Unimplemented[];
+}
+
 interface Removal extends Span {
   /** What stands at the start of the space. */
   instead: string;
 }
 
-/** `indexOf` has nothing for a file that must stay whole. `kept` names the contracts whose code must not change. */
+/** A function that is deleted unless all of its `names` come to be used. */
+interface Optional {
+  file: JobFile;
+  names: string[];
+  whole: Span;
+  /** What goes even if it is used. */
+  body?: Removal;
+}
+
+const INTERFACE_ID = /\btype\s*\([^()]*?([\w$]+)\s*\)\s*\.\s*interfaceId/g;
+
+/** `factsOf` has nothing for a file that must stay whole. `kept` names the contracts whose code must not change. */
 export function slimmed(
   files: readonly JobFile[],
-  indexOf: (file: JobFile) => SourceIndex | undefined,
+  factsOf: (file: JobFile) => Slimmable | undefined,
   kept: readonly string[],
 ): JobFile[] {
-  const aliases = files.flatMap(({ imports }) => imports.flatMap(({ symbols = [] }) => symbols));
   const originals = new Map<string, string[]>();
-  for (const [local, original] of aliases) {
+  for (const [local, original] of files.flatMap(({ imports }) => imports.flatMap(({ symbols = [] }) => symbols))) {
     if (local !== original) originals.set(local, [...(originals.get(local) ?? []), original]);
   }
-  const inherited = withBases(kept, files, originals);
+  // An interface's id is made of all its functions, so one whose id is taken stays as it is.
+  const identified = files.flatMap(({ text }) => [...text.matchAll(INTERFACE_ID)].map(([, name]) => name));
+  const intact = withBases([...kept, ...identified], files, originals);
   const used = new Set<string>();
   const use = (name: string): void => {
     if (used.has(name)) return;
@@ -58,43 +80,46 @@ export function slimmed(
   };
   const useAll = (text: string): void => namesIn(text).forEach(use);
 
-  const removals = new Map<JobFile, Removal[]>();
-  let unused: { file: JobFile; entry: FunctionEntry; removal: Removal }[] = [];
+  const removals = new Map<JobFile, Removal[]>(files.map((file) => [file, []]));
+  let optional: Optional[] = [];
   for (const file of files) {
     const { text } = file;
-    const index = indexOf(file);
-    const blanked: Removal[] = [];
+    const { index, unimplemented = [] } = factsOf(file) ?? {};
     let [read, previous] = [0, 0];
-    for (const entry of index?.functions ?? []) {
+    for (const entry of [...(index?.functions ?? []), ...unimplemented].sort((a, b) => a.start - b.start)) {
       const owner = index?.contracts.find(({ start, end }) => start <= entry.start && entry.end <= end);
-      const gap = previous;
+      // A doc comment goes with its function, or it would describe the next one.
+      const whole = { start: previous + endOfCode(text.slice(previous, entry.start)), end: entry.end };
       previous = entry.end;
-      if (!owner || inherited.has(owner.name)) continue;
-      let removal: Removal | undefined;
-      if (owner.kind !== "library") {
-        if (canBlank(entry, text, owner)) removal = { start: entry.bodyStart, end: entry.end, instead: "{}" };
-        if (removal) blanked.push(removal);
-      } else if (entry.kind === "function") {
-        // A doc comment goes with its function, or it would describe the next one.
-        removal = { start: gap + endOfCode(text.slice(gap, entry.start)), end: entry.end, instead: "" };
-        unused.push({ file, entry, removal });
-      } else use(owner.name);
-      if (!removal) continue;
-      useAll(text.slice(read, removal.start));
-      read = removal.end;
+      if (!owner) continue;
+      const isLibrary = owner.kind === "library";
+      const isStub = !isLibrary && !intact.has(owner.name);
+      const body =
+        isStub && "bodyStart" in entry && canBlank(entry, text, owner)
+          ? { start: entry.bodyStart, end: entry.end, instead: "{}" }
+          : undefined;
+      const isExposed = intact.has(owner.name) && entry.visibility !== "internal" && entry.visibility !== "private";
+      const isOptional = (!("kind" in entry) || entry.kind === "function") && !isExposed;
+      // What stays of a library may call the rest of it without naming the library.
+      if (isLibrary && !isOptional) use(owner.name);
+      if (isOptional) optional.push({ file, names: isLibrary ? [entry.name, owner.name] : [entry.name], whole, body });
+      else if (body) removals.get(file)?.push(body);
+      else continue;
+      useAll(text.slice(read, isOptional ? whole.start : body?.start));
+      read = entry.end;
     }
     useAll(text.slice(read));
-    removals.set(file, blanked);
   }
   for (let before = -1; before !== used.size; ) {
     before = used.size;
-    unused = unused.filter(({ file, entry }) => {
-      const isUsed = used.has(entry.name) && used.has(entry.contract ?? "");
-      if (isUsed) useAll(file.text.slice(entry.start, entry.end));
-      return !isUsed;
+    optional = optional.filter(({ file, names, whole, body }) => {
+      if (!names.every((name) => used.has(name))) return true;
+      useAll(file.text.slice(whole.start, body?.start ?? whole.end));
+      if (body) removals.get(file)?.push(body);
+      return false;
     });
   }
-  for (const { file, removal } of unused) removals.get(file)?.push(removal);
+  for (const { file, whole } of optional) removals.get(file)?.push({ ...whole, instead: "" });
   return files.map((file) => ({ ...file, text: without(file.text, removals.get(file) ?? []) }));
 }
 

@@ -4,6 +4,7 @@ import type { BranchEntry, FunctionEntry, SourceIndex, Span } from "../build.ts"
 import type { AstNode } from "../solc/standard-json.ts";
 import { makeLocator } from "../source-map.ts";
 import { kindOf, nodesUnder } from "./ast.ts";
+import type { Unimplemented } from "./slim.ts";
 
 const BRANCHES: Record<string, BranchEntry["kind"]> = {
   IfStatement: "if",
@@ -109,6 +110,17 @@ export function indexSource(tree: AstNode, text: string): SourceIndex {
     spans.sort((a, b) => a.start - b.start || b.end - a.end);
   }
   return index;
+}
+
+export function unimplementedIn(tree: AstNode, text: string): Unimplemented[] {
+  const locate = makeLocator("", text);
+  const members = (tree.nodes ?? []).flatMap(({ nodes = [] }) => nodes);
+  return members.flatMap(({ nodeType, kind, body, src, name, visibility = "external" }) => {
+    if (nodeType !== "FunctionDefinition" || kind !== "function" || body) return [];
+    const [offset, length] = src.split(":").map(Number);
+    const { start, end } = locate(offset, length);
+    return { name, visibility, start, end };
+  });
 }
 
 function statementsOf(body: AstNode): AstNode[] {

@@ -4,6 +4,7 @@
  */
 
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import type { StandardInput } from "./standard-json.ts";
 
 type ReadCallback = (path: string) => { contents: string } | { error: string };
@@ -12,6 +13,9 @@ interface Solc {
   version(): string;
   compile(input: string, callbacks: { import: ReadCallback }): string;
 }
+
+// Node 20 optimizes code that has barely run, which costs a quarter of a short build and makes it no faster.
+setFlagsFromString("--wasm-tiering-budget=13000000");
 
 const [soljson, version] = process.argv.slice(2);
 const load = createRequire(import.meta.url);
