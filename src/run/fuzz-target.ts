@@ -355,5 +355,7 @@ export async function fuzzTarget(
       else run.report.findings.push(reported);
     });
   }
+  const remarks = kept.length > 0 ? await target.remarksOn?.(kept.map(({ record }) => record)) : [];
+  for (const message of remarks ?? []) run.report.warnings.push({ message, target: entry.name });
   return fuzzed;
 }

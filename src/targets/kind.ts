@@ -40,6 +40,8 @@ export interface FoundTarget {
   stopOnFinding?: boolean;
   /** Sequences to start from that the target brings along, such as another fuzzer's corpus. */
   startingCorpus?(subject: Subject): Promise<{ sequences: StoredCall[][]; notes: string[] }>;
+  /** Warnings about its findings that take another run to tell. */
+  remarksOn?(findings: readonly { name: string; sequence: StoredCall[] }[]): Promise<string[]>;
   /** Its chapter of the `--markdown` document. `broken` has the names of its findings. */
   chapter?(summary: Summary, broken: readonly string[]): Promise<string>;
 }

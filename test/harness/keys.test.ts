@@ -151,6 +151,20 @@ describe("Foundry's", () => {
     expect(failing(report)).toEqual(["test_own"]);
   });
 
+  test("with no isolate key, a failure that isolation removes is named", async () => {
+    expect(await run("")).toEqual({
+      failed: ["test_gas", "test_transient", "test_transientFuzz"],
+      warnings: [
+        expect.stringMatching(
+          /goes away when each call is a transaction.* In test_transient\(\), test_transientFuzz\(uint8\)\.$/,
+        ),
+      ],
+    });
+    expect((await run("isolate = false")).warnings).toEqual([]);
+    const { report } = await fuzz(tempProject({ ...files, "foundry.toml": "" }), ["--calls", "50"]);
+    expect(about(report, "T").warnings).toMatch(/test_transientFuzz: The failure goes away/);
+  });
+
   test("each stateless test gets its runs before any gets more", async () => {
     const { report } = await fuzz(
       tempProject({

@@ -15,7 +15,7 @@ import { indexSource, unimplementedIn } from "./source-index.ts";
 import { freeNamespacesOf } from "./storage-layout.ts";
 
 /** Raise it when `FileFacts` changes, or is made in another way. */
-const FACTS_FORMAT = 2;
+const FACTS_FORMAT = 3;
 
 export interface ContractFacts {
   artifact: Omit<Artifact, "creation" | "runtime" | "unit">;

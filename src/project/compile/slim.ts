@@ -36,7 +36,9 @@ export function withoutUnusedLibraries(files: readonly JobFile[]): JobFile[] {
 }
 
 /** A function that a contract or interface declares without a body. */
-export type Unimplemented = Span & Pick<FunctionEntry, "name" | "visibility">;
+export interface Unimplemented extends Span, Pick<FunctionEntry, "name" | "visibility"> {
+  kind: "unimplemented";
+}
 
 export interface Slimmable {
   index: SourceIndex;
@@ -95,11 +97,11 @@ export function slimmed(
       const isLibrary = owner.kind === "library";
       const isStub = !isLibrary && !intact.has(owner.name);
       const body =
-        isStub && "bodyStart" in entry && canBlank(entry, text, owner)
+        isStub && entry.kind !== "unimplemented" && canBlank(entry, text, owner)
           ? { start: entry.bodyStart, end: entry.end, instead: "{}" }
           : undefined;
       const isExposed = intact.has(owner.name) && entry.visibility !== "internal" && entry.visibility !== "private";
-      const isOptional = (!("kind" in entry) || entry.kind === "function") && !isExposed;
+      const isOptional = (entry.kind === "unimplemented" || entry.kind === "function") && !isExposed;
       // What stays of a library may call the rest of it without naming the library.
       if (isLibrary && !isOptional) use(owner.name);
       if (isOptional) optional.push({ file, names: isLibrary ? [entry.name, owner.name] : [entry.name], whole, body });

@@ -115,11 +115,11 @@ export function indexSource(tree: AstNode, text: string): SourceIndex {
 export function unimplementedIn(tree: AstNode, text: string): Unimplemented[] {
   const locate = makeLocator("", text);
   const members = (tree.nodes ?? []).flatMap(({ nodes = [] }) => nodes);
-  return members.flatMap(({ nodeType, kind, body, src, name, visibility = "external" }) => {
+  return members.flatMap(({ nodeType, kind, body, src, name, visibility = "external" }): Unimplemented | [] => {
     if (nodeType !== "FunctionDefinition" || kind !== "function" || body) return [];
     const [offset, length] = src.split(":").map(Number);
     const { start, end } = locate(offset, length);
-    return { name, visibility, start, end };
+    return { kind: "unimplemented", name, visibility, start, end };
   });
 }
 

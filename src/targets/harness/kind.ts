@@ -28,6 +28,7 @@ function targetOf(harness: PlannedHarness): FoundTarget {
   return {
     ...harness,
     file: contract.slice(0, contract.lastIndexOf(":")),
+    remarksOn: async (findings) => (await import("./compat/isolation.ts")).remarksOnIsolation(harness.plan, findings),
     startingCorpus: harness.corpora.length > 0 ? startingCorpus : undefined,
   };
 }

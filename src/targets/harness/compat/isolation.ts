@@ -4,7 +4,9 @@
  */
 
 import { InputError } from "../../../support/errors.ts";
+import type { StoredCall } from "../../subject.ts";
 import type { HarnessPlan } from "../plan.ts";
+import { HarnessSubject } from "../subject.ts";
 
 export const PASSES_ISOLATED =
   "The failure goes away when each call is a transaction of its own, as in Foundry 1.8. Set isolate = true to run that way, or false to keep this way.";
@@ -16,12 +18,20 @@ export function isolatedPlan<Plan extends HarnessPlan>(plan: Plan): Plan | undef
   return isOpen ? { ...plan, rules: { ...rules, isolate: true } } : undefined;
 }
 
-/** What cannot even be set up under isolation does not pass there. */
-export async function passesUnlessRefused(passes: () => boolean | Promise<boolean>): Promise<boolean> {
+export function remarksOnIsolation(
+  plan: HarnessPlan,
+  findings: readonly { name: string; sequence: StoredCall[] }[],
+): string[] {
+  const isolated = isolatedPlan(plan);
   try {
-    return await passes();
+    const subject = isolated && new HarnessSubject({ ...isolated, replaying: true });
+    const passing = findings.filter(
+      ({ sequence }) => subject?.explain(subject.restoreCalls(sequence)).failures.length === 0,
+    );
+    return passing.map(({ name }) => `${name}: ${PASSES_ISOLATED}`);
   } catch (error) {
-    if (error instanceof InputError) return false;
+    // What cannot even be set up under isolation does not pass there.
+    if (error instanceof InputError) return [];
     throw error;
   }
 }
