@@ -9,9 +9,9 @@ const SAME_SIGNAL_MS = 500;
 
 export interface Interruption {
   signal: AbortSignal;
-  /** From here on, Ctrl-C is heard even if the main thread never comes back. It costs a thread. */
+  /** Starts a thread that hears Ctrl-C even if a spec's code never returns. */
   beforeSpec(): void;
-  /** Wait for it before exiting: a signal that is passed on while that thread is stopping would be fatal. */
+  /** The command waits for this before it exits, since a signal that is passed on while that thread is stopping would be fatal. */
   settled(): Promise<void>;
 }
 

@@ -121,7 +121,7 @@ export async function main(args: string[]): Promise<void> {
   } catch (error) {
     if (!(error instanceof CommanderError)) return fail(error, wantsJson);
     if (error.code === "commander.help" || error.exitCode === 0) return exit(error.exitCode === 0 ? 0 : 2);
-    // It quotes a misspelt flag with its value, and a URL may hold a key.
+    // Commander quotes a misspelt flag with its value, and a URL may hold a key.
     return fail(error.message.replace(/^error: /, "").replace(/\w+:\/\/[^\s']+/g, "URL"), wantsJson);
   }
 }

@@ -16,7 +16,7 @@ export interface Replay {
   variants?: Replay[];
   calls: Call[];
   explanation: Explanation;
-  /** Set while the bug is there. */
+  /** The failure that the calls cause. There is none once the bug is fixed. */
   failure?: ExplainedFailure;
 }
 

@@ -1,8 +1,10 @@
 /** Reading a project's files. Paths inside a project use forward slashes on every system. */
 
 import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { dirname, relative, sep } from "node:path";
 import { InputError } from "../support/errors.ts";
+
+export { isInside } from "../support/paths.ts";
 
 export const MIB = 2 ** 20;
 
@@ -35,12 +37,6 @@ export function entriesOf(folder: string): Dirent[] {
 
 export function relativePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
-}
-
-/** For absolute paths. It knows of drives, and of systems that ignore case. */
-export function isInside(path: string, folder: string): boolean {
-  const steps = relativePath(folder, path);
-  return !isAbsolute(steps) && !isWithin(steps, "..");
 }
 
 export function* ancestors(folder: string): Generator<string> {

@@ -8,9 +8,9 @@ const MIN_KEY_LENGTH = 16;
 
 export interface QueueAddress {
   url: string;
-  /** Without the password, for messages. */
+  /** The URL as messages show it, without its password. */
   shown: string;
-  /** Empty for a queue on loopback that has none. */
+  /** The shared key, which a queue on loopback may leave empty. */
   key: string;
   /** The host's name for TLS, which takes no IP address for one. */
   serverName?: string;

@@ -83,7 +83,7 @@ class Coordinator implements BatchRunner {
   #closed = false;
   /** A job failed, or its result could not be trusted. */
   #damaged = false;
-  /** Checks in a row that found batches pending and the queue empty, with no result in between. */
+  /** How many checks in a row have found batches pending and the queue empty, with no result in between. */
   #emptyChecks = 0;
 
   constructor(link: Link, briefing: Briefing) {

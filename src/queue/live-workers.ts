@@ -13,7 +13,7 @@ export class LiveWorkers {
     return [...this.#workers.values()].reduce((sum, worker) => sum + worker.threads, 0);
   }
 
-  /** Those of the smallest worker; 1 if there is none. */
+  /** How many threads the smallest worker has, or 1 if there is no worker. */
   get fewestThreads(): number {
     return this.#workers.size === 0 ? 1 : Math.min(...Array.from(this.#workers.values(), ({ threads }) => threads));
   }

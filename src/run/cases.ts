@@ -17,7 +17,7 @@ import type { PlannedTarget, Workspace } from "./workspace.ts";
 
 export interface ReplayedCase {
   report: CaseReport;
-  /** Both are missing for a case that could not run. */
+  /** A damaged file has no record, and a case that could not run has no replay. */
   record?: FindingRecord;
   replay?: Replay;
   target?: PlannedTarget;
@@ -26,9 +26,9 @@ export interface ReplayedCase {
 export interface ReplayOptions {
   /** Saved findings pile up as the contracts change, so one that no longer fits gets only a warning. */
   mayBeStale?: boolean;
-  /** Default: the target as the record's own setup gives it. */
+  /** Where this gives no target, the one that the record's own set-up describes is planned. */
   targetOf?(record: FindingRecord): PlannedTarget | undefined;
-  /** While the subject is still open. */
+  /** It is called for each case that ran, while its target is still open. */
   afterReplay?(replayed: Required<ReplayedCase>, subject: Subject): void;
 }
 

@@ -11,7 +11,7 @@ import type { FUZZ_FLAGS } from "../flags/fuzz.ts";
 import { relativePath } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
 import { InputError } from "../support/errors.ts";
-import { isInside } from "../support/safe-write.ts";
+import { isInside } from "../support/paths.ts";
 import type { FoundTarget } from "../targets/kind.ts";
 import type { TrustOptions } from "./trust.ts";
 
@@ -23,20 +23,20 @@ export interface Access extends TrustOptions {
   ffi?: boolean;
   /** An RPC URL. */
   fork?: string;
-  /** Called before any of a spec's own code runs. */
+  /** It is called before any of a spec's own code runs. */
   beforeSpec?(): void;
 }
 
 /** The flags of `cupel fuzz`. Paths are relative to the working directory. */
 export interface FuzzOptions extends Access, FlagValues<typeof FUZZ_FLAGS> {
-  /** Ends the run soon, with the report so far. */
+  /** Aborting it ends the run soon, with the report so far. */
   signal?: AbortSignal;
 }
 
 /** The project may be hostile, so its config cannot name a path outside it. Links are checked when they are used. */
 function inProject(root: string, key: string, path: string): string {
   const absolute = resolve(root, path);
-  if (isInside(root, absolute)) return absolute;
+  if (isInside(absolute, root)) return absolute;
   throw new InputError(`cupel.toml: ${key} = "${path}" leads out of the project. Only a flag may name such a path.`);
 }
 

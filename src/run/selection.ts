@@ -23,7 +23,7 @@ export interface Selection {
   workspace: Workspace;
   /** Every case of the project, selected or not. */
   allCases: StoredFile[];
-  /** Set when PATH is one file or one id. */
+  /** The one file that PATH names, by its path or its id. */
   single?: StoredFile;
   cases: StoredFile[];
   findings(): Promise<StoredFile[]>;

@@ -8,7 +8,7 @@ import type { RunListener } from "../report/listener.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { InputError } from "../support/errors.ts";
 import { packageFile } from "../support/package-files.ts";
-import { isInside } from "../support/safe-write.ts";
+import { isInside } from "../support/paths.ts";
 
 export interface TrustOptions {
   /** The path that the user gave the command. A spec that is named there is trusted. */
@@ -42,7 +42,7 @@ function isTrusted(root: string, spec: string, { named, isCalledFromCode }: Trus
   if (named !== undefined && existsSync(named) && realpathSync(named) === file) return true;
   // The project's `node_modules` is not resolved, since a checkout could make it a link to any Cupel.
   const cupel = dirname(realpathSync(packageFile("package.json")));
-  if (isInside(join(realpathSync(root), "node_modules"), cupel) || isInside(join(cupel, "examples"), file)) return true;
+  if (isInside(cupel, join(realpathSync(root), "node_modules")) || isInside(file, join(cupel, "examples"))) return true;
   return existsSync(approvalPath(root, spec));
 }
 

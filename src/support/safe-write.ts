@@ -4,9 +4,10 @@
  */
 
 import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, readSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { dirname, join, parse, relative, resolve, sep } from "node:path";
 import { writeAtomically } from "./atomic-write.ts";
 import { InputError } from "./errors.ts";
+import { isInside } from "./paths.ts";
 
 /** All that lies in this folder of a project is Cupel's own. */
 export const OWN_FOLDER = ".cupel";
@@ -23,11 +24,6 @@ export interface Destination {
   signature?: RegExp;
   /** What errors call it, as in `--html report.html`. The default is its path from the root. */
   shownAs?: string;
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 /** Gives undefined for a path that leads nowhere. */
@@ -62,7 +58,7 @@ function locate(destination: Destination, folder: string): string {
     const entry = entryAt(next);
     const target = entry ? realPathOf(next) : next;
     if (target === undefined) throw refusal(destination, `${part} is a link that leads nowhere`);
-    if (entry?.isSymbolicLink() && isInside(root, real) && !isInside(root, target)) {
+    if (entry?.isSymbolicLink() && isInside(real, root) && !isInside(target, root)) {
       throw refusal(destination, `${part} is a link that leads out of the project`);
     }
     real = target;
@@ -120,7 +116,7 @@ export function prepareFile(destination: Destination): string {
     const kind = entry.isDirectory() ? "a folder" : entry.isSymbolicLink() ? "a link" : "no ordinary file";
     throw refusal(destination, `it is ${kind}`);
   }
-  const isInOwnFolder = isInside(join(realPathOf(root) ?? root, OWN_FOLDER), real);
+  const isInOwnFolder = isInside(real, join(realPathOf(root) ?? root, OWN_FOLDER));
   // An empty file holds nothing to lose, and is what `mktemp` gives.
   if (entry && entry.size > 0 && !isInOwnFolder && !signature?.test(headOf(real))) {
     throw refusal(destination, "a file is there that Cupel did not write. Move it, or choose another name");

@@ -7,7 +7,7 @@ import { InputError } from "./errors.ts";
 const MAX_DEPTH = 200;
 
 export interface StoredFormat<T> {
-  /** As in "regression case". */
+  /** What errors call the file, as in "regression case". */
   noun: string;
   version: number;
   maxMegabytes: number;

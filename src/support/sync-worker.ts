@@ -21,15 +21,21 @@ export class SyncTimeout extends Error {
 
 type Functions<Api> = { [Name in keyof Api]: (...args: never[]) => unknown };
 
+interface Running {
+  worker: Worker;
+  port: MessagePort;
+  ready: Int32Array;
+}
+
 /** `Api` is the module's type. The thread starts at the first call, and does not keep the process alive. */
 export class SyncWorker<Api extends Functions<Api>> {
-  private readonly file: string;
+  readonly #file: string;
   timeoutMs: number;
-  private running?: { worker: Worker; port: MessagePort; ready: Int32Array };
+  #running?: Running;
 
   /** `file` is an ES module whose exports are the functions to call. */
   constructor(file: string, timeoutMs: number) {
-    this.file = file;
+    this.#file = file;
     this.timeoutMs = timeoutMs;
   }
 
@@ -38,8 +44,8 @@ export class SyncWorker<Api extends Functions<Api>> {
    * `SyncTimeout` or a crash of the thread, the next call starts a new thread.
    */
   call<Name extends keyof Api>(name: Name, ...args: Parameters<Api[Name]>): Awaited<ReturnType<Api[Name]>> {
-    this.running ??= this.start();
-    const { port, ready } = this.running;
+    this.#running ??= this.#start();
+    const { port, ready } = this.#running;
     port.postMessage({ name, args });
     const deadline = performance.now() + this.timeoutMs;
     for (;;) {
@@ -59,14 +65,14 @@ export class SyncWorker<Api extends Functions<Api>> {
   }
 
   close(): void {
-    void this.running?.worker.terminate();
-    this.running = undefined;
+    void this.#running?.worker.terminate();
+    this.#running = undefined;
   }
 
-  private start(): NonNullable<typeof this.running> {
+  #start(): Running {
     const { port1, port2 } = new MessageChannel();
     const ready = new Int32Array(new SharedArrayBuffer(4));
-    const workerData: SyncSetup = { module: pathToFileURL(this.file).href, port: port2, ready };
+    const workerData: SyncSetup = { module: pathToFileURL(this.#file).href, port: port2, ready };
     const worker = new Worker(packageFile("dist/sync-thread.js"), { workerData, transferList: [port2], execArgv: [] });
     // Failures arrive as replies, or as a timeout.
     worker.on("error", () => {}).unref();

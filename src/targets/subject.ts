@@ -1,10 +1,10 @@
 /** What the commands and reports need from a target, beyond what the search needs. */
 
 import type { Chain } from "../chain/index.ts";
-import type { CallTrace, StateChange } from "../chain/trace.ts";
 import type { Build } from "../project/build.ts";
 import type { Counters } from "../search/counters.ts";
 import type { Call, Failure, Target } from "../search/target.ts";
+import type { ExplainedStep, StoredCall } from "./results.ts";
 import type { ReportedFailure } from "./runtime/failures.ts";
 import type { TestScript } from "./runtime/script.ts";
 import type { ScriptRecorder } from "./runtime/script-recorder.ts";
@@ -12,43 +12,10 @@ import type { Summary } from "./runtime/summary.ts";
 import type { Secret } from "./secrets/forms.ts";
 import type { Secrets } from "./secrets/secrets.ts";
 
-export type { HandlerSummary, PropertySummary, Summary } from "./runtime/summary.ts";
-
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
-
-/** A call as it is kept in findings, regression cases and corpora. It survives edits to the contracts. */
-export interface StoredCall {
-  /** `Action.key`. */
-  action: string;
-  /** Integers in decimal strings, bytes in hex. */
-  args: Json[];
-  sender?: string;
-  /** Which of several contracts of that name. */
-  instance?: number;
-  value?: string;
-  seconds?: string;
-  blocks?: string;
-  gasPrice?: string;
-  /** Calls that run inside this one: the members of a bundle, or a sender's call back. */
-  calls?: StoredCall[];
-  /** Inputs of a spec's step that reports show as `REDACTED`. */
-  secrets?: string[];
-}
+export type { ExplainedStep, HandlerSummary, Json, PropertySummary, StoredCall } from "./results.ts";
+export type { Summary };
 
 export const REDACTED = "[REDACTED]";
-
-export interface ExplainedStep {
-  /** One line, as in `Vault.deposit(5, alice)`. */
-  text: string;
-  sender?: string;
-  value?: string;
-  seconds?: string;
-  blocks?: string;
-  gasPrice?: string;
-  /** Empty for a system that is no EVM. */
-  traces: CallTrace[];
-  changes: StateChange[];
-}
 
 export interface Explanation {
   steps: ExplainedStep[];

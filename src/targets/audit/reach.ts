@@ -1,18 +1,10 @@
 /** What an audit tells beside its findings: who may call what, and what it never got through. */
 
+import type { Unreached } from "../results.ts";
 import type { Summary } from "../runtime/summary.ts";
 import type { AccessRow, AuditedSystem } from "./system.ts";
 
-/** A function of the project that no call has ever got through: not the outsider's, a test's or a role's. */
-export interface Unreached {
-  function: string;
-  /** The outsider's calls of it. */
-  calls: number;
-  /** The error that stopped most of them. */
-  guard?: string;
-  /** The tests get through it, so it is only the outsider that never did. */
-  byOthers?: true;
-}
+export type { Unreached };
 
 export interface Reach {
   access: AccessRow[];

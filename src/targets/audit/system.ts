@@ -4,7 +4,10 @@ import type { AbiFunction } from "abitype";
 import type { Address } from "../../evm/index.ts";
 import type { SetUpSource } from "../recording/set-ups.ts";
 import type { RecordedStep } from "../recording/steps.ts";
+import type { AccessRow } from "../results.ts";
 import type { Move } from "./play/moves.ts";
+
+export type { AccessRow };
 
 /** One passing test, or a set-up by itself, cut at the places where a stranger could act. */
 export interface Scenario {
@@ -91,25 +94,6 @@ export interface Gate {
   error: string;
   /** The variable that names who passes. An immutable has none. */
   variable?: string;
-}
-
-/** Who may call one function, from real calls. */
-export interface AccessRow {
-  /** As in `Vault.deposit(uint256)`. */
-  function: string;
-  /**
-   * `anyone`: a stranger can. `role`: only the `callers` can, because of who they are. `holder`: they can, because of
-   * what they have in the system. `unknown`: no call of it has succeeded.
-   */
-  access: "anyone" | "role" | "holder" | "unknown";
-  /** The names of the accounts that were seen to pass, unless anyone can. */
-  callers: string[];
-  /** What a stranger is told. */
-  error?: string;
-  /** The variable that names who passes. */
-  gate?: string;
-  /** The variables that it was seen to change. */
-  writes: string[];
 }
 
 /** A function that a stranger can use to set what seems meant for the system's administrators. */

@@ -6,6 +6,9 @@
 import type { CallTrace, SourcePlace } from "../../chain/trace.ts";
 import type { Json } from "../../search/json.ts";
 import type { Failure } from "../../search/target.ts";
+import type { Impact } from "../results.ts";
+
+export type { Impact };
 
 /** Where a failure arose. Finding that out is slow, so it is mostly left until a finding is explained. */
 export interface FailureSource {
@@ -21,16 +24,6 @@ export interface CheckCall {
   args: Json[];
   sender: string;
   trace: CallTrace;
-}
-
-/** One account's gain or loss in one asset. */
-export interface Impact {
-  account: string;
-  asset: string;
-  /** Signed, in decimal, in the asset's smallest unit. */
-  amount: string;
-  /** As in `+1,250.5 USD`. */
-  text: string;
 }
 
 /** What a built-in check adds to a failure. */

@@ -1,6 +1,7 @@
 /** What a target counts. Each batch hands its counts over as one typed table, and the campaign adds the tables up. */
 
 import { Verdict } from "../../search/target.ts";
+import type { Outcomes } from "../results.ts";
 import type { WarningCode } from "./warnings.ts";
 
 /** Counts by a name that users chose, which may be `__proto__`. Make one with `byName`. */
@@ -9,8 +10,6 @@ export type ByName<Count = number> = { [name: string]: Count };
 export function byName<Count = number>(): ByName<Count> {
   return Object.create(null);
 }
-
-export type Outcomes = { successes: number; reverts: number; skips: number };
 
 export type HandlerCounts = {
   /** By the caller's name, which is empty where none was drawn. */

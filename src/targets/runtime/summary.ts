@@ -1,36 +1,11 @@
 /** Turns a campaign's counts into what the user reads: outcomes, warnings, and whether anything was tested. */
 
-import type { SourcePlace } from "../../chain/trace.ts";
 import { grouped } from "../../support/numbers.ts";
+import type { HandlerSummary, Outcomes, PropertySummary } from "../results.ts";
 import type { Remarks } from "./oracle.ts";
-import type { Callers, Counts, HandlerStats, HandlerTraits, Outcomes, Property } from "./stats.ts";
+import type { Callers, Counts, HandlerStats, HandlerTraits, Property } from "./stats.ts";
 import type { Stop } from "./stops.ts";
 import { type Warning, type WarningCode, warnOf } from "./warnings.ts";
-
-export interface HandlerSummary {
-  name: string;
-  /** Every time that it was drawn, skips included. */
-  calls: number;
-  successes: number;
-  skips: number;
-  /** By decoded error. */
-  reverts: Record<string, number>;
-  callers: Record<string, Outcomes>;
-  /** It tests a refusal, so never succeeding is right. */
-  mustRevert?: boolean;
-  /** It succeeded, but never changed the state. */
-  changesNothing?: boolean;
-  /** For one that never succeeded, the line at which its calls reverted. */
-  stoppedAt?: SourcePlace;
-  guards?: { name: string; reached: number }[];
-}
-
-export interface PropertySummary {
-  name: string;
-  description?: string;
-  /** 0 if it is unreached. */
-  checks: number;
-}
 
 export interface Summary {
   handlers: HandlerSummary[];
