@@ -94,7 +94,7 @@ export function contractsOn(
     if (artifact && !live.isProxy && logic.includes(artifact.id)) return [];
     const parts = artifact ? [artifact, ...(proxy ? [proxy] : [])] : interfacesOf(build, chain.evm.state.code(address));
     if (parts.length === 0) return [];
-    const id = parts.map((part) => part.id).join(" ");
+    const id = parts.map((part) => part.id).join("\n");
     const callee = known.get(id) ?? describe(build, id, parts, live);
     known.set(id, callee);
     return [{ address, callee, artifact: parts[0] }];

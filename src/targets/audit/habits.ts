@@ -12,8 +12,10 @@ const PROGRESS_NAME =
 const CREDENTIAL_BYTES = 32;
 
 export class Habits {
-  /** They paid a newcomer who showed no credential. */
+  /** They paid a newcomer, or a keeper for paying others, who showed no credential. */
   readonly gifts: ReadonlySet<string>;
+  /** They paid more than it had put in to a user whom nobody had given a claim. */
+  readonly windfalls: ReadonlySet<string>;
   /** They paid a user more than it had put in. */
   readonly incomes: ReadonlySet<string>;
   /** They paid a user, and took nothing. */
@@ -32,19 +34,35 @@ export class Habits {
     const keysOf = (fits: (example: Example) => boolean): Set<string> =>
       new Set(made.filter(fits).map(({ key }) => key));
     const isUser = ({ from }: Example): boolean => !accounts.some((one) => one.address === from && one.privileged);
+    const isFunded = ({ from, world }: Example): boolean =>
+      examples.some(
+        (other) => other.paid && other.from === from && (other.isSetUp || other.world.scenario === world.scenario),
+      );
     const precedesPayout = (early: Example): boolean =>
       made.some(
         ({ from, world, received }) =>
           received && from === early.from && world.scenario === early.world.scenario && world.turns > early.world.turns,
       );
-    this.gifts = keysOf((one) => one.received && !one.paid && one.byNewcomer && !one.hasCredential);
+    this.gifts = keysOf(
+      (one) =>
+        one.received &&
+        !one.paid &&
+        !one.hasCredential &&
+        (one.byNewcomer || (one.paysOthers && one.byUnnamed && !isFunded(one))),
+    );
+    this.windfalls = keysOf((one) => one.earned && isUser(one) && one.byUnnamed && !one.hasCredential);
     this.incomes = keysOf((one) => one.earned && isUser(one) && !one.hasCredential);
     this.payouts = keysOf((one) => one.received && !one.paid);
     this.preparations = keysOf(
       (one) => !one.received && !one.paid && !one.isSetUp && one.writes.length > 0 && precedesPayout(one),
     );
     this.trades = keysOf((one) => one.received && one.paid);
-    this.#chores = keysOf((one) => !one.paid && !one.hasCredential && (one.data.length === 4 || one.byNewcomer));
+    this.#chores = keysOf(
+      (one) =>
+        !one.paid &&
+        !one.hasCredential &&
+        (one.data.length === 4 || one.byNewcomer || (one.paysOthers && !isFunded(one))),
+    );
     // A signature's halves and a proof's hashes are the only words of calldata without a run of zeros.
     this.#credentials = made.flatMap(({ hasCredential, data }) => {
       const words = Array.from({ length: (data.length - 4) >> 5 }, (_, index) =>

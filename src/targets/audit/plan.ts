@@ -9,6 +9,8 @@ export interface AuditPlan extends TargetPlan {
   /** By the id of each test or script, the rules that it ran under. An exported test runs it again. */
   rules: Record<string, Rules | undefined>;
   system: AuditedSystem;
+  /** The project's contracts that no system of the run deploys. One target of the run tells of them. */
+  undeployed?: string[];
   /** The most steps in a sequence. */
   depth: number;
 }

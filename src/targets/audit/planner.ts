@@ -2,10 +2,11 @@
 
 import { codeIndexOf } from "../../chain/code/code-index.ts";
 import { selectorOf } from "../../chain/index.ts";
-import type { Build, Project } from "../../project/index.ts";
+import { type Build, listContracts, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import type { FoundTarget, PlanAccess, TargetChoice } from "../kind.ts";
+import { isScaffolding } from "../recording/contracts.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { listOf } from "../runtime/warnings.ts";
 import { learnSystem } from "./learning/learn.ts";
@@ -82,6 +83,18 @@ export function auditTargetOf(
   };
 }
 
+/** The contracts in scope that can be called, and that neither stand in a system nor are a part of one that does. */
+async function undeployedIn(project: Project, build: Build, plans: readonly AuditPlan[]): Promise<string[]> {
+  const ids = plans.flatMap(({ system }) => [...system.logic, ...system.callees.flatMap(({ id }) => id.split("\n"))]);
+  const deployed = build.artifacts.filter(({ id }) => ids.includes(id)).flatMap(({ name, bases }) => [name, ...bases]);
+  const outlines = await listContracts(project);
+  return outlines.flatMap(({ id, kind, name, path, functions }) => {
+    const isBase = outlines.some(({ bases }) => bases.includes(id));
+    const isShipped = kind === "contract" && functions.length > 0 && !isScaffolding(path) && !isBase;
+    return isShipped && !deployed.includes(name) ? name : [];
+  });
+}
+
 export async function planAudit(
   project: Project,
   choice: TargetChoice,
@@ -110,5 +123,7 @@ export async function planAudit(
     return target ? [{ ...target, share: weight }] : [];
   });
   if (found.length === 0) throw new InputError(["There is nothing to audit.", ...notes].join("\n"));
+  const plans = found.map(({ plan }) => plan as AuditPlan);
+  if (!names) plans[0].undeployed = await undeployedIn(project, build, plans);
   return { targets: found, notes };
 }

@@ -2,6 +2,7 @@
 
 import { functionCoder, NO_BYTES } from "../../chain/index.ts";
 import type { StoredCall } from "../subject.ts";
+import type { Event } from "./play/history.ts";
 import type { Move } from "./play/moves.ts";
 import { OUTSIDER } from "./play/outsider.ts";
 import type { Stage } from "./play/stage.ts";
@@ -11,6 +12,7 @@ import type { Example } from "./system.ts";
 
 const EXAMPLES_PER_FUNCTION = 3;
 const MAX_SEEDS = 1000;
+const SHADOWED_TESTS = 24;
 const DONATION_WORLDS = 8;
 const DONATION_CONTRACTS = 6;
 
@@ -51,6 +53,40 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
     if (earlier.length < 2) continue;
     add(before, earlier.slice(-8).map(adopted));
     add(stage.indexOf(world.scenario, system.scenarios[world.scenario].turns.length), earlier.slice(-8).map(adopted));
+  }
+  // The outsider does all that a test's users do, each time just after them, and so comes to stand where they stand.
+  const longest = [...system.scenarios.entries()].sort(([, a], [, b]) => b.turns.length - a.turns.length);
+  for (const [scenario, { name, turns }] of longest.slice(0, SHADOWED_TESTS)) {
+    const index = stage.indexOf(scenario, 0);
+    if (index === undefined || turns.length < 2) continue;
+    const world = stage.world(index);
+    const shadowed = turns.flatMap(({ steps }): StoredCall[] => {
+      const call = steps.findLast((step) => step.kind === "call");
+      const move = call && {
+        from: OUTSIDER,
+        to: call.to,
+        data: withAddress(call.data, call.from, OUTSIDER),
+        value: call.value,
+      };
+      const stored = move && store.storeMove(world, move);
+      return [
+        { action: "next", args: [] },
+        ...(stored && !habits.gated.has(stored.action) ? [stored, { action: "check", args: [] }] : []),
+      ];
+    });
+    seeds.set(name, [store.storeEvent(world, { kind: "start", world: index }) as StoredCall, ...shadowed]);
+  }
+  // The tests' own calls may already break the books.
+  const called = new Set<string>();
+  for (const { key, world, isSetUp, succeeded } of system.books.length > 0 ? system.examples : []) {
+    const index = isSetUp || !succeeded || called.has(key) ? undefined : stage.indexOf(world.scenario, world.turns);
+    if (index === undefined) continue;
+    called.add(key);
+    const events: Event[] = [{ kind: "start", world: index }, { kind: "turn" }];
+    seeds.set(
+      key,
+      events.flatMap((event) => store.storeEvent(stage.world(index), event) ?? []),
+    );
   }
   // One wei is enough to break a contract that expects its balance to be exact.
   const step = Math.ceil(system.searchedWorlds / DONATION_WORLDS);

@@ -21,6 +21,7 @@ import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import { HandlerStats } from "../runtime/stats.ts";
 import type { Summary } from "../runtime/summary.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
+import { warnOf } from "../runtime/warnings.ts";
 import type { Refined, StoredCall } from "../subject.ts";
 import { type AuditActions, actionsOf, CONTROLS, Control } from "./actions.ts";
 import { describeStep } from "./describe.ts";
@@ -269,6 +270,8 @@ export class AuditSubject extends ChainTarget {
   /** A sound system may refuse all that the outsider tries. Nothing was audited only if nobody else gets through either. */
   override summarize(counters: Counters): Summary {
     const summary = { ...super.summarize(counters), vacuous: undefined };
+    const left = "Not audited, since no test or script deploys them (--setup guess does)";
+    summary.warnings.push(...warnOf("uncallable-target", left, this.#plan.undeployed ?? []));
     const { access, unreached } = reachOf(this.stage.system, summary);
     const reached = access.length - unreached.filter(({ byOthers }) => !byOthers).length;
     if (reached > 0 && reached >= MIN_REACHED_SHARE * access.length) return summary;
@@ -380,7 +383,9 @@ export class AuditSubject extends ChainTarget {
     if (stage.history.events.length === 0) return undefined;
     this.check("end");
     const harm = this.#judgement.harms.get(failure.key);
-    const proofs = harm ? [harm.proof] : proofsOnceFixed(stage, check, stage.failedMove?.move ?? this.#made.at(-1));
+    const proofs = harm?.proof
+      ? [harm.proof]
+      : proofsOnceFixed(stage, check, stage.failedMove?.move ?? this.#made.at(-1));
     const isLastProven = proofs.some(
       (proof) => "move" in proof && events.some((event) => event.kind === "move" && event.move === proof.move),
     );

@@ -42,6 +42,7 @@ export interface CalleeFunction {
 
 /** A kind of contract that the outsider may call. */
 export interface Callee {
+  /** The ids of its artifacts, a line each. */
   id: string;
   name: string;
   /** The project's own code, or a thin mock around it. Only harm to these counts. */
@@ -72,6 +73,10 @@ export interface Example {
   earned: boolean;
   /** Nothing that came before involved the caller. */
   byNewcomer: boolean;
+  /** No other account had named the caller, as one does to give it a right or a claim. */
+  byUnnamed: boolean;
+  /** It paid an account other than its caller. */
+  paysOthers: boolean;
   /** It carried a signature or a proof. */
   hasCredential: boolean;
   /** The variables that it changed, as in `Vault.balances`. */
@@ -107,6 +112,13 @@ export interface OpenSetter {
   data: Uint8Array;
 }
 
+/** Stored amounts whose sum rises and falls with what a contract holds. */
+export interface Books {
+  contract: string;
+  /** As in `pools.balance`. */
+  fields: string[];
+}
+
 export interface AuditedSystem {
   name: string;
   /** The steps that all of its scenarios begin with, from an empty chain. */
@@ -127,6 +139,7 @@ export interface AuditedSystem {
   accounts: KnownAccount[];
   examples: Example[];
   gates: Gate[];
+  books: Books[];
   access: AccessRow[];
   openSetters: OpenSetter[];
   /** For each function that is open to anyone, a call of it that the outsider has made. */

@@ -37,7 +37,7 @@ interface Findings {
   passes: Pass[];
   writes: Set<string>;
   /** What any stranger can set, free of charge, for everybody. */
-  setting?: { data: Uint8Array; variables: string[]; overwrites: boolean };
+  setting?: { data: Uint8Array; variables: string[]; overwrites: boolean; replacesContract: boolean };
 }
 
 const SETTER_NAME =
@@ -165,7 +165,9 @@ export class AccessProbe {
     if (shared.length > 0) {
       const variables = [...new Set(shared.map((change) => variableName(contracts, change)))];
       const overwrites = shared.some(({ before }) => isSet(before));
-      found.setting = { data: move.data, variables, overwrites };
+      const isContract = (value: unknown): boolean => contracts.some(({ address }) => address === value);
+      const replacesContract = shared.some(({ path, before }) => path.length === 0 && isContract(before));
+      found.setting = { data: move.data, variables, overwrites, replacesContract };
     }
     return true;
   }
@@ -347,11 +349,15 @@ export class AccessProbe {
       const hasRoles = contract.callee.functions.some((other) => isGated(other.key));
       const isInitializer = INITIALIZER_NAME.test(item.name);
       // A function that only brings the books up to date takes nothing, and a relayed one takes a proof.
-      const isSetter = SETTER_NAME.test(item.name) && (item.inputs.length > 0 || /pause/.test(item.name));
+      const isSetter =
+        setting.replacesContract ||
+        (SETTER_NAME.test(item.name) && (item.inputs.length > 0 || /pause/.test(item.name)));
       const isGuardedElsewhere = item.inputs.length > 0 && variables.every((variable) => gatedWrites.has(variable));
       if (!isInitializer && !(isSetter && hasRoles) && !isGuardedElsewhere) return [];
       const wasUsed = made.some((example) => example.key === key);
-      const isPlainSetter = /^(set|change|upgrade|transferOwner|grant|pause|unpause)/.test(item.name);
+      const isPlainSetter =
+        (setting.replacesContract && wasUsed) ||
+        /^(set|change|upgrade|transferOwner|grant|pause|unpause)/.test(item.name);
       const isCertain = isInitializer
         ? setting.overwrites
         : isSetter && hasRoles && (isPlainSetter || (wasUsed && isGuardedElsewhere));

@@ -19,8 +19,10 @@ import { type Assets, difference, type Holdings, TOTAL_SUPPLY } from "../play/as
 import type { Mover } from "../play/moves.ts";
 import { argumentsOf, mapLeaves } from "../play/templates.ts";
 import type { CalleeFunction, Example, WorldName } from "../system.ts";
+import { fieldChanges, type Posting } from "./books.ts";
 
 const ECRECOVER: Address = toAddress(1n);
+const MAX_WATCHED_ACCOUNTS = 8;
 const PROOF_TYPE = /^bytes32\[\]/;
 
 /** `Vault.balances`, or for a slot that no layout explains `Vault.slot 0x…`. */
@@ -91,20 +93,22 @@ export class ExampleCollector {
   readonly #mover: Mover;
   readonly #examples: Example[];
   readonly #receipts: Set<Address>;
-  /** The calldata and senders of all steps that involved more than a token. */
-  #seen: Uint8Array[] = [];
+  readonly #postings: Posting[];
+  /** The senders and calldata of all steps that involved more than a token. */
+  #seen: { from: Address; bytes: Uint8Array }[] = [];
   /** For each account, the sum of what its own calls have changed in its holdings, by token. */
   #gains = new Map<string, bigint>();
 
-  /** It adds to `examples`, and to `receipts` the tokens that are issued for a payment. */
-  constructor(mover: Mover, examples: Example[], receipts: Set<Address>) {
+  /** It adds to `examples` and `postings`, and to `receipts` the tokens that are issued for a payment. */
+  constructor(mover: Mover, examples: Example[], receipts: Set<Address>, postings: Posting[]) {
+    this.#postings = postings;
     this.#mover = mover;
     this.#examples = examples;
     this.#receipts = receipts;
   }
 
   fork(): ExampleCollector {
-    const copy = new ExampleCollector(this.#mover, this.#examples, this.#receipts);
+    const copy = new ExampleCollector(this.#mover, this.#examples, this.#receipts, this.#postings);
     copy.#seen = [...this.#seen];
     copy.#gains = new Map(this.#gains);
     return copy;
@@ -117,16 +121,22 @@ export class ExampleCollector {
     const called = step.kind === "call" && contract && functionOf(contract.callee, step.data);
     const isTokenWork = step.kind === "call" && place.assets.tokens.includes(step.to) && !contract?.callee.isOwn;
     const succeeded = called ? this.#study(step, called, place) : !hasFailed(playStep(chain, step));
-    if (step.kind === "create") this.#seen.push(fromHex(step.from), step.code);
-    else if (step.kind === "call" && !isTokenWork && succeeded) this.#seen.push(fromHex(step.from), step.data);
+    if (step.kind === "create") this.#seen.push({ from: step.from, bytes: step.code });
+    else if (step.kind === "call" && !isTokenWork && succeeded) this.#seen.push({ from: step.from, bytes: step.data });
     return succeeded === (step.kind !== "call" || step.succeeded);
   }
 
-  #study(step: RecordedCall, called: CalleeFunction, { contracts, assets, world, isSetUp }: StudyPlace): boolean {
+  #study(
+    step: RecordedCall,
+    called: CalleeFunction,
+    { contracts, assets, accounts, world, isSetUp }: StudyPlace,
+  ): boolean {
     const mover = this.#mover;
     const { from, to, data, value } = step;
     const supplies = (): Holdings =>
       assets.all.map(({ token }) => (token && mover.ask(token.address, TOTAL_SUPPLY)) ?? 0n);
+    const others = accounts.filter((account) => account !== from).slice(0, MAX_WATCHED_ACCOUNTS);
+    const [heldByCallee, ...heldByOthers] = [to, ...others].map((account) => assets.heldBy(account));
     const [held, issued] = [assets.heldBy(from), supplies()];
     const { value: outcome, changes, isSigned } = observing(mover.chain, contracts, () => playStep(mover.chain, step));
     const change = difference(assets.heldBy(from), held);
@@ -147,7 +157,17 @@ export class ExampleCollector {
       return this.#gains.get(key) as bigint;
     });
     const succeeded = outcome?.status === Status.Success;
-    const caller = fromHex(from);
+    const names = ({ bytes }: { bytes: Uint8Array }): boolean => asBuffer(bytes).includes(asBuffer(fromHex(from)));
+    const contract = contracts.find(({ address }) => address === to);
+    if (succeeded && contract?.callee.isOwn) {
+      const moved = difference(assets.heldBy(to), heldByCallee).reduce((sum, amount) => sum + amount, 0n);
+      this.#postings.push({
+        contract: contract.callee.name,
+        key: called.key,
+        held: moved,
+        fields: fieldChanges(changes, to),
+      });
+    }
     const hasProof = takesProof(called) && argumentsOf(called.item, data) !== undefined;
     this.#examples.push({
       key: called.key,
@@ -161,7 +181,11 @@ export class ExampleCollector {
       received: change.some((amount, index) => amount > 0n && !(paid && assets.all[index].isReceipt)),
       paid: assets.hasMoved(change, -1),
       earned: change.some((amount, index) => amount > 0n && totals[index] > 0n && !paid),
-      byNewcomer: !this.#seen.some((bytes) => asBuffer(bytes).includes(asBuffer(caller))),
+      byNewcomer: !this.#seen.some((earlier) => earlier.from === from || names(earlier)),
+      byUnnamed: !this.#seen.some((earlier) => earlier.from !== from && names(earlier)),
+      paysOthers: others.some((other, index) =>
+        assets.hasMoved(difference(assets.heldBy(other), heldByOthers[index]), 1),
+      ),
       hasCredential: isSigned || hasProof,
       writes: [...new Set(changes.map((one) => variableName(contracts, one)))],
     });
@@ -173,6 +197,7 @@ export class ExampleCollector {
 export interface StudyPlace {
   contracts: readonly Contract[];
   assets: Assets;
+  accounts: readonly Address[];
   world: WorldName;
   isSetUp: boolean;
 }

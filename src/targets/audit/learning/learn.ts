@@ -11,6 +11,7 @@ import { lend } from "../play/loan.ts";
 import { Mover } from "../play/moves.ts";
 import type { AuditedSystem, Callee, Example, Scenario, WorldName } from "../system.ts";
 import { AccessProbe, type TrialPlace } from "./access.ts";
+import { findBooks, type Posting } from "./books.ts";
 import { addressesIn, ExampleCollector, type StudyPlace } from "./examples.ts";
 import { type RecordingGroup, turnsOf } from "./scenarios.ts";
 
@@ -43,6 +44,7 @@ class Learner {
   readonly #probe: AccessProbe;
   readonly #preexisting: readonly Address[];
   readonly #examples: Example[] = [];
+  readonly #postings: Posting[] = [];
   readonly #receipts = new Set<Address>();
   readonly #scenarios: Scenario[] = [];
   readonly #worlds: (WorldName & { digest: bigint; isNovel: boolean; contracts: number })[] = [];
@@ -62,7 +64,7 @@ class Learner {
 
   learn(name: string, { recordings, sharedSteps }: RecordingGroup): AuditedSystem {
     const setUp = recordings[0].setUp.slice(0, sharedSteps);
-    const collector = new ExampleCollector(this.#mover, this.#examples, this.#receipts);
+    const collector = new ExampleCollector(this.#mover, this.#examples, this.#receipts, this.#postings);
     const survey = this.#surveyAfter(recordings[0].setUp);
     for (const step of setUp)
       this.#play(collector, step, { ...survey, world: { scenario: 0, turns: 0 }, isSetUp: true });
@@ -88,6 +90,7 @@ class Learner {
       accounts: [...this.#accounts].map(([address, name]) => ({ address, name, privileged: privileged.has(address) })),
       examples: this.#examples.filter(isWanted),
       ...access,
+      books: findBooks(this.#postings),
       services: [...this.#probe.services.values()],
       callingBack: [...this.#probe.callingBack],
     };
@@ -148,7 +151,11 @@ class Learner {
   }
 
   /** Returns whether the step ended as it did in the test, and whether it reached new code. */
-  #play(collector: ExampleCollector, step: RecordedStep, place: StudyPlace): { fits: boolean; isNovel: boolean } {
+  #play(
+    collector: ExampleCollector,
+    step: RecordedStep,
+    place: Omit<StudyPlace, "accounts">,
+  ): { fits: boolean; isNovel: boolean } {
     if (step.kind === "call" && step.succeeded) {
       const contract = place.contracts.find(({ address }) => address === step.to);
       const called = contract?.callee.isOwn && functionOf(contract.callee, step.data);
@@ -161,7 +168,7 @@ class Learner {
     }
     const { coverage } = this.#chain.evm;
     coverage.clear();
-    const fits = collector.play(step, place);
+    const fits = collector.play(step, { ...place, accounts: [...this.#accounts.keys()] });
     return { fits, isNovel: step.kind === "call" && step.succeeded && coverage.count > 0 };
   }
 

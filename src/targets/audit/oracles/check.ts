@@ -42,14 +42,17 @@ export interface Harm {
   size: bigint;
   /** Calls that the outsider makes after the sequence to complete it. */
   closingMoves?: Move[];
-  proof: Proof;
+  /** A lead is never exported, and needs none. */
+  proof?: Proof;
 }
 
 export interface Check {
   name: string;
   description: string;
-  /** It may change the state, which is put back. `isWorthConfirming` is to be asked before any slow work. */
-  judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undefined;
+  /** It has something to say even where the outsider has made no call. */
+  judgesHonestCalls?: boolean;
+  /** It may change the state, which is put back. `isWorthConfirming` is to be asked before any slow work, with a `pattern` if less than all the calls tell like cases. */
+  judge(inquiry: Inquiry, isWorthConfirming: (pattern?: string) => boolean): Harm | undefined;
 }
 
 /** A suspicion that came to nothing this often in a batch, after the same functions, is not looked into again. */
@@ -107,7 +110,8 @@ export class Judgement {
       if (check === this.#first) this.#begin();
       if (!this.#inquiry) return;
       stage.runtime.count(property);
-      if (!this.#isSettled) this.#judge(check, this.#inquiry, acquittals);
+      const isDue = this.#inquiry.moves.length > 0 || check.judgesHonestCalls;
+      if (isDue && !this.#isSettled) this.#judge(check, this.#inquiry, acquittals);
     };
     return {
       properties: [property],
@@ -118,7 +122,7 @@ export class Judgement {
   }
 
   #begin(): void {
-    const hasActed = this.#stage.history.events.some(({ kind }) => kind === "move");
+    const hasActed = this.#stage.history.events.some(({ kind }) => kind === "move" || kind === "turn");
     this.#inquiry = hasActed ? new Inquiry(this.#stage) : undefined;
     this.#isSettled = false;
     this.harms.clear();
@@ -127,8 +131,8 @@ export class Judgement {
   #judge(check: Check, inquiry: Inquiry, acquittals: Map<string, Acquittals>): void {
     const { failures } = this.#stage.runtime;
     let pattern: string | undefined;
-    const isWorthConfirming = (): boolean => {
-      pattern ??= patternOf(inquiry);
+    const isWorthConfirming = (given?: string): boolean => {
+      pattern ??= given ?? patternOf(inquiry);
       return (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
     const harm = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));

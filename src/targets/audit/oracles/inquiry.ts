@@ -1,6 +1,6 @@
 /** One look at a sequence by the audit's checks. They share what is slow to work out: who gained what from each call. */
 
-import { asBuffer, CHEATCODE_ADDRESS, selectorOf, type VariableChange } from "../../../chain/index.ts";
+import { asBuffer, CHEATCODE_ADDRESS, functionCoder, selectorOf, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Frame } from "../../../evm/index.ts";
 import { isDriver } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
@@ -8,6 +8,7 @@ import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
+import { OUTSIDER } from "../play/outsider.ts";
 import type { Stage } from "../play/stage.ts";
 import type { World } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
@@ -24,11 +25,16 @@ export interface Deed {
   flows: Map<Address, Holdings>;
   changes: VariableChange[];
   isSigned: boolean;
+  /** A contract called the outsider to move tokens. */
+  posesAsToken: boolean;
   /** The contract that ran the outsider's code as its own. */
   delegator?: Address;
 }
 
 const MAX_PARTIES = 48;
+const TRANSFERS = ["transfer(address,uint256)", "transferFrom(address,address,uint256)"].map(
+  (signature) => functionCoder(signature).selector,
+);
 
 export class Inquiry {
   readonly stage: Stage;
@@ -91,9 +97,12 @@ export class Inquiry {
       const earlier = before ?? look();
       const move = event.kind === "move" ? event.move : undefined;
       mover.delegator = undefined;
+      let posesAsToken = false;
       const { changes, isSigned } = observing(chain, contracts, () => {
         play();
-        if (move && chain.evm.frames().some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
+        const frames = move && !move.isForced ? chain.evm.frames() : [];
+        if (move && frames.some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
+        posesAsToken = frames.some(({ address, selector }) => address === OUTSIDER && TRANSFERS.includes(selector));
       });
       const { delegator } = mover;
       before = look();
@@ -101,7 +110,17 @@ export class Inquiry {
       const flows = new Map(
         others.flatMap((flow, index) => (flow.some(Boolean) ? [[parties[index], flow] as const] : [])),
       );
-      deeds.push({ event, move, called: move && start.functionOf(move), gain, flows, changes, isSigned, delegator });
+      deeds.push({
+        event,
+        move,
+        called: move && start.functionOf(move),
+        gain,
+        flows,
+        changes,
+        isSigned,
+        posesAsToken,
+        delegator,
+      });
     });
     return isFair ? deeds : undefined;
   }

@@ -3,7 +3,10 @@
 import type { Address } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings, largest } from "../play/assets.ts";
+import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
+import { BYSTANDER } from "../play/outsider.ts";
+import { withAddress } from "../play/templates.ts";
 import { amountsIn, type Check, type Harm, impactOf } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
@@ -65,7 +68,7 @@ function repeats({ stage, start }: Inquiry, moves: readonly Move[]): boolean {
 }
 
 /** Time pays by design whoever has something at stake, and makes things free to take. */
-function doubtAboutTime({ stage, start }: Inquiry, deeds: readonly Deed[], payments: readonly Deed[]): Doubt {
+function doubtAboutTime({ stage, start }: Inquiry, deeds: readonly Deed[], asset: number): Doubt {
   let held = start.capital.map(() => 0n);
   let [hasActed, hasStaked, hasWaitedFirst, hasWaited] = [false, false, false, false];
   for (const { event, gain } of deeds) {
@@ -77,26 +80,53 @@ function doubtAboutTime({ stage, start }: Inquiry, deeds: readonly Deed[], payme
     hasStaked ||= start.assets.hasMoved(held, -1);
   }
   if (!hasWaited) return undefined;
-  if (payments.every(({ called }) => called && stage.habits.incomes.has(called.key))) return EXCUSED;
+  const isIncome = ({ called }: Deed): boolean => called !== undefined && stage.habits.incomes.has(called.key);
+  if (deeds.reduce((sum, deed) => sum + (isIncome(deed) ? 0n : deed.gain[asset]), 0n) <= 0n) return EXCUSED;
   if (hasStaked) return { lead: "It takes a stake and some time, so it may be meant as income." };
   return hasWaitedFirst ? { lead: "It takes some time to pass first, so it may be meant." } : undefined;
+}
+
+/** Whether it pays any stranger on sight, as it paid a user of the tests. */
+function isWelcomeGift({ stage, start }: Inquiry, { move, called }: Deed): boolean {
+  if (!move || !stage.habits.windfalls.has(called?.key ?? "")) return false;
+  return stage.fromSetUp(() => {
+    start.enter();
+    const before = start.assets.heldBy(BYSTANDER);
+    stage.mover.run({ from: BYSTANDER, to: move.to, data: withAddress(move.data, move.from, BYSTANDER), value: 0n });
+    return isGain(difference(start.assets.heldBy(BYSTANDER), before));
+  });
+}
+
+/** Whether the outsider gains as well when it makes its callbacks afterwards, as calls of their own. */
+function gainsWithoutCallbacks({ stage, start, events }: Inquiry): boolean {
+  const flat = events.flatMap((event): Event[] => {
+    if (event.kind !== "move") return [event];
+    const { callbacks = [], ...outer } = event.move;
+    return [outer, ...callbacks].map((move): Event => ({ kind: "move", move }));
+  });
+  return stage.mover.undoing(() => {
+    stage.replay(flat);
+    stage.cashOut();
+    return isGain(difference(start.assets.heldByOutsider(), start.capital));
+  });
 }
 
 function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly Deed[], asset: number): Doubt {
   const { stage, position } = inquiry;
   const { habits } = stage;
   const isFee = ({ gain, flows }: Deed): boolean =>
-    largest([...flows.values()].map((flow) => flow[asset])) >= FEE_SHARE * gain[asset];
-  if (payments.every((deed) => isFee(deed) || (deed.called && habits.paysByDesign(deed.called)))) {
-    const isPaidTwice = payments.some(
-      ({ move, gain }) =>
-        move?.callbacks &&
-        gain[asset] > 0n &&
-        payments.length === 1 &&
-        move.callbacks.some(({ to, data }) => to === move.to && data.join() === move.data.join()),
-    );
-    return isPaidTwice
-      ? { lead: "The function pays strangers by design, but here it pays from inside its own call." }
+    gain[asset] > 0n && largest([...flows.values()].map((flow) => flow[asset])) >= FEE_SHARE * gain[asset];
+  const isMeant = (deed: Deed): boolean =>
+    isFee(deed) || (deed.called !== undefined && (habits.paysByDesign(deed.called) || isWelcomeGift(inquiry, deed)));
+  const isReentrant = payments.some(({ move }) => move?.callbacks?.some(({ to }) => to === move.to));
+  // The other payments may only give the outsider back what it had paid in.
+  const unexplained = deeds.reduce(
+    (sum, deed) => sum + (payments.includes(deed) && isMeant(deed) ? 0n : deed.gain[asset]),
+    0n,
+  );
+  if (unexplained <= 0n) {
+    return isReentrant
+      ? { lead: "The function pays strangers by design, but here it is called back while it does." }
       : EXCUSED;
   }
   const { scenario, name } = position;
@@ -106,7 +136,7 @@ function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly De
   );
   if (drawsOnDonation)
     return { lead: "The test had sent that contract assets without calling it, so they may be free to take." };
-  return doubtAboutTime(inquiry, deeds, payments);
+  return isReentrant && !gainsWithoutCallbacks(inquiry) ? undefined : doubtAboutTime(inquiry, deeds, asset);
 }
 
 function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undefined {

@@ -1,12 +1,13 @@
 /** Whether a user who did nothing can take out less than before the outsider's last run of calls. */
 
+import { toHex } from "../../../chain/index.ts";
 import { type Address, Status } from "../../../evm/index.ts";
 import { onFirstUse } from "../../../support/lazy.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import { type Claim, LONG_WAITS } from "../play/world.ts";
-import { amountsIn, type Harm, impactOf } from "./check.ts";
+import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
 export interface Shortfall {
@@ -20,7 +21,7 @@ export interface Shortfall {
   /** The function of the outsider's last call that is no exit of its own. */
   culprit: string;
   doubt?: string;
-  proof: Harm["proof"];
+  proof: Proof;
 }
 
 /** What a user ends with, counting what it is paid and not what it repays. */
@@ -154,13 +155,16 @@ function doubtOf(
     return found.blocked ? { doubt: `It costs the outsider ${amountsIn(start, balance, -1n)}.` } : undefined;
   const chore = called.find((one) => stage.habits.isAnyonesBusiness(one) && !stage.habits.payouts.has(one.key));
   if (chore) return { doubt: `${withoutParameters(chore.key)} may be meant for anyone to call.` };
-  const hasEarlierStake = deeds
-    .slice(0, deeds.length - run.length)
-    .some(({ gain }) => gain.some((amount) => amount < 0n));
+  const earlier = deeds.slice(0, deeds.length - run.length);
+  const staked = earlier.findIndex(({ gain }) => gain.some((amount) => amount < 0n));
   const payments = run.filter(({ gain }) => gain.some((amount) => amount > 0n));
-  const isPlainExit =
-    calls.length === run.length && new Set(payments.map(({ called }) => called)).size === payments.length;
-  if (hasEarlierStake && payments.length > 0 && isPlainExit) {
+  if (staked < 0 || payments.length === 0) return {};
+  // Whoever got in before a user may get out at that user's cost, as on any curve.
+  if (!found.blocked && earlier.slice(staked).some(({ event }) => event.kind === "turn")) return undefined;
+  const isPaidTwice =
+    new Set(payments.map(({ move }) => `${move?.to} ${move && toHex(move.data)}`)).size < payments.length;
+  const isShared = new Set(payments.map(({ move }) => move?.from)).size > 1;
+  if (calls.length === run.length && !isPaidTwice && !isShared) {
     return {
       doubt: "The outsider only takes out what it had earned, so the tests may have funded the system too thinly.",
     };

@@ -10,7 +10,7 @@ import type { Move } from "../play/moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "../play/outsider.ts";
 import type { World } from "../play/world.ts";
 import type { Gate } from "../system.ts";
-import { amountsIn, type Check, type Harm } from "./check.ts";
+import { amountsIn, type Check, type Harm, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
 interface Guarded {
@@ -83,7 +83,7 @@ function culpritOf(inquiry: Inquiry, deeds: readonly Deed[], holds: () => boolea
   return culprit;
 }
 
-function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Harm["proof"], given?: string): Harm | undefined {
+function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Proof, given?: string): Harm | undefined {
   const { stage, start, position } = inquiry;
   const { called, move, changes, isSigned } = deed;
   if (!called || !move || takesProof(called) || (isSigned && stage.habits.credentialsIn(move).length > 0))

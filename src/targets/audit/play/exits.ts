@@ -1,14 +1,14 @@
 /** Takes out of the system all that one account can, by the calls that tests show and those whose names suggest it. */
 
 import { functionCoder, readWord } from "../../../chain/index.ts";
-import type { Address } from "../../../evm/index.ts";
+import type { Address, Snapshot } from "../../../evm/index.ts";
 import { sampleArguments } from "../../recording/sample-arguments.ts";
 import type { Contract } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "../system.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
 import type { Move, Mover } from "./moves.ts";
-import { BYSTANDER } from "./outsider.ts";
+import { BYSTANDER, OUTSIDER } from "./outsider.ts";
 import {
   argumentsOf,
   largestThat,
@@ -172,7 +172,9 @@ export class Exits {
     const move = { from, to: exit.contract.address, data, value: 0n };
     const held = this.#heldIn(withdrawal);
     const before = state.snapshot();
+    const { timesCalled } = this.#mover;
     if (!this.#mover.succeeds(move)) return undefined;
+    const callsBack = !effort.isUser && this.#mover.timesCalled > timesCalled;
     const hasWritten = state.countWrites(before, state.snapshot()) > 0;
     const change = hasWritten ? difference(assets.heldBy(from), held) : [];
     const pays = change.some((amount) => amount > 0n);
@@ -183,10 +185,38 @@ export class Exits {
         ? pays || (costs && mayPrepare)
         : !costs && (pays || (exit.prepares && mayPrepare && hasWritten && !givesUpShares));
     if (isProgress && !(pays && effort.isUser && this.#paysAnyone(move, before))) {
-      return { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
+      const made = { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
+      return pays && callsBack && from === OUTSIDER ? this.#reenter(withdrawal, made, before) : made;
     }
     state.restore(before);
     return undefined;
+  }
+
+  /** Makes the call again from inside itself, and keeps that if it pays more than the same two calls in a row. */
+  #reenter(withdrawal: Withdrawal, made: ExitCall, before: Snapshot): ExitCall {
+    const mover = this.#mover;
+    const { state } = mover.chain.evm;
+    const { move } = made;
+    const inTurn = mover.undoing(() => {
+      mover.run(move);
+      return this.#assets.heldBy(move.from);
+    });
+    state.restore(before);
+    const nested = { ...move, callbacks: [move] };
+    const after = mover.succeeds(nested) ? this.#assets.heldBy(move.from) : inTurn;
+    if (
+      after.some((amount, index) => amount > inTurn[index]) &&
+      after.every((amount, index) => amount >= inTurn[index])
+    ) {
+      return {
+        ...made,
+        move: nested,
+        paid: difference(after, this.#heldIn(withdrawal)).map((amount) => (amount > 0n ? amount : 0n)),
+      };
+    }
+    state.restore(before);
+    mover.run(move);
+    return made;
   }
 
   #heldIn(withdrawal: Withdrawal): Holdings {
@@ -242,7 +272,7 @@ export class Exits {
   }
 
   /** Whether a bystander would have been paid by the same call, in the state `before` it. */
-  #paysAnyone(move: Move, before: number): boolean {
+  #paysAnyone(move: Move, before: Snapshot): boolean {
     const mover = this.#mover;
     const { state } = mover.chain.evm;
     return mover.undoing(() => {

@@ -1,0 +1,49 @@
+/** A lead: a contract's stored amounts stop following the assets that it holds, as they do in its other functions. */
+
+import { withoutParameters } from "../callees.ts";
+import { booked, fieldChanges } from "../learning/books.ts";
+import type { Check } from "./check.ts";
+import type { Inquiry } from "./inquiry.ts";
+
+/** A gap of less than a thousandth of the call's amounts is rounding or interest. */
+const ROUNDING_SHARE = 1000n;
+const ROUNDING_UNITS = 10n;
+
+function magnitude(amount: bigint): bigint {
+  return amount < 0n ? -amount : amount;
+}
+
+function lastFunctionOf({ events, position, start }: Inquiry): string | undefined {
+  const last = events[events.length - 1];
+  if (last.kind === "move") return start.functionOf(last.move)?.key;
+  const call = last.kind === "turn" ? position.scenario.turns[position.name.turns - 1].steps.at(-1) : undefined;
+  return call?.kind === "call" ? start.functionOf(call)?.key : undefined;
+}
+
+export const accounting: Check = {
+  name: "accounting",
+  description: "A contract's stored amounts follow what it holds. A gap is only ever a lead.",
+  judgesHonestCalls: true,
+  judge(inquiry, isWorthConfirming) {
+    const { stage, start } = inquiry;
+    const key = stage.system.books.length > 0 ? lastFunctionOf(inquiry) : undefined;
+    const deed = key && isWorthConfirming(key) ? inquiry.deeds()?.at(-1) : undefined;
+    if (!key || !deed) return undefined;
+    for (const { address, callee } of start.contracts) {
+      const books = stage.system.books.find(({ contract }) => contract === callee.name);
+      const stored = books ? booked(fieldChanges(deed.changes, address), books.fields) : 0n;
+      const held = deed.flows.get(address)?.reduce((sum, amount) => sum + amount, 0n) ?? 0n;
+      const gap = magnitude(stored - held);
+      // A call that leaves the books alone pays fees or rewards, which they do not count.
+      if (!books || stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;
+      const sum = books.fields.join(" + ");
+      const blamed = withoutParameters(key);
+      const message = deed.posesAsToken
+        ? `${callee.name} takes any token, and ${sum} counts what it asked for. A token that keeps a fee or does not pay leaves it short.`
+        : `${sum} follows what ${callee.name} holds in its other functions. Here it changes by ${stored}, and the holdings by ${held}.`;
+      const subject = deed.posesAsToken ? `${callee.name} with a hostile token` : blamed;
+      return { subject, blamed, message, isLead: true, impact: [], size: 0n };
+    }
+    return undefined;
+  },
+};
