@@ -38,6 +38,9 @@ export function describeStep(
     const calls = scenario.turns[name.turns + taken].steps.filter((step) => step.kind === "call");
     const { calls: traces, changes } = chain.trace(() => stage.playTurn(taken));
     const text = calls.map(({ to, data }) => chain.decoder.describeCall(to, data)).join("; ") || "the test goes on";
+    const wait = scenario.turns[name.turns + taken].steps.findLast((step) => step.kind === "wait");
+    if (wait && calls.length === 0)
+      return { text: "wait", seconds: String(wait.seconds), blocks: String(wait.blocks), traces, changes };
     const final = calls.at(-1);
     return { text, ...(final && { sender: chain.nameOf(final.from), value: String(final.value) }), traces, changes };
   }
@@ -50,7 +53,7 @@ export function describeStep(
     name.turns === 0
       ? "the set-up of "
       : name.turns < scenario.turns.length
-        ? `${counted(name.turns, "call")} of `
+        ? `${counted(name.turns, "step")} of `
         : "";
   return { text: `start after ${scenario.turns.length === 0 ? "" : part}${scenario.name}`, ...untraced };
 }

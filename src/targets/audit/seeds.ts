@@ -12,7 +12,8 @@ import type { Example } from "./system.ts";
 
 const EXAMPLES_PER_FUNCTION = 3;
 const MAX_SEEDS = 1000;
-const SHADOWED_TESTS = 24;
+const SHADOWED_TESTS = 16;
+const SHADOWED_TURNS = 10;
 const DONATION_WORLDS = 8;
 const DONATION_CONTRACTS = 6;
 
@@ -56,11 +57,12 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
   }
   // The outsider does all that a test's users do, each time just after them, and so comes to stand where they stand.
   const longest = [...system.scenarios.entries()].sort(([, a], [, b]) => b.turns.length - a.turns.length);
-  for (const [scenario, { name, turns }] of longest.slice(0, SHADOWED_TESTS)) {
+  for (const [scenario, { turns }] of longest.slice(0, SHADOWED_TESTS)) {
     const index = stage.indexOf(scenario, 0);
     if (index === undefined || turns.length < 2) continue;
     const world = stage.world(index);
-    const shadowed = turns.flatMap(({ steps }): StoredCall[] => {
+    const shadowed = [store.storeEvent(world, { kind: "start", world: index }) as StoredCall];
+    for (const { steps } of turns.slice(0, SHADOWED_TURNS)) {
       const call = steps.findLast((step) => step.kind === "call");
       const move = call && {
         from: OUTSIDER,
@@ -69,12 +71,10 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
         value: call.value,
       };
       const stored = move && store.storeMove(world, move);
-      return [
-        { action: "next", args: [] },
-        ...(stored && !habits.gated.has(stored.action) ? [stored, { action: "check", args: [] }] : []),
-      ];
-    });
-    seeds.set(name, [store.storeEvent(world, { kind: "start", world: index }) as StoredCall, ...shadowed]);
+      shadowed.push({ action: "next", args: [] }, ...(stored && !habits.gated.has(stored.action) ? [stored] : []));
+      const sequence = [...shadowed, { action: "cashOut", args: [] }];
+      seeds.set(JSON.stringify(sequence), sequence);
+    }
   }
   // The tests' own calls may already break the books.
   const called = new Set<string>();

@@ -93,7 +93,7 @@ export class CallStore {
     const world = worlds.findIndex((one) => scenarios[one.scenario].name === name && one.turns === turns);
     if (world >= 0) return BigInt(world);
     throw new InputError(
-      `It starts after ${turns} calls of ${name}, and there is no such test that passes and makes that many.`,
+      `It starts after ${turns} steps of ${name}, and there is no such test that passes and has that many.`,
     );
   }
 

@@ -19,7 +19,7 @@ export interface Scenario {
   turns: Turn[];
 }
 
-/** One honest call, with the cheatcodes, waits and hand-overs of tokens that prepare it. */
+/** One honest call or wait, with the cheatcodes and hand-overs of tokens that prepare it. */
 export interface Turn {
   steps: RecordedStep[];
   /** Contracts that it gave assets to without calling them. Whoever comes next may be meant to have those. */

@@ -99,7 +99,8 @@ export function turnsOf(cutting: Cutting, steps: readonly RecordedStep[]): Turn[
     const recipients = recipientsOf(cutting, step);
     open.steps.push(step);
     open.donatedTo.push(...recipients);
-    if (step.kind === "wait" || step.kind === "writes" || recipients.length > 0) continue;
+    if (step.kind === "writes" || recipients.length > 0 || (step.kind === "wait" && open.donatedTo.length > 0))
+      continue;
     if (step.kind === "call") open.donatedTo = open.donatedTo.filter((address) => address !== step.to);
     turns.push(open);
     open = { steps: [], donatedTo: [...open.donatedTo] };

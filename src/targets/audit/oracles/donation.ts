@@ -1,5 +1,6 @@
 /** A gift to a contract must not stop it: a function that worked before the gift has to work after it. */
 
+import { readWord, toAddress } from "../../../chain/index.ts";
 import { Status } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference } from "../play/assets.ts";
@@ -16,10 +17,10 @@ const MAX_SERVICES = 32;
 const servicesIn = new WeakMap<World, () => Move[]>();
 
 function isGift({ start }: Inquiry, move: Move): boolean {
-  return (
-    move.isForced === true ||
-    (start.assets.tokens.includes(move.to) && start.functionOf(move)?.item.name === "transfer")
-  );
+  if (move.isForced) return true;
+  const isTransfer =
+    start.assets.tokens.includes(move.to) && start.functionOf(move)?.key.endsWith(".transfer(address,uint256)");
+  return isTransfer === true && start.contractAt(toAddress(readWord(move.data, 4))) !== undefined;
 }
 
 /** Whether the function can still be used in some way: later, or with another amount. */
