@@ -3,7 +3,7 @@
 import type { AbiFunction } from "abitype";
 import { type Chain, functionCoder, readWord, signatureOf } from "../chain/index.ts";
 import { type Address, Status } from "../evm/index.ts";
-import { functionsIn, hasFunctions } from "../targets/recording/contracts.ts";
+import { changesState, functionsIn, hasFunctions } from "../targets/recording/contracts.ts";
 import { ACTOR_WEI } from "../targets/spec/core/definition.ts";
 import { EACH_ACCOUNT, type Funding, type NamedContract, type Start } from "./draft.ts";
 
@@ -73,8 +73,10 @@ export function fund(chain: Chain, start: Start): void {
     isFungible(contract) ||
     ["setApprovalForAll(address,bool)", "setOperator(address,bool)"].some((one) => itemOf(contract, one));
   // A vault is a token too, and it takes others.
-  const spenders = underTest.filter(
-    (one) => !isToken(one) || functionsIn(one.artifact).some(({ name }) => /^(deposit|stake|wrap)/.test(name)),
+  const spenders = underTest.filter((one) =>
+    functionsIn(one.artifact).some((item) =>
+      isToken(one) ? /^(deposit|stake|wrap)/.test(item.name) : changesState(item),
+    ),
   );
   for (const token of contracts.filter(isToken)) {
     if (isFungible(token)) {

@@ -7,6 +7,7 @@ import { MOCKS_FILE, MOCKS_PATH, mocksSource } from "../project/mocks.ts";
 import { InputError } from "../support/errors.ts";
 import { counted } from "../support/numbers.ts";
 import { prepareFile, writeIfMissing } from "../support/safe-write.ts";
+import { changesState, functionsIn } from "../targets/recording/contracts.ts";
 import { listOf } from "../targets/runtime/warnings.ts";
 import { DECLARATIONS, TSCONFIG } from "../targets/spec/declarations-file.ts";
 import { planSpec } from "../targets/spec/planner.ts";
@@ -39,9 +40,8 @@ export async function init(project: Project, options: InitOptions): Promise<Init
   const started = await chooseStart(project, options, { fork: {}, progress, allowProgram });
   const { chain, start, notes } = started;
   const { build } = chain;
-  const tested = [
-    ...new Set(start.contracts.filter(({ isUnderTest }) => isUnderTest).map(({ artifact }) => artifact.name)),
-  ];
+  const called = start.contracts.filter((one) => one.isUnderTest && functionsIn(one.artifact).some(changesState));
+  const tested = [...new Set(called.map(({ artifact }) => artifact.name))];
   const name = tested.length === 1 ? tested[0] : basename(root).replace(/[^\p{L}\p{N}]+/gu, "-");
   const contract = name
     .normalize("NFD")

@@ -48,7 +48,7 @@ interface Check {
   rows: Rows;
   /** The least gas that any of them used, which tells roughly how early the check comes. */
   gas: number;
-  /** The calls that used more gas than any of them, and so got past the check. */
+  /** The calls of the checks that clearly come after it. */
   later: Rows;
 }
 
@@ -62,6 +62,8 @@ interface Candidate {
 const MIN_SUPPORT = 4;
 const MAX_CONJUNCTS_TRIED = 60;
 const MAX_DISJUNCTS = 3;
+/** Calldata and the encoding of an error move the gas of a revert by about this much. */
+const GAS_MARGIN = 400;
 const ORDERINGS: readonly Operator[] = ["===", "!==", ">", "<", ">=", "<="];
 
 function rowsWhere(count: number, holds: (index: number) => boolean): Rows {
@@ -138,15 +140,11 @@ class GuardLearner {
     const checks = [...sites].map((site): Check => {
       const indices = samples.flatMap(({ revert }, index) => (revert?.site === site ? [index] : []));
       const rows = rowsWhere(samples.length, (index) => samples[index].revert?.site === site);
-      const used = indices.map((index) => samples[index].gas);
-      const most = Math.max(...used);
-      return {
-        indices,
-        rows,
-        gas: Math.min(...used),
-        later: rowsWhere(samples.length, (index) => samples[index].gas > most),
-      };
+      return { indices, rows, gas: Math.min(...indices.map((index) => samples[index].gas)), later: 0n };
     });
+    for (const check of checks) {
+      for (const other of checks) if (other.gas > check.gas + GAS_MARGIN) check.later |= other.rows;
+    }
     return checks.sort((a, b) => a.gas - b.gas);
   }
 
@@ -289,13 +287,16 @@ class GuardLearner {
     }
     if (decoded.name !== error) return { error, prefix: outputOf(check.indices[0]), args: [] };
     const given = decided.map((index) => chain.decoder.error(outputOf(index))?.args ?? []);
-    const args = decoded.inputs.map((parameter, position) =>
-      [...this.#columns.keys()].find(
+    const args = decoded.inputs.map((parameter, position) => {
+      const values = given.map((row) => integerOf(row[position]));
+      // A value that never varied could be the same as anything.
+      if (values.every((value) => value === values[0])) return undefined;
+      return [...this.#columns.keys()].find(
         (term) =>
           term.sort === sortOfParameter(parameter, enums) &&
-          decided.every((index, row) => integerOf(given[row][position]) === this.#valueOf(term, index)),
-      ),
-    );
+          decided.every((index, row) => values[row] === this.#valueOf(term, index)),
+      );
+    });
     return { error, prefix: outputOf(check.indices[0]).subarray(0, 4), args };
   }
 }

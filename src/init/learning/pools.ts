@@ -36,6 +36,8 @@ const YEAR = 365n * 86_400n;
 /** After these, most of a sequence tests little. */
 const DISRUPTIVE = /^(renounce|transferOwnership|pause|kill|shutdown|destroy|revokeRole|upgrade)/i;
 const DISRUPTIVE_WEIGHT = 0.2;
+/** A setter of an address may cut the system off from one of its parts. */
+const SETTER = /^(set|update|change)/;
 const TOKEN_NAME = /token|asset|collateral|currency|underlying/i;
 
 /** A struct as an array of its fields, to any depth. */
@@ -120,10 +122,11 @@ export class Pools {
       const isOverloaded = functionsIn(contract.artifact).some((other) => other !== item && other.name === item.name);
       const isAlone = this.callees.every((other) => other.contract === contract);
       callee.label = `${isAlone ? "" : `${contract.name}.`}${isOverloaded ? signatureOf(item) : item.name}`;
-      if (DISRUPTIVE.test(item.name)) callee.weight = DISRUPTIVE_WEIGHT;
+      const rewires = SETTER.test(item.name) && item.inputs.length === 1 && item.inputs[0].type === "address";
+      if (rewires || DISRUPTIVE.test(item.name)) callee.weight = DISRUPTIVE_WEIGHT;
       for (const [index, parameter] of parametersOf(item).entries()) {
         const wanted = identifierOf(parameter.name?.replace(/^_+(?=[a-z])|_+$/gi, ""), index);
-        const isTaken = start.named.some(({ name }) => name === wanted);
+        const isTaken = unusedName(wanted, start.named) !== wanted;
         const name =
           parameter === WEI ? "wei" : unusedName(isTaken ? `${wanted}Arg` : wanted, [...start.named, ...callee.inputs]);
         const seen = (this.examples.get(callee) ?? []).map(({ args }) => args[index]);
@@ -281,6 +284,9 @@ export class Pools {
       seen.some(isAccount) || (seen.length > 0 && !usesContracts) ? [] : fitting.map(({ address }) => address);
     const people =
       seen.some(isAccount) || (!usesContracts && found.length === 0) ? accounts.map(({ address }) => address) : [];
-    return [...people, ...known, ...found.slice(0, MAX_LISTED), ZERO_ADDRESS];
+    const chosen = distinct([...people, ...known, ...found.slice(0, MAX_LISTED)]);
+    // A setter that is only ever given the value that it has would show no effect.
+    const spare = chosen.length < 2 && SETTER.test(item.name) ? accounts.slice(-1) : [];
+    return [...chosen, ...spare.map(({ address }) => address), ZERO_ADDRESS];
   }
 }

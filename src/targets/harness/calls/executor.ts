@@ -2,16 +2,14 @@
 
 import { CHEATCODE_ADDRESS } from "../../../chain/addresses.ts";
 import { type Chain, toAddress } from "../../../chain/index.ts";
-import { type Account, type Address, type Lane, type Message, type Reply, Status } from "../../../evm/index.ts";
+import type { Account, Address, Lane } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
 import { copyWord, LIMBS, readWord } from "../../../search/words.ts";
+import { serveReentrant } from "../../runtime/reentrant.ts";
 import type { Rules } from "../dialects.ts";
 import type { Judge } from "../failures/judge.ts";
 import { CalldataWriter } from "./calldata.ts";
 import { type Handler, nestable } from "./handlers.ts";
-
-/** What `transfer` and `send` pass on, which is too little for any call. */
-const STIPEND = 2300;
 
 /** A transaction as it is about to run. */
 export interface Transaction {
@@ -60,7 +58,7 @@ export class Executor {
     this.mints = rules.payment === "minted";
     const addresses = rules.reentrancy ? senders.map(({ address }) => address) : [];
     this.reentrant = addresses.filter((address) => chain.evm.state.codeBase(address) < 0);
-    for (const address of this.reentrant) chain.evm.serve(address, (message) => this.answer(message));
+    for (const address of this.reentrant) serveReentrant(chain, address, (gas) => this.callBack(address, gas));
   }
 
   /** Lets the call's time pass. Returns where the rest of its words begin. */
@@ -196,19 +194,13 @@ export class Executor {
     return verdict;
   }
 
-  /** A re-entrant sender calls back once, ignores the outcome, and accepts whatever it was sent. */
-  private answer({ address: from, input, gas, isStatic }: Message): Reply {
+  /** A re-entrant sender calls back once, and ignores the outcome. Returns the gas that it used. */
+  private callBack(from: Address, gas: number): number {
     const { callback } = this;
-    let gasUsed = 0;
-    if (callback && gas > STIPEND && !isStatic) {
-      this.callback = undefined;
-      const { to, data, value } = callback;
-      ({ gasUsed } = this.chain.evm.call({ from, to, data, value, gas: gas - Math.ceil(gas / 64) }));
-    }
-    // The receiver hooks of ERC-721 and ERC-1155 must return their own selector.
-    const output = new Uint8Array(32);
-    output.set(input.subarray(0, 4));
-    return { status: Status.Success, output, gasUsed };
+    if (!callback) return 0;
+    this.callback = undefined;
+    const { to, data, value } = callback;
+    return this.chain.evm.call({ from, to, data, value, gas }).gasUsed;
   }
 
   /** Several calls in one transaction, all or nothing. */
