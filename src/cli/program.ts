@@ -89,7 +89,7 @@ function addCommands(program: Command): void {
   });
   addCommand(program, {
     name: "init",
-    description: "write a starting spec from the project's ABIs",
+    description: "write a first spec or harness from what the contracts do",
     arguments: { "[path]": "a project" },
     flags: INIT_FLAGS,
     run: async (flags, path) => (await import("./init-command.ts")).initCommand(path, flags),

@@ -38,10 +38,10 @@ export interface Checked {
 type Part = keyof ReturnType<typeof propertyNames>;
 
 /** A search is sized to take a few seconds. A step costs the spec about this much gas beside its call. */
-const SEARCH_GAS = 2e10;
+const SEARCH_GAS = 5e9;
 const STEP_GAS = 150_000;
 const MIN_CALLS = 5000;
-const MAX_CALLS = 100_000;
+const MAX_CALLS = 25_000;
 /** The first searches have other seeds than the spec's own, and half its budget. */
 const TRIAL_ROUNDS = 2;
 const MAX_ROUNDS = 7;

@@ -15,29 +15,29 @@ const JUMPDEST = 0x5b;
 
 /** Sets without repeats, in order of first appearance. */
 class Collector {
-  private readonly words = new Set<bigint>();
-  private readonly addresses = new Set<bigint>();
-  private readonly bytes = new Map<string, Uint8Array>();
-  private readonly reserved = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, STASH_ADDRESS].map(BigInt));
-  private readonly limit: number;
+  readonly #words = new Set<bigint>();
+  readonly #addresses = new Set<bigint>();
+  readonly #bytes = new Map<string, Uint8Array>();
+  readonly #reserved = new Set([CHEATCODE_ADDRESS, CONSOLE_ADDRESS, STASH_ADDRESS].map(BigInt));
+  readonly #limit: number;
 
   constructor(limit: number) {
-    this.limit = limit;
+    this.#limit = limit;
   }
 
   word(word: bigint): void {
-    if (this.words.size >= this.limit) return;
+    if (this.#words.size >= this.#limit) return;
     if (looksLikeAddress(word)) this.address(word);
-    else this.words.add(word);
+    else this.#words.add(word);
   }
 
   address(address: bigint): void {
-    if (this.addresses.size < this.limit && !this.reserved.has(address)) this.addresses.add(address);
+    if (this.#addresses.size < this.#limit && !this.#reserved.has(address)) this.#addresses.add(address);
   }
 
   text(bytes: Uint8Array): void {
-    if (bytes.length === 0 || bytes.length > MAX_TEXT_BYTES || this.bytes.size >= this.limit) return;
-    this.bytes.set(Buffer.from(bytes).toString("latin1"), bytes);
+    if (bytes.length === 0 || bytes.length > MAX_TEXT_BYTES || this.#bytes.size >= this.#limit) return;
+    this.#bytes.set(Buffer.from(bytes).toString("latin1"), bytes);
   }
 
   /** ABI data of unknown types: every word, and whatever is laid out like a string. */
@@ -62,14 +62,14 @@ class Collector {
   write(write: Write): void {
     if (write.kind === "environment") this.word(write.after);
     else if (write.address === STASH_ADDRESS) return;
-    else if (write.kind === "storage") this.slot(write.after);
+    else if (write.kind === "storage") this.#slot(write.after);
     else {
       this.address(BigInt(write.address));
       if (write.kind === "balance") this.word(write.after);
     }
   }
 
-  private slot(word: bigint): void {
+  #slot(word: bigint): void {
     this.word(word);
     if (word >> 128n === 0n || looksLikeAddress(word)) return;
     // Packed fields have runs of zeros between them, which a hash does not.
@@ -96,7 +96,7 @@ class Collector {
   }
 
   values(): Values {
-    return { words: [...this.words], addresses: [...this.addresses], bytes: [...this.bytes.values()] };
+    return { words: [...this.#words], addresses: [...this.#addresses], bytes: [...this.#bytes.values()] };
   }
 }
 

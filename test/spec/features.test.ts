@@ -128,3 +128,30 @@ test("every function of the API has a comment with an example", () => {
   });
   expect(lacking).toEqual([]);
 });
+
+test("a value is maximised", async () => {
+  const { report } = await fuzzBank(`${BANK}
+    s.handler("deposit").from(alice).skipIf(() => bank.total() > 0n).inputs({ wei: range(1n, 999n) })
+      .call(({ wei }) => bank.payable(wei).deposit());
+    s.handler("withdraw").call(() => bank.withdraw()).mayRevert();
+    s.maximize("the total", () => bank.total());`);
+  expect(report.optima).toMatchObject([{ name: "the total", value: "999" }]);
+});
+
+test("a skipped step is no call, and what only a dead handler would check is unreached", async () => {
+  const { report } = await fuzzBank(`${BANK}
+    s.handler("never").weight(20).skipIf(() => true).call(() => bank.lock());
+    s.handler("dead").from(alice).call(() => bank.lock()).mayRevert();
+    s.handler("deposit").call(() => bank.payable(1n).deposit());`);
+  const [never, dead, deposit] = report.handlers;
+  expect([never.skips > 2000, dead.calls + deposit.calls, report.calls]).toEqual([true, 2000, 2000]);
+  expect(report.properties.map(({ status }) => status)).toEqual(["unreached", "held", "unreached"]);
+});
+
+test("an invariant sees a change of the model, even if it reads around the model", async () => {
+  const { report } = await fuzzBank(`${BANK}
+    const counts = new Map(), model = s.model({ counts });
+    s.handler("count").call(() => bank.payable(1n).deposit()).update(() => model.counts.set(model.counts.size, 1));
+    s.invariant("FEW", () => counts.size < 3);`);
+  expect(report.findings.map(({ sequence }) => sequence.length)).toEqual([3]);
+});

@@ -12,12 +12,12 @@ import { type Sample, Sampler } from "./sampler.ts";
 import { learnWrites, type WriteContext } from "./writes.ts";
 
 /** For each function, in each of the two rounds of sampling. A system with many functions gets fewer. */
-const CALLS_PER_FUNCTION = 1000;
-const MAX_CALLS_PER_ROUND = 30_000;
+const CALLS_PER_FUNCTION = 600;
+const MAX_CALLS_PER_ROUND = 15_000;
 const MIN_CALLS_PER_FUNCTION = 160;
 const MAX_TESTS = 200;
 /** For learning guards, and for learning writes. The latest are always among them, as they may have broken a rule. */
-const MAX_SAMPLES = 1500;
+const MAX_SAMPLES = 800;
 const MAX_SUCCESSES = 150;
 /** Calls around each one that broke a rule. */
 const CALLS_PER_REFUTATION = 48;

@@ -1,4 +1,4 @@
-/** Builds a harness's world: the accounts, the block, the predeploys, the harness and its `setUp`. */
+/** Sets a harness up: the accounts, the block, the predeploys, the harness and its `setUp`. */
 
 import type { AbiFunction, AbiParameter } from "abitype";
 import { fromCreate } from "ox/ContractAddress";
@@ -18,7 +18,7 @@ import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import { type ChainSettings, type OpenChain, openChain } from "../runtime/open-chain.ts";
 import type { Rules } from "./dialects.ts";
-import type { Placement, Scene } from "./plan.ts";
+import type { DeploymentPlan, Placement } from "./plan.ts";
 
 export interface Deployed {
   artifact: Artifact;
@@ -67,8 +67,8 @@ function hasPayableConstructor(artifact: Artifact): boolean {
   return artifact.abi.some((item) => item.type === "constructor" && item.stateMutability === "payable");
 }
 
-/** The scene's placements, with the harness among them. */
-function placementsOf({ contract, rules, placements = [] }: Scene): Placement[] {
+/** The plan's placements, with the harness among them. */
+function placementsOf({ contract, rules, placements = [] }: DeploymentPlan): Placement[] {
   const isHarness = (placement: Placement): boolean =>
     "artifact" in placement && placement.artifact === contract && placement.fuzzed === true;
   const all = placements.some(isHarness) ? placements : [...placements, { artifact: contract, fuzzed: true }];
@@ -84,13 +84,13 @@ export function chainSettingsOf({ codeSizeLimit, hardfork, isolate, cheats, envi
 }
 
 /** Throws `InputError` with the decoded cause when a constructor or `setUp` fails. `prepare` gets the empty chain. */
-export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): Deployment {
-  const { rules } = scene;
-  const opened = openChain(scene, chainSettingsOf(rules), prepare);
+export function deployHarness(plan: DeploymentPlan, prepare?: (chain: Chain) => void): Deployment {
+  const { rules } = plan;
+  const opened = openChain(plan, chainSettingsOf(rules), prepare);
   const { chain } = opened;
   const { evm } = chain;
   if (rules.withoutCheatcodes) evm.state.setCode(CHEATCODE_ADDRESS, new Uint8Array(0));
-  for (const { address, balance, nonce, code, storage } of scene.genesis ?? []) {
+  for (const { address, balance, nonce, code, storage } of plan.genesis ?? []) {
     evm.state.setBalance(address, balance);
     evm.state.setNonce(address, nonce);
     if (code.replace(/^0x/, "") !== "") evm.state.setCode(address, fromHex(code));
@@ -106,7 +106,7 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
   evm.record({ preimages: true });
   const creations: Creation[] = [];
   const fuzzed: Deployed[] = [];
-  for (const placement of placementsOf(scene)) {
+  for (const placement of placementsOf(plan)) {
     if ("exists" in placement && placement.exists && placement.at) {
       fuzzed.push({ artifact: chain.artifact(placement.artifact), address: placement.at });
       continue;
@@ -118,7 +118,7 @@ export function deployHarness(scene: Scene, prepare?: (chain: Chain) => void): D
     keepPreimages();
   }
 
-  const harness = fuzzed.find(({ artifact }) => artifact.id === scene.contract) as Deployed;
+  const harness = fuzzed.find(({ artifact }) => artifact.id === plan.contract) as Deployed;
   const deployment: Deployment = { ...harness, ...opened, rules, fuzzed, creations, preimages };
   if (runsSetUp(harness.artifact, rules)) {
     deployment.skipped = runStage(deployment, "setUp", functionCoder("setUp()").input.encode([]));

@@ -25,7 +25,7 @@ export type Placement = {
 );
 
 /** What deploying a harness takes. */
-export interface Scene extends ChainPlan {
+export interface DeploymentPlan extends ChainPlan {
   /** The harness's `Artifact.id`. */
   contract: string;
   rules: Rules;
@@ -35,7 +35,7 @@ export interface Scene extends ChainPlan {
   genesis?: GenesisAccount[];
 }
 
-export interface HarnessPlan extends Scene, TargetPlan {
+export interface HarnessPlan extends DeploymentPlan, TargetPlan {
   kind: "harness";
   /** The contract's name. Where one contract gives several plans, the later ones add `.fuzz` or `.<invariant>`. */
   name: string;

@@ -23,27 +23,27 @@ import type { OpenOptions } from "../runtime/target-plan.ts";
 import type { StoredCall } from "../subject.ts";
 import { dropAddressComparisons } from "./calls/guesses.ts";
 import { restoreCall, splitBundle, storeCall } from "./calls/stored-calls.ts";
+import { type OpenHarness, openHarness } from "./open-harness.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { traceCall } from "./results/explain.ts";
 import { stateFailure } from "./results/stated-check.ts";
 import { remarksOf, statsOf } from "./results/summary.ts";
-import { openWorld, type World } from "./world.ts";
 
 /** What a call costs outside the EVM, in the search's unit of gas. */
 const STEP_COST = 4000;
 
 export class HarnessSubject extends ChainTarget {
-  readonly world: World;
+  readonly harness: OpenHarness;
   readonly #lane: Lane;
   /** For stateless tests, the property that each handler is. */
   readonly #tests: readonly Property[] | undefined;
 
   constructor(plan: HarnessPlan, { onChain, oracles }: OpenOptions = {}) {
-    const world = openWorld(plan, onChain, oracles);
-    const { runtime, actions, chain, executor, deployment } = world;
-    const handlers = statsOf(world);
+    const harness = openHarness(plan, onChain, oracles);
+    const { runtime, actions, chain, executor, deployment } = harness;
+    const handlers = statsOf(harness);
     const tests =
-      plan.tests && world.handlers.map(({ name }, action) => newProperty(name, undefined, [handlers[action]]));
+      plan.tests && harness.handlers.map(({ name }, action) => newProperty(name, undefined, [handlers[action]]));
     super(runtime, {
       name: plan.name,
       actions,
@@ -53,7 +53,7 @@ export class HarnessSubject extends ChainTarget {
       stepCost: STEP_COST,
       skipped: deployment.skipped,
     });
-    this.world = world;
+    this.harness = harness;
     this.#lane = chain.evm.lane;
     this.#tests = tests;
     // Each sender has a name of its own, so its index is the same among the callers.
@@ -65,10 +65,10 @@ export class HarnessSubject extends ChainTarget {
 
   protected perform(step: StepInfo): Verdict {
     const { runtime } = this;
-    const { executor, judge, roster } = this.world;
+    const { executor, classifier, created } = this.harness;
     const { call } = step;
     const lane = this.#lane;
-    judge.begin();
+    classifier.begin();
     const at = executor.begin(call);
     runtime.beforeTransaction();
     const stats = this.handlers[call.action];
@@ -82,16 +82,16 @@ export class HarnessSubject extends ChainTarget {
     if (this.#tests && outcome !== Verdict.Skip) runtime.count(this.#tests[call.action]);
     if (verdict === Verdict.Skip) {
       // A harness with no handler is tested by waiting, so its steps are calls all the same.
-      step.dropped = executor.gasUsed === 0 && this.world.handlers.length > 0;
+      step.dropped = executor.gasUsed === 0 && this.harness.handlers.length > 0;
       return verdict;
     }
-    if (lane.sawPanic && !runtime.failures.any && judge.reason?.kind !== "panic") stats.caught++;
+    if (lane.sawPanic && !runtime.failures.any && classifier.reason?.kind !== "panic") stats.caught++;
     if (verdict === Verdict.Success) {
-      if (executor.changedCode && roster.open) roster.admit(step.before);
+      if (executor.changedCode && created.open) created.admit(step.before);
       if (stats.awaitsChange && this.#hasChangedSince(began)) stats.awaitsChange = false;
       runtime.afterTransaction();
-    } else if (judge.reason) {
-      stats.countError(judge.reason.name);
+    } else if (classifier.reason) {
+      stats.countError(classifier.reason.name);
       this.chain.evm.coverage.add(refusalFeature(call.action, lane.failureSite));
     }
     return verdict;
@@ -113,7 +113,7 @@ export class HarnessSubject extends ChainTarget {
 
   protected repeat({ call, before }: StepInfo, afterEach: (before: Snapshot) => void): void {
     const { state } = this.chain.evm;
-    const { executor } = this.world;
+    const { executor } = this.harness;
     state.travel(state.snapshot(), before);
     const start = state.snapshot();
     executor.finish(call, executor.begin(call));
@@ -123,17 +123,17 @@ export class HarnessSubject extends ChainTarget {
   /** Tracing and the assertions each record frames in their own way, so the step runs once for each. */
   protected traceStep(call: Call): TracedStep {
     this.beginStep(false);
-    const { step, failures } = traceCall(this.world, call);
+    const { step, failures } = traceCall(this.harness, call);
     return { step, failures: [...failures, ...this.run(call, false).failures] };
   }
 
   protected override remarks(rows: readonly HandlerRow[], checksOf: (property: Property) => number): Remarks {
-    return remarksOf(this.world, rows, checksOf);
+    return remarksOf(this.harness, rows, checksOf);
   }
 
   override dictionary(): Values {
     const { words, addresses, bytes } = super.dictionary();
-    const own = this.world.ownValues();
+    const own = this.harness.ownValues();
     return { words, addresses: [...new Set([...own.addresses, ...addresses])], bytes: [...own.bytes, ...bytes] };
   }
 
@@ -145,7 +145,7 @@ export class HarnessSubject extends ChainTarget {
   /** Where the harness or its config chooses among a contract's functions, a nested call keeps to that choice. */
   protected override knownContracts(): KnownContract[] {
     return super.knownContracts().map((known) => {
-      const chosen = this.world.handlers.filter(({ artifact }) => artifact === known.artifact);
+      const chosen = this.harness.handlers.filter(({ artifact }) => artifact === known.artifact);
       const isChosen = (item: AbiFunction): boolean => chosen.some(({ signature }) => signature === signatureOf(item));
       return chosen.length > 0 ? { ...known, functions: known.functions.filter(isChosen) } : known;
     });
@@ -157,27 +157,27 @@ export class HarnessSubject extends ChainTarget {
   }
 
   override available(): readonly number[] {
-    return this.world.roster.available();
+    return this.harness.created.available();
   }
 
   storeCalls(calls: readonly Call[]): StoredCall[] {
-    return calls.map((call) => storeCall(this.world, call));
+    return calls.map((call) => storeCall(this.harness, call));
   }
 
   restoreCalls(stored: readonly StoredCall[]): Call[] {
-    return stored.map((call) => restoreCall(this.world, call));
+    return stored.map((call) => restoreCall(this.harness, call));
   }
 
   split(call: Call): Call[] | undefined {
-    return splitBundle(this.world, call);
+    return splitBundle(this.harness, call);
   }
 
   override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
-    recorder.standIns = this.world.executor.reentrant;
+    recorder.standIns = this.harness.executor.reentrant;
     return super.script(recorder, calls, failure);
   }
 
   protected override stateFailure(failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
-    return stateFailure(this.world, failure, recorder);
+    return stateFailure(this.harness, failure, recorder);
   }
 }

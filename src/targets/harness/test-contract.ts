@@ -102,7 +102,7 @@ export class TestContract extends HarnessSubject {
   }
 
   offer(signature: string): void {
-    this.#offered = [this.world.handlers.findIndex((handler) => handler.signature === signature)];
+    this.#offered = [this.harness.handlers.findIndex((handler) => handler.signature === signature)];
   }
 
   override available(): readonly number[] {
@@ -117,7 +117,7 @@ export class TestContract extends HarnessSubject {
 
   /** Runs a test without parameters. `explains` says for which outcomes it is run again, for its logs and trace. */
   runPlain(signature: string, explains: (status: TestOutcome["status"]) => boolean = () => false): TestOutcome {
-    const { deployment, chain } = this.world;
+    const { deployment, chain } = this.harness;
     const { state } = chain.evm;
     const selector = keccak(signature).subarray(0, 4);
     this.reset();
@@ -155,14 +155,14 @@ export class TestContract extends HarnessSubject {
   }
 
   #call(data: Uint8Array): Outcome {
-    const { rules, address } = this.world.deployment;
+    const { rules, address } = this.harness.deployment;
     return this.chain.evm.call({ from: rules.deployer, to: address, data, gas: rules.callGas });
   }
 
   #judge(outcome: Outcome): TestOutcome {
     const { cheats, decoder } = this.chain;
     if (outcome.status === Status.Success) {
-      if (admitsFailure(this.world.deployment)) return { status: "failed", reason: OWN_FAILURE };
+      if (admitsFailure(this.harness.deployment)) return { status: "failed", reason: OWN_FAILURE };
       return cheats.failedFlag ? { status: "failed", reason: cheats.lastFailure ?? "fail()" } : { status: "passed" };
     }
     const revert = classifyRevert(outcome);

@@ -18,7 +18,7 @@ import { InputError } from "../../support/errors.ts";
 import { foundryConfigOf } from "../harness/compat/campaigns.ts";
 import { foundryRules } from "../harness/compat/config-rules.ts";
 import { type Deployment, deployHarness, runStage } from "../harness/deployment.ts";
-import type { Scene } from "../harness/plan.ts";
+import type { DeploymentPlan } from "../harness/plan.ts";
 
 /** A contract that deploys the project: a test with its `setUp`, or a script with its `run()`. */
 export interface SetUpSource {
@@ -31,7 +31,7 @@ export interface SetUpSource {
 
 /** Plain data, from which `openSetUp` brings the contracts up. */
 export interface SetUp extends SetUpSource {
-  scene: Scene;
+  scene: DeploymentPlan;
 }
 
 const SCRIPT_PATH = /(^|\/)scripts?\/|\.s\.sol$/i;

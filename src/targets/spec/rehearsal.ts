@@ -12,9 +12,9 @@ import type { Instance } from "./instance.ts";
 import type { SpecPlan } from "./plan.ts";
 import { SpecSubject } from "./subject.ts";
 
-const MOST_STEPS = 60;
+const MAX_STEPS = 60;
 /** About a tenth of a second. */
-const MOST_COST = 2e9;
+const MAX_COST = 2e9;
 
 export function rehearse(plans: readonly SpecPlan[], first: Instance, second: Instance): void {
   const refuse = (what: string): unknown => first.script.blame(doesNotRepeat(what));
@@ -40,7 +40,7 @@ function perform(subject: SpecSubject, { system, definition }: Instance): { hand
   const results: { handler: string; result: string }[] = [];
   subject.reset();
   subject.beginBatch([]);
-  for (let cost = 0; results.length < MOST_STEPS && cost < MOST_COST; ) {
+  for (let cost = 0; results.length < MAX_STEPS && cost < MAX_COST; ) {
     const action = random.index(subject.actions.length);
     const { key, params } = subject.actions[action];
     const call: Call = {

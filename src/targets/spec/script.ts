@@ -20,7 +20,7 @@ export class SpecScript {
   readonly bundle: Bundle;
   /** Hides secrets in the messages of errors. */
   redact: (text: string) => string = (text) => text;
-  private map: { lookup: SourceMap; texts: Map<string, string | null> } | undefined;
+  #map: { lookup: SourceMap; texts: Map<string, string | null> } | undefined;
 
   constructor(path: string, bundle: Bundle) {
     this.path = path;
@@ -35,7 +35,7 @@ export class SpecScript {
       if (isBuiltin(name)) return requireBuiltin(name);
       throw new SpecError(`${name} must be imported by its name, so that it can be bundled.`);
     };
-    const outside = outsideWorld((site) => this.placesOf(site)[0] !== undefined);
+    const outside = outsideWorld((site) => this.#placesOf(site)[0] !== undefined);
     declaredAdapters.clear();
     let exported: Partial<Spec> | undefined;
     try {
@@ -50,25 +50,28 @@ export class SpecScript {
 
   /** The innermost line of the project's own files. */
   placeOf(site: Site): SourcePlace | undefined {
-    return this.placesOf(site).find((place) => place !== undefined);
+    return this.#placesOf(site).find((place) => place !== undefined);
   }
 
   /** What came from the spec's code becomes an `InputError` with its place. Cupel's own faults stay as they are. */
   blame(thrown: unknown, names?: Names): unknown {
     if (thrown instanceof Refusal) {
       const { what = "A call", site } = thrown.unexpected ?? {};
-      return this.errorAt(site, `${what} reverted with ${names?.showCall(thrown.error, thrown.args) ?? thrown.error}.`);
+      return this.#errorAt(
+        site,
+        `${what} reverted with ${names?.showCall(thrown.error, thrown.args) ?? thrown.error}.`,
+      );
     }
-    if (thrown instanceof SpecError) return this.errorAt(thrown.site, thrown.message);
-    if (!(thrown instanceof Error)) return this.errorAt(undefined, `The spec threw ${names?.show(thrown) ?? thrown}.`);
-    if (thrown instanceof PlacedError || this.placesOf(thrown).length === 0) return thrown;
-    if (thrown instanceof InputError) return this.errorAt(thrown, thrown.message);
+    if (thrown instanceof SpecError) return this.#errorAt(thrown.site, thrown.message);
+    if (!(thrown instanceof Error)) return this.#errorAt(undefined, `The spec threw ${names?.show(thrown) ?? thrown}.`);
+    if (thrown instanceof PlacedError || this.#placesOf(thrown).length === 0) return thrown;
+    if (thrown instanceof InputError) return this.#errorAt(thrown, thrown.message);
     const isFrozen = /read only property|not extensible|Cannot delete property/.test(thrown.message);
     const hint = isFrozen ? " Fixed pools cannot change: keep state that does in s.model()." : "";
-    return this.errorAt(thrown, `${thrown.name}: ${thrown.message}${hint}`);
+    return this.#errorAt(thrown, `${thrown.name}: ${thrown.message}${hint}`);
   }
 
-  private errorAt(site: Site | undefined, text: string): InputError {
+  #errorAt(site: Site | undefined, text: string): InputError {
     const message = this.redact(text);
     const place = site && this.placeOf(site);
     return new PlacedError(
@@ -77,15 +80,15 @@ export class SpecScript {
   }
 
   /** The frames that lie in the bundle, innermost first. Those of libraries are undefined. */
-  private placesOf(site: Site): (SourcePlace | undefined)[] {
-    if (!this.map) {
+  #placesOf(site: Site): (SourcePlace | undefined)[] {
+    if (!this.#map) {
       const payload = JSON.parse(this.bundle.sourceMap);
       const texts = new Map<string, string | null>(
         payload.sources.map((source: string, index: number) => [source, payload.sourcesContent[index]]),
       );
-      this.map = { lookup: new SourceMap(payload), texts };
+      this.#map = { lookup: new SourceMap(payload), texts };
     }
-    const { lookup, texts } = this.map;
+    const { lookup, texts } = this.#map;
     return Array.from(site.stack?.matchAll(FRAME) ?? [], ([, line, column]) => {
       const entry = lookup.findEntry(Number(line) - 1, Number(column) - 1);
       const text = "originalSource" in entry ? texts.get(entry.originalSource) : undefined;

@@ -28,13 +28,13 @@ const STEP_COST = 40_000;
 export class SpecSubject extends ChainTarget {
   readonly hasSecrets: boolean;
   readonly keepsOwnState = true;
-  private readonly plan: SpecPlan;
-  private readonly instance: Instance;
-  private readonly steps: readonly Step[];
-  private readonly secretsOfSetUp = onFirstUse(() => new Secrets(this.instance.secrets.ofSetUp));
-  private atSetUp = true;
+  readonly #plan: SpecPlan;
+  readonly #instance: Instance;
+  readonly #steps: readonly Step[];
+  readonly #secretsOfSetUp = onFirstUse(() => new Secrets(this.#instance.secrets.ofSetUp));
+  #atSetUp = true;
   /** The state's mark before the step that is being taken. */
-  private before = 0;
+  #before = 0;
 
   constructor(plan: SpecPlan, instance: Instance) {
     const steps = stepsOf(instance, plan.name);
@@ -48,9 +48,9 @@ export class SpecSubject extends ChainTarget {
       stepCost: STEP_COST,
       skipped: whySkipped(instance, plan.name),
     });
-    this.plan = plan;
-    this.instance = instance;
-    this.steps = steps;
+    this.#plan = plan;
+    this.#instance = instance;
+    this.#steps = steps;
     this.hasSecrets = instance.secrets.areUsed;
     if (this.skipped === undefined) this.check("start");
     this.drainCounters();
@@ -59,37 +59,37 @@ export class SpecSubject extends ChainTarget {
 
   override run(call: Call, probe: boolean): StepResult {
     const { state } = this.runtime;
-    const { checker } = this.instance;
+    const { checker } = this.#instance;
     const before = state.mark();
-    this.before = before;
+    this.#before = before;
     let result: StepResult;
     try {
       result = super.run(call, probe);
     } catch (error) {
-      if (!checker.abandoned || !(error instanceof Refusal)) throw this.blame(error);
+      if (!checker.abandoned || !(error instanceof Refusal)) throw this.#blame(error);
       result = this.finishStep(Verdict.Revert, false, this.runtime.cost, 0);
     }
     if (result.verdict === Verdict.Success && !checker.keepsStep()) result.verdict = Verdict.Revert;
-    if (result.verdict === Verdict.Success) this.atSetUp = false;
+    if (result.verdict === Verdict.Success) this.#atSetUp = false;
     else state.rewind(before);
     state.release(before);
     return result;
   }
 
   protected perform(step: StepInfo): Verdict {
-    const verdict = this.steps[step.call.action].run(step.call.words, this.before);
+    const verdict = this.#steps[step.call.action].run(step.call.words, this.#before);
     // Unlike a revert, an adapter's refusal may leave a change behind. After several operations, the model lags.
-    step.changed = verdict !== Verdict.Skip && this.instance.adapters.operations === 1;
+    step.changed = verdict !== Verdict.Skip && this.#instance.adapters.operations === 1;
     step.dropped = verdict === Verdict.Skip;
     return verdict;
   }
 
   protected repeat(_step: StepInfo, afterEach: (before: Snapshot) => void): void {
-    this.instance.system.transactor.repeat(afterEach);
+    this.#instance.system.transactor.repeat(afterEach);
   }
 
   protected override beginStep(probe: boolean): void {
-    const { system, checker, secrets, adapters } = this.instance;
+    const { system, checker, secrets, adapters } = this.#instance;
     super.beginStep(probe);
     secrets.beginStep();
     adapters.operations = 0;
@@ -98,20 +98,20 @@ export class SpecSubject extends ChainTarget {
   }
 
   override check(moment: "start" | "end"): StepResult {
-    if (moment === "end" || this.atSetUp) return this.guarded(() => super.check(moment));
+    if (moment === "end" || this.#atSetUp) return this.#guarded(() => super.check(moment));
     this.beginStep(false);
     return this.finishStep(Verdict.Success, false, 0, 0);
   }
 
   split({ action, words }: Call): Call[] | undefined {
-    const members = this.guarded(() => this.steps[action].split?.(words));
+    const members = this.#guarded(() => this.#steps[action].split?.(words));
     return members?.map(({ key, words }) => ({ action: this.actions.findIndex((other) => other.key === key), words }));
   }
 
   override dictionary(): Values {
     const { words, addresses, bytes } = super.dictionary();
     const literals =
-      ownSources(this.plan.bundle)
+      ownSources(this.#plan.bundle)
         .join("\n")
         .match(/\b(0x[\da-f]|\d)[\da-f_]*(?=n\b)/gi) ?? [];
     const numbers = literals.flatMap((text) =>
@@ -122,11 +122,11 @@ export class SpecSubject extends ChainTarget {
 
   /** Code can read a variable in many ways, so every one whose name stands in code that uses `env` counts. */
   markedSecrets(): Secret[] {
-    const code = ownSources(this.plan.bundle).join("\n");
+    const code = ownSources(this.#plan.bundle).join("\n");
     const names = /\benv\b/.test(code) ? code.match(/\b[A-Z][A-Z\d_]+\b|(?<=\benv\.)\w+/g) : [];
     const variables = [...new Set(names)].filter((name) => Object.hasOwn(process.env, name));
     const secrets = variables.map((name) => ({ name: `$${name}`, value: process.env[name] ?? "" }));
-    return [...secrets, ...this.instance.secrets.ofSetUp];
+    return [...secrets, ...this.#instance.secrets.ofSetUp];
   }
 
   override beginBatch(knownFailures: readonly string[]): void {
@@ -136,37 +136,37 @@ export class SpecSubject extends ChainTarget {
 
   override reset(saved?: Uint8Array): void {
     super.reset(saved);
-    this.atSetUp = !saved;
+    this.#atSetUp = !saved;
   }
 
   protected override remarks(): Remarks {
-    return { warnings: unusedHandlers(this.instance) };
+    return { warnings: unusedHandlers(this.#instance) };
   }
 
   storeCalls(calls: readonly Call[]): StoredCall[] {
-    const [stored, redact] = this.instance.secrets.during(() =>
-      this.replay(calls, (call) => {
-        const entry = this.steps[call.action].store(call.words);
+    const [stored, redact] = this.#instance.secrets.during(() =>
+      this.#replay(calls, (call) => {
+        const entry = this.#steps[call.action].store(call.words);
         this.run(call, false);
         return entry;
       }),
     );
-    return stored.map((entry) => withSecretsHidden(entry, redact, this.secretsOfSetUp()));
+    return stored.map((entry) => withSecretsHidden(entry, redact, this.#secretsOfSetUp()));
   }
 
   restoreCalls(stored: readonly StoredCall[]): Call[] {
-    return this.replay(stored, (entry) => {
+    return this.#replay(stored, (entry) => {
       const action = this.actions.findIndex(({ key }) => key === entry.action);
       if (action < 0) throw new InputError(`The target ${this.name} has no handler ${entry.action}.`);
-      const call = { action, words: this.steps[action].restore(entry) };
+      const call = { action, words: this.#steps[action].restore(entry) };
       this.run(call, false);
       return call;
     });
   }
 
   override explain(calls: readonly Call[]): Explanation {
-    const { secrets, script } = this.instance;
-    const [{ steps, failures }, redact] = secrets.during(() => this.guarded(() => super.explain(calls)));
+    const { secrets, script } = this.#instance;
+    const [{ steps, failures }, redact] = secrets.during(() => this.#guarded(() => super.explain(calls)));
     return {
       steps: steps.map((step) => redactStep(step, redact)),
       failures: failures.map((failure) => {
@@ -182,16 +182,16 @@ export class SpecSubject extends ChainTarget {
   }
 
   override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
-    recorder.standIns = this.instance.hostile.reentrant;
-    return this.instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
+    recorder.standIns = this.#instance.hostile.reentrant;
+    return this.#instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
   }
 
   protected override stateFailure(failure: SpecFailure): StatedCheck {
-    return stateEvidence(failure.evidence, this.instance.system.errorsAndEvents);
+    return stateEvidence(failure.evidence, this.#instance.system.errorsAndEvents);
   }
 
   protected override isLooking(): boolean {
-    const { phase, isUnseen } = this.instance.system.modes.now;
+    const { phase, isUnseen } = this.#instance.system.modes.now;
     return phase === "look" || isUnseen || super.isLooking();
   }
 
@@ -205,27 +205,27 @@ export class SpecSubject extends ChainTarget {
   }
 
   protected traceStep(call: Call): TracedStep {
-    const { system, definition } = this.instance;
+    const { system, definition } = this.#instance;
     this.beginStep(false);
-    const described = this.runtime.state.undoing(() => this.steps[call.action].describe(call.words));
+    const described = this.runtime.state.undoing(() => this.#steps[call.action].describe(call.words));
     const trace = system.tracer.trace(() => void this.run(call, false));
     const step = { ...described, ...definition.names.relabel(trace) };
     return { step, failures: [...this.runtime.failures.reported] };
   }
 
-  private replay<Item, Result>(items: readonly Item[], visit: (item: Item) => Result): Result[] {
-    return this.replaying(() => this.guarded(() => items.map(visit)));
+  #replay<Item, Result>(items: readonly Item[], visit: (item: Item) => Result): Result[] {
+    return this.replaying(() => this.#guarded(() => items.map(visit)));
   }
 
-  private guarded<Result>(run: () => Result): Result {
+  #guarded<Result>(run: () => Result): Result {
     try {
       return run();
     } catch (error) {
-      throw this.blame(error);
+      throw this.#blame(error);
     }
   }
 
-  private blame(error: unknown): unknown {
-    return this.instance.script.blame(error, this.instance.definition.names);
+  #blame(error: unknown): unknown {
+    return this.#instance.script.blame(error, this.#instance.definition.names);
   }
 }

@@ -32,10 +32,10 @@ export function layoutOf(param: Param): Layout {
 export class CalldataWriter {
   /** Where the next unread word of the source begins. */
   cursor = 0;
-  private source: Uint32Array = new Uint32Array(0);
-  private lane: Uint32Array = new Uint32Array(0);
+  #source: Uint32Array = new Uint32Array(0);
+  #lane: Uint32Array = new Uint32Array(0);
   /** The limb index of ABI word 0; later words lie below it. */
-  private origin = 0;
+  #origin = 0;
 
   /** Returns the size in bytes, or -1 if the value is too large for a call. */
   write(layout: Layout, source: Uint32Array, at: number, lane: Uint32Array, origin: number): number {
@@ -44,35 +44,35 @@ export class CalldataWriter {
       this.cursor = at + layout.head * LIMBS;
       return 32 * layout.head;
     }
-    this.aim(source, at, lane, origin);
-    const words = this.value(layout, 0);
+    this.#aim(source, at, lane, origin);
+    const words = this.#value(layout, 0);
     return words > MAX_WORDS ? -1 : 32 * words;
   }
 
   /** The same for one `bytes` value that is the whole calldata. */
   writeRaw(source: Uint32Array, at: number, lane: Uint32Array, origin: number): number {
-    this.aim(source, at + LIMBS, lane, origin);
-    return this.copy(0, (source[at] + 31) >>> 5) > MAX_WORDS ? -1 : source[at];
+    this.#aim(source, at + LIMBS, lane, origin);
+    return this.#copy(0, (source[at] + 31) >>> 5) > MAX_WORDS ? -1 : source[at];
   }
 
-  private aim(source: Uint32Array, at: number, lane: Uint32Array, origin: number): void {
-    this.source = source;
+  #aim(source: Uint32Array, at: number, lane: Uint32Array, origin: number): void {
+    this.#source = source;
     this.cursor = at;
-    this.lane = lane;
-    this.origin = origin;
+    this.#lane = lane;
+    this.#origin = origin;
   }
 
   /** These take the index of the ABI word to write at, and return the index after the last that they wrote. */
-  private value(layout: Layout, out: number): number {
-    if (layout.kind === "static") return this.copy(out, layout.head);
-    if (layout.kind === "tuple") return this.members(layout, layout.members.length, out);
-    if (layout.length >= 0) return this.members(layout, layout.length, out);
-    const length = this.source[this.cursor];
-    if (layout.kind === "bytes") return this.copy(out, 1 + ((length + 31) >>> 5));
-    return this.members(layout, length, this.copy(out, 1));
+  #value(layout: Layout, out: number): number {
+    if (layout.kind === "static") return this.#copy(out, layout.head);
+    if (layout.kind === "tuple") return this.#members(layout, layout.members.length, out);
+    if (layout.length >= 0) return this.#members(layout, layout.length, out);
+    const length = this.#source[this.cursor];
+    if (layout.kind === "bytes") return this.#copy(out, 1 + ((length + 31) >>> 5));
+    return this.#members(layout, length, this.#copy(out, 1));
   }
 
-  private members({ kind, members }: Layout, count: number, start: number): number {
+  #members({ kind, members }: Layout, count: number, start: number): number {
     let tail = start;
     if (kind === "array") tail += count * members[0].head;
     else for (let index = 0; index < count; index++) tail += members[index].head;
@@ -80,19 +80,19 @@ export class CalldataWriter {
     for (let index = 0; index < count && tail <= MAX_WORDS; index++) {
       const member = members[kind === "array" ? 0 : index];
       if (member.kind === "static") {
-        head = this.copy(head, member.head);
+        head = this.#copy(head, member.head);
       } else {
-        writeSmall(this.lane, this.origin - head++ * LIMBS, 32 * (tail - start));
-        tail = this.value(member, tail);
+        writeSmall(this.#lane, this.#origin - head++ * LIMBS, 32 * (tail - start));
+        tail = this.#value(member, tail);
       }
     }
     return tail;
   }
 
-  private copy(out: number, count: number): number {
+  #copy(out: number, count: number): number {
     if (out + count > MAX_WORDS) return out + count;
     for (let word = 0; word < count; word++) {
-      copyWord(this.source, this.cursor + word * LIMBS, this.lane, this.origin - (out + word) * LIMBS);
+      copyWord(this.#source, this.cursor + word * LIMBS, this.#lane, this.#origin - (out + word) * LIMBS);
     }
     this.cursor += count * LIMBS;
     return out + count;

@@ -2,12 +2,12 @@
 
 import { CHEATCODE_ADDRESS } from "../../../chain/addresses.ts";
 import { type Chain, toAddress } from "../../../chain/index.ts";
-import type { Account, Address, Lane } from "../../../evm/index.ts";
+import { type Account, type Address, type Lane, Status } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
 import { copyWord, LIMBS, readWord } from "../../../search/words.ts";
 import { serveReentrant } from "../../runtime/reentrant.ts";
 import type { Rules } from "../dialects.ts";
-import type { Judge } from "../failures/judge.ts";
+import type { OutcomeClassifier } from "../failures/outcome-classifier.ts";
 import { CalldataWriter } from "./calldata.ts";
 import { type Handler, nestable } from "./handlers.ts";
 
@@ -34,36 +34,42 @@ export class Executor {
   readonly senders: readonly Account[];
   /** The senders that call back. One that is a contract already stays what it is. */
   readonly reentrant: readonly Address[];
-  private readonly chain: Chain;
-  private readonly lane: Lane;
-  private readonly rules: Rules;
-  private readonly judge: Judge;
-  private readonly handlers: readonly Handler[];
-  private readonly nestable: readonly Handler[];
-  private readonly writer = new CalldataWriter();
-  private readonly mints: boolean;
-  private readonly setUpBlock: bigint;
-  private callback: Transaction | undefined;
+  readonly #chain: Chain;
+  readonly #lane: Lane;
+  readonly #rules: Rules;
+  readonly #classifier: OutcomeClassifier;
+  readonly #handlers: readonly Handler[];
+  readonly #nestable: readonly Handler[];
+  readonly #writer = new CalldataWriter();
+  readonly #mints: boolean;
+  readonly #setUpBlock: bigint;
+  #callback: Transaction | undefined;
 
-  constructor(chain: Chain, rules: Rules, handlers: readonly Handler[], senders: readonly Account[], judge: Judge) {
-    this.chain = chain;
-    this.lane = chain.evm.lane;
-    this.rules = rules;
-    this.judge = judge;
-    this.handlers = handlers;
-    this.nestable = nestable(handlers);
+  constructor(
+    chain: Chain,
+    rules: Rules,
+    handlers: readonly Handler[],
+    senders: readonly Account[],
+    classifier: OutcomeClassifier,
+  ) {
+    this.#chain = chain;
+    this.#lane = chain.evm.lane;
+    this.#rules = rules;
+    this.#classifier = classifier;
+    this.#handlers = handlers;
+    this.#nestable = nestable(handlers);
     this.senders = senders;
-    this.setUpBlock = chain.evm.state.environment("number");
+    this.#setUpBlock = chain.evm.state.environment("number");
     if (rules.failOnOwnRevert) chain.evm.record({ frames: true });
-    this.mints = rules.payment === "minted";
+    this.#mints = rules.payment === "minted";
     const addresses = rules.reentrancy ? senders.map(({ address }) => address) : [];
     this.reentrant = addresses.filter((address) => chain.evm.state.codeBase(address) < 0);
-    for (const address of this.reentrant) serveReentrant(chain, address, (gas) => this.callBack(address, gas));
+    for (const address of this.reentrant) serveReentrant(chain, address, (gas) => this.#callBack(address, gas));
   }
 
   /** Lets the call's time pass. Returns where the rest of its words begin. */
   begin({ words }: Call): number {
-    const { rules } = this;
+    const rules = this.#rules;
     let at = 0;
     let seconds = 0;
     let blocks = 0;
@@ -84,7 +90,7 @@ export class Executor {
       at += LIMBS;
     }
     if (rules.delays === "one block") {
-      blocks = this.chain.evm.state.environment("number") === this.setUpBlock ? 1 : 0;
+      blocks = this.#chain.evm.state.environment("number") === this.#setUpBlock ? 1 : 0;
       seconds = blocks && (seconds || 1);
     }
     if (seconds > 0 || blocks > 0) {
@@ -92,7 +98,7 @@ export class Executor {
         seconds ||= 1;
         blocks = Math.min(blocks || 1, rules.delays === "together" ? Number.POSITIVE_INFINITY : seconds);
       }
-      this.lane.advance(seconds, blocks);
+      this.#lane.advance(seconds, blocks);
     }
     this.seconds = seconds;
     this.blocks = blocks;
@@ -103,26 +109,27 @@ export class Executor {
 
   /** Runs the rest of the call, and has each transaction judged. After the handlers comes the bundle, or a wait. */
   finish(call: Call, at: number): Verdict {
-    if (this.gasPrice === 0n) return this.dispatch(call, at);
+    if (this.gasPrice === 0n) return this.#dispatch(call, at);
     // The price is put back, so that a call that fails leaves no trace and the checks never see one.
-    const { state } = this.chain.evm;
+    const { state } = this.#chain.evm;
     const usual = state.environment("gasPrice");
     state.setEnvironment("gasPrice", this.gasPrice);
-    const verdict = this.dispatch(call, at);
+    const verdict = this.#dispatch(call, at);
     state.setEnvironment("gasPrice", usual);
     return verdict;
   }
 
-  private dispatch({ action, words }: Call, at: number): Verdict {
-    if (action === this.handlers.length) return action === 0 ? Verdict.Skip : this.bundle(words, at);
-    const handler = this.handlers[action];
-    if (handler.prelude.length > 0 || this.rules.reentrancy) return this.prepare(handler, words, at);
-    return this.transact(handler, this.load(handler, words, at));
+  #dispatch({ action, words }: Call, at: number): Verdict {
+    if (action === this.#handlers.length) return action === 0 ? Verdict.Skip : this.#bundle(words, at);
+    const handler = this.#handlers[action];
+    if (handler.prelude.length > 0 || this.#rules.reentrancy) return this.#prepare(handler, words, at);
+    return this.#transact(handler, this.#load(handler, words, at));
   }
 
   /** Fills the lane. Returns the size of the calldata, or -1 if the call cannot be made. */
-  private load(handler: Handler, words: Uint32Array, start: number): number {
-    const { lane, writer } = this;
+  #load(handler: Handler, words: Uint32Array, start: number): number {
+    const lane = this.#lane;
+    const writer = this.#writer;
     const { instances } = handler;
     if (instances.length === 0) return -1;
     const into = lane.words;
@@ -136,7 +143,7 @@ export class Executor {
     if (handler.takesEther) {
       copyWord(words, at, into, lane.value);
       at += LIMBS;
-      if (!this.mints) lane.clampValue();
+      if (!this.#mints) lane.clampValue();
     }
 
     const end = lane.inputEnd >>> 2;
@@ -149,74 +156,75 @@ export class Executor {
     return size < 0 || handler.kind === "receive" ? size : 4 + size;
   }
 
-  private transact(handler: Handler, size: number): Verdict {
+  #transact(handler: Handler, size: number): Verdict {
     if (size < 0) return Verdict.Skip;
-    const { lane, rules } = this;
-    this.onTransaction?.({ ...this.loaded(handler, size), callback: this.callback });
-    const status = lane.call(size, rules.callGas, this.mints && handler.takesEther);
+    const lane = this.#lane;
+    const rules = this.#rules;
+    this.onTransaction?.({ ...this.#loaded(handler, size), callback: this.#callback });
+    const status = lane.call(size, rules.callGas, this.#mints && handler.takesEther);
     this.gasUsed += lane.gasUsed;
     this.changedCode ||= lane.changedCode;
     // No fuzzer holds it against a contract that it refuses bare ether or stray bytes.
     const mustSucceed =
-      rules.failOnRevert || (rules.failOnOwnRevert === true && status !== Status.Success && this.isOwnRevert());
-    return this.judge.call(handler, status, mustSucceed && handler.kind === "function");
+      rules.failOnRevert || (rules.failOnOwnRevert === true && status !== Status.Success && this.#isOwnRevert());
+    return this.#classifier.call(handler, status, mustSucceed && handler.kind === "function");
   }
 
   /** As in forge, the first frame that ends in a revert decides, and a cheatcode's counts as the caller's own. */
-  private isOwnRevert(): boolean {
-    const frames = this.chain.evm.frames();
+  #isOwnRevert(): boolean {
+    const frames = this.#chain.evm.frames();
     const reverted = frames.filter(({ status }) => status === Status.Revert);
     const first = reverted.find((frame) => !reverted.some(({ parent }) => frames[parent] === frame));
     return !first || first.address === frames[0].address || first.address === CHEATCODE_ADDRESS;
   }
 
-  private loaded(handler: Handler, size: number): Transaction {
-    const { words, bytes, inputEnd, target, value } = this.lane;
+  #loaded(handler: Handler, size: number): Transaction {
+    const { words, bytes, inputEnd, target, value } = this.#lane;
     const data = bytes.slice(inputEnd - size, inputEnd).reverse();
     return { handler, to: toAddress(readWord(words, target)), data, value: readWord(words, value) };
   }
 
   /** A call that has a prelude, or may have a call back. */
-  private prepare(handler: Handler, words: Uint32Array, at: number): Verdict {
-    const { evm } = this.chain;
+  #prepare(handler: Handler, words: Uint32Array, at: number): Verdict {
+    const { evm } = this.#chain;
     const before = evm.state.snapshot();
     for (const data of handler.prelude) {
-      evm.call({ from: this.rules.deployer, to: handler.instances[0].address, data, gas: this.rules.callGas });
+      evm.call({ from: this.#rules.deployer, to: handler.instances[0].address, data, gas: this.#rules.callGas });
     }
-    if (this.rules.reentrancy && this.load(handler, words, at) >= 0) {
-      const inner = this.nestable[words[this.writer.cursor] - 1];
-      const size = inner ? this.load(inner, words, this.writer.cursor + LIMBS) : -1;
-      if (size >= 0) this.callback = this.loaded(inner, size);
+    if (this.#rules.reentrancy && this.#load(handler, words, at) >= 0) {
+      const inner = this.#nestable[words[this.#writer.cursor] - 1];
+      const size = inner ? this.#load(inner, words, this.#writer.cursor + LIMBS) : -1;
+      if (size >= 0) this.#callback = this.#loaded(inner, size);
     }
-    const verdict = this.transact(handler, this.load(handler, words, at));
-    this.callback = undefined;
+    const verdict = this.#transact(handler, this.#load(handler, words, at));
+    this.#callback = undefined;
     if (verdict !== Verdict.Success) evm.state.restore(before);
     return verdict;
   }
 
   /** A re-entrant sender calls back once, and ignores the outcome. Returns the gas that it used. */
-  private callBack(from: Address, gas: number): number {
-    const { callback } = this;
+  #callBack(from: Address, gas: number): number {
+    const callback = this.#callback;
     if (!callback) return 0;
-    this.callback = undefined;
+    this.#callback = undefined;
     const { to, data, value } = callback;
-    return this.chain.evm.call({ from, to, data, value, gas }).gasUsed;
+    return this.#chain.evm.call({ from, to, data, value, gas }).gasUsed;
   }
 
   /** Several calls in one transaction, all or nothing. */
-  private bundle(words: Uint32Array, start: number): Verdict {
-    const { state } = this.chain.evm;
+  #bundle(words: Uint32Array, start: number): Verdict {
+    const { state } = this.#chain.evm;
     const before = state.snapshot();
     let verdict: Verdict = words[start] > 0 ? Verdict.Success : Verdict.Skip;
     let at = start + LIMBS;
     for (let member = 0; member < words[start] && verdict === Verdict.Success; member++) {
-      const handler = this.nestable[words[at]];
-      const size = this.load(handler, words, at + LIMBS);
-      at = this.writer.cursor;
-      this.lane.continues = member > 0;
-      verdict = this.transact(handler, size);
+      const handler = this.#nestable[words[at]];
+      const size = this.#load(handler, words, at + LIMBS);
+      at = this.#writer.cursor;
+      this.#lane.continues = member > 0;
+      verdict = this.#transact(handler, size);
     }
-    this.lane.continues = false;
+    this.#lane.continues = false;
     if (verdict !== Verdict.Success) state.restore(before);
     return verdict;
   }

@@ -12,7 +12,7 @@ import type { Action, Param } from "../../../search/target.ts";
 import { paramOf } from "../../abi-params.ts";
 import { type Deployed, functionsOf } from "../deployment.ts";
 import type { Rules } from "../dialects.ts";
-import type { Suspect } from "../failures/judge.ts";
+import type { FailureOwner } from "../failures/outcome-classifier.ts";
 import { isView } from "../failures/roles.ts";
 import { type Layout, layoutOf } from "./calldata.ts";
 import { type Fixtures, fixtureName } from "./foundry-targets.ts";
@@ -25,7 +25,7 @@ export const BUNDLE_KEY = "bundle";
 export const WAIT_KEY = "wait";
 const MAX_BUNDLE_LENGTH = 4;
 
-export interface Handler extends Suspect {
+export interface Handler extends FailureOwner {
   kind: "function" | "receive" | "fallback";
   artifact: Artifact;
   item: AbiFunction | undefined;

@@ -56,11 +56,11 @@ export function storeCall({ actions, executor }: CallLayout, { action, words }: 
 }
 
 /** A bundle's members as calls of their own, with its delay before the first. */
-export function splitBundle(world: CallLayout, call: Call): Call[] | undefined {
-  if (world.actions[call.action].key !== BUNDLE_KEY) return undefined;
-  const { sender, seconds, blocks, gasPrice, calls = [] } = storeCall(world, call);
+export function splitBundle(harness: CallLayout, call: Call): Call[] | undefined {
+  if (harness.actions[call.action].key !== BUNDLE_KEY) return undefined;
+  const { sender, seconds, blocks, gasPrice, calls = [] } = storeCall(harness, call);
   return calls.map((member, index) =>
-    restoreCall(world, { ...member, sender, gasPrice, ...(index === 0 && { seconds, blocks }) }),
+    restoreCall(harness, { ...member, sender, gasPrice, ...(index === 0 && { seconds, blocks }) }),
   );
 }
 

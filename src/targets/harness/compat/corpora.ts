@@ -7,9 +7,9 @@ import type { AbiParameter } from "abitype";
 import { fromHex, functionCoder, selectorOf } from "../../../chain/index.ts";
 import type { Json, StoredCall, Subject } from "../../subject.ts";
 import type { Handler } from "../calls/handlers.ts";
+import type { OpenHarness } from "../open-harness.ts";
 import type { PlannedHarness } from "../planner.ts";
 import type { HarnessSubject } from "../subject.ts";
-import type { World } from "../world.ts";
 import { CORPUS_FORMATS, type ForeignCall } from "./corpus-formats.ts";
 
 const MAX_FILE_BYTES = 64 * 2 ** 20;
@@ -21,7 +21,7 @@ export interface ForeignCorpora {
 
 /** `subject` is the open plan. A file that cannot be read is passed over, as those tools do, and counted in the notes. */
 export async function loadForeignCorpora({ corpora, plan }: PlannedHarness, subject: Subject): Promise<ForeignCorpora> {
-  const { world } = subject as HarnessSubject;
+  const { harness } = subject as HarnessSubject;
   const sequences: StoredCall[][] = [];
   const notes: string[] = [];
   for (const { tool, folder } of corpora) {
@@ -31,7 +31,7 @@ export async function loadForeignCorpora({ corpora, plan }: PlannedHarness, subj
     const files = CORPUS_FORMATS[tool].folders.flatMap((part) => filesUnder(join(folder, part)));
     for (const file of files) {
       try {
-        const sequence = adopt(world, CORPUS_FORMATS[tool].read(readJson(file)));
+        const sequence = adopt(harness, CORPUS_FORMATS[tool].read(readJson(file)));
         if (sequence.length > 0) sequences.push(sequence);
       } catch {
         unreadable.push(shown(file));
@@ -87,7 +87,7 @@ function accepts(handler: Handler, input: NonNullable<ForeignCall["input"]>): bo
 
 /** Calls that fit no handler are left out, but their time still passes. */
 function adopt(
-  { handlers, executor: { senders }, plan: { rules } }: World,
+  { handlers, executor: { senders }, plan: { rules } }: OpenHarness,
   calls: readonly ForeignCall[],
 ): StoredCall[] {
   const stored: StoredCall[] = [];

@@ -8,7 +8,7 @@ import { isInside, relativePath } from "../../../project/files.ts";
 import { type Build, findArtifact, isNamedBy } from "../../../project/index.ts";
 import { toAddress } from "../../../support/bytes.ts";
 import { InputError } from "../../../support/errors.ts";
-import type { Placement, Scene } from "../plan.ts";
+import type { DeploymentPlan, Placement } from "../plan.ts";
 import { type Candidate, medusaTargets } from "./discovery.ts";
 
 /** Older configs put libraries at addresses that later became precompiles. */
@@ -45,7 +45,7 @@ export function placeContracts(
   build: Build,
   isLibrary: (name: string) => boolean,
   notes: string[],
-): Pick<Scene, "placements" | "libraries" | "genesis"> {
+): Pick<DeploymentPlan, "placements" | "libraries" | "genesis"> {
   const {
     outline,
     dialect,

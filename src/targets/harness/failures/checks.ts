@@ -12,13 +12,13 @@ import { newProperty, type Property } from "../../runtime/stats.ts";
 import { times } from "../../runtime/summary.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import type { HarnessPlan } from "../plan.ts";
-import type { HarnessFailure, Judge, Suspect } from "./judge.ts";
+import type { FailureOwner, HarnessFailure, OutcomeClassifier } from "./outcome-classifier.ts";
 import { firstLineOf, placeOf } from "./places.ts";
 import { type CheckRole, checkRoleOf } from "./roles.ts";
 import { VerdictWatch } from "./verdicts.ts";
 
 /** A function of the harness that is called to judge a state. */
-export interface Check extends Suspect, Objective {
+export interface Check extends FailureOwner, Objective {
   name: string;
   role: CheckRole;
   contract: Account;
@@ -53,7 +53,7 @@ export class Checker implements Oracle {
   readonly properties: readonly Property[];
   readonly objectives: readonly Check[];
   readonly #runtime: Runtime;
-  readonly #judge: Judge;
+  readonly #classifier: OutcomeClassifier;
   readonly #caller: Account;
   readonly #gas: number;
   /** Those that run after every call, each with its cached answer. */
@@ -69,9 +69,9 @@ export class Checker implements Oracle {
   /** While a finding is explained, the check that reported each key. */
   readonly #reporters = new Map<string, Check>();
 
-  constructor(runtime: Runtime, { rules }: Deployment, checks: readonly Check[], judge: Judge) {
+  constructor(runtime: Runtime, { rules }: Deployment, checks: readonly Check[], classifier: OutcomeClassifier) {
     this.#runtime = runtime;
-    this.#judge = judge;
+    this.#classifier = classifier;
     this.#caller = accountOf(rules.checker);
     this.#gas = rules.checkGas;
     this.all = checks;
@@ -200,7 +200,7 @@ export class Checker implements Oracle {
       answered = status === Status.Success && lane.outputSize >= 32;
       check.score = answered ? BigInt.asIntN(256, readWord(lane.output())) : undefined;
     } else {
-      answered = this.#judge.check(check, check.role, status);
+      answered = this.#classifier.check(check, check.role, status);
     }
     // The writes are dropped only now, since DSTest's flag is among them and had to be seen.
     state.restore(before);

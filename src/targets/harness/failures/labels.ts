@@ -55,29 +55,29 @@ function labelEnd(text: Uint8Array, start: number, end: number): number {
 }
 
 export class Labels {
-  private readonly strings: readonly string[];
-  private literals: Set<number> | undefined;
-  private readonly stable = Buffer.alloc(MAX_LABEL_BYTES);
-  private length = 0;
+  readonly #strings: readonly string[];
+  #literals: Set<number> | undefined;
+  readonly #stable = Buffer.alloc(MAX_LABEL_BYTES);
+  #length = 0;
 
   /** A text that stands in the sources as it is keeps its numbers. */
   constructor(literals: readonly string[]) {
-    this.strings = literals;
+    this.#strings = literals;
   }
 
   /** Returns the hash of the text's stable part. */
   read(text: Uint8Array, size: number = text.length): number {
-    this.literals ??= new Set(
-      this.strings.map((literal) => Buffer.from(literal)).map((bytes) => hashOf(bytes, 0, bytes.length)),
+    this.#literals ??= new Set(
+      this.#strings.map((literal) => Buffer.from(literal)).map((bytes) => hashOf(bytes, 0, bytes.length)),
     );
     const start = labelStart(text, size);
     let end = Math.min(size, start + MAX_LABEL_BYTES);
-    let isFixed = this.literals.has(hashOf(text, start, end));
+    let isFixed = this.#literals.has(hashOf(text, start, end));
     if (!isFixed) {
       end = labelEnd(text, start, end);
-      isFixed = end - start <= MAX_CODE_BYTES || this.literals.has(hashOf(text, start, end));
+      isFixed = end - start <= MAX_CODE_BYTES || this.#literals.has(hashOf(text, start, end));
     }
-    const { stable } = this;
+    const stable = this.#stable;
     let length = 0;
     for (let at = start; at < end; at++) {
       const previous = at > start ? text[at - 1] : SPACE;
@@ -94,12 +94,12 @@ export class Labels {
       stable[length++] = HASH;
       while (at + 1 < end && (isWordByte(text[at + 1]) || (text[at + 1] === DOT && isDigit(text[at + 2])))) at++;
     }
-    this.length = length;
+    this.#length = length;
     return hashOf(stable, 0, length);
   }
 
   /** What the last `read` kept, with `#` for each number. */
   text(): string {
-    return this.stable.toString("utf8", 0, this.length);
+    return this.#stable.toString("utf8", 0, this.#length);
   }
 }

@@ -2,7 +2,7 @@
 
 import { type Chain, declarationOf, type SourcePlace, type Traced } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
-import type { HarnessFailure } from "./judge.ts";
+import type { HarnessFailure } from "./outcome-classifier.ts";
 
 /** `traced` is the call that failed. */
 export function placeOf({ cause, log }: HarnessFailure, traced: Traced<unknown>): SourcePlace | undefined {

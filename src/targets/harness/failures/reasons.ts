@@ -32,53 +32,54 @@ export interface Reason {
 }
 
 export class Reasons {
-  private readonly chain: Chain;
-  private readonly rules: Rules;
-  private readonly labels: Labels;
-  private readonly known = new Map<number, Reason>();
-  private readonly text = new Uint8Array(MAX_TEXT_BYTES);
+  readonly #chain: Chain;
+  readonly #rules: Rules;
+  readonly #labels: Labels;
+  readonly #known = new Map<number, Reason>();
+  readonly #text = new Uint8Array(MAX_TEXT_BYTES);
 
   constructor(chain: Chain, rules: Rules, labels: Labels) {
-    this.chain = chain;
-    this.rules = rules;
-    this.labels = labels;
+    this.#chain = chain;
+    this.#rules = rules;
+    this.#labels = labels;
   }
 
   read(status: Status): Reason {
-    const { lane } = this.chain.evm;
+    const { lane } = this.#chain.evm;
     const { outputSelector: selector, outputSize: size } = lane;
     const hasText = (selector === ERROR_SELECTOR || selector === CHEAT_ERROR_SELECTOR) && size >= TEXT_START;
     let detail = 0;
-    if (hasText) detail = this.readText(size);
+    if (hasText) detail = this.#readText(size);
     else if (selector === PANIC_SELECTOR && size === 36) detail = lane.bytes[lane.outputEnd - 36];
     else if (size < 4) detail = size;
     const hash = mix(mix(status + 1, selector), detail);
     // The same text is a failed assertion only if a cheatcode made it.
     const key = hasText && lane.calledHost ? mix(hash, 1) : hash;
-    let reason = this.known.get(key);
+    let reason = this.#known.get(key);
     if (reason === undefined) {
-      if (this.known.size >= MAX_REMEMBERED) this.known.clear();
-      reason = { hash, ...this.decode(status) };
-      this.known.set(key, reason);
+      if (this.#known.size >= MAX_REMEMBERED) this.#known.clear();
+      reason = { hash, ...this.#decode(status) };
+      this.#known.set(key, reason);
     }
     return reason;
   }
 
-  private readText(size: number): number {
-    const { bytes, outputEnd } = this.chain.evm.lane;
+  #readText(size: number): number {
+    const { bytes, outputEnd } = this.#chain.evm.lane;
     const first = outputEnd - 1 - TEXT_START;
     const length = Math.min(bytes[first + 1] | (bytes[first + 2] << 8), size - TEXT_START, MAX_TEXT_BYTES);
-    for (let index = 0; index < length; index++) this.text[index] = bytes[first - index];
-    return this.labels.read(this.text, length);
+    for (let index = 0; index < length; index++) this.#text[index] = bytes[first - index];
+    return this.#labels.read(this.#text, length);
   }
 
-  private decode(status: Status): Omit<Reason, "hash"> {
-    const { chain, rules } = this;
+  #decode(status: Status): Omit<Reason, "hash"> {
+    const chain = this.#chain;
+    const rules = this.#rules;
     const { lane } = chain.evm;
     const output = lane.output();
     const revert = classifyRevert({ status, output });
     if (revert.kind === "error" || revert.kind === "cheatcode") {
-      const text = this.labels.text();
+      const text = this.#labels.text();
       const isAssertion =
         (lane.calledHost && chain.cheats.failedAssertion(output) !== undefined) ||
         (rules.targets === "listed" ? text.includes(ASSERTION_TEXT) : text.startsWith(ASSERTION_TEXT));

@@ -47,26 +47,26 @@ export function assertionEvents({ artifacts }: Build): Map<string, boolean> {
 }
 
 export class Signals {
-  private readonly lane: Lane;
-  private readonly decoder: Chain["decoder"];
-  private readonly events = new Map<number, boolean>();
-  private readonly isChimera: boolean;
+  readonly #lane: Lane;
+  readonly #decoder: Chain["decoder"];
+  readonly #events = new Map<number, boolean>();
+  readonly #isChimera: boolean;
 
   constructor(chain: Chain, harness: Artifact) {
-    this.lane = chain.evm.lane;
-    this.decoder = chain.decoder;
-    this.isChimera = harness.bases.includes("CryticAsserts");
+    this.#lane = chain.evm.lane;
+    this.#decoder = chain.decoder;
+    this.#isChimera = harness.bases.includes("CryticAsserts");
     for (const [signature, hasText] of assertionEvents(chain.build)) {
-      this.events.set(topicOf(signature), hasText);
+      this.#events.set(topicOf(signature), hasText);
       chain.evm.flagTopic(toHex(keccak(signature)));
     }
   }
 
   /** The text of log `index` if it is an `AssertionFailed` event; empty if that has none. */
   assertionEvent(index: number): Uint8Array | undefined {
-    const hasText = this.events.get(this.lane.logSelector(index));
+    const hasText = this.#events.get(this.#lane.logSelector(index));
     if (hasText === undefined) return undefined;
-    return hasText ? textArgument(this.lane.logData(index), 0) : NO_TEXT;
+    return hasText ? textArgument(this.#lane.logData(index), 0) : NO_TEXT;
   }
 
   /**
@@ -74,22 +74,22 @@ export class Signals {
    * the panic unwinds. Chimera's comes last.
    */
   labelLog(): number {
-    const { lane } = this;
+    const lane = this.#lane;
     const count = lane.logCount;
     for (let index = 0; index < count; index++) {
       if (LABEL_EVENTS.includes(lane.logSelector(index))) return index;
     }
-    const isLabelled = this.isChimera && count > 0 && lane.logSelector(count - 1) === CHIMERA_EVENT;
+    const isLabelled = this.#isChimera && count > 0 && lane.logSelector(count - 1) === CHIMERA_EVENT;
     return isLabelled ? count - 1 : -1;
   }
 
   text(index: number): Uint8Array {
-    return textArgument(this.lane.logData(index), 0);
+    return textArgument(this.#lane.logData(index), 0);
   }
 
   /** What an assertion logged as it set DSTest's flag. */
   flagMessage(): Uint8Array {
-    const { lane } = this;
+    const lane = this.#lane;
     let message: Uint8Array = NO_TEXT;
     for (let index = 0; index < lane.logCount; index++) {
       const selector = lane.logSelector(index);
@@ -103,17 +103,17 @@ export class Signals {
 
   /** The values that the first failed assertion logged, as in ` (Value a: 7, Value b: 5)`; empty if there are none. */
   flagValues(): string {
-    const { lane } = this;
+    const lane = this.#lane;
     const values: string[] = [];
     let isAfterMessage = false;
     for (let index = 0; index < lane.logCount; index++) {
       const types = DSTEST_VALUES.get(lane.logSelector(index));
       if (types === undefined && values.length > 0) break;
-      isAfterMessage ||= lane.logSelector(index) === DSTEST_MESSAGE && this.isFailureMessage(index);
+      isAfterMessage ||= lane.logSelector(index) === DSTEST_MESSAGE && this.#isFailureMessage(index);
       if (types === undefined || !isAfterMessage) continue;
       try {
         const [name, value] = coderOf(types).decode(lane.logData(index));
-        values.push(`${(name as string).trim()}: ${this.decoder.describeValue(value, { type: types.split(",")[1] })}`);
+        values.push(`${(name as string).trim()}: ${this.#decoder.describeValue(value, { type: types.split(",")[1] })}`);
       } catch (error) {
         if (!(error instanceof AbiValueError)) throw error;
       }
@@ -121,7 +121,7 @@ export class Signals {
     return values.length > 0 ? ` (${values.join(", ")})` : "";
   }
 
-  private isFailureMessage(index: number): boolean {
+  #isFailureMessage(index: number): boolean {
     return DSTEST_LABEL_KEY.equals(this.text(index).subarray(0, DSTEST_LABEL_KEY.length));
   }
 }

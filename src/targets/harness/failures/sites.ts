@@ -13,42 +13,42 @@ import { mix } from "./labels.ts";
 const EDGES = 2 ** 22;
 
 export class Sites {
-  private readonly chain: Chain;
-  private readonly shared = new Map<number, boolean>();
-  private bases: { artifact: Artifact; base: number }[] | undefined;
+  readonly #chain: Chain;
+  readonly #shared = new Map<number, boolean>();
+  #bases: { artifact: Artifact; base: number }[] | undefined;
 
   constructor(chain: Chain) {
-    this.chain = chain;
+    this.#chain = chain;
   }
 
   /** Of the last transaction. */
   read(): number {
-    const { failureSite: edge, failureCaller } = this.chain.evm.lane;
-    const { lastFailure, lastFailureCaller } = this.chain.cheats;
+    const { failureSite: edge, failureCaller } = this.#chain.evm.lane;
+    const { lastFailure, lastFailureCaller } = this.#chain.cheats;
     if (lastFailure !== undefined && lastFailureCaller > 0) return mix(mix(1, lastFailureCaller), edge);
-    let isShared = this.shared.get(edge);
+    let isShared = this.#shared.get(edge);
     if (isShared === undefined) {
-      isShared = this.isInHelper(edge);
-      this.shared.set(edge, isShared);
+      isShared = this.#isInHelper(edge);
+      this.#shared.set(edge, isShared);
     }
     return isShared ? failureCaller * EDGES + edge : edge;
   }
 
-  private isInHelper(edge: number): boolean {
-    const { build, evm } = this.chain;
-    this.bases ??= build.artifacts
+  #isInHelper(edge: number): boolean {
+    const { build, evm } = this.#chain;
+    this.#bases ??= build.artifacts
       .filter(({ runtime }) => runtime.object !== "")
       .map((artifact) => ({ artifact, base: evm.coverage.base(fromHex(artifact.runtime.object)) }));
-    return this.bases.some(({ artifact, base }) => {
+    return this.#bases.some(({ artifact, base }) => {
       const pc = ((edge - base) & (EDGES - 1)) >>> 1;
       const opcode = Number.parseInt(artifact.runtime.object.slice(2 * pc, 2 * pc + 2), 16);
-      return opcode === OP.JUMPI && this.opensHelper(artifact, pc);
+      return opcode === OP.JUMPI && this.#opensHelper(artifact, pc);
     });
   }
 
   /** Whether the branch is the first of a function that the sources do not declare, and that several places call. */
-  private opensHelper(artifact: Artifact, pc: number): boolean {
-    const { build } = this.chain;
+  #opensHelper(artifact: Artifact, pc: number): boolean {
+    const { build } = this.#chain;
     const { instructions } = sourceMapOf(build, artifact);
     const branch = instructions.findIndex((instruction) => instruction.pc === pc);
     const entry = instructions

@@ -5,9 +5,9 @@ import { type Call, Verdict } from "../../../search/target.ts";
 import type { TracedStep } from "../../runtime/chain-target.ts";
 import type { ExplainedStep } from "../../subject.ts";
 import type { Transaction } from "../calls/executor.ts";
-import type { HarnessFailure } from "../failures/judge.ts";
+import type { HarnessFailure } from "../failures/outcome-classifier.ts";
 import { placeOf } from "../failures/places.ts";
-import type { World } from "../world.ts";
+import type { OpenHarness } from "../open-harness.ts";
 
 export interface PlayedStep {
   transactions: Transaction[];
@@ -15,46 +15,46 @@ export interface PlayedStep {
 }
 
 /** Runs the rest of a call that the executor has begun, and lists its transactions. */
-export function playStep({ executor, roster, chain }: World, call: Call, at: number): PlayedStep {
+export function playStep({ executor, created, chain }: OpenHarness, call: Call, at: number): PlayedStep {
   const transactions: Transaction[] = [];
   const before = chain.evm.state.snapshot();
   executor.onTransaction = (transaction) => transactions.push(transaction);
   try {
     const succeeded = executor.finish(call, at) === Verdict.Success;
-    if (succeeded && executor.changedCode && roster.open) roster.admit(before);
+    if (succeeded && executor.changedCode && created.open) created.admit(before);
     return { transactions, succeeded };
   } finally {
     executor.onTransaction = undefined;
   }
 }
 
-export function describeTransaction(world: World, { handler, to, data, callback }: Transaction): string {
-  const { chain } = world;
+export function describeTransaction(harness: OpenHarness, { handler, to, data, callback }: Transaction): string {
+  const { chain } = harness;
   const own =
     handler.kind === "function"
       ? chain.decoder.describeCall(to, data)
       : `${chain.nameOf(to)}.${handler.kind}(${data.length > 0 ? toHex(data) : ""})`;
-  return callback ? `${own}, calling back ${describeTransaction(world, callback)}` : own;
+  return callback ? `${own}, calling back ${describeTransaction(harness, callback)}` : own;
 }
 
-function describeStep(world: World, call: Call, transactions: readonly Transaction[]): string {
-  const texts = transactions.map((transaction) => describeTransaction(world, transaction));
-  if (world.handlers.length === 0) return "no call";
-  if (texts.length === 0) return `${world.actions[call.action].key} (skipped)`;
+function describeStep(harness: OpenHarness, call: Call, transactions: readonly Transaction[]): string {
+  const texts = transactions.map((transaction) => describeTransaction(harness, transaction));
+  if (harness.handlers.length === 0) return "no call";
+  if (texts.length === 0) return `${harness.actions[call.action].key} (skipped)`;
   return texts.length > 1 ? `in one transaction: ${texts.join("; ")}` : texts[0];
 }
 
 /** Makes the call with tracing on and no oracle, and leaves the state as it was. */
-export function traceCall(world: World, call: Call): TracedStep {
-  const { chain, executor, judge, runtime } = world;
+export function traceCall(harness: OpenHarness, call: Call): TracedStep {
+  const { chain, executor, classifier, runtime } = harness;
   return runtime.state.undoing(() => {
-    judge.begin();
+    classifier.begin();
     const at = executor.begin(call);
-    const traced = chain.trace(() => playStep(world, call, at));
+    const traced = chain.trace(() => playStep(harness, call, at));
     const { transactions } = traced.value;
     const value = transactions.reduce((sum, transaction) => sum + transaction.value, 0n);
     const step: ExplainedStep = {
-      text: describeStep(world, call, transactions),
+      text: describeStep(harness, call, transactions),
       sender: chain.nameOf(executor.senders[executor.sender].address),
       ...(value > 0n ? { value: String(value) } : {}),
       ...(executor.seconds > 0 ? { seconds: String(executor.seconds) } : {}),

@@ -6,7 +6,7 @@ import { FULL_WEIGHT } from "../calls/selection.ts";
 import { type Deployment, functionsOf } from "../deployment.ts";
 import { DIALECTS } from "../dialects.ts";
 import { checkRoleOf } from "../failures/roles.ts";
-import type { World } from "../world.ts";
+import type { OpenHarness } from "../open-harness.ts";
 import { namesCalledFrom } from "./call-graph.ts";
 
 export function nothingToCall({ rules, artifact }: Deployment): string {
@@ -19,7 +19,7 @@ export function nothingToCall({ rules, artifact }: Deployment): string {
   return `${artifact.name} has nothing to call. ${advice}`;
 }
 
-function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: World): string[] {
+function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: OpenHarness): string[] {
   const known = new Set(chain.build.artifacts.map(({ name }) => name));
   const own = new Set(functionsOf(artifact).map((item) => `${artifact.name}.${signatureOf(item)}`));
   // One config often serves several harnesses, so an entry about an unknown contract matters only in an allow-list.
@@ -31,7 +31,13 @@ function unmatchedFilters({ plan: { rules }, chain, deployment: { artifact } }: 
 }
 
 /** Properties in another fuzzer's style, or for another mode. One that is called as a handler may well assert. */
-function uncheckedProperties({ plan, handlers, checker, chain, deployment: { artifact, rules } }: World): string[] {
+function uncheckedProperties({
+  plan,
+  handlers,
+  checker,
+  chain,
+  deployment: { artifact, rules },
+}: OpenHarness): string[] {
   const anyStyle = {
     ...DIALECTS.combined,
     propertyPrefixes: [...DIALECTS.combined.propertyPrefixes, ...rules.reservedPrefixes],
@@ -51,17 +57,17 @@ function uncheckedProperties({ plan, handlers, checker, chain, deployment: { art
   return unchecked.filter((name) => !called.has(name));
 }
 
-export function setUpWarnings(world: World): Warning[] {
-  const { chain, handlers, listed } = world;
+export function setUpWarnings(harness: OpenHarness): Warning[] {
+  const { chain, handlers, listed } = harness;
   const uncalled = listed.filter(
     (address) => !handlers.some(({ instances }) => instances.some((other) => other.address === address)),
   );
   return [
-    ...warnOf("unmatched-filter", "These function filters match nothing", unmatchedFilters(world)),
+    ...warnOf("unmatched-filter", "These function filters match nothing", unmatchedFilters(harness)),
     ...warnOf(
       "unchecked-property",
       "These look like properties, but the rules that apply do not check them",
-      uncheckedProperties(world),
+      uncheckedProperties(harness),
     ),
     ...warnOf(
       "uncallable-target",

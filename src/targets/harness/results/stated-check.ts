@@ -6,9 +6,9 @@ import { binary, type Expectation, type StatedCheck, type Statement } from "../.
 import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
 import { ASSERTION_PANIC } from "../dialects.ts";
 import type { Check } from "../failures/checks.ts";
-import { type Cause, causeOf, FLAG_SLOT } from "../failures/judge.ts";
+import { type Cause, causeOf, FLAG_SLOT } from "../failures/outcome-classifier.ts";
 import { assertionEvents } from "../failures/signals.ts";
-import type { World } from "../world.ts";
+import type { OpenHarness } from "../open-harness.ts";
 
 const TRUE = functionCoder("f() returns (bool)").output.encode([true]);
 const FLAG_IS_CLEAR: Statement = {
@@ -16,37 +16,41 @@ const FLAG_IS_CLEAR: Statement = {
   condition: binary({ kind: "slot", address: CHEATCODE_ADDRESS, slot: FLAG_SLOT }, "==", { kind: "number", value: 0n }),
 };
 
-export function stateFailure(world: World, failure: Failure, recorder: ScriptRecorder): StatedCheck | undefined {
+export function stateFailure(
+  harness: OpenHarness,
+  failure: Failure,
+  recorder: ScriptRecorder,
+): StatedCheck | undefined {
   const cause = causeOf(failure);
   if (cause === undefined) return undefined;
   const after = cause === "flag" ? [FLAG_IS_CLEAR] : [];
-  const check = world.checker.all.find(({ key }) => failure.key.startsWith(`${key} `));
-  if (!check) return { must: ofHandler(world, cause), after };
+  const check = harness.checker.all.find(({ key }) => failure.key.startsWith(`${key} `));
+  if (!check) return { must: ofHandler(harness, cause), after };
 
-  const { rules } = world.deployment;
+  const { rules } = harness.deployment;
   const data = functionCoder(`${check.name}()`).input.encode([]);
   const [call] = recorder.record(() =>
-    world.runtime.state.undoing(() =>
-      world.chain.evm.call({ from: rules.checker, to: check.contract.address, data, gas: rules.checkGas }),
+    harness.runtime.state.undoing(() =>
+      harness.chain.evm.call({ from: rules.checker, to: check.contract.address, data, gas: rules.checkGas }),
     ),
   );
-  return { after: [{ ...call, must: ofCheck(world, check, cause), isCheck: true } as Statement, ...after] };
+  return { after: [{ ...call, must: ofCheck(harness, check, cause), isCheck: true } as Statement, ...after] };
 }
 
-function noEvent({ chain }: World): Expectation {
+function noEvent({ chain }: OpenHarness): Expectation {
   return { kind: "notEmit", signatures: [...assertionEvents(chain.build).keys()] };
 }
 
-function ofHandler(world: World, cause: Cause): Expectation {
-  const { panics } = world.deployment.rules;
-  if (cause === "event") return noEvent(world);
+function ofHandler(harness: OpenHarness, cause: Cause): Expectation {
+  const { panics } = harness.deployment.rules;
+  if (cause === "event") return noEvent(harness);
   if (cause === "invalid") return { kind: "notInvalid" };
   if (cause === "revert") return { kind: "succeed", orSkip: true };
   return { kind: "notAssert", panics, messages: cause === "flag" || panics.includes(ASSERTION_PANIC) };
 }
 
-function ofCheck(world: World, { role }: Check, cause: Cause): Expectation {
-  if (cause === "event") return noEvent(world);
+function ofCheck(harness: OpenHarness, { role }: Check, cause: Cause): Expectation {
+  if (cause === "event") return noEvent(harness);
   if (role === "inverted") return { kind: "revert" };
   return role === "property" ? { kind: "return", data: TRUE } : { kind: "succeed" };
 }

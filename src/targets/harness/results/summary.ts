@@ -6,7 +6,7 @@ import { type HandlerRow, times } from "../../runtime/summary.ts";
 import type { Warning } from "../../runtime/warnings.ts";
 import type { Handler } from "../calls/handlers.ts";
 import { mayOnlyCheck } from "../failures/verdicts.ts";
-import type { World } from "../world.ts";
+import type { OpenHarness } from "../open-harness.ts";
 import { nothingToCall, setUpWarnings } from "./set-up-warnings.ts";
 
 /** As short as it can be while it means one function. */
@@ -18,7 +18,7 @@ function shortName(handler: Handler, all: readonly Handler[]): string {
 }
 
 /** One for each action. The bundle and the wait have no handler. */
-export function statsOf({ actions, handlers, chain, plan }: World): HandlerStats[] {
+export function statsOf({ actions, handlers, chain, plan }: OpenHarness): HandlerStats[] {
   // A contract that may never be created does not lengthen the names of those that exist.
   const ofSetUp = handlers.filter(({ fromSetUp }) => fromSetUp);
   return actions.map(({ key }, action) => {
@@ -32,7 +32,7 @@ export function statsOf({ actions, handlers, chain, plan }: World): HandlerStats
   });
 }
 
-function ignoredAssertions({ plan: { rules }, handlers }: World, rows: readonly HandlerRow[]): Warning[] {
+function ignoredAssertions({ plan: { rules }, handlers }: OpenHarness, rows: readonly HandlerRow[]): Warning[] {
   return rows.flatMap(({ name, action, reverts }) => {
     const panics = Object.entries(reverts).find(([reason]) => reason.startsWith("Panic(0x01)"));
     if (!panics || rules.failOnRevert || (rules.assertions && !handlers[action]?.exempt)) return [];
@@ -42,20 +42,25 @@ function ignoredAssertions({ plan: { rules }, handlers }: World, rows: readonly 
 }
 
 /** A harness whose only oracles are transaction assertions has tested nothing unless one of them ran. */
-function noAssertionRan(world: World, rows: readonly HandlerRow[], checksOf: (property: Property) => number): string {
-  const asserted = world.assertions?.properties ?? [];
-  const areAlone = asserted.length > 0 && world.checker.all.length === 0 && !rows.some(({ failed }) => failed > 0);
+function noAssertionRan(
+  harness: OpenHarness,
+  rows: readonly HandlerRow[],
+  checksOf: (property: Property) => number,
+): string {
+  const asserted = harness.assertions?.properties ?? [];
+  const areAlone = asserted.length > 0 && harness.checker.all.length === 0 && !rows.some(({ failed }) => failed > 0);
   if (!areAlone || asserted.some((property) => checksOf(property) > 0)) return "";
   return `No assertion was ever triggered: ${[...new Set(asserted.map(({ name }) => name))].join(", ")}.`;
 }
 
 export function remarksOf(
-  world: World,
+  harness: OpenHarness,
   rows: readonly HandlerRow[],
   checksOf: (property: Property) => number,
 ): Remarks {
   return {
-    warnings: [...setUpWarnings(world), ...ignoredAssertions(world, rows)],
-    vacuous: world.handlers.length === 0 ? nothingToCall(world.deployment) : noAssertionRan(world, rows, checksOf),
+    warnings: [...setUpWarnings(harness), ...ignoredAssertions(harness, rows)],
+    vacuous:
+      harness.handlers.length === 0 ? nothingToCall(harness.deployment) : noAssertionRan(harness, rows, checksOf),
   };
 }

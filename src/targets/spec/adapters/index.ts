@@ -33,50 +33,50 @@ export class SpecAdapters {
   operations = 0;
   /** Why no target can run: set-up called an adapter that is missing. */
   missedInSetUp: string | undefined;
-  private readonly context: SpecContext & { system: ChainSystem };
-  private readonly script: SpecScript;
-  private readonly declared = new Set(declaredAdapters.values());
-  private readonly connections = new Map<object, Connection>();
+  readonly #context: SpecContext & { system: ChainSystem };
+  readonly #script: SpecScript;
+  readonly #declared = new Set(declaredAdapters.values());
+  readonly #connections = new Map<object, Connection>();
 
   /** Right after the script has been loaded. */
   constructor(context: SpecContext & { system: ChainSystem }, script: SpecScript) {
-    this.context = context;
-    this.script = script;
+    this.#context = context;
+    this.#script = script;
   }
 
   get haveState(): boolean {
-    return [...this.connections.values()].some(({ adapter }) => !adapter.options.stateless);
+    return [...this.#connections.values()].some(({ adapter }) => !adapter.options.stateless);
   }
 
   api(): Adapters {
     return {
-      connect: (adapter) => this.connect(adapter as never) as never,
+      connect: (adapter) => this.#connect(adapter as never) as never,
       spend: (milliseconds) => {
         if (!(milliseconds >= 0)) throw new SpecError(`s.spend() takes milliseconds, not ${milliseconds}.`);
-        this.context.runtime.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
+        this.#context.runtime.cost += Math.round(milliseconds * GAS_PER_MILLISECOND);
       },
     };
   }
 
-  whySkipped({ name, adapters = [...this.connections.keys()], site }: TargetDefinition): string | undefined {
+  whySkipped({ name, adapters = [...this.#connections.keys()], site }: TargetDefinition): string | undefined {
     if (this.missedInSetUp) return this.missedInSetUp;
-    if (!Array.isArray(adapters) || !adapters.every((connected) => this.connections.has(connected))) {
+    if (!Array.isArray(adapters) || !adapters.every((connected) => this.#connections.has(connected))) {
       throw new SpecError(`The adapters of ${name} must be a list of what s.connect() returned.`, site);
     }
-    return adapters.map((connected) => whyMissing(this.connections.get(connected) as Connection)).find(Boolean);
+    return adapters.map((connected) => whyMissing(this.#connections.get(connected) as Connection)).find(Boolean);
   }
 
-  private connect(adapter: Adapter<object>): object {
-    const { definition, system, runtime } = this.context;
+  #connect(adapter: Adapter<object>): object {
+    const { definition, system, runtime } = this.#context;
     definition.requireOpen("s.connect()");
-    if (!this.declared.has(adapter)) {
+    if (!this.#declared.has(adapter)) {
       throw new SpecError("s.connect() takes what adapter() returned at the top level of a module, and takes it once.");
     }
-    this.declared.delete(adapter);
-    readAdapterOptions(adapter.options, `${this.script.path}: the adapter ${adapter.name}`);
+    this.#declared.delete(adapter);
+    readAdapterOptions(adapter.options, `${this.#script.path}: the adapter ${adapter.name}`);
     const connection: Connection = {
       adapter,
-      host: hostOf(this.script.path, this.script.bundle, adapter),
+      host: hostOf(this.#script.path, this.#script.bundle, adapter),
       history: new Journal(),
       property: definition.property(`${adapter.name}.answers: It neither throws nor hangs`),
       site: here(),
@@ -88,17 +88,17 @@ export class SpecAdapters {
       {
         get: (_, method) =>
           typeof method === "string" && method !== "then"
-            ? (...args: unknown[]) => this.call(connection, method, args)
+            ? (...args: unknown[]) => this.#call(connection, method, args)
             : undefined,
       },
     );
-    this.connections.set(connected, connection);
+    this.#connections.set(connected, connection);
     return connected;
   }
 
-  private call(connection: Connection, method: string, args: unknown[]): unknown {
+  #call(connection: Connection, method: string, args: unknown[]): unknown {
     const { adapter, host, history, property } = connection;
-    const { system, checker, secrets, definition, runtime } = this.context;
+    const { system, checker, secrets, definition, runtime } = this.#context;
     const callee = `${adapter.name}.${method}`;
     if (host.missing !== undefined) {
       if (system.modes.now.phase !== "set-up")
@@ -118,8 +118,8 @@ export class SpecAdapters {
     checker.count(property);
     runtime.cost += GAS_PER_MILLISECOND * ("hang" in reply ? 1000 * host.timeout : CALL_MILLISECONDS);
     const text = (): string => `${callee}(${args.map((arg) => definition.names.show(arg)).join(", ")})`;
-    if (system.tracer.isTracing && system.modes.now.phase === "call") system.tracer.add(this.traceOf(text(), reply));
-    if ("hang" in reply || "fault" in reply) this.fail(connection, method, text(), reply);
+    if (system.tracer.isTracing && system.modes.now.phase === "call") system.tracer.add(this.#traceOf(text(), reply));
+    if ("hang" in reply || "fault" in reply) this.#fail(connection, method, text(), reply);
 
     if (isKept) {
       history.add(operation);
@@ -128,7 +128,7 @@ export class SpecAdapters {
     const outcome = "value" in reply ? "" : reply.error;
     if (system.modes.now.phase === "call") system.addFeature(featureOf(callee + outcome));
     if (!adapter.options.trusted) secrets.publish(reply, () => `the answer of ${callee}`);
-    system.readings.add(() => ({ kind: "other", text: `${text()} = ${this.resultOf(reply)}` }));
+    system.readings.add(() => ({ kind: "other", text: `${text()} = ${this.#resultOf(reply)}` }));
     if ("value" in reply) return reply.value;
     return system.transactor.refuse(
       new Refusal(reply.error, reply.args),
@@ -136,14 +136,14 @@ export class SpecAdapters {
     );
   }
 
-  private fail(
+  #fail(
     { property, site }: Connection,
     method: string,
     text: string,
     reply: Extract<Reply, { hang: string } | { fault: string }>,
   ): never {
-    const { checker, system } = this.context;
-    const detail = `${text} ${this.resultOf(reply).replace(/\.$/, "")}.`;
+    const { checker, system } = this.#context;
+    const detail = `${text} ${this.#resultOf(reply).replace(/\.$/, "")}.`;
     if (system.modes.now.phase === "set-up") throw new SpecError(detail);
     if ("hang" in reply) {
       const rest = `The search leaves out further calls of ${method}.`;
@@ -155,14 +155,14 @@ export class SpecAdapters {
     throw ABANDONED;
   }
 
-  private resultOf(reply: Reply): string {
-    const { names } = this.context.definition;
+  #resultOf(reply: Reply): string {
+    const { names } = this.#context.definition;
     if ("value" in reply) return names.show(reply.value);
     return "error" in reply ? names.showCall(reply.error, reply.args) : String(Object.values(reply)[0]);
   }
 
-  private traceOf(text: string, reply: Reply): CallTrace {
-    const { system, definition } = this.context;
+  #traceOf(text: string, reply: Reply): CallTrace {
+    const { system, definition } = this.#context;
     return {
       type: "call",
       kind: "call",
@@ -170,7 +170,7 @@ export class SpecAdapters {
       caller: definition.names.show(system.modes.now.sender),
       value: "0",
       succeeded: "value" in reply,
-      result: "value" in reply && reply.value === undefined ? "" : this.resultOf(reply),
+      result: "value" in reply && reply.value === undefined ? "" : this.#resultOf(reply),
       gasUsed: 0,
       children: [],
     };

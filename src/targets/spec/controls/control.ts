@@ -11,18 +11,18 @@ import type { SpecContext, Step } from "../core/step.ts";
 import { trial } from "../core/trial.ts";
 
 export class ControlBuilder extends DerivedBuilder {
-  private replace: ((inputs: Inputs) => object) | undefined;
-  private act: ((inputs: Inputs) => unknown) | undefined;
+  #replace: ((inputs: Inputs) => object) | undefined;
+  #act: ((inputs: Inputs) => unknown) | undefined;
 
   with(replace: (inputs: Inputs) => object): this {
-    if (this.replace) throw new SpecError(`${this.name} already has a with(). A control breaks one rule.`);
-    this.replace = requireFunction(replace, "The replacement");
+    if (this.#replace) throw new SpecError(`${this.name} already has a with(). A control breaks one rule.`);
+    this.#replace = requireFunction(replace, "The replacement");
     return this;
   }
 
   after(act: (inputs: Inputs) => unknown): this {
-    if (this.act) throw new SpecError(`${this.name} already has an after(). A control breaks one rule.`);
-    this.act = requireFunction(act, "The action");
+    if (this.#act) throw new SpecError(`${this.name} already has an after(). A control breaks one rule.`);
+    this.#act = requireFunction(act, "The action");
     return this;
   }
 
@@ -33,7 +33,9 @@ export class ControlBuilder extends DerivedBuilder {
   }
 
   step(context: SpecContext, number: number): Step {
-    const { name, replace, act } = this;
+    const { name } = this;
+    const replace = this.#replace;
+    const act = this.#act;
     const [refusal] = this.own.rows.guards;
     const valid = this.rules(context.definition);
     if (!replace && !act) throw new SpecError(`The control ${name} breaks no rule. Add with() or after().`, valid.site);
@@ -46,22 +48,22 @@ export class ControlBuilder extends DerivedBuilder {
         .join(" "),
       prepare: (inputs) => {
         if (!valid.prepare?.(inputs)) return false;
-        const replaced = this.replacements(inputs, valid);
+        const replaced = this.#replacements(inputs, valid);
         if (!act && Object.entries(replaced).every(([key, value]) => matches(inputs[key], value))) return false;
         if (trial(context, inputs.caller, () => valid.call(inputs))) return false;
         Object.assign(inputs, replaced);
         return true;
       },
       call: (inputs) => {
-        this.breakState(inputs, refusal);
+        this.#breakState(inputs, refusal);
         return valid.call(inputs);
       },
     };
     return new ControlStep(rules, context, number);
   }
 
-  private replacements(inputs: Inputs, { site }: StepRules): object {
-    const replaced = this.replace ? this.replace(inputs) : {};
+  #replacements(inputs: Inputs, { site }: StepRules): object {
+    const replaced = this.#replace ? this.#replace(inputs) : {};
     if (typeof replaced !== "object" || replaced === null) {
       throw new SpecError(`with() of ${this.name} must return inputs by name, as in () => ({ amount: 0n }).`, site);
     }
@@ -71,9 +73,9 @@ export class ControlBuilder extends DerivedBuilder {
   }
 
   /** A refusal on the way must not pass for the one that is required. */
-  private breakState(inputs: Inputs, { error, site }: GuardRow): void {
+  #breakState(inputs: Inputs, { error, site }: GuardRow): void {
     try {
-      this.act?.(inputs);
+      this.#act?.(inputs);
     } catch (thrown) {
       if (!(thrown instanceof Refusal)) throw thrown;
       if (error === "*") throw new SpecError(`after() of ${this.name} reverted with ${thrown.error}.`, site);

@@ -7,7 +7,7 @@ import { type Site, SpecError } from "./errors.ts";
 import { MISSING_WORD, NOTHING } from "./pools.ts";
 
 const ADDRESS = /^0x[0-9a-fA-F]{40}$/;
-const MOST_REMEMBERED = 4096;
+const MAX_REMEMBERED = 4096;
 const hashes = new Map<unknown, number>();
 
 export function pickCaller(pool: readonly unknown[], word: bigint, site: Site): unknown {
@@ -40,7 +40,7 @@ export function hashOfCaller(caller: unknown, site: Site): number {
   }
   hash = 0;
   for (const digit of Buffer.from(caller.slice(2), "hex")) hash = Math.imul(hash ^ digit, 0x01000193) ^ (hash >>> 13);
-  if (hashes.size === MOST_REMEMBERED) hashes.clear();
+  if (hashes.size === MAX_REMEMBERED) hashes.clear();
   hashes.set(caller, hash);
   return hash;
 }

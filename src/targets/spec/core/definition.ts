@@ -49,7 +49,7 @@ export class Definition {
   onActor: (address: Address) => void = () => {};
   onLabel: (value: Hex, name: string) => void = () => {};
   onSecret: () => void = () => {};
-  private open = true;
+  #open = true;
 
   /** Finds or makes the property of a label. */
   property(label: string, site: Site = here()): Property {
@@ -97,11 +97,11 @@ export class Definition {
 
   /** Declarations belong to set-up. */
   requireOpen(what: string): void {
-    if (!this.open) throw new SpecError(`${what} can only be called while the spec is being set up.`);
+    if (!this.#open) throw new SpecError(`${what} can only be called while the spec is being set up.`);
   }
 
   close(): void {
-    this.open = false;
+    this.#open = false;
   }
 
   /** The spec's view of this. */
@@ -116,9 +116,9 @@ export class Definition {
       actor: declaring("actor", (name: string, at?: Address) => this.actor(name, at)),
       actors: declaring("actors", (...names: string[]) => names.map((name) => this.actor(name))) as never,
       label: declaring("label", <Value extends Hex>(name: string, value: Value) => this.label(name, value)),
-      hash: (text) => (this.open ? this.label(text, hash(text)) : hash(text)),
+      hash: (text) => (this.#open ? this.label(text, hash(text)) : hash(text)),
       model: declaring("model", <State extends object>(initial: State) => this.model.add(initial)),
-      handler: declaring("handler", (label: string) => this.addHandler(label) as Handler),
+      handler: declaring("handler", (label: string) => this.#addHandler(label) as Handler),
       invariant: declaring("invariant", (label: string, holds: () => boolean) => {
         this.invariants.push(this.rule(label, holds));
       }),
@@ -138,7 +138,7 @@ export class Definition {
     };
   }
 
-  private addHandler(label: string): unknown {
+  #addHandler(label: string): unknown {
     const [name, purpose] = splitLabel(label, "deposit: Moves tokens into the vault");
     if (this.handlers.some((handler) => handler.name === name)) throw new SpecError(`Two handlers are named ${name}.`);
     const handler = new HandlerBuilder(this, name, purpose);

@@ -12,15 +12,15 @@ export abstract class DerivedBuilder {
   readonly site: Site = here();
   /** Holds the inputs, conditions and weight that it adds to those of the handler. */
   protected readonly own: HandlerBuilder;
-  private readonly handler: HandlerBuilder;
-  private label: string;
+  readonly #handler: HandlerBuilder;
+  #label: string;
 
   constructor(definition: Definition, label: string, handler: unknown) {
     if (!(handler instanceof HandlerBuilder)) throw new SpecError("After the label comes what s.handler() returned.");
     const [name, purpose] = splitLabel(label, "zeroDeposit: A deposit of nothing is refused");
     this.name = name;
-    this.label = label;
-    this.handler = handler;
+    this.#label = label;
+    this.#handler = handler;
     this.own = new HandlerBuilder(definition, name, purpose);
   }
 
@@ -33,7 +33,7 @@ export abstract class DerivedBuilder {
   }
 
   id(label: string): this {
-    this.label = label;
+    this.#label = label;
     return this;
   }
 
@@ -49,9 +49,9 @@ export abstract class DerivedBuilder {
 
   /** The handler's rules under this name, with none of its checks. The step is skipped where a guard fails. */
   protected rules(definition: Definition): StepRules {
-    const [base] = rulesOf(this.handler, definition);
+    const [base] = rulesOf(this.#handler, definition);
     const { name, purpose, site, rows } = this.own;
-    const property = definition.property(this.label, site);
+    const property = definition.property(this.#label, site);
     const repeated = rows.inputs.find((input) => base.inputs.some((other) => other.name === input.name));
     if (repeated) throw new SpecError(`${base.name} already draws ${repeated.name}.`, repeated.site);
     return {

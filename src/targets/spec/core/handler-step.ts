@@ -67,34 +67,34 @@ export class HandlerStep implements Step {
   witness: HandlerStep | undefined;
   protected readonly rules: StepRules;
   protected readonly context: SpecContext;
-  private readonly draws: Draws;
-  private readonly arities: (number | undefined)[];
-  private readonly needs: { events: boolean; changes: boolean };
-  private readonly firstFeature: number;
+  readonly #draws: Draws;
+  readonly #arities: (number | undefined)[];
+  readonly #needs: { events: boolean; changes: boolean };
+  readonly #firstFeature: number;
 
   /** `number` is unique among the spec's steps. */
   constructor(rules: StepRules, context: SpecContext, number: number) {
     const { definition, system } = context;
     this.rules = rules;
     this.context = context;
-    this.draws = new Draws(rules.inputs, definition);
+    this.#draws = new Draws(rules.inputs, definition);
     this.action = {
       key: rules.name,
-      params: this.draws.params,
+      params: this.#draws.params,
       weight: rules.weight,
       revertsByDesign: !!rules.mustFail,
     };
     const guards = rules.guards.map((guard) => guard.error);
     this.stats = new HandlerStats({ name: rules.name, guards, mustRevert: rules.mustFail });
     this.witness = rules.mustFail ? undefined : this;
-    this.arities = rules.guards.map((guard) => system.errorArity(guard.error, guard.site));
-    this.needs = {
+    this.#arities = rules.guards.map((guard) => system.errorArity(guard.error, guard.site));
+    this.#needs = {
       events: rules.checks.length + rules.updates.length > 0,
       changes: rules.changes.length > 0 || rules.noChange !== undefined,
     };
     this.canSucceed = !rules.mustFail;
-    this.firstFeature = OWN_FEATURES + (number << 8);
-    this.properties = [...new Set(this.duties().map(([property]) => property))];
+    this.#firstFeature = OWN_FEATURES + (number << 8);
+    this.properties = [...new Set(this.#duties().map(([property]) => property))];
   }
 
   run(words: Uint32Array, before: number): Verdict {
@@ -102,12 +102,12 @@ export class HandlerStep implements Step {
     const { system } = context;
     const inputs = {} as Inputs;
     if (!this.ready(words, inputs)) return countStep(context, stats, inputs.caller, Verdict.Skip);
-    const prediction = this.predict(inputs);
+    const prediction = this.#predict(inputs);
     const allowed = prediction ? NONE : rules.changes.map((rule) => rule.run(inputs));
     let result: unknown;
     let refusal: Refusal | undefined;
     try {
-      result = system.perform(inputs.caller, () => rules.call(inputs), this.needs);
+      result = system.perform(inputs.caller, () => rules.call(inputs), this.#needs);
     } catch (thrown) {
       if (!(thrown instanceof Refusal)) throw thrown;
       refusal = thrown;
@@ -117,15 +117,15 @@ export class HandlerStep implements Step {
     if (refusal) countStep(context, stats, inputs.caller, Verdict.Revert, context.checker.redact(refusal.error));
     else countStep(context, stats, inputs.caller, Verdict.Success);
     if (system.caughtAssertion) stats.caught++;
-    this.judgeOutcome(prediction, refusal);
-    if (rules.noChange) this.judgeChanges(rules.noChange, rules.site, NONE);
+    this.#judgeOutcome(prediction, refusal);
+    if (rules.noChange) this.#judgeChanges(rules.noChange, rules.site, NONE);
     if (prediction && !refusal) {
       this.context.checker.diverged = true;
       return Verdict.Success;
     }
     if (!refusal)
-      rules.changes.forEach(({ property, site }, index) => void this.judgeChanges(property, site, allowed[index]));
-    if (this.needs.events) this.follow(inputs, new CallOutcome(this.context, before, result, refusal));
+      rules.changes.forEach(({ property, site }, index) => void this.#judgeChanges(property, site, allowed[index]));
+    if (this.#needs.events) this.#follow(inputs, new CallOutcome(this.context, before, result, refusal));
     return refusal ? Verdict.Revert : Verdict.Success;
   }
 
@@ -136,7 +136,7 @@ export class HandlerStep implements Step {
   /** Changes `words` to draw that caller, if they can, and tells whom they draw. */
   callerOf(words: Uint32Array, caller: Address | undefined): Address | undefined {
     const inputs = {} as Inputs;
-    return this.draws.draw(words, inputs, caller) ? inputs.caller : undefined;
+    return this.#draws.draw(words, inputs, caller) ? inputs.caller : undefined;
   }
 
   /** Readies the call as a part of a larger step, unless it would be skipped or refused. */
@@ -165,7 +165,7 @@ export class HandlerStep implements Step {
 
   store(words: Uint32Array): DrawnCall {
     const positions = {};
-    const { caller, ...args } = this.draws.store(words, positions);
+    const { caller, ...args } = this.#draws.store(words, positions);
     const stored: DrawnCall = { action: this.rules.name, args: Object.keys(args).length > 0 ? [args] : [], positions };
     const secrets = this.rules.secrets.filter((name) => name in args);
     if (secrets.length > 0) stored.secrets = secrets;
@@ -177,7 +177,7 @@ export class HandlerStep implements Step {
     if (typeof args !== "object" || args === null || Array.isArray(args) || more.length > 0) {
       throw new InputError(`The arguments of ${stored.action} must be one object of inputs by name.`);
     }
-    return this.draws.restore(
+    return this.#draws.restore(
       { ...(args as Record<string, Json>), caller: stored.sender },
       this.rules.name,
       this.rules.secrets,
@@ -198,7 +198,7 @@ export class HandlerStep implements Step {
 
   outline(): StepOutline {
     const { name, purpose, call, source, skips, callers } = this.rules;
-    const inputRules = this.draws.rules();
+    const inputRules = this.#draws.rules();
     return {
       name,
       purpose,
@@ -208,20 +208,20 @@ export class HandlerStep implements Step {
         .filter((input) => input.name !== "caller")
         .map((input) => (this.rules.secrets.includes(input.name) ? { ...input, rule: REDACTED } : input)),
       skips: skips.map(sourceOf),
-      checks: this.duties().map(([property, when]) => ({ id: property.name, when })),
+      checks: this.#duties().map(([property, when]) => ({ id: property.name, when })),
     };
   }
 
   /** Fills `inputs`, and tells whether the step is to be taken. */
   protected ready(words: Uint32Array, inputs: Inputs, caller?: Address): boolean {
     const { skips, secrets, prepare } = this.rules;
-    if (!this.draws.draw(words, inputs, caller) || skips.some((skip) => skip(inputs))) return false;
+    if (!this.#draws.draw(words, inputs, caller) || skips.some((skip) => skip(inputs))) return false;
     if (prepare && !prepare(inputs)) return false;
     for (const name of secrets) this.context.secrets.mark(name, inputs[name]);
     return true;
   }
 
-  private duties(): [Property, when: string][] {
+  #duties(): [Property, when: string][] {
     const { guards, rightError, mustRevert, mustSucceed, mustFail, noChange, changes, checks } = this.rules;
     const duties: [Property, string][] = [];
     const isAlways = guards.length === 0 || mustFail || mustSucceed === rightError || mustSucceed === mustRevert;
@@ -235,14 +235,14 @@ export class HandlerStep implements Step {
     return duties;
   }
 
-  private predict(inputs: Inputs): Prediction | undefined {
+  #predict(inputs: Inputs): Prediction | undefined {
     const { guards } = this.rules;
     for (let index = 0; index < guards.length; index++) {
       const guard = guards[index];
       const answer = guard.fails(inputs);
       if (!answer) continue;
       const args = answer === true ? NONE : answer;
-      const arity = this.arities[index];
+      const arity = this.#arities[index];
       if (!Array.isArray(args) || (args !== ANY_ARGUMENTS && arity !== undefined && args.length !== arity)) {
         const wanted = arity === 0 ? "true" : `the error's ${arity ?? ""} arguments in an array (ANY stands for any)`;
         const got = this.context.definition.names.show(answer);
@@ -254,13 +254,13 @@ export class HandlerStep implements Step {
         );
       }
       this.stats.reach(index);
-      this.context.system.addFeature(this.firstFeature + (index & 0xff));
+      this.context.system.addFeature(this.#firstFeature + (index & 0xff));
       return { guard, args };
     }
     return undefined;
   }
 
-  private judgeOutcome(prediction: Prediction | undefined, refusal: Refusal | undefined): void {
+  #judgeOutcome(prediction: Prediction | undefined, refusal: Refusal | undefined): void {
     const { rightError, mustRevert, mustSucceed, mayRevert, name, site } = this.rules;
     const { checker, definition } = this.context;
     const got = (): string =>
@@ -291,7 +291,7 @@ export class HandlerStep implements Step {
     }));
   }
 
-  private judgeChanges(property: Property, site: StepRules["site"], allowed: readonly Location[]): void {
+  #judgeChanges(property: Property, site: StepRules["site"], allowed: readonly Location[]): void {
     const { checker, system, definition } = this.context;
     checker.count(property);
     const change = system.strayChange(allowed, site);
@@ -303,7 +303,7 @@ export class HandlerStep implements Step {
   }
 
   /** The model follows the call, and then the checks see both. */
-  private follow(inputs: Inputs, outcome: CallOutcome): void {
+  #follow(inputs: Inputs, outcome: CallOutcome): void {
     const { checker, definition } = this.context;
     const { updates, checks, name } = this.rules;
     if (outcome.succeeded) for (const update of updates) definition.model.change(() => update(inputs, outcome));

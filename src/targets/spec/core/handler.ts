@@ -54,10 +54,10 @@ export class HandlerBuilder {
     updates: [] as ((inputs: Inputs, outcome: Outcome) => unknown)[],
     checks: [] as CheckRow[],
   };
-  private readonly definition: Definition;
+  readonly #definition: Definition;
 
   constructor(definition: Definition, name: string, purpose: string | undefined) {
-    this.definition = definition;
+    this.#definition = definition;
     this.name = name;
     this.purpose = purpose;
   }
@@ -67,17 +67,17 @@ export class HandlerBuilder {
       throw new SpecError("inputs() takes pools by name, as in { amount: range(1n, 100n) }.");
     }
     if ("caller" in sources) throw new SpecError("The input `caller` is drawn by from() or only().");
-    for (const [name, source] of Object.entries(sources)) this.draw(name, source);
+    for (const [name, source] of Object.entries(sources)) this.#draw(name, source);
     return this;
   }
 
   from(callers: unknown): this {
-    return this.draw("caller", typeof callers === "string" ? [callers] : callers);
+    return this.#draw("caller", typeof callers === "string" ? [callers] : callers);
   }
 
   only(role: unknown, error: string, options: GateIds & { args?: GuardRow["fails"] } = {}): this {
     const { args = () => true, ...ids } = options;
-    this.declare(ids, ["rightError", "mustRevert", "noChange"]);
+    this.#declare(ids, ["rightError", "mustRevert", "noChange"]);
     this.from(role);
     const fails = requireFunction(args, "A gate's `args`");
     this.rows.gate = { error, fails, site: here(), position: this.rows.guards.length, ids };
@@ -88,7 +88,7 @@ export class HandlerBuilder {
     const unknown = names.find((name) => name === "caller" || !this.rows.inputs.some((input) => input.name === name));
     if (unknown !== undefined) throw new SpecError(`secret() takes names of inputs above it, and ${unknown} is none.`);
     this.rows.secrets.push(...names);
-    this.definition.onSecret();
+    this.#definition.onSecret();
     return this;
   }
 
@@ -121,7 +121,7 @@ export class HandlerBuilder {
   }
 
   ids(ids: GuardIds): this {
-    this.declare(ids, ["rightError", "mustRevert", "mustSucceed"]);
+    this.#declare(ids, ["rightError", "mustRevert", "mustSucceed"]);
     Object.assign(this.rows.ids, ids);
     return this;
   }
@@ -132,7 +132,7 @@ export class HandlerBuilder {
   }
 
   changes(label: string, allowed: (inputs: Inputs) => readonly Location[] = () => []): this {
-    this.rows.changes.push(this.definition.rule(label, allowed));
+    this.rows.changes.push(this.#definition.rule(label, allowed));
     return this;
   }
 
@@ -142,23 +142,23 @@ export class HandlerBuilder {
   }
 
   onSuccess(label: string, check: CheckRow["run"]): this {
-    return this.check("success", label, check);
+    return this.#check("success", label, check);
   }
 
   onRevert(label: string, check: CheckRow["run"]): this {
-    return this.check("revert", label, check);
+    return this.#check("revert", label, check);
   }
 
   always(label: string, check: CheckRow["run"]): this {
-    return this.check("always", label, check);
+    return this.#check("always", label, check);
   }
 
-  private check(when: CheckRow["when"], label: string, check: CheckRow["run"]): this {
-    this.rows.checks.push({ ...this.definition.rule(label, check), when });
+  #check(when: CheckRow["when"], label: string, check: CheckRow["run"]): this {
+    this.rows.checks.push({ ...this.#definition.rule(label, check), when });
     return this;
   }
 
-  private draw(name: string, source: unknown): this {
+  #draw(name: string, source: unknown): this {
     if (this.rows.inputs.some((input) => input.name === name)) {
       const hint = name === "caller" ? " A handler has one from() or one only()." : "";
       throw new SpecError(`${this.name} already draws ${name}.${hint}`);
@@ -167,10 +167,10 @@ export class HandlerBuilder {
     return this;
   }
 
-  private declare(ids: object, known: readonly string[]): void {
+  #declare(ids: object, known: readonly string[]): void {
     for (const [key, label] of Object.entries(ids)) {
       if (!known.includes(key)) throw new SpecError(`${key} is not one of ${known.join(", ")}.`);
-      this.definition.property(label);
+      this.#definition.property(label);
     }
   }
 }

@@ -9,7 +9,7 @@ export class Journal implements Stateful {
   version = 0;
   /** Whoever reads the state that the entries stand for counts that here. */
   reads = 0;
-  private setUpLength = 0;
+  #setUpLength = 0;
 
   add(entry: string): void {
     this.entries.push(entry);
@@ -17,7 +17,7 @@ export class Journal implements Stateful {
   }
 
   seal(): void {
-    this.setUpLength = this.entries.length;
+    this.#setUpLength = this.entries.length;
   }
 
   mark(): number {
@@ -41,11 +41,11 @@ export class Journal implements Stateful {
   }
 
   save(): Uint8Array {
-    return Buffer.from(JSON.stringify(this.entries.slice(this.setUpLength)));
+    return Buffer.from(JSON.stringify(this.entries.slice(this.#setUpLength)));
   }
 
   reset(saved?: Uint8Array): void {
-    this.rewind(this.setUpLength);
+    this.rewind(this.#setUpLength);
     if (saved) for (const entry of JSON.parse(new TextDecoder().decode(saved))) this.add(entry);
   }
 

@@ -19,14 +19,14 @@ export class Model implements Stateful, Tracker {
   version = 0;
   /** It rises whenever the spec looks inside the model, which tells the checks that rely on it. */
   reads = 0;
-  private writable = true;
-  private sealed = false;
-  private readonly journal: Entry[] = [];
-  private readonly track = tracking(this);
-  private readonly constants = new Set<unknown>();
+  #writable = true;
+  #sealed = false;
+  readonly #journal: Entry[] = [];
+  readonly #track = tracking(this);
+  readonly #constants = new Set<unknown>();
   /** Containers and constants that every worker has after set-up, in the same order. */
-  private readonly shared: object[] = [];
-  private readonly sharedIds = new Map<object, number>();
+  readonly #shared: object[] = [];
+  readonly #sharedIds = new Map<object, number>();
 
   add<State extends object>(initial: State): State {
     if (!isContainer(initial)) throw new SpecError("A model must be a plain object, an array, a Map or a Set.");
@@ -36,15 +36,15 @@ export class Model implements Stateful, Tracker {
   /** The proxy of a container that belongs to the model. */
   find(value: unknown): object | undefined {
     const link = Linked.linkOf(value);
-    if (link && !link.proxy) link.proxy = new Linked(this.track(link), link);
+    if (link && !link.proxy) link.proxy = new Linked(this.#track(link), link);
     return link?.proxy;
   }
 
   /** Lets the model refer to a value that never changes, such as a contract or a member of a fixed pool. */
   addConstant(value: unknown): void {
-    if (this.sealed || Object(value) !== value || this.constants.has(value) || this.find(value)) return;
-    this.constants.add(value);
-    this.share(value as object);
+    if (this.#sealed || Object(value) !== value || this.#constants.has(value) || this.find(value)) return;
+    this.#constants.add(value);
+    this.#share(value as object);
     if (!isContainer(value)) return;
     Object.freeze(value);
     for (const member of contentsOf(value)) this.addConstant(member);
@@ -53,11 +53,11 @@ export class Model implements Stateful, Tracker {
   change(apply: () => unknown): void {
     // An update may also write what is not in the model, and the checks that read that must get to notice.
     this.version++;
-    this.writable = true;
+    this.#writable = true;
     try {
       apply();
     } finally {
-      this.writable = false;
+      this.#writable = false;
     }
   }
 
@@ -73,17 +73,17 @@ export class Model implements Stateful, Tracker {
 
   adopt(value: unknown): unknown {
     if (typeof value === "symbol") throw new SpecError("The model cannot keep a symbol.");
-    if (Object(value) !== value || this.constants.has(value)) return value;
+    if (Object(value) !== value || this.#constants.has(value)) return value;
     if (Linked.linkOf(value)) return this.unwrap(value);
     if (!isContainer(value)) {
-      if (this.sealed) throw new SpecError(unkeepable(value as object));
+      if (this.#sealed) throw new SpecError(unkeepable(value as object));
       if (ArrayBuffer.isView(value)) throw new SpecError("The model cannot track writes to bytes. Keep them as hex.");
       this.addConstant(value);
       return value;
     }
     // A proxy may not hide what a frozen object holds.
     const container = Object.isFrozen(value) ? thaw(value) : value;
-    this.register(container);
+    this.#register(container);
     const contents = contentsOf(container);
     const adopted = contents.map((member) => this.adopt(member));
     if (adopted.some((member, index) => member !== contents[index])) setContents(container, adopted);
@@ -91,52 +91,52 @@ export class Model implements Stateful, Tracker {
   }
 
   write(entry: Entry): void {
-    if (!this.writable) throw new SpecError("The model may only change during set-up and in a handler's update().");
+    if (!this.#writable) throw new SpecError("The model may only change during set-up and in a handler's update().");
     entry.swap();
     this.version++;
-    this.journal.push(entry);
+    this.#journal.push(entry);
   }
 
   seal(): void {
-    this.sealed = true;
-    this.writable = false;
-    this.journal.length = 0;
+    this.#sealed = true;
+    this.#writable = false;
+    this.#journal.length = 0;
   }
 
   mark(): number {
-    return this.journal.length;
+    return this.#journal.length;
   }
 
   rewind(mark: number): void {
-    if (this.journal.length > mark) this.version++;
-    while (this.journal.length > mark) this.journal.pop()?.swap();
+    if (this.#journal.length > mark) this.version++;
+    while (this.#journal.length > mark) this.#journal.pop()?.swap();
   }
 
   viewAt<Value>(mark: number, view: () => Value): Value {
-    const { writable } = this;
-    const later = this.journal.splice(mark);
+    const writable = this.#writable;
+    const later = this.#journal.splice(mark);
     for (let at = later.length - 1; at >= 0; at--) later[at].swap();
-    this.writable = false;
+    this.#writable = false;
     try {
       return view();
     } finally {
-      this.writable = writable;
+      this.#writable = writable;
       for (const entry of later) {
         entry.swap();
-        this.journal.push(entry);
+        this.#journal.push(entry);
       }
     }
   }
 
   save(): Uint8Array {
-    return encodeModel(this.journal, this.sharedIds);
+    return encodeModel(this.#journal, this.#sharedIds);
   }
 
   reset(saved?: Uint8Array): void {
     this.rewind(0);
     if (!saved) return;
-    const { edits, created } = decodeModel(saved, this.shared);
-    for (const container of created) this.register(container);
+    const { edits, created } = decodeModel(saved, this.#shared);
+    for (const container of created) this.#register(container);
     this.change(() => {
       for (const edit of edits) repeatEdit(this.wrap(edit.container) as object, edit);
     });
@@ -157,13 +157,13 @@ export class Model implements Stateful, Tracker {
     };
   }
 
-  private register(container: Container): void {
+  #register(container: Container): void {
     new Linked(container, { container, proxy: undefined, settle: undefined });
-    if (!this.sealed) this.share(container);
+    if (!this.#sealed) this.#share(container);
   }
 
-  private share(value: object): void {
-    this.sharedIds.set(value, this.shared.push(value) - 1);
+  #share(value: object): void {
+    this.#sharedIds.set(value, this.#shared.push(value) - 1);
   }
 }
 

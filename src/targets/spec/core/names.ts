@@ -7,18 +7,18 @@ import { ANY } from "./compare.ts";
 const MAX_DEPTH = 4;
 
 export class Names {
-  private readonly labels = new Map<string, string>();
+  readonly #labels = new Map<string, string>();
 
   set(value: string, name: string): void {
-    this.labels.set(value.toLowerCase(), name);
+    this.#labels.set(value.toLowerCase(), name);
   }
 
   get(value: string): string | undefined {
-    return value.startsWith("0x") ? (this.labels.get(value) ?? this.labels.get(value.toLowerCase())) : undefined;
+    return value.startsWith("0x") ? (this.#labels.get(value) ?? this.#labels.get(value.toLowerCase())) : undefined;
   }
 
   entries(): Iterable<[value: string, name: string]> {
-    return this.labels;
+    return this.#labels;
   }
 
   /** An object goes by its `name`, `address` or `id` if it has one, so that it is found again after edits. */

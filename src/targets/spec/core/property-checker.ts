@@ -43,27 +43,27 @@ export class PropertyChecker {
   /** How many of the step's failures were of checks on its effects. The search can go on behind those. */
   failedChecks = 0;
   /** A check that relies on the model has failed in this step. */
-  private doubtsModel = false;
-  private readsBeforeStep = 0;
-  private readonly model: Model;
+  #doubtsModel = false;
+  #readsBeforeStep = 0;
+  readonly #model: Model;
   redact: (text: string) => string = (text) => text;
-  private readonly runtime: Runtime;
-  private readonly system: System;
-  private readonly names: Names;
+  readonly #runtime: Runtime;
+  readonly #system: System;
+  readonly #names: Names;
 
   constructor(runtime: Runtime, system: System, names: Names, model: Model) {
-    this.model = model;
-    this.runtime = runtime;
-    this.system = system;
-    this.names = names;
+    this.#model = model;
+    this.#runtime = runtime;
+    this.#system = system;
+    this.#names = names;
   }
 
   beginStep(): void {
     this.diverged = false;
     this.abandoned = false;
-    this.doubtsModel = false;
+    this.#doubtsModel = false;
     this.failedChecks = 0;
-    this.readsBeforeStep = this.model.reads;
+    this.#readsBeforeStep = this.#model.reads;
   }
 
   /**
@@ -71,8 +71,8 @@ export class PropertyChecker {
    * followed it. Behind a failed check the search goes on, and if that check read the model, the model is not trusted.
    */
   keepsStep(): boolean {
-    if (this.diverged || this.runtime.failures.keys.length > this.failedChecks) return false;
-    if (this.doubtsModel) this.runtime.chain.stash.setWord(MODEL_IN_DOUBT, 1n);
+    if (this.diverged || this.#runtime.failures.keys.length > this.failedChecks) return false;
+    if (this.#doubtsModel) this.#runtime.chain.stash.setWord(MODEL_IN_DOUBT, 1n);
     return true;
   }
 
@@ -82,7 +82,7 @@ export class PropertyChecker {
 
   /** Once in a step, however many rules share the property. */
   count(property: Property): void {
-    if (!this.abandoned) this.runtime.count(property);
+    if (!this.abandoned) this.#runtime.count(property);
   }
 
   /** Like `fail`, for a check on what the step did. `readsBefore` is the model's count when the check began. */
@@ -91,21 +91,21 @@ export class PropertyChecker {
     where: string,
     site: Site,
     word: () => Wording,
-    readsBefore = this.readsBeforeStep,
+    readsBefore = this.#readsBeforeStep,
   ): void {
-    const { keys } = this.runtime.failures;
-    const [earlier, readsModel] = [keys.length, this.model.reads > readsBefore];
+    const { keys } = this.#runtime.failures;
+    const [earlier, readsModel] = [keys.length, this.#model.reads > readsBefore];
     this.fail(property, where, site, word, readsBefore);
     this.failedChecks += keys.length - earlier;
-    this.doubtsModel ||= readsModel;
+    this.#doubtsModel ||= readsModel;
   }
 
   /** `where` tells apart failures of one property. */
-  fail(property: Property, where: string, site: Site, word: () => Wording, readsBefore = this.readsBeforeStep): void {
+  fail(property: Property, where: string, site: Site, word: () => Wording, readsBefore = this.#readsBeforeStep): void {
     // What rests on a model that an earlier failure has put in doubt would only repeat that failure.
-    const isMoot = this.model.reads > readsBefore && this.runtime.chain.stash.word(MODEL_IN_DOUBT) !== 0n;
+    const isMoot = this.#model.reads > readsBefore && this.#runtime.chain.stash.word(MODEL_IN_DOUBT) !== 0n;
     if (this.abandoned || isMoot) return;
-    this.runtime.failures.report(
+    this.#runtime.failures.report(
       where ? `${property.name} in ${where}` : property.name,
       (): Omit<SpecFailure, "key"> => {
         const { detail, evidence, place } = word();
@@ -119,30 +119,30 @@ export class PropertyChecker {
   /** Counts a check, and tells whether it held. A view that reverts in it makes it fail. */
   check(rule: Rule<unknown>, where: string, run: () => unknown): boolean {
     this.count(rule.property);
-    const { reads } = this.model;
+    const { reads } = this.#model;
     if (answerOf(rule, run) === true) return true;
-    this.failCheck(rule.property, where, rule.site, () => this.explain(rule, run), reads);
+    this.failCheck(rule.property, where, rule.site, () => this.#explain(rule, run), reads);
     return false;
   }
 
-  private explain(rule: Rule<unknown>, run: () => unknown): Wording {
+  #explain(rule: Rule<unknown>, run: () => unknown): Wording {
     let answer: boolean | Refusal | undefined;
     takeMismatch();
-    const reads = this.system.observe(() => {
+    const reads = this.#system.observe(() => {
       answer = answerOf(rule, run);
     });
     if (answer === true) throw doesNotRepeat(`${rule.property.name} failed, then held in the same state`, rule.site);
     const mismatch = takeMismatch();
     const sentences: string[] = [];
     if (mismatch && answer === false) {
-      sentences.push(`Expected ${this.names.show(mismatch.expected)}, but got ${this.names.show(mismatch.actual)}.`);
+      sentences.push(`Expected ${this.#names.show(mismatch.expected)}, but got ${this.#names.show(mismatch.actual)}.`);
     }
     const texts = [...new Set(reads.map((read) => read.text).reverse())].slice(0, SHOWN_READS).reverse();
     if (texts.length > 0) sentences.push(`Last read: ${texts.join("; ")}.`);
-    const { recorder } = this.runtime;
+    const { recorder } = this.#runtime;
     const expected = [mismatch?.expected, mismatch?.actual].filter((value) => typeof value === "bigint");
     const holds = (): boolean => answerOf(rule, run) === true;
-    const passingReads = recorder && this.system.passingReads(holds, reads, [...expected, ...recorder.numbers()]);
+    const passingReads = recorder && this.#system.passingReads(holds, reads, [...expected, ...recorder.numbers()]);
     return {
       detail: sentences.join(" ") || "The check returned false.",
       evidence: { kind: "reads", reads, passingReads },

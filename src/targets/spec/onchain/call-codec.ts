@@ -13,7 +13,7 @@ import type { Method, Route } from "./contracts.ts";
 /** Writes one argument, or returns false if the ABI coder must be asked. */
 export type WordWriter = (words: Uint32Array, at: number, value: unknown) => boolean;
 
-const MOST_REMEMBERED_WORDS = 4096;
+const MAX_REMEMBERED_WORDS = 4096;
 const ANSWER_SLOTS = 4096;
 const LONGEST_REMEMBERED_ANSWER = 4 + 4 * 32;
 
@@ -50,7 +50,7 @@ function rememberingWriter(type: string): WordWriter {
     last = value;
     if (!word) {
       if (typeof value !== "string" && typeof value !== "boolean") return false;
-      if (known.size === MOST_REMEMBERED_WORDS) known.clear();
+      if (known.size === MAX_REMEMBERED_WORDS) known.clear();
       word = toWords([readWord(coderOf(type).encode([value]))]);
       known.set(value, word);
     }
@@ -67,21 +67,21 @@ interface Answer {
 }
 
 export class CallCodec {
-  private readonly lane: Lane;
-  private readonly writeSender = rememberingWriter("address");
-  private readonly writeTarget = rememberingWriter("address");
-  private readonly answers = new Array<Answer | undefined>(ANSWER_SLOTS).fill(undefined);
+  readonly #lane: Lane;
+  readonly #writeSender = rememberingWriter("address");
+  readonly #writeTarget = rememberingWriter("address");
+  readonly #answers = new Array<Answer | undefined>(ANSWER_SLOTS).fill(undefined);
 
   constructor(lane: Lane) {
-    this.lane = lane;
+    this.#lane = lane;
   }
 
   /** Returns the size of the calldata. Throws `AbiValueError`. */
   write(from: Address, { address: to, value = 0n }: Route, method: Method, args: unknown[]): number {
-    const { lane } = this;
+    const lane = this.#lane;
     const { words } = lane;
-    this.writeSender(words, lane.sender, from);
-    this.writeTarget(words, lane.target, to);
+    this.#writeSender(words, lane.sender, from);
+    this.#writeTarget(words, lane.target, to);
     if (value === 0n) writeSmall(words, lane.value, 0);
     else writeWord(words, lane.value, value);
     const values = (method.toAbi?.(args) ?? args) as unknown[];
@@ -101,7 +101,7 @@ export class CallCodec {
 
   /** The last call's output as `decode` gives it. What may be shared is remembered. */
   read<Source>(source: Source, salt: number, decode: (source: Source, output: Uint8Array) => unknown): unknown {
-    const { lane } = this;
+    const lane = this.#lane;
     const { words, outputSize } = lane;
     if (outputSize > LONGEST_REMEMBERED_ANSWER || outputSize % 4 !== 0) return decode(source, lane.output());
     const count = outputSize >> 2;
@@ -109,14 +109,14 @@ export class CallCodec {
     let hash = salt;
     for (let limb = 0; limb < count; limb++) hash = Math.imul(hash ^ words[start + limb], 0x9e3779b1) ^ (hash >>> 15);
     const slot = (hash >>> 16) & (ANSWER_SLOTS - 1);
-    const known = this.answers[slot];
+    const known = this.#answers[slot];
     if (known !== undefined && known.source === source && known.limbs.length === count) {
       let limb = 0;
       while (limb < count && known.limbs[limb] === words[start + limb]) limb++;
       if (limb === count) return known.value;
     }
     const value = decode(source, lane.output());
-    if (Object.isFrozen(value)) this.answers[slot] = { source, limbs: words.slice(start, start + count), value };
+    if (Object.isFrozen(value)) this.#answers[slot] = { source, limbs: words.slice(start, start + count), value };
     return value;
   }
 }

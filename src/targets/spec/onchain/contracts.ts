@@ -71,19 +71,19 @@ export const RAW_CALL: Method = {
 };
 
 export class Contracts {
-  private readonly prototypes = new Map<Artifact, object>();
-  private readonly invoke: Invoke;
-  private readonly enums: Enums;
+  readonly #prototypes = new Map<Artifact, object>();
+  readonly #invoke: Invoke;
+  readonly #enums: Enums;
 
   constructor(invoke: Invoke, enums: Enums) {
-    this.invoke = invoke;
-    this.enums = enums;
+    this.#invoke = invoke;
+    this.#enums = enums;
   }
 
   bind(binding: Binding): Handle {
     const { artifact, address } = binding;
-    const prototype = this.prototypes.get(artifact) ?? this.prototypeOf(artifact);
-    this.prototypes.set(artifact, prototype);
+    const prototype = this.#prototypes.get(artifact) ?? this.#prototypeOf(artifact);
+    this.#prototypes.set(artifact, prototype);
     const handle = Object.create(prototype);
     handle.address = address;
     handle[BINDING] = binding;
@@ -91,7 +91,7 @@ export class Contracts {
   }
 
   /** Members are made when they are first used, and bound, so that they can be passed around. */
-  private prototypeOf(artifact: Artifact): object {
+  #prototypeOf(artifact: Artifact): object {
     const prototype = Object.create(Object.prototype);
     const lazy = (name: string, make: (binding: Binding) => unknown): void => {
       Object.defineProperty(prototype, name, {
@@ -102,7 +102,7 @@ export class Contracts {
         },
       });
     };
-    const enums = { ...this.enums, ...artifact.enums };
+    const enums = { ...this.#enums, ...artifact.enums };
     const members = new Map<string, Method[]>();
     for (const item of artifact.abi) {
       if (item.type !== "function") continue;
@@ -111,7 +111,7 @@ export class Contracts {
       members.set(item.name, [...(members.get(item.name) ?? []), method]);
     }
     for (const [name, overloads] of members) {
-      if (!RESERVED.includes(name)) lazy(name, (binding) => this.callable(binding, overloads));
+      if (!RESERVED.includes(name)) lazy(name, (binding) => this.#callable(binding, overloads));
     }
     lazy("storage", ({ address }) => storageOf(address, artifact.name, artifact.storageLayout, enums));
     lazy("payable", (binding) => (value: bigint) => {
@@ -131,8 +131,8 @@ export class Contracts {
     return prototype;
   }
 
-  private callable(binding: Binding, overloads: readonly Method[]): (...args: unknown[]) => unknown {
-    const { invoke } = this;
+  #callable(binding: Binding, overloads: readonly Method[]): (...args: unknown[]) => unknown {
+    const invoke = this.#invoke;
     const call = (...args: unknown[]): unknown => invoke(binding, chooseOverload(overloads, args.length), args);
     functions.set(call, { binding, overloads });
     return call;

@@ -17,7 +17,7 @@ export interface Place {
 const places = new WeakMap<object, Place>();
 const LENGTH: StorageType = { encoding: "inplace", label: "uint256", numberOfBytes: "32" };
 /** Locations are kept, since finding a slot takes a hash. Past this many in one contract, they are made anew. */
-const MOST_KEPT = 20_000;
+const MAX_KEPT = 20_000;
 
 export function placeOf(location: unknown): Place | undefined {
   return places.get(location as object);
@@ -40,7 +40,7 @@ export function storageOf(address: Address, name: string, layout: StorageLayout,
       born = generation;
       let found = children.get(step);
       if (!found) {
-        if (++kept % MOST_KEPT === 0) generation++;
+        if (++kept % MAX_KEPT === 0) generation++;
         found = make();
         children.set(step, found);
       }

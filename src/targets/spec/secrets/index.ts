@@ -17,30 +17,31 @@ const DEFAULT_LABEL = "secrets: No secret shows in calldata, logs, return data o
 /** An entry of the journal is one of these, a key, and for a secret a space and its name. */
 const Entry = { Number: "n", Bytes: "b", Disclosed: "d" } as const;
 const MAX_BYTES = 2048;
-const MOST_REMEMBERED = 4096;
+const MAX_REMEMBERED = 4096;
 
+type Context = Omit<SpecContext, "secrets"> & { system: ChainSystem };
 type Leak = ReturnType<Traffic["leaks"]>[number];
 
 export class SpecSecrets implements Oracle {
-  private readonly context: Omit<SpecContext, "secrets"> & { system: ChainSystem };
+  readonly #context: Context;
   /** What set-up marked. Every run has these before its first step, so files can hold their names instead. */
   readonly ofSetUp: Secret[] = [];
-  private readonly journal = new Journal();
-  private readonly needles = new Map<string, Needle>();
-  private traffic: Traffic | undefined;
-  private property: Property | undefined;
-  private site: Site | undefined;
-  private setUpLeaks: Leak[] = [];
+  readonly #journal = new Journal();
+  readonly #needles = new Map<string, Needle>();
+  #traffic: Traffic | undefined;
+  #property: Property | undefined;
+  #site: Site | undefined;
+  #setUpLeaks: Leak[] = [];
   /** During a replay: all that it has marked, in steps that were undone too. */
-  private marked: Set<string> | undefined;
-  private lastRedactor: { key: string; redact(text: string): string } | undefined;
+  #marked: Set<string> | undefined;
+  #lastRedactor: { key: string; redact(text: string): string } | undefined;
 
-  constructor(context: SpecSecrets["context"]) {
-    this.context = context;
+  constructor(context: Context) {
+    this.#context = context;
   }
 
   get areUsed(): boolean {
-    return this.traffic !== undefined;
+    return this.#traffic !== undefined;
   }
 
   api(): Secrets {
@@ -50,139 +51,139 @@ export class SpecSecrets implements Oracle {
         return value;
       },
       disclose: (value) => {
-        this.record(Entry.Disclosed + this.requireKey(value));
+        this.#record(Entry.Disclosed + this.#requireKey(value));
         return value;
       },
       leaks: (label) => {
-        this.context.definition.requireOpen("s.leaks()");
-        if (this.property) throw new SpecError(`Leaks are already reported as ${this.property.name}.`);
-        this.property = this.context.definition.property(label);
+        this.#context.definition.requireOpen("s.leaks()");
+        if (this.#property) throw new SpecError(`Leaks are already reported as ${this.#property.name}.`);
+        this.#property = this.#context.definition.property(label);
         this.enable();
       },
     };
   }
 
   enable(): void {
-    if (this.traffic) return;
-    if (this.context.system.modes.now.phase !== "set-up") {
+    if (this.#traffic) return;
+    if (this.#context.system.modes.now.phase !== "set-up") {
       throw new SpecError('A spec that marks secrets only in its steps must say s.leaks("ID") during set-up.');
     }
-    this.site = here();
-    this.traffic = new Traffic(this.context.system);
-    this.context.runtime.state.add(this.journal);
+    this.#site = here();
+    this.#traffic = new Traffic(this.#context.system);
+    this.#context.runtime.state.add(this.#journal);
   }
 
   mark(name: string, value: unknown): void {
     const isNumber = typeof value === "bigint" || typeof value === "number";
-    const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.requireKey(value)} ${name}`;
-    if (this.context.system.modes.now.phase === "set-up" && !this.journal.entries.includes(entry))
-      this.name(name, value);
-    this.record(entry);
-    this.marked?.add(entry);
+    const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.#requireKey(value)} ${name}`;
+    if (this.#context.system.modes.now.phase === "set-up" && !this.#journal.entries.includes(entry))
+      this.#name(name, value);
+    this.#record(entry);
+    this.#marked?.add(entry);
   }
 
   /** What is public outside the chain, such as an adapter's answer. */
   publish(value: unknown, place: () => string): void {
-    if (!this.traffic?.isPublic) return;
-    for (const part of partsOf(value)) this.traffic.add(part, place);
+    if (!this.#traffic?.isPublic) return;
+    for (const part of partsOf(value)) this.#traffic.add(part, place);
   }
 
   endSetUp(): void {
-    if (!this.traffic) return;
-    this.context.runtime.addOracle(this);
-    this.property ??= this.context.definition.property(DEFAULT_LABEL, this.site);
-    const needles = this.sought();
-    this.setUpLeaks = this.traffic.leaks(needles);
+    if (!this.#traffic) return;
+    this.#context.runtime.addOracle(this);
+    this.#property ??= this.#context.definition.property(DEFAULT_LABEL, this.#site);
+    const needles = this.#sought();
+    this.#setUpLeaks = this.#traffic.leaks(needles);
   }
 
   /** A name that is used again, as in a loop, gets a number. */
-  private name(name: string, value: unknown): void {
+  #name(name: string, value: unknown): void {
     const earlier = this.ofSetUp.filter((secret) => secret.name.replace(/#\d+$/, "") === `@${name}`).length;
     const kept = typeof value === "number" ? BigInt(value) : (value as Secret["value"]);
     this.ofSetUp.push({ name: earlier > 0 ? `@${name}#${earlier + 1}` : `@${name}`, value: kept });
   }
 
   beginStep(): void {
-    this.traffic?.begin();
+    this.#traffic?.begin();
   }
 
   atStart(): void {
-    for (const leak of this.setUpLeaks) this.report(leak, "set-up");
+    for (const leak of this.#setUpLeaks) this.#report(leak, "set-up");
   }
 
   afterCall({ verdict }: StepInfo): void {
-    if (!this.traffic || verdict === Verdict.Skip) return;
-    const needles = this.sought();
-    if (needles.length > 0) this.context.checker.count(this.property as Property);
-    for (const leak of this.traffic.leaks(needles)) this.report(leak, "a step");
+    if (!this.#traffic || verdict === Verdict.Skip) return;
+    const needles = this.#sought();
+    if (needles.length > 0) this.#context.checker.count(this.#property as Property);
+    for (const leak of this.#traffic.leaks(needles)) this.#report(leak, "a step");
   }
 
   /** Runs a replay, and returns with its result the function that hides whatever was secret at any time in it. */
   during<Result>(replay: () => Result): [Result, (text: string) => string] {
     const marked = new Set<string>();
-    this.marked = marked;
+    this.#marked = marked;
     try {
       const result = replay();
-      return [result, this.redactorOf([...marked, ...this.journal.entries])];
+      return [result, this.#redactorOf([...marked, ...this.#journal.entries])];
     } finally {
-      this.marked = undefined;
+      this.#marked = undefined;
     }
   }
 
   /** Hides the secrets of the present state. */
   redact(text: string): string {
-    if (!this.traffic) return text;
-    return this.redactorOf([...(this.marked ?? []), ...this.journal.entries])(text);
+    if (!this.#traffic) return text;
+    return this.#redactorOf([...(this.#marked ?? []), ...this.#journal.entries])(text);
   }
 
   /** A secret is hidden even if it equals something public, since its place in a report would give it away. */
-  private redactorOf(entries: readonly string[]): (text: string) => string {
+  #redactorOf(entries: readonly string[]): (text: string) => string {
     const key = entries.join("\n");
-    if (this.lastRedactor?.key !== key) this.lastRedactor = { key, redact: redactor(this.needlesOf(entries)) };
-    return this.lastRedactor.redact;
+    if (this.#lastRedactor?.key !== key) this.#lastRedactor = { key, redact: redactor(this.#needlesOf(entries)) };
+    return this.#lastRedactor.redact;
   }
 
-  private needlesOf(entries: readonly string[]): Needle[] {
+  #needlesOf(entries: readonly string[]): Needle[] {
     const marks = entries.filter((entry) => entry[0] !== Entry.Disclosed);
-    return marks.map((entry) => this.needleOf(entry)).filter(({ key }) => key !== "0");
+    return marks.map((entry) => this.#needleOf(entry)).filter(({ key }) => key !== "0");
   }
 
-  private sought(): Needle[] {
-    const { entries } = this.journal;
+  #sought(): Needle[] {
+    const { entries } = this.#journal;
     const disclosed = new Set(entries.filter((entry) => entry[0] === Entry.Disclosed));
-    const needles = this.needlesOf(entries).filter(({ key }) => !disclosed.has(Entry.Disclosed + key));
+    const needles = this.#needlesOf(entries).filter(({ key }) => !disclosed.has(Entry.Disclosed + key));
     for (const { name } of needles.filter(({ isTooShort }) => isTooShort)) {
       const message = `Values of the secret ${name} below 65,536 were not looked for: any length may equal them.`;
-      this.context.runtime.warn("short-secret", message);
+      this.#context.runtime.warn("short-secret", message);
     }
     return needles.filter(({ isTooShort }) => !isTooShort);
   }
 
-  private needleOf(entry: string): Needle {
-    let needle = this.needles.get(entry);
+  #needleOf(entry: string): Needle {
+    let needle = this.#needles.get(entry);
     if (needle) return needle;
     const space = entry.indexOf(" ");
     needle = new Needle(entry.slice(space + 1), entry.slice(1, space), entry[0] === Entry.Number);
-    if (this.needles.size === MOST_REMEMBERED) this.needles.clear();
-    this.needles.set(entry, needle);
+    if (this.#needles.size === MAX_REMEMBERED) this.#needles.clear();
+    this.#needles.set(entry, needle);
     return needle;
   }
 
-  private record(entry: string): void {
+  #record(entry: string): void {
     this.enable();
-    if (!this.journal.entries.includes(entry)) this.journal.add(entry);
+    if (!this.#journal.entries.includes(entry)) this.#journal.add(entry);
   }
 
-  private requireKey(value: unknown): string {
+  #requireKey(value: unknown): string {
     const key = keyOf(value);
     if (key === undefined) throw new SpecError(`A secret is a bigint, bytes or text, not ${typeof value}.`);
     if (key.length > 2 * MAX_BYTES) throw new SpecError(`A secret has at most ${MAX_BYTES} bytes. Mark a part of it.`);
     return key;
   }
 
-  private report({ needle, places }: Leak, when: string): void {
-    const property = this.property as Property;
-    this.context.checker.fail(property, `${when}, of ${needle.name}`, property.site, () => ({
+  #report({ needle, places }: Leak, when: string): void {
+    const property = this.#property as Property;
+    this.#context.checker.fail(property, `${when}, of ${needle.name}`, property.site, () => ({
       detail: `The secret ${needle.name} shows in ${places.join(" and in ")}.`,
     }));
   }

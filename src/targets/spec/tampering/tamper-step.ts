@@ -40,14 +40,14 @@ interface Miss extends Pick<Family, "errors" | "site"> {
 }
 
 const SAID_FALSE = new Refusal("false");
-const MOST_LISTED = 5;
+const MAX_LISTED = 5;
 
 export class TamperStep extends HandlerStep {
-  private readonly rows: Rows;
+  readonly #rows: Rows;
 
   constructor(rules: StepRules, rows: Rows, context: SpecContext, number: number) {
     super(rules, context, number);
-    this.rows = rows;
+    this.#rows = rows;
     const tried = rows.families.map(({ name }) => name);
     this.stats = new HandlerStats({ name: rules.name, guards: tried, mustRevert: true });
   }
@@ -58,7 +58,7 @@ export class TamperStep extends HandlerStep {
     if (!this.ready(words, inputs)) return countStep(context, stats, inputs.caller, Verdict.Skip);
     context.checker.diverged = true;
     context.checker.count(rules.mustRevert);
-    const misses = this.findMisses(inputs);
+    const misses = this.#findMisses(inputs);
     countStep(
       context,
       stats,
@@ -66,17 +66,17 @@ export class TamperStep extends HandlerStep {
       Verdict.Revert,
       misses.length > 0 ? "a wrong answer" : "every forgery refused",
     );
-    if (misses.length > 0) this.report(misses, inputs);
+    if (misses.length > 0) this.#report(misses, inputs);
     return Verdict.Revert;
   }
 
-  private findMisses(inputs: Inputs): Miss[] {
+  #findMisses(inputs: Inputs): Miss[] {
     const { rules, context } = this;
     const original = { name: "nothing changed", errors: undefined, site: rules.site };
     let valid: Valid;
     try {
       // As a call, since a prover may keep what it makes.
-      valid = context.system.perform(inputs.caller, () => this.rows.make(inputs), NO_NEEDS) as Valid;
+      valid = context.system.perform(inputs.caller, () => this.#rows.make(inputs), NO_NEEDS) as Valid;
     } catch (thrown) {
       if (thrown instanceof Refusal) return [{ ...original, refusal: thrown, send: () => {} }];
       throw thrown;
@@ -84,32 +84,32 @@ export class TamperStep extends HandlerStep {
     if (valid?.proof === undefined || typeof valid.statement !== "object" || valid.statement === null) {
       throw new SpecError(`valid() of ${rules.name} must return { proof, statement: { … } }.`, rules.site);
     }
-    const send = (): void => this.submit(valid, inputs);
+    const send = (): void => this.#submit(valid, inputs);
     const refusal = trial(context, inputs.caller, send);
     // If the original is refused, so is every mutation, and that proves nothing.
-    return refusal ? [{ ...original, refusal, send }] : this.tryMutations(valid, inputs);
+    return refusal ? [{ ...original, refusal, send }] : this.#tryMutations(valid, inputs);
   }
 
-  private submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
-    const result = this.rows.send({ proof, statement }, inputs);
+  #submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
+    const result = this.#rows.send({ proof, statement }, inputs);
     if (result instanceof Promise) {
       throw new SpecError(`submit() of ${this.rules.name} must not be async. Use an adapter.`, this.rules.site);
     }
     if (result === false) throw SAID_FALSE;
   }
 
-  private tryMutations(valid: Valid, inputs: Inputs): Miss[] {
+  #tryMutations(valid: Valid, inputs: Inputs): Miss[] {
     const { context } = this;
     const mutating = { random: new Random(inputs.variation as bigint), actors: context.definition.actors };
     const misses: Miss[] = [];
-    for (const [index, { derive, errors, isReplay, site }] of this.rows.families.entries()) {
+    for (const [index, { derive, errors, isReplay, site }] of this.#rows.families.entries()) {
       for (const { name, proof = valid.proof, statement = valid.statement } of derive(valid, mutating, inputs)) {
         const isSame = matches(proof, valid.proof) && matches(statement, valid.statement);
         const isInOrder = (): boolean => matches(Object.keys(statement), Object.keys(valid.statement));
         if (isSame && !isReplay && (errors || isInOrder())) continue;
         const send = (): void => {
-          if (isReplay) this.submit(valid, inputs);
-          this.submit({ proof, statement }, inputs);
+          if (isReplay) this.#submit(valid, inputs);
+          this.#submit({ proof, statement }, inputs);
         };
         const refusal = trial(context, inputs.caller, send);
         if (context.checker.abandoned) return [];
@@ -121,7 +121,7 @@ export class TamperStep extends HandlerStep {
   }
 
   /** One fault lets many mutations through, so they are one finding. Only the first is sent again, for the trace. */
-  private report(misses: readonly Miss[], { caller }: Inputs): void {
+  #report(misses: readonly Miss[], { caller }: Inputs): void {
     const { rules, context } = this;
     const [first, ...rest] = misses.toSorted((a, b) => Number(!!a.refusal) - Number(!!b.refusal));
     const { name, errors, refusal, site } = first;
@@ -136,8 +136,8 @@ export class TamperStep extends HandlerStep {
       const answer = refusal === SAID_FALSE ? "false" : got;
       const wanted = errors ? errors.join(" or ") || "a refusal" : "acceptance";
       const others = [...new Set(rest.map((miss) => miss.name))].filter((other) => other !== name);
-      const more = others.length > MOST_LISTED ? `; ${others.length - MOST_LISTED} more` : "";
-      const also = others.length > 0 ? ` Also wrong: ${others.slice(0, MOST_LISTED).join("; ")}${more}.` : "";
+      const more = others.length > MAX_LISTED ? `; ${others.length - MAX_LISTED} more` : "";
+      const also = others.length > 0 ? ` Also wrong: ${others.slice(0, MAX_LISTED).join("; ")}${more}.` : "";
       return {
         detail: `With ${name}, expected ${wanted}, but ${answer ? `got ${answer}` : "it was accepted"}.${also}`,
         evidence: evidenceOf(first),

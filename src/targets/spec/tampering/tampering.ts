@@ -14,17 +14,17 @@ import { type Family, type Submit, TamperStep } from "./tamper-step.ts";
 const VARIATION = { name: "variation", source: new Range(0n, 0xffffffffn) };
 
 export class TamperingBuilder extends DerivedBuilder {
-  private make: ((inputs: Inputs) => Valid) | undefined;
-  private send: Submit | undefined;
-  private readonly families: Family[] = [];
+  #make: ((inputs: Inputs) => Valid) | undefined;
+  #send: Submit | undefined;
+  readonly #families: Family[] = [];
 
   valid(make: (inputs: Inputs) => Valid): this {
-    this.make = requireFunction(make, "The valid claim");
+    this.#make = requireFunction(make, "The valid claim");
     return this;
   }
 
   submit(send: Submit): this {
-    this.send = requireFunction(send, "The submission");
+    this.#send = requireFunction(send, "The submission");
     return this;
   }
 
@@ -32,7 +32,7 @@ export class TamperingBuilder extends DerivedBuilder {
     if (!Object.hasOwn(MUTATIONS, kind)) {
       throw new SpecError(`${kind} is not one of ${Object.keys(MUTATIONS).join(", ")}.`);
     }
-    this.families.push({ name: kind, derive: MUTATIONS[kind], errors, isReplay: kind === "replay", site: here() });
+    this.#families.push({ name: kind, derive: MUTATIONS[kind], errors, isReplay: kind === "replay", site: here() });
     return this;
   }
 
@@ -40,17 +40,20 @@ export class TamperingBuilder extends DerivedBuilder {
     requireFunction(mutate, "A mutation");
     const site = here();
     const derive: Family["derive"] = (valid, _, inputs) => [mutationOf(name, mutate(valid, inputs), site)];
-    this.families.push({ name, derive, errors, site });
+    this.#families.push({ name, derive, errors, site });
     return this;
   }
 
   anyOrder(): this {
-    this.families.push({ name: "anyOrder", derive: permutations, errors: undefined, site: here() });
+    this.#families.push({ name: "anyOrder", derive: permutations, errors: undefined, site: here() });
     return this;
   }
 
   step(context: SpecContext, number: number): Step {
-    const { name, make, send, families } = this;
+    const { name } = this;
+    const make = this.#make;
+    const send = this.#send;
+    const families = this.#families;
     const rules = this.rules(context.definition);
     const { site } = rules;
     if (!make || !send) throw new SpecError(`The tampering ${name} has no ${make ? "submit" : "valid"}().`, site);

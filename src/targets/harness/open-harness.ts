@@ -9,22 +9,22 @@ import { InputError } from "../../support/errors.ts";
 import type { OracleFactory } from "../runtime/oracle.ts";
 import { AssertionOracle } from "../runtime/oracles/assertions.ts";
 import { Runtime } from "../runtime/runtime.ts";
+import { CreatedContracts } from "./calls/created-contracts.ts";
 import { Executor } from "./calls/executor.ts";
 import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./calls/foundry-targets.ts";
 import { actionsOf, type Handler, handlersOf } from "./calls/handlers.ts";
-import { Roster } from "./calls/roster.ts";
 import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/selection.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
 import { canFail } from "./failures/can-fail.ts";
 import { Checker, checksOf } from "./failures/checks.ts";
-import { Judge } from "./failures/judge.ts";
 import { legacyAssertionOracle } from "./failures/legacy-assertions.ts";
+import { OutcomeClassifier } from "./failures/outcome-classifier.ts";
 import { checkRoleOf } from "./failures/roles.ts";
 import { selfDestructionOracle } from "./failures/self-destruction.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { nothingToCall } from "./results/set-up-warnings.ts";
 
-export interface World {
+export interface OpenHarness {
   plan: HarnessPlan;
   chain: Chain;
   deployment: Deployment;
@@ -34,8 +34,8 @@ export interface World {
   actions: readonly Action[];
   /** The addresses that Foundry's getters ask to have called. */
   listed: readonly Address[];
-  roster: Roster;
-  judge: Judge;
+  created: CreatedContracts;
+  classifier: OutcomeClassifier;
   executor: Executor;
   checker: Checker;
   assertions: AssertionOracle | undefined;
@@ -43,11 +43,11 @@ export interface World {
   ownValues(): Pick<Values, "addresses" | "bytes">;
 }
 
-export function openWorld(
+export function openHarness(
   plan: HarnessPlan,
   onChain?: (chain: Chain) => void,
   oracles: readonly OracleFactory[] = [],
-): World {
+): OpenHarness {
   const { rules } = plan;
   const deployment = deployHarness(plan, (chain) => {
     onChain?.(chain);
@@ -77,16 +77,16 @@ export function openWorld(
 
   const assertions = plan.assertions.length > 0 ? runtime.addOracle(new AssertionOracle(runtime)) : undefined;
   assertions?.monitor.attachChoices(plan.assertions, deployment.address);
-  const judge = new Judge(deployment, runtime.failures);
-  const checker = runtime.addOracle(new Checker(runtime, deployment, checks, judge));
-  const executor = new Executor(chain, rules, handlers, senders.map(accountOf), judge);
+  const classifier = new OutcomeClassifier(deployment, runtime.failures);
+  const checker = runtime.addOracle(new Checker(runtime, deployment, checks, classifier));
+  const executor = new Executor(chain, rules, handlers, senders.map(accountOf), classifier);
   const actions = actionsOf(handlers, rules, senders.length, assertions !== undefined && !plan.tests);
   for (const [index, { signature }] of handlers.entries()) actions[index].minimumCalls = plan.casesOf?.[signature];
   if (rules.failOnDestruction) runtime.addOracle(selfDestructionOracle(runtime));
   if (rules.asksFailed)
     runtime.addOracle(legacyAssertionOracle(runtime, deployment, ({ call }) => actions[call.action].key));
-  const roster = new Roster(chain, handlers, actions.length);
-  if (roster.open) runtime.state.add(roster);
+  const created = new CreatedContracts(chain, handlers, actions.length);
+  if (created.open) runtime.state.add(created);
   runtime.seal(oracles, senders);
   checker.tryClosingChecks();
   const ownValues = (): Pick<Values, "addresses" | "bytes"> => ({
@@ -101,8 +101,8 @@ export function openWorld(
     handlers,
     actions,
     listed,
-    roster,
-    judge,
+    created,
+    classifier,
     executor,
     checker,
     assertions,
