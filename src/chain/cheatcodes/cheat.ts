@@ -70,8 +70,10 @@ export interface CheatCall {
 /** Gets the decoded arguments. Returns the result, or an array when the signature has several. */
 export type CheatHandler = (call: CheatCall, ...args: never[]) => unknown;
 
-/** Gets its arguments as raw words. Returns one word, true for no result, or false to leave the call to the form. */
-export type WordHandler = (word: (index: number) => bigint, chain: CheatChain) => bigint | boolean;
+/**
+ * Gets its arguments as raw words. Returns one word, a string, true for no result, or false to leave the call to the form.
+ */
+export type WordHandler = (word: (index: number) => bigint, chain: CheatChain) => bigint | string | boolean;
 
 /** Cheatcodes that share a row of the reference. */
 export interface Family {

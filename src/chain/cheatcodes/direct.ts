@@ -1,6 +1,8 @@
-/** Serves cheatcodes whose arguments and result are plain words, straight from and into the engine's memory. */
+/** Serves cheatcodes whose arguments are plain words, straight from and into the engine's memory. */
 
 import type { RawHostContract } from "../../evm/index.ts";
+import { coderOf } from "../abi/coders.ts";
+import { memoize } from "../memo.ts";
 import type { CheatChain, WordHandler } from "./cheat.ts";
 
 export interface DirectForm {
@@ -8,6 +10,8 @@ export interface DirectForm {
   /** The least calldata that holds its arguments. */
   size: number;
 }
+
+const reversedOutputOf = memoize((text: string) => coderOf("string").encode([text]).toReversed());
 
 /** Back to front, a word is little-endian. Any other call goes to `otherwise`. */
 export function serveDirectly(
@@ -25,6 +29,11 @@ export function serveDirectly(
     firstWord = inputEnd - 4 - 32;
     const result = form.handler(word, chain);
     if (typeof result === "boolean") return result ? 0 : -1;
+    if (typeof result === "string") {
+      const output = reversedOutputOf(result);
+      lane.bytes.set(output, lane.outputEnd - output.length);
+      return output.length;
+    }
     lane.setWordAt(lane.outputEnd - 32, result);
     return 32;
   };

@@ -89,6 +89,13 @@ export const STATE: Family[] = [
     direct: {
       "load(address,bytes32)": (word, chain) =>
         !chain.cheats.mentions("setArbitraryStorage") && chain.evm.state.storage(addressOf(word(0)), word(1)),
+      "store(address,bytes32,bytes32)": (word, chain) => {
+        const account = word(0);
+        if (account <= LAST_PRECOMPILE || account >> 160n !== 0n || chain.cheats.mentions("setArbitraryStorage"))
+          return false;
+        chain.evm.state.setStorage(addressOf(account), word(1), word(2));
+        return true;
+      },
     },
   },
   {
@@ -140,6 +147,7 @@ export const STATE: Family[] = [
       "getLabel(address) returns (string)": ({ chain }, account: Address) =>
         chain.labelOf(account) ?? `unlabeled:${checksum(account)}`,
     },
+    direct: { "getLabel(address)": (word, chain) => chain.labelOf(addressOf(word(0))) ?? false },
   },
   {
     about: "The address that a creation will have. The deployer defaults to the CREATE2 factory.",

@@ -20,11 +20,12 @@ export class Invariants implements Oracle {
   readonly #all: Invariant[];
 
   constructor(context: SpecContext) {
-    const { runtime, definition, checker } = context;
+    const { runtime, definition, checker, system } = context;
     this.#context = context;
     this.#all = definition.invariants.map((rule) => {
+      const run = system.repeatedly(rule.run);
       const evaluate = (): boolean => {
-        invariant.held = checker.check(rule, "", rule.run);
+        invariant.held = checker.check(rule, "", run);
         invariant.cached.noteCheatcodes();
         // The judge must see each failure, to know whether the step may stay.
         if (checker.abandoned || !invariant.held) invariant.cached.expire();

@@ -35,6 +35,8 @@ export interface System {
   passingReads(holds: () => boolean, failing: Observation[], numbers: readonly bigint[]): Observation[] | undefined;
   /** Runs calls that are only tried out: no trace shows them, and no assertion or scan for secrets sees them. */
   unseen<Value>(run: () => Value): Value;
+  /** Wraps a check that runs again and again, so that views whose answers cannot have changed are not made again. */
+  repeatedly<Value>(check: () => Value): () => Value;
   /** Runs a view of an earlier state, so that its reads are worded as such. */
   lookingBack<Value>(view: () => Value): Value;
   /** Whether an assertion failed inside the last `perform`, and the call went on. */

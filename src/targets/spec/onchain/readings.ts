@@ -45,6 +45,10 @@ export class Readings {
     this.#modes = modes;
   }
 
+  get isObserving(): boolean {
+    return this.#list !== undefined;
+  }
+
   observe(check: () => void): Reading[] {
     const list: Reading[] = [];
     this.#list = list;

@@ -72,6 +72,10 @@ export class ChainSystem implements System {
     }
   }
 
+  repeatedly<Value>(check: () => Value): () => Value {
+    return this.transactor.repeatedly(check);
+  }
+
   unseen<Value>(run: () => Value): Value {
     return this.modes.within({ isUnseen: true }, run);
   }

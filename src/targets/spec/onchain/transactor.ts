@@ -12,6 +12,7 @@ import type { Method, Route } from "./contracts.ts";
 import type { ErrorsAndEvents } from "./errors-and-events.ts";
 import type { Modes } from "./mode.ts";
 import { describeCall, type Readings } from "./readings.ts";
+import { ViewTape } from "./view-tape.ts";
 
 const TRANSACTION_GAS = 30_000_000;
 const SET_UP_GAS = 2_000_000_000;
@@ -35,6 +36,8 @@ export class Transactor {
   #sent: { before: Snapshot; send(): void }[] = [];
   /** While a bundle is being joined, how many calls it has. */
   #members: number | undefined;
+  /** The tape of the check that is running, if it has one. */
+  #tape: ViewTape | undefined;
 
   constructor(parts: TransactorParts) {
     this.#parts = parts;
@@ -45,10 +48,17 @@ export class Transactor {
   /** Calls a contract's function. A revert is thrown as a `Refusal`. */
   readonly invoke = (route: Route, method: Method, args: unknown[]): unknown => {
     const { runtime, modes, record, readings } = this.#parts;
-    const { phase, sender, isUnseen, callback } = modes.now;
+    const { phase, sender, isUnseen, callback, moment } = modes.now;
     const lane = this.#lane;
     const { coder, isView } = method;
     const from = route.sender ?? sender;
+    const isPlainView = isView && moment === undefined && !route.value && !callback && !readings.isObserving;
+    const tape = isPlainView ? this.#tape : undefined;
+    const known = tape?.next(from, route.address, method, args);
+    if (known !== undefined) {
+      runtime.cost += known.cost;
+      return known.result;
+    }
     const gas = phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
     let status: Status;
     try {
@@ -73,8 +83,25 @@ export class Transactor {
     readings.addCall(route, method, args, succeeded, result);
     if (succeeded && !isView) this.#afterTransaction();
     if (result instanceof Refusal) this.refuse(result, phase === "call" ? "" : this.#describe(route, method, args));
+    if (!lane.calledHost) tape?.keep({ from, to: route.address, method, args, result, cost: lane.gasUsed + CALL_COST });
     return result;
   };
+
+  /** The same check, with a tape of its own. */
+  repeatedly<Value>(check: () => Value): () => Value {
+    let tape: ViewTape | undefined;
+    return () => {
+      tape ??= new ViewTape(this.#parts.runtime);
+      this.#tape = tape;
+      tape.begin();
+      try {
+        return check();
+      } finally {
+        tape.end();
+        this.#tape = undefined;
+      }
+    };
+  }
 
   /** The lane holds the calldata of the transaction that is running, so a call inside it goes the general way. */
   #callBack(from: Address, route: Route, method: Method, args: unknown[], callback: { gasLeft: number }): unknown {
