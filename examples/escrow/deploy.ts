@@ -1,4 +1,4 @@
-/** The system that both specs test: two managers behind beacon proxies, a marketplace, and tokens of four kinds. */
+/** The system that the specs test: two managers behind beacon proxies, a marketplace, and tokens of four kinds. */
 
 import { type Address, MAX_UINT256, type SpecBuilder, ZERO_ADDRESS } from "cupel";
 

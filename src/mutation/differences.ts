@@ -17,6 +17,7 @@ import { secretsOf } from "../targets/secrets/guard.ts";
 import type { ExplainedStep, StoredCall } from "../targets/subject.ts";
 import { drainAsks, replay } from "./baseline.ts";
 import { type Baseline, type Judge, openJudge, type Run, type Suite, type Variant } from "./judge.ts";
+import { continued, differs, reentered } from "./known-calls.ts";
 import { spread } from "./trials.ts";
 import { WarmTargets } from "./warm.ts";
 
@@ -171,10 +172,19 @@ export class Differences {
     const { system, switch: id, rebuild, calls, round } = comparison;
     const subject = await this.#open(comparison);
     subject.isRelayed = comparison.isRelayed;
+    subject.hasHooks = false;
     const asking = system.sequences.filter(({ asks }) => asks.has(id));
     const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
-    // What is known is tried once as it is, which shows most differences.
-    const known = round === 0 ? reaching.find((sequence) => replay(subject, sequence).failures.length > 0) : undefined;
+    const known =
+      round === 0
+        ? (reaching.find(differs(subject)) ??
+          continued(
+            subject,
+            reaching,
+            system.sequences.map((sequence) => sequence.calls),
+          ) ??
+          reentered(subject, reaching))
+        : undefined;
     // Each round starts from other sequences.
     const rotated = [...reaching.slice(round % 3), ...reaching.slice(0, round % 3)];
     const { findings } = await runCampaign({

@@ -39,25 +39,27 @@ function suspectsOf({ sourceLocation }: Diagnostic, overlay: Overlay, candidates
   return dropped.length > 0 ? dropped : inside;
 }
 
-/** `build` throws `CompileError` for an overlay that does not compile. Builds are cached, so asking twice is cheap. */
+/** `build` throws `CompileError` for an overlay that does not compile. */
 export async function buildWithSwitches<Built>(
   candidates: readonly Candidate[],
   build: (overlay: Overlay) => Promise<Built>,
 ): Promise<SwitchedBuild<Built>> {
   const refused = new Map<Candidate, string>();
+  /** The last overlay that compiles is the largest. */
+  let built: Built | undefined;
 
   /** Adds as many of `wanted` to `kept` as compile with them. */
   const addFitting = async (kept: Candidate[], wanted: Candidate[]): Promise<Candidate[]> => {
     const overlay = overlayOf([...kept, ...wanted]);
     try {
-      await build(overlay);
+      built = await build(overlay);
       return [...kept, ...wanted];
     } catch (error) {
       if (!(error instanceof CompileError) || wanted.length === 0) throw error;
       const blamed = new Set<Candidate>();
       for (const diagnostic of error.diagnostics) {
         const { file = "", start = 0 } = diagnostic.sourceLocation ?? {};
-        const id = /too deep/i.test(diagnostic.message) ? undefined : mutantAt(overlay[file] ?? "", start);
+        const id = mutantAt(overlay[file] ?? "", start);
         const culprit = wanted.find((candidate) => candidate.id === id);
         if (culprit) refused.set(culprit, diagnostic.message);
         for (const suspect of culprit ? [culprit] : suspectsOf(diagnostic, overlay, wanted)) blamed.add(suspect);
@@ -81,5 +83,5 @@ export async function buildWithSwitches<Built>(
   );
   const isIn = new Set(switched);
   const unswitched = candidates.filter((candidate) => !isIn.has(candidate) && !refused.has(candidate));
-  return { built: await build(overlayOf(switched)), switched, unswitched, refused };
+  return { built: built as Built, switched, unswitched, refused };
 }

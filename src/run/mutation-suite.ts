@@ -126,6 +126,9 @@ async function prepareWith(
     throw error;
   }
   const refused = new Map([...first.refused, ...second.refused, ...further.refused]);
+  for (const [candidate, reason] of refused) {
+    if (project.variant?.settings && /too deep/i.test(reason)) refused.set(candidate, "the stack is too deep without IR.");
+  }
   return {
     project,
     suite,

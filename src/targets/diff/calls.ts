@@ -5,7 +5,7 @@ import { AbiValueError, fromHex, functionCoder, selectorOf, signatureOf } from "
 import type { Address } from "../../evm/index.ts";
 import type { Artifact, Build } from "../../project/build.ts";
 import { isCheckName } from "../../project/production.ts";
-import { childParam, encodeValues, rangeOf, type Value } from "../../search/codec.ts";
+import { childParam, decodeValues, encodeValues, rangeOf, type Value, zeroValue } from "../../search/codec.ts";
 import type { Action, Call, Param } from "../../search/target.ts";
 import { LIMBS, readWord } from "../../search/words.ts";
 import { CalldataWriter } from "../harness/calls/calldata.ts";
@@ -142,6 +142,18 @@ export class SharedCalls {
       blocks: readWord(words, 2 * LIMBS),
       callback: innerHandler && this.#read(innerHandler, words, at + LIMBS),
     };
+  }
+
+  /** The call with each function of the project's own contracts as its call back, with the simplest arguments. */
+  withCallBacks({ action, words }: Call): Call[] {
+    const { params } = this.actions[action];
+    const values = decodeValues(params, words).slice(0, -1);
+    const union = params[params.length - 1];
+    return this.#nestable.flatMap(({ weight, instances }, index) => {
+      if (union.kind !== "union" || weight < OWN_WEIGHT * instances.length) return [];
+      const callback = [BigInt(index + 1), zeroValue(union.options[index + 1])];
+      return { action, words: encodeValues(params, [...values, callback]) };
+    });
   }
 
   #read(handler: Handler, words: Uint32Array, start: number): Transaction["callback"] {

@@ -1,6 +1,6 @@
 /** One of the two versions, on a chain of its own. */
 
-import { type Chain, concatBytes, fromHex } from "../../chain/index.ts";
+import { type Chain, concatBytes, fromHex, selectorOf } from "../../chain/index.ts";
 import { type Address, type Log, type Message, type Reply, type Snapshot, Status } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
@@ -68,7 +68,12 @@ export function playPrelude(chain: Chain, steps: readonly PreludeStep[]): void {
   }
 }
 
+/** `transfer`, `transferFrom` and the forms of `safeTransferFrom`. */
+const TRANSFERS = new Set([0xa9059cbb, 0x23b872dd, 0x42842e0e, 0xb88d4fde, 0xf242432a]);
+
 export class Side {
+  /** `CALLER_BACK` is then also called during any transfer of ether or tokens, as by a token with hooks. It is slow. */
+  hasHooks = false;
   readonly chain: Chain;
   #callback: Transaction["callback"];
   #inner: Reply | undefined;
@@ -93,7 +98,10 @@ export class Side {
     if (value > 0n && evm.state.balance(from) < value) evm.state.setBalance(from, value);
     this.#callback = callback;
     this.#inner = undefined;
+    const unobserve =
+      this.hasHooks && callback ? evm.observe({ enter: (message) => void this.#hook(message) }) : undefined;
     const { status, output, gasUsed } = evm.call({ from, to, data, value, origin, gas: CALL_GAS });
+    unobserve?.();
     this.#callback = undefined;
     const hasLogs = status === Status.Success && evm.lane.logCount > 0;
     const logs = hasLogs ? evm.logs().filter(({ reverted }) => !reverted) : [];
@@ -106,6 +114,11 @@ export class Side {
     const observation = this.transact(transaction);
     this.chain.evm.state.restore(observation.before);
     return observation;
+  }
+
+  #hook(message: Message): void {
+    const isTransfer = message.value > 0n || TRANSFERS.has(selectorOf(message.input));
+    if (message.depth > 0 && message.kind === "call" && isTransfer) this.#answer({ ...message, address: CALLER_BACK });
   }
 
   #answer({ address: from, input, gas, isStatic }: Message): Reply {

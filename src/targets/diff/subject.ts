@@ -39,6 +39,9 @@ const ENTRIES_AFTER_SWITCH = 24;
 /** Sets the site of an equality that is made up apart from that of its comparison. Sites lie below 2^22. */
 const BOUNDARY_SITE_MASK = 0x155554;
 
+/** Features of the fourth kind are a target's own. */
+const DIVERGED_FEATURES = 3 << 22;
+
 export interface DiffOptions extends OpenOptions {
   /** The switch that makes `other` a mutant from its first deployment on. */
   mutant?: number;
@@ -116,6 +119,14 @@ export class DiffSubject extends ChainTarget {
     if (twins.divergence.value) twins.compareSetUp();
   }
 
+  set hasHooks(on: boolean) {
+    this.twins.shown.hasHooks = this.twins.other.hasHooks = on;
+  }
+
+  withCallBacks(call: Call): Call[] {
+    return this.#calls.withCallBacks(call);
+  }
+
   /** The recorded calls, for a search to start from. */
   get examples(): Call[][] {
     return this.#calls.examples;
@@ -177,6 +188,9 @@ export class DiffSubject extends ChainTarget {
       succeeded = twins.compare(step, shown);
       this.#ranOnBoth = true;
       this.#report();
+      // The search keeps a state with new features, and one in which the two differ is the one to go on from.
+      if (succeeded && this.#isSwitched && twins.divergence.value)
+        this.chain.evm.coverage.add(DIVERGED_FEATURES + call.action);
     }
     const verdict = succeeded ? Verdict.Success : shown.status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
     this.handlers[call.action].count(call.words[0], verdict);

@@ -15,6 +15,7 @@ export function keyOf({ handler, aspect }: Difference): string {
 
 function replyText({ decoder }: Chain, { item }: Handler, reply: Reply): string {
   if (reply.status === Status.OutOfGas) return "runs out of gas";
+  if (reply.status !== Status.Success && reply.output.length === 0) return "reverts without a reason";
   if (reply.status !== Status.Success) return `reverts with ${decoder.describeFailure(reply)}`;
   return reply.output.length === 0 ? "succeeds" : `returns ${decoder.describeData(reply.output, item?.outputs)}`;
 }

@@ -1,0 +1,82 @@
+/** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
+
+import { type Call, Verdict } from "../search/target.ts";
+import type { DiffSubject } from "../targets/diff/subject.ts";
+import { replay } from "./baseline.ts";
+import { spread } from "./trials.ts";
+
+/** States in which the two versions hold other values, and the calls that are tried in each. */
+const MAX_DIVERGED_STATES = 12;
+const MAX_CONTINUATIONS = 150;
+/** Sequences in which calls that run the mutant are looked for. */
+const MAX_REENTERED_SEQUENCES = 40;
+
+export function differs(subject: DiffSubject): (sequence: readonly Call[]) => boolean {
+  return (sequence) => replay(subject, sequence).failures.length > 0;
+}
+
+function begin(subject: DiffSubject): void {
+  subject.reset();
+  subject.beginBatch([]);
+}
+
+/** Tries each of `calls` in the present state, and leaves it as it was. */
+function firstDiffering(subject: DiffSubject, calls: readonly Call[]): Call | undefined {
+  const mark = subject.mark();
+  return calls.find((call) => {
+    const isDifferent = subject.run(call, false).failures.length > 0;
+    subject.rewind(mark);
+    return isDifferent;
+  });
+}
+
+/** Where the mutant has written something that no view shows, some later call may depend on it. */
+export function continued(
+  subject: DiffSubject,
+  reaching: readonly Call[][],
+  all: readonly Call[][],
+): Call[] | undefined {
+  const lastCalls = new Map(
+    all.flatMap((sequence) => sequence.slice(-1)).map((call) => [`${call.action} ${call.words}`, call]),
+  );
+  const others = spread(
+    [...lastCalls.values()].sort((a, b) => a.action - b.action),
+    MAX_CONTINUATIONS,
+  );
+  let states = 0;
+  for (const sequence of reaching) {
+    replay(subject, sequence);
+    if (!subject.twins.divergence.value) continue;
+    const call = firstDiffering(subject, [...sequence, ...others]);
+    if (call) return [...sequence, call];
+    if (++states === MAX_DIVERGED_STATES) break;
+  }
+  return undefined;
+}
+
+/** A guard against reentrancy shows only in a call back. If that finds a difference, the subject keeps its hooks. */
+export function reentered(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
+  const tried = new Set<number>();
+  const wasReached = subject.reachedMutant;
+  try {
+    for (const sequence of spread(reaching, MAX_REENTERED_SEQUENCES)) {
+      begin(subject);
+      for (const [index, call] of sequence.entries()) {
+        const before = subject.mark();
+        subject.reachedMutant = false;
+        if (subject.run(call, false).verdict !== Verdict.Success || !subject.reachedMutant || tried.has(call.action))
+          continue;
+        tried.add(call.action);
+        subject.rewind(before);
+        subject.hasHooks = true;
+        const found = firstDiffering(subject, subject.withCallBacks(call));
+        if (found) return [...sequence.slice(0, index), found];
+        subject.hasHooks = false;
+        subject.run(call, false);
+      }
+    }
+    return undefined;
+  } finally {
+    subject.reachedMutant = wasReached;
+  }
+}
