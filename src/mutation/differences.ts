@@ -8,7 +8,7 @@ import { InputError } from "../support/errors.ts";
 import type { Deployer, DiffPlan, Usage } from "../targets/diff/plan.ts";
 import { deploy } from "../targets/diff/side.ts";
 import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
-import { learnUsage } from "../targets/diff/usage.ts";
+import { beforeFirstUse, learnUsage } from "../targets/diff/usage.ts";
 import type { TestContract } from "../targets/harness/test-contract.ts";
 import { recordSteps, StepRecorder } from "../targets/recording/recorder.ts";
 import type { RecordedStep } from "../targets/recording/steps.ts";
@@ -17,7 +17,7 @@ import { secretsOf } from "../targets/secrets/guard.ts";
 import type { ExplainedStep, StoredCall } from "../targets/subject.ts";
 import { drainAsks, replay } from "./baseline.ts";
 import { type Baseline, type Judge, openJudge, type Run, type Suite, type Variant } from "./judge.ts";
-import { continued, differs, reentered } from "./known-calls.ts";
+import { fromKnownCalls } from "./known-calls.ts";
 import { spread } from "./trials.ts";
 import { WarmTargets } from "./warm.ts";
 
@@ -27,10 +27,14 @@ export interface Exploration {
   calls: number;
   /** The switches of the mutants that are still alive. */
   wanted: Set<number>;
+  /** The system is wanted as it is before its set-up first calls it. */
+  isEarly: boolean;
 }
 
 /** A system with direct calls to it, from the tests and from a search of its own. */
 export interface System {
+  /** Unique in the run. */
+  id: number;
   judge: number;
   usage: Usage;
   setUpAsks: Set<number>;
@@ -44,11 +48,17 @@ export interface Comparison extends Variant {
   isRelayed: boolean;
   calls: number;
   round: number;
+  /** False once set-up is known to end the same with the mutant on. */
+  changesSetUp: boolean;
+  /** The mutant has not been compared in this system before. */
+  isFirst: boolean;
 }
 
 export interface Witness {
   /** The judge whose set-up the calls follow. */
   judge: number;
+  /** They follow only the part of it that deploys. */
+  isEarly: boolean;
   failure: Failure;
   sequence: StoredCall[];
   steps: Omit<ExplainedStep, "traces" | "changes">[];
@@ -65,7 +75,7 @@ const WARM_SYSTEMS = 2;
 const MIN_RECORDED_RUNS = 60;
 const RUNS_PER_MUTANT = 6;
 const MAX_STARTING_SEQUENCES = 12;
-const SHRINK_LIMIT = 3000;
+const SHRINK_LIMIT = 1500;
 
 export function deployerOf(judge: Judge): Deployer {
   if (judge.kind !== "tests") return { target: judge.plan };
@@ -122,7 +132,7 @@ export class Differences {
   }
 
   /** Undefined if the judges deploy nothing that can be called, as when they test a library's internal functions. */
-  async explore({ members, calls, wanted }: Exploration): Promise<System | undefined> {
+  async explore({ members, calls, wanted, isEarly }: Exploration): Promise<System | undefined> {
     const { judges, seed } = this.#suite;
     const tests: RecordedStep[][] = [];
     for (const { judge, baseline } of members)
@@ -134,8 +144,10 @@ export class Differences {
     const chain = await deploy(deployerOf(judge), build, (empty) => {
       recorder = new StepRecorder(empty);
     });
-    const usage = learnUsage(chain, recorder?.finish() ?? [], tests);
-    if (usage.contracts.length === 0) return undefined;
+    const setUp = recorder?.finish() ?? [];
+    const whole = learnUsage(chain, setUp, tests);
+    const usage = isEarly ? beforeFirstUse(whole, setUp) : whole;
+    if (!usage?.contracts.length) return undefined;
 
     const onChain = ({ evm }: Chain): void => evm.switches.select(0);
     const subject = await openDiff(comparisonPlan(judge, usage, build, build), { onChain }).catch((error) => {
@@ -151,19 +163,21 @@ export class Differences {
       replay(subject, sequence);
       return { calls: sequence, asks: drainAsks(subject) };
     });
-    this.#warm.set(index, subject);
-    return { judge: index, usage, setUpAsks, sequences: sequences.sort((a, b) => a.calls.length - b.calls.length) };
+    const id = 2 * index + Number(isEarly);
+    this.#warm.set(id, subject);
+    return { id, judge: index, usage, setUpAsks, sequences: sequences.sort((a, b) => a.calls.length - b.calls.length) };
   }
 
-  async #open({ system, switch: id, rebuild }: Comparison): Promise<DiffSubject> {
+  async #open({ system, switch: id, rebuild, changesSetUp }: Comparison): Promise<DiffSubject> {
     const judge = this.#suite.judges[system.judge];
     const { build } = judge.plan;
     const other = rebuild === undefined ? build : (this.#suite.rebuilds[rebuild].get(system.judge) as Build);
     const plan = comparisonPlan(judge, system.usage, build, other);
     if (rebuild !== undefined) return openDiff(plan);
-    const subject = await (system.setUpAsks.has(id)
+    const hasOwnCalls = system.usage.prelude.some(({ kind }) => kind !== "writes");
+    const subject = await (system.setUpAsks.has(id) && (changesSetUp || hasOwnCalls)
       ? openDiff(plan, { mutant: id })
-      : this.#warm.get(system.judge, () => openDiff(plan)));
+      : this.#warm.get(system.id, () => openDiff(plan)));
     subject.selectMutant(id);
     return subject;
   }
@@ -175,16 +189,8 @@ export class Differences {
     subject.hasHooks = false;
     const asking = system.sequences.filter(({ asks }) => asks.has(id));
     const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
-    const known =
-      round === 0
-        ? (reaching.find(differs(subject)) ??
-          continued(
-            subject,
-            reaching,
-            system.sequences.map((sequence) => sequence.calls),
-          ) ??
-          reentered(subject, reaching))
-        : undefined;
+    const all = system.sequences.map((sequence) => sequence.calls);
+    const known = comparison.isFirst ? fromKnownCalls(subject, reaching, all) : undefined;
     // Each round starts from other sequences.
     const rotated = [...reaching.slice(round % 3), ...reaching.slice(0, round % 3)];
     const { findings } = await runCampaign({
@@ -208,6 +214,7 @@ export class Differences {
       reached,
       witness: {
         judge: system.judge,
+        isEarly: system.usage.undoFrom !== undefined,
         sequence,
         ...mapText({ failure: { key, name, message }, steps }, secrets.redact),
       },

@@ -1,6 +1,8 @@
 /** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
 
-import { type Call, Verdict } from "../search/target.ts";
+import { decodeValues, encodeValues } from "../search/codec.ts";
+import { type Call, COMPARISON_STRIDE, Verdict } from "../search/target.ts";
+import { LIMBS, readWord } from "../search/words.ts";
 import type { DiffSubject } from "../targets/diff/subject.ts";
 import { replay } from "./baseline.ts";
 import { spread } from "./trials.ts";
@@ -9,11 +11,8 @@ import { spread } from "./trials.ts";
 const MAX_DIVERGED_STATES = 12;
 const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
-const MAX_REENTERED_SEQUENCES = 40;
-
-export function differs(subject: DiffSubject): (sequence: readonly Call[]) => boolean {
-  return (sequence) => replay(subject, sequence).failures.length > 0;
-}
+const MAX_VARIED_SEQUENCES = 40;
+const MAX_GAPS = 4;
 
 function begin(subject: DiffSubject): void {
   subject.reset();
@@ -31,11 +30,7 @@ function firstDiffering(subject: DiffSubject, calls: readonly Call[]): Call | un
 }
 
 /** Where the mutant has written something that no view shows, some later call may depend on it. */
-export function continued(
-  subject: DiffSubject,
-  reaching: readonly Call[][],
-  all: readonly Call[][],
-): Call[] | undefined {
+function continued(subject: DiffSubject, reaching: readonly Call[][], all: readonly Call[][]): Call[] | undefined {
   const lastCalls = new Map(
     all.flatMap((sequence) => sequence.slice(-1)).map((call) => [`${call.action} ${call.words}`, call]),
   );
@@ -54,12 +49,52 @@ export function continued(
   return undefined;
 }
 
+/** The call with one of its numbers, or its delay, moved by `gap`. */
+function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint): Call[] {
+  const { params } = actions[action];
+  const values = decodeValues(params, words);
+  return params.flatMap((param, index) => {
+    if (param.kind !== "uint") return [];
+    const moved = [gap, -gap].map((step) => (values[index] as bigint) + step);
+    const fitting = moved.filter((value) => value >= 0n && value >> BigInt(param.role ? 48 : param.bits) === 0n);
+    return fitting.map((value) => ({ action, words: encodeValues(params, values.with(index, value)) }));
+  });
+}
+
+/** A changed boundary shows only where the two sides of the comparison meet, which one number can often bring about. */
+function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
+  for (const sequence of spread(reaching, MAX_VARIED_SEQUENCES)) {
+    begin(subject);
+    for (const [index, call] of sequence.entries()) {
+      const before = subject.mark();
+      const { entries, count } = subject.run(call, true).comparisons;
+      const gaps = new Set<bigint>();
+      for (
+        let at = subject.boundariesFrom * COMPARISON_STRIDE;
+        at < count * COMPARISON_STRIDE;
+        at += COMPARISON_STRIDE
+      ) {
+        gaps.add(readWord(entries, at + 2) - readWord(entries, at + 2 + LIMBS));
+      }
+      if (gaps.size === 0) continue;
+      subject.rewind(before);
+      const found = firstDiffering(
+        subject,
+        [...gaps].slice(0, MAX_GAPS).flatMap((gap) => shifted(subject, call, gap)),
+      );
+      if (found) return [...sequence.slice(0, index), found];
+      subject.run(call, false);
+    }
+  }
+  return undefined;
+}
+
 /** A guard against reentrancy shows only in a call back. If that finds a difference, the subject keeps its hooks. */
-export function reentered(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
+function reentered(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
   const tried = new Set<number>();
   const wasReached = subject.reachedMutant;
   try {
-    for (const sequence of spread(reaching, MAX_REENTERED_SEQUENCES)) {
+    for (const sequence of spread(reaching, MAX_VARIED_SEQUENCES)) {
       begin(subject);
       for (const [index, call] of sequence.entries()) {
         const before = subject.mark();
@@ -79,4 +114,16 @@ export function reentered(subject: DiffSubject, reaching: readonly Call[][]): Ca
   } finally {
     subject.reachedMutant = wasReached;
   }
+}
+
+/** `reaching` are those of all known sequences that run the mutant. */
+export function fromKnownCalls(
+  subject: DiffSubject,
+  reaching: readonly Call[][],
+  all: readonly Call[][],
+): Call[] | undefined {
+  const differing = reaching.find((sequence) => replay(subject, sequence).failures.length > 0);
+  return (
+    differing ?? atBoundary(subject, reaching) ?? continued(subject, reaching, all) ?? reentered(subject, reaching)
+  );
 }

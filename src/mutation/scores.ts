@@ -17,7 +17,7 @@ export function verdictOf({ mutant }: Candidate, standing: Standing, judges: rea
   return {
     ...mutant,
     status: "survived",
-    setUp: judges[witness.judge].plan.name,
+    setUp: judges[witness.judge].plan.name + (witness.isEarly ? ", up to its first call to the contracts" : ""),
     sequence: witness.sequence.map((call, index) => ({
       ...call,
       text: witness.steps[index].text,

@@ -51,6 +51,7 @@ const DEFAULT_CALLS = 3_000_000;
 /** A search cannot be interrupted from outside, so none is longer than this. */
 const MAX_SEARCH_CALLS = 100_000;
 const EXPLORATION_CALLS = 20_000;
+const EARLY_EXPLORATION_CALLS = 2000;
 const MAX_SYSTEMS_PER_MUTANT = 2;
 
 function costOf({ runs }: Baseline): number {
@@ -160,8 +161,10 @@ export class Verdicts {
     const { calls: given, seconds } = this.#options.budget;
     const isDefault = given === undefined && seconds === undefined;
     const budget = given ?? (isDefault ? DEFAULT_CALLS : Number.POSITIVE_INFINITY);
-    const candidates = await this.#explore(budget);
+    const candidates = new Map<Standing, System[]>();
     for (let round = 0; !this.#stopped() && !(isDefault && round === DEFAULT_ROUNDS); round++) {
+      // What the first round leaves open may differ only before set-up has initialized or seeded the contracts.
+      if (round < 2) await this.#explore(candidates, budget - this.calls, round === 1);
       const open = this.#alive.filter(({ witness }) => !witness);
       const comparisons = open.reduce((sum, standing) => sum + (candidates.get(standing)?.length ?? 0), 0);
       const searches = this.#order.reduce((sum, judge) => sum + this.#defendants("search", judge).length, comparisons);
@@ -173,22 +176,29 @@ export class Verdicts {
     }
   }
 
-  /** Gives the systems in which each mutant is to be compared, the likeliest first. */
-  async #explore(budget: number): Promise<Map<Standing, System[]>> {
-    const alive = this.#alive;
+  /** Adds to the systems in which each open mutant is to be compared, the likeliest first. */
+  async #explore(candidates: Map<Standing, System[]>, budget: number, isEarly: boolean): Promise<void> {
+    const alive = this.#alive.filter(({ witness }) => !witness);
+    const systems = new Map<number, System>();
     const groups = new Map<string, number[]>();
     for (const judge of this.#order.filter((index) => alive.some(({ judges }) => judges.has(index)))) {
       const { fingerprint } = this.#baselines[judge];
       groups.set(fingerprint, [...(groups.get(fingerprint) ?? []), judge]);
     }
-    const calls = Math.min(EXPLORATION_CALLS, Math.floor(budget / 4 / groups.size));
+    const calls = Math.min(isEarly ? EARLY_EXPLORATION_CALLS : EXPLORATION_CALLS, Math.floor(budget / 4 / groups.size));
     const wanted = new Set(alive.map((standing) => standing.switch));
     let done = 0;
     const tasks = [...groups.values()].map(
       (judges): Task<"exploration"> => ({
-        input: { members: judges.map((judge) => ({ judge, baseline: this.#baselines[judge] })), calls, wanted },
+        input: {
+          members: judges.map((judge) => ({ judge, baseline: this.#baselines[judge] })),
+          calls,
+          wanted,
+          isEarly,
+        },
         onResult: (system) => {
-          if (system) this.systems.set(system.judge, system);
+          if (system) systems.set(system.judge, system);
+          if (system && !isEarly) this.systems.set(system.judge, system);
           this.#progress("Learning how the contracts are called", ++done, groups.size);
         },
       }),
@@ -198,31 +208,44 @@ export class Verdicts {
 
     const candidatesOf = ({ switch: id, rebuild, judges }: Standing): System[] => {
       const ranked = [...groups.values()].flatMap((members) => {
-        const system = this.systems.get(members[0]);
+        const system = systems.get(members[0]);
         if (!system || (rebuild !== undefined && !judges.has(system.judge))) return [];
         const asking = system.sequences.filter(({ asks }) => asks.has(id)).length;
-        return asking > 0 || system.setUpAsks.has(id) || rebuild !== undefined ? { system, asking } : [];
+        return asking > 0 || (!isEarly && (system.setUpAsks.has(id) || rebuild !== undefined))
+          ? { system, asking }
+          : [];
       });
       return ranked
         .sort((a, b) => b.asking - a.asking)
         .slice(0, MAX_SYSTEMS_PER_MUTANT)
         .map(({ system }) => system);
     };
-    return new Map(alive.map((standing) => [standing, candidatesOf(standing)]));
+    for (const standing of alive)
+      candidates.set(standing, [...(candidates.get(standing) ?? []), ...candidatesOf(standing)]);
   }
 
   async #compareAll(candidates: Map<Standing, System[]>, search: Pick<Comparison, "calls" | "round">): Promise<void> {
     const openIn = (system: System): Standing[] =>
       this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));
-    const systems = this.#order.flatMap((judge) => this.systems.get(judge) ?? []);
+    const systems = [...new Set([...candidates.values()].flat())].sort(
+      (a, b) => Number(!!a.usage.undoFrom) - Number(!!b.usage.undoFrom) || a.id - b.id,
+    );
     let done = 0;
     for (const [turn, system] of systems.entries()) {
       const total = systems.slice(turn).reduce((sum, later) => sum + openIn(later).length, done);
       const tasks = openIn(system).map((standing): Task<"comparison"> => {
         const { id, switch: on, rebuild, isRelayed } = standing;
         return {
-          key: `comparison ${system.judge} ${id} ${search.round} ${search.calls} ${system.sequences.length}`,
-          input: { system, switch: on, rebuild, isRelayed, ...search },
+          key: `comparison ${system.id} ${id} ${search.round} ${search.calls} ${system.sequences.length}`,
+          input: {
+            system,
+            switch: on,
+            rebuild,
+            isRelayed,
+            changesSetUp: standing.setUps.has(system.judge),
+            isFirst: search.round === (system.usage.undoFrom ? 1 : 0),
+            ...search,
+          },
           onResult: ({ reached, witness }) => {
             standing.isCompared ||= reached;
             standing.witness = witness;

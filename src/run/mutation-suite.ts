@@ -9,6 +9,7 @@ import { buildWithSwitches, type Overlay } from "../mutation/switched-build.ts";
 import type { Standing } from "../mutation/verdicts.ts";
 import { Workers } from "../mutation/workers.ts";
 import { buildProject, CompileError, listContracts, type Project } from "../project/index.ts";
+import { isTestContract } from "../project/production.ts";
 import { silentListener } from "../report/listener.ts";
 import { InputError } from "../support/errors.ts";
 import { listOf } from "../targets/runtime/warnings.ts";
@@ -30,6 +31,8 @@ export interface ReadySuite {
 type Variant = NonNullable<Project["variant"]>;
 
 const MAX_SHOWN_FAILURES = 10;
+/** With no more test contracts than this, starting the compiler once more costs more than it can save. */
+const MAX_TESTS_OF_SMALL_SUITE = 4;
 
 /** The IR pipeline takes many times longer, so a project that uses it is first tried without. */
 function variantsOf({ settings }: Catalogue): Variant[] {
@@ -84,8 +87,9 @@ async function prepareWith(
   const contracts = outlines
     .filter(({ kind, path }) => kind === "contract" && path in catalogue.sources)
     .map(({ id }) => id);
-  const first = await buildWithSwitches(catalogue.candidates, (overlay) =>
-    buildProject(overlaid(overlay), { contracts, progress }),
+  const isSmall = outlines.filter(isTestContract).length <= MAX_TESTS_OF_SMALL_SUITE;
+  const first = await buildWithSwitches(catalogue.candidates, async (overlay) =>
+    isSmall ? undefined : buildProject(overlaid(overlay), { contracts, progress }),
   );
   const second = await buildWithSwitches<FoundJudges>(first.switched, (overlay) =>
     findJudges(overlaid(overlay), setup, options, seed),
@@ -127,7 +131,8 @@ async function prepareWith(
   }
   const refused = new Map([...first.refused, ...second.refused, ...further.refused]);
   for (const [candidate, reason] of refused) {
-    if (project.variant?.settings && /too deep/i.test(reason)) refused.set(candidate, "the stack is too deep without IR.");
+    if (project.variant?.settings && /too deep/i.test(reason))
+      refused.set(candidate, "the stack is too deep without IR.");
   }
   return {
     project,

@@ -31,6 +31,12 @@ export async function writeKillingTests(
   const plain = await rebuild(project, used, options.progress);
   const requests = new Map<JudgedMutant, ExportRequest>();
   for (const [mutant, { witness, switch: id, rebuild: own, isRelayed }] of survivors) {
+    if (witness.isEarly) {
+      options.warn(
+        `No test was written for the survivor at ${mutant.file}:${mutant.line}: it needs only a part of the set-up.`,
+      );
+      continue;
+    }
     const judge = suite.judges[witness.judge];
     const { fork, outside, build: switched } = judge.plan;
     const mutated = own === undefined ? switched : suite.rebuilds[own].get(witness.judge);

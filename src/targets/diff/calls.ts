@@ -134,7 +134,10 @@ export class SharedCalls {
     const at = this.#writer.cursor;
     const innerHandler = handler.view ? undefined : this.#nestable[words[at] - 1];
     return {
-      ...outer,
+      to: outer.to,
+      data: outer.data,
+      value: outer.value,
+      origin: undefined,
       handler,
       innerHandler,
       from: this.senders[words[0]],

@@ -10,6 +10,8 @@ export type Deployer = { setUp: SetUp } | { target: TargetPlan } | { nothing: tr
 
 /** What one set-up deploys and how it is used, as a recording showed. */
 export interface Usage {
+  /** Set-up is undone from this call of it on, so that the search can make such calls itself, with other values. */
+  undoFrom?: Pick<RecordedCall, "to" | "data">;
   /** Played after set-up: the funds that tests hand out and the contracts that they create for themselves. */
   prelude: PreludeStep[];
   /** `artifacts` are the ids of what answers its calls: for a proxy, the implementation and then the proxy. */

@@ -10,7 +10,7 @@ import { openSetUp } from "../recording/set-ups.ts";
 import { passTime, playStep } from "../recording/steps.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { specKind } from "../spec/kind.ts";
-import type { Deployer, PreludeStep } from "./plan.ts";
+import type { Deployer, PreludeStep, Usage } from "./plan.ts";
 
 /** A contract that accepts whatever it is sent, and can call back. */
 export const CALLER_BACK: Address = "0x00000000000000000000000000000000000ca11b";
@@ -40,12 +40,28 @@ export interface Observation extends Reply {
   logs: Log[];
   /** How the call back ended, if there was one. */
   inner?: Reply;
+  /** The first call, other than a view, that `CALLER_BACK` got. */
+  heard?: Uint8Array;
   /** The journal's position before it. */
   before: Snapshot;
 }
 
 /** Runs the project's own set-up with `build`. Throws `InputError` if that fails or asks to be skipped. */
-export async function deploy(deployer: Deployer, build: Build, onChain?: (chain: Chain) => void): Promise<Chain> {
+export async function deploy(
+  deployer: Deployer,
+  build: Build,
+  prepare?: (chain: Chain) => void,
+  undoFrom?: Usage["undoFrom"],
+): Promise<Chain> {
+  let cut: Snapshot | undefined;
+  let unobserve: (() => void) | undefined;
+  const onChain = (chain: Chain): void => {
+    prepare?.(chain);
+    const enter = ({ address, input }: Message): undefined => {
+      if (address === undoFrom?.to && Buffer.compare(input, undoFrom.data) === 0) cut ??= chain.evm.state.snapshot();
+    };
+    if (undoFrom) unobserve = chain.evm.observe({ enter });
+  };
   const open = (): Promise<{ chain: Chain; skipped?: string }> | { chain: Chain; skipped?: string } => {
     if ("nothing" in deployer) return openChain({ build }, {}, onChain);
     if ("setUp" in deployer)
@@ -55,6 +71,8 @@ export async function deploy(deployer: Deployer, build: Build, onChain?: (chain:
   };
   const { chain, skipped } = await open();
   if (skipped !== undefined) throw new InputError(`Its set-up asks to be skipped: ${skipped}`);
+  unobserve?.();
+  if (cut !== undefined) chain.evm.state.restore(cut);
   chain.evm.record({ preimages: false });
   return chain;
 }
@@ -77,11 +95,15 @@ export class Side {
   readonly chain: Chain;
   #callback: Transaction["callback"];
   #inner: Reply | undefined;
+  #heard: Uint8Array | undefined;
 
   constructor(chain: Chain, prelude: readonly PreludeStep[]) {
     this.chain = chain;
     playPrelude(chain, prelude);
-    chain.evm.serve(CALLER_BACK, (message) => this.#answer(message));
+    chain.evm.serve(CALLER_BACK, (message) => {
+      if (!message.isStatic) this.#heard ??= message.input;
+      return this.#answer(message);
+    });
     chain.evm.state.setCode(REFUSER, REVERTING_CODE);
     chain.label(CALLER_BACK, "callsBack");
     chain.label(REFUSER, "refusesEther");
@@ -97,7 +119,7 @@ export class Side {
     const before = evm.state.snapshot();
     if (value > 0n && evm.state.balance(from) < value) evm.state.setBalance(from, value);
     this.#callback = callback;
-    this.#inner = undefined;
+    this.#inner = this.#heard = undefined;
     const unobserve =
       this.hasHooks && callback ? evm.observe({ enter: (message) => void this.#hook(message) }) : undefined;
     const { status, output, gasUsed } = evm.call({ from, to, data, value, origin, gas: CALL_GAS });
@@ -106,7 +128,7 @@ export class Side {
     const hasLogs = status === Status.Success && evm.lane.logCount > 0;
     const logs = hasLogs ? evm.logs().filter(({ reverted }) => !reverted) : [];
     if (status !== Status.Success) evm.state.restore(before);
-    return { status, output, gasUsed, logs, inner: this.#inner, before };
+    return { status, output, gasUsed, logs, inner: this.#inner, heard: this.#heard, before };
   }
 
   /** Its writes are dropped. */

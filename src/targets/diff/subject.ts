@@ -49,9 +49,9 @@ export interface DiffOptions extends OpenOptions {
 
 export async function openDiff(plan: DiffPlan, { onChain, oracles, mutant }: DiffOptions = {}): Promise<DiffSubject> {
   const { deployer, usage } = plan;
-  const shown = new Side(await deploy(deployer, plan.build, onChain), usage.prelude);
+  const shown = new Side(await deploy(deployer, plan.build, onChain, usage.undoFrom), usage.prelude);
   const select = mutant === undefined ? undefined : (chain: Chain): void => chain.evm.switches.select(mutant);
-  const other = await deploy(deployer, plan.other, select).catch((error) => {
+  const other = await deploy(deployer, plan.other, select, usage.undoFrom).catch((error) => {
     if (error instanceof InputError && plan.otherIs === "earlier")
       error.message = `In the earlier revision: ${error.message}`;
     throw error;
@@ -74,6 +74,8 @@ export class DiffSubject extends ChainTarget {
   isRelayed = false;
   /** The mutant's switch has been asked since this was last cleared. */
   reachedMutant = false;
+  /** Where, in the last probed step's comparison log, the equalities begin that would meet the mutant's boundary. */
+  boundariesFrom = 0;
   readonly twins: Twins;
   readonly #plan: DiffPlan;
   readonly #calls: SharedCalls;
@@ -218,6 +220,7 @@ export class DiffSubject extends ChainTarget {
       return end;
     }
     // `a < b` and `a <= b` differ only where a equals b, which no branch of either asks for.
+    this.boundariesFrom = count;
     let end = count;
     const last = this.#askedAt < 0 ? 0 : Math.min(count, this.#askedAt + Math.min(room, ENTRIES_AFTER_SWITCH));
     for (
@@ -332,7 +335,7 @@ export class DiffSubject extends ChainTarget {
       });
       return [...body, { kind: "require", condition }];
     }
-    if (difference.aspect !== "events" && difference.view) {
+    if ("view" in difference && difference.view) {
       const { status, output } = difference[side];
       const { from, to, data } = difference.view;
       return [
@@ -343,8 +346,8 @@ export class DiffSubject extends ChainTarget {
         },
       ];
     }
-    if (last?.kind !== "call" || difference.aspect === "call back") {
-      return [...body, { kind: "skip", reason: "only the contract that calls back can see the difference" }];
+    if (last?.kind !== "call" || difference.aspect === "call back" || difference.aspect === "outgoing call") {
+      return [...body, { kind: "skip", reason: "only a contract that is called can see the difference" }];
     }
     const must =
       difference.aspect === "events"

@@ -12,6 +12,7 @@ import { type View, type Views, wordsOf } from "./views.ts";
 /** `other` has been translated to the shown version's addresses. */
 export type Difference = { handler: Handler } & (
   | { aspect: "outcome" | "result" | "call back"; shown: Reply; other: Reply; view?: View }
+  | { aspect: "outgoing call"; shown: Uint8Array; other: Uint8Array }
   | { aspect: "events"; shown: Log[]; other: Log[] }
   | { aspect: "ether"; account: Address; shown: bigint; other: bigint }
 );
@@ -115,6 +116,14 @@ export class Twins {
       [shown, other].some(({ status }) => status === Status.OutOfGas) &&
       Math.min(shown.gasUsed, other.gasUsed) > AMPLE_GAS;
     if (!isAboutGas) this.#compareReplies(handler, shown, other);
+    if (shown.heard && other.heard && !this.#isSameData(shown.heard, other.heard)) {
+      this.differences.push({
+        handler,
+        aspect: "outgoing call",
+        shown: shown.heard,
+        other: this.moved.bytesToShown(other.heard),
+      });
+    }
     if (!bothSucceed) {
       shownState.restore(shown.before);
       otherState.restore(other.before);

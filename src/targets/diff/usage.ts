@@ -18,6 +18,7 @@ const STRANGERS: Address[] = [
 /** Tests that create contracts for themselves are replayed after set-up, up to this many. */
 const MAX_PRELUDE_TESTS = 8;
 const MAX_EXAMPLE_CALLS = 40;
+const MAX_EARLY_EXAMPLES = 30;
 
 /** Equal for set-ups that deploy and call the same, whatever test contract they belong to. */
 export function fingerprintOf(setUp: readonly RecordedStep[]): string {
@@ -101,6 +102,24 @@ function exampleOf(steps: readonly RecordedStep[], senders: readonly Address[]):
       ? { ...step, from: names.get(step.from) ?? step.from, data: replaceBytes(step.data, pairs) }
       : step,
   );
+}
+
+/**
+ * The same system before its set-up has called it: it is not yet initialized or seeded. Undefined if set-up makes no such
+ * call after its last deployment.
+ */
+export function beforeFirstUse(usage: Usage, setUp: readonly RecordedStep[]): Usage | undefined {
+  const tail = setUp.slice(setUp.findLastIndex(({ kind }) => kind === "create") + 1);
+  const own = usage.contracts.flatMap(({ address, isOwn }) => (isOwn ? address : []));
+  const first = tail.findIndex((step) => step.kind === "call" && step.succeeded && own.includes(step.to));
+  const undoFrom = tail[first];
+  if (undoFrom?.kind !== "call") return undefined;
+  const undone = exampleOf(tail.slice(first), usage.senders);
+  const examples = [
+    undone,
+    ...usage.examples.slice(0, MAX_EARLY_EXAMPLES).flatMap((steps) => [steps, [...undone, ...steps]]),
+  ];
+  return { ...usage, undoFrom: { to: undoFrom.to, data: undoFrom.data }, examples };
 }
 
 /** `chain` is in the state after set-up, and is of no further use. */

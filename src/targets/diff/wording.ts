@@ -6,6 +6,7 @@ import type { Failure } from "../../search/target.ts";
 import type { Handler } from "../harness/calls/handlers.ts";
 import type { Expectation } from "../runtime/script.ts";
 import type { DiffPlan } from "./plan.ts";
+import { CALLER_BACK } from "./side.ts";
 import type { Difference } from "./twins.ts";
 
 /** Equal keys are one finding, so a function has at most one for each aspect. */
@@ -35,6 +36,12 @@ function partsOf(difference: Difference, shown: Chain, other: Chain): [string, s
   const called = `${handler.artifact.name}.${handler.name}`;
   if (difference.aspect === "ether") {
     return [shown.nameOf(difference.account), `holds ${difference.shown} wei`, `holds ${difference.other} wei`];
+  }
+  if (difference.aspect === "outgoing call") {
+    const [here, there] = [difference.shown, difference.other].map((data) =>
+      shown.decoder.describeCall(CALLER_BACK, data),
+    );
+    return [called, `calls ${here}`, `calls ${there}`];
   }
   if (difference.aspect === "events") {
     return [
