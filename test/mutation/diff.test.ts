@@ -39,7 +39,7 @@ describe("cupel diff", () => {
     git("commit", "-qm", "First");
     edit(root, SOURCE, "amount < 1000", "amount < 999");
     edit(root, SOURCE, "emit Paid(amount, FEE)", "emit Paid(amount, amount == 500 ? 0 : FEE)");
-    edit(root, SOURCE, "delete credit[payer]", "if (credit[payer] != 77) delete credit[payer]");
+    edit(root, SOURCE, "delete credit[payer]", "if (credit[payer] != 7) delete credit[payer]");
     edit(root, SOURCE, "function untested()", "function renamed()");
     edit(root, SOURCE, "uint256[DRAWERS] public", "bool open; uint256[DRAWERS] public");
 

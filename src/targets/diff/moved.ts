@@ -50,25 +50,38 @@ export class MovedAddresses implements Stateful {
     }
   }
 
+  /**
+   * The pairs, closed into a permutation. An address that only the other version's contract has must stand for an empty
+   * one there, or a call that names it would tell the versions apart.
+   */
+  #permutation(): Pair[] {
+    const sources = new Map(this.#pairs.map(([shown, other]) => [other, shown]));
+    const moved = new Set(sources.values());
+    const headOf = (address: Address): Address =>
+      sources.has(address) ? headOf(sources.get(address) as Address) : address;
+    const ends = [...sources.keys()].filter((address) => !moved.has(address));
+    return [...this.#pairs, ...ends.map((end): Pair => [end, headOf(end)])];
+  }
+
   toOther(address: Address): Address {
-    return this.#pairs.find(([shown]) => shown === address)?.[1] ?? address;
+    return (this.any && this.#permutation().find(([shown]) => shown === address)?.[1]) || address;
   }
 
   toShown(address: Address): Address {
-    return this.#pairs.find(([, other]) => other === address)?.[0] ?? address;
+    return (this.any && this.#permutation().find(([, other]) => other === address)?.[0]) || address;
   }
 
   bytesToOther(data: Uint8Array): Uint8Array {
     return replaceBytes(
       data,
-      this.#pairs.map((pair) => pair.map(fromHex)),
+      this.#permutation().map((pair) => pair.map(fromHex)),
     );
   }
 
   bytesToShown(data: Uint8Array): Uint8Array {
     return replaceBytes(
       data,
-      this.#pairs.map((pair) => pair.map(fromHex).reverse()),
+      this.#permutation().map((pair) => pair.map(fromHex).reverse()),
     );
   }
 

@@ -2,15 +2,7 @@
 
 import type { Chain } from "../../chain/index.ts";
 import { type Address, type Snapshot, Status } from "../../evm/index.ts";
-import {
-  type Call,
-  COMPARISON_STRIDE,
-  ComparisonKind,
-  type Failure,
-  type StepResult,
-  type Values,
-  Verdict,
-} from "../../search/target.ts";
+import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
 import { restoreCall, storeCall } from "../harness/calls/stored-calls.ts";
 import { ChainState } from "../runtime/chain-state.ts";
@@ -27,6 +19,7 @@ import type { ExplainedStep, StoredCall } from "../subject.ts";
 import { artifactIn, OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
+import { steerToChanges, steerToMutant } from "./steering.ts";
 import { type Difference, Twins } from "./twins.ts";
 import { Views } from "./views.ts";
 import { expectationOf, failureOf, keyOf } from "./wording.ts";
@@ -34,11 +27,6 @@ import { expectationOf, failureOf, keyOf } from "./wording.ts";
 const SEQUENCE_LENGTH = 50;
 /** What a step costs outside the two EVMs, in the search's unit of gas. */
 const STEP_COST = 100_000;
-/** So many entries of the comparison log after a switch may be the comparison that its mutant changes. */
-const ENTRIES_AFTER_SWITCH = 24;
-/** Sets the site of an equality that is made up apart from that of its comparison. Sites lie below 2^22. */
-const BOUNDARY_SITE_MASK = 0x155554;
-
 /** Features of the fourth kind are a target's own. */
 const DIVERGED_FEATURES = 3 << 22;
 
@@ -203,39 +191,14 @@ export class DiffSubject extends ChainTarget {
     return super.finishStep(verdict, dropped, cost, count > 0 ? this.#steer(count) : 0);
   }
 
-  /** Edits the comparison log so that the solver works where the versions can differ. Returns its new length. */
+  /** A step that only one side ran cannot have differed, so its comparisons are of no use. */
   #steer(count: number): number {
     if (!this.#ranOnBoth) return 0;
-    const log = this.chain.evm.coverage.comparisons;
-    const room = log.length / COMPARISON_STRIDE - count;
-    if (!this.#isSwitched) {
-      // A check that only the other version has is in its log alone.
-      const { comparisons, comparisonCount } = this.twins.other.chain.evm.coverage;
-      const sites = new Set(Array.from({ length: count }, (_, index) => log[index * COMPARISON_STRIDE]));
-      let end = count;
-      for (let at = 0; at < comparisonCount * COMPARISON_STRIDE && end < count + room; at += COMPARISON_STRIDE) {
-        if (!sites.has(comparisons[at]))
-          log.set(comparisons.subarray(at, at + COMPARISON_STRIDE), end++ * COMPARISON_STRIDE);
-      }
-      return end;
-    }
-    // `a < b` and `a <= b` differ only where a equals b, which no branch of either asks for.
+    const shown = { entries: this.chain.evm.coverage.comparisons, count };
     this.boundariesFrom = count;
-    let end = count;
-    const last = this.#askedAt < 0 ? 0 : Math.min(count, this.#askedAt + Math.min(room, ENTRIES_AFTER_SWITCH));
-    for (
-      let at = Math.max(0, this.#askedAt) * COMPARISON_STRIDE;
-      at < last * COMPARISON_STRIDE;
-      at += COMPARISON_STRIDE
-    ) {
-      if (log[at + 1] < ComparisonKind.Less) continue;
-      const to = end++ * COMPARISON_STRIDE;
-      log.copyWithin(to, at, at + COMPARISON_STRIDE);
-      const isEqual = log.subarray(at + 2, at + 10).every((limb, index) => limb === log[at + 10 + index]);
-      log[to] = ((log[at] ^ BOUNDARY_SITE_MASK) & ~1) | Number(isEqual);
-      log[to + 1] = ComparisonKind.Equal;
-    }
-    return end;
+    if (this.#isSwitched) return this.#askedAt < 0 ? count : steerToMutant(shown, this.#askedAt);
+    const { comparisons, comparisonCount } = this.twins.other.chain.evm.coverage;
+    return steerToChanges(shown, { entries: comparisons, count: comparisonCount });
   }
 
   protected repeat({ call, before }: StepInfo, afterEach: (before: Snapshot) => void): void {
