@@ -20,11 +20,12 @@ export function verdictOf(report: Report): { headline: string; details: string }
   if (access)
     facts.push(`${grouped(access.length - unpassed.length)} of ${counted(access.length, "function")} reached`);
   // An audit's checks are the same for every project, so counting them says nothing.
-  if (properties.length > 0 && !(access && targets.every(({ name }) => name.endsWith(".audit")))) {
+  const isAudit = access !== undefined && targets.every(({ name }) => name.endsWith(".audit"));
+  if (properties.length > 0 && !isAudit) {
     facts.push(`${grouped(count(properties, "held"))} of ${counted(properties.length, "property", "properties")} held`);
   }
   const [unreached, skipped] = [count(properties, "unreached"), count(targets, "skipped")];
-  if (unreached > 0) facts.push(`${grouped(unreached)} unreached`);
+  if (unreached > 0 && !isAudit) facts.push(`${grouped(unreached)} unreached`);
   if (skipped > 0) facts.push(`${counted(skipped, "target")} skipped`);
   facts.push(counted(report.calls, "call"), `seed ${report.seed}`);
   return { headline, details: `${facts.join(", ")}.` };

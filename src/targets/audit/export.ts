@@ -242,7 +242,7 @@ export function proofsOnceFixed(stage: Stage, check: string | undefined, last: M
     const waits = planned.flatMap((step) => ("seconds" in step ? step.seconds : []));
     const steps = stage.fromNow(() => {
       stage.mover.refuses = check === "lockout";
-      return position.exits.withdrawAll(user, position.effortOf(waits));
+      return position.exits.withdrawAll(user, position.effortOf(user, waits));
     });
     const paid = steps.flatMap((step) =>
       "paid" in step ? step.paid.flatMap((amount, asset) => (amount > 0n ? asset : [])) : [],

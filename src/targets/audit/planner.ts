@@ -47,7 +47,7 @@ function chooseSystems(
   const chosen = new Map<RecordingGroup, number>();
   const isScript = ({ recordings }: RecordingGroup): boolean => recordings[0].source.kind === "script";
   while (left.size > 0 && (takesAll || chosen.size < MAX_SYSTEMS)) {
-    const worth = ([group, traits]: [RecordingGroup, Set<string>]): number => traits.size * (isScript(group) ? 4 : 1);
+    const worth = ([group, traits]: [RecordingGroup, Set<string>]): number => traits.size * (isScript(group) ? 2 : 1);
     const [group, traits] = [...left].reduce((best, other) => (worth(other) > worth(best) ? other : best));
     if (traits.size === 0 && !takesAll && chosen.size > 0) break;
     chosen.set(group, Math.sqrt(1 + worth([group, traits])));

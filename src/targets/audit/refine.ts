@@ -59,7 +59,8 @@ export function refine(
   shrunk: readonly Call[],
   { key }: Failure,
 ): (Refined & { causes?: string[] }) | undefined {
-  const found = outcomeOf(shrunk, (failure) => failure.key === key);
+  // The search passes over a check that has often come to nothing, and a fresh look may find that one failing first.
+  const found = outcomeOf(shrunk, (failure) => failure.key === key) ?? outcomeOf(shrunk, () => true);
   if (!found) return undefined;
   const { check, isLead } = found.failure;
   const isAlike = (failure: ReportedFailure): boolean =>

@@ -44,6 +44,11 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
     const before = stage.indexOf(world.scenario, world.turns);
     add(before, [copied(example)]);
     add(before, [adopted(example)]);
+    for (const token of before === undefined ? [] : stage.world(before).assets.tokens) {
+      const move = adopted(example);
+      const data = withAddress(move.data, token, OUTSIDER);
+      if (data !== move.data) add(before, [{ ...move, data }]);
+    }
     if (hasCredential && !isSetUp) add(stage.indexOf(world.scenario, world.turns + 1), [copied(example)]);
     // What this caller did up to here, done by the outsider in the state that the whole test left.
     const earlier = open

@@ -1,10 +1,10 @@
 /** Runs a set-up and its unit tests once, and keeps what each did. */
 
 import type { AbiFunction } from "abitype";
-import { type Chain, functionCoder } from "../../chain/index.ts";
+import { type Chain, functionCoder, toAddress, ZERO_ADDRESS } from "../../chain/index.ts";
 import { type Address, Status } from "../../evm/index.ts";
 import type { Deployment } from "../harness/deployment.ts";
-import { functionsIn } from "./contracts.ts";
+import { functionsIn, provenanceOf } from "./contracts.ts";
 import { recordSteps, StepRecorder } from "./recorder.ts";
 import { arbitraryStyle, sampleArguments } from "./sample-arguments.ts";
 import { openSetUp, type SetUp, type SetUpSource } from "./set-ups.ts";
@@ -47,6 +47,19 @@ function recordTest({ chain, rules, address }: Deployment, item: AbiFunction): R
   return undefined;
 }
 
+/** Accounts and mocks that the test has not labelled go by the names of its variables. */
+function labelByVariables({ chain, address, artifact }: Deployment): void {
+  const { storage, types } = artifact.storageLayout;
+  for (const { label, slot, offset, type } of storage) {
+    if (!/^(address|contract )/.test(types[type].label)) continue;
+    const named = toAddress(chain.evm.state.storage(address, BigInt(slot)) >> BigInt(8 * offset));
+    const isNameless =
+      chain.evm.state.codeBase(named) < 0 || provenanceOf(chain.build, chain.identify(named)) === "mock";
+    if (isNameless && named !== ZERO_ADDRESS && named !== address && chain.labelOf(named) === undefined)
+      chain.label(named, label);
+  }
+}
+
 /** Throws `InputError` if set-up fails. Returns the reason if it asks to be skipped. */
 export function recordSetUp(setUp: SetUp): Recording | { skipped: string } {
   const guesses: string[] = [];
@@ -56,6 +69,7 @@ export function recordSetUp(setUp: SetUp): Recording | { skipped: string } {
   };
   const deployment = openSetUp(setUp, { onChain, guessed: (note) => guesses.push(note) });
   if (deployment.skipped !== undefined) return { skipped: deployment.skipped };
+  labelByVariables(deployment);
   const { kind, id, name } = setUp;
   const steps = recorder?.finish() ?? [];
   const recording: Recording = {

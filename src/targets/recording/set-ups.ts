@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { addressOf } from "../../chain/cheatcodes/keys.ts";
 import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "../../chain/index.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import { NoSolidityError } from "../../project/builder.ts";
@@ -100,9 +101,14 @@ export function planSetUp(
 }
 
 /** A script is never given a real key, and an address that the environment lacks is made up. */
-function standInForEnvironment({ cheats }: Chain, guessed: (note: string) => void): void {
+function standInForEnvironment(chain: Chain, guessed: (note: string) => void): void {
+  const { cheats } = chain;
   cheats.define("envUint(string) returns (uint256)", (_, name: string) => {
-    if (KEY_NAME.test(name)) return keccakWord(name) >> 8n;
+    if (KEY_NAME.test(name)) {
+      const key = keccakWord(name) >> 8n;
+      chain.label(addressOf(key), /^(PRIVATE_KEY|PK)$/.test(name) ? "deployer" : name);
+      return key;
+    }
     const text = cheats.outside.variable(name);
     if (text === null || !/^(\d+|0x[0-9a-f]+)$/i.test(text)) {
       throw new CheatError(`the environment variable ${name} is not set to a number`);

@@ -65,7 +65,7 @@ export function blockedByDonation(inquiry: Inquiry): Harm | undefined {
   const status = mover.run(move);
   const error = status === Status.Success ? "" : chain.decoder.describeFailure({ status, output: mover.lane.output() });
   const subject = withoutParameters(called.key);
-  const message = `After the outsider gives away ${amountsIn(start, cost, -1n)}, ${subject} fails for everybody with ${error}.`;
+  const message = `After the outsider gives away ${amountsIn(start, cost, -1n)}, ${subject} fails for everybody: ${error}.`;
   return {
     subject,
     message,

@@ -97,7 +97,7 @@ export const lockout: Check = {
       inquiry,
       found,
       exit,
-      (user, amount) => `${user} can no longer take out ${amount}: ${cause}${exit} fails with ${error}.`,
+      (user, amount) => `${user} can no longer take out ${amount}, since ${cause}${exit} fails: ${error}.`,
     );
   },
 };

@@ -68,22 +68,30 @@ function repeats({ stage, start }: Inquiry, moves: readonly Move[]): boolean {
 }
 
 /** Time pays by design whoever has something at stake, and makes things free to take. */
-function doubtAboutTime({ stage, start }: Inquiry, deeds: readonly Deed[], asset: number): Doubt {
+function doubtAboutTime(inquiry: Inquiry, deeds: readonly Deed[], asset: number): Doubt {
+  const { stage, start, events } = inquiry;
   let held = start.capital.map(() => 0n);
-  let [hasActed, hasStaked, hasWaitedFirst, hasWaited] = [false, false, false, false];
+  let [hasStaked, hasWaited] = [false, false];
   for (const { event, gain } of deeds) {
     held = held.map((amount, index) => amount + gain[index]);
-    hasActed ||= event.kind === "move";
     if (event.kind !== "wait") continue;
     hasWaited = true;
-    hasWaitedFirst ||= !hasActed;
     hasStaked ||= start.assets.hasMoved(held, -1);
   }
-  if (!hasWaited) return undefined;
+  const isWait = ({ kind }: Event): boolean => kind === "wait";
+  if (
+    !hasWaited ||
+    gainsBy(
+      inquiry,
+      events.filter((event) => !isWait(event)),
+    )
+  )
+    return undefined;
   const isIncome = ({ called }: Deed): boolean => called !== undefined && stage.habits.incomes.has(called.key);
   if (deeds.reduce((sum, deed) => sum + (isIncome(deed) ? 0n : deed.gain[asset]), 0n) <= 0n) return EXCUSED;
   if (hasStaked) return { lead: "It takes a stake and some time, so it may be meant as income." };
-  return hasWaitedFirst ? { lead: "It takes some time to pass first, so it may be meant." } : undefined;
+  const afterWaits = events.filter(({ kind }, index) => kind !== "move" || index > events.findLastIndex(isWait));
+  return gainsBy(inquiry, afterWaits) ? { lead: "It takes some time to pass first, so it may be meant." } : undefined;
 }
 
 /** Whether it pays any stranger on sight, as it paid a user of the tests. */
@@ -98,14 +106,19 @@ function isWelcomeGift({ stage, start }: Inquiry, { move, called }: Deed): boole
 }
 
 /** Whether the outsider gains as well when it makes its callbacks afterwards, as calls of their own. */
-function gainsWithoutCallbacks({ stage, start, events }: Inquiry): boolean {
-  const flat = events.flatMap((event): Event[] => {
+function gainsWithoutCallbacks(inquiry: Inquiry): boolean {
+  const flat = inquiry.events.flatMap((event): Event[] => {
     if (event.kind !== "move") return [event];
     const { callbacks = [], ...outer } = event.move;
     return [outer, ...callbacks].map((move): Event => ({ kind: "move", move }));
   });
+  return gainsBy(inquiry, flat);
+}
+
+/** Whether the outsider gains by other events than those that happened. */
+function gainsBy({ stage, start }: Inquiry, events: readonly Event[]): boolean {
   return stage.mover.undoing(() => {
-    stage.replay(flat);
+    stage.replay(events);
     stage.cashOut();
     return isGain(difference(start.assets.heldByOutsider(), start.capital));
   });

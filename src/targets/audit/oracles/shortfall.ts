@@ -7,6 +7,7 @@ import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import { type Claim, LONG_WAITS } from "../play/world.ts";
+import type { CalleeFunction } from "../system.ts";
 import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
@@ -85,7 +86,7 @@ function takeOf(
       if (status === Status.Success) add(difference(assets.heldBy(user), before));
       else take.failures.set(step, mover.chain.decoder.describeFailure({ status, output: mover.lane.output() }));
     }
-    for (const step of waits ? exits.withdrawAll(user, position.effortOf(waits)) : []) {
+    for (const step of waits ? exits.withdrawAll(user, position.effortOf(user, waits)) : []) {
       take.steps.push(step);
       if ("move" in step) add(step.paid);
     }
@@ -153,7 +154,9 @@ function doubtOf(
   );
   if (!isCheap)
     return found.blocked ? { doubt: `It costs the outsider ${amountsIn(start, balance, -1n)}.` } : undefined;
-  const chore = called.find((one) => stage.habits.isAnyonesBusiness(one) && !stage.habits.payouts.has(one.key));
+  const isOwnExit = (one: CalleeFunction): boolean =>
+    run.some((deed) => deed.called === one && deed.gain.some((amount) => amount > 0n));
+  const chore = called.find((one) => stage.habits.isAnyonesBusiness(one) && !isOwnExit(one));
   if (chore) return { doubt: `${withoutParameters(chore.key)} may be meant for anyone to call.` };
   const earlier = deeds.slice(0, deeds.length - run.length);
   const staked = earlier.findIndex(({ gain }) => gain.some((amount) => amount < 0n));

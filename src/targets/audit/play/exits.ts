@@ -11,6 +11,7 @@ import type { Move, Mover } from "./moves.ts";
 import { BYSTANDER, OUTSIDER } from "./outsider.ts";
 import {
   argumentsOf,
+  ID_NAME,
   largestThat,
   mapLeaves,
   type Template,
@@ -69,11 +70,10 @@ function forgetHoldings(withdrawal: Withdrawal): void {
 }
 
 const PAYING_NAME =
-  /withdraw|redeem|claim|exit|unstake|unlock|release|harvest|collect|finali[sz]e|refund|cancel|burn|leave|unwrap|getReward|removeLiquidity|removeCollateral|complete|reclaim|cashOut|payout/i;
+  /withdraw|redeem|claim|exit|unstake|unlock|release|harvest|collect|finali[sz]e|refund|cancel|burn|leave|unwrap|getReward|^remove|complete|reclaim|cashOut|payout/i;
 const PREPARING_NAME =
   /^(request|queue|cooldown|unlock|unstake|unbond|undelegate|initiate|begin(Un|With|Ex|Red)|start(Un|With|Ex|Red|Cool))/i;
 const REPAYING_NAME = /^(repay|close)/i;
-const ID_NAME = /id$|ids$|^_?(i|idx|index|nonce|epoch|round|pid)_?$|index$/i;
 const AMOUNT_NAME = /amount|amt|share|asset|value|wad|liquidity|quantity/i;
 const TOKEN_NAME = /token|asset|currency|collateral/i;
 const SMALL_NUMBER = 1000n;
@@ -231,6 +231,12 @@ export class Exits {
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
       for (const number of template.numbers) made ??= this.#vary(withdrawal, exit, template.data, number, attempt);
       if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= attempt(template.data);
+      // The tests' id may be somebody else's, and then the amount has to be found for each of the account's own.
+      const id = template.numbers.find(({ name }) => ID_NAME.test(name));
+      const amount = id && template.numbers.find(({ name }) => AMOUNT_NAME.test(name));
+      for (const own of amount && !made ? this.#idsOf(withdrawal).slice(0, MAX_AMOUNTS) : []) {
+        if (id && amount) made ??= this.#vary(withdrawal, exit, withNumber(template.data, id.at, own), amount, attempt);
+      }
     }
     if (made) forgetHoldings(withdrawal);
     return made;

@@ -10,6 +10,7 @@ import {
   functionCoder,
   NO_BYTES,
   wordToBytes,
+  wordToHex,
 } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { type ArgumentStyle, sampleArguments } from "../../recording/sample-arguments.ts";
@@ -23,6 +24,7 @@ export interface Template {
 
 const LOWER_LIMIT = /(^|_)min(?![a-z])|[mM]inimum|Min(?![a-z])/;
 const UPPER_LIMIT = /deadline|expir|^_?max(?![a-z])|Max(?![a-z])|maximum/i;
+export const ID_NAME = /ids?_?$|^_?(i|n|idx|nonce|epoch|round)_?$|index$/i;
 const MAX_NUMBERS = 4;
 
 /** The value at which a parameter that only limits a call never stops it. Undefined for any other parameter. */
@@ -64,6 +66,11 @@ export function templateOf({ item, entry }: CalleeFunction, args: readonly unkno
   const encode = (flipped: number): Uint8Array => {
     let index = 0;
     const values = mapLeaves(item.inputs, args, (parameter, value) => {
+      if (parameter.type === "bytes32" && ID_NAME.test(parameter.name ?? "")) {
+        if (index++ !== flipped) return value;
+        name = parameter.name ?? "";
+        return wordToHex(BigInt(value as string) ^ 1n);
+      }
       if (!parameter.type.startsWith("uint") || parameter.internalType?.startsWith("enum ")) return value;
       const slack = slackValue(parameter);
       if (slack !== undefined || index++ !== flipped) return slack === 0n ? least : (slack ?? value);

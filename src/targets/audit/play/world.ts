@@ -1,5 +1,6 @@
 /** A state that the tests passed through, with the outsider's loan made, and what is known of it. */
 
+import { readWord } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { onFirstUse } from "../../../support/lazy.ts";
 import { playStep } from "../../recording/steps.ts";
@@ -119,14 +120,23 @@ export class World {
     return isForced ? undefined : contract && functionOf(contract.callee, data);
   }
 
-  /** How hard a user tries to get its assets out. */
-  effortOf(waits: readonly bigint[]): Effort {
-    return { waits, isThorough: true, isUser: true, repeats: 4, hints: [] };
+  /** How hard a user tries to get its assets out. It knows what its own calls returned. */
+  effortOf(user: Address, waits: readonly bigint[]): Effort {
+    const { setUp, turns } = this.scenario;
+    const steps = [
+      ...this.#context.system.setUp,
+      ...setUp,
+      ...turns.slice(0, this.name.turns).flatMap((turn) => turn.steps),
+    ];
+    const hints = steps.flatMap((step) =>
+      step.kind === "call" && step.from === user && step.output.length >= 32 ? readWord(step.output) : [],
+    );
+    return { waits, isThorough: true, isUser: true, repeats: 4, hints: hints.filter((hint) => hint > 1n) };
   }
 
   #findClaims(): Claim[] {
     const { mover, system } = this.#context;
-    const effort = this.effortOf([...this.waits, LONG_WAITS[LONG_WAITS.length - 1]]);
+    const waits = [...this.waits, LONG_WAITS[LONG_WAITS.length - 1]];
     const involved = ({ address }: { address: Address }): boolean =>
       this.assets.heldBy(address).some((amount) => amount > 0n) ||
       !system.examples.every(({ from }) => from !== address) ||
@@ -135,7 +145,11 @@ export class World {
       .filter(involved)
       .slice(0, 3 * MAX_CLAIMS)
       .map(({ address: user }) =>
-        mover.undoing(() => ({ user, steps: this.exits.withdrawAll(user, effort), outcome: this.assets.heldBy(user) })),
+        mover.undoing(() => ({
+          user,
+          steps: this.exits.withdrawAll(user, this.effortOf(user, waits)),
+          outcome: this.assets.heldBy(user),
+        })),
       );
     const hasStake = ({ outcome }: Claim): boolean => outcome.some((amount, index) => amount > 0n && index > 0);
     return [
