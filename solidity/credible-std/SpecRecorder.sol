@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.13;
 
-/// Cupel offers every function under each of these.
+/// Which of PhEvm's functions an assertion may call. A network takes Legacy where none is registered.
 enum AssertionSpec {
     Legacy,
     Reshiram,

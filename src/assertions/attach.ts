@@ -8,7 +8,7 @@ import { InputError } from "../support/errors.ts";
 import { PH_EVM } from "./addresses.ts";
 import { requireAssertion } from "./choice.ts";
 import { construct } from "./construct.ts";
-import { dialectOf } from "./dialect.ts";
+import { dialectOf, usesBundledLibrary } from "./dialect.ts";
 import type { Dialect } from "./ph-evm/run.ts";
 import { type AssertionRunner, BASE_GAS, type Check, DEFAULT_ASSERTION_GAS } from "./runner.ts";
 
@@ -43,8 +43,10 @@ export function attach(chain: Chain, runner: AssertionRunner, attachment: Attach
   }
   if (made.triggers.size === 0) throw new InputError(`${artifact.id} registers no trigger, so it would never run.`);
 
+  // One that is built against Cupel's own library, and registers no spec, is not meant for a network.
+  const defaultSpec = usesBundledLibrary(chain.build, artifact) ? "Experimental" : "Legacy";
   const functions = artifact.abi.filter((item) => item.type === "function");
-  return runner.install(made, { adopter, dialect, gas }).map((check) => {
+  return runner.install(made, { adopter, dialect, gas, defaultSpec }).map((check) => {
     const item = functions.find((candidate) => functionCoder(candidate).selector === check.selector);
     if (!item || item.inputs.length > 0) {
       throw new InputError(

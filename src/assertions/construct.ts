@@ -7,6 +7,7 @@ import { functionCoder, selectorOf, selectorToHex } from "../chain/index.ts";
 import { type Address, Evm, type Hex, type Message, type Outcome, type Reply, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, SPEC_RECORDER, TRIGGER_RECORDER } from "./addresses.ts";
 import { HostTable, Refusal, refuse } from "./host-table.ts";
+import { type AssertionSpec, SPECS } from "./specs.ts";
 import { TRIGGER_FUNCTIONS, type Trigger } from "./triggers.ts";
 
 /** All that is kept of an assertion. */
@@ -14,6 +15,8 @@ export interface Constructed {
   address: Address;
   code: Uint8Array;
   storage: Map<bigint, bigint>;
+  /** Undefined if it registered none. */
+  spec: AssertionSpec | undefined;
   /** By the selector of the assertion function, in order of registration. */
   triggers: Map<number, Trigger[]>;
 }
@@ -28,6 +31,7 @@ const SET_UP_GAS = 1_000_000_000;
 class EmptyWorld {
   readonly #evm = new Evm({ tier: "interpreter" });
   #triggers = new Map<number, Trigger[]>();
+  #spec: AssertionSpec | undefined;
   #mayChooseSpec = false;
 
   constructor() {
@@ -37,11 +41,12 @@ class EmptyWorld {
     };
     this.#evm.serve(TRIGGER_RECORDER, (message) => triggerTable.answer(register, message) ?? unknown(message));
 
-    // Every function is available under every spec, so the choice is only checked.
     const specTable = new HostTable<undefined>({
-      "registerAssertionSpec(uint8)": () => {
+      "registerAssertionSpec(uint8)": (_, spec: bigint) => {
         if (!this.#mayChooseSpec) throw new Refusal("it may be called once, from the constructor");
+        if (spec >= SPECS.length) throw new Refusal(`there is no spec ${spec}`);
         this.#mayChooseSpec = false;
+        this.#spec = SPECS[Number(spec)];
       },
     });
     this.#evm.serve(SPEC_RECORDER, (message) => specTable.answer(undefined, message) ?? unknown(message));
@@ -52,6 +57,7 @@ class EmptyWorld {
     const empty = evm.state.snapshot();
     try {
       this.#mayChooseSpec = true;
+      this.#spec = undefined;
       const creation = evm.create({ from: ASSERTION_CALLER, code: createData, at: address, gas: SET_UP_GAS });
       if (creation.status !== Status.Success) return { stage: "constructor", outcome: creation };
       const storage = new Map<bigint, bigint>();
@@ -64,7 +70,7 @@ class EmptyWorld {
       const data = functionCoder("triggers()").input.encode([]);
       const outcome = evm.call({ from: ASSERTION_CALLER, to: address, data, gas: SET_UP_GAS });
       if (outcome.status !== Status.Success) return { stage: "triggers()", outcome };
-      return { address, code: evm.state.code(address), storage, triggers: this.#triggers };
+      return { address, code: evm.state.code(address), storage, spec: this.#spec, triggers: this.#triggers };
     } finally {
       evm.state.restore(empty);
     }

@@ -149,6 +149,8 @@ export class AssertionMonitor {
   #message(check: NamedCheck, fault: Fault, status: Status): string {
     if (fault === "out of gas") return `out of gas: it needs more than its limit of ${check.gas}`;
     if (fault === "unsupported call") return `${fault}: ${this.#unsupportedText(this.#runner.unsupported as number)}`;
+    if (fault === "forbidden call")
+      return `${fault}: a network refuses ${this.#runner.forbidden} under the ${check.spec} spec`;
     return `${fault}: ${this.#reason(status)}`;
   }
 
@@ -157,6 +159,7 @@ export class AssertionMonitor {
     const name = this.#nameOf(check);
     if (fault === "out of gas") return `${name} ${fault}`;
     if (fault === "unsupported call") return `${name} ${fault} ${this.#runner.unsupported}`;
+    if (fault === "forbidden call") return `${name} ${fault} ${this.#runner.forbidden}`;
     const error = this.#chain.decoder.error(this.#chain.evm.lane.output());
     const label =
       error?.name === "Error" ? String(error.args[0]).replace(/\b(0x[\da-f]+|\d+)\b/gi, "") : (error?.name ?? status);

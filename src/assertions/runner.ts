@@ -10,6 +10,7 @@ import { answerFast } from "./ph-evm/fast.ts";
 import { DECLINED } from "./ph-evm/in-place.ts";
 import { answer } from "./ph-evm/index.ts";
 import type { Dialect, Run } from "./ph-evm/run.ts";
+import { type AssertionSpec, forbiddenName } from "./specs.ts";
 import { Transaction } from "./transaction.ts";
 import { fires, type Trigger } from "./triggers.ts";
 
@@ -23,6 +24,8 @@ export interface Terms {
   adopter: Address;
   dialect: Dialect;
   gas: number;
+  /** For an assertion that registers none. */
+  defaultSpec: AssertionSpec;
 }
 
 /** One function of an installed assertion. */
@@ -32,10 +35,11 @@ export interface Check {
   readonly triggers: readonly Trigger[];
   readonly adopter: Account;
   readonly dialect: Dialect;
+  readonly spec: AssertionSpec;
   readonly gas: number;
 }
 
-export type Fault = "violated" | "panicked" | "out of gas" | "unsupported call";
+export type Fault = "violated" | "panicked" | "out of gas" | "unsupported call" | "forbidden call";
 
 /** Stands for the whole transaction where a call's id is expected. */
 const NO_CALL = -1;
@@ -44,10 +48,13 @@ export class AssertionRunner {
   readonly transaction: Transaction;
   /** The first selector that the last run asked of PhEvm in vain. */
   unsupported: number | undefined;
+  /** The first function that the last run called although its spec forbids it. */
+  forbidden: string | undefined;
   /** What `due` found: the id of the call that each run is for, or -1. */
   readonly dueCalls: number[] = [];
   readonly #chain: Chain;
   readonly #run: Run;
+  #spec: AssertionSpec = "Experimental";
   #running = false;
 
   constructor(chain: Chain, log: (text: string) => void) {
@@ -68,23 +75,38 @@ export class AssertionRunner {
     this.#run = run;
     evm.serve(PH_EVM, (message): Reply => {
       if (!this.#running) return refuse("PhEvm answers only while an assertion function runs");
+      const forbidden = forbiddenName(this.#spec, selectorOf(message.input));
+      this.forbidden ??= forbidden;
+      if (forbidden) return refuse(`${forbidden} is not allowed under the ${this.#spec} spec`);
       const reply = answer(run, message);
       if (reply) return reply;
       this.unsupported ??= selectorOf(message.input);
       return refuse(`PhEvm has no function with the selector ${selectorToHex(selectorOf(message.input))}`);
     });
     chain.label(PH_EVM, "ph");
-    evm.serveRaw(PH_EVM, (inputEnd, inputSize) => (this.#running ? answerFast(run, inputEnd, inputSize) : DECLINED));
+    evm.serveRaw(PH_EVM, (inputEnd, inputSize) => {
+      const isForbidden = forbiddenName(this.#spec, this.transaction.memory.getInt32(inputEnd - 4, true)) !== undefined;
+      return this.#running && !isForbidden ? answerFast(run, inputEnd, inputSize) : DECLINED;
+    });
   }
 
   /** Puts the assertion into the state. */
-  install({ address, code, storage, triggers }: Constructed, { adopter, dialect, gas }: Terms): Check[] {
+  install(
+    { address, code, storage, triggers, spec }: Constructed,
+    { adopter, dialect, gas, defaultSpec }: Terms,
+  ): Check[] {
     const { state } = this.#chain.evm;
     this.#chain.keepOnEveryFork(address);
     state.setCode(address, code);
     state.setBalance(address, 2n ** 256n - 1n);
     for (const [slot, value] of storage) state.setStorage(address, slot, value);
-    const shared = { assertion: accountOf(address), adopter: accountOf(adopter), dialect, gas };
+    const shared = {
+      assertion: accountOf(address),
+      adopter: accountOf(adopter),
+      dialect,
+      gas,
+      spec: spec ?? defaultSpec,
+    };
     return [...triggers].map(([selector, list]) => ({ ...shared, selector, triggers: list }));
   }
 
@@ -119,7 +141,8 @@ export class AssertionRunner {
     run.call = call;
     run.staticCalls = 0;
     run.forks.begin(check.assertion, this.transaction.after);
-    this.unsupported = undefined;
+    this.unsupported = this.forbidden = undefined;
+    this.#spec = check.spec;
 
     lane.aim(CALLER, check.assertion);
     words[lane.inputEnd / 4 - 1] = check.selector;
@@ -135,6 +158,7 @@ export class AssertionRunner {
   fault(check: Check, status: Status): Fault {
     const { lane } = this.#chain.evm;
     if (this.unsupported !== undefined) return "unsupported call";
+    if (this.forbidden !== undefined) return "forbidden call";
     const { kind } = classifyRevert({ status, output: lane.output() });
     if (kind === "panic") return "panicked";
     // When a call runs dry, its caller keeps a 64th of the gas and passes on an empty revert.

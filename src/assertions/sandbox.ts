@@ -8,7 +8,7 @@ import { type Constructed, construct, type Rejected } from "./construct.ts";
 import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
 import { inertWarnings } from "./triggers.ts";
 
-export interface Trial extends Terms {
+export interface Trial extends Omit<Terms, "defaultSpec"> {
   /** For a creation, `to` is the new address. */
   transaction: { from: Address; to: Address; value: bigint; data: Uint8Array; creates: boolean; gas: number };
   createData: Hex;
@@ -66,7 +66,9 @@ export class Sandbox {
     evm.state.restore(this.#blank);
     storage.forget();
     this.#copy.applyDelta(this.#original.evm.state.delta(evm.state.beginning));
-    const checks = runner.install(made, trial).filter(({ selector }) => selector === (trial.only ?? selector));
+    const checks = runner
+      .install(made, { ...trial, defaultSpec: "Legacy" })
+      .filter(({ selector }) => selector === (trial.only ?? selector));
 
     for (const check of checks) for (const warning of inertWarnings(check.triggers)) this.#warn(warning);
 

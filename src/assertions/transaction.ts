@@ -4,23 +4,17 @@
  */
 
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS } from "../chain/index.ts";
-import type { Address, Evm, Frame, Log, Snapshot, Write } from "../evm/index.ts";
-import { type Account, accountOf, isAddress } from "../evm/index.ts";
 import {
-  CREATE,
-  CREATE2,
-  RECORD_ADDRESS,
-  RECORD_AFTER,
-  RECORD_BEFORE,
-  RECORD_BYTES,
-  RECORD_INPUT_SIZE,
-  RECORD_KIND,
-  RECORD_NEXT,
-  RECORD_PARENT,
-  RECORD_STATUS,
-  RECORDS,
-  SUCCESS,
-} from "../evm/layout.ts";
+  type Account,
+  type Address,
+  accountOf,
+  type Evm,
+  type Frame,
+  type FrameRecords,
+  type Log,
+  type Snapshot,
+  type Write,
+} from "../evm/index.ts";
 
 /** A call that was not reverted. Ids count such calls in order of entry; creations and cheatcodes have none. */
 export interface RecordedCall extends Frame {
@@ -45,7 +39,7 @@ export class Transaction {
   /** The engine's memory, for reads that may not be aligned. */
   readonly memory: DataView;
   readonly #evm: Evm;
-  readonly #words: Uint32Array;
+  readonly #frameRecords: FrameRecords;
   // By call id: the record's address, and the index of its frame.
   readonly #records: number[] = [];
   readonly #frameIndices: number[] = [];
@@ -58,8 +52,8 @@ export class Transaction {
 
   constructor(evm: Evm) {
     this.#evm = evm;
-    this.#words = evm.lane.words;
-    this.memory = new DataView(this.#words.buffer);
+    this.#frameRecords = evm.frameRecords;
+    this.memory = new DataView(evm.lane.words.buffer);
   }
 
   begin(): void {
@@ -73,18 +67,17 @@ export class Transaction {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     this.#evm.requireWholeRecording();
-    const words = this.#words;
+    const records = this.#frameRecords;
     const survived = this.#survived;
     let count = 0;
     this.isBundle = false;
-    for (let record = RECORDS, index = 0; record !== 0; record = words[(record + RECORD_NEXT) >> 2], index++) {
-      const parent = words[(record + RECORD_PARENT) >> 2] | 0;
+    for (let record = records.first, index = 0; record !== 0; record = records.next(record), index++) {
+      const parent = records.parent(record);
       if (parent < 0 && index > 0) this.isBundle = true;
-      survived[index] = words[(record + RECORD_STATUS) >> 2] === SUCCESS && (parent < 0 || survived[parent]);
-      const kind = words[(record + RECORD_KIND) >> 2];
-      if (!survived[index] || kind === CREATE || kind === CREATE2) continue;
-      const address = (record + RECORD_ADDRESS) >> 2;
-      if (isAddress(words, address, CHEATCODES) || isAddress(words, address, CONSOLE)) continue;
+      survived[index] = records.succeeded(record) && (parent < 0 || survived[parent]);
+      const kind = records.kind(record);
+      if (!survived[index] || kind === "create" || kind === "create2") continue;
+      if (records.isAt(record, CHEATCODES) || records.isAt(record, CONSOLE)) continue;
       this.#records[count] = record;
       this.#frameIndices[count++] = index;
     }
@@ -99,15 +92,13 @@ export class Transaction {
 
   /** 0 for calldata of under four bytes. */
   selectorOf(id: number): number {
-    const record = this.#records[id];
-    const size = this.#words[(record + RECORD_INPUT_SIZE) >> 2];
-    return size < 4 ? 0 : this.memory.getUint32(record + RECORD_BYTES + size - 4, true);
+    return this.#frameRecords.selector(this.#records[id]);
   }
 
   /** The first call from that id on that uses the account's storage, or -1. */
   nextCall(from: number, account: Uint32Array, selector: number | undefined): number {
     for (let id = from; id < this.callCount; id++) {
-      if (!isAddress(this.#words, (this.#records[id] + RECORD_ADDRESS) >> 2, account)) continue;
+      if (!this.#frameRecords.isAt(this.#records[id], account)) continue;
       if (selector === undefined || this.selectorOf(id) === selector) return id;
     }
     return -1;
@@ -118,7 +109,8 @@ export class Transaction {
     if (type === ForkType.PreTransaction) return this.before;
     if (type === ForkType.PostTransaction) return this.after;
     if (type > ForkType.PostCall || id >= this.callCount) return -1;
-    return this.#words[(this.#records[id] + (type === ForkType.PreCall ? RECORD_BEFORE : RECORD_AFTER)) >> 2];
+    const record = this.#records[id];
+    return type === ForkType.PreCall ? this.#frameRecords.before(record) : this.#frameRecords.after(record);
   }
 
   wroteTo(account: Account): boolean {

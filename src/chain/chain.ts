@@ -74,6 +74,8 @@ export class Chain implements CheatChain {
   readonly genesis: Snapshot;
   /** Set by `finishSetUp`. */
   setUp: Snapshot | undefined;
+  /** Every step logs its comparisons, for a report to read, whether or not the search asks for them. */
+  logsEveryStep = false;
   readonly #libraries: [string, Address][];
 
   constructor(build: Build, options: ChainOptions = {}) {

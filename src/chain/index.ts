@@ -12,8 +12,10 @@ export { addressOf, CURVE_ORDER, isSignaturePublished, publishSignature, signDig
 export * from "./cheatcodes/options.ts";
 export { instructionsOf, opcodeOf, pushedAt } from "./code/disassemble.ts";
 export { CodeReach } from "./code/reach.ts";
+export type { ClosestOperands } from "./coverage/closest.ts";
 export type { CoverageRecorder } from "./coverage/recorder.ts";
 export type * from "./coverage/types.ts";
+export { unrunCoverage } from "./coverage/unrun.ts";
 export type { Decoded, Decoder } from "./decoder.ts";
 export * from "./reverts.ts";
 export { declarationOf, functionsRunBy } from "./source/declaration.ts";

@@ -4,6 +4,7 @@ import { Accesses } from "./accesses.ts";
 import { returnAddressDepth } from "./compiler/lookahead.ts";
 import { Tiers } from "./compiler/tiers.ts";
 import { Coverage } from "./coverage.ts";
+import { FrameRecords } from "./frame-records.ts";
 import { changeBitsOf, type Hardfork, LATEST_HARDFORK } from "./hardforks.ts";
 import { Heap } from "./heap.ts";
 import { Hosts, messageAt, SHORTCUT_CODES } from "./hosts.ts";
@@ -32,6 +33,7 @@ export class Evm {
   readonly isolates: boolean;
   readonly state: State;
   readonly lane: Lane;
+  readonly frameRecords: FrameRecords;
   readonly coverage: Coverage;
   readonly accesses: Accesses;
   readonly switches: Switches;
@@ -65,6 +67,7 @@ export class Evm {
     this.#watches = new Watches(heap, kernel);
     this.state = new State(heap, kernel, storageBlocksCreation);
     this.accesses = new Accesses(heap, this.state);
+    this.frameRecords = new FrameRecords(heap);
     this.lane = new Lane(heap, kernel);
     this.coverage = new Coverage(heap, kernel);
     this.switches = new Switches(heap);
@@ -263,6 +266,15 @@ export class Evm {
   /** From inside a host contract: the journal position at which the transaction began. */
   get transactionStart(): types.Snapshot {
     return this.#heap.int((this.#depth === 0 ? FRAME : this.#kernel.savedFrame(0)) + layout.FRAME_JOURNAL);
+  }
+
+  /** From inside a host contract: the gas that its own frame has left. */
+  get hostGas(): number {
+    return this.#heap.long(FRAME + layout.FRAME_GAS);
+  }
+
+  set hostGas(gas: number) {
+    this.#heap.setLong(FRAME + layout.FRAME_GAS, gas);
   }
 
   /** From inside a host contract: how much gas the frame that called it has used. */

@@ -3,8 +3,11 @@
 export { type Account, accountOf, isAddress } from "./account.ts";
 export type { Coverage } from "./coverage.ts";
 export { Evm } from "./evm.ts";
+export type { FrameRecords } from "./frame-records.ts";
 export { HARDFORKS, type Hardfork, hardforkHas, hardforkNamed, LATEST_HARDFORK } from "./hardforks.ts";
 export type { Lane } from "./lane.ts";
+/** For raw host contracts, which read their calldata and write their output in place. */
+export { LANE_INPUT_LIMIT, RETURN_END, WORD } from "./layout.ts";
 export { EngineLimitError } from "./limits.ts";
 export { OP, type Opcode, opcodesOf, pushSize } from "./opcodes.ts";
 export { homeSlot, type State } from "./state.ts";

@@ -4,7 +4,7 @@ import { type BlockChoice, formatBlockChoice, parseBlockChoice } from "../suppor
 import { InputError } from "../support/errors.ts";
 import { Answers, type Pins, sharedPins } from "./answers.ts";
 import { decodeBlock, type ForkBlock, fetchBlock, fetchChainId } from "./block.ts";
-import { CONFIRM, resolveEndpoint, type Server } from "./endpoint.ts";
+import { CONFIRM, isLoopback, resolveEndpoint, type Server } from "./endpoint.ts";
 import type { ForkPlan } from "./plan.ts";
 import { request } from "./rpc.ts";
 import { ForkSource } from "./source.ts";
@@ -59,7 +59,10 @@ export class Network {
 
   source(named: string, block: ForkBlock): ForkSource {
     const key = `${named} ${block.hash}`;
-    const source = this.#sources.get(key) ?? new ForkSource(block, () => this.#server(named));
+    const known = this.#sources.get(key);
+    if (known) return known;
+    const isLocal = isLoopback(new URL(resolveEndpoint(this.#plan, named).url));
+    const source = new ForkSource(block, () => this.#server(named), isLocal ? this.#answers : undefined);
     this.#sources.set(key, source);
     return source;
   }

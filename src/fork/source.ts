@@ -3,10 +3,11 @@
 import type { Address, StateSource } from "../evm/index.ts";
 import { digest, userCache } from "../project/cache.ts";
 import { fromHex } from "../support/bytes.ts";
+import type { Answers } from "./answers.ts";
 import { type ForkBlock, fetchHeader } from "./block.ts";
 import type { Server } from "./endpoint.ts";
 import { Log } from "./log.ts";
-import { bytes, quantity, request, toQuantity } from "./rpc.ts";
+import { BRIEF, bytes, ForkError, quantity, request, toQuantity } from "./rpc.ts";
 
 type Account = ReturnType<StateSource["account"]>;
 
@@ -18,20 +19,29 @@ export class ForkSource implements StateSource {
   readonly #at: unknown;
   readonly #log: Log;
   readonly #accounts = new Map<Address, Account>();
+  readonly #hash: string;
+  readonly #ofThisRun: Answers | undefined;
+  #isOffline = false;
 
-  /** `server` is asked before every request, and may refuse by throwing. */
-  constructor(block: ForkBlock, server: () => Server) {
+  /**
+   * `server` is asked before every request, and may refuse by throwing. `ofThisRun` is for a local node, whose state can
+   * be edited without changing the block's hash: each run asks it anew, and the cache only stands in when it is gone.
+   */
+  constructor(block: ForkBlock, server: () => Server, ofThisRun?: Answers) {
     this.#server = server;
+    this.#hash = block.hash;
+    this.#ofThisRun = ofThisRun;
     this.#at = block.byHash ? { blockHash: block.hash } : block.height;
     this.#log = new Log(
       userCache("forks", `state-1-${BigInt(block.chainId)}-${BigInt(block.height)}-${digest(block.hash)}.log`),
+      ofThisRun ? "last" : "first",
     );
   }
 
   account(address: Address): Account {
     let account = this.#accounts.get(address);
     if (account) return account;
-    const record = this.#log.get(address) ?? this.#log.add(address, this.#fetchAccount(address));
+    const record = this.#read(address, (patience) => this.#fetchAccount(address, patience));
     if (record === EMPTY_RECORD) return EMPTY;
     const [balance, nonce, code] = record.split(",");
     account = {
@@ -47,7 +57,7 @@ export class ForkSource implements StateSource {
     // This spares a request for every slot of every contract that the run itself creates.
     if (this.account(address) === EMPTY) return 0n;
     const key = `${address}:${slot.toString(16)}`;
-    return BigInt(this.#log.get(key) ?? this.#log.add(key, this.#fetchStorage(address, slot)));
+    return BigInt(this.#read(key, (patience) => this.#fetchStorage(address, slot, patience)));
   }
 
   blockHash(number: bigint): bigint {
@@ -57,10 +67,28 @@ export class ForkSource implements StateSource {
     );
   }
 
-  #fetchAccount(address: Address): string {
+  #read(key: string, fetch: (patience?: typeof BRIEF) => string): string {
+    const log = this.#log;
+    if (!this.#ofThisRun) return log.get(key) ?? log.add(key, fetch());
+    return this.#ofThisRun.get(`${this.#hash} ${key}`, () => {
+      const cached = log.get(key);
+      if (cached !== undefined && this.#isOffline) return cached;
+      try {
+        const value = fetch(cached === undefined ? undefined : BRIEF);
+        if (value !== cached) log.add(key, value);
+        return value;
+      } catch (error) {
+        if (cached === undefined || !(error instanceof ForkError)) throw error;
+        this.#isOffline = true;
+        return cached;
+      }
+    });
+  }
+
+  #fetchAccount(address: Address, patience?: typeof BRIEF): string {
     const methods = ["eth_getBalance", "eth_getTransactionCount", "eth_getCode"];
     const calls = methods.map((method) => ({ method, params: [address, this.#at], retriesNull: true }));
-    const [balance, nonce, code] = request(this.#server(), calls);
+    const [balance, nonce, code] = request(this.#server(), calls, patience);
     return [
       quantity(balance, `the balance of ${address}`),
       quantity(nonce, `the nonce of ${address}`),
@@ -68,9 +96,9 @@ export class ForkSource implements StateSource {
     ].join(",");
   }
 
-  #fetchStorage(address: Address, slot: bigint): string {
+  #fetchStorage(address: Address, slot: bigint, patience?: typeof BRIEF): string {
     const params = [address, toQuantity(slot), this.#at];
-    const [value] = request(this.#server(), [{ method: "eth_getStorageAt", params, retriesNull: true }]);
+    const [value] = request(this.#server(), [{ method: "eth_getStorageAt", params, retriesNull: true }], patience);
     return quantity(value, `slot ${toQuantity(slot)} of ${address}`);
   }
 }

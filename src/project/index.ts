@@ -4,6 +4,7 @@ export { findArtifact, isNamedBy, link } from "./artifacts.ts";
 export type * from "./build.ts";
 export { buildProject, listContracts, readSyntaxTrees } from "./builder.ts";
 export { CompileError } from "./compile/compile-error.ts";
+export { indexSource } from "./compile/source-index.ts";
 export type { SyntaxTrees } from "./compile/syntax-trees.ts";
 export type { SolcSettings } from "./compiler-settings.ts";
 export type { CupelConfig } from "./config/cupel.ts";

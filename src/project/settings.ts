@@ -102,7 +102,9 @@ function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: 
   const foundry = configs.foundry?.values ?? {};
   const local = (path: string): string => relativePath(root, resolve(root, path));
   const src = foundry.src ?? (isFolder(join(root, "src")) || !isFolder(join(root, "contracts")) ? "src" : "contracts");
-  const sources = (kind === "foundry" ? [src, foundry.test ?? "test"] : (hardhat?.folders ?? [""])).map(local);
+  // Phylax's `pcl test` has its own default.
+  const test = !isFolder(join(root, "test")) && isFolder(join(root, "assertions/test")) ? "assertions/test" : "test";
+  const sources = (kind === "foundry" ? [src, foundry.test ?? test] : (hardhat?.folders ?? [""])).map(local);
   const scripts = local(foundry.script ?? "script");
   const libs = (foundry.libs ?? ["lib"]).map(local);
   const stated = (texts: string[] | undefined, place: string): Remapping[] =>

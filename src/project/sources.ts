@@ -26,7 +26,7 @@ export interface Source extends Scan {
 const SCAN_FORMAT = 2;
 const MAX_SOURCE_BYTES = 8 * MIB;
 const MAX_ENTRIES = 200_000;
-const BUNDLED = "credible-std/";
+export const BUNDLED = "credible-std/";
 const BUNDLED_IMPORT = /(?:^|\/)credible-std\/(?:src\/)?([\w/]+\.sol)$/;
 
 export class Sources {
@@ -176,7 +176,9 @@ export class Sources {
     const mapped = remap(this.#folders.remappings, source.name, importedName(source.name, path));
     const advice = isRelative(path)
       ? ""
-      : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
+      : BUNDLED_IMPORT.test(path)
+        ? " Cupel's own credible-std has only the core: install phylaxsystems/credible-std, and remap credible-std/ to it."
+        : " Install the project's dependencies (git submodule update --init --recursive, or npm install), or add a remapping.";
     const place = `${source.name}:${lineAt(source.text, offset)}`;
     return new InputError(
       `${place}: cannot find "${path}"${mapped === path || isRelative(path) ? "" : `, which stands for ${mapped}`}.${advice}`,

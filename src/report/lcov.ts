@@ -9,6 +9,12 @@ function fileRecord({ path, lines, branches, functions }: FileCoverage): string[
   const ways = branches.flatMap(({ line, counts }, block) =>
     counts.map((count, way) => ({ line, block, way, count, reached: counts[0] + counts[1] > 0 })),
   );
+  // genhtml wants a count for the first line of each function too.
+  const counts = new Map([
+    ...functions.map(({ line, hits }) => [line, hits] as const),
+    ...lines.map(({ line, succeeded, reverted }) => [line, succeeded + reverted] as const),
+  ]);
+  for (const { line, counts: taken } of branches) if (!counts.has(line)) counts.set(line, taken[0] + taken[1]);
   return [
     "TN:",
     `SF:${printable(path)}`,
@@ -19,9 +25,9 @@ function fileRecord({ path, lines, branches, functions }: FileCoverage): string[
     ...ways.map(({ line, block, way, count, reached }) => `BRDA:${line},${block},${way},${reached ? count : "-"}`),
     `BRF:${ways.length}`,
     `BRH:${ways.filter(({ count }) => count > 0).length}`,
-    ...lines.map(({ line, succeeded, reverted }) => `DA:${line},${succeeded + reverted}`),
-    `LF:${lines.length}`,
-    `LH:${lines.filter(({ succeeded, reverted }) => succeeded + reverted > 0).length}`,
+    ...[...counts].sort(([a], [b]) => a - b).map(([line, count]) => `DA:${line},${count}`),
+    `LF:${counts.size}`,
+    `LH:${[...counts.values()].filter((count) => count > 0).length}`,
     "end_of_record",
   ];
 }

@@ -122,6 +122,8 @@ export interface Evidence {
 export interface Coverage {
   files: FileCoverage[];
   sources: Record<string, string>;
+  /** Blockers have the closest operands of every call of the run, and not only of its first calls and kept sequences. */
+  hasClosestOfAll?: boolean;
 }
 
 export interface Run {

@@ -244,6 +244,7 @@ async function fuzzProject(
   }
   addFailingCases(run, cases);
   settleStatuses(run);
+  await outputs.finish(run, project);
   if (report.targets.every(({ status }) => status === "skipped") && report.findings.length === 0) {
     const reasons = report.targets.map(({ name, reason }) => `${name}: ${reason || "no reason given"}`);
     throw new InputError(`Nothing was tested: every target was skipped.\n${reasons.join("\n")}`);

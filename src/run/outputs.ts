@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import type { CommandName } from "../flags/commands.ts";
 import { isFile, MIB, readText } from "../project/files.ts";
+import type { Project } from "../project/index.ts";
 import type { Coverage, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
@@ -17,13 +18,18 @@ const MAX_SPEC_BYTES = 32 * MIB;
 
 const PAGE_KINDS: Record<string, string> = { audit: "Audit report", diff: "Comparison report" };
 
+/** What a target has to hide. */
+interface Hidden {
+  secrets?: ReturnType<NonNullable<Subject["secrets"]>>;
+  hasSecrets?: boolean;
+}
+
 /** What blocked a branch is an operand, and the sources may spell a secret out. */
-function hideSecrets({ files, sources }: Coverage, subject: Subject): void {
-  const secrets = subject.secrets?.();
-  if (!subject.hasSecrets && (!secrets || secrets.isEmpty)) return;
+function hideSecrets({ files, sources }: Coverage, { secrets, hasSecrets }: Hidden): void {
+  if (!hasSecrets && (!secrets || secrets.isEmpty)) return;
   for (const branch of files.flatMap((file) => file.branches)) {
     const text = JSON.stringify(branch.blocker) ?? "";
-    if (subject.hasSecrets || secrets?.redact(text) !== text) branch.blocker = undefined;
+    if (hasSecrets || secrets?.redact(text) !== text) branch.blocker = undefined;
     branch.text = secrets?.redact(branch.text) ?? branch.text;
   }
   for (const { path } of files) sources[path] &&= secrets?.redact(sources[path]) ?? sources[path];
@@ -38,6 +44,8 @@ export class Outputs {
   readonly #specs = new Map<string, string>();
   /** For the coverage document. */
   readonly #chapters: (() => Promise<string>)[] = [];
+  /** The targets whose coverage was taken. */
+  readonly #covered: Hidden[] = [];
 
   /** `options` are the `flags` with the config's keys filled in. */
   constructor(options: FuzzOptions, flags: FuzzOptions, command: CommandName) {
@@ -71,12 +79,21 @@ export class Outputs {
     if (!this.#files.formats.some((format) => format === "html" || format === "lcov")) return;
     try {
       const { addCoverage } = await import("./coverage.ts");
-      await addCoverage(run, target, fuzzed);
-      if (run.coverage) hideSecrets(run.coverage, subject);
+      await addCoverage(run, target, fuzzed, this.#files.formats.includes("html"));
+      const hidden = { secrets, hasSecrets: subject.hasSecrets };
+      this.#covered.push(hidden);
+      if (run.coverage) hideSecrets(run.coverage, hidden);
       this.#keepSpecs(run, plan.name, subject);
     } catch (error) {
       addError(run, error, target.plan.name);
     }
+  }
+
+  /** Completes the coverage, once every target has been collected. */
+  async finish(run: Run, project: Project): Promise<void> {
+    if (!run.coverage) return;
+    await (await import("./coverage.ts")).addUnrunSources(run, project);
+    for (const hidden of this.#covered) hideSecrets(run.coverage, hidden);
   }
 
   /** A spec that marks secrets may spell them out, so the page shows only single lines of it, which are redacted. */

@@ -66,7 +66,8 @@ function suiteOf(contract: string, parts: readonly TestJobResult[]): SuiteResult
     warned.set(message, (warned.get(message) ?? new Set<string>()).add(test));
   }
   const warnings = [...warned].map(([message, names]) => `${message} In ${[...names].join(", ")}.`);
-  return { contract, tests: setUp ? [setUp] : tests, warnings };
+  const forkBlock = parts.findLast((part) => part.forkBlock)?.forkBlock;
+  return { contract, tests: setUp ? [setUp] : tests, warnings, forkBlock };
 }
 
 async function runSuites(plans: TestPlan[], options: UnitTestOptions): Promise<SuiteResult[]> {

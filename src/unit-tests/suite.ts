@@ -27,6 +27,8 @@ export interface TestJobResult {
   /** `setUp()` alone, if that failed. */
   tests: TestResult[];
   warnings: [message: string, test: string][];
+  /** The blocks of the forks that the tests opened, as `--fork-block` takes them. */
+  forkBlock?: string;
 }
 
 export const SET_UP = "setUp()";
@@ -59,8 +61,9 @@ async function runTest(
   return { name, status: reason === undefined ? "passed" : "failed", reason, runs };
 }
 
-function withoutSecrets(secrets: Secrets, { tests, warnings }: TestJobResult): TestJobResult {
+function withoutSecrets(secrets: Secrets, { tests, warnings, forkBlock }: TestJobResult): TestJobResult {
   return {
+    forkBlock,
     tests: tests.map((test) => ({ ...redactedData(secrets, test), name: test.name })),
     warnings: warnings.map(([message, test]) => [secrets.redact(message), test]),
   };
@@ -115,5 +118,5 @@ async function runTests(
       warn(`The cheatcode ${name} is not available.`);
     }
   }
-  return { tests, warnings };
+  return { tests, warnings, forkBlock: contract.chain.forks.forkBlock };
 }

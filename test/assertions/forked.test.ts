@@ -10,11 +10,13 @@ const root = tempProject({
     pragma solidity ^0.8.24;
     import {Assertion} from "credible-std/Assertion.sol";
     import {CredibleTest} from "credible-std/CredibleTest.sol";
+    import {AssertionSpec} from "credible-std/SpecRecorder.sol";
     interface Vm { function expectRevert(bytes calldata) external; }
     interface Cell { function set(uint256) external; }
     Cell constant cell = Cell(${CELL});
 
     contract Capped is Assertion {
+      constructor() { registerAssertionSpec(AssertionSpec.Reshiram); }
       function triggers() external view override { registerStorageChangeTrigger(this.belowTheCap.selector); }
       function belowTheCap() external view {
         require(ph.loadStateAt(0, _preTx()) != 0 || ph.getTxObject().to != address(cell), "the fork is not seen");

@@ -141,6 +141,49 @@ describe("--fork", () => {
     expect(faults).toEqual([]);
   });
 
+  test("asks a node that lags again, and reads an empty answer for a slot as zero", async () => {
+    const lags = [{ error: { code: -32000, message: "header for hash not found" } }, { result: null }];
+    interfere = ({ method }) => method === "eth_getStorageAt" && [200, lags.shift() ?? { result: "0x" }];
+    const root = tempProject({ "Harness.sol": harness().replaceAll("== 1000", "== 0") });
+    const { status, stderr } = await run(root, ["--fork", url]);
+    expect([status, lags, stderr]).toEqual([0, [], expect.stringContaining("Forked at block")]);
+  });
+
+  test("keeps the calls and the corpus of a run that meets pruned state", async () => {
+    let reads = 0;
+    const pruned = { error: { code: -32000, message: "missing trie node" } };
+    interfere = ({ method }) => method === "eth_getStorageAt" && [200, ++reads > 60 ? pruned : { result: "0x0" }];
+    const root = tempProject({
+      "Harness.sol": `${prelude()} contract Harness {
+        uint n;
+        function look(uint key) public { if (key % 50 == 7) n += 1 + bank.balanceOf(address(uint160(key))); }
+        function echidna_ok() public view returns (bool) { return n < 1e30; } }`,
+    });
+    const corpus = tempProject({});
+    const args = ["--contract", "Harness", "--calls", "200000", "--fork", url, "--corpus", corpus];
+    const { status, report, stderr } = await fuzz(root, args, { env: { CUPEL_CACHE_DIR: cache } });
+    expect([status, stderr]).toEqual([2, expect.stringContaining("archive")]);
+    expect(report.calls).toBeGreaterThan(0);
+    expect(everythingIn(corpus)).toContain("look");
+  });
+
+  test("contracts see the number of the chain below, where a header has one", async () => {
+    const header = await anvil.rpc("eth_getBlockByNumber", "latest", false);
+    const result = { ...header, l1BlockNumber: "0x1406f40" };
+    interfere = ({ method }) => method === "eth_getBlockByNumber" && [200, { result }];
+    const test = "contract T { function test_number() public view { require(block.number == 21_000_000); } }";
+    const { status, stdout } = await cupel(["test", tempProject({ "T.sol": HEADER + test }), "--fork", url]);
+    expect([status, stdout]).toEqual([0, expect.stringContaining("1 passed")]);
+  });
+
+  test("sees an edit of a local node that mined no block", async () => {
+    const test = "contract T { function test_poor() public view { require(address(0xF00D).balance == 0); } }";
+    const args = ["test", tempProject({ "T.sol": HEADER + test }), "--fork", url];
+    expect((await cupel(args, { env: { CUPEL_CACHE_DIR: cache } })).status).toBe(0);
+    await anvil.rpc("anvil_setBalance", `0x${"f00d".padStart(40, "0")}`, "0x1");
+    expect((await cupel(args, { env: { CUPEL_CACHE_DIR: cache } })).status).toBe(1);
+  });
+
   test.each([
     [{ error: { code: -32000, message: `missing trie node, project ${KEY}` } }, "missing trie node"],
     [{ result: null }, "is not a number"],

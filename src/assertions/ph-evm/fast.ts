@@ -1,8 +1,7 @@
 /** The functions that nearly every assertion calls, answered in the engine's memory with no allocation. */
 
 import { functionCoder } from "../../chain/index.ts";
-import type { Reply } from "../../evm/index.ts";
-import { CALL, CALLCODE, DELEGATECALL, STATICCALL, WORD } from "../../evm/layout.ts";
+import { type Reply, WORD } from "../../evm/index.ts";
 import { copyWord, writeSmall } from "../../search/words.ts";
 import { refuse } from "../host-table.ts";
 import { ForkType } from "../transaction.ts";
@@ -62,13 +61,13 @@ const FUNCTIONS: [signature: string, answer: FastFunction["answer"], refusal?: s
   ["context()", context, "this run was not started by registerFnCallTrigger"],
   [
     "getCallInputs(address,bytes4)",
-    (run, args) => callInputs(run, args, run.dialect === "early" ? ANY_KIND : CALL),
+    (run, args) => callInputs(run, args, run.dialect === "early" ? ANY_KIND : "call"),
     TOO_LONG,
   ],
   ["getAllCallInputs(address,bytes4)", (run, args) => callInputs(run, args, ANY_KIND), TOO_LONG],
-  ["getStaticCallInputs(address,bytes4)", (run, args) => callInputs(run, args, STATICCALL), TOO_LONG],
-  ["getDelegateCallInputs(address,bytes4)", (run, args) => callInputs(run, args, DELEGATECALL), TOO_LONG],
-  ["getCallCodeInputs(address,bytes4)", (run, args) => callInputs(run, args, CALLCODE), TOO_LONG],
+  ["getStaticCallInputs(address,bytes4)", (run, args) => callInputs(run, args, "staticcall"), TOO_LONG],
+  ["getDelegateCallInputs(address,bytes4)", (run, args) => callInputs(run, args, "delegatecall"), TOO_LONG],
+  ["getCallCodeInputs(address,bytes4)", (run, args) => callInputs(run, args, "callcode"), TOO_LONG],
 ];
 
 let bySelector: Map<number, FastFunction> | undefined;

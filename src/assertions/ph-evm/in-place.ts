@@ -3,7 +3,7 @@
  * at `end` is the 32 bytes below `end - 32 * k`.
  */
 
-import { RETURN_END, WORD } from "../../evm/layout.ts";
+import { RETURN_END, WORD } from "../../evm/index.ts";
 import type { Run } from "./run.ts";
 
 /** In place of the size of an answer. */

@@ -1,18 +1,17 @@
 /** `staticcallAt`, as a nested call on the lane. It comes from the adopter, and its gas is charged to the assertion. */
 
-import { Status } from "../../evm/index.ts";
-import { FRAME, FRAME_GAS, LANE_INPUT_LIMIT, RETURN_END, WORD } from "../../evm/layout.ts";
+import { LANE_INPUT_LIMIT, RETURN_END, Status, WORD } from "../../evm/index.ts";
 import { copyWord, writeSmall } from "../../search/words.ts";
 import { ANSWER, copyAddress, DECLINED, MAX_ANSWER, numberAt } from "./in-place.ts";
 import type { Run } from "./run.ts";
 
-const GAS = (FRAME + FRAME_GAS) / 4;
 const HEAD = 5 * WORD;
 /** The offset of the result, `ok`, the offset of the data, and its length. */
 const ANSWER_HEAD = 4 * WORD;
 
 export function staticCallAt(run: Run, args: number, size: number): number {
-  const { lane, state } = run.chain.evm;
+  const { evm } = run.chain;
+  const { lane, state } = evm;
   const { words, bytes, inputEnd } = lane;
   if (size < HEAD) return DECLINED;
   const position = run.transaction.position(numberAt(run, args - 3 * WORD), numberAt(run, args - 4 * WORD));
@@ -20,7 +19,7 @@ export function staticCallAt(run: Run, args: number, size: number): number {
   if (position < 0 || offset + WORD > size) return DECLINED;
   const length = numberAt(run, args - offset);
   if (offset + WORD + length > size || length > LANE_INPUT_LIMIT) return DECLINED;
-  const gas = words[GAS] + words[GAS + 1] * 2 ** 32;
+  const gas = evm.hostGas;
   const limit = Math.min(gas, numberAt(run, args - 2 * WORD));
   copyWord(run.adopter.limbs, 0, words, lane.sender);
   copyAddress(run, args, words, lane.target);
@@ -38,9 +37,7 @@ export function staticCallAt(run: Run, args: number, size: number): number {
   if (outer) bytes.set(outer, inputEnd - length);
   words[inputEnd / 4 - 1] = selector;
 
-  const left = gas - lane.gasUsed;
-  words[GAS] = left;
-  words[GAS + 1] = left / 2 ** 32;
+  evm.hostGas = gas - lane.gasUsed;
   const { outputSize } = lane;
   if (outputSize > MAX_ANSWER) return DECLINED;
   const padded = Math.ceil(outputSize / WORD) * WORD;

@@ -8,7 +8,7 @@ type Gas = [limit: number, used: number, memoryUsed: number, refunded: number, r
 export const LAST_CALL_READERS = ["lastCallGas", "lastFrameGas", "snapshotGasLastCall", "snapshotGasLastFrame"];
 const GAS_TYPE = "(uint64 limit, uint64 used, uint64 memoryUsed, int64 refunded, uint64 remaining)";
 /** What forge leaves out of a gas snapshot, as the cost of the two cheatcode calls. */
-const SNAPSHOT_OVERHEAD = 171;
+const SNAPSHOT_OVERHEAD = 271;
 
 /** The gas of the running transaction's last finished call, and of its last call or creation. */
 export class LastCall implements Observer {

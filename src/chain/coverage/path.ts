@@ -12,6 +12,8 @@ export interface Comparison {
   left: bigint;
   right: bigint;
   held: boolean;
+  /** As the engine logs it, with its outcome. */
+  site?: number;
 }
 
 export interface Cause {
@@ -33,7 +35,7 @@ interface Place {
 
 const OPCODES = opcodesOf("osaka");
 const CALLS = new Set(["CALL", "CALLCODE", "DELEGATECALL", "STATICCALL"]);
-const STRIDE = 18;
+export const STRIDE = 18;
 const Kind = { Branch: 0, Equal: 1, Less: 2, SignedLess: 3 } as const;
 /** A run is its first pc, its last, and the length of the log after it. */
 const RUN = 3;
@@ -42,6 +44,15 @@ const MAX_STEPS = 1000;
 
 function wordAt(entries: Uint32Array, index: number): bigint {
   return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
+}
+
+/** An entry of the engine's log. Undefined for a branch, which has no operands. */
+export function comparisonAt(entries: Uint32Array, at: number): Comparison | undefined {
+  const [site, kind] = [entries[at], entries[at + 1]];
+  if (kind === Kind.Branch) return undefined;
+  const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
+  const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
+  return { kind: kind === Kind.Equal ? "equal" : "less", left, right, held: (site & 1) === 1, site };
 }
 
 export function distanceOf({ origin, comparison: { left, right } }: Cause): bigint {
@@ -115,11 +126,8 @@ export class Path {
     const site = this.#base + this.#map.instructions[index].pc;
     const first = run === 0 ? 0 : this.#runs[run - 1] * STRIDE;
     for (let at = (this.#runs[run + 2] - 1) * STRIDE; at >= first; at -= STRIDE) {
-      const kind = entries[at + 1];
-      if (entries[at] >>> 1 !== site || kind === Kind.Branch) continue;
-      const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
-      const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
-      return { kind: kind === Kind.Equal ? "equal" : "less", left, right, held: (entries[at] & 1) === 1 };
+      const comparison = entries[at] >>> 1 === site ? comparisonAt(entries, at) : undefined;
+      if (comparison) return comparison;
     }
     return undefined;
   }

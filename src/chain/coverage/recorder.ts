@@ -4,6 +4,7 @@ import type { CheatChain } from "../cheatcodes/cheat.ts";
 import { qualifiedName } from "../source/spans.ts";
 import { toBlocker } from "./blockers.ts";
 import type { BranchSite } from "./branches.ts";
+import { ClosestOperands } from "./closest.ts";
 import { isCloser } from "./path.ts";
 import { type CodeTally, type JumpTally, Tallies } from "./tally.ts";
 import type { BranchCoverage, FileCoverage, FunctionCoverage, LineCoverage } from "./types.ts";
@@ -48,6 +49,11 @@ export class CoverageRecorder {
     } finally {
       this.pause();
     }
+  }
+
+  /** For the branches that have gone only one way so far. What it reads shows in `finish`. */
+  closestOperands(): ClosestOperands {
+    return new ClosestOperands(this.#tallies.all);
   }
 
   /** Stops recording. `onlyRun` leaves out the code that never ran. `checks` names the functions that are properties. */

@@ -62,6 +62,10 @@ export class Tallies implements Observer {
     this.#chain = chain;
   }
 
+  get all(): Iterable<CodeTally> {
+    return this.#byCode.values();
+  }
+
   has(artifact: Artifact, part: CodePart): boolean {
     return this.#byCode.has(artifact[part]);
   }

@@ -21,6 +21,8 @@ export interface RecordedFrame {
   result: Reply;
   children: RecordedNode[];
   lastCall?: RecordedFrame;
+  /** It succeeded, and an expectation of its caller's failed it. */
+  isOverruled?: boolean;
 }
 
 export type RecordedNode = RecordedFrame | (Log & { position: Position });
@@ -55,7 +57,9 @@ export function recordFrames<Value>(
   const watchVerdicts = (): (() => void) =>
     evm.observe({
       exit(_message, { status, output }) {
-        if (closed?.result.status === Status.Success) closed.result = { ...closed.result, status, output };
+        if (closed?.result.status !== Status.Success) return undefined;
+        closed.result = { ...closed.result, status, output };
+        closed.isOverruled = status !== Status.Success;
         return undefined;
       },
     });
@@ -104,7 +108,7 @@ export function recordFrames<Value>(
 /** The call whose failure this frame only passed on, if any. */
 function cause(frame: RecordedFrame): RecordedFrame | undefined {
   const call = frame.lastCall;
-  if (!call || call.result.status === Status.Success) return undefined;
+  if (!call || call.result.status === Status.Success || call.isOverruled) return undefined;
   if (!equalBytes(call.result.output, frame.result.output)) return undefined;
   // Empty outputs are equal by chance, unless the frame got no further than the call.
   const stayed = !frame.cursor?.own || call.calledFrom.own?.line === frame.cursor.own.line;

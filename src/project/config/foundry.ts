@@ -69,6 +69,7 @@ export const foundrySchema = table({
   assertions_revert: flag,
   legacy_assertions: flag,
   allow_internal_expect_revert: flag,
+  always_use_create_2_factory: flag,
   match_test: text,
   no_match_test: text,
   match_contract: text,

@@ -71,7 +71,7 @@ function needView(blocker: Blocker): Markup {
     case "flag":
       return blocker.source
         ? html`<span class="comparison"><code>${blocker.source}</code> to be <b>${String(blocker.needed)}</b></span>`
-        : html`<span class="comparison">the value that it tests not to be <b>${blocker.needed ? "0 (false)" : "1 (true)"}</b></span>`;
+        : html`<span class="comparison">the value that it tests to be <b>${String(blocker.needed)}</b></span>`;
   }
 }
 
@@ -92,8 +92,10 @@ function distinct(branches: readonly BranchCoverage[]): BranchCoverage[] {
   return [...byCause.values()];
 }
 
-export function blockedView({ files }: Coverage): Content {
-  const blocked = files.map(({ branches }) => branches.filter((branch) => waysTaken(branch) === 1));
+export function blockedView({ files, hasClosestOfAll }: Coverage): Content {
+  const blocked = files.map(({ branches }) =>
+    branches.filter((branch) => waysTaken(branch) === 1 && !branch.isAssertion),
+  );
   const total = blocked.flat().length;
   if (total === 0) return undefined;
   const groups = blocked.map((branches, index) => {
@@ -106,7 +108,7 @@ export function blockedView({ files }: Coverage): Content {
     return html`<details class="card source" ${total <= OPEN_UP_TO_BRANCHES && "open"}><summary>${summary}</summary>${table(["Line", "Branch", "Needed, at its closest"], rows, "stack blocked")}</details>`;
   });
   return html`<h3>Branches that went only one way</h3>
-<p class="muted">The last column is what the other way needed. A comparison has the closest operands seen. Where that way should be reachable, this is what the harness has to supply.</p>
+<p class="muted">The last column is what the other way needed. A comparison has the closest operands ${hasClosestOfAll ? "of the whole run" : "seen in a part of the run"}. Where that way should be reachable, this is what the harness has to supply.</p>
 ${groups}`;
 }
 

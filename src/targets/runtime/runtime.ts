@@ -84,9 +84,10 @@ export class Runtime {
   }
 
   beginStep(probe: boolean): void {
-    if (probe !== this.#probing) {
-      this.#probing = probe;
-      this.evm.record({ comparisons: probe });
+    const comparisons = probe || this.chain.logsEveryStep;
+    if (comparisons !== this.#probing) {
+      this.#probing = comparisons;
+      this.evm.record({ comparisons });
     }
     this.#step++;
     this.isJudging = false;

@@ -203,6 +203,7 @@ export function foundryRules(config: FoundryConfig = {}, stateless = false): Rul
     cheats: {
       ...base.cheats,
       failedAssert: config.assertions_revert === false ? "flag" : "revert",
+      createsThroughFactory: config.always_use_create_2_factory,
       internalExpectRevert: config.allow_internal_expect_revert ?? false,
     },
   });
