@@ -79,9 +79,10 @@ export interface BatchWeights {
   goals: Uint32Array;
   solveWeights: Float64Array;
   climbWeights: Float64Array;
-  /** For each goal, how often the solver has tried it, and 1 if an argument is known to move it. */
+  /** For each goal, how often the solver has tried it, 1 if an argument is known to move it, and 1 if it is tangled. */
   goalTries: Uint32Array;
   goalsMoved: Uint8Array;
+  goalsTangled: Uint8Array;
   /** For each action, how many of its calls have succeeded. */
   successes: Float64Array;
   /** Each state that a new edge leads to is tried with every action. */

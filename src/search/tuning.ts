@@ -54,6 +54,8 @@ export const SHARES = {
   handBack: [0.015, 0.3],
   unblock: [0.08, 0.5],
   deadline: [0.008, 0.1],
+  /** Plain numbers and addresses are mostly reused one by one, so targets that take only those get this part of it. */
+  handBackOfNumbers: 0.1,
   /** Small budgets depend on handing back and on deadlines too, so each has this share of the calls in the opening. */
   specialOpening: 0.04,
   /** Recent finds add this share of the time for logging ordinary walks, which is how new goals are seen. */
@@ -292,7 +294,10 @@ export const HAND_BACK = {
 /** Solving on guessed formulas is for the goals that have resisted the ordinary solver. */
 export const ALGEBRA = {
   minTries: 2,
+  /** A goal gets this chance in its first tries, and later too if its guards have turned out to be tangled. */
   chance: 0.5,
+  hopefulTries: 8,
+  laterChance: 0.05,
   /** Fewer guards than this are left to the ordinary solver, and more variables or comparisons are too slow to fit. */
   minRelations: 5,
   minTangles: 3,

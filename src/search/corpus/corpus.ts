@@ -191,6 +191,7 @@ export class Corpus {
       climbWeights: cumulative(goals.map(({ climb }) => climb)),
       goalTries: Uint32Array.from(goals.map(({ tries }) => tries)),
       goalsMoved: Uint8Array.from(goals.map(({ moved }) => Number(moved))),
+      goalsTangled: Uint8Array.from(goals.map(({ tangled }) => Number(tangled))),
       longestIteration:
         2 * sequenceLength +
         Math.min(

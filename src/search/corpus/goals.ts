@@ -96,7 +96,7 @@ export class Goals {
   }
 
   /** Most goals are checks that nothing can move, such as the dispatcher's, so those soon get next to nothing. */
-  ranking(): { site: number; tries: number; moved: boolean; solve: number; climb: number }[] {
+  ranking(): { site: number; tries: number; moved: boolean; tangled: boolean; solve: number; climb: number }[] {
     return Array.from(this.pursuits.values(), (pursuit) => {
       const { goal, tries, climbs, moved, varies } = pursuit;
       const climb = varies ? (moved ? GOALS.climb.moved : GOALS.climb.varies) : GOALS.climb.fixed;
@@ -104,6 +104,7 @@ export class Goals {
         site: goal.site,
         tries,
         moved,
+        tangled: pursuit.tangled,
         solve:
           (pursuit.tangled ? GOALS.tangledWeight : interest(goal) * solvability(pursuit)) / ((1 + tries) * (1 + tries)),
         climb: climb / ((1 + climbs) * (1 + climbs)),

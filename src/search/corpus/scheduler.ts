@@ -4,9 +4,8 @@
  */
 
 import { ActionColumn, type BatchResult, STRATEGY_COUNT, Strategy } from "../batch.ts";
-import { zeroValue } from "../codec.ts";
 import { hasStructure } from "../structure/reshaper.ts";
-import { tuplesOf } from "../structure/tuples.ts";
+import { takesUnguessable } from "../structure/tuples.ts";
 import type { Target } from "../target.ts";
 import { ACTIONS, POOL, REWARDS, SHARES, UNBLOCK, WORK } from "../tuning.ts";
 import { isDelay } from "../values/shape.ts";
@@ -27,8 +26,8 @@ export class StrategyScheduler {
   /** A stand-in for time that is the same on every machine. */
   work = 0;
   private readonly target: Target;
-  /** Some action has an argument that chance cannot guess, or several that may have to agree. */
-  private readonly takesTuples: boolean;
+  /** From 0 to 1: how much of its share handing back gets, by what the actions take. */
+  private readonly tupleUse: number;
   private readonly passesTime: boolean;
   private readonly actions: Float64Array;
   /** These fade as the run grows, so that they describe its latest part. */
@@ -42,7 +41,9 @@ export class StrategyScheduler {
   constructor(target: Target) {
     this.target = target;
     this.passesTime = target.actions.some(({ params }) => params.some(isDelay));
-    this.takesTuples = target.actions.some(({ params }) => tuplesOf(params, params.map(zeroValue)).length > 0);
+    const takesSeveral = target.actions.some(({ params }) => params.filter(({ role }) => !role).length > 1);
+    const isUnguessable = target.actions.some(({ params }) => takesUnguessable(params));
+    this.tupleUse = isUnguessable ? 1 : takesSeveral ? SHARES.handBackOfNumbers : 0;
     this.actions = new Float64Array(target.actions.length * ActionColumn.Count);
     this.recent = Array.from({ length: STRATEGY_COUNT }, (_, strategy) => ({
       iterations: 1,
@@ -124,7 +125,7 @@ export class StrategyScheduler {
     // Handing back runs each call again to harvest it, so its share is of the time.
     const opening = (SHARES.specialOpening * SHARES.openingWork) / (SHARES.openingWork + this.work);
     const handBack = followed(Strategy.HandBack, SHARES.handBack) / (1 + WORK.harvest / this.workPerCall);
-    if (stateful && this.takesTuples) shares[Strategy.HandBack] = Math.max(handBack, opening) * depth;
+    if (stateful) shares[Strategy.HandBack] = Math.max(handBack, opening) * depth * this.tupleUse;
     if (stateful && hasBlockedCalls)
       shares[Strategy.Unblock] = followed(Strategy.Unblock, SHARES.unblock) * this.maturity;
     if (stateful && this.passesTime)

@@ -15,7 +15,7 @@ import { trim } from "./trim.ts";
 import { earlierVariables, lastVariables } from "./unknowns.ts";
 import { takeSteps } from "./walk.ts";
 
-const UNTRIED = { tries: 0, moved: false };
+const UNTRIED = { tries: 0, moved: false, tangled: false };
 
 export function solveGoal(explorer: Explorer): void {
   const { random, weights, corpus } = explorer;
@@ -29,7 +29,13 @@ export function solveGoal(explorer: Explorer): void {
   explorer.start(undefined);
   const trials = new TrialRunner(explorer, goal.length);
   const history =
-    lead === undefined ? { tries: weights.goalTries[drawn], moved: weights.goalsMoved[drawn] === 1 } : UNTRIED;
+    lead === undefined
+      ? {
+          tries: weights.goalTries[drawn],
+          moved: weights.goalsMoved[drawn] === 1,
+          tangled: weights.goalsTangled[drawn] === 1,
+        }
+      : UNTRIED;
   let leads = corpus.sites.leads.length;
   let steps = pursue(trials, unpack(goal.calls), goal.site, history);
   // One guard often hides the next, which is then the first new goal on the way.
@@ -56,7 +62,7 @@ function pursue(
   trials: TrialRunner,
   start: readonly Step[],
   site: number,
-  { tries, moved }: typeof UNTRIED,
+  { tries, moved, tangled }: typeof UNTRIED,
 ): readonly Step[] | undefined {
   const { explorer } = trials;
   const { random, session, target } = explorer;
@@ -104,7 +110,8 @@ function pursue(
   const { index, distance } = closest(trials.run(steps).comparisons, site);
   if (index < 0 || distance === 0) return undefined;
   const constraint = oppositeOf(trials.log, index);
-  if (moved && tries >= ALGEBRA.minTries && random.chance(ALGEBRA.chance)) {
+  const modelChance = tangled || tries < ALGEBRA.hopefulTries ? ALGEBRA.chance : ALGEBRA.laterChance;
+  if (moved && tries >= ALGEBRA.minTries && random.chance(modelChance)) {
     const modelled = solveByModel(trials, steps, constraint);
     if (modelled) return modelled;
     trials.run(steps);
