@@ -228,10 +228,20 @@ describe("finding harnesses", () => {
       "test/two/C.json": '{ "fuzzing": { "targetContracts": ["C"] } }',
       "test/three/D.sol": property("D"),
       "test/three/config.yaml": "testMode: assertion",
+      "test/three/other.yaml": "seqLen: 5",
       "test/three/D.json": "{}",
+      "test/four/E.sol": "contract E { function f(uint8 x) public { assert(x > 0); } }",
+      "test/four/config.yaml": "testMode: assertion",
+      "test/VaultHarness.sol": "contract VaultHarness { function f(uint8 x) public { assert(x > 0); } }",
     });
-    expect(names).toEqual(["A test/one/echidna.yaml", "B test/two/B.yaml", "C test/two/C.json", "D combined"]);
-    expect(notes).toBe("Not read, unless --config names one: test/three/config.yaml.");
+    expect(names).toEqual([
+      "A test/one/echidna.yaml",
+      "B test/two/B.yaml",
+      "C test/two/C.json",
+      "D combined",
+      "E test/four/config.yaml",
+    ]);
+    expect(notes).toBe("Not read, unless --config names one: test/three/config.yaml, test/three/other.yaml.");
   });
 
   test("Medusa's targets are found wherever they lie, and what is left out is named", async () => {

@@ -55,6 +55,10 @@ export async function readFuzzerConfigs(
 
 const ECHIDNA_KEY = new RegExp(`^(${Object.keys(echidnaSchema.known).join("|")})\\s*:`, "m");
 
+function stemOf(file: string): string {
+  return basename(file).split(".")[0];
+}
+
 /** Whose config a file of any name is, by its keys. */
 function ownerOf(file: string): keyof FuzzerFiles | undefined {
   try {
@@ -70,6 +74,7 @@ function ownerOf(file: string): keyof FuzzerFiles | undefined {
 export class NearbyConfigs {
   readonly #project: Project;
   readonly #listings = new Map<string, string[]>();
+  readonly #loneFiles = new Map<string, FuzzerFiles | undefined>();
   readonly #projects = new Map<string, Project>();
 
   constructor(project: Project) {
@@ -79,7 +84,9 @@ export class NearbyConfigs {
   /** The project as that contract sees it. Contracts that share their files get the same object. */
   async projectOf(contract: Outline): Promise<Project> {
     const { root, configs } = this.#project;
-    const files = configs.chosen ? undefined : (this.#namedAfter(contract) ?? this.#usual(contract));
+    const files = configs.chosen
+      ? undefined
+      : (this.#namedAfter(contract) ?? this.#alone(contract) ?? this.#usual(contract));
     if (!files) return this.#project;
     const key = JSON.stringify(files);
     if (!this.#projects.has(key)) {
@@ -102,11 +109,27 @@ export class NearbyConfigs {
 
   /** `Tester.yaml` or `Tester.medusa.json`, after the contract or its file. */
   #namedAfter({ name, path }: Outline): FuzzerFiles | undefined {
-    const stemOf = (file: string): string => basename(file).split(".")[0];
     const folder = dirname(resolve(this.#project.root, path));
     const files = this.#filesIn(folder).filter((file) => [name, stemOf(path)].includes(stemOf(file)));
     const [echidna, medusa] = ["echidna", "medusa"].map((tool) => files.find((file) => ownerOf(file) === tool));
     return echidna || medusa ? { echidna, medusa } : undefined;
+  }
+
+  /** A file of any name that is the only one for its tool in the contract's folder. In the root it could be anyone's. */
+  #alone({ path }: Outline): FuzzerFiles | undefined {
+    const folder = dirname(resolve(this.#project.root, path));
+    if (!this.#loneFiles.has(folder)) {
+      const files = isInside(this.#project.root, folder) ? [] : this.#filesIn(folder);
+      const hasUsual = files.some((file) => ECHIDNA_FILE.test(basename(file)) || MEDUSA_FILE.test(basename(file)));
+      // A file that is named after a Solidity file belongs to that one.
+      const stems = entriesOf(folder).flatMap(({ name }) => (name.endsWith(".sol") ? stemOf(name) : []));
+      const [echidna, medusa] = ["echidna", "medusa"].map((tool) => {
+        const own = hasUsual ? [] : files.filter((file) => !stems.includes(stemOf(file)) && ownerOf(file) === tool);
+        return own.length === 1 ? own[0] : undefined;
+      });
+      this.#loneFiles.set(folder, echidna || medusa ? { echidna, medusa } : undefined);
+    }
+    return this.#loneFiles.get(folder);
   }
 
   /** The files of the nearest folder that has either, below the one that the project was opened at. */

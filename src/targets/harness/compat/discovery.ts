@@ -17,9 +17,7 @@ export interface Candidate {
   evidence: "named" | "marked" | "guessed";
 }
 
-const MAX_STATELESS_CONTRACTS = 10;
-const MAX_SHOWN_NAMES = 5;
-const CRYTIC_NAME = /echidna|crytic|medusa/i;
+export const CRYTIC_NAME = /echidna|crytic|medusa/i;
 const FOUNDRY_NAME = /foundry|forge/i;
 const HARNESS_NAME = /echidna|crytic|medusa|fuzz|harness|tester|invariant|propert/i;
 
@@ -28,7 +26,7 @@ function asserts(outline: Outline): boolean {
   return outline.asserts || outline.bases.some((base) => base.endsWith(":FuzzBase"));
 }
 
-function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
+export function hasPrefixed(outline: Outline, prefixes: readonly string[]): boolean {
   return outline.functions.some(({ name, hasParameters }) => !hasParameters && startsWithAny(name, prefixes));
 }
 
@@ -36,7 +34,7 @@ function isFoundryCheck({ name, hasParameters }: Outline["functions"][number]): 
   return startsWithAny(name, hasParameters ? ["test"] : DIALECTS.foundry.invariantPrefixes);
 }
 
-function isFoundryTest(outline: Outline, configs: Configs): boolean {
+export function isFoundryTest(outline: Outline, configs: Configs): boolean {
   // A harness for Echidna and Medusa often inherits a test base, setUp and all, to reuse its deployment.
   const isClaimed = medusaTargets(configs).some((name) => isNamedBy(outline, name));
   const isCrytic =
@@ -71,7 +69,7 @@ export function medusaTargets(configs: Configs): string[] {
   return (fuzzing?.targetContracts?.length ? fuzzing.targetContracts : fuzzing?.deploymentOrder) ?? [];
 }
 
-function hasFoundryCampaign(outline: Outline, passes: TestFilters): boolean {
+export function hasFoundryCampaign(outline: Outline, passes: TestFilters): boolean {
   return (
     passes.contract(outline.name) &&
     passes.path(outline.path) &&
@@ -80,7 +78,7 @@ function hasFoundryCampaign(outline: Outline, passes: TestFilters): boolean {
 }
 
 /** The prefixes that mark a harness, and whether one without them may still hold checks. */
-function marksOf(configs: Configs): { prefixes: string[]; assertions: boolean } {
+export function marksOf(configs: Configs): { prefixes: string[]; assertions: boolean } {
   const dialect = cryticDialect(configs);
   if (dialect === "echidna") {
     const config = configs.echidna?.values ?? {};
@@ -134,17 +132,23 @@ export function namedOutline(name: string, outlines: readonly Outline[], configs
 
 /**
  * With no `--contract`: every Foundry campaign, and every harness for Echidna and Medusa. `groups` holds the contracts
- * in scope by the configs that apply to them. A config may also name one of `all`.
+ * in scope by the configs that apply to them, the project's own first. A config may also name one of `all`.
  */
 export function findCandidates(
   groups: ReadonlyMap<Project, readonly Outline[]>,
   all: readonly Outline[],
   hasOtherTargets: boolean,
 ): Candidate[] {
-  const search = (mayGuessAny: boolean): Candidate[] =>
-    [...groups].flatMap(([project, outlines]) => candidatesIn(project, outlines, all, mayGuessAny));
-  const hinted = search(false);
-  const found = hinted.length > 0 || hasOtherTargets ? hinted : search(true);
+  const [[main, ownOutlines], ...nearby] = groups;
+  // A config beside a contract says that it is a harness, as its name would.
+  const configured = nearby.flatMap(([project, outlines]) =>
+    candidatesIn(project, outlines, all, { mayGuessAny: true, foundElsewhere: false }),
+  );
+  const foundElsewhere = configured.length > 0;
+  const found = [
+    ...candidatesIn(main, ownOutlines, all, { mayGuessAny: !hasOtherTargets, foundElsewhere }),
+    ...configured,
+  ];
   const bases = new Set(found.flatMap(({ outline, dialect }) => (dialect === "foundry" ? [] : outline.bases)));
   const isRedundant = (candidate: Candidate): boolean =>
     (candidate.dialect === "combined" && bases.has(candidate.outline.id)) ||
@@ -157,7 +161,7 @@ function candidatesIn(
   project: Project,
   outlines: readonly Outline[],
   all: readonly Outline[],
-  mayGuessAny: boolean,
+  { mayGuessAny, foundElsewhere }: { mayGuessAny: boolean; foundElsewhere: boolean },
 ): Candidate[] {
   const { configs } = project;
   const contracts = outlines.filter(({ kind }) => kind === "contract");
@@ -168,7 +172,8 @@ function candidatesIn(
   const passes = testFilters(configs.foundry?.values);
   const foundryStyle =
     configs.chosen === "foundry" ||
-    (configs.chosen === "echidna" && echidnaMode(configs.echidna?.values ?? {}) === "foundry");
+    ((configs.chosen === "echidna" || configs.testMode !== undefined) &&
+      echidnaMode(configs.echidna?.values ?? {}) === "foundry");
   const campaigns = contracts
     .filter(
       (outline) => (foundryStyle || dialectOf(outline, configs) === "foundry") && hasFoundryCampaign(outline, passes),
@@ -194,7 +199,7 @@ function candidatesIn(
     return group.filter(({ id }) => !bases.has(id));
   };
   const marked = others.filter((outline) => hasPrefixed(outline, marks.prefixes));
-  const found = campaigns.length + marked.length > 0;
+  const found = foundElsewhere || campaigns.length + marked.length > 0;
   const guessed = marks.assertions
     ? guess(
         project,
@@ -209,57 +214,6 @@ function candidatesIn(
       candidate(marked.includes(outline) ? "marked" : "guessed")(outline),
     ),
   ];
-}
-
-/** Notes on what looks like a harness, and is neither a candidate nor part of one. */
-export function describeLeftOut(
-  { configs }: Project,
-  inScope: readonly Outline[],
-  elsewhere: readonly Outline[],
-  found: readonly Candidate[],
-): string[] {
-  const passes = testFilters(configs.foundry?.values);
-  const used = new Set(found.flatMap(({ outline }) => [outline.id, ...outline.bases]));
-  const companions = found.flatMap(({ project }) => medusaTargets(project.configs));
-  const prefixes = [...marksOf(configs).prefixes, ...marksOf({}).prefixes];
-  const isLeftOut = (outline: Outline): boolean =>
-    outline.kind === "contract" &&
-    !used.has(outline.id) &&
-    !companions.some((name) => isNamedBy(outline, name)) &&
-    (isFoundryTest(outline, configs)
-      ? hasFoundryCampaign(outline, passes)
-      : hasPrefixed(outline, prefixes) || (CRYTIC_NAME.test(outline.name) && outline.functions.length > 0));
-  const describe = (outlines: readonly Outline[], reason: string): string[] => {
-    const names = [...new Set(outlines.filter(isLeftOut).map(({ name }) => name))];
-    if (names.length === 0) return [];
-    const shown = names.slice(0, MAX_SHOWN_NAMES).join(", ");
-    const more = names.length > MAX_SHOWN_NAMES ? ` and ${names.length - MAX_SHOWN_NAMES} more` : "";
-    return [`Left out, since ${reason}: ${shown}${more}. To run one, name it with --contract.`];
-  };
-  const missing = medusaTargets(configs).filter(
-    (name) => ![...inScope, ...elsewhere].some((one) => isNamedBy(one, name)),
-  );
-  return [
-    ...describe(inScope, "the rules in use do not mark them as harnesses"),
-    ...describe(elsewhere, "they lie outside the project's source and test folders"),
-    ...(found.length === 0 && missing.length > 0
-      ? [`${configs.medusa?.path} names ${missing.join(", ")}, which is not in scope.`]
-      : []),
-  ];
-}
-
-/** A protocol's whole test suite takes many minutes to compile, and its harnesses should not wait for that. */
-export function withoutLargeSuite(candidates: Candidate[], notes: string[]): Candidate[] {
-  const stateful = candidates.filter(
-    ({ outline, dialect }) => dialect !== "foundry" || hasPrefixed(outline, DIALECTS.foundry.invariantPrefixes),
-  );
-  const others = candidates.length - stateful.length;
-  if (stateful.length === 0 || others <= MAX_STATELESS_CONTRACTS) return candidates;
-  notes.push(
-    `${others} contracts that have only stateless tests are left out. ` +
-      "To fuzz some, name them with --contract, or give their file or folder.",
-  );
-  return stateful;
 }
 
 /** Nothing marks a harness that only asserts. In a large project its name or folder has to say so. */

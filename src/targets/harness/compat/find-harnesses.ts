@@ -3,15 +3,8 @@
 import { NearbyConfigs } from "../../../project/config/fuzzer-files.ts";
 import { isNamedBy, listContracts, type Outline, type Project } from "../../../project/index.ts";
 import { InputError } from "../../../support/errors.ts";
-import {
-  type Candidate,
-  describeLeftOut,
-  findCandidates,
-  medusaTargets,
-  namedCandidate,
-  namedOutline,
-  withoutLargeSuite,
-} from "./discovery.ts";
+import { type Candidate, findCandidates, medusaTargets, namedCandidate, namedOutline } from "./discovery.ts";
+import { describeLeftOut, withoutLargeSuite } from "./left-out.ts";
 
 export interface FoundHarnesses {
   /** With names, there is one for each, in their order. */
