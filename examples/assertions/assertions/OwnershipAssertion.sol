@@ -18,8 +18,11 @@ contract OwnershipAssertion is Assertion {
     }
 
     function assertOwnerConsented() external view {
-        bytes32 sender = bytes32(uint256(uint160(ph.getTxObject().from)));
-        bool wasOwner = sender == ph.loadStateAt(OWNER_SLOT, _preTx());
-        require(wasOwner || sender == ph.loadStateAt(NOMINEE_SLOT, _preTx()), "a stranger changed the owner");
+        address sender = ph.getTxObject().from;
+        require(sender == earlier(OWNER_SLOT) || sender == earlier(NOMINEE_SLOT), "a stranger changed the owner");
+    }
+
+    function earlier(bytes32 slot) private view returns (address) {
+        return address(uint160(uint256(ph.loadStateAt(slot, _preTx()))));
     }
 }
