@@ -243,7 +243,9 @@ function withAccounts(started: Started): Started {
     chain.evm.state.codeBase(address) < 0 &&
     !start.named.some((other) => other.address === address);
   for (const address of [...senders].filter(isNew).slice(0, MAX_TEST_ACCOUNTS)) add("user", address);
-  for (const name of ["alice", "bob"]) if (start.accounts.length < 3) add(name);
+  for (const name of ["alice", "bob", "carol"]) {
+    if (start.accounts.length < 3 && unusedName(name, start.named) === name) add(name);
+  }
   add("outsider");
   fund(chain, start);
   return started;

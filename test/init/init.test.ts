@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { typeErrors } from "../spec/support.ts";
-import { cupel, fuzz, tempProject, writeFiles } from "../support/index.ts";
+import { cupel, edit, fuzz, tempProject, writeFiles } from "../support/index.ts";
 
 const SOURCE = `// SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
@@ -21,23 +21,64 @@ contract Token { uint8 public decimals; constructor(string memory, uint8 decimal
 contract Picky { constructor() { revert("never"); } function poke() external {} }
 `;
 
-test("the first spec type-checks, runs at once, and is never overwritten", async () => {
+test("with no tests, the first spec guesses a deployment, type-checks, runs at once, and is never overwritten", async () => {
   const root = tempProject({ "src/Pool.sol": SOURCE, "test/Mock.sol": "contract Mock { function f() external {} }" });
   const { status, stdout, stderr } = await cupel(["init", root]);
   expect(status).toBe(0);
-  expect(stdout + stderr).toContain("Picky is commented out: its constructor reverted with Error(never)");
-  const path = join(root, "my-projét.cupel.ts");
-  expect(readFileSync(path, "utf8")).toContain('s.deploy("Pool", token.address, 1000n)');
-  expect(readFileSync(path, "utf8")).not.toContain("Mock");
+  expect(stdout + stderr).toMatch(/No set-up deploys these contracts[\s\S]*Picky/);
+  const path = join(root, "Pool.cupel.ts");
+  expect(readFileSync(path, "utf8")).toContain('s.deploy("Pool", ');
+  expect(readFileSync(path, "utf8")).not.toContain('"Mock"');
 
   const { report } = await fuzz(path, ["--calls", "5000"]);
   expect(report.findings.map(({ name }) => name)).toEqual(["Pool.move(uint256).asserts"]);
   expect(report.handlers.filter(({ successes }) => successes === 0)).toEqual([]);
   expect(await typeErrors(root)).toBe("");
 
-  writeFiles(root, { "my-projét.cupel.ts": "// mine" });
+  writeFiles(root, { "Pool.cupel.ts": "// mine" });
   rmSync(join(root, ".cupel"), { recursive: true });
   expect((await cupel(["init", root])).status).toBe(0);
   expect(readFileSync(path, "utf8")).toBe("// mine");
   expect(readFileSync(join(root, ".cupel/types.d.ts"), "utf8")).toContain('"Pool"');
+});
+
+const TILL = {
+  "src/Till.sol": `pragma solidity ^0.8.24;
+    contract Till {
+      address public owner = msg.sender;
+      uint256 public limit = 100 ether;
+      mapping(address => uint256) public credit;
+      error NotOwner(address caller);
+      error TooMuch(uint256 amount);
+      function setLimit(uint256 value) external { if (msg.sender != owner) revert NotOwner(msg.sender); limit = value; }
+      function add(uint256 amount) external { if (amount > limit) revert TooMuch(amount); credit[msg.sender] += amount; }
+    }`,
+  "test/Till.t.sol": `pragma solidity ^0.8.24;
+    import {Till} from "../src/Till.sol";
+    contract TillTest {
+      Till till;
+      function setUp() public { till = new Till(); }
+      function testAdd() public { till.add(70 ether); till.setLimit(50 ether); }
+    }`,
+};
+
+test.each([
+  ["Till.cupel.ts", []],
+  ["test/TillHarness.t.sol", ["--solidity"]],
+])("%s is learned from the tests, runs clean, and notices a lost gate and a wrong sum", async (file, flags) => {
+  const root = tempProject(TILL);
+  const { stdout, stderr } = await cupel(["init", root, ...flags]);
+  expect(stdout + stderr).toContain("It has 2 handlers, with 1 gate, 1 guard, 2 effects");
+  const run = () => fuzz(join(root, file), ["--calls", "2000"]);
+  expect((await run()).status).toBe(0);
+
+  edit(
+    root,
+    "src/Till.sol",
+    "if (msg.sender != owner) revert NotOwner(msg.sender);",
+    "if (value == 1) revert NotOwner(owner);",
+  );
+  edit(root, "src/Till.sol", "+= amount", "= amount");
+  const broken = JSON.stringify((await run()).report.findings.map(({ name, message }) => [name, message]));
+  expect([broken.includes("setLimit"), broken.includes("add")]).toEqual([true, true]);
 });

@@ -223,7 +223,7 @@ export class Sampler {
     const { min, max } = pool;
     const inRange = near.filter((value) => value >= min && value <= max);
     const kind = random.index(10);
-    let value = min + random.below(max - min + 1n);
+    let value = min + (random.wide(256) % (max - min + 1n));
     if (inRange.length > 0 && kind > 1) value = this.#pick(inRange) + BigInt(random.index(3) - 1);
     else if (kind < 2) value = BigInt(random.index(3));
     else if (kind === 2) value = max;

@@ -145,7 +145,7 @@ class HarnessWriter {
       ...functions,
       "",
       ...block("function wait(uint256 seed) external", [
-        "vm.warp(block.timestamp + between(seed, 1, 7 days));",
+        "vm.warp(block.timestamp + between(seed, 1, 365 days));",
         "vm.roll(block.number + 1);",
       ]),
     ];

@@ -53,7 +53,7 @@ export function specText(draft: Draft, build: Build): string {
   const writer = new SpecWriter(draft, build);
   const waiting = [
     `${BODY}s.handler("wait")`,
-    `${CHAINED}.inputs({ seconds: range(1n, 604_800n) })`,
+    `${CHAINED}.inputs({ seconds: range(1n, 31_536_000n) })`,
     `${CHAINED}.call(({ seconds }) => s.wait(seconds));`,
   ];
   const handlers = [...draft.handlers.map((handler) => writer.handler(handler)), waiting].flatMap((text) => [
