@@ -1,6 +1,6 @@
 /** Reading a project's files. Paths inside a project use forward slashes on every system. */
 
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, relative, sep } from "node:path";
 import { InputError } from "../support/errors.ts";
 
@@ -37,6 +37,17 @@ export function entriesOf(folder: string): Dirent[] {
 
 export function relativePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
+}
+
+/**
+ * A file's path from the root, spelled as the disk spells it. Windows and macOS find a file by any case, and macOS by
+ * either form of an accent, so one file could otherwise have several names. A link keeps its own name.
+ */
+export function spelledPath(root: string, path: string): string {
+  const given = relativePath(root, path);
+  const real = relativePath(realpathSync.native(root), realpathSync.native(path));
+  const folded = (name: string): string => name.normalize().toLowerCase();
+  return folded(real) === folded(given) ? real : given;
 }
 
 export function* ancestors(folder: string): Generator<string> {

@@ -10,7 +10,7 @@ import { readFoundryConfig } from "./config/foundry-file.ts";
 import { readFoundryVariables } from "./config/foundry-variables.ts";
 import { ECHIDNA_FILE, findIn, MEDUSA_FILE, nearestFuzzerFiles, readFuzzerConfigs } from "./config/fuzzer-files.ts";
 import { check, fromJson, fromToml, readConfigText } from "./config/parse.ts";
-import { ancestors, entriesOf, isFile, isFolder, isInside, relativePath } from "./files.ts";
+import { ancestors, entriesOf, isFile, isFolder, isInside, relativePath, spelledPath } from "./files.ts";
 import { hardhatFileIn, isProject } from "./markers.ts";
 import type { Configs, Project } from "./project.ts";
 
@@ -42,7 +42,7 @@ export async function openProject(path: string, options: OpenOptions = {}): Prom
   if (!existsSync(target)) throw new InputError(`${path} does not exist.`);
   const folder = isFolder(target) ? target : dirname(target);
   const root = options.root ? resolve(options.root) : findRoot(folder, folder !== target);
-  const given = folder === target || target.endsWith(".sol") ? relativePath(root, target) : "";
+  const given = folder === target || target.endsWith(".sol") ? spelledPath(root, target) : "";
   const configs = await readConfigs(root, folder, options);
   if (configs.foundry) return { root, scope: given, kind: "foundry", configs };
   const hardhatFile = hardhatFileIn(root);

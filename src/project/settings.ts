@@ -5,7 +5,7 @@ import { InputError } from "../support/errors.ts";
 import type { CompilerProfile, Compilers } from "./compiler-settings.ts";
 import { cryticOptions } from "./config/crytic-compile.ts";
 import { foundryCompilers, foundryEvmVersion } from "./config/foundry-compilers.ts";
-import { isFile, isFolder, relativePath } from "./files.ts";
+import { isFile, isFolder, relativePath, spelledPath } from "./files.ts";
 import { globMatcher } from "./patterns.ts";
 import type { Project } from "./project.ts";
 import {
@@ -100,7 +100,8 @@ export function evmVersionOf({ kind, configs, hardhat }: Project): string | unde
 
 function foldersOf({ root, kind, configs, hardhat }: Project, cryticRemappings: string[]): Folders {
   const foundry = configs.foundry?.values ?? {};
-  const local = (path: string): string => relativePath(root, resolve(root, path));
+  const local = (path: string): string =>
+    (isFolder(resolve(root, path)) ? spelledPath : relativePath)(root, resolve(root, path));
   const src = foundry.src ?? (isFolder(join(root, "src")) || !isFolder(join(root, "contracts")) ? "src" : "contracts");
   // Phylax's `pcl test` has its own default.
   const test = !isFolder(join(root, "test")) && isFolder(join(root, "assertions/test")) ? "assertions/test" : "test";

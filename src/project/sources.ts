@@ -9,7 +9,7 @@ import { dirname, join, posix, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { packageFile } from "../support/package-files.ts";
 import { digest, readEntry, writeEntry } from "./cache.ts";
-import { ancestors, entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath } from "./files.ts";
+import { ancestors, entriesOf, isFile, isWithin, lineAt, MIB, readText, relativePath, spelledPath } from "./files.ts";
 import { isProject } from "./markers.ts";
 import { Packages } from "./packages.ts";
 import { formatRemapping, type Remapping, remap } from "./remappings.ts";
@@ -233,7 +233,7 @@ export class Sources {
 
   /** Package managers link one file into many places. It gets one name: that of the project's own link, if any. */
   #nameOf(path: string): string {
-    const name = relativePath(this.#root, path);
+    const name = spelledPath(this.#root, path);
     const inPackage = /.*node_modules\/(.*)/.exec(name)?.[1];
     if (inPackage === undefined) return name;
     const real = realpathSync.native(path);

@@ -1,7 +1,7 @@
 /** Resolves `foundry.toml` to one profile, and reads the `forge-config:` lines of doc comments. */
 
 import { homedir } from "node:os";
-import { join, posix, resolve } from "node:path";
+import { isAbsolute, join, posix, resolve } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { isFile } from "../files.ts";
 import type { FoundryFile } from "../project.ts";
@@ -70,7 +70,7 @@ function readWithBase(root: string, path: string, profile: string): { file: Tabl
   const inherited = namedProfile(file, profile)?.extends;
   const { path: basePath = inherited, strategy = "extend-arrays" } = asTable(inherited);
   if (typeof basePath !== "string") return { file, text };
-  const name = posix.isAbsolute(basePath) ? basePath : posix.join(posix.dirname(path), basePath);
+  const name = isAbsolute(basePath) ? basePath : posix.join(posix.dirname(path), basePath);
   const base = fromToml(readConfigText(resolve(root, name), name), name);
   return { file: mergeTables(base, file, strategy === "extend-arrays" ? "join" : "replace"), text };
 }
