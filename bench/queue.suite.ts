@@ -12,7 +12,7 @@ import { hasRedis, RedisServer } from "./support/redis.ts";
 import { count, type Figure, percent, printTable, type Suite } from "./support/suite.ts";
 import { workload } from "./support/workloads.ts";
 
-const MOST_EXTRA_TIME = 0.15;
+const MOST_EXTRA_TIME = 0.1;
 
 type QueueRun = (calls: number) => Promise<CupelRun & { batches: number }>;
 

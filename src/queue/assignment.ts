@@ -15,6 +15,9 @@ function jobsToHold(threads: number, batchesPerJob: number): number {
   return 2 * Math.ceil(threads / batchesPerJob);
 }
 
+/** The sealed parts that came with a job. */
+type Enclosed = ReadonlyMap<Part, string>;
+
 export class Assignment {
   batches = 0;
   readonly #link: Link;
@@ -46,18 +49,20 @@ export class Assignment {
 
   /** What this throws is a fault of the queue: the job fails, and the coordinator sends it again. */
   async #process({ id: jobId, data }: Job<string>): Promise<string> {
-    const batches = this.#link.seal.open<Batch[]>(purposeOf(this.#id, `job ${jobId}`), data);
+    const [job, update] = String(data).split("\n");
+    const batches = this.#link.seal.open<Batch[]>(purposeOf(this.#id, `job ${jobId}`), job);
+    const enclosed = new Map<Part, string>(update ? [[`update ${batches[0].version}`, update]] : []);
     this.#worker.concurrency = jobsToHold(this.#threads, batches.length);
-    const outcomes = await Promise.all(batches.map((batch) => this.#run(batch)));
+    const outcomes = await Promise.all(batches.map((batch) => this.#run(batch, enclosed)));
     return this.#link.seal.close(purposeOf(this.#id, `result ${jobId}`), outcomes);
   }
 
-  async #run(batch: Batch): Promise<BatchOutcome> {
+  async #run(batch: Batch, enclosed: Enclosed): Promise<BatchOutcome> {
     this.#running.add(batch);
     try {
       const runner = await this.#startThreads();
       const versions = Array.from({ length: batch.version - batch.base + 1 }, (_, index) => batch.base + index);
-      await Promise.all(versions.map((version) => this.#obtain(runner, version)));
+      await Promise.all(versions.map((version) => this.#obtain(runner, version, enclosed)));
       if (this.#closed) throw new Error("The worker has left.");
       const outcome = await runner.run(batch).then(
         (result) => ({ result }),
@@ -70,8 +75,9 @@ export class Assignment {
     }
   }
 
-  async #fetch<T>(part: Part): Promise<T> {
-    return this.#link.seal.open(purposeOf(this.#id, part), await this.#link.redis.hget(dataKey(this.#id), part));
+  async #fetch<T>(part: Part, enclosed?: Enclosed): Promise<T> {
+    const sealed = enclosed?.get(part) ?? (await this.#link.redis.hget(dataKey(this.#id), part));
+    return this.#link.seal.open(purposeOf(this.#id, part), sealed);
   }
 
   #startThreads(): Promise<ThreadRunner> {
@@ -85,7 +91,7 @@ export class Assignment {
     return this.#runner;
   }
 
-  #obtain(runner: ThreadRunner, version: number): Promise<void> {
+  #obtain(runner: ThreadRunner, version: number, enclosed: Enclosed): Promise<void> {
     const publish = (update: CorpusUpdate): void => {
       const oldest = Math.min(version, ...[...this.#running].map((batch) => batch.base));
       runner.publish(update, oldest);
@@ -93,7 +99,7 @@ export class Assignment {
     };
     const obtained =
       this.#updates.get(version) ??
-      this.#fetch<CorpusUpdate>(`update ${version}`).then(publish, (error) => {
+      this.#fetch<CorpusUpdate>(`update ${version}`, enclosed).then(publish, (error) => {
         this.#updates.delete(version);
         throw error;
       });

@@ -44,6 +44,9 @@ const DEFAULT_WAIT_SECONDS = 30;
 /** Results stay in the event stream until it is trimmed. A job has four events. */
 const MAX_EVENTS = 4000;
 
+/** A job carries its round's update up to this many characters, which saves its worker a trip to Redis. */
+const MAX_ENCLOSED_UPDATE = 65_536;
+
 interface Order {
   batch: Batch;
   resolve(result: BatchResult): void;
@@ -177,7 +180,9 @@ class Coordinator implements BatchRunner {
     if (this.#closed) return;
     const jobId = `b${this.#jobs++}`;
     const batches = orders.map((order) => order.batch);
-    const data = this.#sealed(`job ${jobId}`, batches);
+    const update = this.#stored.get(`update ${batches[0].version}`) ?? "";
+    const enclosed = update.length <= MAX_ENCLOSED_UPDATE ? update : "";
+    const data = `${this.#sealed(`job ${jobId}`, batches)}\n${enclosed}`;
     this.#pending.set(jobId, { data, orders });
     this.#submit(jobId, data).catch(this.#noteDamage);
   }

@@ -2,9 +2,15 @@
 
 import type { FileCoverage } from "../chain/coverage/types.ts";
 import type { CallTrace, SourcePlace } from "../chain/trace.ts";
-import type { Reach } from "../targets/audit/reach.ts";
-import type { Impact } from "../targets/runtime/failures.ts";
-import type { ExplainedStep, HandlerSummary, PropertySummary, StoredCall } from "../targets/subject.ts";
+import type {
+  AccessRow,
+  ExplainedStep,
+  HandlerSummary,
+  Impact,
+  PropertySummary,
+  StoredCall,
+  Unreached,
+} from "../targets/results.ts";
 
 const REPORT_VERSION = 1;
 
@@ -101,8 +107,8 @@ export interface Report {
   findings: Finding[];
   /** These three are an audit's. A lead is an anomaly for a person to judge, and fails no run. */
   leads?: Finding[];
-  access?: Reach["access"];
-  unreached?: Reach["unreached"];
+  access?: AccessRow[];
+  unreached?: Unreached[];
   optima: Optimum[];
   regressions: CaseReport[];
   warnings: Problem[];
