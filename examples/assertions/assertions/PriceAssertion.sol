@@ -3,10 +3,15 @@ pragma solidity ^0.8.24;
 
 import {Assertion} from "credible-std/Assertion.sol";
 import {PhEvm} from "credible-std/PhEvm.sol";
+import {AssertionSpec} from "credible-std/SpecRecorder.sol";
 import {Pool} from "../src/Pool.sol";
 
 /// Whoever is called during a transaction sees a price within 1% of the one that the transaction began with.
 contract PriceAssertion is Assertion {
+    constructor() {
+        registerAssertionSpec(AssertionSpec.Reshiram);
+    }
+
     function triggers() external view override {
         registerTxEndTrigger(this.assertPriceIsSteady.selector);
     }
