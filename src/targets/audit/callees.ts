@@ -48,10 +48,15 @@ function tellsAmount(item: AbiFunction): boolean {
   );
 }
 
+/** A base such as a token receiver, which only answers others, and makes a mock no more real. */
+function isHookOnly(base: Artifact): boolean {
+  return functionsIn(base).every((item) => !changesState(item) || /^on[A-Z]/.test(item.name));
+}
+
 function describe(build: Build, id: string, parts: readonly Artifact[], { provenance }: LiveContract): Callee {
   const [main] = parts;
   const bases = provenance === "mock" ? realBasesOf(build, main) : [];
-  const isOwn = provenance === "own" || bases.some(({ path }) => build.ownSources.includes(path));
+  const isOwn = provenance === "own" || bases.some((base) => build.ownSources.includes(base.path) && !isHookOnly(base));
   const inherited = new Set(bases.flatMap(functionsIn).map(signatureOf));
   const isHelper = (item: AbiFunction): boolean =>
     provenance === "mock" && !inherited.has(signatureOf(item)) && !REAL_FUNCTION.test(item.name);

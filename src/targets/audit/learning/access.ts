@@ -43,7 +43,7 @@ interface Findings {
 const SETTER_NAME =
   /^(set|change|configure|upgrade|grant|revoke|pause|unpause|transferOwner|whitelist|blacklist|add(?!Liquidity|Collateral)|remove(?!Liquidity|Collateral)|update)(?![a-z])|^transferOwnership$/;
 export const INITIALIZER_NAME = /^_*(re)?init(iali[sz]e)?(?![a-z])|^setUp$/i;
-export const AUTHORITY_NAME =
+const AUTHORITY_NAME =
   /^_*(s_)?(\w*owner|\w*admin|govern\w*|guardian|authority|operator|manager|controller|minter|implementation|eip1967\..*)_*$/i;
 const TOKEN_PARAMETER = /token|asset|collateral|currency/i;
 const MAX_ACCOUNTS = 16;

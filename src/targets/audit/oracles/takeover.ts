@@ -4,7 +4,7 @@ import type { VariableChange } from "../../../chain/index.ts";
 import { WELL_KNOWN_SLOTS } from "../../../chain/storage/well-known.ts";
 import type { Address } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
-import { AUTHORITY_NAME, INITIALIZER_NAME, isSet } from "../learning/access.ts";
+import { INITIALIZER_NAME, isSet } from "../learning/access.ts";
 import { takesProof, variableName } from "../learning/examples.ts";
 import type { Move } from "../play/moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "../play/outsider.ts";
@@ -19,6 +19,8 @@ interface Guarded {
   slots: { address: Address; slot: bigint; mask: bigint; word: bigint }[];
 }
 
+/** A variable of such a name is guarded even where no call was seen to depend on it. */
+const OWNER_NAME = /^_*(s_)?(owner|admin|governance|governor|implementation)_*$/i;
 const GATES_PER_VARIABLE = 2;
 /** A right that costs more than this share of the system's size may be for sale. */
 const CHEAP_SHARE = 100n;
@@ -48,9 +50,7 @@ function findGuarded({ stage, position }: Inquiry): Guarded {
     if (!callee.isOwn) return [];
     const named = chain.storage.variables(address).filter((variable) => {
       const name = variableName(position.contracts, { address, variable });
-      return (
-        (AUTHORITY_NAME.test(variable) || system.gates.some((gate) => gate.variable === name)) && !isUsersOwn(name)
-      );
+      return (OWNER_NAME.test(variable) || system.gates.some((gate) => gate.variable === name)) && !isUsersOwn(name);
     });
     const places = named
       .map((variable) => chain.storage.place(address, variable))

@@ -58,7 +58,13 @@ export function liveAmounts(callee: Callee, assetCount: number): bigint[] {
 }
 
 export function liveEther(): bigint[] {
-  return [marked(Source.Held, 0, 0), marked(Source.Held, 0, 2), marked(Source.Own, 0, 2), marked(Source.Own, 0, 4)];
+  return [
+    MOST,
+    marked(Source.Held, 0, 0),
+    marked(Source.Held, 0, 2),
+    marked(Source.Own, 0, 2),
+    marked(Source.Own, 0, 4),
+  ];
 }
 
 const questions = new WeakMap<AbiFunction, Map<Address, Uint8Array>>();
@@ -94,13 +100,20 @@ function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint
 export function resolve(mover: Mover, world: World, move: Move, works?: (move: Move) => boolean): Move {
   const open: number[] = [];
   let { data, value } = move;
-  if (isMarked(value)) value = amountOf(mover, world, move, value) ?? 0n;
+  const ether = isMarked(value) ? amountOf(mover, world, move, value) : value;
+  value = ether ?? 0n;
   // Calldata inside a `bytes` argument is shifted by its selector, so a word may begin at any fourth byte.
   for (let at = 0; at + 32 <= data.length; at += 4) {
     if (data[at + MARKER_OFFSET] !== MARKER_START || !isMarked(readWord(data, at))) continue;
     const amount = amountOf(mover, world, move, readWord(data, at));
     if (amount === undefined) open.push(at);
     else data = withNumber(data, at, BigInt.asUintN(256, amount));
+  }
+  if (ether === undefined && works) {
+    // For ether, the amount worth finding is the price: the least that works.
+    const balance = mover.chain.evm.state.balance(move.from);
+    const saved = largestThat((kept) => kept <= balance && works({ ...move, data, value: balance - kept }));
+    value = balance - (saved ?? balance);
   }
   if (open.length === 0) return { from: move.from, to: move.to, data, value };
   const given = (amount: bigint): Move => ({

@@ -81,7 +81,10 @@ export class Replies {
 
   #encode(input: Uint8Array, number: bigint): Uint8Array {
     const selector = selectorOf(input);
-    const fixed = FIXED_REPLIES.get(selector);
+    // A lender may ask for the hash of a text of its own, which then names the callback.
+    const name = this.#chain.decoder.functionName(selector)?.split("(")[0];
+    const password = name && this.#chain.build.literals.strings.find((text) => text.endsWith(`.${name}`));
+    const fixed = password ? keccak(password) : FIXED_REPLIES.get(selector);
     if (fixed) return fixed;
     const outputs = this.#outputsOf(selector);
     // A receiver's hook, and a contract's check of a signature, must return their own selector.

@@ -1,7 +1,7 @@
 /** An open audit: the chain with a system on it, its worlds, and the history of the present sequence. */
 
 import type { Chain } from "../../../chain/index.ts";
-import { readWord } from "../../../chain/index.ts";
+import { asBuffer, functionCoder, keccak, readWord } from "../../../chain/index.ts";
 import type { Snapshot, Status } from "../../../evm/index.ts";
 import { hasFailed, playStep } from "../../recording/steps.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -15,6 +15,7 @@ import { World, type WorldContext } from "./world.ts";
 
 /** How often the outsider calls a function again that has just paid it. */
 const MAX_REPEATS = 12;
+const APPROVE = asBuffer(keccak("approve(address,uint256)").subarray(0, 4));
 const ACCOMPLICE_WORD = BigInt(ACCOMPLICE);
 /** What lies between these two is most likely an address. */
 const LARGEST_AMOUNT = 2n ** 128n;
@@ -164,6 +165,34 @@ export class Stage implements WorldContext {
     }
   }
 
+  /** A contract that forwards calls may have been made to approve the outsider. */
+  #spendAllowances(): Move[] {
+    const { assets } = this.start;
+    const moves: Move[] = [];
+    for (const event of this.history.events) {
+      if (
+        event.kind !== "move" ||
+        event.move.data.length < 4 + 3 * 32 ||
+        !asBuffer(event.move.data).includes(APPROVE, 4)
+      )
+        continue;
+      const owner = event.move.to;
+      for (const to of assets.tokens) {
+        const allowed =
+          this.mover.ask(to, functionCoder("allowance(address,address)").input.encode([owner, OUTSIDER])) ?? 0n;
+        const held = assets.balance(to, owner);
+        const data = functionCoder("transferFrom(address,address,uint256)").input.encode([
+          owner,
+          OUTSIDER,
+          allowed < held ? allowed : held,
+        ]);
+        const move = { from: OUTSIDER, to, data, value: 0n };
+        if (allowed > 0n && held > 0n && this.mover.succeeds(move)) moves.push(move);
+      }
+    }
+    return moves;
+  }
+
   /** The outsider takes out all that it can at once, and buys back what it owes. Returns the calls that it made. */
   cashOut(): Move[] {
     const { exits, trades, capital, assets } = this.start;
@@ -182,6 +211,7 @@ export class Stage implements WorldContext {
     if (hints.includes(ACCOMPLICE_WORD)) senders.add(ACCOMPLICE);
     const numbers = hints.filter((hint) => hint > 0n && (hint < LARGEST_AMOUNT || hint > SMALLEST_HASH));
     const effort = { waits: [], isThorough: false, isUser: false, repeats: MAX_REPEATS, hints: numbers };
+    moves.push(...this.#spendAllowances());
     for (const sender of senders) {
       for (const step of exits.withdrawAll(sender, effort)) if ("move" in step) moves.push(step.move);
     }
