@@ -138,6 +138,7 @@ export class Explorer {
     const earlier = path.findLast(isSame) ?? (origin?.last[0] === action ? unpack(origin.last)[0] : undefined);
     if (earlier === undefined) return false;
     const { params } = this.target.actions[action];
+    this.generator.scalars.beginCall(this.random.bits());
     const values = decodeValues(params, earlier.words).map((value, index) => {
       const isRedrawn = params[index].role === "sender" ? this.random.chance(0.5) : isDelay(params[index]);
       return isRedrawn ? this.generator.drawValue(params[index]) : value;

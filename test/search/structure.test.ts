@@ -39,12 +39,16 @@ describe("structured values", () => {
     ]);
   });
 
-  test("reports the same bytes on any number of workers", async () => {
-    const root = project("structured");
+  test.each([
+    ["structured", "Relay", 60_000],
+    ["structured", "Orders", 60_000],
+    ["signed", "Counted", 15_000],
+  ])("reports the same bytes on any number of workers: %s, %s", async (fixture, contract, calls) => {
+    const root = project(fixture);
     const run = (workers) =>
-      cupel(["fuzz", root, "--contract", "Relay", "--json", "--calls", "60000", "--workers", workers]);
+      cupel(["fuzz", root, "--contract", contract, "--json", "--calls", `${calls}`, "--workers", workers]);
     const [one, three] = [await run("1"), await run("3")];
-    expect(JSON.parse(one.stdout).calls).toBe(60_000);
+    expect(JSON.parse(one.stdout).calls).toBe(calls);
     expect(three.stdout).toBe(one.stdout);
   });
 });

@@ -76,6 +76,7 @@ export class Scalars {
       this.recent.load(hints.recent);
       this.made.load(hints.made);
     }
+    this.delayed = false;
     this.stamp++;
   }
 
