@@ -1,6 +1,7 @@
 /** Compiles the engine's kernel with AssemblyScript, unless its sources are as they were last time. */
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { FIRST_PAGES, MAX_PAGES } from "../src/evm/layout.ts";
 import { digestOf, filesUnder } from "./sources.ts";
 
 const OUTPUT = "dist/kernel.wasm";
@@ -17,13 +18,14 @@ const NEVER_INLINED = {
   driver: ["runToEnd"],
   frames: ["noteFailure", "undoFrame"],
   isolation: ["beginIsolatedCall", "coolForStaticCall", "endIsolatedCall"],
-  journal: ["notifyOfUndoing", "transfer"],
-  keccak: ["hashUneven", "keccakInto", "remember"],
+  journal: ["extendJournal", "notifyOfUndoing", "transfer"],
+  keccak: ["absorbLongPrefix", "hashUneven", "keccakInto", "remember"],
   metering: ["borrowGas", "returnGas"],
   pranks: ["bequeathOpenPrank", "inheritOpenPrank"],
   recording: ["recordEntry", "recordExit", "recordPreimage", "reportAccess"],
+  regions: ["placeInAnnex", "reachTo"],
   shortcuts: ["areSameLists", "logOrder"],
-  situations: ["addSituation"],
+  combinations: ["addCombination"],
   templates: ["assignTemplate", "dropTemplates"],
   views: ["closeView"],
 };
@@ -35,7 +37,8 @@ async function compileToText(): Promise<{ text: string; features: number }> {
     compiled.text = module.emitText();
     compiled.features = module.getFeatures();
   };
-  const options = "--runtime stub --importMemory --exportTable --enable simd --noAssert --use abort= --debug";
+  const memory = `--importMemory --sharedMemory --initialMemory ${FIRST_PAGES} --maximumMemory ${MAX_PAGES}`;
+  const options = `--runtime stub --exportTable --enable simd,threads --noAssert --use abort= --debug ${memory}`;
   const { error } = await asc.main(["src/evm/kernel/index.ts", ...options.split(" ")], {
     stderr: process.stderr,
     transforms: [{ afterCompile } as never],

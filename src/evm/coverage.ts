@@ -82,7 +82,10 @@ export class Coverage {
 
   forget(features: ArrayLike<number>): void {
     this.#mark(features, 0);
-    this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
+    // A remembered static call would not report its edges again. It has no features of the other kinds.
+    for (let index = 0; index < features.length; index++) {
+      if (features[index] < layout.FEATURE_RANGE) this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);
+    }
   }
 
   /** Forgets the fresh features after the first `count`, and drops them from `fresh`. */

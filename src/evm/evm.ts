@@ -63,7 +63,7 @@ export class Evm {
       onInstruction: (pc: number, stackTop: number): void => this.#hosts.instruction(pc, stackTop),
     };
     this.#kernel = kernel;
-    this.#tiers = new Tiers({ memory: heap.memory, entries: kernel.table, functions }, hardfork, tier);
+    this.#tiers = new Tiers({ heap, entries: kernel.table, functions }, hardfork, tier);
     this.#watches = new Watches(heap, kernel);
     this.state = new State(heap, kernel, storageBlocksCreation);
     this.accesses = new Accesses(heap, this.state);
@@ -100,6 +100,7 @@ export class Evm {
       lookUpBlobHash: () => heap.setWord(OPERANDS, this.blobHashes()[Number(heap.word(OPERANDS))] ?? 0n),
       compileHotCode: () => this.#tiers.compile(),
       dropCompiledCode: () => this.#tiers.forget(),
+      growMemory: (pages) => heap.grow(pages),
       passLimit: (limit) => {
         throw new EngineLimitError(KERNEL_LIMITS[limit]);
       },
@@ -170,7 +171,7 @@ export class Evm {
     return outcome;
   }
 
-  /** Of the last or the running transaction, as are `frames` and `preimages`. Ask before restoring an older state. */
+  /** These, `frames` and `preimages` describe the last or the running transaction. Ask before restoring an older state. */
   logs(): types.Log[] {
     return readLogs(this.#heap);
   }
@@ -284,7 +285,7 @@ export class Evm {
     return Number(heap.view.getBigInt64(frame + layout.FRAME_GAS_LIMIT, true) - left);
   }
 
-  /** Of the running frame. */
+  /** The running frame's `tx.origin`. */
   get origin(): Address {
     return this.#heap.address(this.#heap.int(FRAME + layout.FRAME_ORIGIN));
   }

@@ -3,7 +3,7 @@
 import { NO_BYTES, toHex } from "../support/bytes.ts";
 import { InputError } from "../support/errors.ts";
 import { accountOf, isAddress } from "./account.ts";
-import { CODE_SIZE, CODE_START, HOST_INPUT, LOGS, MEMORY_PAGES, OPTIONS } from "./layout.ts";
+import { CODE_SIZE, CODE_START, FIRST_PAGES, HOST_INPUT, MAX_PAGES, OPTIONS, RECORDS } from "./layout.ts";
 import type { Address, Hex } from "./types.ts";
 
 const ADDRESS_CACHE_SIZE = 4096;
@@ -21,13 +21,30 @@ function limbsOf(address: Address): Uint32Array {
   return limbs;
 }
 
+function allocate<Result>(request: () => Result): Result {
+  try {
+    return request();
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    throw new InputError("The system refused the memory for an engine. Use fewer --workers, or raise `ulimit -v`.");
+  }
+}
+
 export class Heap {
-  readonly memory = new WebAssembly.Memory({ initial: MEMORY_PAGES, maximum: MEMORY_PAGES });
-  readonly bytes: Uint8Array = new Uint8Array(this.memory.buffer);
-  readonly words: Uint32Array = new Uint32Array(this.memory.buffer);
-  readonly view: DataView = new DataView(this.memory.buffer);
+  readonly memory = allocate(() => new WebAssembly.Memory({ initial: FIRST_PAGES, maximum: MAX_PAGES, shared: true }));
+  // No thread shares the memory. It is declared so because growing then leaves older views whole, only shorter.
+  bytes: Uint8Array = new Uint8Array(this.memory.buffer);
+  words: Uint32Array = new Uint32Array(this.memory.buffer);
+  view: DataView = new DataView(this.memory.buffer);
   /** Staged bytes below this belong to requests that are still running. */
   inputTop = HOST_INPUT;
+
+  grow(pages: number): void {
+    allocate(() => this.memory.grow(pages));
+    this.bytes = new Uint8Array(this.memory.buffer);
+    this.words = new Uint32Array(this.memory.buffer);
+    this.view = new DataView(this.memory.buffer);
+  }
 
   int(at: number): number {
     return this.words[at >> 2] | 0;
@@ -100,7 +117,7 @@ export class Heap {
   /** Puts bytes where the kernel can read them, with zeros past their end, and gives that string's address. */
   stage(data: Uint8Array): number {
     const end = this.inputTop + 64 + data.length;
-    if (end > LOGS) throw new InputError(`Calldata or code of ${data.length} bytes is past the limit of 16 MiB.`);
+    if (end > RECORDS) throw new InputError(`Calldata or code of ${data.length} bytes is past the limit of 16 MiB.`);
     this.bytes.fill(0, this.inputTop, this.inputTop + 64);
     this.setString(end, data);
     return end;

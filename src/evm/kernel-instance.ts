@@ -13,10 +13,10 @@ export interface Kernel {
   read(cell: number): number;
   warm(cell: number): number;
   pinCells(): void;
+  nextCell(cell: number): number;
   write(cell: number, value: number, site: number): void;
   setCode(account: number, end: number, size: number): void;
   allocateCode(end: number, size: number, permanent: boolean): number;
-  snapshot(): number;
   restore(position: number): void;
   travel(from: number, to: number): void;
   settle(): void;
@@ -52,6 +52,7 @@ export interface KernelHost {
   lookUpBlobHash(): void;
   compileHotCode(): void;
   dropCompiledCode(): void;
+  growMemory(pages: number): void;
   passLimit(limit: number): void;
 }
 

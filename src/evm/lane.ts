@@ -10,7 +10,7 @@ import type { Heap } from "./heap.ts";
 import type { Kernel } from "./kernel-instance.ts";
 import * as layout from "./layout.ts";
 import { LANE_REQUEST, OPTIONS, RETURN_END, RETURN_SIZE, SIGNALS, WORD } from "./layout.ts";
-import { logDataAt } from "./recordings.ts";
+import { logDataAt, nextLog } from "./recordings.ts";
 import type { Status } from "./types.ts";
 
 export class Lane {
@@ -171,7 +171,7 @@ export class Lane {
     return this.#heap.hasBits(SIGNALS, layout.SAW_PANIC);
   }
 
-  /** It created or removed a contract. */
+  /** The transaction created or removed a contract. */
   get changedCode(): boolean {
     return this.#heap.hasBits(SIGNALS, layout.CHANGED_CODE);
   }
@@ -180,23 +180,26 @@ export class Lane {
     return this.#heap.hasBits(SIGNALS, layout.CALLED_HOST);
   }
 
-  /** Logs of reverted frames included. */
+  /** The count includes the logs of reverted frames. */
   get logCount(): number {
     return this.words[layout.LOG_COUNT >> 2];
   }
 
   #logAt(index: number): number {
     const transaction = this.words[layout.TRANSACTION >> 2];
-    if (index < this.#logIndex || transaction !== this.#logTransaction) [this.#logIndex, this.#log] = [0, layout.LOGS];
+    if (index < this.#logIndex || transaction !== this.#logTransaction) {
+      this.#logIndex = 0;
+      this.#log = nextLog(this.#heap);
+    }
     this.#logTransaction = transaction;
-    for (; this.#logIndex < index; this.#logIndex++) this.#log += this.#heap.int(this.#log + layout.LOG_BYTES);
+    for (; this.#logIndex < index; this.#logIndex++) this.#log = nextLog(this.#heap, this.#log);
     return this.#log;
   }
 
   /** The first four bytes of the first topic; 0 if there is none. */
   logSelector(index: number): number {
     const log = this.#logAt(index);
-    return this.#heap.int(log + layout.LOG_TOPIC_COUNT) === 0 ? 0 : this.words[(log + layout.LOG_TOPICS + 28) >> 2];
+    return this.#heap.int(log + layout.LOG_TOPIC_COUNT) === 0 ? 0 : this.#heap.int(log + layout.LOG_TOPICS + 28) >>> 0;
   }
 
   logData(index: number): Uint8Array {

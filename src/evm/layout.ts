@@ -95,9 +95,9 @@ export const KIND_ENVIRONMENT = 4;
 export const KIND_TRANSIENT = 5;
 
 export const WRITE_CELL = 0;
-/** The instruction that stored; for code, whether this write allocated it. */
+/** For storage, this names the instruction that stored. For code, it says whether this write allocated the code. */
 export const WRITE_SITE = 4;
-/** The end of the cells that existed then. */
+/** The end of the cells that existed when the write was made. */
 export const WRITE_REACH = 8;
 export const WRITE_BEFORE = 16;
 export const WRITE_AFTER = 48;
@@ -119,7 +119,8 @@ export const TEMPLATE_EDGE_BASE = 16;
 export const TEMPLATE_CODE_END = 20;
 export const TEMPLATE_MASK_END = 24;
 export const TEMPLATE_CLOSED = 32;
-export const TEMPLATE_BYTES = 36;
+/** The template that was made before this one, or 0. */
+export const TEMPLATE_OLDER = 36;
 /** The header is followed by the sites. */
 export const TEMPLATE_HEADER = 48;
 
@@ -131,7 +132,7 @@ export const SITE_VARIANT_STRIDE = 4;
 /** Next to the heat: how often the interpreter saw this JUMPI fall through (first variant) and jump (second). */
 export const SITE_BRANCH_COUNT = 10;
 export const SITE_JUMPDEST = 1;
-/** Its result decides a branch although it is no comparison; or it is a GAS that no call takes at once. */
+/** The instruction's result decides a branch although it is no comparison, or it is a GAS that no call takes at once. */
 export const SITE_TEST = 2;
 /** Codes of this template differ in what it pushes. */
 export const SITE_VARIES = 4;
@@ -191,13 +192,13 @@ export const SHORTCUT_STOP_PRANK = 4;
 export const SHORTCUT_WARP = 5;
 export const SHORTCUT_ROLL = 6;
 export const SHORTCUT_DEAL = 7;
-/** Plus PRANK_LASTING, and 1 for an origin. */
+/** PRANK_LASTING is added to it for `startPrank`, and 1 if the prank has an origin. */
 export const SHORTCUT_PRANK = 8;
 export const SHORTCUT_NEAR = 12;
 export const SHORTCUT_SIGNED_NEAR = 13;
 export const SHORTCUT_SAME_BYTES = 14;
 export const SHORTCUT_SAME_WORDS = 15;
-/** Plus the orders that pass. */
+/** The ORDER bits of the relations that pass are added to it. */
 export const SHORTCUT_ORDER = 16;
 export const ORDER_LESS = 1;
 export const ORDER_EQUAL = 2;
@@ -210,7 +211,7 @@ export const LOG_DATA_SIZE = 8;
 export const LOG_REVERTED = 12;
 export const LOG_BYTES = 16;
 export const LOG_SITE = 20;
-/** Then the data. */
+/** The topics are followed by the data. */
 export const LOG_TOPICS = 24;
 
 // A recorded frame. Its input follows it; `NEXT` is the frame that was entered next.
@@ -328,7 +329,7 @@ export const TRANSACTION = VARIANT + 4;
 export const JOURNAL_TOP = TRANSACTION + 4;
 /** Watchers have heard of every write below this. */
 export const JOURNAL_SETTLED = JOURNAL_TOP + 4;
-/** Someone holds this position, so writes below it are not merged with later ones. */
+/** The latest snapshot. A store is never merged into an entry below it. */
 export const JOURNAL_HELD = JOURNAL_SETTLED + 4;
 export const CELLS_TOP = JOURNAL_HELD + 4;
 export const ACTIVE_WATCHES = CELLS_TOP + 4;
@@ -339,9 +340,8 @@ export const LOGS_TOP = COMPARISON_COUNT + 4;
 export const LOG_COUNT = LOGS_TOP + 4;
 export const RECORDS_TOP = LOG_COUNT + 4;
 export const PREIMAGES_TOP = RECORDS_TOP + 4;
-export const TEMPLATES_TOP = PREIMAGES_TOP + 4;
 /** Blocks that the interpreter may still run before the compiler is asked to look. */
-export const INTERPRETER_FUEL = TEMPLATES_TOP + 4;
+export const INTERPRETER_FUEL = PREIMAGES_TOP + 4;
 /** A block that has run more often than this is hot. */
 export const HOT_HEAT = INTERPRETER_FUEL + 4;
 export const CODE_SIZE_LIMIT = HOT_HEAT + 4;
@@ -357,7 +357,10 @@ export const VIEWS_ARE_DUE = TEMPLATES_ARE_DUE + 4;
 export const OPEN_VIEWS = VIEWS_ARE_DUE + 4;
 /** The variant that TypeScript asked for. VARIANT is the one that runs. */
 export const WANTED_VARIANT = OPEN_VIEWS + 4;
-export const ACCESSES_TOP = WANTED_VARIANT + 4;
+/** Where the logs broke off to go on in their annex, or 0. */
+export const LOGS_BREAK = WANTED_VARIANT + 4;
+export const NEWEST_TEMPLATE = LOGS_BREAK + 4;
+export const ACCESSES_TOP = NEWEST_TEMPLATE + 4;
 export const HARDFORK_CHANGES = ACCESSES_TOP + 4;
 
 /** Sender, target, value, origin and salt: for the lane, and for every other request. */
@@ -413,7 +416,7 @@ export const SWITCH_LIMIT = 1 << 16;
 /** solc's optimizer works out hashes of up to four known words. */
 export const SWITCH_INPUT_BYTES = 5 * WORD;
 
-// Regions. They are reserved at once, so addresses are constants, and cost nothing until they are touched.
+// Regions. Their addresses are constants, and they take no physical memory until they are touched.
 export const SHORTCUTS = FRAME + 64 * KIB;
 export const SHORTCUT_SLOTS = 2048;
 export const RECENT_TEMPLATES = SHORTCUTS + SHORTCUT_SLOTS * 16;
@@ -421,6 +424,8 @@ export const TEMPLATE_SLOTS = 4096;
 export const TEMPLATE_BUCKETS = RECENT_TEMPLATES + TEMPLATE_SLOTS * 4;
 export const SAVED_FRAMES = TEMPLATE_BUCKETS + TEMPLATE_SLOTS * 4;
 export const COMPARISONS = SAVED_FRAMES + 256 * KIB;
+/** The blocks of the last long input to Keccak, each with the state that it led to. */
+export const KECCAK_PREFIX = 1536 * KIB;
 export const KECCAK_MEMO = 2 * MIB;
 export const KECCAK_MEMO_SLOTS = 8192;
 export const CELL_BUCKETS = KECCAK_MEMO + 2 * MIB;
@@ -442,27 +447,44 @@ export const DEPENDENCIES = WARM_LIST + 8 * MIB;
 export const VIEW_TABLE = DEPENDENCIES + 32 * KIB;
 export const VIEW_SLOTS = 8192;
 export const VIEWS = VIEW_TABLE + 4 * VIEW_SLOTS;
-export const VIEWS_END = DEPENDENCIES + 4 * MIB;
+export const VIEWS_END = VIEWS + 4 * MIB;
 /** A cell for each storage access, plus 1 for a write. */
 export const ACCESSES = VIEWS_END;
 export const ACCESSES_END = ACCESSES + 4 * MIB;
 export const STACK = ACCESSES_END;
-export const HOST_INPUT = STACK + 34 * MIB;
-export const LOGS = HOST_INPUT + 16 * MIB;
-export const RECORDS = LOGS + 160 * MIB;
+export const HOST_INPUT = STACK + 33 * MIB;
+export const RECORDS = HOST_INPUT + 16 * MIB;
 export const PREIMAGES = RECORDS + 48 * MIB;
-export const TEMPLATES = PREIMAGES + 16 * MIB;
-export const TEMPLATES_END = TEMPLATES + 96 * MIB;
+export const PREIMAGES_END = PREIMAGES + 16 * MIB;
 /** Frames' memories grow down from MEMORY_END. The gap below the floor absorbs unchecked small offsets. */
-export const MEMORY_FLOOR = TEMPLATES_END + 16 * MIB;
+export const MEMORY_GAP = 1 * MIB;
+export const MEMORY_FLOOR = PREIMAGES_END + MEMORY_GAP;
 /** All open frames together may have as much as Foundry's `memory_limit` allows by default. */
 export const MEMORY_END = MEMORY_FLOOR + 128 * MIB;
 /** Return data ends at RETURN_END. Between transactions, deltas are assembled from RETURN_START. */
-export const RETURN_START = MEMORY_END + 1 * MIB;
+export const RETURN_START = MEMORY_END + 64 * KIB;
 export const RETURN_END = RETURN_START + 65 * MIB;
-export const CODES = RETURN_END + 1 * MIB;
-export const CODES_END = CODES + 128 * MIB;
-export const JOURNAL = CODES_END;
-export const CELLS = JOURNAL + 160 * MIB;
-export const CELLS_END = CELLS + 256 * MIB;
-export const MEMORY_PAGES = CELLS_END >> 16;
+
+// The regions that can grow very large have a first part here, and go on in an annex when that is full.
+export const LOGS = RETURN_END + 64 * KIB;
+export const LOGS_END = LOGS + 1 * MIB;
+export const TEMPLATES = LOGS_END;
+export const TEMPLATES_END = TEMPLATES + 24 * MIB;
+export const CODES = TEMPLATES_END;
+export const CODES_END = CODES + 4 * MIB;
+export const FETCHED_CODES = CODES_END;
+export const FETCHED_CODES_END = FETCHED_CODES + 4 * MIB;
+export const CELLS = FETCHED_CODES_END;
+export const CELLS_END = CELLS + 12 * MIB;
+export const JOURNAL = CELLS_END;
+export const JOURNAL_END = JOURNAL + 160 * MIB;
+
+// The memory starts with a little of the journal, and grows when more is needed. Windows charges for all that it has.
+export const FIRST_PAGES = (JOURNAL + 4 * MIB) >> 16;
+export const TEMPLATES_ANNEX = JOURNAL_END;
+export const CODES_ANNEX = TEMPLATES_ANNEX + 96 * MIB;
+export const FETCHED_CODES_ANNEX = CODES_ANNEX + 128 * MIB;
+export const LOGS_ANNEX = FETCHED_CODES_ANNEX + 128 * MIB;
+export const CELLS_ANNEX = LOGS_ANNEX + 160 * MIB;
+export const CELLS_ANNEX_END = CELLS_ANNEX + 256 * MIB;
+export const MAX_PAGES = (CELLS_ANNEX_END >> 16) + 1;

@@ -32,9 +32,15 @@ export function logAt(heap: Heap, log: number): Log {
   };
 }
 
+/** The log after this one, or the first. */
+export function nextLog(heap: Heap, log?: number): number {
+  const next = log === undefined ? layout.LOGS : log + heap.int(log + layout.LOG_BYTES);
+  return next === heap.int(layout.LOGS_BREAK) ? layout.LOGS_ANNEX : next;
+}
+
 export function readLogs(heap: Heap): Log[] {
   const logs: Log[] = [];
-  for (let log = layout.LOGS; log < heap.int(layout.LOGS_TOP); log += heap.int(log + layout.LOG_BYTES)) {
+  for (let log = nextLog(heap); logs.length < heap.int(layout.LOG_COUNT); log = nextLog(heap, log)) {
     logs.push(logAt(heap, log));
   }
   return logs;

@@ -176,7 +176,7 @@ export class State {
   coolStorage(address: Address): void {
     const heap = this.#heap;
     const account = this.accountCell(address);
-    for (let cell = layout.CELLS; cell < heap.int(layout.CELLS_TOP); cell += layout.CELL_BYTES) {
+    for (let cell = layout.CELLS; cell < heap.int(layout.CELLS_TOP); cell = this.#kernel.nextCell(cell)) {
       const isSlot = heap.int(cell + layout.CELL_KIND) === layout.KIND_STORAGE;
       if (isSlot && this.#ownerOf(cell) === account) heap.setInt(cell + layout.CELL_WARM_IN, 0);
     }
@@ -200,9 +200,11 @@ export class State {
     this.#kernel.write(layout.MARKER, HOST_WORDS + WORD, 0);
   }
 
-  /** Free. Restoring costs the writes since, and ends the life of later snapshots. */
+  /** Taking a snapshot is free. Restoring one undoes the writes since, and makes later snapshots invalid. */
   snapshot(): Snapshot {
-    return this.#kernel.snapshot();
+    const top = this.#heap.int(layout.JOURNAL_TOP);
+    this.#heap.setInt(layout.JOURNAL_HELD, top);
+    return top;
   }
 
   restore(snapshot: Snapshot): void {
@@ -219,7 +221,7 @@ export class State {
     return isAccount ? cell : this.#heap.int(cell + layout.CELL_OWNER);
   }
 
-  /** Nothing for what is not state that a user can see. */
+  /** Gives nothing for a write to one of the engine's own cells. */
   #describe(first: number, last: number): Write | undefined {
     const write = this.#decode(first, last);
     if (!this.#isPartitioned || !write || write.kind === "environment") return write;
@@ -310,7 +312,7 @@ export class State {
     heap.setInt(layout.STALE_WATCHES, -1);
     const written = new Set<number>();
     for (let entry = layout.JOURNAL; entry < this.snapshot(); entry += WRITE_BYTES) written.add(heap.int(entry));
-    for (let cell = layout.CELLS; cell < heap.int(layout.CELLS_TOP); cell += layout.CELL_BYTES)
+    for (let cell = layout.CELLS; cell < heap.int(layout.CELLS_TOP); cell = this.#kernel.nextCell(cell))
       this.fetch(cell, written);
   }
 

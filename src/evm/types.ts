@@ -123,7 +123,7 @@ export interface Frame extends Message {
   /** The first four bytes of `input` as a number; 0 when it is shorter. */
   readonly selector: number;
   readonly status: Status;
-  /** It, or a frame above it, did not succeed. */
+  /** This frame, or one above it, did not succeed. */
   readonly reverted: boolean;
   readonly output: Uint8Array;
   readonly gasUsed: number;
@@ -179,7 +179,7 @@ export type RawHostContract = (inputEnd: number, inputSize: number) => number;
  * When the condition does not hold or the calldata is short, the host contract is called after all.
  */
 export type Shortcut =
-  /** Succeeds with no output. */
+  /** The call succeeds with no output. */
   | "ignore"
   /** Succeed when the first word, or the first two, satisfy the relation. */
   | "true"
@@ -218,7 +218,7 @@ export interface Prank {
   lasting: boolean;
   /** Applies to delegate calls as well. */
   delegate?: boolean;
-  /** It has been applied at least once. */
+  /** The prank has been applied at least once. */
   used?: boolean;
 }
 

@@ -147,6 +147,47 @@ describe("what the engine cannot hold is an error, and no outcome", () => {
   });
 });
 
+describe("the memory grows only when a region needs it", () => {
+  test("an engine starts with a third of what it may grow to", () => {
+    expect(new Evm().lane.bytes.length).toBeLessThan(420 << 20);
+  });
+
+  test("slots, accounts, code and logs are whole on both sides of a region's first part", () => {
+    const evm = new Evm();
+    const { state } = evm;
+    const start = state.snapshot();
+    const code = (index: number) => assemble(index, RETURN_TOP, new Uint8Array(500_000).fill(0x5b));
+    for (const round of [1n, 2n]) {
+      for (let index = 1; index <= 30_000; index++) state.setStorage(address(1000 + index), round, BigInt(index));
+      for (let index = 1; index <= 10; index++) state.setCode(address(500 + index), code(index));
+      for (let index = 1; index <= 30_000; index += 7)
+        expect(state.storage(address(1000 + index), round)).toBe(BigInt(index));
+      for (let index = 1; index <= 10; index++) {
+        expect(Number(hex(evm.call({ from, to: address(500 + index), data: nothing, gas: 1e6 }).output))).toBe(index);
+      }
+      state.restore(start);
+      expect(state.storage(address(30_000), round)).toBe(0n);
+    }
+    state.setCode(to, assemble("1 0 0 LOG1 2 2000000 0 LOG1 3 0 0 LOG1 0 0 REVERT"));
+    evm.call({ from, to, data: nothing, gas: 1e9 });
+    expect(evm.logs().map(({ topics, data, reverted }) => [Number(topics[0]), data.length, reverted])).toEqual([
+      [1, 0, true],
+      [2, 2_000_000, true],
+      [3, 0, true],
+    ]);
+  });
+
+  test("a copy whose offset and size each fit, but not their sum, harms nothing", () => {
+    const evm = new Evm();
+    const [big, inner] = [60 << 20, address(0x1e)];
+    evm.state.setCode(inner, assemble(big, 0, big, "CALLDATACOPY"));
+    evm.state.setCode(to, assemble(1, big, `MSTORE 0 0 0 0 0 ${inner} GAS CALL`, RETURN_TOP));
+    evm.record({ frames: true });
+    expect(Number(hex(evm.call({ from, to, data: nothing, gas: 2 ** 40 }).output))).toBe(0);
+    expect(evm.frames().map(({ address }) => address)).toEqual([to, inner]);
+  });
+});
+
 describe("memory stays flat when every call", () => {
   const runtime = assemble(-1n, RETURN_TOP);
   const creation = deploying(runtime);

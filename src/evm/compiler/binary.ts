@@ -1,5 +1,7 @@
 /** The WebAssembly binary format, as far as the compiler needs it. */
 
+import { FIRST_PAGES, MAX_PAGES } from "../layout.ts";
+
 export const I32 = 0x7f;
 export const I64 = 0x7e;
 export const V128 = 0x7b;
@@ -99,7 +101,9 @@ export function encodeModule({ imports, functions, placement }: ModuleParts): Ui
       .sized(result === undefined ? [] : [result]),
   );
   const descriptions = imports.map(({ name, signature }) => ({ name, bytes: [0, signatures.indexOf(signature)] }));
-  descriptions.push({ name: "table", bytes: [1, 0x70, 0, 0] }, { name: "memory", bytes: [2, 0, 1] });
+  // A shared memory, with its least and greatest size.
+  const memoryType = new ByteWriter().bytes([2, 3]).unsigned(FIRST_PAGES).unsigned(MAX_PAGES);
+  descriptions.push({ name: "table", bytes: [1, 0x70, 0, 0] }, { name: "memory", bytes: [...memoryType.view()] });
   section(Section.Import, descriptions, (out, { name, bytes }) => out.name("engine").name(name).bytes(bytes));
   section(Section.Function, functions, (out, { signature }) => out.unsigned(signatures.indexOf(signature)));
   const exported = indexed.filter((item) => item.exported);

@@ -65,7 +65,7 @@ export class Builder extends Values {
     this.#access(Role.Effect, Op.Store16, undefined, place, offset, value);
   }
 
-  /** Sixteen bytes. */
+  /** Clears sixteen bytes. */
   storeZeros(place: Place, offset: number): void {
     this.#access(Role.Effect, Op.StoreZeros, undefined, place, offset);
   }

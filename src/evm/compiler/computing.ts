@@ -1,9 +1,10 @@
 /** Instructions that only compute. Narrow or constant operands are inlined, and the kernel does the general case. */
 
-import { COMPARE_EQUAL, COMPARE_LESS, COMPARE_SIGNED_LESS } from "../layout.ts";
+import { COMPARE_EQUAL, COMPARE_LESS, COMPARE_SIGNED_LESS, OPERANDS } from "../layout.ts";
+import { I64 } from "./binary.ts";
 import type { ImportName } from "./imports.ts";
 import type { Machine } from "./machine.ts";
-import { i64, type Node } from "./node.ts";
+import { constant, i64, type Node } from "./node.ts";
 import * as words from "./word.ts";
 import { bitsOf, constantOf, constantWord, mapLimbs, narrowWord, type Word, ZERO } from "./word.ts";
 
@@ -24,7 +25,7 @@ function limitedTo(bits: number, result: Word): Word {
   });
 }
 
-const factors = new WeakMap<Word, Word[]>();
+const products = new WeakMap<Word, { factors: Word[]; mayOverflow: Node }>();
 
 function multiply(machine: Machine, [a, b]: Word[]): Word {
   const { code } = machine;
@@ -37,16 +38,40 @@ function multiply(machine: Machine, [a, b]: Word[]): Word {
   // Hand-optimised code selects by multiplying with a boolean.
   const [flag, value] = bitsOf(a) <= 1 ? [a, b] : [b, a];
   if (bitsOf(flag) <= 1) return mapLimbs((index) => code.select(code.wrap(flag[0]), value[index], ZERO));
-  const product = limitedTo(bitsOf(a) + bitsOf(b), machine.compute("multiply", a, b));
-  factors.set(product, [a, b]);
+  machine.passOperands([a, b]);
+  const answer = code.call("multiply");
+  const product = limitedTo(bitsOf(a) + bitsOf(b), words.loadWord(code, OPERANDS));
+  products.set(product, { factors: [a, b], mayOverflow: code.and(answer, 1) });
   return product;
 }
 
 /** The factor that is not the divisor, if the dividend is a product of the two. */
 function otherFactor(dividend: Word, divisor: Word): Word | undefined {
-  const pair = factors.get(dividend) ?? [];
+  const pair = products.get(dividend)?.factors ?? [];
   const index = pair.findIndex((factor) => factor === divisor || (constantOf(factor) ?? -1n) === constantOf(divisor));
   return index < 0 ? undefined : pair[1 - index];
+}
+
+/**
+ * Solidity divides a product by one factor to see whether it overflowed. That gives the other factor, unless this
+ * condition holds. A trace must leave before such a DIV if it does.
+ */
+export function overflowBeforeDivision(dividend: Word, divisor: Word): Node | undefined {
+  return otherFactor(dividend, divisor) && products.get(dividend)?.mayOverflow;
+}
+
+/** For a divisor that is one limb times a power of two, as 1e18 and 1e27 are. */
+function divideByConstant(machine: Machine, dividend: Word, divisor: Word): Word | undefined {
+  const value = constantOf(divisor);
+  const excess = Math.max(0, bitsOf(divisor) - 64);
+  if (!value || BigInt.asUintN(excess, value) !== 0n) return undefined;
+  const shift = 64 + excess - bitsOf(divisor);
+  const normal = (value >> BigInt(excess)) << BigInt(shift);
+  const reciprocal = ((1n << 128n) - 1n) / normal;
+  const { code } = machine;
+  machine.passOperands([words.shift(code, dividend, excess)]);
+  const quotient = code.call("divideByConstant", constant(I64, normal), constant(I64, reciprocal), i64(shift));
+  return limitedTo(bitsOf(dividend) - bitsOf(divisor) + 1, words.loadWord(code, quotient));
 }
 
 const SMALL_MODULUS_BITS = 28;
@@ -70,8 +95,13 @@ function division(name: "divide" | "modulo"): Instruction {
     const small = bitsOf(b) <= SMALL_MODULUS_BITS ? constantOf(b) : undefined;
     if (!isQuotient && small && bitsOf(a) > 64) return narrowWord(smallRemainder(machine, a, small));
     const factor = isQuotient ? otherFactor(a, b) : undefined;
-    if (factor !== undefined) return machine.compute("divideProduct", a, b, factor);
+    if (factor !== undefined) {
+      const byZero = words.isZero(code, b);
+      return mapLimbs((index) => code.select(byZero, ZERO, factor[index]));
+    }
     if (bitsOf(a) > 64 || bitsOf(b) > 64) {
+      const quotient = isQuotient ? divideByConstant(machine, a, b) : undefined;
+      if (quotient !== undefined) return quotient;
       return limitedTo(isQuotient ? bitsOf(a) : Math.min(bitsOf(a), bitsOf(b)), machine.compute(name, a, b));
     }
     // Dividing by zero gives zero, where WebAssembly would trap.

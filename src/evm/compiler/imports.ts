@@ -1,4 +1,4 @@
-/** The functions that generated code calls. All but the last two are the kernel's. */
+/** The functions that generated code calls. All but the last three are the kernel's. */
 
 import { I32, I64, type Signature } from "./binary.ts";
 
@@ -16,7 +16,7 @@ export const SIDE_EXIT: Signature = { params: [I32, I64, I32, I32], result: I32 
 export const IMPORTS = {
   multiply: ON_OPERANDS,
   divide: ON_OPERANDS,
-  divideProduct: ON_OPERANDS,
+  divideByConstant: { params: [I64, I64, I64], result: I32 },
   modulo: ON_OPERANDS,
   signedDivide: ON_OPERANDS,
   signedModulo: ON_OPERANDS,
@@ -35,7 +35,7 @@ export const IMPORTS = {
   read: ON_POINTER,
   openCall: ON_POINTER,
   closeCall: ON_POINTER,
-  accountCodeSize: ON_POINTER,
+  accountCodeSize: ON_OPERANDS,
   accountCodeHash: ON_POINTER,
   loadPaddedInput: ON_POINTER,
   loadSlot: ON_KEY,

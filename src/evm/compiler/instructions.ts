@@ -60,7 +60,10 @@ function sourceOffset({ code }: Machine, offset: Word): Node {
 function chargeWords(machine: Machine, range: Range, cost: number): Range {
   const { code } = machine;
   machine.charge(code.multiply(code.extend(code.shiftRight(code.add(range.size, WORD - 1), 5)), cost));
-  if (range.size.value === undefined || range.size.value > layout.SMALL_OFFSET) machine.haltIfOverdrawn();
+  if (range.size.value === undefined || range.size.value > layout.SMALL_OFFSET) {
+    machine.haltIfOverdrawn();
+    machine.memory.haltPastLimit();
+  }
   return range;
 }
 
@@ -164,8 +167,11 @@ const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruct
 
   BALANCE: (machine, [address]) => cellValue(machine, access(machine, address)),
   SELFBALANCE: (machine) => cellValue(machine, machine.code.load32(FRAME + layout.FRAME_ACCOUNT)),
-  EXTCODESIZE: (machine, [address]) =>
-    numberWord(machine, machine.code.call("accountCodeSize", access(machine, address))),
+  EXTCODESIZE: (machine, [address]) => {
+    machine.passOperands([address]);
+    const doubled = accessed(machine, machine.code.call("accountCodeSize"), layout.COLD_ACCOUNT_SURCHARGE);
+    return numberWord(machine, machine.code.shiftRight(doubled, 1));
+  },
   EXTCODEHASH: (machine, [address]) =>
     loadWord(machine.code, machine.code.call("accountCodeHash", access(machine, address))),
   EXTCODECOPY: (machine, [address, to, from, size]) => {

@@ -1,9 +1,16 @@
 /** Reads ahead in a template without running it, to learn what the code after a pc does with the stack. */
 
 import type { Opcode } from "../opcodes.ts";
-import type { Template } from "./template.ts";
 
-const MOST_STEPS = 200;
+const MAX_STEPS = 200;
+
+/** What is read of a template. */
+export interface Bytecode {
+  opcodeAt(pc: number): Opcode | undefined;
+  immediateAt(pc: number, size: number): bigint;
+  destination(value: bigint | undefined): number | undefined;
+  surelyEnds(pc: number): boolean;
+}
 
 /** What is known of a word: a pc that may be jumped to, how far below the top it lay at the start, or its truth. */
 interface Slot {
@@ -17,11 +24,11 @@ const UNKNOWN: Slot = {};
 class Walk {
   /** How many of the words that were there at the start it has looked at. */
   depth = 0;
-  readonly #template: Template;
+  readonly #template: Bytecode;
   readonly #stack: Slot[];
 
   /** `pushed` lie on top of the words that were there. */
-  constructor(template: Template, pushed: Slot[] = []) {
+  constructor(template: Bytecode, pushed: Slot[] = []) {
     this.#template = template;
     this.#stack = pushed;
   }
@@ -43,10 +50,10 @@ class Walk {
 }
 
 /** How many stack slots the path from this pc looks at, if it surely ends the frame, as a failed check does. */
-export function depthBeforeEnd(template: Template, start: number): number {
+export function depthBeforeEnd(template: Bytecode, start: number): number {
   const walk = new Walk(template);
   let pc: number | undefined = start;
-  for (let steps = 0; steps < MOST_STEPS && pc !== undefined; steps++) {
+  for (let steps = 0; steps < MAX_STEPS && pc !== undefined; steps++) {
     const opcode = template.opcodeAt(pc);
     if (opcode === undefined) return walk.depth;
     const operands = walk.step(opcode, pc);
@@ -61,9 +68,9 @@ export function depthBeforeEnd(template: Template, start: number): number {
  * For the pc after a call: how far below the top of the stack, without the call's result, the return address of the
  * running internal function lies. It is found if that function has only checks left to make once the call succeeds.
  */
-export function returnAddressDepth(template: Template, afterCall: number): number | undefined {
+export function returnAddressDepth(template: Bytecode, afterCall: number): number | undefined {
   const walk = new Walk(template, [{ truth: true }]);
-  for (let steps = 0, pc = afterCall; steps < MOST_STEPS; steps++) {
+  for (let steps = 0, pc = afterCall; steps < MAX_STEPS; steps++) {
     const opcode = template.opcodeAt(pc);
     if (opcode === undefined || opcode.final) return undefined;
     const [target, condition] = walk.step(opcode, pc).reverse();

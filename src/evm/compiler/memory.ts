@@ -75,6 +75,15 @@ export class Memory {
     return { end: code.subtract(this.#end, code.wrap(offset)), offset: code.wrap(offset), size: code.wrap(size) };
   }
 
+  /** An offset and a size are each within the limit, but their sum need not be. */
+  haltPastLimit(): void {
+    const code = this.#code;
+    code.branchIf(
+      code.below(code.load32(FRAME + FRAME_MEMORY_LIMIT), code.load32(FRAME + FRAME_MEMORY_SIZE)),
+      this.#halt,
+    );
+  }
+
   /** A range that is about to be written. */
   target(offset: Word, size: Word): Range {
     const start = constantOf(offset);

@@ -61,13 +61,13 @@ export class Node {
   readonly operands: readonly Node[];
   /** An offset, a function or a parameter. */
   immediate = 0;
-  /** Of a constant, unsigned. */
+  /** A constant's value, unsigned. */
   value: bigint | undefined = undefined;
   /** The value is below 2 to this power. */
   bits: number;
   /** As a memory offset, it lies past Solidity's free memory pointer. */
   pastFreePointer = false;
-  /** Of a branch: whether its condition nearly always holds, or nearly never. */
+  /** Whether a branch's condition nearly always holds, or nearly never. */
   likely: boolean | undefined = undefined;
   body: Node[] | undefined = undefined;
   targets: readonly Node[] = NO_OPERANDS;
@@ -95,16 +95,24 @@ export function constant(type: ValueType | undefined, value: bigint): Node {
   return node;
 }
 
-const SMALL_32 = Array.from({ length: 257 }, (_, value) => constant(I32, BigInt(value)));
-const SMALL_64 = Array.from({ length: 257 }, (_, value) => constant(I64, BigInt(value)));
+const MAX_KNOWN_CONSTANTS = 1 << 14;
 
-export function i32(value: number): Node {
-  return (value >= 0 && value <= 256 && SMALL_32[value]) || constant(I32, BigInt(value));
+/** The same few addresses and offsets come up all the time, and a bigint is slow to make. */
+function constantsOf(type: ValueType): (value: number) => Node {
+  const known = new Map<number, Node>();
+  return (value) => {
+    let node = known.get(value);
+    if (node === undefined) {
+      if (known.size === MAX_KNOWN_CONSTANTS) known.clear();
+      node = constant(type, BigInt(value));
+      known.set(value, node);
+    }
+    return node;
+  };
 }
 
-export function i64(value: number): Node {
-  return (value >= 0 && value <= 256 && SMALL_64[value]) || constant(I64, BigInt(value));
-}
+export const i32 = constantsOf(I32);
+export const i64 = constantsOf(I64);
 
 /** A sum of a value and a constant, taken apart. */
 export function splitSum(node: Node): [base: Node, offset: bigint] {

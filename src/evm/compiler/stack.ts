@@ -70,6 +70,11 @@ export class Stack {
     this.#items.set(this.height - 1 - depth, top);
   }
 
+  /** The word this far below the top, if it is known without a load. */
+  peek(depth: number): Word | undefined {
+    return this.#items.get(this.height - 1 - depth)?.word;
+  }
+
   /** The words that are known without a load, from the bottom up. */
   known(): (Word | undefined)[] {
     const words: (Word | undefined)[] = [];

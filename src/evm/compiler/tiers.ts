@@ -2,17 +2,18 @@
 
 import { builtModule, interpreterName } from "../built-modules.ts";
 import type { Hardfork } from "../hardforks.ts";
+import type { Heap } from "../heap.ts";
 import * as layout from "../layout.ts";
 import { type OpcodeTable, opcodesOf } from "../opcodes.ts";
 import type { EvmOptions } from "../types.ts";
-import { Batch } from "./batch.ts";
 import { Template } from "./template.ts";
+import { TraceModule } from "./trace-module.ts";
 
 const HOT_HEAT = 200;
 const WARM_HEAT = 25;
-/** Runs of hot blocks in the interpreter before the first batch. Each later one waits longer, up to the limit. */
+/** Runs of hot blocks in the interpreter before the first module is compiled. Each later one waits longer, up to the limit. */
 const FIRST_FUEL = 30_000;
-const FUEL_GROWTH = 1.4;
+const FUEL_GROWTH = 1.25;
 const FUEL_LIMIT = 4_000_000;
 /** In Node 20 each instance has its own copy of the table, so past this many everything starts afresh. */
 const MODULE_LIMIT = 64;
@@ -25,7 +26,7 @@ interface Generation {
 
 /** What generated code links against. `entries` is the kernel's own table, through which it enters that code. */
 export interface Linkage {
-  memory: WebAssembly.Memory;
+  heap: Heap;
   entries: WebAssembly.Table;
   functions: WebAssembly.ModuleImports;
 }
@@ -33,7 +34,6 @@ export interface Linkage {
 export class Tiers {
   compiledTraces = 0;
   readonly #linkage: Linkage;
-  readonly #memory: DataView;
   readonly #opcodes: OpcodeTable;
   readonly #isForced: boolean;
   readonly #generations: (Generation | undefined)[] = [];
@@ -41,7 +41,6 @@ export class Tiers {
 
   constructor(linkage: Linkage, hardfork: Hardfork, tier: EvmOptions["tier"]) {
     this.#linkage = linkage;
-    this.#memory = new DataView(linkage.memory.buffer);
     this.#opcodes = opcodesOf(hardfork);
     this.#isForced = tier === "compiled";
     linkage.entries.grow(layout.VARIANT_STEPPING + 2 - linkage.entries.length);
@@ -51,19 +50,19 @@ export class Tiers {
   }
 
   #read(address: number): number {
-    return this.#memory.getInt32(address, true);
+    return this.#linkage.heap.int(address);
   }
 
   #write(address: number, value: number): void {
-    this.#memory.setInt32(address, value, true);
+    this.#linkage.heap.setInt(address, value);
   }
 
   #start(variant: number): Generation {
     const module = builtModule(interpreterName(variant));
-    const { memory, entries, functions } = this.#linkage;
+    const { heap, entries, functions } = this.#linkage;
     const table = new WebAssembly.Table({ element: "anyfunc", initial: 1 });
     // The interpreter has the same imports as the traces, but defines this one.
-    const engine = { ...functions, memory, table, sideExit: (): number => layout.ACTION_HALT };
+    const engine = { ...functions, memory: heap.memory, table, sideExit: (): number => layout.ACTION_HALT };
     const { exports } = new WebAssembly.Instance(module, { engine });
     entries.set(1 + variant, exports.resume);
     const generation = { table, imports: { engine: { ...engine, sideExit: exports.sideExit } }, modules: 0 };
@@ -83,38 +82,42 @@ export class Tiers {
     for (const [variant, generation] of this.#generations.entries()) if (generation?.modules) this.#start(variant);
   }
 
-  #gatherHot(variant: number): Batch {
-    const batch = new Batch(variant, WARM_HEAT);
-    const end = this.#read(layout.TEMPLATES_TOP);
-    for (let address = layout.TEMPLATES; address < end; address += this.#read(address + layout.TEMPLATE_BYTES)) {
-      const template = new Template(this.#memory, address, this.#opcodes, variant);
+  #gatherHot(variant: number): TraceModule {
+    const traces = new TraceModule(variant, WARM_HEAT);
+    for (
+      let address = this.#read(layout.NEWEST_TEMPLATE);
+      address !== 0;
+      address = this.#read(address + layout.TEMPLATE_OLDER)
+    ) {
+      const template = new Template(this.#linkage.heap.view, address, this.#opcodes, variant);
       const roots: number[] = [];
       for (let pc = 0; pc <= template.extent; pc++) {
         if (template.heatAt(pc) > HOT_HEAT && !template.hasTrace(pc)) roots.push(pc);
       }
-      batch.add(template, roots);
+      traces.add(template, roots);
     }
-    return batch;
+    return traces;
   }
 
   templateOf(frame: number, variant: number = layout.VARIANT_PLAIN): Template {
     const address = this.#read(frame + layout.FRAME_SITES) - layout.TEMPLATE_HEADER;
-    return new Template(this.#memory, address, this.#opcodes, variant);
+    return new Template(this.#linkage.heap.view, address, this.#opcodes, variant);
   }
 
-  #gatherReachable(variant: number): Batch {
-    const batch = new Batch(variant, 0);
-    batch.add(this.templateOf(layout.FRAME, variant), [this.#read(layout.FRAME + layout.FRAME_PC)]);
-    return batch;
+  #gatherReachable(variant: number): TraceModule {
+    const traces = new TraceModule(variant, 0);
+    traces.add(this.templateOf(layout.FRAME, variant), [this.#read(layout.FRAME + layout.FRAME_PC)]);
+    return traces;
   }
 
-  #install(generation: Generation, batch: Batch): void {
-    if (batch.heads.length === 0) return;
-    const start = generation.table.grow(batch.heads.length);
-    new WebAssembly.Instance(new WebAssembly.Module(batch.encode(start)), generation.imports);
-    for (const [index, { template, pc }] of batch.heads.entries()) template.setTrace(pc, start + index);
+  #install(generation: Generation, traces: TraceModule): void {
+    if (traces.heads.length === 0) return;
+    const start = generation.table.grow(traces.heads.length);
+    new WebAssembly.Instance(new WebAssembly.Module(traces.encode(start)), generation.imports);
+    for (const [index, { template, pc }] of traces.heads.entries()) template.setTrace(pc, start + index);
     if (++generation.modules >= MODULE_LIMIT) this.#write(layout.TEMPLATES_ARE_DUE, 1);
-    this.compiledTraces += batch.heads.length;
+
+    this.compiledTraces += traces.heads.length;
   }
 
   /** Called by the kernel between two blocks. */

@@ -23,6 +23,7 @@ import {
 import type { Opcode } from "../opcodes.ts";
 import type { Body } from "./binary.ts";
 import { Builder } from "./builder.ts";
+import { overflowBeforeDivision } from "./computing.ts";
 import { encodeFunction } from "./encode.ts";
 import { GetterWatch } from "./getter.ts";
 import { ENTRY, importIndex } from "./imports.ts";
@@ -40,9 +41,9 @@ const TRACE_LENGTH = 600;
 const HEIGHT_LIMIT = STACK_BIAS / WORD - 20;
 const POINTER_BITS = 32;
 
-/** The batch that a trace is part of. */
+/** The module that a trace is part of. */
 export interface Neighbours {
-  /** The function that starts at this pc, which is added to the batch if it is warm enough. */
+  /** The function that starts at this pc, which is added to the module if it is warm enough. */
   functionAt(pc: number): number | undefined;
   /** The trace runs through the block at this pc. */
   absorb(pc: number): void;
@@ -94,7 +95,7 @@ class TraceMachine extends Machine {
     return this.stack.known().flatMap((word) => (word && this.#template.destination(constantOf(word))) ?? []);
   }
 
-  /** Whoever runs next will jump to these without knowing them. */
+  /** The code after an exit will jump to these return addresses without knowing them, so they need traces too. */
   #requestReturns(): void {
     for (const pc of this.#returnAddresses()) this.#neighbours.functionAt(pc);
   }
@@ -208,18 +209,25 @@ class TraceMachine extends Machine {
     this.memory.freePointer = pointer;
   }
 
+  #assumeNoOverflow(): void {
+    const [dividend, divisor] = [this.stack.peek(0), this.stack.peek(1)];
+    const overflow = dividend && divisor && overflowBeforeDivision(dividend, divisor);
+    if (overflow !== undefined) this.code.rarely(overflow, () => this.#exit(this.#pc, undefined));
+  }
+
   #step(opcode: Opcode | undefined): void {
     const known = (): (Word | undefined)[] => this.stack.known();
-    const offset = opcode?.name === "MLOAD" ? known().at(-1) : undefined;
+    const offset = opcode?.name === "MLOAD" ? this.stack.peek(0) : undefined;
     const loadsPointer = offset !== undefined && isFreePointer(offset);
     const knowsPointer = this.memory.freePointer !== undefined;
     if (opcode !== undefined && this.#getter.returnsSlot(opcode, known, loadsPointer, knowsPointer)) {
       this.code.store(FRAME + FRAME_OUTPUT_SIZE, i32(RETURNS_LAST_SLOT));
     }
+    if (opcode?.name === "DIV") this.#assumeNoOverflow();
     this.#next = this.#pc + (opcode?.length ?? 1);
     generateInstruction(this, opcode);
     if (loadsPointer && !knowsPointer) this.#assumePointer();
-    if (opcode?.name === "SLOAD") this.#getter.slotLoaded(known().at(-1));
+    if (opcode?.name === "SLOAD") this.#getter.slotLoaded(this.stack.peek(0));
   }
 
   generate(): void {

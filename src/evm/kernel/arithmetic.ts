@@ -10,7 +10,6 @@ import {
   fitsLimb,
   GOLDEN_RATIO,
   isNegative,
-  isZero,
   setLimbs,
   setWord,
   subtractWords,
@@ -51,9 +50,12 @@ function multiplyInto(to: i32, a: i32, b: i32): void {
   setLimbs(to, a0 * b0, l1, l2, l3);
 }
 
+/** Returns the address of the product, plus 1 if it may have overflowed. */
 export function multiply(): i32 {
+  const areNarrow = (load<u64>(A, 16) | load<u64>(A, 24) | load<u64>(B, 16) | load<u64>(B, 24)) === 0;
+  const mayOverflow = !areNarrow && bitLength(A) + bitLength(B) > 256;
   multiplyInto(A, A, B);
-  return A;
+  return A + i32(mayOverflow);
 }
 
 function divideOperands(): void {
@@ -83,11 +85,6 @@ export function divide(): i32 {
     copyWord(known + 2 * WORD, QUOTIENT);
   }
   return known + 2 * WORD;
-}
-
-/** Divides the product of the second and third operands by the second, as Solidity does to detect an overflow. */
-export function divideProduct(): i32 {
-  return isZero(B) || bitLength(B) + bitLength(C) > 256 ? divide() : C;
 }
 
 export function modulo(): i32 {
@@ -193,7 +190,7 @@ export function signExtend(): i32 {
   return B;
 }
 
-/** Of the second operand, which is the exponent of EXP. */
+/** The bit length of the second operand, which is the exponent of EXP. */
 export function operandBits(): i32 {
   return bitLength(B);
 }

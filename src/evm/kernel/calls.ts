@@ -156,7 +156,7 @@ export function beginCall(delegate: i32, payer: i32): i32 {
   return runCode(delegate !== 0 ? codeOf(delegate) : code);
 }
 
-/** Cheatcodes are so frequent that they get no frame unless someone is looking. */
+/** Cheatcodes are so frequent that they get no frame, unless frames are recorded or observed. */
 function skipsFrame(target: i32): bool {
   if (hasOption(RECORD_FRAMES | OBSERVE_ENTER | OBSERVE_EXIT) || load<i32>(FRAME + FRAME_DEPTH) >= MAX_DEPTH)
     return false;
@@ -169,7 +169,7 @@ function skipsFrame(target: i32): bool {
 function answersFromMemory(slot: i32, target: i32, caller: i32, gas: i64): bool {
   const cost = recallView(slot, target, caller, gas);
   if (cost < 0) return false;
-  // As a frame would, so that stores before and after the call keep separate entries.
+  // A frame would take a snapshot, so that stores before and after the call keep separate entries.
   snapshot();
   store<i64>(FRAME + FRAME_GAS, load<i64>(FRAME + FRAME_GAS) + gas - cost);
   deliverOutput(true);

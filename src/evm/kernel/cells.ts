@@ -23,6 +23,8 @@ import {
   CELL_WARM_IN,
   CELL_WATCHERS,
   CELLS,
+  CELLS_ANNEX,
+  CELLS_ANNEX_END,
   CELLS_END,
   CELLS_TOP,
   COINBASE,
@@ -53,6 +55,7 @@ import {
 } from "../layout";
 import { rare } from "./hints";
 import { fetchCell, passLimit } from "./host";
+import { placeInAnnex } from "./regions";
 import { clearBytes, differenceFrom, GOLDEN_RATIO, isZero, setLimbs } from "./words";
 
 const SWEEP_THRESHOLD = 16384 * CELL_BYTES;
@@ -73,7 +76,7 @@ export function renewStamps(): void {
 
 function wipeStamps(): void {
   stamp = 0;
-  for (let cell = CELLS; cell < load<i32>(CELLS_TOP); cell += CELL_BYTES) {
+  for (let cell = CELLS; cell < load<i32>(CELLS_TOP); cell = nextCell(cell)) {
     store<u64>(cell, 0, CELL_WARM_IN);
     store<i32>(cell, 0, CELL_VISIT);
     if (load<i32>(cell, CELL_KIND) === KIND_CODE) store<i32>(cell - ACCOUNT_CODE, 0, ACCOUNT_CREATED_IN);
@@ -109,10 +112,23 @@ export function findCell(owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
   return cell;
 }
 
+export function nextCell(cell: i32): i32 {
+  return cell + CELL_BYTES === CELLS_END ? CELLS_ANNEX : cell + CELL_BYTES;
+}
+
+function previousCell(cell: i32): i32 {
+  return (cell === CELLS_ANNEX ? CELLS_END : cell) - CELL_BYTES;
+}
+
+/** How many bytes of cells lie before this one. */
+function offsetOf(cell: i32): i32 {
+  return cell >= CELLS_ANNEX ? cell - CELLS_ANNEX + (CELLS_END - CELLS) : cell - CELLS;
+}
+
 function allocateCell(kind: i32, owner: i32): i32 {
   const cell = load<i32>(CELLS_TOP);
-  if (cell === CELLS_END) passLimit(LIMIT_CELLS);
-  store<i32>(CELLS_TOP, cell + CELL_BYTES);
+  if (cell >= CELLS_ANNEX) placeInAnnex(cell, CELL_BYTES, CELLS_ANNEX, CELLS_ANNEX_END, LIMIT_CELLS);
+  store<i32>(CELLS_TOP, nextCell(cell));
   clearBytes(cell + CELL_BYTES, CELL_BYTES);
   store<i32>(cell, kind, CELL_KIND);
   store<i32>(cell, owner, CELL_OWNER);
@@ -120,6 +136,8 @@ function allocateCell(kind: i32, owner: i32): i32 {
 }
 
 function addCell(kind: i32, owner: i32, l0: u64, l1: u64, l2: u64, l3: u64): i32 {
+  // The three cells of an account lie in a row, so the last ones of the first part stay empty.
+  while (u32(CELLS_END - load<i32>(CELLS_TOP)) <= u32(ACCOUNT_CODE)) allocateCell(KIND_TRANSIENT, 0);
   const cell = allocateCell(kind, owner);
   setLimbs(cell, l0, l1, l2, l3);
   if (kind === KIND_BALANCE) {
@@ -289,8 +307,8 @@ export function pinCells(): void {
 /** Drops the cells from `reach` on, if there are many. No journal entry or frame may refer to them. */
 export function sweepCells(reach: i32): void {
   const floor = max(reach, pinnedEnd);
-  if (load<i32>(CELLS_TOP) - floor < SWEEP_THRESHOLD) return;
-  for (let cell = load<i32>(CELLS_TOP) - CELL_BYTES; cell >= floor; cell -= CELL_BYTES) {
+  if (offsetOf(load<i32>(CELLS_TOP)) - offsetOf(floor) < SWEEP_THRESHOLD) return;
+  for (let cell = previousCell(load<i32>(CELLS_TOP)); cell >= floor; cell = previousCell(cell)) {
     notifyWatchers(cell);
     const owner = load<i32>(cell, CELL_OWNER);
     const bucket = bucketOf(owner, load<u64>(cell), load<u64>(cell, 8), load<u64>(cell, 16), load<u64>(cell, 24));

@@ -3,6 +3,7 @@
  * a reciprocal (Möller and Granlund, "Improved division by invariant integers"), as WebAssembly cannot divide 128 bits.
  */
 
+import { OPERANDS } from "../layout";
 import { copyWord, GOLDEN_RATIO, setLimbs, setWord } from "./words";
 
 export const QUOTIENT = i32(memory.data(72));
@@ -172,4 +173,28 @@ export function divideLong(dividend: i32, wide: bool, divisor: i32): void {
   }
   shiftWordLeft(DIVISOR, divisor, 0, shift);
   divideByLimbs(length, size, shift);
+}
+
+/**
+ * Divides the first operand by a constant of one limb. The compiler has shifted that until its top bit is set, and
+ * worked out its reciprocal.
+ */
+export function divideByConstant(divisor: u64, reciprocal: u64, shift: u64): i32 {
+  const l0 = limb(OPERANDS, 0);
+  const l1 = limb(OPERANDS, 1);
+  const l2 = limb(OPERANDS, 2);
+  const l3 = limb(OPERANDS, 3);
+  let rest = shiftedLeft(l2, l1, shift);
+  let q3: u64 = 0;
+  let q2: u64 = 0;
+  if (l3 !== 0 || l2 >= divisor >> shift) {
+    const top = shiftedLeft(l3, l2, shift);
+    q3 = divideTwoLimbs(shiftedLeft(0, l3, shift), top, divisor, reciprocal);
+    q2 = divideTwoLimbs(top - q3 * divisor, rest, divisor, reciprocal);
+    rest -= q2 * divisor;
+  }
+  const middle = shiftedLeft(l1, l0, shift);
+  const q1 = divideTwoLimbs(rest, middle, divisor, reciprocal);
+  setLimbs(QUOTIENT, divideTwoLimbs(middle - q1 * divisor, l0 << shift, divisor, reciprocal), q1, q2, q3);
+  return QUOTIENT;
 }

@@ -12,8 +12,8 @@ import {
   WRITE_CELL,
   WRITE_SITE,
 } from "../layout";
+import { addCombination, isSmall, noteTraits, PLAIN_SLOTS } from "./combinations";
 import { addFeature } from "./coverage";
-import { addSituation, isSmall, noteTraits, PLAIN_SLOTS } from "./situations";
 import { bitLength, fitsLimb, isLess, mix } from "./words";
 
 /** Counters and stages below this are each their own kind. */
@@ -52,7 +52,7 @@ export function addWriteFeatures(since: i32): void {
     // Unoptimised code stores everything through one helper, so a plain variable is told apart by its slot.
     const isPlain = fitsLimb(cell) && load<u64>(cell) < u64(PLAIN_SLOTS);
     const slot = isPlain ? load<u64>(cell) : u64(PLAIN_SLOTS);
-    if (isPlain && noteTraits(cell, entry + WRITE_BEFORE, entry + WRITE_AFTER)) addSituation(cell);
+    if (isPlain && noteTraits(cell, entry + WRITE_BEFORE, entry + WRITE_AFTER)) addCombination(cell);
     const kind = kindOfWrite(entry + WRITE_BEFORE, entry + WRITE_AFTER);
     const hash = mix(0, (u64(site) << 32) | (slot << 16) | u64(kind));
     addFeature(2 * FEATURE_RANGE + i32(hash >> 42));

@@ -45,11 +45,11 @@ import {
   LOGS_TOP,
   MAX_FRAME_MEMORY,
   MEMORY_FLOOR,
+  MEMORY_GAP,
   OBSERVE_ENTER,
   OBSERVE_EXIT,
   OPEN_VIEWS,
   OUT_OF_GAS,
-  PRANKS_OUTLIVE_FRAMES,
   RECORD_FRAMES,
   REFUND,
   RETURN_END,
@@ -69,7 +69,7 @@ import { dropFrameFromLog, isComparing, markFrameInLog } from "./comparisons";
 import { rare } from "./hints";
 import { onEnter, onExit } from "./host";
 import { signal, snapshot, undo, undoKeepingEnvironment } from "./journal";
-import { bequeathOpenPrank, inheritOpenPrank } from "./pranks";
+import { bequeathOpenPrank, hasOpenPrank, inheritOpenPrank } from "./pranks";
 import { markLogsReverted, recordEntry, recordExit } from "./recording";
 import { attachTemplate, templateOf } from "./templates";
 import { closeView } from "./views";
@@ -164,7 +164,7 @@ export function runCode(code: i32): i32 {
   store<i32>(FRAME + FRAME_CODE_END, codeEnd(code));
   store<i32>(FRAME + FRAME_CODE_SIZE, codeSize(code));
   attachTemplate(templateOf(code));
-  if (hasOption(PRANKS_OUTLIVE_FRAMES)) inheritOpenPrank();
+  if (rare(hasOpenPrank())) inheritOpenPrank();
   return RUNNING;
 }
 
@@ -188,7 +188,8 @@ export function popFrame(): void {
   const parent = callingFrame();
   // From the parent's memory on, so that creation code, which lies between the two, goes as well.
   const end = freeMemoryEnd(parent);
-  clearWords(freeMemoryEnd(FRAME), end);
+  // A frame that halted may have claimed more memory than there is.
+  clearWords(max(freeMemoryEnd(FRAME), MEMORY_FLOOR - MEMORY_GAP / 2), end);
   copyFrame(FRAME, parent);
 }
 
@@ -214,7 +215,7 @@ export function leaveFrame(status: i32): i32 {
   const isObserved = hasOption(OBSERVE_EXIT) && (load<i32>(SIGNALS) & ABORTING) === 0;
   const reported = rare(isObserved) ? onExit(status) : status;
   if (rare(status !== SUCCESS || reported !== SUCCESS)) undoFrame();
-  else if (hasOption(PRANKS_OUTLIVE_FRAMES) && load<i32>(FRAME + FRAME_CODE) !== 0) bequeathOpenPrank();
+  else if (rare(hasOpenPrank() || load<i32>(FRAME + FRAME_PRANK_FLAGS) !== 0)) bequeathOpenPrank();
   const gasUsed = load<i64>(FRAME + FRAME_GAS_LIMIT) - load<i64>(FRAME + FRAME_GAS);
   store<i64>(GAS_USED, gasUsed);
   const record = load<i32>(FRAME + FRAME_RECORD);

@@ -18,3 +18,4 @@ export declare function compileHotCode(): void;
 export declare function dropCompiledCode(): void;
 /** Throws an error that names the limit. */
 export declare function passLimit(limit: i32): void;
+export declare function growMemory(pages: i32): void;

@@ -21,8 +21,6 @@ import {
   MEMORY_END,
   OUT_OF_GAS,
   STACK,
-  TEMPLATES,
-  TEMPLATES_TOP,
 } from "../layout";
 import { deriveRoundConstants } from "./permutation";
 import { resetRecordings } from "./recording";
@@ -30,7 +28,6 @@ import { resetRecordings } from "./recording";
 export {
   addModulo,
   divide,
-  divideProduct,
   exponentiate,
   modulo,
   multiply,
@@ -44,10 +41,11 @@ export {
   signedDivide,
   signedModulo,
 } from "./arithmetic";
-export { accountAt, accountIn, enablePartitions, partitionOf, pinCells, read, slotAt, warm } from "./cells";
+export { accountAt, accountIn, enablePartitions, nextCell, partitionOf, pinCells, read, slotAt, warm } from "./cells";
 export { allocateCode } from "./code";
 export { addFeature, coverEdge } from "./coverage";
 export { applyDelta, writeDelta } from "./delta";
+export { divideByConstant } from "./division";
 export { closeCall, openCall } from "./driver";
 export { savedFrame } from "./frames";
 export {
@@ -67,7 +65,7 @@ export {
   storeSlot,
   storeTransient,
 } from "./instructions";
-export { restore, setCode, settle, snapshot, travel, write } from "./journal";
+export { restore, setCode, settle, travel, write } from "./journal";
 export { keccak } from "./keccak";
 export { refillGas, setGasPaused, visibleGas } from "./metering";
 export { setPrank } from "./pranks";
@@ -86,7 +84,6 @@ export function initialize(): void {
   store<i32>(JOURNAL_TOP, JOURNAL);
   store<i32>(JOURNAL_SETTLED, JOURNAL);
   store<i32>(CELLS_TOP, CELLS);
-  store<i32>(TEMPLATES_TOP, TEMPLATES);
   store<i32>(MARKER, KIND_TRANSIENT, CELL_KIND);
   for (let cell = ENVIRONMENT; cell < ENVIRONMENT_END; cell += CELL_BYTES)
     store<i32>(cell, KIND_ENVIRONMENT, CELL_KIND);

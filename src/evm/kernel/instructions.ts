@@ -125,13 +125,15 @@ export function storeTransient(gas: i64): i64 {
 /** Returns the account at the first operand, plus 1 if it was cold. */
 export function accessAccount(): i32 {
   const account = accountAt(OPERANDS);
-  // An open view learns of the access by this.
+  // Reading the code tells a static call that is being remembered that it accessed this account.
   codeOf(account);
   return account + i32(accessCost(account) !== WARM_COST);
 }
 
-export function accountCodeSize(account: i32): i32 {
-  return codeSize(codeOf(account));
+/** Returns twice the size of the code at the first operand, plus 1 if its account was cold. */
+export function accountCodeSize(): i32 {
+  const account = accountAt(OPERANDS);
+  return 2 * codeSize(codeOf(account)) + i32(accessCost(account) !== WARM_COST);
 }
 
 export function accountCodeHash(account: i32): i32 {

@@ -17,6 +17,7 @@ import {
   FRAME,
   FRAME_DEPTH,
   JOURNAL,
+  JOURNAL_END,
   JOURNAL_HELD,
   JOURNAL_SETTLED,
   JOURNAL_TOP,
@@ -38,10 +39,20 @@ import { hasOption, nextStamp, notifyWatchers, read, sweepCells } from "./cells"
 import { allocateCode, freeCodeFrom } from "./code";
 import { rare } from "./hints";
 import { passLimit } from "./host";
+import { reachTo } from "./regions";
 import { addWords, copyWord, equals, setLimbs, setWord, subtractWords } from "./words";
 
 const ALLOCATED_CODE = -1;
 const NEW_VALUE = i32(memory.data(WORD));
+
+/** An entry that starts here might not fit in the memory as it is. */
+let journalLimit = JOURNAL;
+
+function extendJournal(): void {
+  if (journalLimit + WRITE_BYTES >= JOURNAL_END) passLimit(LIMIT_JOURNAL);
+  journalLimit = min(journalLimit + (1 << 20), JOURNAL_END - WRITE_BYTES);
+  reachTo(journalLimit + WRITE_BYTES);
+}
 
 export function signal(bit: i32): void {
   store<i32>(SIGNALS, load<i32>(SIGNALS) | bit);
@@ -54,7 +65,7 @@ export function snapshot(): i32 {
 
 export function write(cell: i32, value: i32, site: i32): void {
   const entry = load<i32>(JOURNAL_TOP);
-  if (rare(entry + WRITE_BYTES > CELLS)) passLimit(LIMIT_JOURNAL);
+  if (rare(entry >= journalLimit)) extendJournal();
   store<i32>(JOURNAL_TOP, entry + WRITE_BYTES);
   store<i32>(entry, cell, WRITE_CELL);
   store<i32>(entry, site, WRITE_SITE);

@@ -1,12 +1,13 @@
 /** Keccak-256 of strings that lie back to front, with a memo for the short inputs that name storage. */
 
-import { KECCAK_MEMO, KECCAK_MEMO_SLOTS, WORD } from "../layout";
+import { KECCAK_MEMO, KECCAK_MEMO_SLOTS, KECCAK_PREFIX, WORD } from "../layout";
 import { rare } from "./hints";
 import { permute } from "./permutation";
 import { clearBytes, copyBytes, foldWords, sameWords, setLimbs, setWord } from "./words";
 
 const RATE = 136;
-const STATE = i32(memory.data(200));
+const STATE_BYTES = 200;
+const STATE = i32(memory.data(STATE_BYTES));
 const DIGEST = i32(memory.data(WORD));
 
 const MEMO_BYTES = 256;
@@ -14,6 +15,11 @@ const MEMO_SIZE = WORD;
 const MEMO_INPUT = WORD + 8;
 const MEMO_INPUT_LIMIT = 6 * WORD;
 const PADDED_END = i32(memory.data(MEMO_INPUT_LIMIT)) + MEMO_INPUT_LIMIT;
+
+const LONG_INPUT = 4 * RATE;
+const PREFIX_ENTRY = RATE + STATE_BYTES;
+const MAX_PREFIX_BLOCKS = (KECCAK_MEMO - KECCAK_PREFIX) / PREFIX_ENTRY;
+let prefixBlocks = 0;
 
 function xorByte(at: i32, byte: u8): void {
   store<u8>(STATE + at, load<u8>(STATE + at) ^ byte);
@@ -29,9 +35,34 @@ function digestLimb(index: i32): u64 {
   return bswap(load<u64>(STATE + 24 - 8 * index));
 }
 
+/**
+ * A factory hashes the same creation code again and again, with other arguments at its end. This skips the blocks that
+ * the input shares with the last long one, and gives how many bytes it has absorbed.
+ */
+function absorbLongPrefix(end: i32, size: i32): i32 {
+  const blocks = min(size / RATE, MAX_PREFIX_BLOCKS);
+  let block = 0;
+  while (block < min(blocks, prefixBlocks) && isKnownBlock(block, end)) block++;
+  if (block > 0) copyBytes(STATE + STATE_BYTES, KECCAK_PREFIX + block * PREFIX_ENTRY, STATE_BYTES);
+  for (; block < blocks; block++) {
+    absorb(end - block * RATE, RATE);
+    permute(STATE);
+    copyBytes(KECCAK_PREFIX + block * PREFIX_ENTRY + RATE, end - block * RATE, RATE);
+    copyBytes(KECCAK_PREFIX + (block + 1) * PREFIX_ENTRY, STATE + STATE_BYTES, STATE_BYTES);
+    prefixBlocks = block + 1;
+  }
+  return blocks * RATE;
+}
+
+function isKnownBlock(block: i32, end: i32): bool {
+  const known = KECCAK_PREFIX + block * PREFIX_ENTRY;
+  const given = end - (block + 1) * RATE;
+  return load<u64>(known) === load<u64>(given) && sameWords(known + 8, given + 8, RATE - 8);
+}
+
 export function keccakInto(digest: i32, end: i32, size: i32): void {
-  clearBytes(STATE + 200, 200);
-  let done = 0;
+  clearBytes(STATE + STATE_BYTES, STATE_BYTES);
+  let done = size >= LONG_INPUT ? absorbLongPrefix(end, size) : 0;
   for (; size - done >= RATE; done += RATE) {
     absorb(end - done, RATE);
     permute(STATE);

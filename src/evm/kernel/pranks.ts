@@ -4,6 +4,7 @@ import {
   CELL_VALUE,
   FRAME,
   FRAME_ACCOUNT,
+  FRAME_CODE,
   FRAME_DEPTH,
   FRAME_PRANK_FLAGS,
   FRAME_PRANK_ORIGIN,
@@ -13,6 +14,7 @@ import {
   OPEN_PRANK_SENDER,
   PRANK_LASTING,
   PRANK_USED,
+  PRANKS_OUTLIVE_FRAMES,
   PRANKSTER_PAYS,
 } from "../layout";
 import { accountAt, hasOption, read } from "./cells";
@@ -39,20 +41,26 @@ export function payerFor(sender: i32): i32 {
   return hasOption(PRANKSTER_PAYS) ? load<i32>(FRAME + FRAME_ACCOUNT) : sender;
 }
 
+/** Whether a prank has outlived its frame. Each request reads this cell once, for the sake of watches. */
+export function hasOpenPrank(): bool {
+  return load<i32>(OPEN_PRANK_OWNER + CELL_VALUE, 24) !== 0;
+}
+
 function ownsOpenPrank(): bool {
-  const owner = read(OPEN_PRANK_OWNER);
-  if (load<i32>(owner, 24) === 0 || load<i32>(owner, 28) !== load<i32>(FRAME + FRAME_DEPTH)) return false;
+  const owner = OPEN_PRANK_OWNER + CELL_VALUE;
+  if (!hasOpenPrank() || load<i32>(owner, 28) !== load<i32>(FRAME + FRAME_DEPTH)) return false;
   return equalsLimbs(load<i32>(FRAME + FRAME_ACCOUNT), load<u64>(owner), load<u64>(owner, 8), load<u64>(owner, 16), 0);
 }
 
 export function inheritOpenPrank(): void {
-  if (!ownsOpenPrank()) return;
+  if (!hasOption(PRANKS_OUTLIVE_FRAMES) || !ownsOpenPrank()) return;
   const flags = load<i32>(OPEN_PRANK_OWNER + CELL_VALUE, 24);
   const origin = flags & HAS_ORIGIN ? accountAt(read(OPEN_PRANK_ORIGIN)) : 0;
   setPrank(FRAME, flags & ~HAS_ORIGIN, accountAt(read(OPEN_PRANK_SENDER)), origin);
 }
 
 export function bequeathOpenPrank(): void {
+  if (!hasOption(PRANKS_OUTLIVE_FRAMES) || load<i32>(FRAME + FRAME_CODE) === 0) return;
   const flags = load<i32>(FRAME + FRAME_PRANK_FLAGS);
   if ((flags & PRANK_LASTING) === 0) {
     if (ownsOpenPrank()) writeLimbs(OPEN_PRANK_OWNER, 0, 0, 0, 0);

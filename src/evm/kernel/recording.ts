@@ -4,6 +4,7 @@ import {
   ACCESSES,
   ACCESSES_END,
   ACCESSES_TOP,
+  CELLS_ANNEX,
   DROPPED_RECORDS,
   FLAGGED_TOPIC_COUNT,
   FLAGGED_TOPICS,
@@ -32,6 +33,9 @@ import {
   LOG_TOPIC_COUNT,
   LOG_TOPICS,
   LOGS,
+  LOGS_ANNEX,
+  LOGS_BREAK,
+  LOGS_END,
   LOGS_TOP,
   OBSERVE_LOG,
   OBSERVE_STORAGE,
@@ -41,6 +45,7 @@ import {
   PREIMAGE_SIZE,
   PREIMAGE_START,
   PREIMAGES,
+  PREIMAGES_END,
   PREIMAGES_TOP,
   RECORD_ACCESSES,
   RECORD_ADDRESS,
@@ -69,19 +74,20 @@ import {
   RETURN_END,
   RETURN_SIZE,
   SAW_FLAGGED_LOG,
-  TEMPLATES,
   WORD,
 } from "../layout";
 import { hasOption } from "./cells";
 import { rare } from "./hints";
-import { onLog, onStorage, passLimit } from "./host";
+import { onLog, onStorage } from "./host";
 import { signal, snapshot } from "./journal";
+import { placeInAnnex } from "./regions";
 import { alignUp, clearBytes, copyBytes, copyWord, equals } from "./words";
 
 let lastRecord = 0;
 
 export function resetRecordings(): void {
   store<i32>(LOGS_TOP, LOGS);
+  store<i32>(LOGS_BREAK, 0);
   store<i32>(LOG_COUNT, 0);
   store<i32>(RECORDS_TOP, RECORDS);
   store<i32>(PREIMAGES_TOP, PREIMAGES);
@@ -91,17 +97,21 @@ export function resetRecordings(): void {
 /** The topics are in OPERANDS. */
 export function appendLog(topics: i32, dataEnd: i32, size: i32): void {
   if (hasOption(INSPECTING)) return;
-  const log = load<i32>(LOGS_TOP);
+  const bytes = LOG_TOPICS + topics * WORD + alignUp(size);
+  let log = load<i32>(LOGS_TOP);
+  if (rare(log + bytes > LOGS_END)) {
+    if (log < LOGS_ANNEX) store<i32>(LOGS_BREAK, log);
+    log = placeInAnnex(log, bytes, LOGS_ANNEX, CELLS_ANNEX, LIMIT_LOGS);
+  }
   const data = log + LOG_TOPICS + topics * WORD;
-  if (rare(data + size + 8 > RECORDS)) passLimit(LIMIT_LOGS);
-  store<i32>(LOGS_TOP, data + alignUp(size));
+  store<i32>(LOGS_TOP, log + bytes);
   store<i32>(LOG_COUNT, load<i32>(LOG_COUNT) + 1);
   store<i32>(log, load<i32>(FRAME + FRAME_ACCOUNT), LOG_ACCOUNT);
   store<i32>(log, topics, LOG_TOPIC_COUNT);
   store<i32>(log, size, LOG_DATA_SIZE);
   store<i32>(log, 0, LOG_REVERTED);
   store<i32>(log, load<i32>(FRAME + FRAME_LAST_EDGE), LOG_SITE);
-  store<i32>(log, data + alignUp(size) - log, LOG_BYTES);
+  store<i32>(log, bytes, LOG_BYTES);
   for (let at = 0; at < topics * WORD; at += WORD) copyWord(log + LOG_TOPICS + at, OPERANDS + at);
   copyBytes(data + size, dataEnd, size);
   for (let index = 0; topics > 0 && index < load<i32>(FLAGGED_TOPIC_COUNT); index++) {
@@ -125,14 +135,17 @@ export function reportAccess(cell: i32, isWrite: bool): void {
 }
 
 export function markLogsReverted(from: i32): void {
-  for (let log = from; log < load<i32>(LOGS_TOP); log += load<i32>(log, LOG_BYTES)) store<i32>(log, 1, LOG_REVERTED);
+  for (let log = from; log < load<i32>(LOGS_TOP); log += load<i32>(log, LOG_BYTES)) {
+    if (log === load<i32>(LOGS_BREAK)) log = LOGS_ANNEX;
+    store<i32>(log, 1, LOG_REVERTED);
+  }
 }
 
 export function recordPreimage(hash: i32, end: i32, size: i32): void {
   const preimage = load<i32>(PREIMAGES_TOP);
   const next = preimage + PREIMAGE_START + alignUp(size);
   if (size > PREIMAGE_LIMIT) return;
-  if (next > TEMPLATES) {
+  if (next > PREIMAGES_END) {
     signal(DROPPED_RECORDS);
     return;
   }

@@ -19,6 +19,7 @@ import {
   LANE_INPUT_END,
   LANE_REQUEST,
   NUMBER,
+  OPEN_PRANK_OWNER,
   OUT_OF_GAS,
   REFUND,
   REQUEST_ACCESS_LIST,
@@ -110,6 +111,7 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   if (isNew) beginTransaction();
   if (isTransaction) beginViews(firstFeature);
   if (isNew || flags & REQUEST_ISOLATED) beginWarmSet();
+  read(OPEN_PRANK_OWNER);
   const sender = accountAt(request + REQUEST_SENDER);
   warm(sender);
   if (rare((flags & REQUEST_ACCESS_LIST) !== 0)) warmAccessList();

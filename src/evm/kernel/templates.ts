@@ -7,6 +7,7 @@
 import {
   CODE_TEMPLATE,
   CODE_TEMPLATE_ERA,
+  CODES_ANNEX,
   FEATURE_RANGE,
   FRAME,
   FRAME_DEPTH,
@@ -14,6 +15,7 @@ import {
   FRAME_EXTENT,
   FRAME_SITES,
   LIMIT_TEMPLATES,
+  NEWEST_TEMPLATE,
   RECENT_TEMPLATES,
   SITE_BYTES,
   SITE_JUMPDEST,
@@ -21,7 +23,6 @@ import {
   SITE_VARIANT_STRIDE,
   SITE_VARIES,
   TEMPLATE_BUCKETS,
-  TEMPLATE_BYTES,
   TEMPLATE_CLOSED,
   TEMPLATE_CODE_END,
   TEMPLATE_EDGE_BASE,
@@ -30,11 +31,12 @@ import {
   TEMPLATE_HEADER,
   TEMPLATE_MASK_END,
   TEMPLATE_NEXT,
+  TEMPLATE_OLDER,
   TEMPLATE_SLOTS,
   TEMPLATES,
+  TEMPLATES_ANNEX,
   TEMPLATES_ARE_DUE,
   TEMPLATES_END,
-  TEMPLATES_TOP,
 } from "../layout";
 import {
   isDecisive,
@@ -48,7 +50,8 @@ import {
 } from "./bytecode";
 import { codeEnd, codeSize } from "./code";
 import { rare } from "./hints";
-import { dropCompiledCode, passLimit } from "./host";
+import { dropCompiledCode } from "./host";
+import { placeInAnnex } from "./regions";
 import { alignUp, clearBytes, copyBytes, mix } from "./words";
 
 /** Room for a last instruction that runs past the end of the code. */
@@ -57,6 +60,8 @@ const OVERRUN = 40;
 const TEMPLATES_BUDGET = 40 << 20;
 
 let era = 1;
+let templatesTop = TEMPLATES;
+let templateBytes = 0;
 
 function flagSite(template: i32, pc: i32, flag: i32): void {
   const site = template + TEMPLATE_HEADER + pc * SITE_BYTES;
@@ -82,7 +87,9 @@ export function dropTemplatesIfDue(): void {
 function dropTemplates(): void {
   store<i32>(TEMPLATES_ARE_DUE, 0);
   era++;
-  store<i32>(TEMPLATES_TOP, TEMPLATES);
+  templatesTop = TEMPLATES;
+  templateBytes = 0;
+  store<i32>(NEWEST_TEMPLATE, 0);
   memory.fill(RECENT_TEMPLATES, 0, TEMPLATE_SLOTS * 4);
   memory.fill(TEMPLATE_BUCKETS, 0, TEMPLATE_SLOTS * 4);
   dropCompiledCode();
@@ -122,10 +129,13 @@ function addTemplate(end: i32, hash: u64): i32 {
   const span = alignUp(extent + OVERRUN);
   const bytes = TEMPLATE_HEADER + span * (2 + SITE_BYTES);
   dropTemplatesIfDue();
-  const template = load<i32>(TEMPLATES_TOP);
-  if (template > TEMPLATES + TEMPLATES_BUDGET) store<i32>(TEMPLATES_ARE_DUE, 1);
-  if (template + bytes > TEMPLATES_END) passLimit(LIMIT_TEMPLATES);
-  store<i32>(TEMPLATES_TOP, template + bytes);
+  if (templateBytes > TEMPLATES_BUDGET) store<i32>(TEMPLATES_ARE_DUE, 1);
+  const fits = templatesTop + bytes <= TEMPLATES_END;
+  const template = fits
+    ? templatesTop
+    : placeInAnnex(templatesTop, bytes, TEMPLATES_ANNEX, CODES_ANNEX, LIMIT_TEMPLATES);
+  templatesTop = template + bytes;
+  templateBytes += bytes;
   clearBytes(template + bytes, bytes);
   const ownEnd = template + TEMPLATE_HEADER + span * (SITE_BYTES + 1);
   copyBytes(ownEnd, end, extent);
@@ -137,7 +147,8 @@ function addTemplate(end: i32, hash: u64): i32 {
   store<i32>(template, ownEnd, TEMPLATE_CODE_END);
   store<i32>(template, ownEnd + span, TEMPLATE_MASK_END);
   store<i32>(template, i32(scannedClosed), TEMPLATE_CLOSED);
-  store<i32>(template, bytes, TEMPLATE_BYTES);
+  store<i32>(template, load<i32>(NEWEST_TEMPLATE), TEMPLATE_OLDER);
+  store<i32>(NEWEST_TEMPLATE, template);
   store<i32>(template, load<i32>(bucketOf(hash)), TEMPLATE_NEXT);
   store<i32>(bucketOf(hash), template);
   flagSites(template, ownEnd, extent);

@@ -33,7 +33,6 @@ import {
   OBSERVE_ENTER,
   OBSERVE_EXIT,
   OBSERVE_STORAGE,
-  OPEN_PRANK_OWNER,
   OPEN_VIEWS,
   PARTITIONED,
   RECORD_ACCESSES,
@@ -51,6 +50,7 @@ import {
   WORD,
 } from "../layout";
 import { dependencyMark, hasFlag, hasOption, nextStamp, read, resetDependencies, warm, warmMark } from "./cells";
+import { hasOpenPrank } from "./pranks";
 import { alignUp, copyBytes, copyWord, equals, foldWords, mix, sameWords } from "./words";
 
 const VIEW_CAPACITY = 0;
@@ -58,15 +58,15 @@ const VIEW_TARGET = 4;
 const VIEW_CALLER = 8;
 const VIEW_INPUT_SIZE = 12;
 const VIEW_SELECTOR = 16;
-/** Or RETURNS_LAST_SLOT: the output is whatever the last dependency holds. */
+/** This may be RETURNS_LAST_SLOT: the output is whatever the last dependency holds. */
 const VIEW_OUTPUT_SIZE = 20;
 const VIEW_DEPENDENCY_COUNT = 24;
-/** With every cell warm. */
+/** What the call costs when every cell is warm. */
 const VIEW_GAS = 28;
 const VIEW_CODE = 32;
-/** Then the arguments, the dependencies and the output. */
+/** The header is followed by the arguments, the dependencies and the output. */
 const VIEW_HEADER = 40;
-/** A value and its cell. */
+/** A dependency is a value and its cell. */
 const DEPENDENCY_BYTES = WORD + 8;
 
 const INPUT_LIMIT = 4 + 12 * WORD;
@@ -82,8 +82,9 @@ let viewsTop = VIEWS;
 // Each function earns credit by the time that its answers save. One that goes into debt is left alone for a while.
 const CREDIT_SLOTS = 1024;
 const CREDITS = i32(memory.data(4 * CREDIT_SLOTS));
-const MOST_CREDIT = 1000;
+const MAX_CREDIT = 1000;
 const MISS_COST = 6;
+const FIRST_MISS_COST = 2;
 const RESTING_CALLS = 20000;
 
 function creditOf(target: i32): i32 {
@@ -93,13 +94,13 @@ function creditOf(target: i32): i32 {
 function isResting(credit: i32): bool {
   const balance = load<i32>(credit);
   if (balance > 0) return false;
-  store<i32>(credit, balance === 0 ? MOST_CREDIT : balance + 1);
+  store<i32>(credit, balance === 0 ? MAX_CREDIT : balance + 1);
   return true;
 }
 
 function earn(credit: i32, amount: i32): void {
   const balance = load<i32>(credit) + amount;
-  store<i32>(credit, balance > 0 ? min(balance, MOST_CREDIT) : -RESTING_CALLS);
+  store<i32>(credit, balance > 0 ? min(balance, MAX_CREDIT) : -RESTING_CALLS);
 }
 
 let knownFeatures = 0;
@@ -119,14 +120,8 @@ export function viewSlot(target: i32, caller: i32): i32 {
   const size = load<i32>(CALL_INPUT_SIZE);
   const end = load<i32>(CALL_INPUT_END);
   if ((size & (WORD - 1)) !== 4 || size > INPUT_LIMIT || load<i32>(FRAME + FRAME_DEPTH) >= DEPTH_LIMIT - 1) return 0;
-  const isBarred = load<i32>(VARIANT) | load<i32>(VIEWS_ARE_DUE) | load<i32>(OPEN_PRANK_OWNER + CELL_VALUE + 24);
-  if (
-    isBarred !== 0 ||
-    hasOption(WATCHING | PARTITIONED) ||
-    hasFlag(target, ACCOUNT_HOSTED) ||
-    isResting(creditOf(target))
-  )
-    return 0;
+  if ((load<i32>(VARIANT) | load<i32>(VIEWS_ARE_DUE)) !== 0 || hasOption(WATCHING | PARTITIONED)) return 0;
+  if (hasOpenPrank() || hasFlag(target, ACCOUNT_HOSTED) || isResting(creditOf(target))) return 0;
   const hash = foldWords(mix(u64(load<u32>(end - 4)) << 32, (u64(caller) << 12) + u64(target)), end - size, size - 4);
   return VIEW_TABLE + 4 * (i32(hash >> 40) & (VIEW_SLOTS - 1));
 }
@@ -180,7 +175,8 @@ export function recallView(slot: i32, target: i32, caller: i32, gas: i64): i64 {
 /** Starts noting what the frame that has just begun reads. */
 export function openView(slot: i32): void {
   const depth = load<i32>(FRAME + FRAME_DEPTH);
-  earn(creditOf(load<i32>(FRAME + FRAME_ACCOUNT)), -MISS_COST);
+  // The first answer after all were dropped says little about whether the function repeats itself.
+  earn(creditOf(load<i32>(FRAME + FRAME_ACCOUNT)), load<i32>(slot) === 0 ? -FIRST_MISS_COST : -MISS_COST);
   if (load<i32>(OPEN_VIEWS) === 0) resetDependencies();
   store<i32>(OPEN_VIEWS, load<i32>(OPEN_VIEWS) | (1 << depth));
   store<i32>(OPEN + 8 * depth, slot);

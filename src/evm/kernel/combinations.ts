@@ -12,7 +12,7 @@ import { fitsLimb, isLess, isZero, mix } from "./words";
 export const PLAIN_SLOTS = 1024;
 const NEIGHBOURS = 4;
 /** Combinations share this many features, which bounds the states kept when there are very many. */
-const SITUATION_BITS = 11;
+const COMBINATION_BITS = 11;
 
 /** What has ever been written to a slot. They are features, so that every worker agrees on them. */
 const WAS_SMALL = 0;
@@ -23,7 +23,7 @@ const TRAITS = 4;
 /** The size of the code stands for the contract, as it is the same for every instance. */
 function traitsOf(account: i32, slot: i32): i32 {
   const size = codeSize(load<i32>(account + ACCOUNT_CODE, CELL_VALUE));
-  return 2 * FEATURE_RANGE + (1 << SITUATION_BITS) + i32(mix(1, size) >> 43) + slot * TRAITS;
+  return 2 * FEATURE_RANGE + (1 << COMBINATION_BITS) + i32(mix(1, size) >> 43) + slot * TRAITS;
 }
 
 function has(trait: i32): bool {
@@ -46,7 +46,7 @@ export function noteTraits(cell: i32, before: i32, after: i32): bool {
   return small && has(traits + HAS_FALLEN);
 }
 
-export function addSituation(cell: i32): void {
+export function addCombination(cell: i32): void {
   const account = load<i32>(cell, CELL_OWNER);
   const middle = load<i32>(cell);
   const first = traitsOf(account, 0);
@@ -61,5 +61,5 @@ export function addSituation(cell: i32): void {
     if (!has(traits + HAS_FALLEN)) continue;
     for (let at = 0; at < WORD; at += 8) hash = mix(hash, load<u64>(neighbour + at, CELL_VALUE));
   }
-  addFeature(2 * FEATURE_RANGE + i32(mix(hash, 0) >> (64 - SITUATION_BITS)));
+  addFeature(2 * FEATURE_RANGE + i32(mix(hash, 0) >> (64 - COMBINATION_BITS)));
 }

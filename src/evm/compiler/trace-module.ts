@@ -10,7 +10,7 @@ interface Head {
   pc: number;
 }
 
-export class Batch {
+export class TraceModule {
   readonly heads: Head[] = [];
   readonly #functions: ModuleParts["functions"][number][] = [];
   readonly #variant: number;
@@ -44,7 +44,7 @@ export class Batch {
         this.#functions.push({ name: `trace ${template.edgeBase}:${pc}`, signature: ENTRY, body });
       }
     }
-    // If one of these is still entered in the interpreter, it heats up again and starts a trace of a later batch.
+    // If one of these is still entered in the interpreter, it heats up again and starts a trace of a later module.
     for (const pc of absorbed) template.cool(pc);
   }
 
