@@ -110,7 +110,11 @@ export class Outputs {
     const specs = [...this.#specs.keys()].map((path) => ({ path, lines: [], branches: [], functions: [] }));
     return {
       ...run,
-      coverage: { files: [...files, ...specs], sources: { ...sources, ...Object.fromEntries(this.#specs) } },
+      coverage: {
+        ...run.coverage,
+        files: [...files, ...specs],
+        sources: { ...sources, ...Object.fromEntries(this.#specs) },
+      },
     };
   }
 
