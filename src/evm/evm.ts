@@ -399,6 +399,11 @@ export class Evm {
     this.#watches.expire();
   }
 
+  /** Interprets this many more runs of hot blocks before it compiles, for an engine that will not live long. */
+  deferCompiling(blocks: number): void {
+    this.#tiers.defer(blocks);
+  }
+
   get statistics(): { compiledTraces: number } {
     return { compiledTraces: this.#tiers.compiledTraces };
   }

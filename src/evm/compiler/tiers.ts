@@ -76,6 +76,10 @@ export class Tiers {
     this.#write(layout.VARIANT, variant);
   }
 
+  defer(blocks: number): void {
+    if (!this.#isForced) this.#write(layout.INTERPRETER_FUEL, blocks);
+  }
+
   /** The kernel has dropped every template. */
   forget(): void {
     this.#fuel = FIRST_FUEL;

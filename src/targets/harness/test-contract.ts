@@ -16,6 +16,9 @@ import { admitsFailure, OWN_FAILURE } from "./failures/legacy-assertions.ts";
 import type { HarnessPlan } from "./plan.ts";
 import { HarnessSubject } from "./subject.ts";
 
+/** Most test contracts are done before compiling their code would pay. */
+const BLOCKS_BEFORE_COMPILING = 1_000_000;
+
 export interface UnitTest {
   /** As in `testDeposit(uint256)`. */
   signature: string;
@@ -99,6 +102,7 @@ export class TestContract extends HarnessSubject {
   constructor(plan: TestPlan, options: OpenOptions & { warn?(message: string): void } = {}) {
     super(plan, options);
     installAssertionCheats(this.chain, plan.assertionGas, options.warn);
+    this.chain.evm.deferCompiling(BLOCKS_BEFORE_COMPILING);
   }
 
   offer(signature: string): void {
