@@ -30,6 +30,17 @@ describe("structured values", () => {
     expect(second.args).toEqual(first.args);
   });
 
+  test("gets a blocked handler through by writing under the keys that it reads", async () => {
+    const sequence = await firstFinding("structured", "Blocked");
+    expect(sequence.map(({ action }) => /\.(\w+)/.exec(action)?.[1]).sort()).toEqual([
+      "fund",
+      "list",
+      "payOut",
+      "queue",
+      "stake",
+    ]);
+  });
+
   test("waits for an exact block that is several delays away", async () => {
     const sequence = await firstFinding("structured", "ExactBlock");
     expect(sequence.map(({ text, blocks }) => [text, blocks])).toEqual([
