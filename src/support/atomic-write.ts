@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { renameSync } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
 
 /** On Windows, a scanner or another process that has the file open makes a rename fail for a moment with these. */
 const PASSING_ERRORS = ["EPERM", "EACCES", "EBUSY"];
@@ -9,16 +9,17 @@ const PASSING_ERRORS = ["EPERM", "EACCES", "EBUSY"];
 const RETRY_WAITS = process.platform === "win32" ? [10, 20, 50, 100, 200, 400, 800, 1500, 2000] : [10, 20, 50];
 
 /** Renames a file or a folder, and tries again while something else holds it. */
-export async function renamePatiently(from: string, to: string): Promise<void> {
+export function renamePatiently(from: string, to: string): void {
   for (const wait of RETRY_WAITS) {
     try {
-      return await rename(from, to);
+      renameSync(from, to);
+      return;
     } catch (error) {
       if (!PASSING_ERRORS.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-      await setTimeout(wait);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
     }
   }
-  await rename(from, to);
+  renameSync(from, to);
 }
 
 /**
@@ -32,7 +33,7 @@ export async function writeAtomically(path: string, text: string | Uint8Array): 
   await mkdir(dirname(path), { recursive: true });
   try {
     await writeFile(draft, text, { flush: true });
-    await renamePatiently(draft, path);
+    renamePatiently(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
     // The draft's name would mean nothing to the user.

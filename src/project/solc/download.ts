@@ -1,10 +1,11 @@
 /** Gets a compiler that is not on the machine yet: a native one through the user's forge, or else solc-js from npm. */
 
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import crossSpawn from "cross-spawn";
+import { renamePatiently } from "../../support/atomic-write.ts";
 import { InputError } from "../../support/errors.ts";
 import { unwritable, userCache } from "../cache.ts";
 import { isFile } from "../files.ts";
@@ -37,7 +38,7 @@ function solcJs(version: string, progress: Progress, root: string = process.cwd(
   const path = solcJsPath(version);
   if (!isFile(path)) {
     progress(`Getting solc ${version} from npm`);
-    inEmptyFolder((folder) => renameSync(askNpm(version, folder, root), path));
+    inEmptyFolder((folder) => renamePatiently(askNpm(version, folder, root), path));
   }
   return path;
 }
