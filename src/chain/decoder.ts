@@ -1,6 +1,6 @@
 /** Calls, events and reverts as values and as text. */
 
-import { type AbiEvent, type AbiFunction, type AbiParameter, parseAbi } from "abitype";
+import { type Abi, type AbiEvent, type AbiFunction, type AbiParameter, parseAbi } from "abitype";
 import { type Address, type Log, type Reply, Status } from "../evm/index.ts";
 import type { Artifact, Build } from "../project/build.ts";
 import { onFirstUse } from "../support/lazy.ts";
@@ -91,7 +91,8 @@ export class Decoder {
   readonly #accounts: Accounts;
   readonly #cheats: Cheatcodes;
   readonly #contracts: () => Catalog;
-  readonly #everything: () => Catalog;
+  #catalog: Catalog | undefined;
+  readonly #abis: Abi[];
   readonly #enums: () => Record<string, string[]>;
   readonly #numbers: readonly string[];
   /** The string literals of the sources by their hashes, which is how roles and type hashes are made. */
@@ -107,11 +108,20 @@ export class Decoder {
     this.#contracts = onFirstUse(
       () => new Catalog(build.artifacts.filter(({ kind }) => kind !== "interface").map(({ abi }) => abi)),
     );
-    this.#everything = onFirstUse(() => {
-      const builtIn = parseAbi(["error Error(string)", "error Panic(uint256)", "error CheatcodeError(string)"]);
-      return new Catalog([builtIn, ...build.artifacts.map((artifact) => artifact.abi)]);
-    });
+    this.#abis = build.artifacts.map((artifact) => artifact.abi);
     this.#enums = onFirstUse(() => Object.assign({}, ...build.artifacts.map((artifact) => artifact.enums)));
+  }
+
+  /** Adds an ABI that the build does not have. */
+  learn(abi: Abi): void {
+    this.#abis.push(abi);
+    this.#catalog = undefined;
+  }
+
+  #everything(): Catalog {
+    const builtIn = ["error Error(string)", "error Panic(uint256)", "error CheatcodeError(string)"];
+    this.#catalog ??= new Catalog([parseAbi(builtIn), ...this.#abis]);
+    return this.#catalog;
   }
 
   /** The contract at the address is asked first, then the whole build. Undefined when nothing fits. */

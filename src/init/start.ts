@@ -45,6 +45,8 @@ export const RESERVED: readonly string[] =
     " ",
   );
 const MAX_TEST_ACCOUNTS = 4;
+/** A function that a test gets through comes with arguments that work. */
+const TESTED_WEIGHT = 6;
 
 export function unusedName(wanted: string, taken: readonly { name: string }[]): string {
   let name = wanted;
@@ -100,14 +102,14 @@ export async function chooseStart(project: Project, options: StartOptions, acces
   });
 }
 
-/** The functions under test that it deploys, with those that its tests call counted twice. */
+/** The functions under test that it deploys, with those that its tests call counting for more. */
 function scoreOf({ start, tests }: Started): number {
   const calls = tests.flat().flatMap((step) => (step.kind === "call" && step.succeeded ? [step] : []));
   const scores = new Map<string, number>();
   for (const { artifact, address } of start.contracts.filter(({ isUnderTest }) => isUnderTest)) {
     for (const item of functionsIn(artifact).filter(changesState)) {
       const { selector } = functionCoder(item);
-      const score = calls.some(({ to, data }) => to === address && selectorOf(data) === selector) ? 2 : 1;
+      const score = calls.some(({ to, data }) => to === address && selectorOf(data) === selector) ? TESTED_WEIGHT : 1;
       const key = `${artifact.id} ${selector}`;
       scores.set(key, Math.max(score, scores.get(key) ?? 0));
     }

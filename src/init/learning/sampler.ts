@@ -95,7 +95,8 @@ export class Sampler {
     for (let made = 0; made < count; made += CALLS_PER_VISIT) {
       for (const callee of callees) {
         const successes = this.successesOf(callee);
-        if (successes.length > 0 && random.chance(0.5)) this.vary(callee, this.#pick(successes), CALLS_PER_VISIT);
+        const known = random.chance(0.2) ? (this.samples.get(callee) ?? []) : successes;
+        if (known.length > 0 && random.chance(0.6)) this.vary(callee, this.#pick(known), CALLS_PER_VISIT);
         else this.#visit(callee);
       }
     }
@@ -104,8 +105,9 @@ export class Sampler {
   /** Makes calls that differ from the sample in one or two values, mostly in its own state. */
   vary(callee: Callee, sample: Sample, count: number): void {
     const random = this.#random;
-    const delta = random.chance(0.25) ? this.#pick(this.#states).delta : sample.state;
-    const depth = this.#states.find((state) => state.delta === delta)?.depth ?? MAX_DEPTH >> 1;
+    const from = random.chance(0.25) ? this.#pick(this.#states).delta : sample.state;
+    const delta = random.chance(0.4) ? this.#atDeadline(callee, sample, from) : from;
+    const depth = this.#states.find((state) => state.delta === from)?.depth ?? MAX_DEPTH >> 1;
     for (let turn = 0; turn < count; turn++) {
       this.enter(delta);
       let call: Invocation = sample;
@@ -132,6 +134,17 @@ export class Sampler {
       );
       if (found && !this.#isCaller(found.address)) this.callers.push(found);
     }
+  }
+
+  /** The state with the clock at a time that the function reads, or a second off. That tells `<` from `<=`. */
+  #atDeadline(callee: Callee, call: Invocation, delta: Uint8Array): Uint8Array {
+    const { state } = this.#chain.evm;
+    this.enter(delta);
+    const now = state.environment("timestamp");
+    const times = this.boundaries(callee, call).filter((time) => time > now && time < now + 500n * WEEK);
+    if (times.length === 0) return delta;
+    state.setEnvironment("timestamp", this.#pick(times) + BigInt(this.#random.index(3) - 1));
+    return state.delta(this.#base);
   }
 
   #isCaller(address: Address): boolean {

@@ -141,7 +141,10 @@ class HarnessWriter {
       "",
       ...block("constructor()", setUp),
       "",
-      ...block("function echidna_rulesHold() external view returns (bool)", ["return bytes(broken).length == 0;"]),
+      ...block("function echidna_rulesHold() external view returns (bool)", [
+        "require(bytes(broken).length == 0, broken);",
+        "return true;",
+      ]),
       ...functions,
       "",
       ...block("function wait(uint256 seed) external", [
@@ -159,9 +162,7 @@ class HarnessWriter {
         "targets[0] = address(harness);",
       ]),
       "",
-      ...block("function invariant_rulesHold() external view", [
-        "require(harness.echidna_rulesHold(), harness.broken());",
-      ]),
+      ...block("function invariant_rulesHold() external view", ["harness.echidna_rulesHold();"]),
     ];
     const cheatcodes = [
       "prank(address) external",
@@ -244,6 +245,14 @@ class HarnessWriter {
       "// Guessed: what every account needs to take part.",
       ...block("for (uint256 i; i < accounts.length; i++)", ["vm.deal(accounts[i], 1e27);", ...funding]),
     ];
+  }
+
+  /** A text with terms' ids in it, with names in place of the addresses. */
+  #worded(text: string): string {
+    return text.replace(
+      /\baddress (\d+)/g,
+      (_, value) => this.#draft.start.named.find(({ address }) => BigInt(address) === BigInt(value))?.name ?? value,
+    );
   }
 
   /** The set-up has another address here, so what it made is found by its variables, or else by its nonces. */
@@ -461,7 +470,7 @@ class HarnessWriter {
     );
     const names = condition.parts
       .flatMap(({ left, right }) => [left, right])
-      .flatMap((term) => (term.kind === "read" ? [term.id] : []));
+      .flatMap((term) => (term.kind === "read" ? [this.#worded(term.id)] : []));
     const notes = [
       ...(names.length > 0 ? [`It reads ${[...new Set(names)].join(" and ")}.`] : []),
       ...(usualError ? [`Mostly ${usualError}.`] : []),
@@ -488,7 +497,9 @@ class HarnessWriter {
         ...(offset === "0" ? [] : [`effects[${index}][1] = ${offset};`]),
         `effects[${index}][2] = ${expected};`,
       );
-      const rule = solidityString(`${label}: ${read.id} ${how} ${value.kind === "constant" ? value.value : value.id}`);
+      const rule = solidityString(
+        this.#worded(`${label}: ${read.id} ${how} ${value.kind === "constant" ? value.value : value.id}`),
+      );
       return `holds(${rule}, load(${this.#address(read.contract.address)}, effects[${index}][0], effects[${index}][1], ${size}) == effects[${index}][2]);`;
     });
     return { before, after };

@@ -35,6 +35,7 @@ export function onChain(system: ChainSystem, definition: Definition, setUp?: Ope
     if (typeof named !== "string") {
       definition.requireOpen("The first use of an ABI");
       system.errorsAndEvents.add(artifact.abi);
+      chain.decoder.learn(artifact.abi);
     }
     artifacts.set(named, artifact);
     return artifact;
