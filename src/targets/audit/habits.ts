@@ -9,6 +9,9 @@ const BOUNTY_NAME = /liquidat|seize|slash|harvest|compound|upkeep|poke|kick|boun
 /** Functions by which anybody may move a process on, and so end what others could do before. */
 const PROGRESS_NAME =
   /settle|finali[sz]e|execute|resolve|expire|draw$|fill|match|trigger|auction|distribute|rebalance|close|^end/i;
+/** Functions that act on others by a right which they, or the project, have given. */
+const DELEGATED_NAME = /From\(|For\(/;
+const ADMINISTRATIVE_NAME = /\.(emergency|admin|force|rescue|sweep|recover|migrate|burn|revoke|cancel)|From\(/;
 const CREDENTIAL_BYTES = 32;
 
 export class Habits {
@@ -38,17 +41,18 @@ export class Habits {
       examples.some(
         (other) => other.paid && other.from === from && (other.isSetUp || other.world.scenario === world.scenario),
       );
+    // A keeper acts on other people's positions, and has none of its own.
+    const isKeeping = (one: Example): boolean =>
+      (one.paysOthers || one.affectsOthers) &&
+      !isFunded(one) &&
+      !(isUser(one) ? DELEGATED_NAME : ADMINISTRATIVE_NAME).test(one.key);
     const precedesPayout = (early: Example): boolean =>
       made.some(
         ({ from, world, received }) =>
           received && from === early.from && world.scenario === early.world.scenario && world.turns > early.world.turns,
       );
     this.gifts = keysOf(
-      (one) =>
-        one.received &&
-        !one.paid &&
-        !one.hasCredential &&
-        (one.byNewcomer || (one.paysOthers && one.byUnnamed && !isFunded(one))),
+      (one) => one.received && !one.paid && !one.hasCredential && (one.byNewcomer || (one.byUnnamed && isKeeping(one))),
     );
     this.windfalls = keysOf((one) => one.earned && isUser(one) && one.byUnnamed && !one.hasCredential);
     this.incomes = keysOf((one) => one.earned && isUser(one) && !one.hasCredential);
@@ -58,10 +62,7 @@ export class Habits {
     );
     this.trades = keysOf((one) => one.received && one.paid);
     this.#chores = keysOf(
-      (one) =>
-        !one.paid &&
-        !one.hasCredential &&
-        (one.data.length === 4 || one.byNewcomer || (one.paysOthers && !isFunded(one))),
+      (one) => !one.paid && !one.hasCredential && (one.data.length === 4 || one.byNewcomer || isKeeping(one)),
     );
     // A signature's halves and a proof's hashes are the only words of calldata without a run of zeros.
     this.#credentials = made.flatMap(({ hasCredential, data }) => {

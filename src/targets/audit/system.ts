@@ -77,6 +77,8 @@ export interface Example {
   byUnnamed: boolean;
   /** It paid an account other than its caller. */
   paysOthers: boolean;
+  /** It took from another account's wallet, or changed an entry that another account had paid for. */
+  affectsOthers: boolean;
   /** It carried a signature or a proof. */
   hasCredential: boolean;
   /** The variables that it changed, as in `Vault.balances`. */

@@ -159,8 +159,10 @@ export class AccessProbe {
     for (const change of made.changes) found.writes.add(variableName(contracts, change));
     if (!made.isFree || found.setting?.overwrites) return true;
     const others = attempt(BYSTANDER)?.changes ?? [];
-    const shared = made.changes.filter((one) =>
-      others.some(({ address, slot }) => address === one.address && slot === one.slot),
+    const isListEntry = ({ path }: VariableChange): boolean =>
+      path.some(({ kind }) => kind === "index" || kind === "length");
+    const shared = made.changes.filter(
+      (one) => !isListEntry(one) && others.some(({ address, slot }) => address === one.address && slot === one.slot),
     );
     if (shared.length > 0) {
       const variables = [...new Set(shared.map((change) => variableName(contracts, change)))];

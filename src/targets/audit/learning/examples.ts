@@ -96,6 +96,8 @@ export class ExampleCollector {
   readonly #postings: Posting[];
   /** The senders and calldata of all steps that involved more than a token. */
   #seen: { from: Address; bytes: Uint8Array }[] = [];
+  /** By the slot of a mapping or array, the account whose payment first wrote it. */
+  #owners = new Map<string, Address>();
   /** For each account, the sum of what its own calls have changed in its holdings, by token. */
   #gains = new Map<string, bigint>();
 
@@ -110,6 +112,7 @@ export class ExampleCollector {
   fork(): ExampleCollector {
     const copy = new ExampleCollector(this.#mover, this.#examples, this.#receipts, this.#postings);
     copy.#seen = [...this.#seen];
+    copy.#owners = new Map(this.#owners);
     copy.#gains = new Map(this.#gains);
     return copy;
   }
@@ -169,6 +172,13 @@ export class ExampleCollector {
       });
     }
     const hasProof = takesProof(called) && argumentsOf(called.item, data) !== undefined;
+    const toOthers = others.map((other, index) => difference(assets.heldBy(other), heldByOthers[index]));
+    const entries = changes.flatMap(({ address, slot, path }) =>
+      !assets.tokens.includes(address) && path.some(({ kind }) => kind === "key" || kind === "index")
+        ? `${address} ${slot}`
+        : [],
+    );
+    for (const entry of paid ? entries : []) if (!this.#owners.has(entry)) this.#owners.set(entry, from);
     this.#examples.push({
       key: called.key,
       from,
@@ -183,9 +193,10 @@ export class ExampleCollector {
       earned: change.some((amount, index) => amount > 0n && totals[index] > 0n && !paid),
       byNewcomer: !this.#seen.some((earlier) => earlier.from === from || names(earlier)),
       byUnnamed: !this.#seen.some((earlier) => earlier.from !== from && names(earlier)),
-      paysOthers: others.some((other, index) =>
-        assets.hasMoved(difference(assets.heldBy(other), heldByOthers[index]), 1),
-      ),
+      paysOthers: toOthers.some((flow) => assets.hasMoved(flow, 1)),
+      affectsOthers:
+        toOthers.some((flow) => assets.hasMoved(flow, -1)) ||
+        entries.some((entry) => (this.#owners.get(entry) ?? from) !== from),
       hasCredential: isSigned || hasProof,
       writes: [...new Set(changes.map((one) => variableName(contracts, one)))],
     });

@@ -6,6 +6,7 @@ import { onFirstUse } from "../../../support/lazy.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
+import type { Event } from "../play/history.ts";
 import { type Claim, LONG_WAITS } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
 import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
@@ -175,6 +176,24 @@ function doubtOf(
   return {};
 }
 
+/** Whether the user loses only by leaving early, as with a penalty. `before` are the events that the outsider's run follows. */
+function isMendedByWaiting(
+  inquiry: Inquiry,
+  user: Address,
+  before: readonly Event[],
+  due: Take,
+  asset: number,
+): boolean {
+  const { stage } = inquiry;
+  const wait = [{ seconds: LONG_WAITS[LONG_WAITS.length - 2] }];
+  const dueLater = stage.mover.undoing(() => {
+    stage.replay(before);
+    return takeOf(inquiry, user, wait, []);
+  });
+  const shortLater = dueLater.holdings[asset] - takeOf(inquiry, user, wait, []).holdings[asset];
+  return dueLater.holdings[asset] >= due.holdings[asset] && !isMaterial(inquiry, asset, shortLater, due.paid[asset]);
+}
+
 function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean): Shortfall | undefined {
   const { stage, position, events } = inquiry;
   const { mover } = stage;
@@ -208,6 +227,7 @@ function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean):
     const isDelayed = plan.some((step) => "seconds" in step);
     // Whoever joins a pool thins out what the others will earn in the time to come.
     if (isDelayed && !blocked && 10n * amount < 9n * due.paid[asset]) continue;
+    if (!blocked && isMendedByWaiting(inquiry, user, events.slice(0, first + 1), due, asset)) continue;
     const blame = (isRefusing ? deeds : run).filter(({ called }) => called);
     const culprit = blame.findLast(({ gain }) => !gain.some((one) => one > 0n)) ?? blame[blame.length - 1];
     const stopped = isRefusing ? [...got.failures][0] : blocked;
