@@ -159,11 +159,10 @@ export function stageReporter(say: (message: string) => void): (progress: StageP
     const now = performance.now() / 1000;
     if (stage !== current.stage) current = { stage, began: lastAt || now };
     lastAt = now;
-    if (now - saidAt < PROGRESS_SECONDS || done === total) return;
+    if (now - saidAt < PROGRESS_SECONDS) return;
     saidAt = now;
     const left = duration(BigInt(Math.ceil(((now - current.began) * (total - done)) / done)));
-    say(
-      `${stage}: ${grouped(done)} of at most ${grouped(total)} trials, about ${left} left. ${grouped(killed)} killed so far.`,
-    );
+    const rest = done < total ? `, about ${left} left` : "";
+    say(`${stage}: ${grouped(done)} of at most ${counted(total, "trial")}${rest}. ${grouped(killed)} killed so far.`);
   };
 }

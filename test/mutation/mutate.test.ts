@@ -150,6 +150,6 @@ describe("cupel mutate", () => {
     edit(root, "Meter.sol", "<= 100", "<= 101");
     await cupel(["fuzz", root, "--pin", "--fail-fast", "--workers", "1"]);
     edit(root, "Meter.sol", "<= 101", "<= 100");
-    expect(killed((await mutate(root, "--calls", "0")).report)).toContain("101 REG-0001");
+    expect(killed((await mutate(root, "--calls", "0")).report)).toContain("101 REG-100");
   });
 });
