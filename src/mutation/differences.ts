@@ -5,6 +5,8 @@ import type { Chain } from "../chain/index.ts";
 import type { Build } from "../project/build.ts";
 import type { Call, Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
+import { spread } from "../support/spread.ts";
+import { fromKnownCalls } from "../targets/diff/known-calls.ts";
 import type { Deployer, DiffPlan, Usage } from "../targets/diff/plan.ts";
 import { deploy } from "../targets/diff/side.ts";
 import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
@@ -17,8 +19,6 @@ import { secretsOf } from "../targets/secrets/guard.ts";
 import type { ExplainedStep, StoredCall } from "../targets/subject.ts";
 import { drainAsks, replay } from "./baseline.ts";
 import { type Baseline, type Judge, openJudge, type Run, type Suite, type Variant } from "./judge.ts";
-import { fromKnownCalls } from "./known-calls.ts";
-import { spread } from "./trials.ts";
 import { WarmTargets } from "./warm.ts";
 
 /** Judges that deploy the same system. The first one's set-up stands for all. */

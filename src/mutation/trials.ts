@@ -5,6 +5,7 @@ import { restoreCorpus } from "../campaign/starting-corpus.ts";
 import type { CampaignFinding } from "../campaign/types.ts";
 import type { Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
+import { spread } from "../support/spread.ts";
 import type { TestContract, UnitTest } from "../targets/harness/test-contract.ts";
 import type { Subject } from "../targets/subject.ts";
 import { fuzzTest } from "../unit-tests/fuzz-test.ts";
@@ -56,12 +57,6 @@ const MAX_STARTING_SEQUENCES = 24;
 /** A search that keeps finding what the original does too is given up. */
 const MAX_UNSOUND_FINDINGS = 4;
 const MAX_RETRIAL_SEQUENCES = 16;
-
-/** The first and the last are the cheapest and the dearest, and the rest lie evenly between. */
-export function spread<Item>(items: readonly Item[], count: number): Item[] {
-  if (items.length <= count) return [...items];
-  return Array.from({ length: count }, (_, index) => items[Math.round((index * (items.length - 1)) / (count - 1))]);
-}
 
 export class Trials {
   readonly #suite: Suite;

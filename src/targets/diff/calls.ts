@@ -24,6 +24,9 @@ const RULES: Rules = { ...DIALECTS.foundry, maxSeconds: YEAR, maxBlocks: YEAR / 
 export const OWN_WEIGHT = 4 * FULL_WEIGHT;
 const VIEW_SHARE = 1 / 4;
 const MAX_SUGGESTIONS = 8;
+const MAX_TOKENS = 4;
+const GUESSING_SENDERS = 3;
+const ORDINARY_AMOUNT = 10n ** 18n;
 /** Room for the most calldata that `CalldataWriter` writes. */
 const SCRATCH_LIMBS = 2 ** 18;
 
@@ -97,6 +100,10 @@ function suggest(param: Param, value: Value): void {
   if (isWanted) param.suggestions = [...known, word];
 }
 
+function isAmount(param: Param): boolean {
+  return param.kind === "uint" && param.bits >= 96;
+}
+
 export class SharedCalls {
   readonly handlers: readonly Handler[];
   readonly actions: readonly Action[];
@@ -124,6 +131,7 @@ export class SharedCalls {
     this.actions = actionsOf(this.handlers, RULES, senders.length, false);
     this.layout = { actions: this.actions, executor: { senders: senders.map((address) => ({ address })) }, plan };
     this.examples = examples.map((steps) => this.#example(steps)).filter((calls) => calls.length > 0);
+    this.examples.push(...this.#guesses());
   }
 
   /** Undefined if its arguments are too large for a call. */
@@ -207,14 +215,60 @@ export class SharedCalls {
       throw error;
     }
     for (const [index, arg] of args.entries()) suggest(handler.inputs[index], arg);
+    return this.#callWith(action, from, delay, instanceIn(handler), value, args);
+  }
+
+  #callWith(action: number, from: Address, delay: bigint[], instance: number, value: bigint, args: Value[]): Call {
+    const handler = this.handlers[action];
     const values: Value[] = [
       BigInt(this.senders.indexOf(from)),
       ...delay,
-      ...(handler.instanceChoices > 1 ? [BigInt(instanceIn(handler))] : []),
+      ...(handler.instanceChoices > 1 ? [BigInt(instance)] : []),
       ...(handler.takesEther ? [value < RULES.maxValue ? value : RULES.maxValue] : []),
       ...args,
       [0n, []],
     ];
     return { action, words: encodeValues(this.actions[action].params, values) };
+  }
+
+  /** A function that no test calls gets a first try with an ordinary amount, by a user who has minted and approved it. */
+  #guesses(): Call[][] {
+    const called = new Set(this.examples.flat().map(({ action }) => action));
+    const onEachToken = (wanted: string, from: Address, account: Address, amount: bigint): Call[] =>
+      this.handlers
+        .flatMap(({ signature, instances }, action) =>
+          signature === wanted ? instances.map((_, instance) => [action, instance]) : [],
+        )
+        .slice(0, MAX_TOKENS)
+        .map(([action, instance]) => this.#callWith(action, from, [0n, 0n], instance, 0n, [BigInt(account), amount]));
+    const approvals = (from: Address, spender: Address): Call[] => [
+      ...onEachToken("mint(address,uint256)", from, from, ORDINARY_AMOUNT),
+      ...onEachToken("approve(address,uint256)", from, spender, ORDINARY_AMOUNT),
+    ];
+    return this.handlers.flatMap(({ view, inputs, instances }, action) => {
+      if (view || called.has(action) || !inputs.some(isAmount)) return [];
+      return this.senders.slice(0, GUESSING_SENDERS).map((from) => {
+        const args = inputs.map((input) =>
+          isAmount(input) ? ORDINARY_AMOUNT : input.kind === "address" ? BigInt(from) : zeroValue(input),
+        );
+        return [...approvals(from, instances[0].address), this.#callWith(action, from, [0n, 0n], 0, 0n, args)];
+      });
+    });
+  }
+
+  /** The call's sender and arguments, given to each other function that takes the same, as one that undoes it does. */
+  siblingsOf({ action, words }: Call): Call[] {
+    // An enum has the signature of a small number, and fewer values.
+    const shapeOf = ({ signature, takesEther, instanceChoices, inputs }: Handler): string =>
+      [
+        signature.slice(signature.indexOf("(")),
+        takesEther,
+        instanceChoices,
+        inputs.map((input) => "count" in input && input.count),
+      ].join();
+    const shape = shapeOf(this.handlers[action]);
+    return this.handlers.flatMap((handler, other) =>
+      other !== action && shapeOf(handler) === shape ? { action: other, words } : [],
+    );
   }
 }

@@ -6,10 +6,11 @@ import { isTestContract, isTestPath } from "../../project/production.ts";
 import type { Failure } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
 import type { FoundTarget, PlanAccess, TargetChoice } from "../kind.ts";
-import type { Subject } from "../subject.ts";
+import type { StoredCall, Subject } from "../subject.ts";
 import { artifactIn } from "./calls.ts";
 import { EarlierRevision, withoutMetadata } from "./earlier.ts";
 import { interfaceChanges } from "./interfaces.ts";
+import { continued } from "./known-calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import type { DiffSubject } from "./subject.ts";
 import { type RecordedSystem, SYSTEM_FINDERS } from "./systems.ts";
@@ -88,6 +89,12 @@ async function chooseSystems(
   return chosen;
 }
 
+async function startingCorpus(subject: Subject): Promise<{ sequences: StoredCall[][]; notes: string[] }> {
+  const { examples } = subject as DiffSubject;
+  const found = continued(subject as DiffSubject, examples, examples);
+  return { sequences: [...examples, ...(found ? [found] : [])].map((calls) => subject.storeCalls(calls)), notes: [] };
+}
+
 export async function planDiff(
   project: Project,
   choice: TargetChoice,
@@ -132,10 +139,6 @@ export async function planDiff(
       sequenceLength: choice.depth,
       ...(index === 0 && { standing, undeployed }),
     };
-    const startingCorpus = async (subject: Subject): ReturnType<NonNullable<FoundTarget["startingCorpus"]>> => ({
-      sequences: (subject as DiffSubject).examples.map((calls) => subject.storeCalls(calls)),
-      notes: [],
-    });
     targets.push({ plan, file, budget: { calls: DEFAULT_CALLS }, share: 1, startingCorpus });
   }
   return { targets, notes };

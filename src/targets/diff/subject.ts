@@ -20,7 +20,7 @@ import { artifactIn, OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
-import { type Difference, Twins } from "./twins.ts";
+import { Apart, type Difference, Twins } from "./twins.ts";
 import { Views } from "./views.ts";
 import { expectationOf, failureOf, keyOf } from "./wording.ts";
 
@@ -87,7 +87,7 @@ export class DiffSubject extends ChainTarget {
     const runtime = new Runtime(opened(shown.chain));
     for (const part of [new ChainState(opened(other.chain)), twins.moved, twins.divergence]) runtime.state.add(part);
     const stateOf = ({ chain }: Side): Uint8Array => chain.evm.state.delta(chain.genesis);
-    twins.divergence.value = Math.abs(Buffer.compare(stateOf(shown), stateOf(other)));
+    twins.divergence.value = Buffer.compare(stateOf(shown), stateOf(other)) === 0 ? Apart.Not : Apart.SinceSetUp;
     runtime.addOracle({ atStart: () => this.#checkStart() });
     runtime.seal(oracles, calls.senders);
     super(runtime, {
@@ -109,8 +109,18 @@ export class DiffSubject extends ChainTarget {
     if (twins.divergence.value) twins.compareSetUp();
   }
 
+  /** The two sides hold values that differ, and no difference has come of that yet. Other code alone does not count. */
+  get hasWrittenApart(): boolean {
+    const { value } = this.twins.divergence;
+    return value === Apart.Written || (this.#isSwitched && value === Apart.SinceSetUp);
+  }
+
   set hasHooks(on: boolean) {
     this.twins.shown.hasHooks = this.twins.other.hasHooks = on;
+  }
+
+  siblingsOf(call: Call): Call[] {
+    return this.#calls.siblingsOf(call);
   }
 
   withCallBacks(call: Call): Call[] {
@@ -179,8 +189,7 @@ export class DiffSubject extends ChainTarget {
       this.#ranOnBoth = true;
       this.#report();
       // The search keeps a state with new features, and one in which the two differ is the one to go on from.
-      if (succeeded && this.#isSwitched && twins.divergence.value)
-        this.chain.evm.coverage.add(DIVERGED_FEATURES + call.action);
+      if (succeeded && this.hasWrittenApart) this.chain.evm.coverage.add(DIVERGED_FEATURES + call.action);
     }
     const verdict = succeeded ? Verdict.Success : shown.status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
     this.handlers[call.action].count(call.words[0], verdict);

@@ -4,8 +4,10 @@ import type { Chain } from "../../chain/index.ts";
 import { type Build, buildProject, listContracts, type Project } from "../../project/index.ts";
 import { Corpus } from "../../search/corpus/corpus.ts";
 import { unpack } from "../../search/sequence.ts";
+import type { Call } from "../../search/target.ts";
 import { BatchWorker } from "../../search/worker.ts";
 import { InputError } from "../../support/errors.ts";
+import { spread } from "../../support/spread.ts";
 import { findHarnesses } from "../harness/compat/find-harnesses.ts";
 import { harnessKind } from "../harness/kind.ts";
 import type { PlanAccess, TargetChoice, TargetKind } from "../kind.ts";
@@ -18,6 +20,7 @@ import type { ChainPlan } from "../runtime/open-chain.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 import { findSpecs } from "../spec/find.ts";
 import { specKind } from "../spec/kind.ts";
+import type { Subject } from "../subject.ts";
 import type { Deployer, Usage } from "./plan.ts";
 import { deploy, playPrelude } from "./side.ts";
 import { fingerprintOf, learnUsage, withArtifact } from "./usage.ts";
@@ -43,8 +46,9 @@ interface Recorded extends Omit<RecordedSystem, "usage"> {
   tests: RecordedStep[][];
 }
 
-/** A harness or a spec shows how it uses the system in a search of this many calls. */
-const TEACHING_CALLS = 10_000;
+/** A harness or a spec shows how it uses the system in a short search. */
+const TEACHING_ROUNDS = 20;
+const ROUND_CALLS = 1000;
 const MAX_TAUGHT_SEQUENCES = 300;
 
 /** Set-ups that do the same are one system, with all their tests. */
@@ -91,6 +95,21 @@ const fromTests: SystemFinder = async (project, _, access, notes) => {
   return merged(all);
 };
 
+/** Sequences that together take every branch that a short search takes. */
+async function taughtBy(subject: Subject): Promise<Call[][]> {
+  const [worker, corpus] = [new BatchWorker(subject), new Corpus(subject, [])];
+  for (let round = 0; round < TEACHING_ROUNDS; round++) {
+    const update = corpus.nextUpdate();
+    const { version } = update;
+    worker.apply(update);
+    const batch = { seed: 0n, firstIteration: round * ROUND_CALLS, iterations: ROUND_CALLS, callLimit: ROUND_CALLS };
+    const result = await worker.run({ ...batch, version, base: version, resetsCoverage: false });
+    corpus.merge(result);
+    corpus.scheduler.add(result);
+  }
+  return corpus.evidence().map(unpack);
+}
+
 async function recordTarget(kind: TargetKind, plan: TargetPlan, file: string): Promise<Recorded[]> {
   let recorder: StepRecorder | undefined;
   const onChain = (chain: Chain): void => {
@@ -99,16 +118,10 @@ async function recordTarget(kind: TargetKind, plan: TargetPlan, file: string): P
   const subject = await kind.open(plan, { onChain });
   const setUp = recorder?.finish() ?? [];
   if (subject.skipped !== undefined) return [];
-  const worker = new BatchWorker(subject);
-  const update = new Corpus(subject, []).nextUpdate();
-  const { version } = update;
-  worker.apply(update);
-  const batch = { seed: 0n, firstIteration: 0, iterations: TEACHING_CALLS, callLimit: TEACHING_CALLS };
-  const { entries } = await worker.run({ ...batch, version, base: version, resetsCoverage: false });
-  const tests = entries.slice(-MAX_TAUGHT_SEQUENCES).map(({ calls }) => {
+  const tests = spread(await taughtBy(subject), MAX_TAUGHT_SEQUENCES).map((calls) => {
     subject.reset();
     const steps = recordSteps(subject.chain, () => {
-      for (const call of unpack(calls)) subject.run(call, false);
+      for (const call of calls) subject.run(call, false);
     });
     // What was refused on the way changed nothing.
     return steps.filter((step, index) => step.kind !== "call" || step.succeeded || index === steps.length - 1);

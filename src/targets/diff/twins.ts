@@ -22,9 +22,19 @@ const AMPLE_GAS = CALL_GAS / 4;
 /** An amount or an address begins with this many zero bytes, and a negative number with as many 0xff. */
 const HASH_PREFIX_BYTES = 3;
 
-/** Whether the two chains may hold different values. While they cannot, a mutant that is not reached need not run. */
+/** How far apart the two chains have got, in rising order. */
+export const Apart = {
+  /** They hold the same values, so a mutant that is not reached need not run. */
+  Not: 0,
+  SinceSetUp: 1,
+  /** A call has written differently. */
+  Written: 2,
+  /** That has shown as a difference. Views would now only repeat it. */
+  Shown: 3,
+} as const;
+
 class Divergence implements Stateful {
-  value = 0;
+  value: number = Apart.Not;
   #afterSetUp = 0;
 
   seal(): void {
@@ -84,7 +94,7 @@ export class Twins {
   /** Asks every view, in the state after set-up. */
   compareSetUp(): void {
     this.#unequalViews.clear();
-    this.#compareViews(this.#views.choose(() => true, []));
+    for (const view of this.#views.choose(() => true, [])) this.#compareView(view);
     for (const { handler } of this.differences) this.#unequalViews.add(handler);
   }
 
@@ -99,6 +109,7 @@ export class Twins {
    */
   compare(step: Step, shown: Observation): boolean {
     const { handler } = step;
+    const { divergence } = this;
     const createdCode = this.shown.chain.evm.lane.changedCode;
     const other = this.other.transact(this.#translated(step));
     const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
@@ -115,7 +126,7 @@ export class Twins {
     const isAboutGas =
       [shown, other].some(({ status }) => status === Status.OutOfGas) &&
       Math.min(shown.gasUsed, other.gasUsed) > AMPLE_GAS;
-    if (!isAboutGas) this.#compareReplies(handler, shown, other);
+    if (!isAboutGas && !(handler.view && divergence.value === Apart.Shown)) this.#compareReplies(handler, shown, other);
     if (shown.heard && other.heard && !this.#isSameData(shown.heard, other.heard)) {
       this.differences.push({
         handler,
@@ -131,8 +142,9 @@ export class Twins {
     }
     this.#compareLogs(handler, shown.logs, other.logs);
     if (Buffer.compare(shownState.delta(shown.before), otherState.delta(other.before)) !== 0) {
-      this.divergence.value = 1;
+      divergence.value = Math.max(divergence.value, Apart.Written);
       this.#compareWrites(step, shown, other);
+      if (this.differences.length > 0) divergence.value = Apart.Shown;
     }
     // A view that has itself changed can differ after any write.
     if (this.#rewritten.size > 0 && !handler.view) this.#compareViews(this.#views.plain(this.#rewritten));
@@ -239,13 +251,20 @@ export class Twins {
     this.#compareViews(this.#views.choose(isAffected, [...new Set(seen)]));
   }
 
+  /** One difference is enough for a call. */
   #compareViews(views: Iterable<View>): void {
+    if (this.divergence.value === Apart.Shown) return;
     for (const view of views) {
-      const { handler } = view;
-      if (this.#unequalViews.has(handler) || this.differences.some((known) => known.handler === handler)) continue;
-      const [shown, other] = [this.shown.look(view), this.other.look(this.#translated(view))];
-      this.gasUsed += shown.gasUsed + other.gasUsed;
-      if (shown.status !== Status.OutOfGas) this.#compareReplies(handler, shown, other, view);
+      if (this.differences.length > 0) return;
+      this.#compareView(view);
     }
+  }
+
+  #compareView(view: View): void {
+    const { handler } = view;
+    if (this.#unequalViews.has(handler) || this.differences.some((known) => known.handler === handler)) return;
+    const [shown, other] = [this.shown.look(view), this.other.look(this.#translated(view))];
+    this.gasUsed += shown.gasUsed + other.gasUsed;
+    if (shown.status !== Status.OutOfGas) this.#compareReplies(handler, shown, other, view);
   }
 }

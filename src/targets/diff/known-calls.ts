@@ -1,14 +1,13 @@
 /** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
 
-import { decodeValues, encodeValues } from "../search/codec.ts";
-import { type Call, COMPARISON_STRIDE, Verdict } from "../search/target.ts";
-import { LIMBS, readWord } from "../search/words.ts";
-import type { DiffSubject } from "../targets/diff/subject.ts";
-import { replay } from "./baseline.ts";
-import { spread } from "./trials.ts";
+import { decodeValues, encodeValues } from "../../search/codec.ts";
+import { type Call, COMPARISON_STRIDE, Verdict } from "../../search/target.ts";
+import { LIMBS, readWord } from "../../search/words.ts";
+import { spread } from "../../support/spread.ts";
+import type { DiffSubject } from "./subject.ts";
 
 /** States in which the two versions hold other values, and the calls that are tried in each. */
-const MAX_DIVERGED_STATES = 12;
+const MAX_DIVERGED_STATES = 30;
 const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
 const MAX_VARIED_SEQUENCES = 40;
@@ -17,6 +16,11 @@ const MAX_GAPS = 4;
 function begin(subject: DiffSubject): void {
   subject.reset();
   subject.beginBatch([]);
+}
+
+function differs(subject: DiffSubject, sequence: readonly Call[]): boolean {
+  begin(subject);
+  return sequence.some((call) => subject.run(call, false).failures.length > 0);
 }
 
 /** Tries each of `calls` in the present state, and leaves it as it was. */
@@ -29,20 +33,25 @@ function firstDiffering(subject: DiffSubject, calls: readonly Call[]): Call | un
   });
 }
 
-/** Where the mutant has written something that no view shows, some later call may depend on it. */
-function continued(subject: DiffSubject, reaching: readonly Call[][], all: readonly Call[][]): Call[] | undefined {
-  const lastCalls = new Map(
-    all.flatMap((sequence) => sequence.slice(-1)).map((call) => [`${call.action} ${call.words}`, call]),
-  );
+/** Where one version has written something that no view shows, some later call may depend on it. */
+export function continued(
+  subject: DiffSubject,
+  reaching: readonly Call[][],
+  all: readonly Call[][],
+): Call[] | undefined {
+  const distinct = new Map(all.flat().map((call) => [`${call.action} ${call.words}`, call]));
   const others = spread(
-    [...lastCalls.values()].sort((a, b) => a.action - b.action),
+    [...distinct.values()].sort((a, b) => a.action - b.action),
     MAX_CONTINUATIONS,
   );
   let states = 0;
   for (const sequence of reaching) {
-    replay(subject, sequence);
-    if (!subject.twins.divergence.value) continue;
-    const call = firstDiffering(subject, [...sequence, ...others]);
+    if (differs(subject, sequence) || !subject.hasWrittenApart) continue;
+    const call = firstDiffering(subject, [
+      ...sequence,
+      ...sequence.flatMap((known) => subject.siblingsOf(known)),
+      ...others,
+    ]);
     if (call) return [...sequence, call];
     if (++states === MAX_DIVERGED_STATES) break;
   }
@@ -122,7 +131,7 @@ export function fromKnownCalls(
   reaching: readonly Call[][],
   all: readonly Call[][],
 ): Call[] | undefined {
-  const differing = reaching.find((sequence) => replay(subject, sequence).failures.length > 0);
+  const differing = reaching.find((sequence) => differs(subject, sequence));
   return (
     differing ?? atBoundary(subject, reaching) ?? continued(subject, reaching, all) ?? reentered(subject, reaching)
   );
