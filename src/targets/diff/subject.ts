@@ -24,7 +24,7 @@ import { Apart, type Difference, Twins } from "./twins.ts";
 import { Views } from "./views.ts";
 import { expectationOf, failureOf, keyOf } from "./wording.ts";
 
-const SEQUENCE_LENGTH = 50;
+const SEQUENCE_LENGTH = 100;
 /** What a step costs outside the two EVMs, in the search's unit of gas. */
 const STEP_COST = 100_000;
 /** Features of the fourth kind are a target's own. */

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { type Chain, fromHex } from "../../chain/index.ts";
 import type { Address, Write } from "../../evm/index.ts";
-import { liveContracts, realBasesOf } from "../recording/contracts.ts";
+import { changesState, liveContracts, realBasesOf } from "../recording/contracts.ts";
 import type { RecordedStep } from "../recording/steps.ts";
 import { replaceBytes } from "./moved.ts";
 import type { PreludeStep, Usage } from "./plan.ts";
@@ -17,7 +17,7 @@ const STRANGERS: Address[] = [
 ];
 /** Tests that create contracts for themselves are replayed after set-up, up to this many. */
 const MAX_PRELUDE_TESTS = 8;
-const MAX_EXAMPLE_CALLS = 40;
+const MAX_EXAMPLE_CALLS = 80;
 const MAX_EARLY_EXAMPLES = 30;
 
 /** Equal for set-ups that deploy and call the same, whatever test contract they belong to. */
@@ -89,6 +89,18 @@ function sendersOf(setUp: readonly RecordedStep[], tests: readonly RecordedStep[
   return [...new Set([...known.map(([address]) => address), ...STRANGERS, CALLER_BACK, REFUSER])];
 }
 
+/** Checks ask the same views after every call. Only the last asking of each is kept, or they would fill the example. */
+function withFewViews({ decoder }: Chain, steps: readonly RecordedStep[]): RecordedStep[] {
+  const asked = new Set<string>();
+  const isKept = (step: RecordedStep): boolean => {
+    const coder = step.kind === "call" && decoder.call(step.to, step.data)?.coder;
+    if (!coder || changesState(coder.item)) return true;
+    const key = `${step.to} ${coder.selector}`;
+    return !asked.has(key) && !!asked.add(key);
+  };
+  return steps.toReversed().filter(isKept).reverse();
+}
+
 function exampleOf(steps: readonly RecordedStep[], senders: readonly Address[]): Usage["examples"][number] {
   const kept = steps.filter((step) => step.kind === "call" || step.kind === "wait").slice(0, MAX_EXAMPLE_CALLS);
   const unknown = new Set(
@@ -134,5 +146,10 @@ export function learnUsage(chain: Chain, setUp: readonly RecordedStep[], tests: 
     return { address, artifacts: [artifact.id, ...(proxy ? [proxy.id] : [])], isOwn };
   });
   const senders = sendersOf(setUp, tests);
-  return { prelude, contracts, senders, examples: tests.map((steps) => exampleOf(steps, senders)) };
+  return {
+    prelude,
+    contracts,
+    senders,
+    examples: tests.map((steps) => exampleOf(withFewViews(chain, steps), senders)),
+  };
 }
