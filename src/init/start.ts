@@ -63,7 +63,7 @@ export async function chooseStart(project: Project, options: StartOptions, acces
     [artifact, ...(provenanceOf(build, artifact) === "mock" ? realBasesOf(build, artifact) : [])].some((one) =>
       options.contracts
         ? options.contracts.some((name) => isNamedBy(one, name))
-        : provenanceOf(build, one) === "own" && outlines.some(({ id }) => id === one.id),
+        : provenanceOf(build, one) === "own" && (project.scope === "" || outlines.some(({ id }) => id === one.id)),
     );
 
   let { build, starts, notes } = await startsOf(project, options.setUp ? [options.setUp] : undefined, access);
