@@ -110,8 +110,10 @@ function pursue(
   const { index, distance } = closest(trials.run(steps).comparisons, site);
   if (index < 0 || distance === 0) return undefined;
   const constraint = oppositeOf(trials.log, index);
-  const modelChance = tangled || tries < ALGEBRA.hopefulTries ? ALGEBRA.chance : ALGEBRA.laterChance;
-  if (moved && tries >= ALGEBRA.minTries && random.chance(modelChance)) {
+  // Behind several equalities no single change gets as far as the goal, so one that has never moved is modelled too.
+  const isHopeful = tangled || tries < ALGEBRA.hopefulTries;
+  const modelChance = isHopeful ? ALGEBRA.chance : moved ? ALGEBRA.laterChance : 0;
+  if (tries >= ALGEBRA.minTries && random.chance(modelChance)) {
     const modelled = solveByModel(trials, steps, constraint);
     if (modelled) return modelled;
     trials.run(steps);
