@@ -27,7 +27,7 @@ export async function requestFor(plan: Plan, record: FindingRecord, stem: string
   if (!script) return undefined;
   const { name, message } = failure ?? record;
   return {
-    script: { ...script, forkBlock: subject.chain.forks.forkBlock, secrets: subject.secrets?.() },
+    script: { ...script, forkBlock: subject.chain.forks.forkBlock, secrets: subject.secrets?.().and(script.secrets) },
     contract: `Cupel_${stem.replace(/\W/g, "_")}`,
     name: record.name,
     message: subject.keepsOwnState ? `${name} is broken.` : `${name}: ${message}`,

@@ -76,6 +76,27 @@ test("a spec's test never passes while its bug is there, in whatever form", asyn
   expect(await underForge(root)).toEqual({ B_1: "Success", B_2: "Skipped" });
 });
 
+test("a secret that only a step marks is read from the environment", async () => {
+  const key = 0xfeedface0123456789abcdef55aa55aan;
+  const root = tempProject({
+    "foundry.toml": "[profile.default]\n",
+    "src/Lock.sol":
+      "pragma solidity ^0.8.20; contract Lock { function open(uint256 key) external { assert(key == 0); } }",
+    "lock.cupel.ts": `import { spec } from "cupel";
+      export default spec("lock", (s) => {
+        const lock = s.deploy("Lock");
+        s.leaks("L-1");
+        s.handler("open").call(() => lock.open(s.secret("key", ${key}n)));
+      });`,
+  });
+  await fuzz(root, ["--calls", "20"]);
+  const all = (await exportTests(root)).texts.join("");
+  expect(all).toContain('lock.open(vm.envUint("CUPEL_SECRET_KEY"))');
+  expect(all.replaceAll("_", "")).not.toMatch(new RegExp(`${key}|${key.toString(16)}`));
+  const results = await forgeTest(root, [], { CUPEL_SECRET_KEY: String(key) });
+  expect(Object.values(results).map(({ reason }) => reason)).toContain("panic: assertion failed (0x01)");
+});
+
 test("a selfdestruct takes effect before the check", async () => {
   const root = tempProject("test/harness/cases/old-selfdestruct");
   await fuzz(root, ["--calls", "2000"]);

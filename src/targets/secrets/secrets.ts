@@ -39,10 +39,12 @@ function shown(piece: SecretPiece): string {
 }
 
 export class Secrets {
+  readonly #secrets: readonly Secret[];
   readonly #forms: Form[];
   readonly #windows = new Map<string, { form: Form; at: number }>();
 
   constructor(secrets: readonly Secret[]) {
+    this.#secrets = secrets;
     this.#forms = secrets.flatMap(formsOf);
     for (const form of this.#forms) {
       for (let at = 0; at + WINDOW <= form.bytes.length; at++) {
@@ -51,6 +53,10 @@ export class Secrets {
         if (isTelling(window) && !this.#windows.has(key)) this.#windows.set(key, { form, at });
       }
     }
+  }
+
+  and(others: Secrets | undefined): Secrets {
+    return others ? new Secrets([...this.#secrets, ...others.#secrets]) : this;
   }
 
   get isEmpty(): boolean {

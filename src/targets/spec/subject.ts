@@ -183,7 +183,8 @@ export class SpecSubject extends ChainTarget {
 
   override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
     recorder.standIns = this.#instance.hostile.reentrant;
-    return this.#instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
+    const script = this.#instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
+    return script && { ...script, secrets: new Secrets(this.#instance.secrets.ofSteps) };
   }
 
   protected override stateFailure(failure: SpecFailure): StatedCheck {

@@ -26,6 +26,8 @@ export class SpecSecrets implements Oracle {
   readonly #context: Context;
   /** What set-up marked. Every run has these before its first step, so files can hold their names instead. */
   readonly ofSetUp: Secret[] = [];
+  /** What steps have marked while a finding is being exported. */
+  readonly ofSteps: Secret[] = [];
   readonly #journal = new Journal();
   readonly #needles = new Map<string, Needle>();
   #traffic: Traffic | undefined;
@@ -77,7 +79,9 @@ export class SpecSecrets implements Oracle {
     const isNumber = typeof value === "bigint" || typeof value === "number";
     const entry = `${isNumber ? Entry.Number : Entry.Bytes}${this.#requireKey(value)} ${name}`;
     if (this.#context.system.modes.now.phase === "set-up" && !this.#journal.entries.includes(entry))
-      this.#name(name, value);
+      this.#name(this.ofSetUp, name, value);
+    const isNew = ![...this.ofSetUp, ...this.ofSteps].some((secret) => secret.value === value);
+    if (this.#context.runtime.recorder && isNew) this.#name(this.ofSteps, name, value);
     this.#record(entry);
     this.#marked?.add(entry);
   }
@@ -97,10 +101,12 @@ export class SpecSecrets implements Oracle {
   }
 
   /** A name that is used again, as in a loop, gets a number. */
-  #name(name: string, value: unknown): void {
-    const earlier = this.ofSetUp.filter((secret) => secret.name.replace(/#\d+$/, "") === `@${name}`).length;
+  #name(list: Secret[], name: string, value: unknown): void {
+    const earlier = [...this.ofSetUp, ...this.ofSteps].filter(
+      (secret) => secret.name.replace(/#\d+$/, "") === `@${name}`,
+    ).length;
     const kept = typeof value === "number" ? BigInt(value) : (value as Secret["value"]);
-    this.ofSetUp.push({ name: earlier > 0 ? `@${name}#${earlier + 1}` : `@${name}`, value: kept });
+    list.push({ name: earlier > 0 ? `@${name}#${earlier + 1}` : `@${name}`, value: kept });
   }
 
   beginStep(): void {
