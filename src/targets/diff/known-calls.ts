@@ -12,6 +12,7 @@ const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
 const MAX_VARIED_SEQUENCES = 40;
 const MAX_GAPS = 4;
+const MAX_TRIES_PER_FUNCTION = 8;
 
 function begin(subject: DiffSubject): void {
   subject.reset();
@@ -54,6 +55,29 @@ export function continued(
     ]);
     if (call) return [...sequence, call];
     if (++states === MAX_DIVERGED_STATES) break;
+  }
+  return undefined;
+}
+
+/** A changed gate shows when somebody else makes a call that went through. The sender is a call's first word. */
+export function byOthers(subject: DiffSubject, sequences: readonly Call[][]): Call[] | undefined {
+  const tries = new Map<number, number>();
+  for (const sequence of sequences) {
+    begin(subject);
+    for (const [index, call] of sequence.entries()) {
+      const before = subject.mark();
+      const tried = tries.get(call.action) ?? 0;
+      if (subject.run(call, false).verdict !== Verdict.Success || tried === MAX_TRIES_PER_FUNCTION) continue;
+      tries.set(call.action, tried + 1);
+      subject.rewind(before);
+      const senders = Array.from({ length: subject.senderCount }, (_, sender) => ({
+        ...call,
+        words: call.words.with(0, sender),
+      }));
+      const found = firstDiffering(subject, senders);
+      if (found) return [...sequence.slice(0, index), found];
+      subject.run(call, false);
+    }
   }
   return undefined;
 }
@@ -133,6 +157,10 @@ export function fromKnownCalls(
 ): Call[] | undefined {
   const differing = reaching.find((sequence) => differs(subject, sequence));
   return (
-    differing ?? atBoundary(subject, reaching) ?? continued(subject, reaching, all) ?? reentered(subject, reaching)
+    differing ??
+    atBoundary(subject, reaching) ??
+    byOthers(subject, reaching) ??
+    continued(subject, reaching, all) ??
+    reentered(subject, reaching)
   );
 }

@@ -10,7 +10,7 @@ import type { StoredCall, Subject } from "../subject.ts";
 import { artifactIn } from "./calls.ts";
 import { EarlierRevision, withoutMetadata } from "./earlier.ts";
 import { interfaceChanges } from "./interfaces.ts";
-import { continued } from "./known-calls.ts";
+import { byOthers, continued } from "./known-calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import type { DiffSubject } from "./subject.ts";
 import { type RecordedSystem, SYSTEM_FINDERS } from "./systems.ts";
@@ -91,8 +91,11 @@ async function chooseSystems(
 
 async function startingCorpus(subject: Subject): Promise<{ sequences: StoredCall[][]; notes: string[] }> {
   const { examples } = subject as DiffSubject;
-  const found = continued(subject as DiffSubject, examples, examples);
-  return { sequences: [...examples, ...(found ? [found] : [])].map((calls) => subject.storeCalls(calls)), notes: [] };
+  const found = [byOthers(subject as DiffSubject, examples), continued(subject as DiffSubject, examples, examples)];
+  return {
+    sequences: [...examples, ...found.filter((calls) => calls !== undefined)].map((calls) => subject.storeCalls(calls)),
+    notes: [],
+  };
 }
 
 export async function planDiff(

@@ -119,6 +119,10 @@ export class DiffSubject extends ChainTarget {
     this.twins.shown.hasHooks = this.twins.other.hasHooks = on;
   }
 
+  get senderCount(): number {
+    return this.#calls.senders.length;
+  }
+
   siblingsOf(call: Call): Call[] {
     return this.#calls.siblingsOf(call);
   }
