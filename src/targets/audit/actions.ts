@@ -49,7 +49,9 @@ const WEIGHTS = { own: 100, gated: 8, plumbing: 25, rarelyCallsBack: 15 };
 const CONTROL_SHARES = [1, 0.04, 0.05, 0.12, 0.03, 0.005];
 const MAX_WAIT = 400n * 86_400n;
 const MAX_CALLBACKS = 3;
-const TOKEN_NAME = /token|asset|collateral|currency|erc20/i;
+/** Of what is not under audit, the functions that move a price or lend matter most. */
+const MARKET_NAME = /swap|exchange|buy|sell|flash|borrow/i;
+const TOKEN_NAME = /token|asset|collateral|currency|erc20|path/i;
 const PERSON_NAME =
   /^_*(to|receiver|recipient|beneficiary|account|user|owner|onBehalf\w*|borrower|delegatee|new\w+|\w+Owner)_*$/i;
 const ID_NAME = /id$|^_?(i|idx|index|nonce)_?$|index$/i;
@@ -182,7 +184,7 @@ export function actionsOf(system: AuditedSystem, world: World): AuditActions {
     const { key, item } = called;
     const access = accessOf.get(key);
     const isPlumbing =
-      /^(approve|setApprovalForAll|permit)$/.test(item.name) || (!callee.isOwn && /^(safeT|t)ransfer/.test(item.name));
+      /^(approve|setApprovalForAll|permit)$/.test(item.name) || (!callee.isOwn && !MARKET_NAME.test(item.name));
     const weight = access === "role" ? WEIGHTS.gated : isPlumbing ? WEIGHTS.plumbing : WEIGHTS.own;
     built.plainAction.push(add(index, { key, params: [sender, ...fields], weight }));
     const isSeen = system.callingBack.includes(key);

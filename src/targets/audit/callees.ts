@@ -18,6 +18,10 @@ const REAL_FUNCTION =
   /^(transfer|transferFrom|safeTransferFrom|approve|setApprovalForAll)$|^(swap|exchange|buy|sell|deposit|withdraw|redeem|flash|addLiquidity|removeLiquidity)/;
 /** A token that is not under audit needs only the function by which the outsider hands it to others. */
 const TOKEN_PLUMBING = /^(transferFrom|approve|permit|increaseAllowance|decreaseAllowance|setApprovalForAll)$/;
+/** All from the second beginning of a Solidity contract on. */
+const EMBEDDED_CODE = /^(0x6080604052.*?)6080604052.*/;
+/** What follows a selector in the dispatchers of Solidity and Vyper. */
+const COMPARED = "(14|03|18|81(14|03|18)|600051)";
 const MAX_VIEWS = 12;
 
 const callees = new WeakMap<Build, Map<string, Callee>>();
@@ -29,8 +33,10 @@ function entryItem(entry: "receive" | "fallback", payable: boolean): AbiFunction
 
 /** For code that the build does not have: the interfaces whose selectors it holds, the largest first. */
 function interfacesOf(build: Build, code: Uint8Array): Artifact[] {
-  const hex = toHex(code);
-  const holds = (item: AbiFunction): boolean => hex.includes(functionCoder(item).selector.toString(16));
+  // A factory holds the code of what it creates, and any contract the selectors of what it calls.
+  const hex = toHex(code).replace(EMBEDDED_CODE, "$1");
+  const holds = (item: AbiFunction): boolean =>
+    new RegExp(`${functionCoder(item).selector.toString(16)}${COMPARED}`).test(hex);
   const fits = (functions: AbiFunction[]): boolean =>
     functions.length > 0 && functions.filter(holds).length >= 0.8 * functions.length;
   return build.artifacts
@@ -97,7 +103,9 @@ export function contractsOn(
   return liveContracts(chain, preexisting).flatMap((live) => {
     const { address, artifact, proxy } = live;
     if (artifact && !live.isProxy && logic.includes(artifact.id)) return [];
-    const parts = artifact ? [artifact, ...(proxy ? [proxy] : [])] : interfacesOf(build, chain.evm.state.code(address));
+    const parts = artifact
+      ? [artifact, ...(proxy ? [proxy] : [])]
+      : interfacesOf(build, chain.evm.state.code(live.codeAddress));
     if (parts.length === 0) return [];
     const id = parts.map((part) => part.id).join("\n");
     const callee = known.get(id) ?? describe(build, id, parts, live);

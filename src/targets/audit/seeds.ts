@@ -3,10 +3,11 @@
 import { functionCoder, NO_BYTES } from "../../chain/index.ts";
 import type { StoredCall } from "../subject.ts";
 import type { Event } from "./play/history.ts";
+import { MOST, PLENTY_OF_ETHER } from "./play/live-values.ts";
 import type { Move } from "./play/moves.ts";
 import { OUTSIDER } from "./play/outsider.ts";
 import type { Stage } from "./play/stage.ts";
-import { withAddress } from "./play/templates.ts";
+import { argumentsOf, templateOf, withAddress, withNumber } from "./play/templates.ts";
 import type { CallStore } from "./stored-calls.ts";
 import type { Example } from "./system.ts";
 
@@ -14,6 +15,8 @@ const EXAMPLES_PER_FUNCTION = 3;
 const MAX_SEEDS = 1000;
 const SHADOWED_TESTS = 16;
 const SHADOWED_TURNS = 10;
+const MOVED_PRICES = 6;
+const CALLS_AFTER_TRADES = 16;
 const DONATION_WORLDS = 8;
 const DONATION_CONTRACTS = 6;
 
@@ -92,6 +95,26 @@ export function seedsOf(stage: Stage, store: CallStore): StoredCall[][] {
       key,
       events.flatMap((event) => store.storeEvent(stage.world(index), event) ?? []),
     );
+  }
+  // The outsider moves a price, and then makes each call for as much as it can.
+  const market = stage.world(system.richestWorld);
+  for (const { sells, move } of market.trades().routes.slice(0, MOVED_PRICES)) {
+    for (const service of system.services.slice(0, CALLS_AFTER_TRADES)) {
+      const called = market.functionOf(service);
+      const args =
+        called?.entry === "function" &&
+        !market.assets.tokens.includes(service.to) &&
+        argumentsOf(called.item, service.data);
+      const { data, numbers } = args ? templateOf(called, args) : { data: NO_BYTES, numbers: [] };
+      if (numbers.length === 0) continue;
+      const greedy = {
+        ...service,
+        data: withNumber(data, numbers[0].at, MOST),
+        value: service.value > 0n ? PLENTY_OF_ETHER : 0n,
+      };
+      for (const share of [1n, 10n, 100n])
+        add(system.richestWorld, [move(OUTSIDER, market.scales[sells] / share), greedy]);
+    }
   }
   // One wei is enough to break a contract that expects its balance to be exact.
   const step = Math.ceil(system.searchedWorlds / DONATION_WORLDS);

@@ -16,6 +16,8 @@ export interface LiveContract {
   /** What answers its calls: for a proxy, the implementation. Undefined for code that the build does not have. */
   artifact: Artifact | undefined;
   isProxy: boolean;
+  /** The address whose code answers its calls. */
+  codeAddress: Address;
   /** The proxy's own artifact, whose functions can be called too. */
   proxy: Artifact | undefined;
   provenance: Provenance;
@@ -110,6 +112,7 @@ export function liveContracts(chain: Chain, known: readonly Address[] = []): Liv
         address,
         artifact,
         isProxy: implementation !== undefined,
+        codeAddress: implementation ?? address,
         proxy,
         provenance: isOwnProxy ? "own" : provenanceOf(build, artifact),
       },

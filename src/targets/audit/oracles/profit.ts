@@ -164,12 +164,14 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   const deeds = inquiry.deeds(closingMoves);
   if (!deeds) return undefined;
 
-  const shares = gain.map(
-    (amount, index) => (amount * DUST_SHARE * DUST_SHARE) / scales[index] + (amount > 0n ? 1n : 0n),
-  );
-  const asset = shares.indexOf(largest(shares));
   const net = netFlows(deeds);
   const isVictim = (party: Address): boolean => start.contractAt(party)?.callee.isOwn ?? true;
+  // The finding is about the asset of which most is gained, for the system's size, among those that a victim has lost.
+  const weights = gain.map((amount, index) => {
+    const hasVictim = [...net].some(([party, flow]) => flow[index] < 0n && isVictim(party));
+    return amount === 0n ? 0n : hasVictim ? 2n + (amount * DUST_SHARE * DUST_SHARE) / scales[index] : 1n;
+  });
+  const asset = weights.indexOf(largest(weights));
   const losers = [...net]
     .filter(([party, flow]) => flow[asset] < 0n && isVictim(party))
     .sort(([, a], [, b]) => (a[asset] < b[asset] ? -1 : 1));

@@ -39,6 +39,9 @@ function marked(source: number, index: number, scale: number): bigint {
 
 export const MOST = marked(Source.Most, 0, 0);
 
+/** More than any call should cost, for a function that gives change. */
+export const PLENTY_OF_ETHER = marked(Source.Own, 0, 2);
+
 export function isMarked(number: bigint): boolean {
   return number >> 32n === MARKER >> 32n;
 }

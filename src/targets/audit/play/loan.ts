@@ -51,15 +51,24 @@ function raise(mover: Mover, token: Address, question: Uint8Array, amount: bigin
   });
 }
 
+/** Whether a token keeps nothing for its holders but balances, allowances and nonces. */
+function isPlain({ artifact }: Contract): boolean {
+  const { storage = [], types = {} } = artifact?.storageLayout ?? {};
+  return (
+    storage.length > 0 &&
+    storage.every(({ label, type }) => types[type].encoding !== "mapping" || /balance|allow|nonce/i.test(label))
+  );
+}
+
 function lendToken(terms: LoanTerms, token: Contract, amount: bigint, borrowers: readonly Address[]): void {
   const { mover, assets, accounts } = terms;
   const { address: to } = token;
   const invent = (borrower: Address): boolean => raise(mover, to, BALANCE_OF.input.encode([borrower]), amount);
-  if (!token.callee.isOwn && borrowers.every(invent)) {
+  if ((!token.callee.isOwn || isPlain(token)) && borrowers.every(invent)) {
     raise(mover, to, TOTAL_SUPPLY, BigInt(borrowers.length) * amount);
     return;
   }
-  // A token under audit may keep books beside its balances, so it is only ever moved by its own code.
+  // A token that keeps more than balances is only ever moved by its own code.
   const held = accounts.map((account) => assets.balance(to, account));
   const most = largest(held);
   const from = accounts[held.indexOf(most)];
@@ -72,7 +81,7 @@ function lendToken(terms: LoanTerms, token: Contract, amount: bigint, borrowers:
   }
 }
 
-/** The strangers also approve every contract, as any user would. */
+/** The strangers also approve every contract and take up their votes, as any user would. */
 export function lend(terms: LoanTerms, needs: LoanNeeds = () => true): void {
   const { mover, assets, contracts, accounts } = terms;
   const { state } = mover.chain.evm;
@@ -100,6 +109,10 @@ export function lend(terms: LoanTerms, needs: LoanNeeds = () => true): void {
   }
   const tokens = [...assets.all.flatMap(({ token, isNft }) => (token ? [{ token, isNft }] : []))];
   for (const { token, isNft } of [...tokens, ...assets.wrappers.map((token) => ({ token, isNft: false }))]) {
+    for (const from of hasFunctions(token.artifact, "delegate(address)", "getVotes(address)") ? BORROWERS : []) {
+      const data = functionCoder("delegate(address)").input.encode([from]);
+      if (needs(from, token.address)) mover.run({ from, to: token.address, data, value: 0n });
+    }
     for (const { address: spender, callee } of contracts) {
       const isPlainToken = !callee.isOwn && callee.functions.every(({ item }) => /transfer/i.test(item.name));
       if (spender === token.address || isPlainToken) continue;

@@ -9,7 +9,8 @@ import type { Move, Mover } from "./moves.ts";
 import { OUTSIDER } from "./outsider.ts";
 import { templateOf, withAddress, withNumber } from "./templates.ts";
 
-interface Route {
+export interface Route {
+  contract: Address;
   sells: number;
   buys: number;
   move(from: Address, amount: bigint): Move;
@@ -22,7 +23,8 @@ const MAX_TOKENS = 4;
 export class Trades {
   readonly #mover: Mover;
   readonly #assets: Assets;
-  readonly #routes: Route[] = [];
+  /** One for each contract and pair of assets. */
+  readonly routes: Route[] = [];
 
   /** The outsider has its loan. `scales` give the size of the system in each asset. */
   constructor(mover: Mover, assets: Assets, contracts: readonly Contract[], habits: Habits, scales: Holdings) {
@@ -68,18 +70,25 @@ export class Trades {
     const change = mover.undoing(() =>
       mover.succeeds(move(OUTSIDER, amount)) ? difference(this.#assets.heldBy(OUTSIDER), held) : [],
     );
-    const [sells, buys] = [change.indexOf(-amount), change.findIndex((gain) => gain > 0n)];
+    const [sells, buys] = [
+      change.indexOf(-amount),
+      change.findIndex((gain, asset) => gain > 0n && !this.#assets.all[asset].isReceipt),
+    ];
     if (sells < 0 || buys < 0) return false;
-    this.#routes.push({ sells, buys, move });
+    const contract = move(OUTSIDER, amount).to;
+    const isKnown = this.routes.some(
+      (route) => route.contract === contract && route.sells === sells && route.buys === buys,
+    );
+    if (!isKnown) this.routes.push({ contract, sells, buys, move });
     return true;
   }
 
   /** Sells what the outsider has beyond its `capital` for what it lacks. The chain is left in the state after that. */
   buyBack(capital: Holdings): Move[] {
     const moves: Move[] = [];
-    if (this.#routes.length === 0) return moves;
+    if (this.routes.length === 0) return moves;
     let balance = difference(this.#assets.heldByOutsider(), capital);
-    for (const { sells, buys, move } of this.#routes) {
+    for (const { sells, buys, move } of this.routes) {
       if (balance[sells] <= 0n || balance[buys] >= 0n) continue;
       const sale = move(OUTSIDER, balance[sells]);
       if (!this.#mover.succeeds(sale)) continue;

@@ -66,6 +66,10 @@ export class World {
     for (const step of [...setUp, ...turns.slice(0, name.turns).flatMap(({ steps }) => steps)])
       playStep(mover.chain, step);
     const contracts = contractsOn(mover.chain, system);
+    for (const { address, callee } of contracts) {
+      const isNameless = mover.chain.nameOf(address).startsWith("0x");
+      if (isNameless) mover.chain.label(address, callee.name.replace(/^I(?=[A-Z])/, ""));
+    }
     const assets = new Assets(mover, contracts, system.receipts);
     this.contracts = contracts;
     this.assets = assets;
