@@ -12,7 +12,7 @@ import { StepRecorder } from "../targets/recording/recorder.ts";
 import type { Subject } from "../targets/subject.ts";
 import { fuzzTest } from "../unit-tests/fuzz-test.ts";
 import { TEST_FAIL_REFUSAL } from "../unit-tests/suite.ts";
-import { type Baseline, checkName, type Judge, openJudge, type Run, SET_UP } from "./judge.ts";
+import { type Baseline, checkName, type Judge, type KeptRun, openJudge, SET_UP } from "./judge.ts";
 
 /** Runs the calls from set-up, and stops at the first step in which something fails. */
 export function replay(subject: Subject, calls: readonly Call[]): { failures: Failure[]; cost: number } {
@@ -37,7 +37,7 @@ export function drainAsks({ chain }: Subject): Set<number> {
   return new Set(chain.evm.switches.drainAsked());
 }
 
-function runOf(subject: Subject, calls: Call[]): Run & { failures: Failure[] } {
+function runOf(subject: Subject, calls: Call[]): KeptRun & { failures: Failure[] } {
   drainAsks(subject);
   const replayed = replay(subject, calls);
   return { calls, ...replayed, asks: drainAsks(subject) };

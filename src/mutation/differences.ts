@@ -18,7 +18,7 @@ import { concealCall, mapText } from "../targets/secrets/by-name.ts";
 import { secretsOf } from "../targets/secrets/guard.ts";
 import type { ExplainedStep, StoredCall } from "../targets/subject.ts";
 import { drainAsks, replay } from "./baseline.ts";
-import { type Baseline, type Judge, openJudge, type Run, type Suite, type Variant } from "./judge.ts";
+import { type Baseline, type Judge, type KeptRun, type MutantBuild, openJudge, type Suite } from "./judge.ts";
 import { WarmTargets } from "./warm.ts";
 
 /** Judges that deploy the same system. The first one's set-up stands for all. */
@@ -32,7 +32,7 @@ export interface Exploration {
 }
 
 /** A system with direct calls to it, from the tests and from a search of its own. */
-export interface System {
+export interface ExploredSystem {
   /** Unique in the run. */
   id: number;
   judge: number;
@@ -42,8 +42,8 @@ export interface System {
   sequences: { calls: Call[]; asks: Set<number> }[];
 }
 
-export interface Comparison extends Variant {
-  system: System;
+export interface Comparison extends MutantBuild {
+  system: ExploredSystem;
   /** The mutant swaps `msg.sender` and `tx.origin`. */
   isRelayed: boolean;
   calls: number;
@@ -98,7 +98,7 @@ export function comparisonPlan(judge: Judge, usage: Usage, build: Build, other: 
   };
 }
 
-function worthRecording(runs: readonly Run[], wanted: ReadonlySet<number>): Run[] {
+function worthRecording(runs: readonly KeptRun[], wanted: ReadonlySet<number>): KeptRun[] {
   const chosen = new Set(spread(runs, MIN_RECORDED_RUNS));
   for (const id of wanted) {
     for (const run of spread(
@@ -110,7 +110,7 @@ function worthRecording(runs: readonly Run[], wanted: ReadonlySet<number>): Run[
   return [...chosen];
 }
 
-async function recordJudge(judge: Judge, runs: readonly Run[]): Promise<RecordedStep[][]> {
+async function recordJudge(judge: Judge, runs: readonly KeptRun[]): Promise<RecordedStep[][]> {
   const subject = await openJudge(judge, judge.plan.build, () => {});
   return runs.map(({ test, calls = [] }) => {
     subject.reset();
@@ -132,7 +132,7 @@ export class Differences {
   }
 
   /** Undefined if the judges deploy nothing that can be called, as when they test a library's internal functions. */
-  async explore({ members, calls, wanted, isEarly }: Exploration): Promise<System | undefined> {
+  async explore({ members, calls, wanted, isEarly }: Exploration): Promise<ExploredSystem | undefined> {
     const { judges, seed } = this.#suite;
     const tests: RecordedStep[][] = [];
     for (const { judge, baseline } of members)

@@ -1,7 +1,13 @@
 /** The work of a mutation run, as jobs that any thread can do. */
 
 import type { JobRunner } from "../support/job-pool.ts";
-import { type Comparison, type ComparisonResult, Differences, type Exploration, type System } from "./differences.ts";
+import {
+  type Comparison,
+  type ComparisonResult,
+  Differences,
+  type Exploration,
+  type ExploredSystem,
+} from "./differences.ts";
 import type { Baseline, Suite } from "./judge.ts";
 import { type Retrial, type Trial, type TrialResult, Trials } from "./trials.ts";
 
@@ -10,7 +16,7 @@ export interface JobKinds {
   baseline: [judge: number, Baseline];
   trial: [Trial, TrialResult];
   retrial: [Retrial, [check: string, id: number][]];
-  exploration: [Exploration, System | undefined];
+  exploration: [Exploration, ExploredSystem | undefined];
   comparison: [Comparison, ComparisonResult];
 }
 

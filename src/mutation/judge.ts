@@ -14,7 +14,7 @@ export type Judge =
   | { kind: "cases"; plan: Plan; cases: { id: string; sequence: StoredCall[] }[] };
 
 /** One thing that a judge can run: a test without parameters, one case of a test with them, or a sequence. */
-export interface Run {
+export interface KeptRun {
   /** The test or regression case that it belongs to. A sequence of a harness or a spec belongs to all properties. */
   check?: string;
   test?: UnitTest;
@@ -38,14 +38,14 @@ export interface Baseline {
   /** Equal for judges that deploy the same system. */
   fingerprint: string;
   /** The cheapest first. */
-  runs: Run[];
+  runs: KeptRun[];
   /** Tests with parameters, with all that their searches asked. */
-  fuzzed: Run[];
+  fuzzed: KeptRun[];
   warnings: string[];
 }
 
 /** How one mutant is brought about: by a switch in the common build, or by a build of its own. */
-export interface Variant {
+export interface MutantBuild {
   /** 0 with a build of its own. */
   switch: number;
   /** An index into `Suite.rebuilds`. */

@@ -14,15 +14,15 @@ import {
   type Baseline,
   checkName,
   type Judge,
+  type KeptRun,
+  type MutantBuild,
   openJudge,
-  type Run,
   SET_UP,
   type Suite,
-  type Variant,
 } from "./judge.ts";
 import { WarmTargets } from "./warm.ts";
 
-export interface Trial extends Variant {
+export interface Trial extends MutantBuild {
   judge: number;
   baseline: Baseline;
   /** `replay` runs what the baseline kept, `fuzz` the tests with parameters, and `search` a harness or a spec. */
@@ -145,7 +145,7 @@ export class Trials {
     return [...new Set(failures.map(({ name }) => checkName(judge, name)))];
   }
 
-  #replay(judge: Judge, subject: Subject, run: Run, isAnew: boolean): string[] {
+  #replay(judge: Judge, subject: Subject, run: KeptRun, isAnew: boolean): string[] {
     if (!run.calls) {
       const { status } = (subject as TestContract).runPlain((run.test as UnitTest).signature);
       return status === "failed" ? [run.check as string] : [];
@@ -180,7 +180,7 @@ export class Trials {
     return undefined;
   }
 
-  async #fuzz(trial: Trial, subject: Subject, { check, test }: Run, result: TrialResult): Promise<string[]> {
+  async #fuzz(trial: Trial, subject: Subject, { check, test }: KeptRun, result: TrialResult): Promise<string[]> {
     const { seed } = this.#suite;
     let lacksCases = false;
     const failure = await this.#confirmed(trial, subject, result, async (knownFailures) => {
@@ -192,7 +192,7 @@ export class Trials {
     return failure || lacksCases ? [check as string] : [];
   }
 
-  async #search(trial: Trial, subject: Subject, reaching: readonly Run[], result: TrialResult): Promise<string[]> {
+  async #search(trial: Trial, subject: Subject, reaching: readonly KeptRun[], result: TrialResult): Promise<string[]> {
     const { calls, round = 0 } = trial;
     const corpus = spread(reaching, MAX_STARTING_SEQUENCES).map(({ stored = [] }) => stored);
     const options = { subject, seed: this.#suite.seed + BigInt(round + 1), budget: { calls }, corpus };

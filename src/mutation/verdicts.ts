@@ -3,13 +3,13 @@
  * still alive, so every thread keeps one warm engine busy and the first killer of a mutant is always the same.
  */
 
-import type { Comparison, System, Witness } from "./differences.ts";
-import type { Baseline, Suite, Variant } from "./judge.ts";
+import type { Comparison, ExploredSystem, Witness } from "./differences.ts";
+import type { Baseline, MutantBuild, Suite } from "./judge.ts";
 import type { Trial } from "./trials.ts";
 import type { Task, Workers } from "./workers.ts";
 
 /** What is known of one mutant so far. */
-export interface Standing extends Variant {
+export interface Standing extends MutantBuild {
   /** Unique in the run. */
   id: number;
   isRelayed: boolean;
@@ -64,7 +64,7 @@ export class Verdicts {
   /** What the searches were given. */
   calls = 0;
   /** By the judge whose set-up they have. */
-  readonly systems = new Map<number, System>();
+  readonly systems = new Map<number, ExploredSystem>();
   /** Checks that a search broke without any mutant. */
   readonly unsound = new Set<string>();
   /** Kills that were only looked for because the check had no other. */
@@ -161,7 +161,7 @@ export class Verdicts {
     const { calls: given, seconds } = this.#options.budget;
     const isDefault = given === undefined && seconds === undefined;
     const budget = given ?? (isDefault ? DEFAULT_CALLS : Number.POSITIVE_INFINITY);
-    const candidates = new Map<Standing, System[]>();
+    const candidates = new Map<Standing, ExploredSystem[]>();
     for (let round = 0; !this.#stopped() && !(isDefault && round === DEFAULT_ROUNDS); round++) {
       // What the first round leaves open may differ only before set-up has initialized or seeded the contracts.
       if (round < 2) await this.#explore(candidates, budget - this.calls, round === 1);
@@ -177,9 +177,9 @@ export class Verdicts {
   }
 
   /** Adds to the systems in which each open mutant is to be compared, the likeliest first. */
-  async #explore(candidates: Map<Standing, System[]>, budget: number, isEarly: boolean): Promise<void> {
+  async #explore(candidates: Map<Standing, ExploredSystem[]>, budget: number, isEarly: boolean): Promise<void> {
     const alive = this.#alive.filter(({ witness }) => !witness);
-    const systems = new Map<number, System>();
+    const systems = new Map<number, ExploredSystem>();
     const groups = new Map<string, number[]>();
     for (const judge of this.#order.filter((index) => alive.some(({ judges }) => judges.has(index)))) {
       const { fingerprint } = this.#baselines[judge];
@@ -206,7 +206,7 @@ export class Verdicts {
     if (tasks.length > 0) this.calls += tasks.length * calls;
     await this.#workers.run("exploration", tasks, this.#stopped);
 
-    const candidatesOf = ({ switch: id, rebuild, judges }: Standing): System[] => {
+    const candidatesOf = ({ switch: id, rebuild, judges }: Standing): ExploredSystem[] => {
       const ranked = [...groups.values()].flatMap((members) => {
         const system = systems.get(members[0]);
         if (!system || (rebuild !== undefined && !judges.has(system.judge))) return [];
@@ -224,8 +224,11 @@ export class Verdicts {
       candidates.set(standing, [...(candidates.get(standing) ?? []), ...candidatesOf(standing)]);
   }
 
-  async #compareAll(candidates: Map<Standing, System[]>, search: Pick<Comparison, "calls" | "round">): Promise<void> {
-    const openIn = (system: System): Standing[] =>
+  async #compareAll(
+    candidates: Map<Standing, ExploredSystem[]>,
+    search: Pick<Comparison, "calls" | "round">,
+  ): Promise<void> {
+    const openIn = (system: ExploredSystem): Standing[] =>
       this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));
     const systems = [...new Set([...candidates.values()].flat())].sort(
       (a, b) => Number(!!a.usage.undoFrom) - Number(!!b.usage.undoFrom) || a.id - b.id,

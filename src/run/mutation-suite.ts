@@ -28,15 +28,15 @@ export interface ReadySuite {
   errors: unknown[];
 }
 
-type Variant = NonNullable<Project["variant"]>;
+type BuildChoice = NonNullable<Project["variant"]>;
 
 const MAX_SHOWN_FAILURES = 10;
 /** With no more test contracts than this, starting the compiler once more costs more than it can save. */
 const MAX_TESTS_OF_SMALL_SUITE = 4;
 
 /** The IR pipeline takes many times longer, so a project that uses it is first tried without. */
-function variantsOf({ settings }: Catalogue): Variant[] {
-  const cheaper: Variant = {
+function variantsOf({ settings }: Catalogue): BuildChoice[] {
+  const cheaper: BuildChoice = {
     settings: { viaIR: false, optimizer: { enabled: true, runs: 200, details: undefined } },
     keepsSettings: true,
   };

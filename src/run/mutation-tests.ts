@@ -2,7 +2,7 @@
 
 import { relative } from "node:path";
 import type { ExportRequest } from "../findings/export/rehearsal.ts";
-import { comparisonPlan, type System, type Witness } from "../mutation/differences.ts";
+import { comparisonPlan, type ExploredSystem, type Witness } from "../mutation/differences.ts";
 import { rebuild } from "../mutation/further-builds.ts";
 import type { JudgedMutant } from "../mutation/results.ts";
 import type { Standing } from "../mutation/verdicts.ts";
@@ -23,7 +23,7 @@ function contractNameOf({ file, line, start, replacement, function: name }: Judg
 export async function writeKillingTests(
   folder: TestFolder,
   { project, suite }: ReadySuite,
-  systems: ReadonlyMap<number, System>,
+  systems: ReadonlyMap<number, ExploredSystem>,
   survivors: ReadonlyMap<JudgedMutant, Standing & { witness: Witness }>,
   options: WriteOptions,
 ): Promise<string> {
@@ -42,7 +42,7 @@ export async function writeKillingTests(
     const mutated = own === undefined ? switched : suite.rebuilds[own].get(witness.judge);
     const plan = comparisonPlan(
       judge,
-      (systems.get(witness.judge) as System).usage,
+      (systems.get(witness.judge) as ExploredSystem).usage,
       plain.get(witness.judge) ?? switched,
       mutated ?? switched,
     );

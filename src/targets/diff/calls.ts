@@ -30,7 +30,7 @@ const ORDINARY_AMOUNT = 10n ** 18n;
 /** Room for the most calldata that `CalldataWriter` writes. */
 const SCRATCH_LIMBS = 2 ** 18;
 
-export interface Step extends Transaction {
+export interface SharedStep extends Transaction {
   handler: Handler;
   /** Of the call back. */
   innerHandler?: Handler;
@@ -135,7 +135,7 @@ export class SharedCalls {
   }
 
   /** Undefined if its arguments are too large for a call. */
-  stepOf({ action, words }: Call): Step | undefined {
+  stepOf({ action, words }: Call): SharedStep | undefined {
     const handler = this.handlers[action];
     const outer = this.#read(handler, words, 3 * LIMBS);
     if (!outer) return undefined;

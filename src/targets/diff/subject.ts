@@ -16,7 +16,7 @@ import { HandlerStats } from "../runtime/stats.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
 import { warnOf } from "../runtime/warnings.ts";
 import type { ExplainedStep, StoredCall } from "../subject.ts";
-import { artifactIn, OWN_WEIGHT, SharedCalls, type Step } from "./calls.ts";
+import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
@@ -162,7 +162,7 @@ export class DiffSubject extends ChainTarget {
     }
   }
 
-  #stepOf(call: Call): Step | undefined {
+  #stepOf(call: Call): SharedStep | undefined {
     const step = this.#calls.stepOf(call);
     if (step && (this.isRelayed || this.#contracts.has(step.from))) step.origin = RELAYER;
     return step;
@@ -225,7 +225,7 @@ export class DiffSubject extends ChainTarget {
     afterEach(start);
   }
 
-  #describe({ to, data }: Pick<Step, "to" | "data">): string {
+  #describe({ to, data }: Pick<SharedStep, "to" | "data">): string {
     return data.length > 0 ? this.chain.decoder.describeCall(to, data) : `${this.chain.nameOf(to)}.receive()`;
   }
 
@@ -284,7 +284,7 @@ export class DiffSubject extends ChainTarget {
     this.check("start");
     let body: Statement[] = [];
     for (const call of calls) {
-      const step = this.#stepOf(call) as Step;
+      const step = this.#stepOf(call) as SharedStep;
       // The step is recorded apart from the comparison, which may undo it.
       const before = this.runtime.state.mark();
       recorder.ignores = () => false;

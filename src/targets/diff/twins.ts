@@ -4,7 +4,7 @@ import { concatBytes, fromHex } from "../../chain/index.ts";
 import { type Address, type Log, type Reply, Status } from "../../evm/index.ts";
 import type { Handler } from "../harness/calls/handlers.ts";
 import type { Stateful } from "../runtime/state.ts";
-import type { Step } from "./calls.ts";
+import type { SharedStep } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
 import { CALL_GAS, CALLER_BACK, type Observation, type Side, type Transaction } from "./side.ts";
 import { type View, type Views, wordsOf } from "./views.ts";
@@ -107,7 +107,7 @@ export class Twins {
    * Makes on the other version the call that the shown one has just made. Returns false if both have been undone: once
    * only one of them has gone through, all that follows would differ for that reason alone.
    */
-  compare(step: Step, shown: Observation): boolean {
+  compare(step: SharedStep, shown: Observation): boolean {
     const { handler } = step;
     const { divergence } = this;
     const createdCode = this.shown.chain.evm.lane.changedCode;
@@ -152,7 +152,7 @@ export class Twins {
   }
 
   /** A call that also differs when it is made directly is reported as that, with no call back in its sequence. */
-  #blameCallBack({ callback, innerHandler, from }: Step, shown: Reply, other: Reply): void {
+  #blameCallBack({ callback, innerHandler, from }: SharedStep, shown: Reply, other: Reply): void {
     if (!callback || !innerHandler || [shown, other].some(({ status }) => status === Status.OutOfGas)) return;
     const direct = { ...callback, from: CALLER_BACK, origin: from };
     if (!this.#isSameReply(this.shown.look(direct), this.other.look(this.#translated(direct)))) return;
@@ -221,7 +221,7 @@ export class Twins {
   }
 
   /** Storage is private, so what was written there counts only if a view shows it. */
-  #compareWrites(step: Step, shown: Observation, other: Observation): void {
+  #compareWrites(step: SharedStep, shown: Observation, other: Observation): void {
     const { moved } = this;
     const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
     const written = new Map<Address, string[]>();

@@ -3,7 +3,8 @@
 import { createHash } from "node:crypto";
 import { type Chain, fromHex } from "../../chain/index.ts";
 import type { Address, Write } from "../../evm/index.ts";
-import { changesState, liveContracts, realBasesOf } from "../recording/contracts.ts";
+import { isCheckName } from "../../project/production.ts";
+import { changesState, functionsIn, liveContracts, realBasesOf } from "../recording/contracts.ts";
 import type { RecordedStep } from "../recording/steps.ts";
 import { replaceBytes } from "./moved.ts";
 import type { PreludeStep, Usage } from "./plan.ts";
@@ -145,7 +146,11 @@ export function learnUsage(chain: Chain, setUp: readonly RecordedStep[], tests: 
       provenance === "own" || realBasesOf(build, artifact).some(({ path }) => build.ownSources.includes(path));
     return { address, artifacts: [artifact.id, ...(proxy ? [proxy.id] : [])], isOwn };
   });
-  const senders = sendersOf(setUp, tests);
+  // A harness that inherits no test base is recorded as one of the contracts, yet it often owns the others.
+  const harnesses = contracts.filter(({ address }) =>
+    functionsIn(chain.identify(address)).some(({ name }) => isCheckName(name)),
+  );
+  const senders = [...new Set([...harnesses.map(({ address }) => address), ...sendersOf(setUp, tests)])];
   return {
     prelude,
     contracts,
