@@ -163,7 +163,7 @@ export class ExampleCollector {
     const names = ({ bytes }: { bytes: Uint8Array }): boolean => asBuffer(bytes).includes(asBuffer(fromHex(from)));
     const contract = contracts.find(({ address }) => address === to);
     if (succeeded && contract?.callee.isOwn) {
-      const moved = difference(assets.heldBy(to), heldByCallee).reduce((sum, amount) => sum + amount, 0n);
+      const moved = assets.total(difference(assets.heldBy(to), heldByCallee));
       this.#postings.push({
         contract: contract.callee.name,
         key: called.key,

@@ -32,7 +32,7 @@ export const accounting: Check = {
     for (const { address, callee } of start.contracts) {
       const books = stage.system.books.find(({ contract }) => contract === callee.name);
       const stored = books ? booked(fieldChanges(deed.changes, address), books.fields) : 0n;
-      const held = deed.flows.get(address)?.reduce((sum, amount) => sum + amount, 0n) ?? 0n;
+      const held = start.assets.total(deed.flows.get(address) ?? []);
       const gap = magnitude(stored - held);
       // A call that leaves the books alone pays fees or rewards, which they do not count.
       if (!books || stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;

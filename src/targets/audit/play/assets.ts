@@ -129,6 +129,11 @@ export class Assets {
     return change.some((amount, index) => !this.all[index].isReceipt && (sign > 0 ? amount > 0n : amount < 0n));
   }
 
+  /** The sum of a change over all assets but receipts. It means something only beside sums of the same assets. */
+  total(change: Holdings): bigint {
+    return change.reduce((sum, amount, index) => (this.all[index].isReceipt ? sum : sum + amount), 0n);
+  }
+
   /** As in `1,250.5 USD`, or `3 wei of USD`. */
   describe(index: number, amount: bigint): string {
     return assetAmount(amount, this.all[index]);
