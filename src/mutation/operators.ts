@@ -148,6 +148,8 @@ function takesIntegers(node: Node, { parent, compilation }: Scene): boolean {
     const returned = compilation.ancestorsOf(node).find(({ returnParameters }) => returnParameters)?.returnParameters;
     return isInteger(typeOf(returned?.parameters[0] ?? node));
   }
+  // One more unit of gas is no behaviour.
+  if (parent.options) return parent.names?.[parent.options.indexOf(node)] !== "gas";
   if (parent.kind === "typeConversion") return /^(u?int\d+|address)/.test(typeOf(parent));
   // The first element decides the type of an inline array.
   return !parent.isInlineArray;

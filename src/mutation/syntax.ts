@@ -25,6 +25,7 @@ export interface Node {
   commonType?: { typeString: string };
   externalReferences?: { declaration: number; src: string }[];
   names?: string[];
+  options?: Node[];
   arguments: Node[];
   components: (Node | null)[];
   declarations: (Node | null)[];

@@ -11,7 +11,7 @@ const MAX_DIVERGED_STATES = 30;
 const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
 const MAX_VARIED_SEQUENCES = 40;
-const MAX_GAPS = 4;
+const MAX_GAPS = 12;
 const MAX_TRIES_PER_FUNCTION = 8;
 
 function begin(subject: DiffSubject): void {
@@ -88,7 +88,10 @@ function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint)
   const values = decodeValues(params, words);
   return params.flatMap((param, index) => {
     if (param.kind !== "uint") return [];
-    const moved = [gap, -gap].map((step) => (values[index] as bigint) + step);
+    // A literal's mutant has its boundary next to the original's.
+    const moved = [gap, -gap]
+      .flatMap((step) => [step, step + 1n, step - 1n])
+      .map((step) => (values[index] as bigint) + step);
     const fitting = moved.filter((value) => value >= 0n && value >> BigInt(param.role ? 48 : param.bits) === 0n);
     return fitting.map((value) => ({ action, words: encodeValues(params, values.with(index, value)) }));
   });
@@ -96,11 +99,13 @@ function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint)
 
 /** A changed boundary shows only where the two sides of the comparison meet, which one number can often bring about. */
 function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
+  const tries = new Map<number, number>();
   for (const sequence of spread(reaching, MAX_VARIED_SEQUENCES)) {
     begin(subject);
     for (const [index, call] of sequence.entries()) {
       const before = subject.mark();
-      const { entries, count } = subject.run(call, true).comparisons;
+      const { verdict, comparisons } = subject.run(call, true);
+      const { entries, count } = comparisons;
       const gaps = new Set<bigint>();
       for (
         let at = subject.boundariesFrom * COMPARISON_STRIDE;
@@ -109,7 +114,9 @@ function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] |
       ) {
         gaps.add(readWord(entries, at + 2) - readWord(entries, at + 2 + LIMBS));
       }
-      if (gaps.size === 0) continue;
+      const tried = tries.get(call.action) ?? 0;
+      if (gaps.size === 0 || tried === MAX_TRIES_PER_FUNCTION) continue;
+      if (verdict === Verdict.Success) tries.set(call.action, tried + 1);
       subject.rewind(before);
       const found = firstDiffering(
         subject,
