@@ -1,6 +1,6 @@
 /** What the search may do in an audit: pick a world, let time or an honest turn pass, and call as the outsider. */
 
-import type { AbiParameter } from "abitype";
+import type { AbiFunction, AbiParameter } from "abitype";
 import { componentsOf, elementOf, functionCoder } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import type { Action, Param } from "../../search/target.ts";
@@ -46,7 +46,7 @@ export interface AuditActions {
 
 const WEIGHTS = { own: 100, gated: 8, plumbing: 25, rarelyCallsBack: 15 };
 /** Each control's weight, as a share of all the functions' together. */
-const CONTROL_SHARES = [1, 0.04, 0.05, 0.12, 0.03, 0.005];
+const CONTROL_SHARES = [1, 0.04, 0.05, 0.06, 0.02, 0.005];
 const MAX_WAIT = 400n * 86_400n;
 const MAX_CALLBACKS = 3;
 /** Of what is not under audit, the functions that move a price or lend matter most. */
@@ -87,7 +87,7 @@ class Suggestions {
       const seen = [...(recorded.get(`${parameter.type} ${parameter.name}`) ?? [])];
       const others =
         param.kind === "address"
-          ? this.#addresses(parameter)
+          ? this.#addresses(parameter, item)
           : param.kind === "uint"
             ? this.#numbers(callee, parameter, param.bits)
             : [];
@@ -106,15 +106,19 @@ class Suggestions {
     return item.inputs.map((input) => suggest(paramOf(input, callee.enums), input));
   }
 
-  #addresses({ name = "", internalType = "" }: AbiParameter): bigint[] {
+  #addresses({ name = "", internalType = "" }: AbiParameter, item: AbiFunction): bigint[] {
     const { contracts, assets } = this.#world;
     const type = /^contract I?(\w+)/.exec(internalType)?.[1];
     const typed = contracts.filter(
       ({ artifact }) => type && [artifact?.name, ...(artifact?.bases ?? [])].some((base) => base?.endsWith(type)),
     );
+    const isPair =
+      MARKET_NAME.test(item.name) &&
+      /^_?(from|to)$/.test(name) &&
+      item.inputs.some((input) => /^_?from$/.test(input.name ?? ""));
     let addresses: Address[];
     if (typed.length > 0) addresses = [...typed, ...typed].map(({ address }) => address);
-    else if (TOKEN_NAME.test(name + internalType)) addresses = [...assets.tokens, ...assets.tokens];
+    else if (TOKEN_NAME.test(name + internalType) || isPair) addresses = [...assets.tokens, ...assets.tokens];
     else if (PERSON_NAME.test(name)) addresses = [OUTSIDER, OUTSIDER, OUTSIDER, ACCOMPLICE];
     else addresses = contracts.map(({ address }) => address);
     return [...addresses, OUTSIDER].map(BigInt);
@@ -124,7 +128,9 @@ class Suggestions {
     const slack = slackValue(parameter);
     if (slack !== undefined) return [slack];
     if (ID_NAME.test(parameter.name ?? "")) return [0n, 1n, 1n, 2n, 2n, 3n, 4n];
-    return bits < MARKED_BITS ? [] : liveAmounts(callee, this.#world.assets.all.length);
+    if (bits < MARKED_BITS) return [];
+    // A number may end up in the slot of an address, as it does where a delegatecall's storage collides.
+    return [...liveAmounts(callee, this.#world.assets.all.length), ...(bits >= 160 ? [BigInt(OUTSIDER)] : [])];
   }
 }
 

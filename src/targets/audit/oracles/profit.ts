@@ -12,6 +12,7 @@ import type { Deed, Inquiry } from "./inquiry.ts";
 
 /** A gain under a billionth of the system's size is rounding, and counts only if it can be had again and again. */
 const DUST_SHARE = 10n ** 9n;
+const DUST_UNITS = 10n;
 const DUST_ROUNDS = 3;
 /** A caller's cut of up to a tenth of what its call pays to others is a fee for making that call. */
 const FEE_SHARE = 10n;
@@ -160,7 +161,13 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   if (events.findLastIndex(({ kind }) => kind === "turn") > firstMove) return undefined;
   const closingMoves = isGain(difference(assets.heldByOutsider(), capital)) ? [] : stage.cashOut();
   const gain = difference(assets.heldByOutsider(), capital);
-  if (!isGain(gain) || !isWorthConfirming()) return undefined;
+  if (!isGain(gain)) return undefined;
+  // Most gains are the tests' own kind of income over time, which needs no closer look.
+  const made = [...inquiry.moves, ...closingMoves];
+  const isIncome = (move: Move): boolean => stage.habits.incomes.has(start.functionOf(move)?.key ?? "");
+  const isEarned =
+    events.some(({ kind }) => kind === "wait") && made.some(isIncome) && !made.some(({ callbacks }) => callbacks);
+  if (isEarned || !isWorthConfirming()) return undefined;
   const deeds = inquiry.deeds(closingMoves);
   if (!deeds) return undefined;
 
@@ -192,8 +199,11 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
     doubt = { lead: "Each trade is at a standing price, so this may be arbitrage." };
   }
   if (doubt && "excused" in doubt) return undefined;
-  const isDust = !isNft && gain[asset] * DUST_SHARE < scales[asset];
-  if (isDust && (doubt || !repeats(inquiry, [...inquiry.moves, ...closingMoves]))) return undefined;
+  // A set-up may count in single wei, and what it put there on purpose is no rounding.
+  const hadAtFirst = loser && start.name.turns === 0 ? assets.heldBy(loser)[asset] - losers[0][1][asset] : undefined;
+  const isMostOfIt = hadAtFirst !== undefined && gain[asset] > DUST_UNITS && 10n * gain[asset] >= hadAtFirst;
+  const isDust = !isNft && !isMostOfIt && gain[asset] * DUST_SHARE < scales[asset];
+  if (isDust && (doubt || !repeats(inquiry, made))) return undefined;
 
   const subject = withoutParameters(main.called.key);
   const losses = losers.map(([party, flow]) => `${inquiry.nameOf(party)} loses ${amountsIn(start, flow, -1n)}`);
