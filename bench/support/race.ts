@@ -85,7 +85,9 @@ export function ratioFigure(name: string, goal: number, track: Track, forge: Tal
   const distance = mixDistance(forge, cupel);
   const objections = [
     ...(track.sameBytecode ? [] : ["the bytecode differs"]),
-    ...(forge.calls / forge.processes >= MIN_CALLS ? [] : ["failures stop forge almost at once"]),
+    ...(forge.broken.length === 0 || forge.calls / forge.processes >= MIN_CALLS
+      ? []
+      : ["failures stop forge almost at once"]),
     ...(extraReverts <= MAX_EXTRA_REVERTS ? [] : [`${percent(extraReverts)} more of Cupel's calls revert`]),
     ...(distance <= MAX_MIX_DISTANCE ? [] : [`the handler mixes are ${percent(distance)} apart`]),
   ];
