@@ -29,6 +29,7 @@ export interface Variable extends ValuePath {
 const MAX_ARRAY_LENGTH = 256;
 const MAX_BYTES_LENGTH = 4096;
 const MAX_SINGLE_BYTES = 256;
+const SELECTOR_BYTES = 4;
 
 /** How the value is encoded, if it is bytes that hold a known call or list of values. */
 export function encodingOf(param: Param, value: Value): Encoding | undefined {
@@ -67,9 +68,11 @@ export function variablesOf(actions: readonly Action[], steps: readonly Step[], 
     else if (param.kind === "fixedBytes") addBytes(0, param.size);
     else if (value instanceof Uint8Array) {
       add("length", 0n, BigInt(MAX_BYTES_LENGTH));
-      if (encodingOf(param, value)) continue;
-      for (let at = 0; at + 1 < value.length; at += 32) addBytes(at, Math.min(32, value.length - at));
-      for (let at = 0; at < Math.min(value.length, MAX_SINGLE_BYTES); at++) addBytes(at, 1);
+      // The values inside stand for the bytes. But the code may want no such structure, and changing a first byte ends it.
+      const isEncoded = encodingOf(param, value) !== undefined;
+      for (let at = 0; at + 1 < value.length && !isEncoded; at += 32) addBytes(at, Math.min(32, value.length - at));
+      for (let at = 0; at < Math.min(value.length, isEncoded ? SELECTOR_BYTES : MAX_SINGLE_BYTES); at++)
+        addBytes(at, 1);
     } else if (param.kind === "array" && param.length === undefined) {
       add("length", 0n, BigInt(param.maxLength ?? MAX_ARRAY_LENGTH));
     }
