@@ -7,7 +7,7 @@ import type { Standing } from "./verdicts.ts";
 
 const CHECK_KINDS = { tests: "test", properties: "property", cases: "case" } as const;
 
-/** A mutant is probably equivalent only if a search has run it and seen nothing. */
+/** A mutant is indistinct only if a search has run it and seen nothing. */
 export function verdictOf({ mutant }: Candidate, standing: Standing, judges: readonly Judge[]): JudgedMutant {
   const { killers, witness, isCompared } = standing;
   if (killers.length > 0) return { ...mutant, status: "killed", killedBy: killers[0] };

@@ -47,7 +47,7 @@ export interface VerdictOptions {
 const FIRST_ROUND_CALLS = 500;
 const ROUND_GROWTH = 5;
 const DEFAULT_ROUNDS = 3;
-const DEFAULT_CALLS = 3_000_000;
+const DEFAULT_CALLS = 1_000_000;
 /** A search cannot be interrupted from outside, so none is longer than this. */
 const MAX_SEARCH_CALLS = 100_000;
 const EXPLORATION_CALLS = 20_000;

@@ -120,7 +120,7 @@ export function mutationReport({ report, testCommand }: MutationRun, options: Te
       listed(refused).map((line, index) => `${line}  ${paint("dim", printable(refused[index].reason))}`),
       paint,
     ),
-    section("Indistinct, and probably equivalent", listed(withStatus("indistinct")), paint),
+    section("Indistinct: no difference was found", listed(withStatus("indistinct")), paint),
     section("Never run by the suite", unreachedLines(withStatus("unreached")), paint),
     section(unshown, listed(survivors.filter(({ difference }) => difference === undefined)), paint),
     ...survivors.filter(({ difference }) => difference !== undefined).map((mutant) => survivorLines(mutant, paint)),

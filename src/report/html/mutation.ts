@@ -194,7 +194,7 @@ export function mutationPage(run: MutationRun): string {
       Warnings: report.warnings.length > 0 && report.warnings.map((warning) => problemView("warning", warning)),
       Scores: files.length > 0 && scoresView(report, links),
       Indistinct: indistinct > 0 && [
-        html`<p class="muted">No check fails on these, and the search found no difference. They are probably equivalent.</p>`,
+        html`<p class="muted">No check fails on these, and the search found no difference. They may be equivalent.</p>`,
         mutantsView(run, withStatus("indistinct"), links),
       ],
       "Not judged": skipped.length > 0 && mutantsView(run, skipped, links),

@@ -11,7 +11,9 @@ const MAX_DIVERGED_STATES = 30;
 const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
 const MAX_VARIED_SEQUENCES = 40;
-const MAX_GAPS = 12;
+const MAX_GAPS = 32;
+/** Amounts are tried at each power of two up to this one, since a quotient can meet its boundary where no sum does. */
+const MAX_POWER = 100;
 const MAX_TRIES_PER_FUNCTION = 8;
 
 function begin(subject: DiffSubject): void {
@@ -97,6 +99,19 @@ function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint)
   });
 }
 
+/** The call with one of its numbers at each power of two. */
+function scaled({ actions }: DiffSubject, { action, words }: Call): Call[] {
+  const { params } = actions[action];
+  const values = decodeValues(params, words);
+  return params.flatMap((param, index) => {
+    const powers = param.kind === "uint" && !param.role ? Math.min(param.bits, MAX_POWER) : 0;
+    return Array.from({ length: powers }, (_, power) => ({
+      action,
+      words: encodeValues(params, values.with(index, 1n << BigInt(power))),
+    }));
+  });
+}
+
 /** A changed boundary shows only where the two sides of the comparison meet, which one number can often bring about. */
 function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
   const tries = new Map<number, number>();
@@ -118,10 +133,10 @@ function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] |
       if (gaps.size === 0 || tried === MAX_TRIES_PER_FUNCTION) continue;
       if (verdict === Verdict.Success) tries.set(call.action, tried + 1);
       subject.rewind(before);
-      const found = firstDiffering(
-        subject,
-        [...gaps].slice(0, MAX_GAPS).flatMap((gap) => shifted(subject, call, gap)),
-      );
+      const found = firstDiffering(subject, [
+        ...[...gaps].slice(0, MAX_GAPS).flatMap((gap) => shifted(subject, call, gap)),
+        ...(verdict === Verdict.Success ? scaled(subject, call) : []),
+      ]);
       if (found) return [...sequence.slice(0, index), found];
       subject.run(call, false);
     }

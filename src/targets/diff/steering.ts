@@ -4,7 +4,7 @@ import { ComparisonKind, type Comparisons, COMPARISON_STRIDE as STRIDE } from ".
 import { LIMBS } from "../../search/words.ts";
 
 /** So many entries after a switch may be the comparison that its mutant changes. */
-const ENTRIES_AFTER_SWITCH = 40;
+const ENTRIES_AFTER_SWITCH = 100;
 /** Sets the site of an equality that is made up apart from that of its comparison. Sites lie below 2^22. */
 const BOUNDARY_SITE_MASK = 0x155554;
 /** An entry's site and kind come first. */
