@@ -84,6 +84,8 @@ export const ACTIONS = {
   /** One that has never succeeded has half its share after this many calls, and never less than the floor. */
   failingHalfCalls: 500,
   failingFloor: 0.1,
+  /** It keeps its whole share if it uses this many times the usual gas before it reverts. */
+  deepRatio: 2,
   /** One that burns this many times the usual gas has half its share. The floors are for working and failing ones. */
   burningHalfRatio: 4,
   burningFloor: 0.2,

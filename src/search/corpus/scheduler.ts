@@ -208,7 +208,10 @@ export class StrategyScheduler {
         1 /
         (1 + this.actions[row + ActionColumn.BurntGas] / (ACTIONS.burningHalfRatio * usualGas * Math.max(1, calls)));
       // A handler that does much before it reverts may be a check that undoes its own calls.
-      const depth = Math.min(1, this.actions[row + ActionColumn.Cost] / (usualGas * Math.max(1, calls)));
+      const depth = Math.min(
+        1,
+        this.actions[row + ActionColumn.Cost] / (ACTIONS.deepRatio * usualGas * Math.max(1, calls)),
+      );
       const patience = Math.max(
         ACTIONS.failingFloor,
         depth * depth,
