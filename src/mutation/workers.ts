@@ -20,6 +20,8 @@ function entryOf(suite: Suite): string {
   const replacer = (key: string, value: unknown): unknown => {
     if (typeof value === "bigint") return String(value);
     if (value instanceof Map) return [...value].map(([judge, build]) => [judge, { build }]);
+    // Where the threads agree on a fork's block is chosen anew for each run.
+    if (key === "pins") return undefined;
     if (key !== "build") return value;
     if (!digests.has(value)) digests.set(value, digest(JSON.stringify(value)));
     return digests.get(value);
