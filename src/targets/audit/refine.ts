@@ -62,11 +62,12 @@ export function refine(
   // The search passes over a check that has often come to nothing, and a fresh look may find that one failing first.
   const found = outcomeOf(shrunk, (failure) => failure.key === key) ?? outcomeOf(shrunk, () => true);
   if (!found) return undefined;
-  const { check, isLead } = found.failure;
+  const { check } = found.failure;
+  let { isLead } = found.failure;
   const isAlike = (failure: ReportedFailure): boolean =>
     check === undefined || check === "standard"
-      ? failure.key === key
-      : failure.check === check && failure.isLead === isLead;
+      ? failure.key === found.failure.key
+      : failure.check === check && (isLead || !failure.isLead);
   let best = outcomeOf(callsOf(found.events), isAlike);
   if (!best) return { calls: [...shrunk], failure: found.failure };
 
@@ -74,6 +75,8 @@ export function refine(
   const attempt = (events: readonly Event[]): boolean => {
     const outcome = candidates++ < MAX_CANDIDATES ? outcomeOf(callsOf(events), isAlike) : undefined;
     best = outcome ?? best;
+    // A needless call may be all that casts doubt on a lead, which is a finding without it.
+    isLead &&= best?.failure.isLead;
     return outcome !== undefined;
   };
   attempt(best.events.map(withoutAccomplice));

@@ -203,11 +203,16 @@ export class AuditSubject extends ChainTarget {
       stage.failedMove = { move, status };
       return verdict;
     }
+    const made = mover.asMade(move);
+    for (const callback of made.callbacks ?? []) {
+      const key = stage.start.functionOf(callback)?.key;
+      this.handlers[plainAction[handlers.findIndex(({ called }) => called.key === key)]]?.count(0, Verdict.Success);
+    }
     const isDelegated = mover.delegator !== undefined;
     if (isDelegated || state.countWrites(before, state.snapshot()) > 0) {
       history.events.push({
         kind: "move",
-        move: mover.asMade(move),
+        move: made,
         result: lane.outputSize >= 32 ? mover.wordAt(0) : undefined,
         isDelegated,
       });
