@@ -27,5 +27,5 @@ test("a breach of each standard is found and exported, and sound tokens raise no
   expect(await statuses()).toEqual(findings.map(() => "Success"));
   const fixed = await audit(root);
   expect(fixed).toMatchObject({ status: 0, findings: [], leads: [] });
-  expect(fixed.targets[0].properties.find(({ name }) => name === "standard").checks).toBeGreaterThan(0);
+  expect(fixed.properties.find(({ name }) => name === "standard").checks).toBeGreaterThan(0);
 });

@@ -101,10 +101,19 @@ class Seeds {
       for (const { steps } of index === undefined || turns.length < 2 ? [] : turns.slice(0, SHADOWED_TURNS)) {
         const call = steps.findLast((step) => step.kind === "call");
         const called = call && stage.world(index as number).functionOf(call);
-        shadowed.push("next", ...(called && !stage.habits.gated.has(called.key) ? [adopted(call)] : []));
+        shadowed.push("next", ...(called && !stage.habits.gated.has(called.key) ? [this.#forItself(call)] : []));
         this.#add(index, [...shadowed, "cashOut"]);
       }
     }
+  }
+
+  /** The same call with the outsider in the place of every user that it names, as one made on another's behalf does. */
+  #forItself(call: Parameters<typeof adopted>[0]): Move {
+    const move = adopted(call);
+    for (const { address, privileged } of this.#stage.system.accounts) {
+      if (!privileged) move.data = withAddress(move.data, address, OUTSIDER);
+    }
+    return move;
   }
 
   /** The outsider moves a price, and then makes each call for as much as it can. */
