@@ -60,7 +60,7 @@ function opened(chain: Chain): OpenChain {
 export class DiffSubject extends ChainTarget {
   /** Every sender is then a contract that somebody else called, so that `tx.origin` is not `msg.sender`. */
   isRelayed = false;
-  /** The mutant's switch has been asked since this was last cleared. */
+  /** A call that ran the mutant has succeeded since this was last cleared. One that reverts hides what the mutant did. */
   reachedMutant = false;
   /** Where, in the last probed step's comparison log, the equalities begin that would meet the mutant's boundary. */
   boundariesFrom = 0;
@@ -180,7 +180,7 @@ export class DiffSubject extends ChainTarget {
     switches.takeLastAsk();
     const shown = twins.shown.transact(step);
     this.#askedAt = switches.takeLastAsk();
-    this.reachedMutant ||= this.#askedAt >= 0;
+    this.reachedMutant ||= this.#askedAt >= 0 && shown.status === Status.Success;
     runtime.cost += shown.gasUsed;
 
     let succeeded = shown.status === Status.Success;
