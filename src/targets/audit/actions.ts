@@ -6,7 +6,7 @@ import type { Address } from "../../evm/index.ts";
 import type { Action, Param } from "../../search/target.ts";
 import { paramOf } from "../abi-params.ts";
 import { type Layout, layoutOf } from "../harness/calls/calldata.ts";
-import { liveAmounts, liveEther, MARKED_BITS } from "./play/live-values.ts";
+import { liveAmounts, liveEther, MARKED_BITS, RESULTS } from "./play/live-values.ts";
 import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import { argumentsOf, mapLeaves, slackValue } from "./play/templates.ts";
 import type { World } from "./play/world.ts";
@@ -90,7 +90,9 @@ class Suggestions {
           ? this.#addresses(parameter, item)
           : param.kind === "uint"
             ? this.#numbers(callee, parameter, param.bits)
-            : [];
+            : parameter.type === "bytes32"
+              ? RESULTS
+              : [];
       const copies = seen.length > 0 ? Math.ceil(others.length / seen.length / 3) : 0;
       return {
         ...param,
@@ -127,7 +129,7 @@ class Suggestions {
   #numbers(callee: Callee, parameter: AbiParameter, bits: number): bigint[] {
     const slack = slackValue(parameter);
     if (slack !== undefined) return [slack];
-    if (ID_NAME.test(parameter.name ?? "")) return [0n, 1n, 1n, 2n, 2n, 3n, 4n];
+    if (ID_NAME.test(parameter.name ?? "")) return [0n, 1n, 1n, 2n, 2n, 3n, 4n, ...(bits < MARKED_BITS ? [] : RESULTS)];
     if (bits < MARKED_BITS) return [];
     // A number may end up in the slot of an address, as it does where a delegatecall's storage collides.
     return [...liveAmounts(callee, this.#world.assets.all.length), ...(bits >= 160 ? [BigInt(OUTSIDER)] : [])];

@@ -99,7 +99,7 @@ export class AuditSubject extends ChainTarget {
     this.#built = built;
     this.#richest = richest;
     this.#store = new CallStore(plan.system, built);
-    this.#reader = new MoveReader(stage.mover, built.handlers);
+    this.#reader = new MoveReader(stage, built.handlers);
     this.#errors = new RevertNames(stage.chain);
     stage.runtime.callers.declare(["outsider", "accomplice"]);
   }

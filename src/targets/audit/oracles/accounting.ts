@@ -1,7 +1,9 @@
 /** A lead: a contract's stored amounts stop following the assets that it holds, as they do in its other functions. */
 
+import { toHex } from "../../../chain/index.ts";
 import { withoutParameters } from "../callees.ts";
 import { booked, fieldChanges } from "../learning/books.ts";
+import { OUTSIDER } from "../play/outsider.ts";
 import type { Check } from "./check.ts";
 import type { Inquiry } from "./inquiry.ts";
 
@@ -20,6 +22,11 @@ function lastFunctionOf({ events, position, start }: Inquiry): string | undefine
   return call?.kind === "call" ? start.functionOf(call)?.key : undefined;
 }
 
+/** How often the last call names the outsider. One that also names it as a token is a case of its own. */
+function namesOfOutsider({ moves }: Inquiry): number {
+  return moves.length > 0 ? toHex(moves[moves.length - 1].data).split(OUTSIDER.slice(2)).length - 1 : 0;
+}
+
 export const accounting: Check = {
   name: "accounting",
   description: "A contract's stored amounts follow what it holds. A gap is only ever a lead.",
@@ -27,7 +34,7 @@ export const accounting: Check = {
   judge(inquiry, isWorthConfirming) {
     const { stage, start } = inquiry;
     const key = stage.system.books.length > 0 ? lastFunctionOf(inquiry) : undefined;
-    const deed = key && isWorthConfirming(key) ? inquiry.deeds()?.at(-1) : undefined;
+    const deed = key && isWorthConfirming(`${key} ${namesOfOutsider(inquiry)}`) ? inquiry.deeds()?.at(-1) : undefined;
     if (!key || !deed) return undefined;
     for (const { address, callee } of start.contracts) {
       const books = stage.system.books.find(({ contract }) => contract === callee.name);

@@ -1,5 +1,5 @@
 /**
- * Amounts that depend on the state: a balance, what a view says, or the most that works. The search draws each as a
+ * Amounts that depend on the state: a balance, what a view or an earlier call said, or the most that works. The search draws each as a
  * marked number, which is replaced just before the call, so a sequence keeps its meaning when earlier calls change.
  */
 
@@ -7,12 +7,13 @@ import type { AbiFunction } from "abitype";
 import { functionCoder, readWord } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import type { Callee } from "../system.ts";
-import type { Move, Mover } from "./moves.ts";
+import type { Move } from "./moves.ts";
+import type { Stage } from "./stage.ts";
 import { largestThat, withNumber } from "./templates.ts";
 import type { World } from "./world.ts";
 
-const Source = { Own: 0, Held: 1, View: 2, Most: 3 } as const;
-const SOURCES = 4;
+const Source = { Own: 0, Held: 1, View: 2, Most: 3, Result: 4 } as const;
+const SOURCES = 5;
 const SCALES: ((amount: bigint) => bigint)[] = [
   (amount) => amount,
   (amount) => amount / 2n,
@@ -41,6 +42,9 @@ export const MOST = marked(Source.Most, 0, 0);
 
 /** More than any call should cost, for a function that gives change. */
 export const PLENTY_OF_ETHER = marked(Source.Own, 0, 2);
+
+/** What the outsider's last calls returned, the last most often. An id is likely to be one of those. */
+export const RESULTS = [0, 0, 1, 2].map((back) => marked(Source.Result, back, 0));
 
 export function isMarked(number: bigint): boolean {
   return number >> 32n === MARKER >> 32n;
@@ -82,12 +86,16 @@ function questionOf(view: AbiFunction, account: Address): Uint8Array {
   return question;
 }
 
-function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint): bigint | undefined {
+function amountOf({ mover, history }: Stage, world: World, { from, to }: Move, number: bigint): bigint | undefined {
   const tag = Number(BigInt.asUintN(32, number));
   const [source, index] = [(tag >>> 16) % SOURCES, (tag >>> 8) & 255];
   const scale = SCALES[(tag & 255) % SCALES.length];
   const { assets } = world;
   if (source === Source.Most) return undefined;
+  if (source === Source.Result) {
+    const results = history.events.flatMap((event) => (event.kind === "move" ? (event.result ?? []) : []));
+    return results.at(-1 - (index % results.length)) ?? 0n;
+  }
   if (source !== Source.View) {
     // A token's own balance says nothing, so a transfer is measured against the system.
     const asset = index % assets.all.length;
@@ -100,21 +108,21 @@ function amountOf(mover: Mover, world: World, { from, to }: Move, number: bigint
 }
 
 /** Replaces the marked numbers of one call. `works` tries it as a part of its transaction, for the most that works. */
-export function resolve(mover: Mover, world: World, move: Move, works?: (move: Move) => boolean): Move {
+export function resolve(stage: Stage, world: World, move: Move, works?: (move: Move) => boolean): Move {
   const open: number[] = [];
   let { data, value } = move;
-  const ether = isMarked(value) ? amountOf(mover, world, move, value) : value;
+  const ether = isMarked(value) ? amountOf(stage, world, move, value) : value;
   value = ether ?? 0n;
   // Calldata inside a `bytes` argument is shifted by its selector, so a word may begin at any fourth byte.
   for (let at = 0; at + 32 <= data.length; at += 4) {
     if (data[at + MARKER_OFFSET] !== MARKER_START || !isMarked(readWord(data, at))) continue;
-    const amount = amountOf(mover, world, move, readWord(data, at));
+    const amount = amountOf(stage, world, move, readWord(data, at));
     if (amount === undefined) open.push(at);
     else data = withNumber(data, at, BigInt.asUintN(256, amount));
   }
   if (ether === undefined && works) {
     // For ether, the amount worth finding is the price: the least that works.
-    const balance = mover.chain.evm.state.balance(move.from);
+    const balance = stage.chain.evm.state.balance(move.from);
     const saved = largestThat((kept) => kept <= balance && works({ ...move, data, value: balance - kept }));
     value = balance - (saved ?? balance);
   }

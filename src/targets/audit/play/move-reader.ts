@@ -5,15 +5,16 @@ import { LIMBS, readWord } from "../../../search/words.ts";
 import { CalldataWriter } from "../../harness/calls/calldata.ts";
 import { CALLBACK_CONTROLS, type Handler, SENDERS } from "../actions.ts";
 import { isMarked, MARKER_LIMBS, resolve } from "./live-values.ts";
-import type { Move, Mover } from "./moves.ts";
+import type { Move } from "./moves.ts";
 import { OUTSIDER } from "./outsider.ts";
+import type { Stage } from "./stage.ts";
 import type { World } from "./world.ts";
 
 /** Room for the largest calldata that the writer makes. */
 const SCRATCH_LIMBS = 2 ** 18;
 
 export class MoveReader {
-  readonly #mover: Mover;
+  readonly #stage: Stage;
   readonly #handlers: readonly Handler[];
   readonly #writer = new CalldataWriter();
   readonly #scratch = new Uint32Array(SCRATCH_LIMBS);
@@ -21,21 +22,21 @@ export class MoveReader {
   /** Whether the calldata that was read last holds a live value. */
   #isLive = false;
 
-  constructor(mover: Mover, handlers: readonly Handler[]) {
-    this.#mover = mover;
+  constructor(stage: Stage, handlers: readonly Handler[]) {
+    this.#stage = stage;
     this.#handlers = handlers;
   }
 
   /** Undefined if the world has no such contract, or the call is too large. */
   read(world: World, handler: Handler, words: Uint32Array, hasCallbacks: boolean): Move | undefined {
-    const mover = this.#mover;
+    const { mover } = this.#stage;
     const from = hasCallbacks ? OUTSIDER : SENDERS[words[0]];
     const outer = this.#readFields(world, handler, from, words, hasCallbacks ? 0 : LIMBS);
     if (!outer) return undefined;
     const isLive = this.#isLive;
     if (!hasCallbacks && !isLive) return this.#affordable(outer);
     const works = (move: Move): boolean => mover.undoing(() => mover.succeeds(move));
-    if (!hasCallbacks) return this.#affordable(resolve(mover, world, outer, works));
+    if (!hasCallbacks) return this.#affordable(resolve(this.#stage, world, outer, works));
 
     const callbacks: (Move | "again")[] = [];
     let at = this.#writer.cursor;
@@ -48,7 +49,7 @@ export class MoveReader {
         at += LIMBS;
       } else {
         const inner = this.#readFields(world, this.#handlers[option - CALLBACK_CONTROLS.length], OUTSIDER, words, at);
-        if (inner) callbacks.push(this.#isLive ? resolve(mover, world, inner) : inner);
+        if (inner) callbacks.push(this.#isLive ? resolve(this.#stage, world, inner) : inner);
         at = this.#writer.cursor;
       }
       at -= LIMBS;
@@ -59,13 +60,13 @@ export class MoveReader {
       return { from, to: move.to, data: move.data, value: move.value, callbacks: made, reply: outer.reply };
     };
     return withCallbacks(
-      this.#affordable(isLive ? resolve(mover, world, outer, (move) => works(withCallbacks(move))) : outer),
+      this.#affordable(isLive ? resolve(this.#stage, world, outer, (move) => works(withCallbacks(move))) : outer),
     );
   }
 
   #affordable(move: Move): Move {
     if (move.value === 0n) return move;
-    const balance = this.#mover.chain.evm.state.balance(move.from);
+    const balance = this.#stage.chain.evm.state.balance(move.from);
     if (move.value > balance) move.value = balance === 0n ? 0n : move.value % balance;
     return move;
   }
