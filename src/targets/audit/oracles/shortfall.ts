@@ -155,16 +155,18 @@ function doubtOf(
   );
   if (!isCheap)
     return found.blocked ? { doubt: `It costs the outsider ${amountsIn(start, balance, -1n)}.` } : undefined;
+  const earlier = deeds.slice(0, deeds.length - run.length);
+  const staked = earlier.findIndex(({ gain }) => gain.some((amount) => amount < 0n));
+  const payments = run.filter(({ gain }) => gain.some((amount) => amount > 0n));
+  const isCashingOut = staked >= 0 && payments.length > 0;
+  // Whoever got in before a user may get out at that user's cost, as on any curve.
+  if (isCashingOut && !found.blocked && earlier.slice(staked).some(({ event }) => event.kind === "turn"))
+    return undefined;
   const isOwnExit = (one: CalleeFunction): boolean =>
     run.some((deed) => deed.called === one && deed.gain.some((amount) => amount > 0n));
   const chore = called.find((one) => stage.habits.isAnyonesBusiness(one) && !isOwnExit(one));
   if (chore) return { doubt: `${withoutParameters(chore.key)} may be meant for anyone to call.` };
-  const earlier = deeds.slice(0, deeds.length - run.length);
-  const staked = earlier.findIndex(({ gain }) => gain.some((amount) => amount < 0n));
-  const payments = run.filter(({ gain }) => gain.some((amount) => amount > 0n));
-  if (staked < 0 || payments.length === 0) return {};
-  // Whoever got in before a user may get out at that user's cost, as on any curve.
-  if (!found.blocked && earlier.slice(staked).some(({ event }) => event.kind === "turn")) return undefined;
+  if (!isCashingOut) return {};
   const isPaidTwice =
     new Set(payments.map(({ move }) => `${move?.to} ${move && toHex(move.data)}`)).size < payments.length;
   const isShared = new Set(payments.map(({ move }) => move?.from)).size > 1;
