@@ -10,7 +10,7 @@ import { InputError } from "../../support/errors.ts";
 import { spread } from "../../support/spread.ts";
 import { findHarnesses } from "../harness/compat/find-harnesses.ts";
 import { harnessKind } from "../harness/kind.ts";
-import type { PlanAccess, TargetChoice, TargetKind } from "../kind.ts";
+import type { FoundTarget, PlanAccess, TargetChoice, TargetKind } from "../kind.ts";
 import { buildWithMocks, contractsToDeploy, recordGuessedSetUp } from "../recording/guessed/index.ts";
 import { recordSteps, StepRecorder } from "../recording/recorder.ts";
 import { recordSetUp } from "../recording/recording.ts";
@@ -137,7 +137,11 @@ const fromProperties: SystemFinder = async (project, choice, access, notes) => {
   if (contracts.length > 0) choices.push([harnessKind, { ...choice, contracts }]);
   const all: Recorded[] = [];
   for (const [kind, own] of choices) {
-    for (const { plan, file } of (await kind.plan(project, own, access)).targets) {
+    // A spec that is not trusted is an error, and one whose set-up fails is only left out.
+    if (kind === specKind) await access.allowProgram(own.path);
+    const allowed = { ...access, allowProgram: async (): Promise<void> => {} };
+    const planned = async (): Promise<FoundTarget[]> => (await kind.plan(project, own, allowed)).targets;
+    for (const { plan, file } of await unlessUnusable(own.path, notes, planned)) {
       all.push(...(await unlessUnusable(plan.name, notes, () => recordTarget(kind, plan, file))));
     }
   }
