@@ -95,6 +95,8 @@ export class Judgement {
   readonly #stage: Stage;
   #inquiry: Inquiry | undefined;
   #isSettled = false;
+  /** The patterns that checks have asked about in this judgement. */
+  #suspicions: Acquittals[] = [];
   #first: Check | undefined;
 
   constructor(stage: Stage) {
@@ -125,6 +127,7 @@ export class Judgement {
     const hasActed = this.#stage.history.events.some(({ kind }) => kind === "move" || kind === "turn");
     this.#inquiry = hasActed ? new Inquiry(this.#stage) : undefined;
     this.#isSettled = false;
+    this.#suspicions = [];
     this.harms.clear();
   }
 
@@ -133,7 +136,7 @@ export class Judgement {
     let pattern: string | undefined;
     const isWorthConfirming = (given?: string): boolean => {
       pattern ??= given ?? patternOf(inquiry);
-      return (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
+      return this.#stage.runtime.explaining || (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
     const harm = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));
     const known = failures.reported.length;
@@ -151,11 +154,18 @@ export class Judgement {
         impact,
       }));
     }
-    if (pattern === undefined) return;
-    const { count = 0, isKnownFinding = false } = acquittals.get(pattern) ?? {};
-    if (failures.reported.length > known) acquittals.set(pattern, { count: Number.NEGATIVE_INFINITY, isKnownFinding });
-    else acquittals.set(pattern, { count: count + 1, isKnownFinding: isKnownFinding || this.#isSettled });
-    // The later checks would only say again what is passed over here.
-    this.#isSettled ||= isKnownFinding && count >= MAX_ACQUITTALS;
+    if (pattern !== undefined) {
+      const record = acquittals.get(pattern) ?? { count: 0, isKnownFinding: false };
+      acquittals.set(pattern, record);
+      this.#suspicions.push(record);
+      // The later checks would only say again what is passed over here.
+      const isPassedOver = record.count++ >= MAX_ACQUITTALS && !this.#stage.runtime.explaining;
+      this.#isSettled ||= isPassedOver && record.isKnownFinding;
+    }
+    // One check may report what an earlier one has looked into, as lock-out does for loss.
+    for (const record of harm ? this.#suspicions : []) {
+      if (failures.reported.length > known) record.count = Number.NEGATIVE_INFINITY;
+      else record.isKnownFinding ||= !harm?.isLead;
+    }
   }
 }
