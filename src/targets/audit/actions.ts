@@ -89,7 +89,7 @@ class Suggestions {
         param.kind === "address"
           ? this.#addresses(parameter, item)
           : param.kind === "uint"
-            ? this.#numbers(callee, parameter, param.bits)
+            ? this.#numbers(callee, item, parameter, param.bits)
             : parameter.type === "bytes32"
               ? RESULTS
               : [];
@@ -126,9 +126,12 @@ class Suggestions {
     return [...addresses, OUTSIDER].map(BigInt);
   }
 
-  #numbers(callee: Callee, parameter: AbiParameter, bits: number): bigint[] {
+  #numbers(callee: Callee, item: AbiFunction, parameter: AbiParameter, bits: number): bigint[] {
     const slack = slackValue(parameter);
     if (slack !== undefined) return [slack];
+    // The ether of a call that is to be forwarded is nearly always none.
+    if (/^_?values?$/.test(parameter.name ?? "") && item.inputs.some(({ type }) => /^bytes(\[|$)/.test(type)))
+      return [0n];
     if (ID_NAME.test(parameter.name ?? "")) return [0n, 1n, 1n, 2n, 2n, 3n, 4n, ...(bits < MARKED_BITS ? [] : RESULTS)];
     if (bits < MARKED_BITS) return [];
     // A number may end up in the slot of an address, as it does where a delegatecall's storage collides.

@@ -5,7 +5,7 @@ import { withoutParameters } from "../callees.ts";
 import { booked, fieldChanges } from "../learning/books.ts";
 import { OUTSIDER } from "../play/outsider.ts";
 import type { Check } from "./check.ts";
-import type { Inquiry } from "./inquiry.ts";
+import type { Deed, Inquiry } from "./inquiry.ts";
 
 /** A gap of less than a thousandth of the call's amounts is rounding or interest. */
 const ROUNDING_SHARE = 1000n;
@@ -43,6 +43,10 @@ export const accounting: Check = {
       const gap = magnitude(stored - held);
       // A call that leaves the books alone pays fees or rewards, which they do not count.
       if (!books || stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;
+      // The books may be catching up with a gift, as a pool's reserves do.
+      const isUnbooked = ({ flows, changes }: Deed): boolean =>
+        flows.has(address) && booked(fieldChanges(changes, address), books.fields) === 0n;
+      if (inquiry.deeds()?.some(isUnbooked)) continue;
       const sum = books.fields.join(" + ");
       const blamed = withoutParameters(key);
       const message = deed.posesAsToken
