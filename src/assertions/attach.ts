@@ -9,8 +9,8 @@ import { PH_EVM } from "./addresses.ts";
 import { requireAssertion } from "./choice.ts";
 import { construct } from "./construct.ts";
 import { dialectOf, usesBundledLibrary } from "./dialect.ts";
-import type { Dialect } from "./ph-evm/run.ts";
-import { type AssertionRunner, BASE_GAS, type Check, DEFAULT_ASSERTION_GAS } from "./runner.ts";
+import type { PrecompileDialect } from "./ph-evm/run.ts";
+import { type AssertionFunction, type AssertionRunner, BASE_GAS, DEFAULT_ASSERTION_GAS } from "./runner.ts";
 
 export interface Attachment {
   artifact: Artifact;
@@ -18,10 +18,10 @@ export interface Attachment {
   /** The constructor's. Default: none, or the adopter if it takes one address. */
   args?: readonly unknown[];
   gas?: number;
-  dialect?: Dialect;
+  dialect?: PrecompileDialect;
 }
 
-export interface NamedCheck extends Check {
+export interface NamedCheck extends AssertionFunction {
   /** The function's. */
   readonly name: string;
   readonly description: string | undefined;

@@ -14,7 +14,7 @@ import {
 import { type Address, type Hex, type Message, type Reply, Status } from "../evm/index.ts";
 import { dialectOf } from "./dialect.ts";
 import { DEFAULT_ASSERTION_GAS } from "./runner.ts";
-import { Sandbox, type Trial, type TrialResult } from "./sandbox.ts";
+import { Sandbox, type SandboxResult, type SandboxTrial } from "./sandbox.ts";
 
 const TRANSACTION = "(address from, address to, uint256 value, bytes data)";
 
@@ -30,7 +30,7 @@ export function installAssertionCheats(
   let sandbox: Sandbox | undefined;
   let armed = false;
 
-  function attempt(trial: Omit<Trial, "gas">): TrialResult {
+  function attempt(trial: Omit<SandboxTrial, "gas">): SandboxResult {
     sandbox ??= new Sandbox(chain, warn);
     return sandbox.attempt({ ...trial, gas });
   }
@@ -86,7 +86,7 @@ function cheatError(message: string): Reply {
 }
 
 /** What stands in for the armed call; undefined lets it run for real. */
-function verdict({ decoder }: Chain, result: TrialResult): Reply | undefined {
+function verdict({ decoder }: Chain, result: SandboxResult): Reply | undefined {
   switch (result.kind) {
     case "passed":
       return undefined;

@@ -6,7 +6,7 @@
 import { functionCoder, selectorOf, selectorToHex } from "../chain/index.ts";
 import { type Address, Evm, type Hex, type Message, type Outcome, type Reply, Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, SPEC_RECORDER, TRIGGER_RECORDER } from "./addresses.ts";
-import { HostTable, Refusal, refuse } from "./host-table.ts";
+import { HostTable, PrecompileRefusal, refuse } from "./host-table.ts";
 import { type AssertionSpec, SPECS } from "./specs.ts";
 import { TRIGGER_FUNCTIONS, type Trigger } from "./triggers.ts";
 
@@ -43,8 +43,8 @@ class EmptyWorld {
 
     const specTable = new HostTable<undefined>({
       "registerAssertionSpec(uint8)": (_, spec: bigint) => {
-        if (!this.#mayChooseSpec) throw new Refusal("it may be called once, from the constructor");
-        if (spec >= SPECS.length) throw new Refusal(`there is no spec ${spec}`);
+        if (!this.#mayChooseSpec) throw new PrecompileRefusal("it may be called once, from the constructor");
+        if (spec >= SPECS.length) throw new PrecompileRefusal(`there is no spec ${spec}`);
         this.#mayChooseSpec = false;
         this.#spec = SPECS[Number(spec)];
       },

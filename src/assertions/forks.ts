@@ -8,7 +8,7 @@ import type { Account, Evm, Snapshot, Write } from "../evm/index.ts";
 /** What the assertion wrote to other accounts, by the point at which it did so. */
 type Strays = ReadonlyMap<Snapshot, Write[]>;
 
-export class Forks {
+export class AssertionForks {
   readonly #evm: Evm;
   #assertion!: Account;
   // One entry for each switch. The journalled `state.marker` is the index of the one in force.

@@ -4,7 +4,7 @@ import { AbiValueError, encodeError, type FunctionCoder, functionCoder, selector
 import { type Message, type Reply, Status } from "../evm/index.ts";
 
 /** Thrown by a host function to revert with `Error(message)`. */
-export class Refusal extends Error {}
+export class PrecompileRefusal extends Error {}
 
 /** A function returns its result, or an array when its signature has several. */
 export type HostFunctions<Context> = Record<string, (context: Context, ...args: never[]) => unknown>;
@@ -33,7 +33,8 @@ export class HostTable<Context> {
       const results = coder.item.outputs.length === 1 ? [result] : ((result ?? []) as unknown[]);
       return { status: Status.Success, output: coder.output.encode(results) };
     } catch (error) {
-      if (error instanceof Refusal || error instanceof AbiValueError) return refuse(`${coder.name}: ${error.message}`);
+      if (error instanceof PrecompileRefusal || error instanceof AbiValueError)
+        return refuse(`${coder.name}: ${error.message}`);
       throw error;
     }
   }

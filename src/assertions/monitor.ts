@@ -8,7 +8,7 @@ import { type Attachment, attach, findAdopter, type NamedCheck } from "./attach.
 import type { AssertionChoice } from "./choice.ts";
 import { logTo } from "./console.ts";
 import { AssertionRunner, type Fault } from "./runner.ts";
-import type { Transaction } from "./transaction.ts";
+import type { RecordedTransaction } from "./transaction.ts";
 import { inertWarnings } from "./triggers.ts";
 
 export interface AssertionFailure extends Failure {
@@ -46,7 +46,7 @@ export class AssertionMonitor {
   }
 
   /** The transaction between the last `begin` and `check`. */
-  get transaction(): Transaction {
+  get transaction(): RecordedTransaction {
     return this.#runner.transaction;
   }
 

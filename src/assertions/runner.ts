@@ -4,14 +4,14 @@ import { type Chain, classifyRevert, selectorOf, selectorToHex, ZERO_ADDRESS } f
 import { type Account, type Address, accountOf, type Reply, type Status } from "../evm/index.ts";
 import { ASSERTION_CALLER, PH_EVM } from "./addresses.ts";
 import type { Constructed } from "./construct.ts";
-import { Forks } from "./forks.ts";
+import { AssertionForks } from "./forks.ts";
 import { refuse } from "./host-table.ts";
 import { answerFast } from "./ph-evm/fast.ts";
 import { DECLINED } from "./ph-evm/in-place.ts";
 import { answer } from "./ph-evm/index.ts";
-import type { Dialect, Run } from "./ph-evm/run.ts";
+import type { AssertionContext, PrecompileDialect } from "./ph-evm/run.ts";
 import { type AssertionSpec, forbiddenName } from "./specs.ts";
-import { Transaction } from "./transaction.ts";
+import { RecordedTransaction } from "./transaction.ts";
 import { fires, type Trigger } from "./triggers.ts";
 
 export const DEFAULT_ASSERTION_GAS = 3_000_000;
@@ -22,19 +22,19 @@ const CALLER = accountOf(ASSERTION_CALLER);
 
 export interface Terms {
   adopter: Address;
-  dialect: Dialect;
+  dialect: PrecompileDialect;
   gas: number;
   /** For an assertion that registers none. */
   defaultSpec: AssertionSpec;
 }
 
 /** One function of an installed assertion. */
-export interface Check {
+export interface AssertionFunction {
   readonly assertion: Account;
   readonly selector: number;
   readonly triggers: readonly Trigger[];
   readonly adopter: Account;
-  readonly dialect: Dialect;
+  readonly dialect: PrecompileDialect;
   readonly spec: AssertionSpec;
   readonly gas: number;
 }
@@ -45,7 +45,7 @@ export type Fault = "violated" | "panicked" | "out of gas" | "unsupported call" 
 const NO_CALL = -1;
 
 export class AssertionRunner {
-  readonly transaction: Transaction;
+  readonly transaction: RecordedTransaction;
   /** The first selector that the last run asked of PhEvm in vain. */
   unsupported: number | undefined;
   /** The first function that the last run called although its spec forbids it. */
@@ -53,18 +53,18 @@ export class AssertionRunner {
   /** What `due` found: the id of the call that each run is for, or -1. */
   readonly dueCalls: number[] = [];
   readonly #chain: Chain;
-  readonly #run: Run;
+  readonly #run: AssertionContext;
   #spec: AssertionSpec = "Experimental";
   #running = false;
 
   constructor(chain: Chain, log: (text: string) => void) {
     const { evm } = chain;
     this.#chain = chain;
-    this.transaction = new Transaction(evm);
-    const run: Run = {
+    this.transaction = new RecordedTransaction(evm);
+    const run: AssertionContext = {
       chain,
       transaction: this.transaction,
-      forks: new Forks(evm),
+      forks: new AssertionForks(evm),
       adopter: accountOf(ZERO_ADDRESS),
       dialect: "current",
       call: NO_CALL,
@@ -94,7 +94,7 @@ export class AssertionRunner {
   install(
     { address, code, storage, triggers, spec }: Constructed,
     { adopter, dialect, gas, defaultSpec }: Terms,
-  ): Check[] {
+  ): AssertionFunction[] {
     const { state } = this.#chain.evm;
     this.#chain.keepOnEveryFork(address);
     state.setCode(address, code);
@@ -111,7 +111,7 @@ export class AssertionRunner {
   }
 
   /** How often the check has to run for the transaction that just ended. The runs are in `dueCalls`. */
-  due({ triggers, adopter }: Check): number {
+  due({ triggers, adopter }: AssertionFunction): number {
     const { transaction, dueCalls } = this;
     let count = 0;
     let once = false;
@@ -126,13 +126,13 @@ export class AssertionRunner {
     return count;
   }
 
-  dueList(check: Check): number[] {
+  dueList(check: AssertionFunction): number[] {
     const count = this.due(check);
     return this.dueCalls.slice(0, count);
   }
 
   /** Afterwards the lane describes the run. */
-  run(check: Check, call: number): Status {
+  run(check: AssertionFunction, call: number): Status {
     const { lane } = this.#chain.evm;
     const { words } = lane;
     const run = this.#run;
@@ -155,7 +155,7 @@ export class AssertionRunner {
   }
 
   /** Why the run that just ended with this status failed. */
-  fault(check: Check, status: Status): Fault {
+  fault(check: AssertionFunction, status: Status): Fault {
     const { lane } = this.#chain.evm;
     if (this.unsupported !== undefined) return "unsupported call";
     if (this.forbidden !== undefined) return "forbidden call";

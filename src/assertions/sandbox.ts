@@ -8,7 +8,7 @@ import { type Constructed, construct, type Rejected } from "./construct.ts";
 import { AssertionRunner, type Fault, type Terms } from "./runner.ts";
 import { inertWarnings } from "./triggers.ts";
 
-export interface Trial extends Omit<Terms, "defaultSpec"> {
+export interface SandboxTrial extends Omit<Terms, "defaultSpec"> {
   /** For a creation, `to` is the new address. */
   transaction: { from: Address; to: Address; value: bigint; data: Uint8Array; creates: boolean; gas: number };
   createData: Hex;
@@ -16,7 +16,7 @@ export interface Trial extends Omit<Terms, "defaultSpec"> {
   only?: number;
 }
 
-export type TrialResult =
+export type SandboxResult =
   | { kind: "passed" }
   /** No assertion function was triggered. */
   | { kind: "idle" }
@@ -49,7 +49,7 @@ export class Sandbox {
     this.#blank = this.#copy.evm.state.snapshot();
   }
 
-  attempt(trial: Trial): TrialResult {
+  attempt(trial: SandboxTrial): SandboxResult {
     if (this.#last?.createData !== trial.createData) {
       this.#last = { createData: trial.createData, made: construct(fromHex(trial.createData), assertionAddress(0)) };
     }

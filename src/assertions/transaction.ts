@@ -17,7 +17,7 @@ import {
 } from "../evm/index.ts";
 
 /** A call that was not reverted. Ids count such calls in order of entry; creations and cheatcodes have none. */
-export interface RecordedCall extends Frame {
+export interface TransactionCall extends Frame {
   readonly id: number;
   /** The nearest call above it, or -1. */
   readonly parentId: number;
@@ -30,7 +30,7 @@ export const ForkType = { PreTransaction: 0, PostTransaction: 1, PreCall: 2, Pos
 const CHEATCODES = accountOf(CHEATCODE_ADDRESS).limbs;
 const CONSOLE = accountOf(CONSOLE_ADDRESS).limbs;
 
-export class Transaction {
+export class RecordedTransaction {
   before: Snapshot = 0;
   after: Snapshot = 0;
   callCount = 0;
@@ -46,7 +46,7 @@ export class Transaction {
   readonly #survived: boolean[] = [];
   #isOpen = false;
   #frames: Frame[] | undefined;
-  #calls: RecordedCall[] | undefined;
+  #calls: TransactionCall[] | undefined;
   #logs: Log[] | undefined;
   #writes: Write[] | undefined;
 
@@ -122,10 +122,10 @@ export class Transaction {
     return this.#frames;
   }
 
-  get calls(): readonly RecordedCall[] {
+  get calls(): readonly TransactionCall[] {
     if (this.#calls) return this.#calls;
     const { frames } = this;
-    const calls: RecordedCall[] = [];
+    const calls: TransactionCall[] = [];
     const nearestCall: number[] = [];
     for (const [index, frame] of frames.entries()) {
       const parentId = frame.parent < 0 ? -1 : nearestCall[frame.parent];

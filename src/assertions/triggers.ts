@@ -1,9 +1,9 @@
 /** What an assertion's `triggers()` can register, and whether a transaction sets it off. */
 
 import type { Account, Address, Hex } from "../evm/index.ts";
-import { type HostFunctions, Refusal } from "./host-table.ts";
+import { type HostFunctions, PrecompileRefusal } from "./host-table.ts";
 import { TRANSFER_TOPIC } from "./ph-evm/logs.ts";
-import type { Transaction } from "./transaction.ts";
+import type { RecordedTransaction } from "./transaction.ts";
 
 export type Trigger =
   /** Without a selector, any call. */
@@ -39,13 +39,13 @@ export const TRIGGER_FUNCTIONS: HostFunctions<Register> = {
   "watchAnomaly(address, bytes4)": (register, _target, check: Hex) =>
     register(check, { kind: "inert", registration: "watchAnomaly" }),
   "watchAnomaly(address, bytes4, uint8)": (register, _target, check: Hex, level: bigint) => {
-    if (level < 1n || level > 10n) throw new Refusal(`the level must be from 1 to 10, not ${level}`);
+    if (level < 1n || level > 10n) throw new PrecompileRefusal(`the level must be from 1 to 10, not ${level}`);
     register(check, { kind: "inert", registration: "watchAnomaly" });
   },
 };
 
 /** Whether the trigger asks for one run after this transaction. */
-export function fires(trigger: Trigger, transaction: Transaction, adopter: Account): boolean {
+export function fires(trigger: Trigger, transaction: RecordedTransaction, adopter: Account): boolean {
   switch (trigger.kind) {
     case "call":
       return transaction.nextCall(0, adopter.limbs, trigger.selector) >= 0;

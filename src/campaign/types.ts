@@ -4,7 +4,7 @@ import type { StoredCall, Subject } from "../targets/subject.ts";
 import type { BatchRunner } from "./runner.ts";
 
 /** The campaign ends at the first limit that it meets. With none, it runs until it is aborted. */
-export interface Budget {
+export interface SearchBudget {
   calls?: number;
   iterations?: number;
   seconds?: number;
@@ -13,7 +13,7 @@ export interface Budget {
 export interface CampaignOptions {
   subject: Subject;
   seed: bigint;
-  budget: Budget;
+  budget: SearchBudget;
   /** `count` includes the calling thread. The others start once the run has lasted a moment, and open `plan`. */
   threads?: { count: number; plan: unknown };
   /** Takes every batch, in place of this thread and `threads`. The campaign closes it. */
@@ -29,7 +29,7 @@ export interface CampaignOptions {
   /** Ends the campaign soon, with the result so far. */
   signal?: AbortSignal;
   /** At most ten times a second. It must not use the subject. */
-  onProgress?(progress: Progress): void;
+  onProgress?(progress: CampaignProgress): void;
   /** In the order of `findings`. It may use the subject until it settles. */
   onFinding?(finding: CampaignFinding): void | Promise<void>;
   /** It is called after `onFinding` for that finding, and may use the subject likewise. */
@@ -40,7 +40,7 @@ export interface CampaignOptions {
   onCorpus?(corpus: StoredCall[][]): void | Promise<void>;
 }
 
-export interface Progress {
+export interface CampaignProgress {
   calls: number;
   iterations: number;
   seconds: number;

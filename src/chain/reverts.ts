@@ -16,7 +16,7 @@ const PANIC_BYTES = 36;
 /** A selector, an offset and a length. */
 const EMPTY_TEXT_BYTES = 68;
 
-export type Revert =
+export type ClassifiedRevert =
   /** By `vm.assume`. */
   | { kind: "rejected" }
   /** By `vm.skip`, `Error(string)` or `CheatcodeError(string)`. */
@@ -29,7 +29,7 @@ export type Revert =
   | { kind: "empty" | "custom" };
 
 /** Of a call that did not succeed. */
-export function classifyRevert({ status, output }: Pick<Reply, "status" | "output">): Revert {
+export function classifyRevert({ status, output }: Pick<Reply, "status" | "output">): ClassifiedRevert {
   if (status === Status.Invalid) return { kind: "panic", code: ASSERTION_PANIC };
   if (status === Status.OutOfGas) return { kind: "out of gas" };
   if (status > Status.OutOfGas) return { kind: "halted" };

@@ -202,7 +202,7 @@ export class Evm {
     );
   }
 
-  get recording(): Required<types.Recording> {
+  get recording(): Required<types.RecordingOptions> {
     const isOn = (option: number): boolean => this.#heap.hasBits(layout.OPTIONS, option);
     return {
       frames: isOn(layout.RECORD_FRAMES),
@@ -212,7 +212,7 @@ export class Evm {
   }
 
   /** Switches the given recordings on or off. All start off. */
-  record({ frames, preimages, comparisons }: types.Recording): void {
+  record({ frames, preimages, comparisons }: types.RecordingOptions): void {
     if (frames !== undefined) this.#heap.setOption(layout.RECORD_FRAMES, frames);
     if (preimages !== undefined) this.#heap.setOption(layout.RECORD_PREIMAGES, preimages);
     if (comparisons === undefined) return;

@@ -244,7 +244,7 @@ export interface Observer {
 }
 
 /** What a transaction keeps for reading afterwards. Logs are always kept. */
-export interface Recording {
+export interface RecordingOptions {
   frames?: boolean;
   preimages?: boolean;
   comparisons?: boolean;

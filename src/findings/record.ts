@@ -34,7 +34,7 @@ export function setupKey(setup: Partial<Setup>): string {
 }
 
 /** What a failure may depend on that no file can hold. A replay that lacks it proves nothing by passing. */
-export interface Needs {
+export interface RecordNeeds {
   /** The environment variables that the contracts or the spec read, and that were set. */
   variables?: string[];
   ffi?: boolean;
@@ -59,7 +59,7 @@ export interface FindingRecord {
   /** A property must still be declared when the record is replayed; a failure inside a call is declared nowhere. */
   kind: "property" | "call";
   setup: Setup;
-  needs?: Needs;
+  needs?: RecordNeeds;
   seed: string;
   iteration: number;
   sequence: StoredCall[];

@@ -5,7 +5,7 @@ import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { variablesOfCode } from "../targets/secrets/guard.ts";
 import type { Explanation, StoredCall, Subject } from "../targets/subject.ts";
-import { type FindingRecord, type Needs, waysOf } from "./record.ts";
+import { type FindingRecord, type RecordNeeds, waysOf } from "./record.ts";
 
 export type ExplainedFailure = Explanation["failures"][number];
 
@@ -21,14 +21,14 @@ export interface Replay {
 }
 
 /** What a failure that the subject has just shown may depend on. */
-export function needsOf(subject: Subject): Needs | undefined {
+export function needsOf(subject: Subject): RecordNeeds | undefined {
   const { outside } = subject.chain.cheats;
   const variables = Object.keys({ ...outside.variablesRead(), ...variablesOfCode(subject) }).sort();
   const needs = { ...(variables.length > 0 && { variables }), ...(outside.runsCommands && { ffi: true }) };
   return Object.keys(needs).length > 0 ? needs : undefined;
 }
 
-function requireNeeds({ chain }: Subject, { variables = [], ffi }: Needs = {}): void {
+function requireNeeds({ chain }: Subject, { variables = [], ffi }: RecordNeeds = {}): void {
   const { outside } = chain.cheats;
   const unset = variables.filter((name) => outside.variable(name) === null);
   const lacking = [...(ffi && !outside.runsCommands ? ["--ffi"] : []), ...unset.map((name) => `$${name}`)];

@@ -10,10 +10,10 @@ import { join } from "node:path";
 import { digest } from "../project/cache.ts";
 import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
-import { Log } from "./log.ts";
+import { AnswerLog } from "./log.ts";
 
 /** Plain JSON, with no URL in it. */
-export interface Pins {
+export interface PinnedBlocks {
   /** By a digest of the question. */
   answers: Record<string, string>;
   /** The file in which the threads of one machine share their answers. Queue workers have none. */
@@ -27,21 +27,21 @@ const ownFile = onFirstUse(() => {
 });
 
 /** Every plan that this thread makes shares one file, so that all targets of a run see the same blocks. */
-export function sharedPins(): Pins {
+export function sharedPins(): PinnedBlocks {
   return { answers: {}, file: ownFile() };
 }
 
 export class Answers {
   readonly #answers: Map<string, string>;
-  readonly #log: Log | undefined;
+  readonly #log: AnswerLog | undefined;
 
-  constructor({ answers, file }: Pins) {
+  constructor({ answers, file }: PinnedBlocks) {
     this.#answers = new Map(Object.entries(answers));
-    this.#log = file === undefined ? undefined : new Log(file);
+    this.#log = file === undefined ? undefined : new AnswerLog(file);
   }
 
   /** For workers on other machines. */
-  get pins(): Pins {
+  get pins(): PinnedBlocks {
     return { answers: Object.fromEntries(this.#answers) };
   }
 

@@ -3,7 +3,7 @@
 import type { EnvironmentKey, Hex } from "../evm/index.ts";
 import { digest, userCache } from "../project/cache.ts";
 import type { Server } from "./endpoint.ts";
-import { Log } from "./log.ts";
+import { AnswerLog } from "./log.ts";
 import { BRIEF, ForkError, quantity, request, toQuantity } from "./rpc.ts";
 
 /** What contracts see of a block, by the engine's names. */
@@ -36,7 +36,7 @@ class MissingBlock extends ForkError {}
  * Only when it does not answer does the cache stand in.
  */
 function withCache(key: string, ask: (patience?: typeof BRIEF) => string): string {
-  const log = new Log(userCache("forks", "blocks-2.log"), "last");
+  const log = new AnswerLog(userCache("forks", "blocks-2.log"), "last");
   const remembered = log.get(digest(key));
   try {
     const answer = ask(remembered === undefined ? undefined : BRIEF);

@@ -5,7 +5,7 @@ import { unescape as decode } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../support/errors.ts";
 import type { Server } from "./endpoint.ts";
-import { type Answer, credentialsOf, exchange, parseAnswer } from "./transport.ts";
+import { credentialsOf, exchange, parseAnswer, type TransportAnswer } from "./transport.ts";
 
 export interface RpcCall {
   method: string;
@@ -79,7 +79,7 @@ async function persist(server: Server, call: RpcCall, patience: Patience, speaks
   }
 }
 
-function read({ status, text, retryAfter = "" }: Answer, server: Server): unknown {
+function read({ status, text, retryAfter = "" }: TransportAnswer, server: Server): unknown {
   const body = parseAnswer(text);
   const isOk = status >= 200 && status < 300;
   if (isOk && body && !body.error && body.result !== undefined) return body.result;

@@ -1,6 +1,6 @@
 /** Chains that are reached over JSON-RPC, as sources of state for an engine. */
 
-export type { Pins } from "./answers.ts";
+export type { PinnedBlocks } from "./answers.ts";
 export { BLOCK_VALUES, type ForkBlock, type Header } from "./block.ts";
 export { missingVariable, resolveEndpoint } from "./endpoint.ts";
 export { Network } from "./network.ts";

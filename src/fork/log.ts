@@ -10,7 +10,7 @@ import { unwritable } from "../project/cache.ts";
 const CHUNK_BYTES = 16 * 2 ** 20;
 const RECORD = /\n([\w:]+) ([\w,]+);/g;
 
-export class Log {
+export class AnswerLog {
   readonly #path: string;
   readonly #winner: "first" | "last";
   readonly #values = new Map<string, string>();

@@ -2,7 +2,7 @@
 
 import { type BlockChoice, formatBlockChoice, parseBlockChoice } from "../support/block-choice.ts";
 import { InputError } from "../support/errors.ts";
-import { Answers, type Pins, sharedPins } from "./answers.ts";
+import { Answers, type PinnedBlocks, sharedPins } from "./answers.ts";
 import { decodeBlock, type ForkBlock, fetchBlock, fetchChainId } from "./block.ts";
 import { CONFIRM, isLoopback, resolveEndpoint, type Server } from "./endpoint.ts";
 import type { ForkPlan } from "./plan.ts";
@@ -33,7 +33,7 @@ export class Network {
   }
 
   /** What a worker on another machine needs to see the same chains. */
-  get pins(): Pins {
+  get pins(): PinnedBlocks {
     return this.#answers.pins;
   }
 

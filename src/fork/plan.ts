@@ -2,7 +2,7 @@
 
 import { readEnvironmentTemplates } from "../project/environment.ts";
 import type { Project } from "../project/project.ts";
-import { type Pins, sharedPins } from "./answers.ts";
+import { type PinnedBlocks, sharedPins } from "./answers.ts";
 
 /** Plain JSON. It holds URLs, so it belongs in no report, finding or log. */
 export interface ForkPlan {
@@ -20,7 +20,7 @@ export interface ForkPlan {
   authorizations?: Record<string, string>;
   headers?: string[];
   jwt?: string;
-  pins?: Pins;
+  pins?: PinnedBlocks;
 }
 
 export const NO_FORKS: ForkPlan = { required: false, aliases: {} };

@@ -6,7 +6,7 @@ import { fromHex } from "../support/bytes.ts";
 import type { Answers } from "./answers.ts";
 import { type ForkBlock, fetchHeader } from "./block.ts";
 import type { Server } from "./endpoint.ts";
-import { Log } from "./log.ts";
+import { AnswerLog } from "./log.ts";
 import { BRIEF, bytes, ForkError, quantity, request, toQuantity } from "./rpc.ts";
 
 type Account = ReturnType<StateSource["account"]>;
@@ -17,7 +17,7 @@ const EMPTY_RECORD = "0x0,0x0,0x";
 export class ForkSource implements StateSource {
   readonly #server: () => Server;
   readonly #at: unknown;
-  readonly #log: Log;
+  readonly #log: AnswerLog;
   readonly #accounts = new Map<Address, Account>();
   readonly #hash: string;
   readonly #ofThisRun: Answers | undefined;
@@ -32,7 +32,7 @@ export class ForkSource implements StateSource {
     this.#hash = block.hash;
     this.#ofThisRun = ofThisRun;
     this.#at = block.byHash ? { blockHash: block.hash } : block.height;
-    this.#log = new Log(
+    this.#log = new AnswerLog(
       userCache("forks", `state-1-${BigInt(block.chainId)}-${BigInt(block.height)}-${digest(block.hash)}.log`),
       ofThisRun ? "last" : "first",
     );

@@ -6,7 +6,7 @@ import { unescape as decode } from "node:querystring";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request, WebSocket } from "undici";
 import { isLoopback, type Server } from "./endpoint.ts";
 
-export interface Answer {
+export interface TransportAnswer {
   status: number;
   text: string;
   retryAfter?: string;
@@ -48,7 +48,7 @@ function headersOf({ url, headers, jwt }: Server): Record<string, string> {
 }
 
 /** Redirects are not followed: the endpoint was vetted, and where it would send us was not. */
-export async function exchange(server: Server, call: object, signal: AbortSignal): Promise<Answer> {
+export async function exchange(server: Server, call: object, signal: AbortSignal): Promise<TransportAnswer> {
   const url = new URL(server.url);
   const address = `${url.protocol}//${url.host}${url.pathname}${url.search}`;
   const id = ++lastId;
@@ -83,10 +83,10 @@ async function closing(socket: WebSocket, signal: AbortSignal): Promise<never> {
   throw Object.assign(new Error(), { code: "the socket closed" });
 }
 
-async function overSocket(socket: WebSocket, id: number, body: string, timeout: AbortSignal): Promise<Answer> {
+async function overSocket(socket: WebSocket, id: number, body: string, timeout: AbortSignal): Promise<TransportAnswer> {
   const done = new AbortController();
   const signal = AbortSignal.any([timeout, done.signal]);
-  const answered = new Promise<Answer>((resolve) => {
+  const answered = new Promise<TransportAnswer>((resolve) => {
     const listen = ({ data }: { data: unknown }): void => {
       const text = String(data);
       if (parseAnswer(text)?.id === id) resolve({ status: 200, text });

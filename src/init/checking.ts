@@ -12,15 +12,15 @@ import type { RecordedStep } from "../targets/recording/steps.ts";
 import type { Summary } from "../targets/runtime/summary.ts";
 import { planSpec } from "../targets/spec/planner.ts";
 import type { Subject } from "../targets/subject.ts";
-import type { Draft, Handler, Start } from "./draft.ts";
+import type { Draft, DraftHandler, DraftStart } from "./draft.ts";
 import type { Learner } from "./learning/learner.ts";
-import { partsOf, type Term, termsOf } from "./terms.ts";
+import { type DraftTerm, partsOf, termsOf } from "./terms.ts";
 import { propertyNames, specText } from "./writing/typescript.ts";
 
 export interface CheckOptions {
   project: Project;
   build: Build;
-  start: Start;
+  start: DraftStart;
   name: string;
   /** Where the spec will be. */
   path: string;
@@ -51,9 +51,9 @@ const SHRINK_LIMIT = 60;
 const FAILED_ASSERT = toHex(encodePanic(1));
 
 /** The handler without what the searches have kept breaking. */
-function weakened(handler: Handler, refutations: (part: Part) => number, hasViews: boolean): Handler {
+function weakened(handler: DraftHandler, refutations: (part: Part) => number, hasViews: boolean): DraftHandler {
   const rules = { ...handler.rules };
-  const isUsable = (terms: readonly (Term | undefined)[]): boolean =>
+  const isUsable = (terms: readonly (DraftTerm | undefined)[]): boolean =>
     hasViews || !terms.some((term) => term && partsOf(term).some(({ kind }) => kind === "view"));
   const usable = rules.guards.filter(({ condition, args }) => isUsable([...termsOf(condition), ...args]));
   if (refutations("guards") >= MAX_REFUTATIONS || usable.length < rules.guards.length) {
@@ -120,7 +120,7 @@ export async function checkRules(
     let hasChanged = false;
     const refuted = new Set<string>();
     for (const finding of campaign.findings) {
-      const partOf = ({ label }: Handler): Part | undefined =>
+      const partOf = ({ label }: DraftHandler): Part | undefined =>
         (Object.entries(propertyNames(label)) as [Part, string[]][]).find(([, names]) =>
           names.includes(finding.failure.name),
         )?.[0];

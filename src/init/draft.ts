@@ -4,7 +4,7 @@ import type { AbiFunction, AbiParameter } from "abitype";
 import type { Address } from "../evm/index.ts";
 import type { Artifact } from "../project/build.ts";
 import type { SetUpSource } from "../targets/recording/set-ups.ts";
-import type { Condition, Term } from "./terms.ts";
+import type { Condition, DraftTerm } from "./terms.ts";
 
 export interface Named {
   /** Its variable in the spec. */
@@ -21,7 +21,7 @@ export interface NamedContract extends Named {
 }
 
 /** Values are in the form that the ABI coders take, and a struct is an array. */
-export type Pool =
+export type DraftPool =
   | { kind: "list"; values: readonly unknown[] }
   | { kind: "range"; min: bigint; max: bigint }
   | { kind: "tuple"; fields: readonly Input[] }
@@ -30,11 +30,11 @@ export type Pool =
 export interface Input {
   name: string;
   parameter: AbiParameter;
-  pool: Pool;
+  pool: DraftPool;
 }
 
 /** A function that gets a handler. */
-export interface Callee {
+export interface DraftCallee {
   /** The handler's name. */
   label: string;
   contract: NamedContract;
@@ -56,28 +56,28 @@ export interface Guard {
   /** The first bytes of the revert data. Empty for any. */
   prefix: Uint8Array;
   /** The error's arguments. Undefined stands for any value. */
-  args: (Term | undefined)[];
+  args: (DraftTerm | undefined)[];
   /** It asks who the caller is. */
   isGate: boolean;
 }
 
 /** What a call may change. A shorter path covers all that lies under it. */
-export type Place =
-  | { kind: "storage"; contract: NamedContract; variable?: string; path: (Term | string)[] }
+export type DraftPlace =
+  | { kind: "storage"; contract: NamedContract; variable?: string; path: (DraftTerm | string)[] }
   | {
       kind: "ether";
       /** Undefined for every account. */
-      owner: Term | undefined;
+      owner: DraftTerm | undefined;
     };
 
 /** What a variable holds after a success, in terms of the state before it. */
 export interface Effect {
-  variable: Term;
+  variable: DraftTerm;
   how: "becomes" | "grows by" | "shrinks by";
-  value: Term;
+  value: DraftTerm;
 }
 
-export interface Rules {
+export interface DraftRules {
   guards: Guard[];
   /** Whether it succeeded whenever no guard failed. */
   isComplete: boolean;
@@ -85,7 +85,7 @@ export interface Rules {
   needsContract?: boolean;
   /** The one error of an initializer, which no longer succeeds. */
   refusal?: string;
-  changes: Place[] | undefined;
+  changes: DraftPlace[] | undefined;
   effects: Effect[];
   calls: number;
   successes: number;
@@ -93,8 +93,8 @@ export interface Rules {
   usualError?: string;
 }
 
-export interface Handler extends Callee {
-  rules: Rules;
+export interface DraftHandler extends DraftCallee {
+  rules: DraftRules;
 }
 
 /** One statement of the spec's own set-up. */
@@ -115,7 +115,7 @@ export interface Funding {
 }
 
 /** How the spec brings the system up. */
-export interface Start {
+export interface DraftStart {
   /** Undefined where the deployment was guessed. */
   source: SetUpSource | undefined;
   /** The address of the test or the script itself. */
@@ -137,10 +137,10 @@ export interface Start {
 
 export interface Draft {
   name: string;
-  start: Start;
+  start: DraftStart;
   /** The accounts, and the contracts that were seen to be the only ones to pass a gate. */
   callers: Named[];
-  handlers: Handler[];
+  handlers: DraftHandler[];
   /** The budget of the search that checked the rules. */
   calls: number;
 }

@@ -5,7 +5,7 @@ import { type Chain, functionCoder, readWord, signatureOf } from "../chain/index
 import { type Address, Status } from "../evm/index.ts";
 import { changesState, functionsIn, hasFunctions } from "../targets/recording/contracts.ts";
 import { ACTOR_WEI } from "../targets/spec/core/definition.ts";
-import { EACH_ACCOUNT, type Funding, type NamedContract, type Start } from "./draft.ts";
+import { type DraftStart, EACH_ACCOUNT, type Funding, type NamedContract } from "./draft.ts";
 
 const GAS = 30_000_000;
 const MAX_WORD = (1n << 256n) - 1n;
@@ -22,7 +22,7 @@ function itemOf({ artifact }: NamedContract, signature: string): AbiFunction | u
 }
 
 /** Makes the calls on the chain, and notes in `start` those that work for every account. */
-export function fund(chain: Chain, start: Start): void {
+export function fund(chain: Chain, start: DraftStart): void {
   const { state } = chain.evm;
   const { accounts, contracts } = start;
   const call = (

@@ -8,7 +8,7 @@ import { groupRecordings } from "../targets/audit/learning/scenarios.ts";
 import { GUESS, startsOf } from "../targets/audit/starts.ts";
 import type { PlanAccess } from "../targets/kind.ts";
 import { changesState, functionsIn, liveContracts, provenanceOf, realBasesOf } from "../targets/recording/contracts.ts";
-import { Deployer } from "../targets/recording/guessed/deployer.ts";
+import { GuessingDeployer } from "../targets/recording/guessed/deployer.ts";
 import { contractsToDeploy } from "../targets/recording/guessed/index.ts";
 import type { Recording } from "../targets/recording/recording.ts";
 import { planSetUp, type SetUpSource } from "../targets/recording/set-ups.ts";
@@ -18,7 +18,7 @@ import { listOf } from "../targets/runtime/warnings.ts";
 import { ACTOR_WEI, actorAddress } from "../targets/spec/core/definition.ts";
 import { FIRST_BLOCK } from "../targets/spec/onchain/on-chain.ts";
 import { openNamed, variableName } from "../targets/spec/set-up/names.ts";
-import type { Named, NamedContract, SetUpAction, Start } from "./draft.ts";
+import type { DraftStart, Named, NamedContract, SetUpAction } from "./draft.ts";
 import { fund } from "./funding.ts";
 
 export interface StartOptions {
@@ -31,7 +31,7 @@ export interface StartOptions {
 export interface Started {
   /** In the state after the spec's set-up. */
   chain: Chain;
-  start: Start;
+  start: DraftStart;
   /** What the unit tests did from there. */
   tests: RecordedStep[][];
   /** What the set-up itself called, which shows valid arguments too. */
@@ -117,7 +117,7 @@ function scoreOf({ start, tests }: Started): number {
   return [...scores.values()].reduce((sum, score) => sum + score, 0);
 }
 
-function emptyStart(source: SetUpSource | undefined, deployer: Address): Start {
+function emptyStart(source: SetUpSource | undefined, deployer: Address): DraftStart {
   return {
     source,
     deployer,
@@ -170,7 +170,7 @@ function fromGuess(build: Build, wanted: readonly Artifact[]): Started {
   start.accounts.push(owner);
   chain.evm.state.setBalance(owner.address, ACTOR_WEI);
   const empty = chain.evm.state.snapshot();
-  const deployer = new Deployer(chain, owner.address, wanted);
+  const deployer = new GuessingDeployer(chain, owner.address, wanted);
   deployer.deployAll();
   start.guesses.push(...deployer.guesses);
   const placed = [...deployer.contracts, ...deployer.mocks];

@@ -21,24 +21,24 @@ import type { Input, NamedContract } from "./draft.ts";
 export type Sort = "address" | "number" | "signed" | "bool" | "bytes32" | `enum ${string}`;
 
 /** Equal ids mean the same term, within one handler. */
-export type Term = { id: string; sort: Sort } & (
+export type DraftTerm = { id: string; sort: Sort } & (
   | { kind: "caller" | "now" }
   | { kind: "constant"; value: bigint }
   /** `path` leads through the arguments and the fields of structs, and `names` spells it. */
   | { kind: "input"; path: readonly number[]; names: readonly string[]; isLength: boolean }
   /** A step of the path is a key, an index, or the name of a field. */
-  | { kind: "read"; contract: NamedContract; variable: string; path: readonly (Term | string)[] }
+  | { kind: "read"; contract: NamedContract; variable: string; path: readonly (DraftTerm | string)[] }
   | { kind: "view"; contract: NamedContract; item: AbiFunction }
   /** One more than a counter, which is how ids are made. */
-  | { kind: "next"; of: Term }
+  | { kind: "next"; of: DraftTerm }
 );
 
 export type Operator = "===" | "!==" | "<" | "<=" | ">" | ">=";
 
 export interface Comparison {
-  left: Term;
+  left: DraftTerm;
   operator: Operator;
-  right: Term;
+  right: DraftTerm;
 }
 
 export interface Condition {
@@ -52,8 +52,8 @@ export interface Invocation {
   args: readonly unknown[];
 }
 
-export const CALLER: Term = { kind: "caller", id: "caller", sort: "address" };
-export const NOW: Term = { kind: "now", id: "now", sort: "number" };
+export const CALLER: DraftTerm = { kind: "caller", id: "caller", sort: "address" };
+export const NOW: DraftTerm = { kind: "now", id: "now", sort: "number" };
 
 const OPPOSITES: Record<Operator, Operator> = {
   "===": "!==",
@@ -66,11 +66,16 @@ const OPPOSITES: Record<Operator, Operator> = {
 /** A view that needs more is no plain getter. */
 const VIEW_GAS = 60_000;
 
-export function constant(sort: Sort, value: bigint): Term {
+export function constant(sort: Sort, value: bigint): DraftTerm {
   return { kind: "constant", id: `${sort} ${value}`, sort, value };
 }
 
-export function read(contract: NamedContract, variable: string, path: readonly (Term | string)[], sort: Sort): Term {
+export function read(
+  contract: NamedContract,
+  variable: string,
+  path: readonly (DraftTerm | string)[],
+  sort: Sort,
+): DraftTerm {
   const steps = path.map((step) => (typeof step === "string" ? `.${step}` : `[${step.id}]`)).join("");
   return { kind: "read", id: `${contract.name}.${variable}${steps}`, sort, contract, variable, path };
 }
@@ -89,8 +94,8 @@ export function sortOfParameter({ type, internalType = "" }: AbiParameter, enums
 }
 
 /** The arguments, the fields of those that are structs, and the lengths of those that are arrays. */
-export function inputTerms(inputs: readonly Input[], enums: Enums): Term[] {
-  const visit = (parameter: AbiParameter, path: number[], names: string[]): Term[] => {
+export function inputTerms(inputs: readonly Input[], enums: Enums): DraftTerm[] {
+  const visit = (parameter: AbiParameter, path: number[], names: string[]): DraftTerm[] => {
     const term = { kind: "input", id: names.join("."), path, names } as const;
     if (parameter.type.endsWith("[]")) return [{ ...term, sort: "number", isLength: true }];
     if (parameter.type === "tuple") {
@@ -105,17 +110,17 @@ export function inputTerms(inputs: readonly Input[], enums: Enums): Term[] {
 }
 
 /** The term and all that it is made of. */
-export function partsOf(term: Term): Term[] {
+export function partsOf(term: DraftTerm): DraftTerm[] {
   if (term.kind === "next") return [term, ...partsOf(term.of)];
   if (term.kind !== "read") return [term];
   return [term, ...term.path.flatMap((step) => (typeof step === "string" ? [] : partsOf(step)))];
 }
 
-export function termsOf({ parts }: Condition): Term[] {
+export function termsOf({ parts }: Condition): DraftTerm[] {
   return parts.flatMap(({ left, right }) => [...partsOf(left), ...partsOf(right)]);
 }
 
-export function dependsOnState({ kind }: Term): boolean {
+export function dependsOnState({ kind }: DraftTerm): boolean {
   return kind === "read" || kind === "view" || kind === "next" || kind === "now";
 }
 
@@ -163,7 +168,7 @@ export class Evaluator {
   }
 
   /** Undefined where a spec could not ask for it, as with a key that does not fit its type. */
-  valueOf(term: Term, call: Invocation): bigint | undefined {
+  valueOf(term: DraftTerm, call: Invocation): bigint | undefined {
     switch (term.kind) {
       case "caller":
         return BigInt(call.caller);
@@ -187,12 +192,12 @@ export class Evaluator {
   }
 
   /** Where a variable lies, by the present values of its keys. */
-  placeOf(term: Term & { kind: "read" }, call: Invocation): StorageValue | undefined {
+  placeOf(term: DraftTerm & { kind: "read" }, call: Invocation): StorageValue | undefined {
     const steps: unknown[] = [];
     for (const step of term.path) {
       const key = typeof step === "string" ? step : this.valueOf(step, call);
       if (key === undefined) return undefined;
-      steps.push(typeof key === "string" ? key : abiValueOf((step as Term).sort, key));
+      steps.push(typeof key === "string" ? key : abiValueOf((step as DraftTerm).sort, key));
     }
     const id = `${term.contract.name} ${term.variable} ${steps.join(" ")}`;
     if (this.#places.has(id)) return this.#places.get(id);
@@ -206,13 +211,13 @@ export class Evaluator {
     return place;
   }
 
-  at({ contract, sort }: Term & { kind: "read" }, place: StorageValue | undefined): bigint | undefined {
+  at({ contract, sort }: DraftTerm & { kind: "read" }, place: StorageValue | undefined): bigint | undefined {
     if (!place) return undefined;
     const bits = this.#chain.evm.state.storage(contract.address, place.slot) >> BigInt(8 * place.offset);
     return sort === "signed" ? BigInt.asIntN(8 * place.size, bits) : BigInt.asUintN(8 * place.size, bits);
   }
 
-  #ask({ contract, item, sort }: Term & { kind: "view" }): bigint | undefined {
+  #ask({ contract, item, sort }: DraftTerm & { kind: "view" }): bigint | undefined {
     const data = functionCoder(item).input.encode([]);
     const request = { from: ZERO_ADDRESS, to: contract.address, data, gas: VIEW_GAS, static: true };
     const { status, output } = this.#chain.evm.call(request);

@@ -7,7 +7,7 @@ import type { Call, Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { spread } from "../support/spread.ts";
 import { fromKnownCalls } from "../targets/diff/known-calls.ts";
-import type { Deployer, DiffPlan, Usage } from "../targets/diff/plan.ts";
+import type { DiffPlan, RevisionDeployer, Usage } from "../targets/diff/plan.ts";
 import { deploy } from "../targets/diff/side.ts";
 import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
 import { beforeFirstUse, learnUsage } from "../targets/diff/usage.ts";
@@ -42,7 +42,7 @@ export interface ExploredSystem {
   sequences: { calls: Call[]; asks: Set<number> }[];
 }
 
-export interface Comparison extends MutantBuild {
+export interface MutantComparison extends MutantBuild {
   system: ExploredSystem;
   /** The mutant swaps `msg.sender` and `tx.origin`. */
   isRelayed: boolean;
@@ -77,7 +77,7 @@ const RUNS_PER_MUTANT = 6;
 const MAX_STARTING_SEQUENCES = 12;
 const SHRINK_LIMIT = 1500;
 
-export function deployerOf(judge: Judge): Deployer {
+export function deployerOf(judge: Judge): RevisionDeployer {
   if (judge.kind !== "tests") return { target: judge.plan };
   return { setUp: { kind: "test", id: judge.plan.contract, name: judge.plan.name, scene: judge.plan } };
 }
@@ -168,7 +168,7 @@ export class Differences {
     return { id, judge: index, usage, setUpAsks, sequences: sequences.sort((a, b) => a.calls.length - b.calls.length) };
   }
 
-  async #open({ system, switch: id, rebuild, changesSetUp }: Comparison): Promise<DiffSubject> {
+  async #open({ system, switch: id, rebuild, changesSetUp }: MutantComparison): Promise<DiffSubject> {
     const judge = this.#suite.judges[system.judge];
     const { build } = judge.plan;
     const other = rebuild === undefined ? build : (this.#suite.rebuilds[rebuild].get(system.judge) as Build);
@@ -182,7 +182,7 @@ export class Differences {
     return subject;
   }
 
-  async compare(comparison: Comparison): Promise<ComparisonResult> {
+  async compare(comparison: MutantComparison): Promise<ComparisonResult> {
     const { system, switch: id, rebuild, calls, round } = comparison;
     const subject = await this.#open(comparison);
     subject.isRelayed = comparison.isRelayed;

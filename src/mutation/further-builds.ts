@@ -2,14 +2,14 @@
 
 import { type Build, buildProject, CompileError, type Project } from "../project/index.ts";
 import type { Judge } from "./judge.ts";
-import type { Candidate, Catalogue } from "./mutants.ts";
+import type { Catalogue, MutantCandidate } from "./mutants.ts";
 
 export interface FurtherBuilds {
   /** Each has the build of every judge that it changes. */
   rebuilds: Map<number, Build>[];
   /** For each mutant that compiles: its build, and the judges that may run it. */
-  placed: Map<Candidate, { rebuild: number; judges: Set<number> }>;
-  refused: Map<Candidate, string>;
+  placed: Map<MutantCandidate, { rebuild: number; judges: Set<number> }>;
+  refused: Map<MutantCandidate, string>;
 }
 
 const LOADS_BY_NAME = /\b(getCode|getDeployedCode|deployCode(To)?)\s*\(\s*"/;
@@ -49,17 +49,17 @@ export async function rebuild(
 export async function buildUnswitched(
   project: Project,
   judges: readonly Judge[],
-  candidates: readonly Candidate[],
+  candidates: readonly MutantCandidate[],
   catalogue: Catalogue,
   progress?: (message: string) => void,
 ): Promise<FurtherBuilds> {
   const files = judges.map((judge) => filesOf(judge, catalogue));
-  const judgesOf = ({ mutant }: Candidate): number[] =>
+  const judgesOf = ({ mutant }: MutantCandidate): number[] =>
     [...judges.keys()].filter((index) => files[index].has(mutant.file));
-  const groups: Candidate[][] = [];
+  const groups: MutantCandidate[][] = [];
   for (const candidate of candidates) {
     const own = judgesOf(candidate);
-    const isApart = (other: Candidate): boolean =>
+    const isApart = (other: MutantCandidate): boolean =>
       other.mutant.file !== candidate.mutant.file && !judgesOf(other).some((index) => own.includes(index));
     const group = groups.find((members) => members.every(isApart));
     if (group) group.push(candidate);

@@ -2,27 +2,27 @@
 
 import type { JobRunner } from "../support/job-pool.ts";
 import {
-  type Comparison,
   type ComparisonResult,
   Differences,
   type Exploration,
   type ExploredSystem,
+  type MutantComparison,
 } from "./differences.ts";
 import type { Baseline, Suite } from "./judge.ts";
-import { type Retrial, type Trial, type TrialResult, Trials } from "./trials.ts";
+import { type MutantTrial, type MutantTrialResult, type Retrial, Trials } from "./trials.ts";
 
 /** What each kind of job is given, and what it gives. */
 export interface JobKinds {
   baseline: [judge: number, Baseline];
-  trial: [Trial, TrialResult];
+  trial: [MutantTrial, MutantTrialResult];
   retrial: [Retrial, [check: string, id: number][]];
   exploration: [Exploration, ExploredSystem | undefined];
-  comparison: [Comparison, ComparisonResult];
+  comparison: [MutantComparison, ComparisonResult];
 }
 
-export type Job = { [Kind in keyof JobKinds]: { kind: Kind; input: JobKinds[Kind][0] } }[keyof JobKinds];
+export type MutationJob = { [Kind in keyof JobKinds]: { kind: Kind; input: JobKinds[Kind][0] } }[keyof JobKinds];
 
-export function jobRunnerOf(suite: Suite): JobRunner<Job, unknown> {
+export function jobRunnerOf(suite: Suite): JobRunner<MutationJob, unknown> {
   const trials = new Trials(suite);
   const differences = new Differences(suite);
   return (job) => {

@@ -8,13 +8,13 @@ import { listContracts, type Outline, type Project, readSyntaxTrees, type Syntax
 import { isCheckName, isTestContract, isTestPath } from "../project/production.ts";
 import { branchPoint, changedLines, findCommit, sourcesAtCommit } from "../project/revision.ts";
 import { InputError } from "../support/errors.ts";
-import { calleeName, type Edit, editsOf } from "./operators.ts";
+import { calleeName, editsOf, type SourceEdit } from "./operators.ts";
 import type { Mutant } from "./results.ts";
 import { type Rewrite, Switcher } from "./switching.ts";
-import { Compilation, childrenOf, fromByteText, type Node, type SourceFile, type Span } from "./syntax.ts";
+import { type ByteSpan, Compilation, childrenOf, fromByteText, type SourceFile, type SyntaxNode } from "./syntax.ts";
 
 /** A mutant, with the two ways to build it. */
-export interface Candidate {
+export interface MutantCandidate {
   /** Its switch. */
   id: number;
   mutant: Mutant;
@@ -25,7 +25,7 @@ export interface Candidate {
 }
 
 export interface Catalogue {
-  candidates: Candidate[];
+  candidates: MutantCandidate[];
   /** The project's own compiler settings. */
   settings: SyntaxTrees["settings"];
   /** The text of each file that has mutants. */
@@ -62,15 +62,19 @@ function chooser(
   };
 }
 
-function memberName(node: Node): string {
+function memberName(node: SyntaxNode): string {
   if (node.nodeType === "InheritanceSpecifier" || node.isConstructor) return "constructor";
   return node.name || (node.kind ?? "fallback");
 }
 
 /** Each edit of a file, with the contract and the function or variable that it is in. */
-function editsIn(file: SourceFile, compilation: Compilation, wants: (contract?: string) => boolean): [Edit, string][] {
-  const found: [Edit, string][] = [];
-  const visit = (node: Node, contract?: string, member?: string): void => {
+function editsIn(
+  file: SourceFile,
+  compilation: Compilation,
+  wants: (contract?: string) => boolean,
+): [SourceEdit, string][] {
+  const found: [SourceEdit, string][] = [];
+  const visit = (node: SyntaxNode, contract?: string, member?: string): void => {
     const isAssertion = calleeName(node.nodeType === "ExpressionStatement" ? node.expression : node) === "assert";
     if (PASSED_OVER.test(node.nodeType) || isAssertion) return;
     const inContract = node.nodeType === "ContractDefinition" ? node.name : contract;
@@ -91,7 +95,7 @@ function editsIn(file: SourceFile, compilation: Compilation, wants: (contract?: 
  * From offsets in the text that solc read to offsets in the file as it is saved, with its BOM, line ends and encoding.
  * An edit begins and ends with an ASCII character, and the two have the same ones in the same order.
  */
-function savedSpans(file: SourceFile, root: string): (span: Span) => Span {
+function savedSpans(file: SourceFile, root: string): (span: ByteSpan) => ByteSpan {
   const placesIn = (text: string): number[] => [...text.matchAll(/[\t -~]/g)].map(({ index }) => index);
   const saved = placesIn(readFileSync(join(root, file.path), "latin1"));
   const places = new Map(placesIn(file.text).map((place, index) => [place, saved[index]]));
@@ -144,7 +148,7 @@ export async function listMutants(project: Project, { within, since, progress }:
           files.map(({ file }) => file),
         );
 
-  const candidates: Candidate[] = [];
+  const candidates: MutantCandidate[] = [];
   const sources: Record<string, string> = {};
   for (const { file, compilation, switcher } of files) {
     const { path, text } = file;

@@ -1,13 +1,13 @@
 /** The edits that mutation tries, by the kind of node. Each one alone should give a source that compiles. */
 
 import {
+  type ByteSpan,
   type Compilation,
   constantValue,
   isInteger,
   isRational,
-  type Node,
   type SourceFile,
-  type Span,
+  type SyntaxNode,
   spanOf,
   typeOf,
 } from "./syntax.ts";
@@ -28,20 +28,20 @@ export type OperatorName =
   | "arguments"
   | "return";
 
-export interface Edit extends Span {
+export interface SourceEdit extends ByteSpan {
   operator: OperatorName;
   /** The smallest node that holds the edit. */
-  node: Node;
+  node: SyntaxNode;
   replacement: string;
 }
 
 interface Scene {
   file: SourceFile;
   compilation: Compilation;
-  parent: Node;
+  parent: SyntaxNode;
 }
 
-type Operator = (node: Node, scene: Scene) => Edit[];
+type Operator = (node: SyntaxNode, scene: Scene) => SourceEdit[];
 
 const ARITHMETIC: Record<string, string> = {
   "+": "-",
@@ -82,7 +82,12 @@ const ASSEMBLY_SWAPS: Record<string, [name: string, operator: OperatorName]> = {
   eq: ["xor", "comparison"],
 };
 
-function edit(operator: OperatorName, node: Node, replacement: string, span: Span = spanOf(node)): Edit {
+function edit(
+  operator: OperatorName,
+  node: SyntaxNode,
+  replacement: string,
+  span: ByteSpan = spanOf(node),
+): SourceEdit {
   return { operator, node, replacement, ...span };
 }
 
@@ -90,7 +95,7 @@ function isOperand({ parent }: Scene): boolean {
   return ["BinaryOperation", "UnaryOperation", "MemberAccess"].includes(parent.nodeType);
 }
 
-export function calleeName({ nodeType, expression }: Node): string | undefined {
+export function calleeName({ nodeType, expression }: SyntaxNode): string | undefined {
   return nodeType === "FunctionCall" && expression.nodeType === "Identifier" ? expression.name : undefined;
 }
 
@@ -100,9 +105,9 @@ const binary: Operator = (node, scene) => {
   // An operator on a user-defined type is a function, and the others may not be defined.
   if (!/^(u?int\d+|bytes\d+|bool|address.*|enum .*|contract .*)$/.test(type)) return [];
   const regroups = REGROUPING.includes(operator);
-  const grouped = (operand: Node): string =>
+  const grouped = (operand: SyntaxNode): string =>
     regroups && operand.nodeType === "BinaryOperation" ? `(${scene.file.textOf(operand)})` : scene.file.textOf(operand);
-  const swap = (name: OperatorName, other: string | undefined): Edit[] => {
+  const swap = (name: OperatorName, other: string | undefined): SourceEdit[] => {
     const text = `${grouped(left)} ${other} ${grouped(right)}`;
     return other === undefined ? [] : [edit(name, node, regroups && isOperand(scene) ? `(${text})` : text)];
   };
@@ -139,7 +144,7 @@ const assignment: Operator = (node, { file }) => {
 };
 
 /** Zero also stands for a `bytes32`, where no other number can. */
-function takesIntegers(node: Node, { parent, compilation }: Scene): boolean {
+function takesIntegers(node: SyntaxNode, { parent, compilation }: Scene): boolean {
   const { nodeType } = parent;
   if (nodeType === "BinaryOperation") return isInteger(parent.commonType?.typeString ?? "");
   if (nodeType === "Assignment" || nodeType === "VariableDeclaration") return isInteger(typeOf(parent));
@@ -182,8 +187,13 @@ const sender: Operator = (node, { file }) => {
 };
 
 /** Swaps each two neighbours of one type. */
-function swaps(operator: OperatorName, node: Node, items: readonly (Node | null)[], file: SourceFile): Edit[] {
-  const kindOf = (item: Node): string => typeOf(item).replace(/^address payable$/, "address");
+function swaps(
+  operator: OperatorName,
+  node: SyntaxNode,
+  items: readonly (SyntaxNode | null)[],
+  file: SourceFile,
+): SourceEdit[] {
+  const kindOf = (item: SyntaxNode): string => typeOf(item).replace(/^address payable$/, "address");
   return items.slice(1).flatMap((second, index) => {
     const first = items[index];
     if (!first || !second || isRational(first) || kindOf(first) !== kindOf(second)) return [];
@@ -198,12 +208,12 @@ const call: Operator = (node, { file }) =>
   // The order of their first two arguments does not matter.
   ["addmod", "mulmod"].includes(calleeName(node) ?? "") ? [] : swaps("arguments", node, node.arguments, file);
 
-function isInForHeader(statement: Node, { parent }: Scene): boolean {
+function isInForHeader(statement: SyntaxNode, { parent }: Scene): boolean {
   return parent.nodeType === "ForStatement" && parent.body !== statement;
 }
 
 /** The compiler insists that immutables and storage pointers are assigned. */
-export function assignsFixed({ expression }: Node, compilation: Compilation): boolean {
+export function assignsFixed({ expression }: SyntaxNode, compilation: Compilation): boolean {
   if (expression?.nodeType !== "Assignment") return false;
   const { leftHandSide: left } = expression;
   return (left.components ?? [left]).some((target) => {
@@ -212,7 +222,7 @@ export function assignsFixed({ expression }: Node, compilation: Compilation): bo
   });
 }
 
-function dropOperator(statement: Node): OperatorName {
+function dropOperator(statement: SyntaxNode): OperatorName {
   if (statement.nodeType === "EmitStatement") return "event";
   const callee = statement.nodeType === "ExpressionStatement" ? calleeName(statement.expression) : undefined;
   if (statement.nodeType === "RevertStatement" || callee === "revert") return "revert";
@@ -284,7 +294,7 @@ const OPERATORS: Record<string, Operator> = {
   YulFunctionCall: assemblyCall,
 };
 
-export function editsOf(node: Node, file: SourceFile, compilation: Compilation): Edit[] {
+export function editsOf(node: SyntaxNode, file: SourceFile, compilation: Compilation): SourceEdit[] {
   const scene = { file, compilation, parent: compilation.parentOf(node) };
   if (isRational(node)) return isRational(scene.parent) ? [] : number(node, scene);
   return OPERATORS[node.nodeType]?.(node, scene) ?? [];

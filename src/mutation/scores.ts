@@ -1,14 +1,14 @@
 /** From what the judges and searches found to the report's verdicts and scores. */
 
 import type { Baseline, Judge } from "./judge.ts";
-import type { Candidate } from "./mutants.ts";
+import type { MutantCandidate } from "./mutants.ts";
 import type { CheckReport, FileScore, JudgedMutant, MutantStatus, Score } from "./results.ts";
 import type { Standing } from "./verdicts.ts";
 
 const CHECK_KINDS = { tests: "test", properties: "property", cases: "case" } as const;
 
 /** A mutant is indistinct only if a search has run it and seen nothing. */
-export function verdictOf({ mutant }: Candidate, standing: Standing, judges: readonly Judge[]): JudgedMutant {
+export function verdictOf({ mutant }: MutantCandidate, standing: Standing, judges: readonly Judge[]): JudgedMutant {
   const { killers, witness, isCompared } = standing;
   if (killers.length > 0) return { ...mutant, status: "killed", killedBy: killers[0] };
   if (standing.judges.size === 0) return { ...mutant, status: "unreached" };

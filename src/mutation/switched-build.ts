@@ -2,28 +2,32 @@
 
 import { CompileError } from "../project/index.ts";
 import type { Diagnostic } from "../project/solc/standard-json.ts";
-import type { Candidate } from "./mutants.ts";
+import type { MutantCandidate } from "./mutants.ts";
 import { mutantAt, switchedSources } from "./switching.ts";
 
 export type Overlay = Record<string, string>;
 
 export interface SwitchedBuild<Built> {
   built: Built;
-  switched: Candidate[];
+  switched: MutantCandidate[];
   /** No switch could hold these, so each edit has to be compiled as it is. */
-  unswitched: Candidate[];
+  unswitched: MutantCandidate[];
   /** With the compiler's reason for refusing the edit. */
-  refused: Map<Candidate, string>;
+  refused: Map<MutantCandidate, string>;
 }
 
 const ENDS_PATHS = ["revert", "require", "statement"];
 
-function overlayOf(candidates: readonly Candidate[]): Overlay {
+function overlayOf(candidates: readonly MutantCandidate[]): Overlay {
   return switchedSources(candidates.flatMap(({ rewrites }) => rewrites ?? []));
 }
 
 /** The mutants of the function that an error lies in. */
-function suspectsOf({ sourceLocation }: Diagnostic, overlay: Overlay, candidates: readonly Candidate[]): Candidate[] {
+function suspectsOf(
+  { sourceLocation }: Diagnostic,
+  overlay: Overlay,
+  candidates: readonly MutantCandidate[],
+): MutantCandidate[] {
   if (!sourceLocation || overlay[sourceLocation.file] === undefined) return [];
   const before = Buffer.from(overlay[sourceLocation.file]).subarray(0, sourceLocation.start + "function ".length + 80);
   const heads = [
@@ -41,22 +45,22 @@ function suspectsOf({ sourceLocation }: Diagnostic, overlay: Overlay, candidates
 
 /** `build` throws `CompileError` for an overlay that does not compile. */
 export async function buildWithSwitches<Built>(
-  candidates: readonly Candidate[],
+  candidates: readonly MutantCandidate[],
   build: (overlay: Overlay) => Promise<Built>,
 ): Promise<SwitchedBuild<Built>> {
-  const refused = new Map<Candidate, string>();
+  const refused = new Map<MutantCandidate, string>();
   /** The last overlay that compiles is the largest. */
   let built: Built | undefined;
 
   /** Adds as many of `wanted` to `kept` as compile with them. */
-  const addFitting = async (kept: Candidate[], wanted: Candidate[]): Promise<Candidate[]> => {
+  const addFitting = async (kept: MutantCandidate[], wanted: MutantCandidate[]): Promise<MutantCandidate[]> => {
     const overlay = overlayOf([...kept, ...wanted]);
     try {
       built = await build(overlay);
       return [...kept, ...wanted];
     } catch (error) {
       if (!(error instanceof CompileError) || wanted.length === 0) throw error;
-      const blamed = new Set<Candidate>();
+      const blamed = new Set<MutantCandidate>();
       for (const diagnostic of error.diagnostics) {
         const { file = "", start = 0 } = diagnostic.sourceLocation ?? {};
         const id = mutantAt(overlay[file] ?? "", start);

@@ -10,8 +10,9 @@
 
 import { switchOffset } from "../evm/index.ts";
 import { digest } from "../project/cache.ts";
-import { assignsFixed, type Edit, neighbourOf } from "./operators.ts";
+import { assignsFixed, neighbourOf, type SourceEdit } from "./operators.ts";
 import {
+  type ByteSpan,
   type Compilation,
   constantValue,
   descendantsOf,
@@ -19,18 +20,17 @@ import {
   holds,
   isInteger,
   isRational,
-  type Node,
   type SourceFile,
-  type Span,
+  type SyntaxNode,
   spanOf,
   typeOf,
 } from "./syntax.ts";
 
 /** A change to one span of a file. The spans of a file's rewrites never overlap, unless one holds the other. */
-export interface Rewrite extends Span {
+export interface Rewrite extends ByteSpan {
   file: SourceFile;
   /** `inner` is the span's text with the rewrites inside it. `textOf` gives the same for any other span. */
-  apply(inner: string, textOf: (span: Span) => string): string;
+  apply(inner: string, textOf: (span: ByteSpan) => string): string;
 }
 
 /** An operator on a narrower type could widen under an edit, and take the original with it. */
@@ -59,7 +59,7 @@ function askingByHash(id: number): string {
 }
 
 /** The marks tell which mutant a compiler's error is about. */
-function markedCopy(id: number, edit: Edit, file: SourceFile, { start, end }: Span): string {
+function markedCopy(id: number, edit: SourceEdit, file: SourceFile, { start, end }: ByteSpan): string {
   const text = file.slice({ start, end: edit.start }) + edit.replacement + file.slice({ start: edit.end, end });
   return `/*cupel<${id}*/${text}/*cupel>*/`;
 }
@@ -75,11 +75,11 @@ export class Switcher {
   readonly #compilation: Compilation;
   /** Constants that the compiler must know the value of, by node id. */
   readonly #fixed = new Set<number>();
-  readonly #assemblyUses = new Map<number, { file: SourceFile; block: Node; span: Span }[]>();
+  readonly #assemblyUses = new Map<number, { file: SourceFile; block: SyntaxNode; span: ByteSpan }[]>();
 
   constructor(compilation: Compilation) {
     this.#compilation = compilation;
-    const fixReferences = (node: Node | null | undefined): void => {
+    const fixReferences = (node: SyntaxNode | null | undefined): void => {
       for (const { referencedDeclaration } of node ? descendantsOf(node) : []) {
         const variable = compilation.declaration(referencedDeclaration)?.node;
         if (!variable?.constant || this.#fixed.has(variable.id)) continue;
@@ -103,12 +103,12 @@ export class Switcher {
   }
 
   /** What puts an edit behind switch `id`; undefined if nothing can. */
-  rewritesOf(id: number, edit: Edit, file: SourceFile): Rewrite[] | undefined {
+  rewritesOf(id: number, edit: SourceEdit, file: SourceFile): Rewrite[] | undefined {
     const { node } = edit;
     const ancestors = this.#compilation.ancestorsOf(node);
     if (node.nodeType === "ModifierInvocation") return this.#modifier(id, node, file);
     if (node.nodeType === "YulFunctionCall") {
-      const block = ancestors.find(({ AST }) => AST) as Node;
+      const block = ancestors.find(({ AST }) => AST) as SyntaxNode;
       const choices = [file.slice(edit), edit.replacement].map((name) => `${name}(cupel_a, cupel_b)`);
       return [
         { file, ...edit, apply: () => `cupel_${id}` },
@@ -131,16 +131,16 @@ export class Switcher {
   }
 
   /** Whether an expression is the largest one in something that cannot be written twice. */
-  #mustChooseAt(expression: Node, parent: Node): boolean {
+  #mustChooseAt(expression: SyntaxNode, parent: SyntaxNode): boolean {
     const holder = this.#compilation.parentOf(parent);
     if (parent.rightHandSide === expression) return assignsFixed(holder, this.#compilation);
     if (parent.nodeType === "ExpressionStatement") return holder.nodeType === "ForStatement" && holder.body !== parent;
     return HOLDERS_OF_VALUES.test(parent.nodeType);
   }
 
-  #constant(id: number, edit: Edit, file: SourceFile, constant: Node): Rewrite[] | undefined {
+  #constant(id: number, edit: SourceEdit, file: SourceFile, constant: SyntaxNode): Rewrite[] | undefined {
     if (this.#fixed.has(constant.id) || !/^(bool|address|u?int\d+|bytes\d+)$/.test(typeOf(constant))) return undefined;
-    const initializer = constant.value as Node;
+    const initializer = constant.value as SyntaxNode;
     const choice = expressionChoice(id, edit, file, initializer, typeOf(constant), askingByHash(id));
     const uses = this.#assemblyUses.get(constant.id) ?? [];
     if (uses.length === 0) return [choice];
@@ -156,7 +156,7 @@ export class Switcher {
   }
 
   /** The function is given a copy of the modifier, beside the original, whose body the switch passes over. */
-  #modifier(id: number, invocation: Node, file: SourceFile): Rewrite[] | undefined {
+  #modifier(id: number, invocation: SyntaxNode, file: SourceFile): Rewrite[] | undefined {
     const found = this.#compilation.declaration(invocation.modifierName.referencedDeclaration);
     if (!found?.node.body) return undefined;
     const { node: definition, file: home } = found;
@@ -168,7 +168,7 @@ export class Switcher {
     if (isOverridden) return undefined;
     const name = `${definition.name}_cupel${id}`;
     const parameters = home.textOf(definition.parameters);
-    const body = spanOf(definition.body as Node);
+    const body = spanOf(definition.body as SyntaxNode);
     const copy: Rewrite["apply"] = (inner, textOf) =>
       `${inner} modifier ${name}${parameters.startsWith("(") ? parameters : "()"} ` +
       `{ if (${asking(id, home)}) { _; } else ${textOf(body)} }`;
@@ -180,15 +180,15 @@ export class Switcher {
 }
 
 /** The type that a declaration or an assignment gives to its value. */
-function declaredType(holder: Node): string {
+function declaredType(holder: SyntaxNode): string {
   return typeOf(holder.declarations?.[0] ?? holder);
 }
 
 function expressionChoice(
   id: number,
-  edit: Edit,
+  edit: SourceEdit,
   file: SourceFile,
-  expression: Node,
+  expression: SyntaxNode,
   declared = "",
   question = asking(id, file),
 ): Rewrite {
@@ -199,14 +199,20 @@ function expressionChoice(
   return { file, ...span, apply: (inner) => `(${question} ? ${cast}(${copy}) : ${cast}(${inner}))` };
 }
 
-function statementChoice(id: number, edit: Edit, file: SourceFile, statement: Node): Rewrite {
+function statementChoice(id: number, edit: SourceEdit, file: SourceFile, statement: SyntaxNode): Rewrite {
   const span = file.statementSpan(statement);
   const copy = markedCopy(id, edit, file, span);
   return { file, ...span, apply: (inner) => `{ if (${asking(id, file)}) { ${copy} } else { ${inner} } }` };
 }
 
 /** Adds the function `cupel_ID` to an assembly block. */
-function assemblyChoice(id: number, file: SourceFile, block: Node, parameters: string, [off, on]: string[]): Rewrite {
+function assemblyChoice(
+  id: number,
+  file: SourceFile,
+  block: SyntaxNode,
+  parameters: string,
+  [off, on]: string[],
+): Rewrite {
   const body = `cupel_r := ${off} if calldataload(${switchOffset(id)}) { cupel_r := ${on} }`;
   const end = spanOf(block).end;
   return {
@@ -224,7 +230,7 @@ export function switchedSources(rewrites: readonly Rewrite[]): Record<string, st
     [...paths].map((path) => {
       const own = rewrites.filter(({ file }) => file.path === path).sort((a, b) => a.start - b.start || b.end - a.end);
       const { file } = own[0];
-      const render = (span: Span, within: readonly Rewrite[]): string => {
+      const render = (span: ByteSpan, within: readonly Rewrite[]): string => {
         let [text, at] = ["", span.start];
         for (let index = 0; index < within.length; ) {
           const outer = within[index];
@@ -236,7 +242,7 @@ export function switchedSources(rewrites: readonly Rewrite[]): Record<string, st
         }
         return text + file.slice({ start: at, end: span.end });
       };
-      const textOf = (span: Span): string =>
+      const textOf = (span: ByteSpan): string =>
         render(
           span,
           own.filter((rewrite) => holds(span, rewrite)),

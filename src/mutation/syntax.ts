@@ -3,7 +3,7 @@
 import type { SyntaxTrees } from "../project/index.ts";
 
 /** The fields that mutation reads. Which of them a node has depends on its `nodeType`. */
-export interface Node {
+export interface SyntaxNode {
   id: number;
   nodeType: string;
   src: string;
@@ -25,56 +25,56 @@ export interface Node {
   commonType?: { typeString: string };
   externalReferences?: { declaration: number; src: string }[];
   names?: string[];
-  options?: Node[];
-  arguments: Node[];
-  components: (Node | null)[];
-  declarations: (Node | null)[];
-  statements?: Node[];
-  body?: Node | null;
-  value?: Node | null;
-  length?: Node | null;
-  falseBody?: Node | null;
-  returnParameters?: { parameters: Node[] };
-  AST?: Node;
-  condition: Node;
-  expression: Node;
-  functionName: Node;
-  leftExpression: Node;
-  leftHandSide: Node;
-  modifierName: Node;
-  parameters: Node;
-  rightExpression: Node;
-  rightHandSide: Node;
-  subExpression: Node;
-  trueBody: Node;
+  options?: SyntaxNode[];
+  arguments: SyntaxNode[];
+  components: (SyntaxNode | null)[];
+  declarations: (SyntaxNode | null)[];
+  statements?: SyntaxNode[];
+  body?: SyntaxNode | null;
+  value?: SyntaxNode | null;
+  length?: SyntaxNode | null;
+  falseBody?: SyntaxNode | null;
+  returnParameters?: { parameters: SyntaxNode[] };
+  AST?: SyntaxNode;
+  condition: SyntaxNode;
+  expression: SyntaxNode;
+  functionName: SyntaxNode;
+  leftExpression: SyntaxNode;
+  leftHandSide: SyntaxNode;
+  modifierName: SyntaxNode;
+  parameters: SyntaxNode;
+  rightExpression: SyntaxNode;
+  rightHandSide: SyntaxNode;
+  subExpression: SyntaxNode;
+  trueBody: SyntaxNode;
 }
 
 /** In bytes; `end` is exclusive. */
-export interface Span {
+export interface ByteSpan {
   start: number;
   end: number;
 }
 
-export function spanOf({ src }: { src: string }): Span {
+export function spanOf({ src }: { src: string }): ByteSpan {
   const [start, length] = src.split(":").map(Number);
   return { start, end: start + length };
 }
 
-export function holds(outer: Span, inner: Span): boolean {
+export function holds(outer: ByteSpan, inner: ByteSpan): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
 
-export function typeOf(node: Node): string {
+export function typeOf(node: SyntaxNode): string {
   return node.typeDescriptions?.typeString ?? "";
 }
 
 /** The value of an expression of literals alone, if that is a whole number. */
-export function constantValue(node: Node): bigint | undefined {
+export function constantValue(node: SyntaxNode): bigint | undefined {
   const [, minus, digits] = /^t_rational_(minus_)?(\d+)_by_1$/.exec(node.typeDescriptions?.typeIdentifier ?? "") ?? [];
   return digits === undefined ? undefined : BigInt(minus ? `-${digits}` : digits);
 }
 
-export function isRational(node: Node): boolean {
+export function isRational(node: SyntaxNode): boolean {
   return node.typeDescriptions?.typeIdentifier?.startsWith("t_rational") === true;
 }
 
@@ -82,12 +82,13 @@ export function isInteger(type: string): boolean {
   return /^u?int\d+$/.test(type);
 }
 
-export function childrenOf(node: Node): Node[] {
-  const isNode = (value: unknown): value is Node => typeof value === "object" && value !== null && "nodeType" in value;
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  const isNode = (value: unknown): value is SyntaxNode =>
+    typeof value === "object" && value !== null && "nodeType" in value;
   return Object.values(node).flat().filter(isNode);
 }
 
-export function descendantsOf(node: Node): Node[] {
+export function descendantsOf(node: SyntaxNode): SyntaxNode[] {
   const all = [node];
   for (let index = 0; index < all.length; index++) all.push(...childrenOf(all[index]));
   return all;
@@ -106,24 +107,24 @@ export class SourceFile {
   readonly path: string;
   /** As `toByteText` gives it. */
   readonly text: string;
-  readonly nodes: readonly Node[];
+  readonly nodes: readonly SyntaxNode[];
 
   constructor({ path, text, tree }: SyntaxTrees["files"][number]) {
     this.path = path;
     this.text = toByteText(text);
-    this.nodes = descendantsOf(tree as unknown as Node);
+    this.nodes = descendantsOf(tree as unknown as SyntaxNode);
   }
 
-  slice({ start, end }: Span): string {
+  slice({ start, end }: ByteSpan): string {
     return this.text.slice(start, end);
   }
 
-  textOf(node: Node): string {
+  textOf(node: SyntaxNode): string {
     return this.slice(spanOf(node));
   }
 
   /** solc leaves most statements' semicolons out of their spans. */
-  statementSpan(statement: Node): Span {
+  statementSpan(statement: SyntaxNode): ByteSpan {
     const { start, end } = spanOf(statement);
     const semicolon = /(?:\s|\/\/[^\n]*\n|\/\*(?:(?!\*\/).)*\*\/)*;/sy;
     semicolon.lastIndex = end;
@@ -134,8 +135,8 @@ export class SourceFile {
 /** The files of one run of solc. Node ids mean something only among them. */
 export class Compilation {
   readonly files: readonly SourceFile[];
-  readonly #declarations = new Map<number, { node: Node; file: SourceFile }>();
-  readonly #parents = new Map<Node, Node>();
+  readonly #declarations = new Map<number, { node: SyntaxNode; file: SourceFile }>();
+  readonly #parents = new Map<SyntaxNode, SyntaxNode>();
 
   constructor(trees: SyntaxTrees) {
     this.files = trees.files.map((file) => new SourceFile(file));
@@ -147,18 +148,18 @@ export class Compilation {
     }
   }
 
-  declaration(id: number | undefined): { node: Node; file: SourceFile } | undefined {
+  declaration(id: number | undefined): { node: SyntaxNode; file: SourceFile } | undefined {
     return id === undefined ? undefined : this.#declarations.get(id);
   }
 
   /** Only a file's root has none. */
-  parentOf(node: Node): Node {
-    return this.#parents.get(node) as Node;
+  parentOf(node: SyntaxNode): SyntaxNode {
+    return this.#parents.get(node) as SyntaxNode;
   }
 
   /** The nearest first. */
-  ancestorsOf(node: Node): Node[] {
-    const ancestors: Node[] = [];
+  ancestorsOf(node: SyntaxNode): SyntaxNode[] {
+    const ancestors: SyntaxNode[] = [];
     for (let parent = this.parentOf(node); parent; parent = this.parentOf(parent)) ancestors.push(parent);
     return ancestors;
   }

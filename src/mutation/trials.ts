@@ -22,7 +22,7 @@ import {
 } from "./judge.ts";
 import { WarmTargets } from "./warm.ts";
 
-export interface Trial extends MutantBuild {
+export interface MutantTrial extends MutantBuild {
   judge: number;
   baseline: Baseline;
   /** `replay` runs what the baseline kept, `fuzz` the tests with parameters, and `search` a harness or a spec. */
@@ -34,7 +34,7 @@ export interface Trial extends MutantBuild {
   round?: number;
 }
 
-export interface TrialResult {
+export interface MutantTrialResult {
   /** The checks that failed first. */
   killers: string[];
   /** Set-up ran the mutant and ended as it always does. */
@@ -77,9 +77,9 @@ export class Trials {
     return subject;
   }
 
-  async try(trial: Trial): Promise<TrialResult> {
+  async try(trial: MutantTrial): Promise<MutantTrialResult> {
     const judge = this.#suite.judges[trial.judge];
-    const result: TrialResult = { killers: [] };
+    const result: MutantTrialResult = { killers: [] };
     let running = checkName(judge, SET_UP);
     try {
       let subject: Subject | undefined;
@@ -161,9 +161,9 @@ export class Trials {
    * that failure muted, until it finds nothing or something that the original does not do.
    */
   async #confirmed(
-    trial: Trial,
+    trial: MutantTrial,
     subject: Subject,
-    result: TrialResult,
+    result: MutantTrialResult,
     search: (knownFailures: string[]) => Promise<CampaignFinding | undefined>,
   ): Promise<Failure | undefined> {
     for (const known: string[] = []; known.length < MAX_UNSOUND_FINDINGS; ) {
@@ -180,7 +180,12 @@ export class Trials {
     return undefined;
   }
 
-  async #fuzz(trial: Trial, subject: Subject, { check, test }: KeptRun, result: TrialResult): Promise<string[]> {
+  async #fuzz(
+    trial: MutantTrial,
+    subject: Subject,
+    { check, test }: KeptRun,
+    result: MutantTrialResult,
+  ): Promise<string[]> {
     const { seed } = this.#suite;
     let lacksCases = false;
     const failure = await this.#confirmed(trial, subject, result, async (knownFailures) => {
@@ -192,7 +197,12 @@ export class Trials {
     return failure || lacksCases ? [check as string] : [];
   }
 
-  async #search(trial: Trial, subject: Subject, reaching: readonly KeptRun[], result: TrialResult): Promise<string[]> {
+  async #search(
+    trial: MutantTrial,
+    subject: Subject,
+    reaching: readonly KeptRun[],
+    result: MutantTrialResult,
+  ): Promise<string[]> {
     const { calls, round = 0 } = trial;
     const corpus = spread(reaching, MAX_STARTING_SEQUENCES).map(({ stored = [] }) => stored);
     const options = { subject, seed: this.#suite.seed + BigInt(round + 1), budget: { calls }, corpus };

@@ -3,9 +3,9 @@
  * still alive, so every thread keeps one warm engine busy and the first killer of a mutant is always the same.
  */
 
-import type { Comparison, ExploredSystem, Witness } from "./differences.ts";
+import type { ExploredSystem, MutantComparison, Witness } from "./differences.ts";
 import type { Baseline, MutantBuild, Suite } from "./judge.ts";
-import type { Trial } from "./trials.ts";
+import type { MutantTrial } from "./trials.ts";
 import type { Task, Workers } from "./workers.ts";
 
 /** What is known of one mutant so far. */
@@ -125,7 +125,7 @@ export class Verdicts {
     this.#options.onProgress?.({ stage, done, total, killed });
   }
 
-  #defendants(stage: Trial["stage"], judge: number): Standing[] {
+  #defendants(stage: MutantTrial["stage"], judge: number): Standing[] {
     const { fuzzed } = this.#baselines[judge];
     if (stage === "search" && this.#suite.judges[judge].kind !== "properties") return [];
     return this.#alive.filter(({ judges, setUps, switch: id }) => {
@@ -134,7 +134,11 @@ export class Verdicts {
     });
   }
 
-  async #tryAll(stage: Trial["stage"], title: string, search?: Pick<Trial, "calls" | "round">): Promise<void> {
+  async #tryAll(
+    stage: MutantTrial["stage"],
+    title: string,
+    search?: Pick<MutantTrial, "calls" | "round">,
+  ): Promise<void> {
     let done = 0;
     for (const [turn, judge] of this.#order.entries()) {
       const total = this.#order.slice(turn).reduce((sum, later) => sum + this.#defendants(stage, later).length, done);
@@ -226,7 +230,7 @@ export class Verdicts {
 
   async #compareAll(
     candidates: Map<Standing, ExploredSystem[]>,
-    search: Pick<Comparison, "calls" | "round">,
+    search: Pick<MutantComparison, "calls" | "round">,
   ): Promise<void> {
     const openIn = (system: ExploredSystem): Standing[] =>
       this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));

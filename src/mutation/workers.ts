@@ -2,7 +2,7 @@
 
 import { digest, readEntry, writeEntry } from "../project/cache.ts";
 import { JobPool } from "../support/job-pool.ts";
-import { type Job, type JobKinds, jobRunnerOf } from "./jobs.ts";
+import { type JobKinds, jobRunnerOf, type MutationJob } from "./jobs.ts";
 import type { Suite } from "./judge.ts";
 
 export interface Task<Kind extends keyof JobKinds> {
@@ -32,7 +32,7 @@ function entryOf(suite: Suite): string {
 export class Workers {
   /** How many results an interrupted run left. */
   readonly resumed: number;
-  readonly #pool: JobPool<Job, unknown>;
+  readonly #pool: JobPool<MutationJob, unknown>;
   readonly #entry: string;
   readonly #results: Record<string, unknown>;
   #savedAt = performance.now();
@@ -62,7 +62,7 @@ export class Workers {
       onResult(result as JobKinds[Kind][1]);
     };
     await this.#pool.each(
-      open.map(({ input }) => ({ kind, input }) as Job),
+      open.map(({ input }) => ({ kind, input }) as MutationJob),
       deliver,
       stopped,
     );

@@ -72,12 +72,12 @@ export interface Unit {
 }
 
 /** Indexes into the string `Build.sources[path]`, as in a `SourceRange`. */
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export interface FunctionEntry extends Span {
+export interface FunctionEntry extends TextSpan {
   /** A constructor, fallback or receive function is named after its kind. */
   name: string;
   /** A free function has none. */
@@ -96,7 +96,7 @@ export interface FunctionEntry extends Span {
 }
 
 /** The span is that of the whole statement or expression. */
-export interface BranchEntry extends Span {
+export interface BranchEntry extends TextSpan {
   kind:
     | "if"
     | "while"
@@ -110,20 +110,20 @@ export interface BranchEntry extends Span {
     | "assert"
     | `assembly ${"if" | "for" | "switch"}`;
   /** What decides it. For `&&` and `||` that is the left operand, and for `try` the call. */
-  condition: Span;
+  condition: TextSpan;
 }
 
-export interface ComparisonEntry extends Span {
+export interface ComparisonEntry extends TextSpan {
   /** As written: `<=` and the like, or in assembly `lt`, `iszero` and the like. */
   operator: string;
-  operands: Span[];
+  operands: TextSpan[];
   /** The type in which Solidity compares them, as in `address` or `uint8`. */
   type?: string;
 }
 
 /** What a build keeps of a file's syntax tree. Lists are sorted by start, and the outer of two spans comes first. */
 export interface SourceIndex {
-  contracts: (Span & { name: string; kind: Artifact["kind"]; line: number })[];
+  contracts: (TextSpan & { name: string; kind: Artifact["kind"]; line: number })[];
   /** Types that are declared in the file, outside a contract or in the one that is named. */
   types: { name: string; kind: "struct" | "enum" | "value type"; contract?: string }[];
   /** Functions and modifiers that have a body. */
@@ -131,13 +131,13 @@ export interface SourceIndex {
   branches: BranchEntry[];
   comparisons: ComparisonEntry[];
   /** Uses of a variable, field or element of type `bool`. */
-  flags: Span[];
+  flags: TextSpan[];
   /** Calls by a bare name, such as `require(...)` or `assertEq(...)`. */
-  calls: (Span & { name: string })[];
+  calls: (TextSpan & { name: string })[];
   /** `revert` in all its forms, `throw`, and assembly's `invalid`. */
-  reverts: Span[];
+  reverts: TextSpan[];
   /** Assembly blocks. Before 0.6, solc tells nothing of what is inside them. */
-  assembly: Span[];
+  assembly: TextSpan[];
   /** Every name that follows a dot, such as `prank` in `vm.prank`. */
   members: string[];
 }

@@ -13,7 +13,7 @@ import type { BuildRequest, Outline, Project } from "./project.ts";
 import { type Folders, settingsOf } from "./settings.ts";
 import { NativeCompilers } from "./solc/native.ts";
 import { chooseProfile, supported } from "./solc/versions.ts";
-import { type Source, Sources } from "./sources.ts";
+import { type SourceFile, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same sources, also through the formats of its own entries. */
 const FORMAT = 7;
@@ -94,7 +94,7 @@ function overridden(settings: SolcSettings, forced: SolcSettings): SolcSettings 
 
 export class NoSolidityError extends InputError {}
 
-function filesInScope(project: Project, folders: Folders, sources: Sources): Source[] {
+function filesInScope(project: Project, folders: Folders, sources: Sources): SourceFile[] {
   const usual = sources.find(project.scope === "" ? folders.sources : [project.scope]);
   const files = usual.length > 0 || project.scope !== "" ? usual : sources.find([""]);
   if (files.length === 0) {
@@ -109,8 +109,8 @@ function findRoots(project: Project, folders: Folders, sources: Sources, request
   const roots = new Map<string, Declared>();
   const inScope = onFirstUse(() => filesInScope(project, folders, sources));
   const usual = onFirstUse(() => sources.find([...folders.sources, folders.scripts]));
-  const scripts = (): Source[] => sources.find([folders.scripts]).filter(({ name }) => !folders.isSkipped(name));
-  const imported = (): Source[] => sources.closure([...roots.values()].map(({ source }) => source));
+  const scripts = (): SourceFile[] => sources.find([folders.scripts]).filter(({ name }) => !folders.isSkipped(name));
+  const imported = (): SourceFile[] => sources.closure([...roots.values()].map(({ source }) => source));
   const wider = [
     // A script's contracts are in scope for names, so that a namesake there is not passed over in silence.
     project.scope === "" ? onFirstUse(() => [...new Set([...inScope(), ...scripts()])]) : inScope,
@@ -118,9 +118,9 @@ function findRoots(project: Project, folders: Folders, sources: Sources, request
     onFirstUse(() => sources.closure([...inScope(), ...usual()])),
     onFirstUse(() => sources.find([""])),
   ];
-  const lookUp = (reference: string, near: () => Source[]): Declared[] => {
+  const lookUp = (reference: string, near: () => SourceFile[]): Declared[] => {
     const [file] = splitReference(reference);
-    const direct = (): Source[] => (file.endsWith(".sol") && sources.has(file) ? [sources.get(file)] : []);
+    const direct = (): SourceFile[] => (file.endsWith(".sol") && sources.has(file) ? [sources.get(file)] : []);
     return matching(reference, [direct, near, ...wider]);
   };
   const add = (found: readonly Declared[]): void => {
@@ -151,9 +151,9 @@ function planJobs(
   sources: Sources,
   compilers: Compilers,
   natives: NativeCompilers,
-  neighbours: () => Source[],
+  neighbours: () => SourceFile[],
 ): Job[] {
-  const keys = new Map<Source, string>();
+  const keys = new Map<SourceFile, string>();
   const groups = new Map<string, { profile: Required<CompilerProfile>; members: Root[] }>();
   for (const root of roots) {
     let key = keys.get(root.source);

@@ -23,7 +23,7 @@ const TOOLS_BY_EXTENSION: Record<string, Configs["chosen"]> = {
 /** With these, Hardhat 3 selects its profiles. */
 const HARDHAT_VARIABLES = ["HARDHAT_BUILD_PROFILE", "HARDHAT_TEST_PROFILE"];
 
-export interface OpenOptions {
+export interface ProjectOptions {
   /** What `--config` names. */
   config?: string;
   /** Default: found from the path. */
@@ -37,7 +37,7 @@ export interface OpenOptions {
 }
 
 /** `path` is a folder, a Solidity file or any other file in a project. */
-export async function openProject(path: string, options: OpenOptions = {}): Promise<Project> {
+export async function openProject(path: string, options: ProjectOptions = {}): Promise<Project> {
   const target = resolve(path);
   if (!existsSync(target)) throw new InputError(`${path} does not exist.`);
   const folder = isFolder(target) ? target : dirname(target);
@@ -55,7 +55,7 @@ export async function openProject(path: string, options: OpenOptions = {}): Prom
   };
 }
 
-async function withHardhat(project: Project, file: string, options: OpenOptions): Promise<Project> {
+async function withHardhat(project: Project, file: string, options: ProjectOptions): Promise<Project> {
   const { readHardhatConfig } = await import("./config/hardhat.ts");
   const [build, test] = HARDHAT_VARIABLES.map((name) => (options.variables ?? process.env)[name] || undefined);
   const { hardhat, tests } = await readHardhatConfig(project.root, file, { build, test: options.profile ?? test });
@@ -95,7 +95,7 @@ function textOf(root: string, file: string): [text: string, name: string] {
   return [readConfigText(file, name), name];
 }
 
-async function readConfigs(root: string, folder: string, options: OpenOptions): Promise<Configs> {
+async function readConfigs(root: string, folder: string, options: ProjectOptions): Promise<Configs> {
   const configs: Configs = {};
   if (isFile(join(root, "cupel.toml"))) {
     const [text, name] = textOf(root, join(root, "cupel.toml"));

@@ -4,10 +4,10 @@ import { InputError } from "../support/errors.ts";
 import { isNamedBy, splitReference } from "./artifacts.ts";
 import type { Outline } from "./project.ts";
 import type { Declaration } from "./scan.ts";
-import type { Source, Sources } from "./sources.ts";
+import type { SourceFile, Sources } from "./sources.ts";
 
 export interface Declared {
-  source: Source;
+  source: SourceFile;
   contract: Declaration;
 }
 
@@ -15,11 +15,11 @@ export function idOf({ source, contract }: Declared): string {
   return `${source.name}:${contract.name}`;
 }
 
-export function declaredIn(files: readonly Source[]): Declared[] {
+export function declaredIn(files: readonly SourceFile[]): Declared[] {
   return files.flatMap((source) => source.contracts.map((contract) => ({ source, contract })));
 }
 
-export function outline(sources: Sources, files: readonly Source[]): Outline[] {
+export function outline(sources: Sources, files: readonly SourceFile[]): Outline[] {
   const parents = new Map<Declaration, Declared[]>();
   const parentsOf = ({ source, contract }: Declared): Declared[] => {
     const found = parents.get(contract) ?? contract.bases.flatMap((base) => lookUp(sources, source, base) ?? []);
@@ -63,8 +63,8 @@ function endpointsOf(family: readonly Declaration[]): Outline["endpoints"] {
 }
 
 /** Follows imports, aliases and namespaces from a file to the contract that a name means there. */
-function lookUp(sources: Sources, from: Source, name: string): Declared | undefined {
-  const queue = new Map<string, [Source, string]>([["", [from, name]]]);
+function lookUp(sources: Sources, from: SourceFile, name: string): Declared | undefined {
+  const queue = new Map<string, [SourceFile, string]>([["", [from, name]]]);
   for (const [source, wanted] of queue.values()) {
     const contract = source.contracts.find((candidate) => candidate.name === wanted);
     if (contract) return { source, contract };
@@ -81,7 +81,7 @@ function lookUp(sources: Sources, from: Source, name: string): Declared | undefi
 }
 
 /** The contracts that a reference can mean, from the first group of files that has any. */
-export function matching(reference: string, groups: readonly (() => Source[])[]): Declared[] {
+export function matching(reference: string, groups: readonly (() => SourceFile[])[]): Declared[] {
   const [, name] = splitReference(reference);
   for (const group of groups) {
     const matches = declaredIn(

@@ -15,10 +15,10 @@ export interface Declaration extends Pick<Outline, "name" | "kind" | "functions"
   /** As written, so possibly aliased or qualified. */
   bases: string[];
   /** What its own constructor and `setUp` are sure to do. */
-  stages: { creation?: Stage; setUp?: Stage };
+  stages: { creation?: ScanStage; setUp?: ScanStage };
 }
 
-export interface Stage {
+export interface ScanStage {
   endpoints: EndpointName[];
   callsSuper: boolean;
 }
@@ -163,7 +163,7 @@ const FORK_CALL = /\. create(?:Select)?Fork \( (?:\{ \w+ : )?(?:\w+ \. (rpcUrl|e
 const UNCERTAIN = /^(if|for|while|do|try|return|skip|setEnv|assembly|\?|&|\|)$/;
 
 /** Reads a body from its opening brace on, and notes what it does as far as it is sure to run. */
-function readStage(tokens: Tokens): Stage {
+function readStage(tokens: Tokens): ScanStage {
   const certain: string[] = [];
   let isCertain = true;
   for (let depth = tokens.token === "{" ? 1 : 0; depth > 0 && tokens.next() !== ""; ) {

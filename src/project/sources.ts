@@ -16,7 +16,7 @@ import { formatRemapping, type Remapping, remap } from "./remappings.ts";
 import { type Import, type Scan, scan } from "./scan.ts";
 import type { Folders } from "./settings.ts";
 
-export interface Source extends Scan {
+export interface SourceFile extends Scan {
   name: string;
   text: string;
   hash: string;
@@ -34,8 +34,8 @@ export class Sources {
   readonly nestedProjects = new Set<string>();
   readonly #root: string;
   readonly #folders: Folders;
-  readonly #files = new Map<string, Source>();
-  readonly #targets = new Map<Source, (string | undefined)[]>();
+  readonly #files = new Map<string, SourceFile>();
+  readonly #targets = new Map<SourceFile, (string | undefined)[]>();
   readonly #bundled = new Map<string, string>();
   readonly #scansEntry: string;
   readonly #scans: Record<string, [hash: string, scan: Scan]>;
@@ -57,7 +57,7 @@ export class Sources {
     this.#scansChanged = false;
   }
 
-  get(name: string): Source {
+  get(name: string): SourceFile {
     let source = this.#files.get(name);
     const overlaid = this.#overlay.get(name);
     if (!source && overlaid !== undefined) {
@@ -87,7 +87,7 @@ export class Sources {
   }
 
   /** The Solidity files at or under these paths, without dependencies, build output and hidden folders. */
-  find(paths: readonly string[]): Source[] {
+  find(paths: readonly string[]): SourceFile[] {
     const names = new Set<string>();
     let visited = 0;
     const visit = (folder: string, explicit: boolean): void => {
@@ -117,7 +117,7 @@ export class Sources {
   }
 
   /** The file that each import means; `undefined` where there is none. */
-  importsOf(source: Source): (Source | undefined)[] {
+  importsOf(source: SourceFile): (SourceFile | undefined)[] {
     let targets = this.#targets.get(source);
     if (!targets) {
       targets = source.imports.map(({ path }) => this.#locate(source.name, path));
@@ -127,7 +127,7 @@ export class Sources {
   }
 
   /** The files and all that they import, sorted by name. */
-  closure(roots: readonly Source[]): Source[] {
+  closure(roots: readonly SourceFile[]): SourceFile[] {
     const seen = new Set(roots);
     for (const source of seen) for (const target of this.importsOf(source)) if (target) seen.add(target);
     return [...seen].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -142,7 +142,7 @@ export class Sources {
   }
 
   /** The project's remappings, and one more for each import that solc would not find by them. */
-  remappingsFor(sources: readonly Source[]): string[] {
+  remappingsFor(sources: readonly SourceFile[]): string[] {
     const stated = this.#packages ? this.#packageRemappings(this.#packages, sources) : this.#folders.remappings;
     const extra = sources.flatMap((source) =>
       this.importsOf(source).flatMap((imported, index): Remapping[] => {
@@ -156,7 +156,7 @@ export class Sources {
   }
 
   /** Hardhat 3 compiles the whole project at once, with the remappings that any of its imports use. */
-  #packageRemappings(packages: Packages, sources: readonly Source[]): Remapping[] {
+  #packageRemappings(packages: Packages, sources: readonly SourceFile[]): Remapping[] {
     const used = new Map<string, Remapping>();
     for (const source of this.closure([...sources, ...this.find(this.#folders.sources)])) {
       for (const { path } of source.imports.filter((entry) => !isRelative(entry.path))) {
@@ -172,7 +172,7 @@ export class Sources {
     return name.includes("node_modules") && isFile(path) ? realpathSync.native(path) : path;
   }
 
-  #missing(source: Source, { path, offset }: Import): InputError {
+  #missing(source: SourceFile, { path, offset }: Import): InputError {
     const mapped = remap(this.#folders.remappings, source.name, importedName(source.name, path));
     const advice = isRelative(path)
       ? ""

@@ -4,8 +4,8 @@ import { type Job, Worker } from "bullmq";
 import { ThreadRunner } from "../campaign/threads.ts";
 import type { Batch, CorpusUpdate } from "../search/batch.ts";
 import { InputError } from "../support/errors.ts";
-import { type BatchOutcome, type Briefing, confined, dataKey, type Part, purposeOf } from "./layout.ts";
-import { briefly, ignore, type Link } from "./link.ts";
+import { type BatchOutcome, type Briefing, confined, dataKey, purposeOf, type SealedPart } from "./layout.ts";
+import { briefly, ignore, type QueueLink } from "./link.ts";
 
 /** A dead worker's batch runs again once its lock has expired and two checks have seen that. */
 const LOCKS = { lockDuration: 4000, lockRenewTime: 1000, stalledInterval: 1000, maxStalledCount: 100 };
@@ -16,11 +16,11 @@ function jobsToHold(threads: number, batchesPerJob: number): number {
 }
 
 /** The sealed parts that came with a job. */
-type Enclosed = ReadonlyMap<Part, string>;
+type Enclosed = ReadonlyMap<SealedPart, string>;
 
 export class Assignment {
   batches = 0;
-  readonly #link: Link;
+  readonly #link: QueueLink;
   readonly #id: string;
   readonly #threads: number;
   readonly #worker: Worker<string, string>;
@@ -30,7 +30,7 @@ export class Assignment {
   #runner?: Promise<ThreadRunner>;
   #closed = false;
 
-  constructor(link: Link, id: string, threads: number) {
+  constructor(link: QueueLink, id: string, threads: number) {
     this.#link = link;
     this.#id = id;
     this.#threads = threads;
@@ -51,7 +51,7 @@ export class Assignment {
   async #process({ id: jobId, data }: Job<string>): Promise<string> {
     const [job, update] = String(data).split("\n");
     const batches = this.#link.seal.open<Batch[]>(purposeOf(this.#id, `job ${jobId}`), job);
-    const enclosed = new Map<Part, string>(update ? [[`update ${batches[0].version}`, update]] : []);
+    const enclosed = new Map<SealedPart, string>(update ? [[`update ${batches[0].version}`, update]] : []);
     this.#worker.concurrency = jobsToHold(this.#threads, batches.length);
     const outcomes = await Promise.all(batches.map((batch) => this.#run(batch, enclosed)));
     return this.#link.seal.close(purposeOf(this.#id, `result ${jobId}`), outcomes);
@@ -75,7 +75,7 @@ export class Assignment {
     }
   }
 
-  async #fetch<T>(part: Part, enclosed?: Enclosed): Promise<T> {
+  async #fetch<T>(part: SealedPart, enclosed?: Enclosed): Promise<T> {
     const sealed = enclosed?.get(part) ?? (await this.#link.redis.hget(dataKey(this.#id), part));
     return this.#link.seal.open(purposeOf(this.#id, part), sealed);
   }

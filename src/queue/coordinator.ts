@@ -20,12 +20,12 @@ import {
   CAMPAIGN_LIFE_MS,
   confined,
   dataKey,
-  type Part,
   purposeOf,
+  type SealedPart,
   sweep,
   TICK_MS,
 } from "./layout.ts";
-import { briefly, Link } from "./link.ts";
+import { briefly, QueueLink } from "./link.ts";
 import { LiveWorkers } from "./live-workers.ts";
 import { BrokenSeal } from "./seal.ts";
 
@@ -56,7 +56,7 @@ interface Order {
 /** Resolves once a worker has answered, so that waiting for one uses none of the campaign's time. */
 export async function openQueue({ url, plan, subject, waitSeconds, say, signal }: QueueOptions): Promise<BatchRunner> {
   const briefing = { plan: confined(plan, subject.chain.cheats.outside.answers), variables: variablesOfCode(subject) };
-  const coordinator = new Coordinator(await Link.open(queueAddress(url), say), briefing);
+  const coordinator = new Coordinator(await QueueLink.open(queueAddress(url), say), briefing);
   try {
     await coordinator.start(waitSeconds ?? DEFAULT_WAIT_SECONDS, signal);
   } catch (error) {
@@ -68,11 +68,11 @@ export async function openQueue({ url, plan, subject, waitSeconds, say, signal }
 
 class Coordinator implements BatchRunner {
   readonly #id = randomUUID();
-  readonly #link: Link;
+  readonly #link: QueueLink;
   readonly #name: string;
   readonly #workers = new LiveWorkers();
   /** The hash in Redis, as it should be. */
-  readonly #stored = new Map<Part, string>();
+  readonly #stored = new Map<SealedPart, string>();
   readonly #pending = new Map<string, { data: string; orders: Order[] }>();
   readonly #bundler = new Bundler<Order>(this.#workers, (orders) => this.#send(orders));
   #queue?: Queue<string>;
@@ -89,7 +89,7 @@ class Coordinator implements BatchRunner {
   /** How many checks in a row have found batches pending and the queue empty, with no result in between. */
   #emptyChecks = 0;
 
-  constructor(link: Link, briefing: Briefing) {
+  constructor(link: QueueLink, briefing: Briefing) {
     this.#link = link;
     this.#name = briefing.plan.name;
     this.#stored.set("plan", this.#sealed("plan", briefing));
@@ -135,7 +135,7 @@ class Coordinator implements BatchRunner {
   }
 
   publish(update: CorpusUpdate, oldestNeeded: number): void {
-    const part: Part = `update ${update.version}`;
+    const part: SealedPart = `update ${update.version}`;
     const data = this.#sealed(part, update);
     this.#stored.set(part, data);
     // Commands keep their order on one connection, so the update is there before any job that needs it.
@@ -168,7 +168,7 @@ class Coordinator implements BatchRunner {
     if (error) this.#link.noteError(error);
   };
 
-  #sealed(part: Part, value: unknown): string {
+  #sealed(part: SealedPart, value: unknown): string {
     return this.#link.seal.close(purposeOf(this.#id, part), value);
   }
 

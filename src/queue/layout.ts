@@ -30,7 +30,7 @@ export interface Briefing {
 export type BatchOutcome = { result: BatchResult } | { error: string; input: boolean };
 
 /** The names of sealed things: fields of the hash, and the two halves of a job. */
-export type Part = "plan" | `${"update" | "job" | "result"} ${number | string}`;
+export type SealedPart = "plan" | `${"update" | "job" | "result"} ${number | string}`;
 
 /**
  * A plan whose contracts can read no file and run no command, both of which need a root. Asking is then an error,
@@ -41,7 +41,7 @@ export function confined(plan: Plan, answers?: OutsideAnswers): Plan {
   return { ...plan, outside: { ffi: plan.outside?.ffi, answers: answers ?? plan.outside?.answers } };
 }
 
-export function purposeOf(campaign: string, part: Part): string {
+export function purposeOf(campaign: string, part: SealedPart): string {
   return `${campaign} ${part}`;
 }
 

@@ -20,7 +20,7 @@ export async function briefly(work: Promise<unknown>): Promise<void> {
   await Promise.race([work.catch(ignore), sleep(GOODBYE_MS, undefined, { ref: false })]);
 }
 
-export class Link {
+export class QueueLink {
   readonly redis: Redis;
   readonly seal: Seal;
   readonly shown: string;
@@ -47,8 +47,8 @@ export class Link {
     for (const client of [this.redis, this.#subscriber]) client.on("error", ignore);
   }
 
-  static async open(address: QueueAddress, say: (message: string) => void): Promise<Link> {
-    const link = new Link(address, say);
+  static async open(address: QueueAddress, say: (message: string) => void): Promise<QueueLink> {
+    const link = new QueueLink(address, say);
     let unmet: string | undefined;
     try {
       unmet = await new Promise((resolve, reject) => {

@@ -6,7 +6,7 @@ import { counted } from "../support/numbers.ts";
 import { KEY_VARIABLE, queueAddress } from "./address.ts";
 import { Assignment } from "./assignment.ts";
 import { type Broadcasts, CAMPAIGN_LIFE_MS, sweep } from "./layout.ts";
-import { briefly, Link } from "./link.ts";
+import { briefly, QueueLink } from "./link.ts";
 
 export interface ServeOptions {
   url: string;
@@ -26,7 +26,7 @@ interface Joined {
 const SILENCE_MS = CAMPAIGN_LIFE_MS + 2000;
 
 export async function serveQueue({ url, threads, say, signal: stopping }: ServeOptions): Promise<void> {
-  const link = await Link.open(queueAddress(url), say);
+  const link = await QueueLink.open(queueAddress(url), say);
   const signal = AbortSignal.any([stopping, link.failed]);
   // Threads inherit the environment, and they run the campaigns' code.
   delete process.env[KEY_VARIABLE];

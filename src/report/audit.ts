@@ -1,6 +1,6 @@
 /** An audit's report for a terminal. What matters most comes last, where the cursor is. */
 
-import type { Reach, Unreached } from "../targets/audit/reach.ts";
+import type { AuditReach, Unreached } from "../targets/audit/reach.ts";
 import type { AccessRow } from "../targets/audit/system.ts";
 import type { Run } from "./model.ts";
 import { caseLine, findingParagraphs, paragraphs, problemLines, type TerminalOptions, targetHead } from "./terminal.ts";
@@ -63,7 +63,7 @@ function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOpt
   return [paint("bold", "Who may call what"), ...indent(lines, 2)];
 }
 
-function unreachedLines({ access, unreached }: Reach, { paint, columns }: TerminalOptions): string[] {
+function unreachedLines({ access, unreached }: AuditReach, { paint, columns }: TerminalOptions): string[] {
   if (unreached.length === 0) return [];
   const lines = unreached.map((one) => {
     const [key, cause] = [one.function, whyUnreached(one)];

@@ -2,7 +2,7 @@
 
 import type { Finding } from "./model.ts";
 
-export interface Cause {
+export interface FindingGroup {
   /** The one with the fewest calls, or the first of those. */
   finding: Finding;
   /** The other findings of that cause, in the report's order. */
@@ -22,7 +22,7 @@ function marksOf({ target, name, message, place, sequence }: Finding): string[] 
 }
 
 /** A regression case stands alone, since its id has to be seen. */
-export function causesOf(findings: readonly Finding[]): Cause[] {
+export function causesOf(findings: readonly Finding[]): FindingGroup[] {
   const groups: Finding[][] = [];
   const byMark = new Map<string, Finding[]>();
   for (const finding of findings) {

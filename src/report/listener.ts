@@ -1,4 +1,4 @@
-import type { Budget, Progress } from "../campaign/types.ts";
+import type { CampaignProgress, SearchBudget } from "../campaign/types.ts";
 
 /** Hears what depends on the clock or the machine, and so has no place in a report. */
 export interface RunListener {
@@ -6,8 +6,8 @@ export interface RunListener {
   warn(message: string): void;
   /** Asks the user. With nobody to ask, the answer is no. */
   confirm(question: string): Promise<boolean>;
-  started(target: string, budget: Budget, position: { index: number; count: number }): void;
-  progressed(progress: Progress): void;
+  started(target: string, budget: SearchBudget, position: { index: number; count: number }): void;
+  progressed(progress: CampaignProgress): void;
   /** `calls` is the length of its sequence. */
   found(name: string, calls: number): void;
   /** `cutShort`: the clock or a signal ended it. */

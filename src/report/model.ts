@@ -125,7 +125,7 @@ export interface Evidence {
   fileText?: string;
 }
 
-export interface Coverage {
+export interface CoverageReport {
   files: FileCoverage[];
   sources: Record<string, string>;
   /** Blockers have the closest operands of every call of the run, and not only of its first calls and kept sequences. */
@@ -147,7 +147,7 @@ export interface Run {
   targetFiles: Map<string, string>;
   /** Which configs and rules applied. */
   notices: string[];
-  coverage?: Coverage;
+  coverage?: CoverageReport;
 }
 
 export const EXIT_STATUS = { passed: 0, failed: 1, error: 2 } as const;

@@ -1,6 +1,6 @@
 /** Progress on standard error: a view that redraws itself on a terminal, and a plain line now and then elsewhere. */
 
-import type { Budget, Progress } from "../campaign/types.ts";
+import type { CampaignProgress, SearchBudget } from "../campaign/types.ts";
 import type { RunListener } from "./listener.ts";
 import { type Paint, paintFor } from "./style.ts";
 import { problemLines } from "./terminal.ts";
@@ -12,7 +12,7 @@ const BAR_WIDTH = 24;
 
 type LiveView = ReturnType<typeof import("log-update").createLogUpdate>;
 
-function rate({ calls, seconds }: Pick<Progress, "calls" | "seconds">): string {
+function rate({ calls, seconds }: Pick<CampaignProgress, "calls" | "seconds">): string {
   return `${grouped(seconds > 0 ? Math.round(calls / seconds) : 0)} calls/s`;
 }
 
@@ -21,12 +21,18 @@ function elapsed(seconds: number): string {
 }
 
 /** Of whichever limit is nearest. */
-function shareDone(progress: Progress, budget: Budget): number {
+function shareDone(progress: CampaignProgress, budget: SearchBudget): number {
   const shares = (["calls", "iterations", "seconds"] as const).map((key) => progress[key] / (budget[key] ?? Infinity));
   return Math.min(1, Math.max(...shares));
 }
 
-function liveLines(title: string, progress: Progress, budget: Budget, paint: Paint, columns: number): string[] {
+function liveLines(
+  title: string,
+  progress: CampaignProgress,
+  budget: SearchBudget,
+  paint: Paint,
+  columns: number,
+): string[] {
   const share = shareDone(progress, budget);
   const filled = Math.round(share * BAR_WIDTH);
   const bar = paint("cyan", "━".repeat(filled)) + paint("dim", "─".repeat(BAR_WIDTH - filled));
@@ -48,7 +54,7 @@ export class ProgressPrinter implements RunListener {
   #view: LiveView | undefined;
   #loading: Promise<void> | undefined;
   #title = "";
-  #budget: Budget = {};
+  #budget: SearchBudget = {};
   #nextLineAt = 0;
 
   constructor(stream: NodeJS.WriteStream) {
@@ -82,13 +88,13 @@ export class ProgressPrinter implements RunListener {
     return /^y(es)?$/i.test(answer.trim());
   }
 
-  started(target: string, budget: Budget, position: { index: number; count: number }): void {
+  started(target: string, budget: SearchBudget, position: { index: number; count: number }): void {
     this.#title = printable(target) + (position.count > 1 ? ` (${position.index + 1} of ${position.count})` : "");
     this.#budget = budget;
     this.#nextLineAt = 1;
   }
 
-  progressed(progress: Progress): void {
+  progressed(progress: CampaignProgress): void {
     if (this.#isLive) {
       if (progress.seconds >= LIVE_AFTER_SECONDS) this.#loading ??= this.#loadView();
       this.#view?.(liveLines(this.#title, progress, this.#budget, this.#paint, this.#stream.columns).join("\n"));

@@ -1,7 +1,7 @@
 /** Judges one plan: replays its cases, then searches it. It reads and writes no file, and prints nothing. */
 
 import { runCampaign } from "../campaign/campaign.ts";
-import type { Budget, CampaignFinding, CampaignOptions, CampaignResult } from "../campaign/types.ts";
+import type { CampaignFinding, CampaignOptions, CampaignResult, SearchBudget } from "../campaign/types.ts";
 import type { FindingRecord } from "../findings/record.ts";
 import { type Replay, replayRecord } from "../findings/replay.ts";
 import { InputError } from "../support/errors.ts";
@@ -12,7 +12,7 @@ type SearchOptions = Omit<CampaignOptions, "subject" | "threads" | "onFinding">;
 
 export interface EvaluateOptions extends SearchOptions, OpenOptions {
   /** With `{ calls: 0 }`, only set-up, the cases and the corpus judge. */
-  budget: Budget;
+  budget: SearchBudget;
   /** Threads, this one included. The others open the plan, so `onChain` and `oracles` need it to be 1, the default. */
   workers?: number;
   /** Regression cases of this target. With `stopOnFinding`, one that fails ends the evaluation. */

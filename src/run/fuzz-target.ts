@@ -12,7 +12,7 @@ import type { Failure } from "../search/target.ts";
 import { describeBlockChoice } from "../support/block-choice.ts";
 import { InputError } from "../support/errors.ts";
 import { onFirstUse } from "../support/lazy.ts";
-import { mergeReach, type Reach } from "../targets/audit/reach.ts";
+import { type AuditReach, mergeReach } from "../targets/audit/reach.ts";
 import { openSubject, type Plan } from "../targets/plan.ts";
 import type { FailureDetails } from "../targets/runtime/failures.ts";
 import { redactedError, redactedFailure } from "../targets/secrets/guard.ts";
@@ -205,7 +205,7 @@ function reportResult(
   }
 }
 
-function addReach(report: Report, added: Reach): void {
+function addReach(report: Report, added: AuditReach): void {
   const { access = [], unreached = [], leads = [] } = report;
   const merged = mergeReach({ access, unreached }, added);
   report.leads = leads;

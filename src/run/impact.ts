@@ -3,7 +3,7 @@
 import { type Chain, fromHex } from "../chain/index.ts";
 import type { TokenTransfer, TraceNode } from "../chain/trace.ts";
 import { type Address, Status } from "../evm/index.ts";
-import { type Asset, assetAmount, ETHER } from "../support/amounts.ts";
+import { type AssetUnits, assetAmount, ETHER } from "../support/amounts.ts";
 import { readWord, toText } from "../support/bytes.ts";
 import type { Impact } from "../targets/runtime/failures.ts";
 import type { ExplainedStep } from "../targets/subject.ts";
@@ -23,7 +23,7 @@ function view(chain: Chain, to: Address, data: Uint8Array): Uint8Array {
 }
 
 /** A token that does not say its symbol, or that only the sequence creates, goes by its contract's name. */
-function assetAt(chain: Chain, { token, isUnique }: TokenTransfer): Asset {
+function assetAt(chain: Chain, { token, isUnique }: TokenTransfer): AssetUnits {
   // A redacted address is no address.
   if (!token.startsWith("0x")) return { symbol: token, decimals: 0 };
   const address = token as Address;
@@ -42,8 +42,8 @@ function lastingTransfers(node: TraceNode): TokenTransfer[] {
 
 /** Those who gained come first. What a report hides, such as a secret amount, is left out. */
 export function impactOf(chain: Chain, steps: readonly ExplainedStep[]): Impact[] {
-  const totals = new Map<Asset, Map<string, bigint>>([[ETHER, new Map()]]);
-  const add = (asset: Asset, account: string | undefined, amount: bigint): void => {
+  const totals = new Map<AssetUnits, Map<string, bigint>>([[ETHER, new Map()]]);
+  const add = (asset: AssetUnits, account: string | undefined, amount: bigint): void => {
     const accounts = totals.get(asset) ?? new Map<string, bigint>();
     totals.set(asset, accounts);
     if (account !== undefined) accounts.set(account, (accounts.get(account) ?? 0n) + amount);
@@ -57,7 +57,7 @@ export function impactOf(chain: Chain, steps: readonly ExplainedStep[]): Impact[
   const mintsByTransfer = new Set(
     transfers.filter((one) => !one.wraps && !(one.from && one.to)).map(({ token }) => token),
   );
-  const assets = new Map<string, Asset>();
+  const assets = new Map<string, AssetUnits>();
   for (const transfer of transfers) {
     const { token, from, to, amount, wraps } = transfer;
     if (!INTEGER.test(amount) || (wraps && mintsByTransfer.has(token))) continue;

@@ -4,7 +4,7 @@ import type { Setup } from "../findings/record.ts";
 import { learnBaseline } from "../mutation/baseline.ts";
 import { buildUnswitched, rebuild } from "../mutation/further-builds.ts";
 import type { Baseline, Judge, Suite } from "../mutation/judge.ts";
-import type { Candidate, Catalogue } from "../mutation/mutants.ts";
+import type { Catalogue, MutantCandidate } from "../mutation/mutants.ts";
 import { buildWithSwitches, type Overlay } from "../mutation/switched-build.ts";
 import type { Standing } from "../mutation/verdicts.ts";
 import { Workers } from "../mutation/workers.ts";
@@ -21,9 +21,9 @@ export interface ReadySuite {
   suite: Suite;
   baselines: Baseline[];
   workers: Workers;
-  standings: Map<Candidate, Standing>;
+  standings: Map<MutantCandidate, Standing>;
   /** Why each mutant that has no standing cannot be built. */
-  refused: Map<Candidate, string>;
+  refused: Map<MutantCandidate, string>;
   warnings: string[];
   errors: unknown[];
 }
@@ -44,7 +44,7 @@ function variantsOf({ settings }: Catalogue): BuildChoice[] {
   return [...(settings.viaIR ? [cheaper] : []), { keepsSettings: true }, {}];
 }
 
-function standingOf({ id, mutant }: Candidate): Standing {
+function standingOf({ id, mutant }: MutantCandidate): Standing {
   const isRelayed = mutant.operator === "sender";
   return { id, switch: id, isRelayed, judges: new Set(), setUps: new Set(), killers: [], isCompared: false };
 }

@@ -2,7 +2,7 @@
 
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import type { Budget } from "../campaign/types.ts";
+import type { SearchBudget } from "../campaign/types.ts";
 import type { Setup } from "../findings/record.ts";
 import { DEFAULT_FOLDER } from "../findings/regressions.ts";
 import { COMMAND_FLAGS, type CommandName } from "../flags/commands.ts";
@@ -89,8 +89,8 @@ export function setupOf(command: CommandName, { root, configs }: Project, path: 
 export function budgetOf(
   { calls, iterations, time }: FuzzOptions,
   { budget: fallback, share = 1 }: Pick<FoundTarget, "budget" | "share">,
-): Budget {
-  const isSet = (budget: Budget): boolean => (budget.calls ?? budget.iterations ?? budget.seconds) !== undefined;
+): SearchBudget {
+  const isSet = (budget: SearchBudget): boolean => (budget.calls ?? budget.iterations ?? budget.seconds) !== undefined;
   const whole = [{ calls, iterations, seconds: time }, fallback].find(isSet) ?? { calls: DEFAULT_CALLS };
   return {
     ...whole,

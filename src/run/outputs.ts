@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { CommandName } from "../flags/commands.ts";
 import { isFile, MIB, readText } from "../project/files.ts";
 import type { Project } from "../project/index.ts";
-import type { Coverage, Run } from "../report/model.ts";
+import type { CoverageReport, Run } from "../report/model.ts";
 import { InputError } from "../support/errors.ts";
 import { prepareFolder } from "../support/safe-write.ts";
 import type { Subject } from "../targets/subject.ts";
@@ -25,7 +25,7 @@ interface Hidden {
 }
 
 /** What blocked a branch is an operand, and the sources may spell a secret out. */
-function hideSecrets({ files, sources }: Coverage, { secrets, hasSecrets }: Hidden): void {
+function hideSecrets({ files, sources }: CoverageReport, { secrets, hasSecrets }: Hidden): void {
   if (!hasSecrets && (!secrets || secrets.isEmpty)) return;
   for (const branch of files.flatMap((file) => file.branches)) {
     const text = JSON.stringify(branch.blocker) ?? "";

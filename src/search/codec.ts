@@ -1,7 +1,7 @@
 /** Converts between the words of a `Call` and plain value trees. */
 
 import type { Param, ParamType } from "./target.ts";
-import { dataLimbs, LIMBS, readBytes, readWord, writeBytes, writeSmall, writeWord } from "./words.ts";
+import { dataLimbs, LIMBS, readBytes, wordFromLimbs, writeBytes, writeSmall, writeWord } from "./words.ts";
 
 /**
  * Integers (signed ones may be negative), booleans (0 or 1), addresses and choices are a `bigint`. Fixed bytes, bytes
@@ -18,7 +18,7 @@ export function decodeValues(params: readonly Param[], words: Uint32Array): Valu
   const decode = (param: Param): Value => {
     switch (param.kind) {
       case "int":
-        return BigInt.asIntN(256, readWord(words, next()));
+        return BigInt.asIntN(256, wordFromLimbs(words, next()));
       case "fixedBytes":
         return readBytes(words, next(), param.size);
       case "bytes":
@@ -37,7 +37,7 @@ export function decodeValues(params: readonly Param[], words: Uint32Array): Valu
         return [BigInt(index), decode(param.options[index])];
       }
       default:
-        return readWord(words, next());
+        return wordFromLimbs(words, next());
     }
   };
   return params.map(decode);

@@ -17,7 +17,7 @@ export interface ValuePath {
   readonly param: Param;
 }
 
-export interface Variable extends ValuePath {
+export interface SearchVariable extends ValuePath {
   /** A number itself, the length of an array or of bytes, or `width` of those bytes read as a number. */
   readonly view: "number" | "length" | "bytes";
   readonly offset: number;
@@ -56,10 +56,10 @@ export function placesOf(actions: readonly Action[], steps: readonly Step[], ste
   return places;
 }
 
-export function variablesOf(actions: readonly Action[], steps: readonly Step[], step: number): Variable[] {
-  const variables: Variable[] = [];
+export function variablesOf(actions: readonly Action[], steps: readonly Step[], step: number): SearchVariable[] {
+  const variables: SearchVariable[] = [];
   for (const [{ path, param }, value] of placesOf(actions, steps, step)) {
-    const add = (view: Variable["view"], min: bigint, max: bigint, offset = 0, width = 0): void => {
+    const add = (view: SearchVariable["view"], min: bigint, max: bigint, offset = 0, width = 0): void => {
       if (min < max) variables.push({ step, path, param, view, offset, width, min, max });
     };
     const addBytes = (offset: number, width: number): void =>
@@ -113,7 +113,7 @@ export function withValue(actions: readonly Action[], steps: readonly Step[], pl
 export function readVariable(
   actions: readonly Action[],
   steps: readonly Step[],
-  variable: Variable,
+  variable: SearchVariable,
 ): bigint | undefined {
   const value = valueAt(actions, steps, variable);
   if (value === undefined || typeof value === "bigint") return value;
@@ -126,7 +126,7 @@ export function readVariable(
 export function writeVariable(
   actions: readonly Action[],
   steps: readonly Step[],
-  variable: Variable,
+  variable: SearchVariable,
   number: bigint,
 ): Step[] {
   if (variable.view === "number") return withValue(actions, steps, variable, number);

@@ -2,7 +2,7 @@
 
 export const LIMBS = 8;
 
-export function readWord(words: Uint32Array, at: number): bigint {
+export function wordFromLimbs(words: Uint32Array, at: number): bigint {
   let top = LIMBS - 1;
   while (top > 0 && words[at + top] === 0) top--;
   let value = BigInt(words[at + top]);

@@ -9,12 +9,12 @@ const SHOWN_DIGITS = 4;
 /** A number this close to a power of two is told by its distance from it. */
 const NEAR_POWER = 1000n;
 
-export interface Asset {
+export interface AssetUnits {
   symbol: string;
   decimals: number;
 }
 
-export const ETHER: Asset = { symbol: "ETH", decimals: 18 };
+export const ETHER: AssetUnits = { symbol: "ETH", decimals: 18 };
 
 /** `1.5e18`, `≈1.234e21` or `2^256-1`; undefined for a number that is short enough as it is. */
 export function shortForm(value: bigint): string | undefined {
@@ -34,7 +34,7 @@ export function shortForm(value: bigint): string | undefined {
 }
 
 /** As in `1,250.5 USDC` or `3 wei`. It takes an amount that is not negative, in the asset's smallest unit. */
-export function assetAmount(amount: bigint, { symbol, decimals }: Asset): string {
+export function assetAmount(amount: bigint, { symbol, decimals }: AssetUnits): string {
   const unit = 10n ** BigInt(decimals);
   if (amount > 0n && amount * 10n ** BigInt(SHOWN_DECIMALS) < unit) {
     return `${grouped(String(amount))} wei${symbol === ETHER.symbol ? "" : ` of ${symbol}`}`;

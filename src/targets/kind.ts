@@ -3,7 +3,7 @@
 import type { StoredFlags } from "../flags/schemas.ts";
 import type { ForkFlags } from "../fork/plan.ts";
 import type { Project } from "../project/project.ts";
-import type { Reach } from "./audit/reach.ts";
+import type { AuditReach } from "./audit/reach.ts";
 import type { Summary } from "./runtime/summary.ts";
 import type { OpenOptions, TargetPlan } from "./runtime/target-plan.ts";
 import type { StoredCall, Subject } from "./subject.ts";
@@ -32,7 +32,7 @@ export interface FoundTarget {
   /** Where one budget is for the whole run, its part of that, against the shares of the others. */
   share?: number;
   /** Who may call each function, and which ones the search never got through. */
-  reach?(summary: Summary): Reach;
+  reach?(summary: Summary): AuditReach;
   seed?: bigint;
   /** For the ids of its regression cases. */
   prefix?: string;

@@ -10,7 +10,7 @@ import type { TestScript } from "./runtime/script.ts";
 import type { ScriptRecorder } from "./runtime/script-recorder.ts";
 import type { Summary } from "./runtime/summary.ts";
 import type { Secret } from "./secrets/forms.ts";
-import type { Secrets } from "./secrets/secrets.ts";
+import type { KnownSecrets } from "./secrets/secrets.ts";
 
 export type { ExplainedStep, HandlerSummary, Json, PropertySummary, StoredCall } from "./results.ts";
 export type { Summary };
@@ -39,7 +39,7 @@ export interface Subject extends Target {
   /** What the target's own code made secret during set-up, beside what the contracts read from the environment. */
   markedSecrets?(): Secret[];
   /** All of its secrets. `openSubject` adds this, and has hidden them in what the other methods give. */
-  secrets?(): Secrets;
+  secrets?(): KnownSecrets;
   /** It is a program that may keep state where no rollback reaches, so its findings must also hold on a fresh start. */
   readonly keepsOwnState?: boolean;
   /** Both run the sequence from set-up where they need to. `restoreCalls` throws `InputError` for what does not fit. */

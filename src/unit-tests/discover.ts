@@ -13,7 +13,7 @@ export interface TestFilter {
   noMatchPath?: string;
 }
 
-export interface Selection {
+export interface TestSelection {
   contracts: Outline[];
   /** Takes a signature, as in `testDeposit(uint256)`. */
   wants(signature: string): boolean;
@@ -31,7 +31,7 @@ export function filtersOf({ foundry }: Configs, flags: TestFilter): TestFilters 
   });
 }
 
-export function selectTests(outlines: readonly Outline[], configs: Configs, flags: TestFilter): Selection {
+export function selectTests(outlines: readonly Outline[], configs: Configs, flags: TestFilter): TestSelection {
   const passes = filtersOf(configs, flags);
   const wants = (signature: string): boolean => signature.startsWith("test") && passes.test(signature);
   const contracts = outlines.filter(

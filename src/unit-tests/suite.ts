@@ -5,7 +5,7 @@ import { InputError } from "../support/errors.ts";
 import { isolatedPlan, PASSES_ISOLATED } from "../targets/harness/compat/isolation.ts";
 import { TestContract, type TestPlan, type UnitTest } from "../targets/harness/test-contract.ts";
 import { redactedData, secretsOf } from "../targets/secrets/guard.ts";
-import type { Secrets } from "../targets/secrets/secrets.ts";
+import type { KnownSecrets } from "../targets/secrets/secrets.ts";
 import { fuzzTest } from "./fuzz-test.ts";
 import type { TestResult } from "./results.ts";
 
@@ -61,7 +61,7 @@ async function runTest(
   return { name, status: reason === undefined ? "passed" : "failed", reason, runs };
 }
 
-function withoutSecrets(secrets: Secrets, { tests, warnings, forkBlock }: TestJobResult): TestJobResult {
+function withoutSecrets(secrets: KnownSecrets, { tests, warnings, forkBlock }: TestJobResult): TestJobResult {
   return {
     forkBlock,
     tests: tests.map((test) => ({ ...redactedData(secrets, test), name: test.name })),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { concealCall, revealCall } from "../../src/targets/secrets/by-name.ts";
-import { Secrets } from "../../src/targets/secrets/secrets.ts";
+import { KnownSecrets } from "../../src/targets/secrets/secrets.ts";
 import { cupel, edit, fuzz, tempProject, writeFiles } from "../support/index.ts";
 
 const KEY = 0x5ec2e75e4c0ffee1badf00d2dead10cc3feedface4b105f00d5defec8ed6a11n;
@@ -159,7 +159,7 @@ test("a spec's secrets, of set-up, of a step and from process.env, are in no fil
 
 describe("a stored value", () => {
   const mnemonic = "test test test test test test test test test test test junk";
-  const secrets = new Secrets([
+  const secrets = new KnownSecrets([
     { name: "@key", value: KEY },
     { name: "$API TOKEN", value: TOKEN },
     { name: "$LIST", value: `7, ${PIN}` },

@@ -1,4 +1,4 @@
-// The code in docs/proofs.md: titled blocks are files, and the other TypeScript blocks go inside the spec's function.
+// The code in docs/controls.md: titled blocks are files, and the other TypeScript blocks go inside the spec's function.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { typeErrors } from "../spec/support.ts";
 import { edit, fuzz, repository, tempProject } from "../support/index.ts";
 
 test("the examples type-check, run clean, and catch a signature that leaves out the amount", async () => {
-  const guide = readFileSync(join(repository, "docs/proofs.md"), "utf8");
+  const guide = readFileSync(join(repository, "docs/controls.md"), "utf8");
   const blocks = [...guide.matchAll(/^```ts(?: title="(.*)")?\n([^`]*)```$/gm)];
   const files = Object.fromEntries(blocks.filter(([, title]) => title).map(([, title, code]) => [title, code]));
   const snippets = blocks.filter(([, title]) => !title).map(([, , code]) => code);

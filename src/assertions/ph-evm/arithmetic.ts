@@ -1,16 +1,16 @@
 /** Arithmetic whose intermediate values may be wider than a word. */
 
-import { type HostFunctions, Refusal } from "../host-table.ts";
+import { type HostFunctions, PrecompileRefusal } from "../host-table.ts";
 
 export const BPS = 10_000n;
 
 function word(value: bigint): bigint {
-  if (value >> 256n) throw new Refusal("the result does not fit in 256 bits");
+  if (value >> 256n) throw new PrecompileRefusal("the result does not fit in 256 bits");
   return value;
 }
 
 function divisor(value: bigint): bigint {
-  if (value === 0n) throw new Refusal("division by zero");
+  if (value === 0n) throw new PrecompileRefusal("division by zero");
   return value;
 }
 

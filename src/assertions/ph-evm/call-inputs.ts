@@ -3,7 +3,7 @@
 import { type FrameKind, WORD } from "../../evm/index.ts";
 import { copyWord, writeSmall } from "../../search/words.ts";
 import { ANSWER, copyAddress, DECLINED, MAX_ANSWER } from "./in-place.ts";
-import type { Run } from "./run.ts";
+import type { AssertionContext } from "./run.ts";
 
 export const ANY_KIND = undefined;
 const CALL_INPUTS_HEAD = 7;
@@ -11,7 +11,7 @@ const CALL_INPUTS_HEAD = 7;
 const target = new Uint32Array(8);
 
 /** Answers with the seven fields of today's `CallInputs`. Early's decoder follows the offsets and skips the last. */
-export function callInputs(run: Run, args: number, kind: FrameKind | undefined): number {
+export function callInputs(run: AssertionContext, args: number, kind: FrameKind | undefined): number {
   const { transaction } = run;
   const { memory } = transaction;
   const { lane, frameRecords: records } = run.chain.evm;
@@ -53,7 +53,12 @@ export function callInputs(run: Run, args: number, kind: FrameKind | undefined):
   return written * WORD;
 }
 
-function nextOfKind({ transaction, chain }: Run, from: number, selector: number, kind: FrameKind | undefined): number {
+function nextOfKind(
+  { transaction, chain }: AssertionContext,
+  from: number,
+  selector: number,
+  kind: FrameKind | undefined,
+): number {
   let id = transaction.nextCall(from, target, selector);
   while (id >= 0 && kind !== ANY_KIND && chain.evm.frameRecords.kind(transaction.recordOf(id)) !== kind) {
     id = transaction.nextCall(id + 1, target, selector);

@@ -3,8 +3,8 @@
 import { selectorToHex, toHex, ZERO_ADDRESS } from "../../chain/index.ts";
 import type { Address, FrameKind, Hex } from "../../evm/index.ts";
 import type { HostFunctions } from "../host-table.ts";
-import type { RecordedCall } from "../transaction.ts";
-import { callWithId, type Run } from "./run.ts";
+import type { TransactionCall } from "../transaction.ts";
+import { type AssertionContext, callWithId } from "./run.ts";
 
 const TRIGGER_CALLS = "(uint256, uint256, address, address, address, bytes4, uint32, uint8, bool, uint256, bytes)[]";
 const FILTER = "(uint8 callType, uint32 minDepth, uint32 maxDepth, bool topLevelOnly, bool successOnly)";
@@ -18,7 +18,7 @@ interface Filter {
   topLevelOnly: boolean;
 }
 
-function row(call: RecordedCall): unknown[] {
+function row(call: TransactionCall): unknown[] {
   return [
     call.id,
     call.parentId < 0 ? NO_PARENT : call.parentId,
@@ -34,14 +34,14 @@ function row(call: RecordedCall): unknown[] {
   ];
 }
 
-function passes(call: RecordedCall, { callType, minDepth, maxDepth, topLevelOnly }: Filter): boolean {
+function passes(call: TransactionCall, { callType, minDepth, maxDepth, topLevelOnly }: Filter): boolean {
   const depth = call.depth + 1;
   if (callType !== 0n && callType !== CALL_TYPES[call.kind]) return false;
   return depth >= minDepth && depth <= maxDepth && (!topLevelOnly || depth === 1);
 }
 
 /** For a bundle, this is its first call. */
-function envelope({ chain, transaction }: Run): unknown[] {
+function envelope({ chain, transaction }: AssertionContext): unknown[] {
   const { state } = chain.evm;
   const { kind, caller, address, value, gas, input } = transaction.frames[0];
   const chainId = BigInt.asUintN(64, state.environment("chainId"));
@@ -50,7 +50,7 @@ function envelope({ chain, transaction }: Run): unknown[] {
   return [caller, to, value, chainId, BigInt(gas), gasPrice, toHex(input)];
 }
 
-export const CALL_FUNCTIONS: HostFunctions<Run> = {
+export const CALL_FUNCTIONS: HostFunctions<AssertionContext> = {
   "getTxObject() returns ((address, address, uint256, uint64, uint64, uint128, bytes))": envelope,
   "callinputAt(uint256) returns (bytes)": (run, id: bigint) => callWithId(run, id).input,
   "callOutputAt(uint256) returns (bytes)": (run, id: bigint) => callWithId(run, id).output,

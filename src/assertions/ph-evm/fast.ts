@@ -7,32 +7,32 @@ import { refuse } from "../host-table.ts";
 import { ForkType } from "../transaction.ts";
 import { ANY_KIND, callInputs } from "./call-inputs.ts";
 import { ANSWER, DECLINED, numberAt } from "./in-place.ts";
-import type { Run } from "./run.ts";
+import type { AssertionContext } from "./run.ts";
 import { staticCallAt } from "./static-call.ts";
 
 interface FastFunction {
   name: string;
   inputSize: number;
   /** `args` is the end of the arguments, and `size` their size. Returns the size of the answer. */
-  answer(run: Run, args: number, size: number): number;
+  answer(run: AssertionContext, args: number, size: number): number;
   /** Why it may decline. */
   refusal?: string;
 }
 
-function switchTo(run: Run, type: number, id: number): number {
+function switchTo(run: AssertionContext, type: number, id: number): number {
   const position = run.transaction.position(type, id);
   if (position < 0) return DECLINED;
   run.forks.switchTo(position);
   return 0;
 }
 
-function adopter(run: Run): number {
+function adopter(run: AssertionContext): number {
   copyWord(run.adopter.limbs, 0, run.chain.evm.lane.words, ANSWER);
   return WORD;
 }
 
 /** The one id serves for the states before and after the call. */
-function context({ call, chain, transaction }: Run): number {
+function context({ call, chain, transaction }: AssertionContext): number {
   if (call < 0) return DECLINED;
   const { words } = chain.evm.lane;
   writeSmall(words, ANSWER, 0);
@@ -83,7 +83,7 @@ function lookUp(selector: number): FastFunction | undefined {
   return bySelector.get(selector | 0);
 }
 
-export function answerFast(run: Run, inputEnd: number, inputSize: number): number {
+export function answerFast(run: AssertionContext, inputEnd: number, inputSize: number): number {
   const found = inputSize < 4 ? undefined : lookUp(run.transaction.memory.getInt32(inputEnd - 4, true));
   return found && inputSize >= found.inputSize ? found.answer(run, inputEnd - 4, inputSize - 4) : DECLINED;
 }

@@ -4,7 +4,7 @@
  */
 
 import { RETURN_END, WORD } from "../../evm/index.ts";
-import type { Run } from "./run.ts";
+import type { AssertionContext } from "./run.ts";
 
 /** In place of the size of an answer. */
 export const DECLINED = -1;
@@ -14,7 +14,7 @@ export const ANSWER = (RETURN_END - WORD) / 4;
 export const MAX_ANSWER = 8 * 2 ** 20;
 
 /** The word that ends there. It is rounded above 2^53, and infinite from 2^64. */
-export function numberAt({ transaction: { memory } }: Run, end: number): number {
+export function numberAt({ transaction: { memory } }: AssertionContext, end: number): number {
   for (let at = end - WORD + 8; at < end; at += 4) if (memory.getInt32(at) !== 0) return Number.POSITIVE_INFINITY;
   const high = memory.getUint32(end - WORD + 4, true);
   const low = memory.getUint32(end - WORD, true);
@@ -22,6 +22,11 @@ export function numberAt({ transaction: { memory } }: Run, end: number): number 
 }
 
 /** Copies the address in the word that ends there. */
-export function copyAddress({ transaction: { memory } }: Run, end: number, words: Uint32Array, at: number): void {
+export function copyAddress(
+  { transaction: { memory } }: AssertionContext,
+  end: number,
+  words: Uint32Array,
+  at: number,
+): void {
   for (let limb = 0; limb < 8; limb++) words[at + limb] = limb < 5 ? memory.getUint32(end - WORD + 4 * limb, true) : 0;
 }

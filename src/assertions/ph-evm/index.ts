@@ -8,12 +8,12 @@ import { CALL_FUNCTIONS } from "./calls.ts";
 import { explainDeclined } from "./fast.ts";
 import { LOG_FUNCTIONS } from "./logs.ts";
 import { READY_MADE_FUNCTIONS } from "./ready-made.ts";
-import type { Run } from "./run.ts";
+import type { AssertionContext } from "./run.ts";
 import { STORAGE_FUNCTIONS } from "./storage.ts";
 
 const noFlow = (): bigint[] => Array(7).fill(0n);
 
-const OTHER_FUNCTIONS: HostFunctions<Run> = {
+const OTHER_FUNCTIONS: HostFunctions<AssertionContext> = {
   "log(string)": (run, text: string) => run.log(text),
   // Upstream answers with zeros under any trigger but their own, and those are inert here.
   "outflowContext() returns (uint256[7])": noFlow,
@@ -23,10 +23,10 @@ const OTHER_FUNCTIONS: HostFunctions<Run> = {
   "anomalyContext(address) returns (uint256)": () => 0n,
 };
 
-let table: HostTable<Run> | undefined;
+let table: HostTable<AssertionContext> | undefined;
 
 /** Answers what `answerFast` did not. Undefined for a function that Cupel does not have. */
-export function answer(run: Run, message: Message): Reply | undefined {
+export function answer(run: AssertionContext, message: Message): Reply | undefined {
   table ??= new HostTable({
     ...ARITHMETIC_FUNCTIONS,
     ...CALL_FUNCTIONS,

@@ -2,9 +2,9 @@
 
 import { readWord, toAddress, ZERO_ADDRESS } from "../../chain/index.ts";
 import type { Address, Hex, Log } from "../../evm/index.ts";
-import { type HostFunctions, Refusal } from "../host-table.ts";
+import { type HostFunctions, PrecompileRefusal } from "../host-table.ts";
 import { ForkType } from "../transaction.ts";
-import { callWithId, FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
+import { type AssertionContext, callWithId, FORK_ID, type ForkId, positionOf } from "./run.ts";
 
 export const TRANSFER_TOPIC: Hex = "0xddf252ad1be2c89b69c2b068fc378daa952ba7f163c4a11628f55a4df523b3ef";
 
@@ -25,7 +25,7 @@ interface Transfer {
 }
 
 /** From the start of the transaction up to that point. */
-function logsUpTo(run: Run, fork: ForkId): Log[] {
+function logsUpTo(run: AssertionContext, fork: ForkId): Log[] {
   positionOf(run, fork);
   const type = Number(fork.forkType);
   if (type === ForkType.PreTransaction) return [];
@@ -47,7 +47,7 @@ function rows(logs: Log[]): unknown[] {
   return logs.map((log) => [log.topics, log.data, log.address]);
 }
 
-function transfers(run: Run, tokens: Address[], fork: ForkId): Transfer[] {
+function transfers(run: AssertionContext, tokens: Address[], fork: ForkId): Transfer[] {
   return logsUpTo(run, fork)
     .filter(({ address, topics }) => topics[0] === TRANSFER_TOPIC && tokens.includes(address))
     .filter(({ topics, data }) => topics.length >= 3 && data.length >= 32)
@@ -59,23 +59,23 @@ function transfers(run: Run, tokens: Address[], fork: ForkId): Transfer[] {
     }));
 }
 
-function transfersOfOne(run: Run, token: Address, fork: ForkId): Transfer[] {
+function transfersOfOne(run: AssertionContext, token: Address, fork: ForkId): Transfer[] {
   return transfers(run, [token], fork);
 }
 
 /** One sum for each ordered pair: opposite directions are not netted. */
-function sumByPair(run: Run, token: Address, fork: ForkId): Transfer[] {
+function sumByPair(run: AssertionContext, token: Address, fork: ForkId): Transfer[] {
   const pairs = new Map<string, Transfer>();
   for (const transfer of transfersOfOne(run, token, fork)) {
     const pair = transfer.from + transfer.to;
     const value = transfer.value + (pairs.get(pair)?.value ?? 0n);
-    if (value >> 256n) throw new Refusal(`the transfers from ${transfer.from} to ${transfer.to} overflow`);
+    if (value >> 256n) throw new PrecompileRefusal(`the transfers from ${transfer.from} to ${transfer.to} overflow`);
     pairs.set(pair, { ...transfer, value });
   }
   return [...pairs.values()];
 }
 
-export const LOG_FUNCTIONS: HostFunctions<Run> = {
+export const LOG_FUNCTIONS: HostFunctions<AssertionContext> = {
   [`getLogs() returns (${LOGS})`]: (run) => rows(run.transaction.logsBetween()),
   [`getLogsQuery(${QUERY}, ${FORK_ID}) returns (${LOGS})`]: (run, query: Query, fork: ForkId) =>
     matching(logsUpTo(run, fork), query),

@@ -2,12 +2,12 @@
 
 import { fromHex, functionCoder, readWord } from "../../chain/index.ts";
 import { type Address, type Hex, type Snapshot, Status } from "../../evm/index.ts";
-import { type HostFunctions, Refusal } from "../host-table.ts";
+import { type HostFunctions, PrecompileRefusal } from "../host-table.ts";
 import { BPS } from "./arithmetic.ts";
-import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
+import { type AssertionContext, FORK_ID, type ForkId, positionOf } from "./run.ts";
 
 /** As with `staticcallAt`, the call comes from the adopter, and its gas is charged to the assertion. */
-function numberAt(run: Run, position: Snapshot, to: Address, data: Uint8Array): bigint {
+function numberAt(run: AssertionContext, position: Snapshot, to: Address, data: Uint8Array): bigint {
   const request = { from: run.adopter.address, to, data, gas: run.gas, static: true };
   const outcome = run.forks.at(position, () => run.chain.evm.call(request));
   run.gas -= outcome.gasUsed;
@@ -16,11 +16,11 @@ function numberAt(run: Run, position: Snapshot, to: Address, data: Uint8Array): 
   }
   const { decoder } = run.chain;
   const cause = outcome.status === Status.Success ? "no number came back" : decoder.describeFailure(outcome);
-  throw new Refusal(`${decoder.describeCall(to, data)} failed: ${cause}`);
+  throw new PrecompileRefusal(`${decoder.describeCall(to, data)} failed: ${cause}`);
 }
 
 /** The start, then each distinct state in which a call began or ended. */
-function everyPosition({ transaction }: Run): Snapshot[] {
+function everyPosition({ transaction }: AssertionContext): Snapshot[] {
   const frames = transaction.calls.flatMap((call) => [call.before, call.after]);
   return [...new Set([transaction.before, ...frames, transaction.after])];
 }
@@ -35,7 +35,7 @@ function steady(ratios: [bigint, bigint][], bps: bigint): boolean {
 }
 
 /** A vault without shares has no price, so such points are left out. */
-function sharePriceSteady(run: Run, vault: Address, bps: bigint, positions: Snapshot[]): boolean {
+function sharePriceSteady(run: AssertionContext, vault: Address, bps: bigint, positions: Snapshot[]): boolean {
   const read = (position: Snapshot, signature: string): bigint =>
     numberAt(run, position, vault, functionCoder(signature).input.encode([]));
   const prices = positions.map((at): [bigint, bigint] => [read(at, "totalAssets()"), read(at, "totalSupply()")]);
@@ -45,14 +45,14 @@ function sharePriceSteady(run: Run, vault: Address, bps: bigint, positions: Snap
   );
 }
 
-function oracleSteady(run: Run, oracle: Address, query: Hex, bps: bigint, positions: Snapshot[]): boolean {
+function oracleSteady(run: AssertionContext, oracle: Address, query: Hex, bps: bigint, positions: Snapshot[]): boolean {
   return steady(
     positions.map((position) => [numberAt(run, position, oracle, fromHex(query)), 1n]),
     bps,
   );
 }
 
-export const READY_MADE_FUNCTIONS: HostFunctions<Run> = {
+export const READY_MADE_FUNCTIONS: HostFunctions<AssertionContext> = {
   [`conserveBalance(${FORK_ID}, ${FORK_ID}, address, address) returns (bool)`]: (
     run,
     first: ForkId,

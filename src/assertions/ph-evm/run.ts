@@ -1,19 +1,19 @@
 import type { Chain } from "../../chain/index.ts";
 import type { Account, Snapshot } from "../../evm/index.ts";
-import type { Forks } from "../forks.ts";
-import { Refusal } from "../host-table.ts";
-import { ForkType, type RecordedCall, type Transaction } from "../transaction.ts";
+import type { AssertionForks } from "../forks.ts";
+import { PrecompileRefusal } from "../host-table.ts";
+import { ForkType, type RecordedTransaction, type TransactionCall } from "../transaction.ts";
 
 /** Early's `getCallInputs` lists calls of every kind; from V1 on it lists only CALL. */
-export type Dialect = "early" | "current";
+export type PrecompileDialect = "early" | "current";
 
 /** What PhEvm knows while one assertion function runs. */
-export interface Run {
+export interface AssertionContext {
   readonly chain: Chain;
-  readonly transaction: Transaction;
-  readonly forks: Forks;
+  readonly transaction: RecordedTransaction;
+  readonly forks: AssertionForks;
   adopter: Account;
-  dialect: Dialect;
+  dialect: PrecompileDialect;
   /** The id of the call that this run is for, or -1. */
   call: number;
   /** What is left of the gas of the call to PhEvm. */
@@ -30,14 +30,15 @@ export interface ForkId {
   callIndex: bigint;
 }
 
-export function callWithId({ transaction }: Run, id: bigint): RecordedCall {
-  if (id >= transaction.callCount) throw new Refusal(`no call has the id ${id}; there are ${transaction.callCount}`);
+export function callWithId({ transaction }: AssertionContext, id: bigint): TransactionCall {
+  if (id >= transaction.callCount)
+    throw new PrecompileRefusal(`no call has the id ${id}; there are ${transaction.callCount}`);
   return transaction.calls[Number(id)];
 }
 
-export function positionOf(run: Run, { forkType, callIndex }: ForkId): Snapshot {
+export function positionOf(run: AssertionContext, { forkType, callIndex }: ForkId): Snapshot {
   const position = run.transaction.position(Number(forkType), Number(callIndex));
   if (position >= 0) return position;
   if (forkType <= ForkType.PostCall) callWithId(run, callIndex);
-  throw new Refusal(`the fork type must be from 0 to 3, not ${forkType}`);
+  throw new PrecompileRefusal(`the fork type must be from 0 to 3, not ${forkType}`);
 }

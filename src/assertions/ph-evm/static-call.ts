@@ -3,13 +3,13 @@
 import { LANE_INPUT_LIMIT, RETURN_END, Status, WORD } from "../../evm/index.ts";
 import { copyWord, writeSmall } from "../../search/words.ts";
 import { ANSWER, copyAddress, DECLINED, MAX_ANSWER, numberAt } from "./in-place.ts";
-import type { Run } from "./run.ts";
+import type { AssertionContext } from "./run.ts";
 
 const HEAD = 5 * WORD;
 /** The offset of the result, `ok`, the offset of the data, and its length. */
 const ANSWER_HEAD = 4 * WORD;
 
-export function staticCallAt(run: Run, args: number, size: number): number {
+export function staticCallAt(run: AssertionContext, args: number, size: number): number {
   const { evm } = run.chain;
   const { lane, state } = evm;
   const { words, bytes, inputEnd } = lane;

@@ -3,21 +3,21 @@
 import { fromHex, keccakWord, type PathStep, toHex, type VariableChange, wordToBytes } from "../../chain/index.ts";
 import type { Address, Hex, Snapshot } from "../../evm/index.ts";
 import type { HostFunctions } from "../host-table.ts";
-import { FORK_ID, type ForkId, positionOf, type Run } from "./run.ts";
+import { type AssertionContext, FORK_ID, type ForkId, positionOf } from "./run.ts";
 
 const CHANGES = "(address, uint256, string, string, bytes[], uint256, uint256)[]";
 /** How far past a hash a struct's field or an array's element may lie. Two hashes are never this close. */
 const MAX_OFFSET = 2n ** 64n;
 
-function slotAt(run: Run, position: Snapshot, address: Address, slot: bigint): bigint {
+function slotAt(run: AssertionContext, position: Snapshot, address: Address, slot: bigint): bigint {
   return run.forks.at(position, () => run.chain.evm.state.storage(address, slot));
 }
 
-function loadAt(run: Run, address: Address, slot: Hex, fork: ForkId): bigint {
+function loadAt(run: AssertionContext, address: Address, slot: Hex, fork: ForkId): bigint {
   return slotAt(run, positionOf(run, fork), address, BigInt(slot));
 }
 
-function untouched(run: Run, slots: Hex[]): boolean {
+function untouched(run: AssertionContext, slots: Hex[]): boolean {
   return slots.every((slot) => run.transaction.storageWrites(run.adopter.address, BigInt(slot)).length === 0);
 }
 
@@ -33,7 +33,7 @@ function hashBelow(sorted: readonly bigint[], slot: bigint): bigint | undefined 
 }
 
 /** Follows each written slot up through what was hashed to reach it. It needs no layout, so any base will do. */
-function changedMappingKeys(run: Run, address: Address, base: Hex): Hex[] {
+function changedMappingKeys(run: AssertionContext, address: Address, base: Hex): Hex[] {
   const writes = run.transaction.storageWrites(address);
   if (writes.length === 0) return [];
   const preimages = run.chain.evm.preimages();
@@ -67,7 +67,7 @@ function changedWord({ type, size }: VariableChange, value: unknown): bigint {
   return BigInt.asUintN(size * 8, BigInt(value as bigint | boolean | Hex));
 }
 
-function storageChanges(run: Run, address?: Address): unknown[] {
+function storageChanges(run: AssertionContext, address?: Address): unknown[] {
   const { before, after } = run.transaction;
   return run.forks
     .at(after, () => run.chain.storage.changes(before, after))
@@ -84,7 +84,7 @@ function storageChanges(run: Run, address?: Address): unknown[] {
 }
 
 // A bytes32 result is encoded like a uint256, which spares turning it into hex.
-export const STORAGE_FUNCTIONS: HostFunctions<Run> = {
+export const STORAGE_FUNCTIONS: HostFunctions<AssertionContext> = {
   "load(address, bytes32) returns (uint256)": (run, address: Address, slot: Hex) =>
     run.chain.evm.state.storage(address, BigInt(slot)),
   [`loadStateAt(address, bytes32, ${FORK_ID}) returns (uint256)`]: loadAt,

@@ -18,7 +18,7 @@ const INTEGERS = ["uint256", "int256"];
 const LARGEST_WORD = 2n ** 256n - 1n;
 const ONE = 10n ** 18n;
 /** No word has more digits. */
-const MOST_DECIMALS = 77n;
+const MAX_DECIMALS = 77n;
 
 /** Every assertion also has a form with a message at the end. */
 function family(about: string, summary: string, assertions: Assertion[]): Family {
@@ -45,7 +45,7 @@ function show(value: unknown, type: string): string {
 }
 
 export function withDecimals(value: bigint, decimals: bigint | undefined): string {
-  if (decimals === undefined || decimals > MOST_DECIMALS) return `${value}`;
+  if (decimals === undefined || decimals > MAX_DECIMALS) return `${value}`;
   const digits = `${magnitude(value)}`.padStart(Number(decimals) + 1, "0");
   const point = digits.length - Number(decimals);
   return `${value < 0n ? "-" : ""}${digits.slice(0, point)}.${digits.slice(point) || "0"}`;

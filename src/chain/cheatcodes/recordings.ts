@@ -3,7 +3,7 @@
 import type { Address, Evm, Hex, Observer } from "../../evm/index.ts";
 import { checksum, toHex, wordToHex } from "../bytes.ts";
 import type { CheatCall, CheatChain, Family } from "./cheat.ts";
-import { Recording } from "./tapes.ts";
+import { CheatRecording } from "./tapes.ts";
 
 interface Access {
   isWrite: boolean;
@@ -45,14 +45,14 @@ class EventRecorder implements Observer {
   }
 }
 
-export class AccessRecording extends Recording<Access> {
+export class AccessRecording extends CheatRecording<Access> {
   constructor(chain: CheatChain) {
     const type = "(bool isWrite, address account, uint256 slot)";
     super(chain, { name: "accesses", type, starter: "record", readers: ["accesses"], Recorder: AccessRecorder });
   }
 }
 
-export class EventRecording extends Recording<Event> {
+export class EventRecording extends CheatRecording<Event> {
   constructor(chain: CheatChain) {
     const readers = ["getRecordedLogs", "getRecordedLogsJson"];
     super(chain, { name: "events", type: EVENT, starter: "recordLogs", readers, Recorder: EventRecorder });

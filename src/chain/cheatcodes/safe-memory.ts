@@ -3,7 +3,7 @@
 import { type InstructionView, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
 import { CHEATCODE_ADDRESS } from "../addresses.ts";
 import { fromText, keccak, selectorOf } from "../bytes.ts";
-import { type OpcodeName, opcodeOf } from "../code/disassemble.ts";
+import { type DisassembledName, opcodeOf } from "../code/disassemble.ts";
 import { type CheatCall, ensure, type Family } from "./cheat.ts";
 
 type Range = [start: bigint, end: bigint];
@@ -20,7 +20,7 @@ interface MemoryUse {
   writes: boolean;
 }
 
-export const MEMORY_USES: Partial<Record<OpcodeName, MemoryUse>> = {
+export const MEMORY_USES: Partial<Record<DisassembledName, MemoryUse>> = {
   MSTORE: { offset: 0, size: 32n, writes: true },
   MSTORE8: { offset: 0, size: 1n, writes: true },
   MCOPY: { offset: 0, size: 2, writes: true },
@@ -50,7 +50,7 @@ function hex(value: bigint): string {
 }
 
 /** The call to `stopExpectSafeMemory` needs memory of its own. */
-function isStopping(view: InstructionView, name: OpcodeName): boolean {
+function isStopping(view: InstructionView, name: DisassembledName): boolean {
   if (name === "MSTORE") return view.stack(1) >> 224n === STOP_SELECTOR;
   if (name !== "CALL" || view.stack(1) !== BigInt(CHEATCODE_ADDRESS)) return false;
   return BigInt(selectorOf(view.memory(Number(view.stack(3)), 4))) === STOP_SELECTOR;

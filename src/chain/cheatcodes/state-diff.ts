@@ -10,12 +10,12 @@ import {
 } from "../../evm/index.ts";
 import { isToolAddress } from "../addresses.ts";
 import { NO_BYTES, toAddress, wordToHex } from "../bytes.ts";
-import { type OpcodeName, opcodeOf } from "../code/disassemble.ts";
+import { type DisassembledName, opcodeOf } from "../code/disassemble.ts";
 import { isCreation } from "../tracing/recorder.ts";
 import type { CheatChain, Family } from "./cheat.ts";
 import { Forks } from "./forks/forks.ts";
 import { type AccountDiff, diffsAsJson, diffsAsText } from "./state-diff-text.ts";
-import { Recording } from "./tapes.ts";
+import { CheatRecording } from "./tapes.ts";
 
 interface StorageAccess {
   account: Address;
@@ -46,7 +46,7 @@ interface AccountAccess {
 
 const KINDS = { call: 0, delegatecall: 1, callcode: 2, staticcall: 3, create: 4, create2: 4 };
 /** The instructions that count as an access of the account on top of the stack. */
-const INSTRUCTION_KINDS: Partial<Record<OpcodeName, number>> = {
+const INSTRUCTION_KINDS: Partial<Record<DisassembledName, number>> = {
   SELFDESTRUCT: 5,
   BALANCE: 7,
   EXTCODESIZE: 8,
@@ -186,7 +186,7 @@ class StateDiff implements Observer {
   }
 }
 
-export class StateDiffRecording extends Recording<AccountAccess> {
+export class StateDiffRecording extends CheatRecording<AccountAccess> {
   constructor(chain: CheatChain) {
     super(chain, {
       name: "state diff",

@@ -35,7 +35,7 @@ function isReadLater({ build }: CheatChain, { starter, readers }: RecordingKind<
  * A recording goes on in later transactions until it is stopped, as under forge. That slows every call, and most
  * recordings are read right where they are started and never stopped. So it lasts only where the sources need that.
  */
-export abstract class Recording<Item> implements Observer {
+export abstract class CheatRecording<Item> implements Observer {
   readonly #chain: CheatChain;
   readonly #kind: RecordingKind<Item>;
   readonly lasts: boolean;

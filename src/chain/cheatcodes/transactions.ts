@@ -10,7 +10,7 @@ import { type Delegation, delegate, signerOf } from "./delegations.ts";
 type Quantity = bigint | number | string;
 
 /** As an envelope or a node's answer has it. */
-export interface Transaction {
+export interface SignedTransaction {
   from: Address;
   to?: Address | null;
   data?: Hex;
@@ -62,7 +62,7 @@ export function withEnvironment<Value>(
 /** What a transaction pays before it runs, and the least that it pays in all. */
 function costsOf(
   { evm }: CheatChain,
-  transaction: Transaction,
+  transaction: SignedTransaction,
   data: Uint8Array,
 ): { intrinsic: number; floor: number } {
   const { to, accessList = [], authorizationList = [] } = transaction;
@@ -77,7 +77,7 @@ function costsOf(
 }
 
 /** Returns the refund. */
-function authorize(chain: CheatChain, { authorizationList = [] }: Transaction): number {
+function authorize(chain: CheatChain, { authorizationList = [] }: SignedTransaction): number {
   const { state } = chain.evm;
   let refund = 0;
   for (const { address, chainId, nonce, yParity, r, s } of authorizationList) {
@@ -94,7 +94,7 @@ function authorize(chain: CheatChain, { authorizationList = [] }: Transaction): 
 }
 
 /** Throws for one that no block could hold. The fee of blobs is not charged. */
-export function runTransaction(chain: CheatChain, transaction: Transaction): Outcome {
+export function runTransaction(chain: CheatChain, transaction: SignedTransaction): Outcome {
   const { evm, stash } = chain;
   const { state } = evm;
   const { from, to, maxFeePerGas, maxPriorityFeePerGas = 0, chainId, blobVersionedHashes } = transaction;
@@ -141,7 +141,7 @@ export function runTransaction(chain: CheatChain, transaction: Transaction): Out
   return outcome;
 }
 
-function decode(encoded: Hex): Transaction {
+function decode(encoded: Hex): SignedTransaction {
   const envelopes = load("ox/TxEnvelope") as typeof import("ox/TxEnvelope");
   const { recoverAddress } = load("ox/Secp256k1") as typeof import("ox/Secp256k1");
   const undecodable = "failed to decode RLP-encoded transaction:";
@@ -153,7 +153,7 @@ function decode(encoded: Hex): Transaction {
     ensure("r" in envelope, "Unexpected type flag, or no signature");
     const signature = envelope as Parameters<typeof recoverAddress>[0]["signature"];
     const from = recoverAddress({ payload: envelopes.getSignPayload(envelope as never), signature });
-    return { ...envelope, from: from.toLowerCase() } as Transaction;
+    return { ...envelope, from: from.toLowerCase() } as SignedTransaction;
   } catch (error) {
     throw new CheatError(`${undecodable} ${(error as Error).message.split("\n")[0]}`);
   }

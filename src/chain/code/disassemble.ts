@@ -3,7 +3,7 @@
 import { LATEST_HARDFORK, OP, type Opcode, opcodesOf } from "../../evm/index.ts";
 import { toInteger } from "../bytes.ts";
 
-export type OpcodeName = Opcode["name"];
+export type DisassembledName = Opcode["name"];
 
 const OPCODES = opcodesOf(LATEST_HARDFORK);
 /** A byte that is no opcode ends the frame, as INVALID does. */

@@ -3,12 +3,12 @@
  * ways, so nothing here matches a pattern: the run goes on for as long as the selector alone decides each jump.
  */
 
-import { type OpcodeName, opcodeOf, pushedAt } from "./disassemble.ts";
+import { type DisassembledName, opcodeOf, pushedAt } from "./disassemble.ts";
 
 /** A number, the first word of calldata, the size of calldata, or something unknown. */
 type Operand = bigint | "head" | "size" | undefined;
 
-export interface Entry {
+export interface DispatchEntry {
   pc: number;
   /** The numbers on the stack there. The code that follows may jump to them, or store them. */
   constants: bigint[];
@@ -18,7 +18,7 @@ const MAX_STEPS = 10_000;
 const SELECTOR_SHIFT = 224n;
 const SELECTOR_BYTES = 4n;
 
-const FOLDS: Partial<Record<OpcodeName, (a: bigint, b: bigint) => bigint | boolean | undefined>> = {
+const FOLDS: Partial<Record<DisassembledName, (a: bigint, b: bigint) => bigint | boolean | undefined>> = {
   EQ: (a, b) => a === b,
   LT: (a, b) => a < b,
   GT: (a, b) => a > b,
@@ -32,7 +32,7 @@ const FOLDS: Partial<Record<OpcodeName, (a: bigint, b: bigint) => bigint | boole
   EXP: (base, power) => (base <= 256n && power <= 256n ? base ** power : undefined),
 };
 
-function evaluate(name: OpcodeName, operands: Operand[], selector: bigint): Operand {
+function evaluate(name: DisassembledName, operands: Operand[], selector: bigint): Operand {
   const [a, b] = operands;
   if (name === "CALLDATASIZE") return "size";
   if (name === "CALLDATALOAD") return a === 0n ? "head" : undefined;
@@ -51,7 +51,7 @@ function evaluate(name: OpcodeName, operands: Operand[], selector: bigint): Oper
 }
 
 /** The first instruction that is more than dispatching. All that the function does can be reached from there. */
-export function entryOf(code: Uint8Array, selector: number): Entry {
+export function entryOf(code: Uint8Array, selector: number): DispatchEntry {
   const stack: Operand[] = [];
   let pc = 0;
   for (let steps = 0; steps < MAX_STEPS && pc < code.length; steps++) {

@@ -6,7 +6,7 @@ import { selectorToHex, toAddress } from "../bytes.ts";
 import type { Decoder } from "../decoder.ts";
 import { around, contains, exactly, inside, spans, textOf } from "../source/spans.ts";
 import { type BranchSite, oneLine } from "./branches.ts";
-import { type Cause, distanceOf } from "./path.ts";
+import { type BranchCause, distanceOf } from "./path.ts";
 import type { Blocker } from "./types.ts";
 
 const EQUALITIES = ["==", "!=", "eq"];
@@ -41,7 +41,7 @@ function describeOperand(decoder: Decoder, word: bigint, type = ""): string {
     : decoder.describeWord(word);
 }
 
-export function toBlocker(cause: Cause, site: BranchSite, build: Build, decoder: Decoder): Blocker | undefined {
+export function toBlocker(cause: BranchCause, site: BranchSite, build: Build, decoder: Decoder): Blocker | undefined {
   const { condition } = site;
   const { kind, left, right, held } = cause.comparison;
   const distance = `${distanceOf(cause)}`;

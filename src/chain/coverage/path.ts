@@ -7,7 +7,7 @@ import type { Evm } from "../../evm/index.ts";
 import { type Opcode, opcodesOf } from "../../evm/opcodes.ts";
 import type { MappedInstruction, TrustedSourceMap } from "../source/trusted-map.ts";
 
-export interface Comparison {
+export interface PathComparison {
   kind: "equal" | "less";
   left: bigint;
   right: bigint;
@@ -16,12 +16,12 @@ export interface Comparison {
   site?: number;
 }
 
-export interface Cause {
+export interface BranchCause {
   /** The instructions that handled the value, from its origin on, and whether it was nonzero after each. */
   trail: { instruction: MappedInstruction; truth: boolean | undefined }[];
   /** Where the value came from: two operands, a call's success, or something that was then tested for zero. */
   origin: "comparison" | "call" | "value";
-  comparison: Comparison;
+  comparison: PathComparison;
   /** The value at the end of the trail, where it can only be 0 or 1. */
   outcome?: boolean;
 }
@@ -47,7 +47,7 @@ function wordAt(entries: Uint32Array, index: number): bigint {
 }
 
 /** An entry of the engine's log. Undefined for a branch, which has no operands. */
-export function comparisonAt(entries: Uint32Array, at: number): Comparison | undefined {
+export function comparisonAt(entries: Uint32Array, at: number): PathComparison | undefined {
   const [site, kind] = [entries[at], entries[at + 1]];
   if (kind === Kind.Branch) return undefined;
   const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
@@ -55,13 +55,13 @@ export function comparisonAt(entries: Uint32Array, at: number): Comparison | und
   return { kind: kind === Kind.Equal ? "equal" : "less", left, right, held: (site & 1) === 1, site };
 }
 
-export function distanceOf({ origin, comparison: { left, right } }: Cause): bigint {
+export function distanceOf({ origin, comparison: { left, right } }: BranchCause): bigint {
   // What is tested for zero may be a difference that has wrapped round.
   if (origin === "value" && left >= 2n ** 255n) return 2n ** 256n - left;
   return left < right ? right - left : left - right;
 }
 
-export function isCloser(cause: Cause, other: Cause | undefined): boolean {
+export function isCloser(cause: BranchCause, other: BranchCause | undefined): boolean {
   return !other || distanceOf(cause) < distanceOf(other);
 }
 
@@ -97,7 +97,7 @@ export class Path {
   }
 
   /** Of the JUMPI that was added last. */
-  cause(taken: boolean): Cause | undefined {
+  cause(taken: boolean): BranchCause | undefined {
     const { comparisons: entries, comparisonCount } = this.#log;
     const run = this.#runs.length - RUN;
     const instruction = this.#map.at.get(this.#runs[run + 1]);
@@ -121,7 +121,7 @@ export class Path {
     return place.index >= 0;
   }
 
-  #logged({ run, index }: Place): Comparison | undefined {
+  #logged({ run, index }: Place): PathComparison | undefined {
     const entries = this.#log.comparisons;
     const site = this.#base + this.#map.instructions[index].pc;
     const first = run === 0 ? 0 : this.#runs[run - 1] * STRIDE;
@@ -146,16 +146,16 @@ export class Path {
   }
 
   /** Of an operand of the instruction at `user`. `test` is the nearest later test of it for zero. */
-  #operand(user: Place, depth: number, truth?: boolean, test?: Comparison): Cause | undefined {
+  #operand(user: Place, depth: number, truth?: boolean, test?: PathComparison): BranchCause | undefined {
     const place = { ...user, depth };
     const opcode = this.#back(place) ? this.#findHandler(place) : undefined;
     const cause = opcode && this.#result(opcode, place, truth, test);
-    const found: Cause | undefined = cause ?? (test && { trail: [], origin: "value", comparison: test });
+    const found: BranchCause | undefined = cause ?? (test && { trail: [], origin: "value", comparison: test });
     if (opcode) found?.trail.push({ instruction: this.#map.instructions[place.index], truth });
     return found;
   }
 
-  #result({ name, size }: Opcode, place: Place, truth?: boolean, test?: Comparison): Cause | undefined {
+  #result({ name, size }: Opcode, place: Place, truth?: boolean, test?: PathComparison): BranchCause | undefined {
     if (name === "DUP") return this.#operand(place, size - 1, truth, test);
     if (name === "OR" || name === "AND") return this.#decidingMember(place, name === "OR");
     if (CALLS.has(name) && truth !== undefined) {
@@ -172,7 +172,7 @@ export class Path {
   }
 
   /** Assembly joins truth values without a jump. One that is `decisive` settles it; otherwise either could. */
-  #decidingMember(place: Place, decisive: boolean): Cause | undefined {
+  #decidingMember(place: Place, decisive: boolean): BranchCause | undefined {
     const first = this.#operand(place, 0);
     const second = first?.outcome === undefined ? undefined : this.#operand(place, 1);
     if (!first || second?.outcome === undefined) return undefined;

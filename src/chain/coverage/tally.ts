@@ -6,7 +6,7 @@ import type { CheatChain } from "../cheatcodes/cheat.ts";
 import { type CodePart, type TrustedSourceMap, trustedMapOf } from "../source/trusted-map.ts";
 import { codeOf } from "../tracing/recorder.ts";
 import { type BranchSite, branchSitesOf } from "./branches.ts";
-import { type Cause, isCloser, keepLogging, Path } from "./path.ts";
+import { type BranchCause, isCloser, keepLogging, Path } from "./path.ts";
 
 /** A run of instructions is one small integer: its start, then its length in this many bits. Longer runs are cut. */
 const LENGTH_BITS = 9;
@@ -15,7 +15,7 @@ const LONGEST_RUN = 2 ** LENGTH_BITS - 1;
 export interface JumpTally {
   /** Not taken, and taken. */
   counts: [number, number];
-  closest?: Cause;
+  closest?: BranchCause;
 }
 
 export class CodeTally {

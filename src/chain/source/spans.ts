@@ -1,12 +1,12 @@
 /** Looks ranges up in the index that a build keeps of each file's syntax tree. */
 
-import type { Build, FunctionEntry, SourceIndex, Span } from "../../project/build.ts";
+import type { Build, FunctionEntry, SourceIndex, TextSpan } from "../../project/build.ts";
 import { type SourceRange, sourceIndexOf } from "../../project/source-map.ts";
 import type { SourcePlace } from "../trace.ts";
 
-type Lists = { [Key in keyof SourceIndex as SourceIndex[Key] extends Span[] ? Key : never]: SourceIndex[Key] };
+type Lists = { [Key in keyof SourceIndex as SourceIndex[Key] extends TextSpan[] ? Key : never]: SourceIndex[Key] };
 
-export function spans(outer: Span, inner: Span): boolean {
+export function spans(outer: TextSpan, inner: TextSpan): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
 
@@ -14,18 +14,18 @@ export function contains(outer: SourceRange | undefined, inner: SourceRange | un
   return !!outer && !!inner && outer.path === inner.path && spans(outer, inner);
 }
 
-export function isSameSpan(a: Span, b: Span): boolean {
+export function isSameSpan(a: TextSpan, b: TextSpan): boolean {
   return a.start === b.start && a.end === b.end;
 }
 
 /** The entries of one kind that hold a range, the outermost first. */
 export function around<Key extends keyof Lists>(build: Build, list: Key, range: SourceRange): Lists[Key] {
-  return (sourceIndexOf(build, range.path)[list] as Span[]).filter((entry) => spans(entry, range)) as Lists[Key];
+  return (sourceIndexOf(build, range.path)[list] as TextSpan[]).filter((entry) => spans(entry, range)) as Lists[Key];
 }
 
 /** The entries of one kind inside a range, in order. */
 export function inside<Key extends keyof Lists>(build: Build, list: Key, range: SourceRange): Lists[Key] {
-  return (sourceIndexOf(build, range.path)[list] as Span[]).filter((entry) => spans(range, entry)) as Lists[Key];
+  return (sourceIndexOf(build, range.path)[list] as TextSpan[]).filter((entry) => spans(range, entry)) as Lists[Key];
 }
 
 /** The entry of one kind that is exactly this range. */
@@ -37,12 +37,12 @@ export function exactly<Key extends keyof Lists>(
   return (sourceIndexOf(build, range.path)[list] as Lists[Key][number][]).find((entry) => isSameSpan(entry, range));
 }
 
-export function textOf(build: Build, { path, start, end }: Span & { path: string }): string {
+export function textOf(build: Build, { path, start, end }: TextSpan & { path: string }): string {
   return build.sources[path].slice(start, end);
 }
 
 /** Another span of the file that `known` is in. Lines are counted from `known`, so it should be near. */
-export function rangeBeside(build: Build, known: SourceRange, { start, end }: Span): SourceRange {
+export function rangeBeside(build: Build, known: SourceRange, { start, end }: TextSpan): SourceRange {
   const source = build.sources[known.path];
   const linesIn = (from: number, to: number): number => source.slice(from, to).split("\n").length - 1;
   const line = known.line + linesIn(known.start, start) - linesIn(start, known.start);

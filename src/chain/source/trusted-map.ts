@@ -6,7 +6,7 @@
 import type { Artifact, Build, Bytecode, FunctionEntry } from "../../project/build.ts";
 import { type Instruction, type SourceRange, sourceIndexOf, sourceMapOf } from "../../project/source-map.ts";
 import { fromHex } from "../bytes.ts";
-import { type OpcodeName, opcodeOf, pushedAt } from "../code/disassemble.ts";
+import { type DisassembledName, opcodeOf, pushedAt } from "../code/disassemble.ts";
 import { memoize } from "../memo.ts";
 import { contains, textOf } from "./spans.ts";
 
@@ -19,7 +19,7 @@ export interface Position {
 }
 
 export interface MappedInstruction extends Instruction {
-  name: OpcodeName;
+  name: DisassembledName;
   /** Its index in `TrustedSourceMap.instructions`. */
   index: number;
   /** The function that holds `range`. */
@@ -51,7 +51,7 @@ export interface TrustedSourceMap {
 
 const LITERAL = /^(?:[\d"']|(?:true|false)$)/;
 
-function isJump(name: OpcodeName): boolean {
+function isJump(name: DisassembledName): boolean {
   return name === "JUMP" || name === "JUMPI";
 }
 

@@ -2,12 +2,12 @@
 
 import { I32, I64, type Signature, type ValueType } from "./binary.ts";
 import { IMPORTS, type ImportName, importIndex } from "./imports.ts";
-import { i32, Node, Op, Role, splitSum } from "./node.ts";
-import { Values } from "./values.ts";
+import { i32, Node, NodeRole, Op, splitSum } from "./node.ts";
+import { LimbValues } from "./values.ts";
 
-export type Place = Node | number;
+export type CodePlace = Node | number;
 
-export class Builder extends Values {
+export class Builder extends LimbValues {
   readonly parameters: readonly Node[];
   readonly body: Node[] = this.current;
   /** How many conditional blocks enclose what is being built. A value made in one is unknown after it. */
@@ -16,13 +16,20 @@ export class Builder extends Values {
   constructor(signature: Signature) {
     super();
     this.parameters = signature.params.map((type, index) => {
-      const parameter = new Node(Role.Parameter, Op.LocalGet, type);
+      const parameter = new Node(NodeRole.Parameter, Op.LocalGet, type);
       parameter.immediate = index;
       return parameter;
     });
   }
 
-  #access(role: Role, op: number, type: ValueType | undefined, place: Place, offset: number, value?: Node): Node {
+  #access(
+    role: NodeRole,
+    op: number,
+    type: ValueType | undefined,
+    place: CodePlace,
+    offset: number,
+    value?: Node,
+  ): Node {
     let base = i32(0);
     let total = offset;
     if (typeof place === "number") total += place;
@@ -37,41 +44,41 @@ export class Builder extends Values {
     return node;
   }
 
-  load8(place: Place, offset = 0): Node {
-    return this.#access(Role.Load, Op.Load8, I32, place, offset);
+  load8(place: CodePlace, offset = 0): Node {
+    return this.#access(NodeRole.Load, Op.Load8, I32, place, offset);
   }
 
-  load16(place: Place, offset = 0): Node {
-    return this.#access(Role.Load, Op.Load16, I32, place, offset);
+  load16(place: CodePlace, offset = 0): Node {
+    return this.#access(NodeRole.Load, Op.Load16, I32, place, offset);
   }
 
-  load32(place: Place, offset = 0): Node {
-    return this.#access(Role.Load, Op.Load32, I32, place, offset);
+  load32(place: CodePlace, offset = 0): Node {
+    return this.#access(NodeRole.Load, Op.Load32, I32, place, offset);
   }
 
-  load64(place: Place, offset = 0): Node {
-    return this.#access(Role.Load, Op.Load64, I64, place, offset);
+  load64(place: CodePlace, offset = 0): Node {
+    return this.#access(NodeRole.Load, Op.Load64, I64, place, offset);
   }
 
-  store(place: Place, value: Node, offset = 0): void {
-    this.#access(Role.Effect, value.type === I32 ? Op.Store32 : Op.Store64, undefined, place, offset, value);
+  store(place: CodePlace, value: Node, offset = 0): void {
+    this.#access(NodeRole.Effect, value.type === I32 ? Op.Store32 : Op.Store64, undefined, place, offset, value);
   }
 
-  store8(place: Place, value: Node, offset = 0): void {
-    this.#access(Role.Effect, Op.Store8, undefined, place, offset, value);
+  store8(place: CodePlace, value: Node, offset = 0): void {
+    this.#access(NodeRole.Effect, Op.Store8, undefined, place, offset, value);
   }
 
-  store16(place: Place, value: Node, offset = 0): void {
-    this.#access(Role.Effect, Op.Store16, undefined, place, offset, value);
+  store16(place: CodePlace, value: Node, offset = 0): void {
+    this.#access(NodeRole.Effect, Op.Store16, undefined, place, offset, value);
   }
 
   /** Clears sixteen bytes. */
-  storeZeros(place: Place, offset: number): void {
-    this.#access(Role.Effect, Op.StoreZeros, undefined, place, offset);
+  storeZeros(place: CodePlace, offset: number): void {
+    this.#access(NodeRole.Effect, Op.StoreZeros, undefined, place, offset);
   }
 
   #effect(op: number, operands: readonly Node[], immediate = 0, type?: ValueType): Node {
-    const node = this.append(Role.Effect, op, type, operands);
+    const node = this.append(NodeRole.Effect, op, type, operands);
     node.immediate = immediate;
     return node;
   }

@@ -9,7 +9,7 @@ import * as words from "./word.ts";
 import { bitsOf, constantOf, constantWord, mapLimbs, narrowWord, type Word, ZERO } from "./word.ts";
 
 /** Gets the operands from the top of the stack down, and returns what is pushed. */
-export type Instruction = (machine: Machine, operands: Word[], size: number) => Word | undefined;
+export type InstructionWriter = (machine: Machine, operands: Word[], size: number) => Word | undefined;
 
 function powerOfTwo(word: Word): number | undefined {
   const value = constantOf(word);
@@ -86,7 +86,7 @@ function smallRemainder({ code }: Machine, word: Word, modulus: bigint): Node {
   );
 }
 
-function division(name: "divide" | "modulo"): Instruction {
+function division(name: "divide" | "modulo"): InstructionWriter {
   return (machine, [a, b]) => {
     const { code } = machine;
     const isQuotient = name === "divide";
@@ -134,7 +134,7 @@ function counted(
   name: ImportName,
   limit: number,
   inline: (machine: Machine, word: Word, count: number) => Word,
-): Instruction {
+): InstructionWriter {
   return (machine, [count, word]) => {
     const known = constantOf(count);
     if (known === undefined) return machine.compute(name, count, word);
@@ -204,4 +204,4 @@ export const COMPUTING = {
     machine.passOperands([a, a]);
     return narrowWord(code.subtract(i64(256), code.extend(code.call("operandBits"))));
   },
-} satisfies Record<string, Instruction>;
+} satisfies Record<string, InstructionWriter>;

@@ -5,20 +5,20 @@
 
 import { type Body, ByteWriter, I32, I64, V128 } from "./binary.ts";
 import type { Builder } from "./builder.ts";
-import { type Node, Op, Role } from "./node.ts";
+import { type Node, NodeRole, Op } from "./node.ts";
 
 const NO_RESULT = 0x40;
 const SIMD_PREFIX = 0xfd;
 const SIMD_STORE = 0x0b;
 
 function countUse(node: Node): void {
-  if (node.role <= Role.Parameter || node.uses++ > 0 || node.role === Role.Effect) return;
+  if (node.role <= NodeRole.Parameter || node.uses++ > 0 || node.role === NodeRole.Effect) return;
   for (const operand of node.operands) countUse(operand);
 }
 
 function countUses(body: readonly Node[]): void {
   for (const node of body) {
-    if (node.role !== Role.Effect) continue;
+    if (node.role !== NodeRole.Effect) continue;
     for (const operand of node.operands) countUse(operand);
     if (node.body !== undefined) countUses(node.body);
   }
@@ -44,7 +44,7 @@ class FunctionEncoder {
       out.byte(node.op);
       if (node.bits < 32 || node.type === I32) out.signed(Number(node.value) | 0);
       else out.signedWide(BigInt.asIntN(64, node.value));
-    } else if (node.role === Role.Parameter) out.byte(Op.LocalGet).byte(node.immediate);
+    } else if (node.role === NodeRole.Parameter) out.byte(Op.LocalGet).byte(node.immediate);
     else if (node.local < 0) this.#instruction(node);
     else {
       out.byte(Op.LocalGet).unsigned(node.local);
@@ -87,7 +87,7 @@ class FunctionEncoder {
     this.#hint(node);
     if (op < Op.Identity) out.byte(op);
     if (op >= Op.Load32 && op <= Op.Store16) out.byte(0).unsigned(node.immediate);
-    else if (node.role === Role.Effect) this.#immediates(node);
+    else if (node.role === NodeRole.Effect) this.#immediates(node);
   }
 
   #immediates(node: Node): void {
@@ -124,7 +124,7 @@ class FunctionEncoder {
 
   statements(body: readonly Node[]): void {
     for (const node of body) {
-      if (node.role !== Role.Effect && node.uses < (node.role === Role.Load ? 1 : 2)) continue;
+      if (node.role !== NodeRole.Effect && node.uses < (node.role === NodeRole.Load ? 1 : 2)) continue;
       this.#instruction(node);
       if (node.uses > 0) this.#keep(node);
       else if (node.type !== undefined) this.#out.byte(Op.Drop);

@@ -3,9 +3,9 @@
 import * as layout from "../layout.ts";
 import { FRAME, WORD } from "../layout.ts";
 import type { Opcode, OpcodeName } from "../opcodes.ts";
-import { COMPUTING, type Instruction, testForZero } from "./computing.ts";
+import { COMPUTING, type InstructionWriter, testForZero } from "./computing.ts";
 import type { Machine } from "./machine.ts";
-import type { Range } from "./memory.ts";
+import type { MemoryRange } from "./memory.ts";
 import { i32, i64, type Node } from "./node.ts";
 import { clamp, loadWord, lowBits, narrowWord, storeWord, type Word, ZERO } from "./word.ts";
 
@@ -19,11 +19,11 @@ function numberWord({ code }: Machine, value: Node): Word {
   return narrowWord(code.extend(value));
 }
 
-function frameNumber(field: number): Instruction {
+function frameNumber(field: number): InstructionWriter {
   return (machine) => numberWord(machine, machine.code.load32(FRAME + field));
 }
 
-function frameAddress(field: number): Instruction {
+function frameAddress(field: number): InstructionWriter {
   return ({ code }) => lowBits(code, loadWord(code, code.load32(FRAME + field)), 160);
 }
 
@@ -36,7 +36,7 @@ function cellValue({ code }: Machine, cell: Node): Word {
   return loadWord(code, code.call("read", cell));
 }
 
-function environment(cell: number): Instruction {
+function environment(cell: number): InstructionWriter {
   return (machine) => cellValue(machine, i32(cell));
 }
 
@@ -57,7 +57,7 @@ function sourceOffset({ code }: Machine, offset: Word): Node {
 }
 
 /** Work in proportion to a size is not begun without the gas for it. */
-function chargeWords(machine: Machine, range: Range, cost: number): Range {
+function chargeWords(machine: Machine, range: MemoryRange, cost: number): MemoryRange {
   const { code } = machine;
   machine.charge(code.multiply(code.extend(code.shiftRight(code.add(range.size, WORD - 1), 5)), cost));
   if (range.size.value === undefined || range.size.value > layout.SMALL_OFFSET) {
@@ -67,11 +67,11 @@ function chargeWords(machine: Machine, range: Range, cost: number): Range {
   return range;
 }
 
-function copyTarget(machine: Machine, offset: Word, size: Word): Range {
+function copyTarget(machine: Machine, offset: Word, size: Word): MemoryRange {
   return chargeWords(machine, machine.memory.target(offset, size), COPY_WORD_COST);
 }
 
-function copyFromFrame(endField: number, sizeField: number): Instruction {
+function copyFromFrame(endField: number, sizeField: number): InstructionWriter {
   return (machine, [to, from, size]) => {
     const { code } = machine;
     const target = copyTarget(machine, to, size);
@@ -105,12 +105,12 @@ function remainingGas(machine: Machine): Word {
 }
 
 /** Names the calldata, creation code or output for the kernel. */
-function passBytes({ code }: Machine, range: Range): void {
+function passBytes({ code }: Machine, range: MemoryRange): void {
   code.store(layout.CALL_INPUT_END, range.end);
   code.store(layout.CALL_INPUT_SIZE, range.size);
 }
 
-function call(kind: number): Instruction {
+function call(kind: number): InstructionWriter {
   return (machine, [gas, address, ...rest]) => {
     const { code, memory } = machine;
     const [inputOffset, inputSize, outputOffset, outputSize] = rest.slice(-4);
@@ -125,7 +125,7 @@ function call(kind: number): Instruction {
   };
 }
 
-function create(kind: number, wordCost: number): Instruction {
+function create(kind: number, wordCost: number): InstructionWriter {
   return (machine, [value, offset, size, salt]) => {
     passBytes(machine, chargeWords(machine, machine.memory.range(offset, size), wordCost));
     storeWord(machine.code, layout.CALL_VALUE, value);
@@ -134,13 +134,13 @@ function create(kind: number, wordCost: number): Instruction {
   };
 }
 
-const passOutput: Instruction = (machine, [offset, size]) => {
+const passOutput: InstructionWriter = (machine, [offset, size]) => {
   passBytes(machine, machine.memory.range(offset, size));
 };
 
-const nothing: Instruction = () => undefined;
+const nothing: InstructionWriter = () => undefined;
 
-const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, Instruction> = {
+const INSTRUCTIONS: Record<Exclude<OpcodeName, "POP" | "DUP" | "SWAP">, InstructionWriter> = {
   ...COMPUTING,
   KECCAK256: (machine, [offset, size]) => {
     const range = chargeWords(machine, machine.memory.range(offset, size), HASH_WORD_COST);

@@ -5,7 +5,7 @@ import type { Opcode } from "../opcodes.ts";
 const MAX_STEPS = 200;
 
 /** What is read of a template. */
-export interface Bytecode {
+export interface TemplateCode {
   opcodeAt(pc: number): Opcode | undefined;
   immediateAt(pc: number, size: number): bigint;
   destination(value: bigint | undefined): number | undefined;
@@ -24,11 +24,11 @@ const UNKNOWN: Slot = {};
 class Walk {
   /** How many of the words that were there at the start it has looked at. */
   depth = 0;
-  readonly #template: Bytecode;
+  readonly #template: TemplateCode;
   readonly #stack: Slot[];
 
   /** `pushed` lie on top of the words that were there. */
-  constructor(template: Bytecode, pushed: Slot[] = []) {
+  constructor(template: TemplateCode, pushed: Slot[] = []) {
     this.#template = template;
     this.#stack = pushed;
   }
@@ -50,7 +50,7 @@ class Walk {
 }
 
 /** How many stack slots the path from this pc looks at, if it surely ends the frame, as a failed check does. */
-export function depthBeforeEnd(template: Bytecode, start: number): number {
+export function depthBeforeEnd(template: TemplateCode, start: number): number {
   const walk = new Walk(template);
   let pc: number | undefined = start;
   for (let steps = 0; steps < MAX_STEPS && pc !== undefined; steps++) {
@@ -68,7 +68,7 @@ export function depthBeforeEnd(template: Bytecode, start: number): number {
  * For the pc after a call: how far below the top of the stack, without the call's result, the return address of the
  * running internal function lies. It is found if that function has only checks left to make once the call succeeds.
  */
-export function returnAddressDepth(template: Bytecode, afterCall: number): number | undefined {
+export function returnAddressDepth(template: TemplateCode, afterCall: number): number | undefined {
   const walk = new Walk(template, [{ truth: true }]);
   for (let steps = 0, pc = afterCall; steps < MAX_STEPS; steps++) {
     const opcode = template.opcodeAt(pc);

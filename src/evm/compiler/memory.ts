@@ -14,7 +14,7 @@ const BIAS = 2 * SMALL_OFFSET;
 const OFFSET_BITS = 27;
 
 /** Bytes of memory that lie back to front below `end`. */
-export interface Range {
+export interface MemoryRange {
   end: Node;
   offset: Node;
   size: Node;
@@ -58,7 +58,7 @@ export class Memory {
     code.store(FRAME + FRAME_MEMORY_SIZE, code.select(code.below(current, size), size, current));
   }
 
-  range(offsetWord: Word, sizeWord: Word): Range {
+  range(offsetWord: Word, sizeWord: Word): MemoryRange {
     const code = this.#code;
     const size = this.#bound(sizeWord);
     const isEmpty = code.isZero(size);
@@ -85,7 +85,7 @@ export class Memory {
   }
 
   /** A range that is about to be written. */
-  target(offset: Word, size: Word): Range {
+  target(offset: Word, size: Word): MemoryRange {
     const start = constantOf(offset);
     const end = (start ?? 0n) + (constantOf(size) ?? BigInt(SMALL_OFFSET));
     const isApart =

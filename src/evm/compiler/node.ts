@@ -3,8 +3,8 @@
 import { I32, I64, type ValueType } from "./binary.ts";
 
 /** A value is computed where it is needed; a load stays in its place unless it is unused; an effect always stays. */
-export const Role = { Constant: 0, Parameter: 1, Value: 2, Load: 3, Effect: 4 } as const;
-export type Role = (typeof Role)[keyof typeof Role];
+export const NodeRole = { Constant: 0, Parameter: 1, Value: 2, Load: 3, Effect: 4 } as const;
+export type NodeRole = (typeof NodeRole)[keyof typeof NodeRole];
 
 export const Op = {
   Block: 0x02,
@@ -55,7 +55,7 @@ export const Op = {
 const NO_OPERANDS: readonly Node[] = [];
 
 export class Node {
-  readonly role: Role;
+  readonly role: NodeRole;
   readonly op: number;
   readonly type: ValueType | undefined;
   readonly operands: readonly Node[];
@@ -74,7 +74,7 @@ export class Node {
   uses = 0;
   local = -1;
 
-  constructor(role: Role, op: number, type: ValueType | undefined, operands: readonly Node[] = NO_OPERANDS) {
+  constructor(role: NodeRole, op: number, type: ValueType | undefined, operands: readonly Node[] = NO_OPERANDS) {
     this.role = role;
     this.op = op;
     this.type = type;
@@ -88,7 +88,7 @@ export function widthOf(type: ValueType | undefined): number {
 }
 
 export function constant(type: ValueType | undefined, value: bigint): Node {
-  const node = new Node(Role.Constant, type === I32 ? Op.Constant32 : Op.Constant64, type);
+  const node = new Node(NodeRole.Constant, type === I32 ? Op.Constant32 : Op.Constant64, type);
   node.value = BigInt.asUintN(widthOf(type), value);
   const high = Number(node.value >> 32n);
   node.bits = high === 0 ? 32 - Math.clz32(Number(node.value)) : 64 - Math.clz32(high);

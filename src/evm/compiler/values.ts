@@ -1,7 +1,7 @@
 /** Builds 32- and 64-bit expressions, folding constants and whatever the known widths make certain. */
 
 import { I32, I64, type ValueType } from "./binary.ts";
-import { constant, i32, i64, Node, Op, Role, splitSum, widthOf } from "./node.ts";
+import { constant, i32, i64, Node, NodeRole, Op, splitSum, widthOf } from "./node.ts";
 
 // Distances from the opcode of addition, which are the same for both types.
 const Arithmetic = { Add: 0, Sub: 1, Mul: 2, Div: 4, Rem: 6, And: 7, Or: 8, Xor: 9, Shl: 10, Sar: 11, Shr: 12 };
@@ -18,18 +18,18 @@ function isAllOnes(node: Node, bits: number): boolean {
   return node.value !== undefined && node.bits >= bits && BigInt.asUintN(bits, ~node.value) === 0n;
 }
 
-export class Values {
+export class LimbValues {
   /** The instructions of the block being built. */
   protected current: Node[] = [];
 
-  protected append(role: Role, op: number, type: ValueType | undefined, operands?: readonly Node[]): Node {
+  protected append(role: NodeRole, op: number, type: ValueType | undefined, operands?: readonly Node[]): Node {
     const node = new Node(role, op, type, operands);
     this.current.push(node);
     return node;
   }
 
   #value(op: number, type: ValueType | undefined, operands: readonly Node[], bits: number): Node {
-    const node = this.append(Role.Value, op, type, operands);
+    const node = this.append(NodeRole.Value, op, type, operands);
     node.bits = Math.min(bits, node.bits);
     return node;
   }

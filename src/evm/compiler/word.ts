@@ -1,7 +1,7 @@
 /** A 256-bit word at compile time: four 64-bit limbs, least significant first, each a constant or a value. */
 
 import { I64 } from "./binary.ts";
-import type { Builder, Place } from "./builder.ts";
+import type { Builder, CodePlace } from "./builder.ts";
 import { constant, i32, i64, type Node } from "./node.ts";
 
 /** A guard may replace limbs with what it has proved, which every copy of the word then knows. */
@@ -38,11 +38,11 @@ export function constantOf(word: Word): bigint | undefined {
   return value;
 }
 
-export function loadWord(code: Builder, place: Place, offset = 0): Word {
+export function loadWord(code: Builder, place: CodePlace, offset = 0): Word {
   return mapLimbs((index) => code.load64(place, offset + 8 * index));
 }
 
-export function storeWord(code: Builder, place: Place, word: Word, offset = 0): void {
+export function storeWord(code: Builder, place: CodePlace, word: Word, offset = 0): void {
   for (let index = 0; index < 4; index++) {
     if (index % 2 === 0 && word[index].bits + word[index + 1].bits === 0) code.storeZeros(place, offset + 8 * index++);
     else code.store(place, word[index], offset + 8 * index);

@@ -12,9 +12,9 @@ import {
   type Expectation,
   flatten,
   isTransaction,
+  type ScriptView,
   type Statement,
   type TestScript,
-  type View,
 } from "../../targets/runtime/script.ts";
 import { gasLimit } from "./checks.ts";
 import { Form, type TestBody } from "./form.ts";
@@ -139,11 +139,11 @@ export class ExactForm extends Form {
     return [`uint256 ${snapshot} = vm.snapshotState();`, "ok = true;", before, inner, undo, after];
   }
 
-  protected view({ to, data }: View): string {
+  protected view({ to, data }: ScriptView): string {
     return `wordFrom(${this.address(to)}, ${this.literals.calldata(to, data)})`;
   }
 
-  protected answers({ from, to, data }: View, succeeded: boolean, output: Uint8Array): string {
+  protected answers({ from, to, data }: ScriptView, succeeded: boolean, output: Uint8Array): string {
     const outputs = this.chain.decoder.call(to, data)?.coder.item.outputs;
     const answer = succeeded ? this.literals.encoded(outputs, output) : this.literals.revertData(output);
     const rest = `${this.address(to)}, ${this.literals.calldata(to, data)}, ${succeeded}, ${answer}`;

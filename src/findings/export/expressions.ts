@@ -2,7 +2,7 @@
 
 import type { Expression } from "../../targets/runtime/script.ts";
 
-export type Operand = Exclude<Expression, { kind: "not" | "binary" }>;
+export type ScriptOperand = Exclude<Expression, { kind: "not" | "binary" }>;
 
 /** From the loosest to the tightest. */
 const LEVELS = [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="], ["+", "-"], ["*", "/"], ["!"]];
@@ -12,7 +12,11 @@ function precedence(operator: string): number {
 }
 
 /** `outer` is the operator that the expression stands under. */
-export function printExpression(expression: Expression, print: (operand: Operand) => string, outer?: string): string {
+export function printExpression(
+  expression: Expression,
+  print: (operand: ScriptOperand) => string,
+  outer?: string,
+): string {
   if (expression.kind === "not") return `!${printExpression(expression.operand, print, "!")}`;
   if (expression.kind !== "binary") {
     // An operand may itself be written as a comparison, or as `type(uint256).max - 1`.

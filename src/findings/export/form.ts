@@ -5,24 +5,24 @@ import type { Address, EnvironmentKey } from "../../evm/index.ts";
 import { solidityString } from "../../support/printable.ts";
 import {
   type CallStatement,
-  type Creation,
   type DeployStatement,
   type Expectation,
   type Expression,
   flatten,
+  type InnerCreation,
   isTransaction,
+  type ScriptView,
   type Statement,
   type TestScript,
-  type View,
 } from "../../targets/runtime/script.ts";
-import type { Secrets } from "../../targets/secrets/secrets.ts";
+import type { KnownSecrets } from "../../targets/secrets/secrets.ts";
 import { Checks } from "./checks.ts";
-import { type Operand, printExpression } from "./expressions.ts";
+import { printExpression, type ScriptOperand } from "./expressions.ts";
 import { HELPER_NAMES } from "./helpers.ts";
 import type { Lines } from "./lines.ts";
 import { type LiteralContext, Literals } from "./literals.ts";
 import { durationLiteral } from "./numbers.ts";
-import { Scope } from "./scope.ts";
+import { TestScope } from "./scope.ts";
 import { STAND_IN_NAMES } from "./stand-ins.ts";
 
 const WHOLE_WORD = 2n ** 256n - 1n;
@@ -51,11 +51,11 @@ export function selectsFork({ setUp }: TestScript): boolean {
 
 /** The parts of a test contract. */
 export interface TestBody {
-  scope: Scope;
+  scope: TestScope;
   /** Contracts that stand before the test's own. */
   companions: Lines;
   /** What brings the contracts up, with all that it needs. It is the same for every finding of a target. */
-  setUp?: { declarations: Lines; lines: Lines; functions: Lines; imports: Scope["imports"] };
+  setUp?: { declarations: Lines; lines: Lines; functions: Lines; imports: TestScope["imports"] };
   /** Constants and variables. */
   declarations: Lines;
   lastOfSetUp: Lines;
@@ -64,7 +64,7 @@ export interface TestBody {
 }
 
 /** A contract that a statement created from inside. */
-export interface Birth extends Creation {
+export interface Birth extends InnerCreation {
   statement: CallStatement | DeployStatement;
   /** The lines around that statement. */
   before: string[];
@@ -74,8 +74,8 @@ export interface Birth extends Creation {
 export abstract class Form implements LiteralContext {
   abstract readonly isTyped: boolean;
   readonly chain: Chain;
-  readonly scope: Scope;
-  readonly secrets: Secrets | undefined;
+  readonly scope: TestScope;
+  readonly secrets: KnownSecrets | undefined;
   protected readonly script: TestScript;
   protected readonly literals: Literals;
   protected readonly checks: Checks;
@@ -94,7 +94,7 @@ export abstract class Form implements LiteralContext {
     this.script = script;
     this.chain = script.chain;
     this.secrets = script.secrets;
-    this.scope = new Scope(script.chain.build, [...HELPER_NAMES, ...STAND_IN_NAMES]);
+    this.scope = new TestScope(script.chain.build, [...HELPER_NAMES, ...STAND_IN_NAMES]);
     this.literals = new Literals(this);
     this.checks = new Checks(this, this.literals, message);
     const sendersOf = (statements: Statement[]): Set<Address> =>
@@ -112,9 +112,9 @@ export abstract class Form implements LiteralContext {
   protected abstract call(statement: CallStatement): Lines;
   protected abstract atomic(statements: Statement[], must: Expectation | undefined): Lines;
   /** The first word that a view returns, as a `uint256`. */
-  protected abstract view(view: View): string;
+  protected abstract view(view: ScriptView): string;
   /** Whether a view ends in exactly this way. */
-  protected abstract answers(view: View, succeeded: boolean, output: Uint8Array): string;
+  protected abstract answers(view: ScriptView, succeeded: boolean, output: Uint8Array): string;
   /** Whether any code can tell this value of the block. */
   protected abstract reads(key: EnvironmentKey): boolean;
 
@@ -254,7 +254,7 @@ export abstract class Form implements LiteralContext {
     return printExpression(expression, (operand) => this.#operand(operand));
   }
 
-  #operand(operand: Operand): string {
+  #operand(operand: ScriptOperand): string {
     switch (operand.kind) {
       case "number":
         return this.literals.number(operand.value);

@@ -4,7 +4,7 @@ import type { AbiFunction } from "abitype";
 import { AbiValueError, type Chain, functionCoder, ZERO_ADDRESS } from "../../chain/index.ts";
 import { type Address, type Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/index.ts";
-import type { Creation } from "../../targets/runtime/script.ts";
+import type { InnerCreation } from "../../targets/runtime/script.ts";
 
 const GAS = 5_000_000;
 /** How far a getter that takes an index is followed. */
@@ -33,7 +33,7 @@ export function findGetters(
   chain: Chain,
   moment: Snapshot,
   roots: readonly Address[],
-  creations: ReadonlyMap<Address, Creation>,
+  creations: ReadonlyMap<Address, InnerCreation>,
 ): Map<Address, Getter> {
   const { state } = chain.evm;
   const now = state.snapshot();

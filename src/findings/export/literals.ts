@@ -20,18 +20,18 @@ import {
 import type { Address } from "../../evm/index.ts";
 import type { Artifact } from "../../project/index.ts";
 import { solidityString } from "../../support/printable.ts";
-import type { Secrets } from "../../targets/secrets/secrets.ts";
+import type { KnownSecrets } from "../../targets/secrets/secrets.ts";
 import { type SecretExpression, secretBytes, secretWord } from "../../targets/secrets/solidity.ts";
 import { numberLiteral } from "./numbers.ts";
-import { Inexpressible, type Scope } from "./scope.ts";
+import { Inexpressible, type TestScope } from "./scope.ts";
 
 /** More elements than this in one assignment could make the stack too deep. */
 const ELEMENTS_PER_LINE = 4;
 
 export interface LiteralContext {
   chain: Chain;
-  scope: Scope;
-  secrets: Secrets | undefined;
+  scope: TestScope;
+  secrets: KnownSecrets | undefined;
   /** The test can import the project's types and use the syntax of Solidity 0.8. */
   isTyped: boolean;
   /** An expression of type `address`. */

@@ -13,9 +13,9 @@ import {
   type Expectation,
   flatten,
   isTransaction,
+  type ScriptView,
   type Statement,
   type TestScript,
-  type View,
 } from "../../targets/runtime/script.ts";
 import { gasLimit } from "./checks.ts";
 import { CodeReads } from "./code-reads.ts";
@@ -147,14 +147,14 @@ export class PlainForm extends Form {
     return this.checks.ofTypedCall(`this.${this.#define("step", statements, true)}()`, must, last);
   }
 
-  protected view(view: View): string {
+  protected view(view: ScriptView): string {
     const typed = this.#typed(view, "");
     const outputs = typed?.item.outputs ?? [];
     if (typed && outputs.length === 1 && /^uint\d+$/.test(outputs[0].internalType ?? "")) return typed.text;
     return `wordFrom(${this.address(view.to)}, ${this.literals.calldata(view.to, view.data)})`;
   }
 
-  protected answers(view: View, succeeded: boolean, output: Uint8Array): string {
+  protected answers(view: ScriptView, succeeded: boolean, output: Uint8Array): string {
     const typed = succeeded ? this.#typed(view, "") : undefined;
     const compared = typed && this.checks.returns(typed.text, typed.item, output);
     if (compared) return compared;
@@ -222,7 +222,7 @@ export class PlainForm extends Form {
   }
 
   /** Undefined where no function's arguments give this calldata. */
-  #typed({ to, data }: View, options: string): { text: string; item: AbiFunction } | undefined {
+  #typed({ to, data }: ScriptView, options: string): { text: string; item: AbiFunction } | undefined {
     if (data.length < 4) return undefined;
     const { artifacts } = this.chain.build;
     const own = [this.#contracts.of(to)?.artifact, interfaceOf(this.chain, to), this.chain.identify(to)];

@@ -8,18 +8,18 @@ import { planTests } from "../../targets/harness/test-contract.ts";
 import { type CallStatement, flatten, type TestScript } from "../../targets/runtime/script.ts";
 import { runTestJob } from "../../unit-tests/suite.ts";
 import { FORK_VARIABLE } from "./form.ts";
-import { type Draft, FORMS, functionNameOf, type TestRequest, writeTest } from "./test-file.ts";
+import { FORMS, functionNameOf, type TestDraft, type TestFileRequest, writeTest } from "./test-file.ts";
 
 const UNREPRODUCED = "forge runs these calls as one transaction under its own rules, and they then miss the bug.";
 
-export interface ExportRequest extends TestRequest {
+export interface ExportRequest extends TestFileRequest {
   /** The bug is there now, so the test has to fail. */
   isLive: boolean;
   /** Where the chain was forked from. Only the rehearsal gets it. */
   forkUrl?: string;
 }
 
-export interface ExportedTest extends Pick<Draft, "text" | "support"> {
+export interface ExportedTest extends Pick<TestDraft, "text" | "support"> {
   /** Why the test ends as skipped instead of passing, if it does. */
   skips?: string;
 }
@@ -46,7 +46,7 @@ export async function writeRehearsedTests(
 ): Promise<ExportedTest[]> {
   const chosen = new Map<ExportRequest, ExportedTest>();
   for (const form of FORMS) {
-    const drafts = new Map<ExportRequest, Draft>();
+    const drafts = new Map<ExportRequest, TestDraft>();
     for (const request of requests.filter((one) => !chosen.has(one))) {
       const draft = writeTest(request, form, options.folder);
       if (draft) drafts.set(request, draft);
@@ -60,7 +60,7 @@ export async function writeRehearsedTests(
   return requests.map((request) => chosen.get(request) ?? unconfirmed(request, options.folder));
 }
 
-function skipOf({ script }: TestRequest): string | undefined {
+function skipOf({ script }: TestFileRequest): string | undefined {
   const last = script.body.at(-1);
   return last?.kind === "skip" && !last.unless ? last.reason : undefined;
 }
@@ -70,18 +70,18 @@ function unconfirmed(request: ExportRequest, folder: string | undefined): Export
   const skips = skipOf(request) ?? UNREPRODUCED;
   const { script } = request;
   const body = skipOf(request) ? script.body : [...script.body, { kind: "skip" as const, reason: skips }];
-  const { text, support } = writeTest({ ...request, script: { ...script, body } }, "exact", folder) as Draft;
+  const { text, support } = writeTest({ ...request, script: { ...script, body } }, "exact", folder) as TestDraft;
   return { text, support, skips };
 }
 
-function pathOf({ contract }: TestRequest, { folder = "" }: RehearsalOptions): string {
+function pathOf({ contract }: TestFileRequest, { folder = "" }: RehearsalOptions): string {
   return posix.join(folder, `${contract}.t.sol`);
 }
 
 /** All drafts share one compilation, since each holds the whole harness. Those that do not compile are removed. */
 async function compile(
   project: Project,
-  drafts: Map<ExportRequest, Draft>,
+  drafts: Map<ExportRequest, TestDraft>,
   options: RehearsalOptions,
 ): Promise<Build | undefined> {
   while (drafts.size > 0) {
@@ -115,7 +115,7 @@ async function behaves(
   project: Project,
   build: Build,
   request: ExportRequest,
-  variables: Draft["variables"],
+  variables: TestDraft["variables"],
   options: RehearsalOptions,
 ): Promise<boolean> {
   const artifact = findArtifact(build, `${pathOf(request, options)}:${request.contract}`);

@@ -18,7 +18,7 @@ const MAX_NAME_LENGTH = 40;
 /** Thrown where a form of test has no way to say something. The next form is then tried. */
 export class Inexpressible extends Error {}
 
-export class Scope {
+export class TestScope {
   /** By path: the name in that file, and the name here. */
   readonly imports = new Map<string, Map<string, string>>();
   /** The environment variables from which the test reads secrets. */

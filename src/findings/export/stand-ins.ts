@@ -2,7 +2,7 @@
 
 import { concatBytes, equalBytes, fromHex, selectorToHex } from "../../chain/index.ts";
 import { type Address, Status } from "../../evm/index.ts";
-import { type Answer, type CallStatement, flatten, type TestScript } from "../../targets/runtime/script.ts";
+import { type CallStatement, flatten, type StandInAnswer, type TestScript } from "../../targets/runtime/script.ts";
 import { block, type Lines } from "./lines.ts";
 import type { LiteralContext, Literals } from "./literals.ts";
 
@@ -25,7 +25,7 @@ const WHEN_CALLED = block("function whenCalled() external", [
 export class StandIns {
   readonly #context: LiteralContext;
   readonly #literals: Literals;
-  readonly #answers: readonly Answer[];
+  readonly #answers: readonly StandInAnswer[];
   readonly #accounts: readonly Address[];
   /** What each selector is answered with at this point of the test, where that is not the selector itself. */
   readonly #replies = new Map<number, Uint8Array>();

@@ -11,7 +11,7 @@ import type { TestBody } from "./form.ts";
 import { helpersFor } from "./helpers.ts";
 import { block, type Lines, print } from "./lines.ts";
 import { PlainForm } from "./plain-form.ts";
-import { Inexpressible, type Scope } from "./scope.ts";
+import { Inexpressible, type TestScope } from "./scope.ts";
 
 /** The first that has all the syntax of the exact form, and of most plain tests. */
 const OLDEST_COMPILER = "0.6.2";
@@ -76,7 +76,7 @@ const VM = "CupelVm constant vm = CupelVm(0x7109709ECfa91a80626fF3989D68f67F5b1D
 export const FORMS = ["plain", "isolated", "split", "exact"] as const;
 export type FormName = (typeof FORMS)[number];
 
-export interface TestRequest {
+export interface TestFileRequest {
   script: TestScript;
   /** The name of the test's contract and of its file. */
   contract: string;
@@ -88,7 +88,7 @@ export interface TestRequest {
   about: readonly string[];
 }
 
-export interface Draft {
+export interface TestDraft {
   text: string;
   /** Files that it imports from beside itself, by name. Files of one name have the same text, whichever test needs them. */
   support: Record<string, string>;
@@ -96,7 +96,7 @@ export interface Draft {
   variables: Record<string, string>;
 }
 
-export function functionNameOf({ name }: TestRequest): string {
+export function functionNameOf({ name }: TestFileRequest): string {
   return `test_${name.replace(/[^A-Za-z0-9]+/g, "_").slice(0, 60)}`;
 }
 
@@ -109,7 +109,7 @@ export function loadsByName({ chain }: TestScript): boolean {
  * Undefined if this form cannot say what the script does, which the exact form always can. `folder` is where the file
  * goes, from the project's root, if that is inside it.
  */
-export function writeTest(request: TestRequest, form: FormName, folder: string | undefined): Draft | undefined {
+export function writeTest(request: TestFileRequest, form: FormName, folder: string | undefined): TestDraft | undefined {
   const { script, message } = request;
   try {
     if (form === "exact") return assemble(request, new ExactForm(script, message, loadsByName(script)).write(), folder);
@@ -126,9 +126,9 @@ export function writeTest(request: TestRequest, form: FormName, folder: string |
   }
 }
 
-function assemble(request: TestRequest, body: TestBody, folder: string | undefined, config: Lines = []): Draft {
+function assemble(request: TestFileRequest, body: TestBody, folder: string | undefined, config: Lines = []): TestDraft {
   const { scope, setUp, companions, declarations, lastOfSetUp, test, functions } = body;
-  const support: Draft["support"] = scope.imports.has(MOCKS_PATH) ? { [MOCKS_FILE]: mocksSource() } : {};
+  const support: TestDraft["support"] = scope.imports.has(MOCKS_PATH) ? { [MOCKS_FILE]: mocksSource() } : {};
   const testFunction = ["", config, block(`function ${functionNameOf(request)}() public`, test)];
   const secrets = Object.keys(scope.variables);
   const needs = secrets.length > 0 ? [`It reads secrets from the environment: ${secrets.join(", ")}.`] : [];
@@ -200,7 +200,7 @@ function headerOf(script: TestScript, imports: Lines): Lines {
   ];
 }
 
-function importsOf(imports: Scope["imports"], folder: string | undefined): string[] {
+function importsOf(imports: TestScope["imports"], folder: string | undefined): string[] {
   return [...imports].flatMap(([path, names]) => {
     const list = [...names].map(([name, local]) => (name === local ? name : `${name} as ${local}`));
     return list.length === 0 ? [] : `import {${list.join(", ")}} from ${solidityString(importPath(path, folder))};`;

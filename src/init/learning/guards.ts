@@ -14,21 +14,21 @@ import {
   type Condition,
   compare,
   constant,
+  type DraftTerm,
   greatest,
   integerOf,
   least,
   type Operator,
   partsOf,
   sortOfParameter,
-  type Term,
   termsOf,
 } from "../terms.ts";
-import type { Sample } from "./sampler.ts";
+import type { CallSample } from "./sampler.ts";
 
 /** The samples of one function, and each term's value before each of them. */
-export interface Table {
-  samples: readonly Sample[];
-  columns: ReadonlyMap<Term, readonly bigint[]>;
+export interface SampleTable {
+  samples: readonly CallSample[];
+  columns: ReadonlyMap<DraftTerm, readonly bigint[]>;
 }
 
 export interface GuardContext {
@@ -77,22 +77,22 @@ function sizeOf(rows: Rows): number {
 }
 
 function lengthOf(condition: Condition): number {
-  const weightOf = ({ kind }: Term): number => (kind === "constant" ? 0.5 : kind === "view" ? 1.25 : 1);
+  const weightOf = ({ kind }: DraftTerm): number => (kind === "constant" ? 0.5 : kind === "view" ? 1.25 : 1);
   return termsOf(condition).reduce((sum, term) => sum + weightOf(term), 0);
 }
 
-export function learnGuards(table: Table, context: GuardContext): { guards: Guard[]; isComplete: boolean } {
+export function learnGuards(table: SampleTable, context: GuardContext): { guards: Guard[]; isComplete: boolean } {
   return new GuardLearner(table, context).learn();
 }
 
 class GuardLearner {
-  readonly #samples: readonly Sample[];
-  readonly #columns: Table["columns"];
+  readonly #samples: readonly CallSample[];
+  readonly #columns: SampleTable["columns"];
   readonly #context: GuardContext;
   readonly #successes: number[];
   readonly #succeeded: Rows;
 
-  constructor({ samples, columns }: Table, context: GuardContext) {
+  constructor({ samples, columns }: SampleTable, context: GuardContext) {
     this.#samples = samples;
     this.#columns = columns;
     this.#context = context;
@@ -148,7 +148,7 @@ class GuardLearner {
     return checks.sort((a, b) => a.gas - b.gas);
   }
 
-  #valueOf(term: Term, index: number): bigint {
+  #valueOf(term: DraftTerm, index: number): bigint {
     return term.kind === "constant" ? term.value : (this.#columns.get(term) as bigint[])[index];
   }
 

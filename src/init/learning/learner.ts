@@ -2,13 +2,13 @@
 
 import type { RecordedStep } from "../../targets/recording/steps.ts";
 import { ErrorsAndEvents } from "../../targets/spec/onchain/errors-and-events.ts";
-import type { Callee, Handler, Named, Rules } from "../draft.ts";
+import type { DraftCallee, DraftHandler, DraftRules, Named } from "../draft.ts";
 import type { Started } from "../start.ts";
-import { Evaluator, type Term } from "../terms.ts";
-import { type GuardContext, learnGuards, type Table } from "./guards.ts";
+import { type DraftTerm, Evaluator } from "../terms.ts";
+import { type GuardContext, learnGuards, type SampleTable } from "./guards.ts";
 import { Pools } from "./pools.ts";
 import { Reads, spread } from "./reads.ts";
-import { type Sample, Sampler } from "./sampler.ts";
+import { type CallSample, Sampler } from "./sampler.ts";
 import { learnWrites, type WriteContext } from "./writes.ts";
 
 /** For each function, in each of the two rounds of sampling. A system with many functions gets fewer. */
@@ -29,10 +29,10 @@ export class Learner {
   readonly #pools: Pools;
   readonly #sampler: Sampler;
   readonly #context: GuardContext & WriteContext;
-  readonly #rules = new Map<Callee, Rules>();
-  readonly #narrowed = new Set<Callee>();
+  readonly #rules = new Map<DraftCallee, DraftRules>();
+  readonly #narrowed = new Set<DraftCallee>();
   /** Calls that a search found to break a rule, and those around them. */
-  readonly #refuting = new Set<Sample>();
+  readonly #refuting = new Set<CallSample>();
 
   constructor({ chain, start, tests, setUpSteps }: Started) {
     const pools = new Pools(chain, start, [...tests.flat(), ...setUpSteps]);
@@ -80,14 +80,14 @@ export class Learner {
     return all.reduce((sum, { gas }) => sum + Math.min(gas, 2_000_000), 0) / Math.max(1, all.length);
   }
 
-  handlers(): Handler[] {
-    return this.#pools.callees.map((callee) => ({ ...callee, rules: this.#rules.get(callee) as Rules }));
+  handlers(): DraftHandler[] {
+    return this.#pools.callees.map((callee) => ({ ...callee, rules: this.#rules.get(callee) as DraftRules }));
   }
 
   /** Takes in a sequence whose last call broke a rule of that handler. */
   refute(label: string, steps: readonly RecordedStep[]): void {
     const callee = this.#calleeOf(label);
-    const samples = this.#sampler.samples.get(callee) as Sample[];
+    const samples = this.#sampler.samples.get(callee) as CallSample[];
     const known = samples.length;
     this.#sampler.follow(steps);
     const last = samples.slice(known).at(-1);
@@ -109,20 +109,20 @@ export class Learner {
     return true;
   }
 
-  #calleeOf(label: string): Callee {
-    return this.#pools.callees.find((callee) => callee.label === label) as Callee;
+  #calleeOf(label: string): DraftCallee {
+    return this.#pools.callees.find((callee) => callee.label === label) as DraftCallee;
   }
 
-  #someOf(samples: readonly Sample[], count: number): Sample[] {
+  #someOf(samples: readonly CallSample[], count: number): CallSample[] {
     const chosen = new Set(spread(samples, count));
     return samples.filter((sample) => chosen.has(sample) || this.#refuting.has(sample));
   }
 
-  #learn(callee: Callee): void {
+  #learn(callee: DraftCallee): void {
     const { sampler, reads, errors } = this.#context;
     const all = sampler.samples.get(callee) ?? [];
     const successes = sampler.successesOf(callee);
-    const rules: Rules = {
+    const rules: DraftRules = {
       guards: [],
       isComplete: false,
       changes: undefined,
@@ -172,9 +172,9 @@ export class Learner {
   }
 
   /** A term that has no value in some call would stop the spec there, so it is left out. */
-  #tableOf(samples: readonly Sample[], terms: readonly Term[]): Table {
+  #tableOf(samples: readonly CallSample[], terms: readonly DraftTerm[]): SampleTable {
     const { sampler, evaluator } = this.#context;
-    const columns = new Map(terms.map((term): [Term, bigint[]] => [term, []]));
+    const columns = new Map(terms.map((term): [DraftTerm, bigint[]] => [term, []]));
     for (const [index, sample] of samples.entries()) {
       const isSameState = sample.state === samples[index - 1]?.state;
       if (!isSameState) sampler.enter(sample.state);

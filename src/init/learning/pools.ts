@@ -18,7 +18,7 @@ import { changesState, functionsIn } from "../../targets/recording/contracts.ts"
 import type { RecordedStep } from "../../targets/recording/steps.ts";
 import { identifierOf } from "../../targets/spec/declarations.ts";
 import { type Enums, enumsOf, membersOf } from "../../targets/spec/onchain/enums.ts";
-import type { Callee, Input, NamedContract, Pool, Start } from "../draft.ts";
+import type { DraftCallee, DraftPool, DraftStart, Input, NamedContract } from "../draft.ts";
 import { isFungible } from "../funding.ts";
 import { unusedName } from "../start.ts";
 import { abiValueOf, Evaluator, greatest, type Invocation } from "../terms.ts";
@@ -61,7 +61,7 @@ function parametersOf({ inputs, stateMutability }: AbiFunction): AbiParameter[] 
 /** The step as a call of that function, if it is one. */
 export function invocationOf(
   step: RecordedStep,
-  { contract, item, isReceive }: Pick<Callee, "contract" | "item" | "isReceive">,
+  { contract, item, isReceive }: Pick<DraftCallee, "contract" | "item" | "isReceive">,
 ): Invocation | undefined {
   if (step.kind !== "call" || step.to !== contract.address) return undefined;
   if (isReceive ? step.data.length > 0 : step.data.length < 4 || selectorOf(step.data) !== functionCoder(item).selector)
@@ -90,16 +90,16 @@ function rounded(value: bigint): bigint {
 }
 
 export class Pools {
-  readonly callees: Callee[] = [];
+  readonly callees: DraftCallee[] = [];
   /** The calls that succeeded in the tests and the set-up. */
-  readonly examples = new Map<Callee, Invocation[]>();
+  readonly examples = new Map<DraftCallee, Invocation[]>();
   readonly #chain: Chain;
-  readonly #start: Start;
+  readonly #start: DraftStart;
   readonly #enums: Enums;
   /** Every value that any function was given, by its type and by the name of its parameter. */
   readonly #seen = new Map<string, unknown[]>();
 
-  constructor(chain: Chain, start: Start, steps: readonly RecordedStep[]) {
+  constructor(chain: Chain, start: DraftStart, steps: readonly RecordedStep[]) {
     this.#chain = chain;
     this.#start = start;
     this.#enums = enumsOf(chain.build);
@@ -108,7 +108,7 @@ export class Pools {
     for (const contract of start.contracts) {
       const receives = contract.artifact.abi.some(({ type }) => type === "receive");
       for (const item of [...functionsIn(contract.artifact).filter(changesState), ...(receives ? [RECEIVE] : [])]) {
-        const callee: Callee = { label: "", contract, item, isReceive: item === RECEIVE, inputs: [], weight: 1 };
+        const callee: DraftCallee = { label: "", contract, item, isReceive: item === RECEIVE, inputs: [], weight: 1 };
         const examples = succeeded.flatMap((step) => invocationOf(step, callee) ?? []);
         for (const { args } of examples)
           for (const [index, parameter] of parametersOf(item).entries()) this.#note(parameter, args[index]);
@@ -136,7 +136,7 @@ export class Pools {
   }
 
   /** For a function that hardly ever accepts mixed values, as with a signature: each argument is one that has worked. */
-  narrow(callee: Callee, successes: readonly Invocation[]): void {
+  narrow(callee: DraftCallee, successes: readonly Invocation[]): void {
     const examples = distinct([...(this.examples.get(callee) ?? []), ...successes].map(({ args }) => args)).slice(
       0,
       MAX_EXAMPLES,
@@ -160,11 +160,11 @@ export class Pools {
     }
   }
 
-  #inputOf(name: string, parameter: AbiParameter, seen: readonly unknown[], callee: Callee): Input {
+  #inputOf(name: string, parameter: AbiParameter, seen: readonly unknown[], callee: DraftCallee): Input {
     return { name, parameter, pool: this.#poolOf(parameter, seen, callee) };
   }
 
-  #poolOf(parameter: AbiParameter, own: readonly unknown[], callee: Callee): Pool {
+  #poolOf(parameter: AbiParameter, own: readonly unknown[], callee: DraftCallee): DraftPool {
     const { type } = parameter;
     const list = elementOf(parameter);
     if (list) {
@@ -184,7 +184,7 @@ export class Pools {
       );
       return { kind: "tuple", fields };
     }
-    const listed = (values: readonly unknown[]): Pool => ({ kind: "list", values: distinct(values) });
+    const listed = (values: readonly unknown[]): DraftPool => ({ kind: "list", values: distinct(values) });
     const members = membersOf(parameter, this.#enums);
     if (members) return listed(members.map((_, index) => BigInt(index)));
     if (type === "bool") return listed([false, true]);
@@ -204,7 +204,7 @@ export class Pools {
   }
 
   /** The contract's own constants, for an argument that names a role. */
-  #rolesOf({ name = "", type }: AbiParameter, { contract }: Callee): unknown[] {
+  #rolesOf({ name = "", type }: AbiParameter, { contract }: DraftCallee): unknown[] {
     if (type !== "bytes32" || !/role/i.test(name)) return [];
     const getters = functionsIn(contract.artifact).filter(
       (item) => /^[A-Z_]+$/.test(item.name) && item.inputs.length === 0 && item.outputs[0]?.type === type,
@@ -220,7 +220,7 @@ export class Pools {
     return value === undefined ? undefined : abiValueOf(sort, value);
   }
 
-  #rangeOf({ name = "", type }: AbiParameter, seen: readonly bigint[]): Pool {
+  #rangeOf({ name = "", type }: AbiParameter, seen: readonly bigint[]): DraftPool {
     const isSigned = !type.startsWith("u");
     const limit = (1n << BigInt(Number(type.replace(/\D/g, "")) - Number(isSigned))) - 1n;
     const sizes = seen.map((value) => (value < 0n ? -value : value)).filter((size) => size < limit / 2n);
@@ -250,7 +250,7 @@ export class Pools {
   #addressesOf(
     { name = "", internalType = "" }: AbiParameter,
     seen: readonly Address[],
-    { contract, item }: Callee,
+    { contract, item }: DraftCallee,
   ): Address[] {
     const { accounts, contracts, named } = this.#start;
     // Any other code would make every rule void.

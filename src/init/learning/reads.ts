@@ -4,10 +4,11 @@ import { type Chain, keccakWord, type PathStep, type StorageValue } from "../../
 import type { Address } from "../../evm/index.ts";
 import { changesState, functionsIn } from "../../targets/recording/contracts.ts";
 import { type Enums, enumsOf } from "../../targets/spec/onchain/enums.ts";
-import type { Callee, NamedContract, Start } from "../draft.ts";
+import type { DraftCallee, DraftStart, NamedContract } from "../draft.ts";
 import {
   CALLER,
   constant,
+  type DraftTerm,
   type Evaluator,
   inputTerms,
   integerOf,
@@ -17,12 +18,11 @@ import {
   type Sort,
   sortOf,
   sortOfParameter,
-  type Term,
 } from "../terms.ts";
-import type { Sample, Sampler } from "./sampler.ts";
+import type { CallSample, Sampler } from "./sampler.ts";
 
 /** A term with its value in one call. */
-export type Valued = readonly [term: Term, value: bigint];
+export type Valued = readonly [term: DraftTerm, value: bigint];
 
 const TRACED_PER_OUTCOME = 10;
 const MAX_READ_TERMS = 48;
@@ -37,12 +37,12 @@ const FITTING_SHARE = 0.8;
 export class Reads {
   readonly enums: Enums;
   readonly #chain: Chain;
-  readonly #start: Start;
+  readonly #start: DraftStart;
   readonly #sampler: Sampler;
   readonly #evaluator: Evaluator;
   readonly #hashes: ReadonlySet<bigint>;
 
-  constructor(chain: Chain, start: Start, sampler: Sampler, evaluator: Evaluator) {
+  constructor(chain: Chain, start: DraftStart, sampler: Sampler, evaluator: Evaluator) {
     this.#chain = chain;
     this.#start = start;
     this.#sampler = sampler;
@@ -58,7 +58,7 @@ export class Reads {
   }
 
   /** What a step of a path may have been: a field's name, or the terms that had the key's value. */
-  readingsOf(step: PathStep, known: readonly Valued[]): (Term | string)[] {
+  readingsOf(step: PathStep, known: readonly Valued[]): (DraftTerm | string)[] {
     if (step.kind === "field") return [step.name];
     if (step.kind === "length") return ["length"];
     const sort = step.kind === "index" ? "number" : sortOf(step.type, this.enums);
@@ -70,8 +70,8 @@ export class Reads {
     return this.#hasName(sort, key) ? [...terms, constant(sort, key)] : terms;
   }
 
-  pathsOf(path: readonly PathStep[], known: readonly Valued[]): (Term | string)[][] {
-    return path.reduce<(Term | string)[][]>(
+  pathsOf(path: readonly PathStep[], known: readonly Valued[]): (DraftTerm | string)[][] {
+    return path.reduce<(DraftTerm | string)[][]>(
       (paths, step) =>
         paths
           .flatMap((start) => this.readingsOf(step, known).map((reading) => [...start, reading]))
@@ -81,9 +81,9 @@ export class Reads {
   }
 
   /** The inputs, the caller and the time, then what the function reads, then its contract's plain getters. */
-  termsOf(callee: Callee): Term[] {
+  termsOf(callee: DraftCallee): DraftTerm[] {
     const given = [...inputTerms(callee.inputs, this.enums), CALLER, NOW];
-    const fits = new Map<string, { term: Term; shape: string; calls: number }>();
+    const fits = new Map<string, { term: DraftTerm; shape: string; calls: number }>();
     const shapes = new Map<string, number>();
     for (const sample of this.#someOf(callee)) {
       const found = this.#trace(callee, sample, given);
@@ -105,9 +105,9 @@ export class Reads {
   }
 
   /** Constants, immutables and what lies in slots that no layout describes can be had only through a getter. */
-  #viewsOf(contract: NamedContract): Term[] {
+  #viewsOf(contract: NamedContract): DraftTerm[] {
     const variables = contract.artifact.storageLayout.storage.map(({ label }) => label.replace(/^(s_|_+)/, ""));
-    const views = functionsIn(contract.artifact).flatMap((item): Term[] => {
+    const views = functionsIn(contract.artifact).flatMap((item): DraftTerm[] => {
       const sort = item.outputs.length === 1 && sortOfParameter(item.outputs[0], this.enums);
       if (!sort || sort === "bytes32" || changesState(item) || item.inputs.length > 0 || variables.includes(item.name))
         return [];
@@ -117,8 +117,8 @@ export class Reads {
   }
 
   /** A few calls for each outcome, spread over the run. */
-  #someOf(callee: Callee): Sample[] {
-    const groups = new Map<string | undefined, Sample[]>();
+  #someOf(callee: DraftCallee): CallSample[] {
+    const groups = new Map<string | undefined, CallSample[]>();
     for (const sample of this.#sampler.samples.get(callee) ?? []) {
       const group = groups.get(sample.revert?.site) ?? [];
       groups.set(sample.revert?.site, group);
@@ -128,10 +128,10 @@ export class Reads {
   }
 
   #trace(
-    callee: Callee,
-    sample: Sample,
-    given: readonly Term[],
-  ): { terms: [Term, shape: string][]; shapes: Set<string> } {
+    callee: DraftCallee,
+    sample: CallSample,
+    given: readonly DraftTerm[],
+  ): { terms: [DraftTerm, shape: string][]; shapes: Set<string> } {
     const { evm, storage } = this.#chain;
     const slots = new Map<string, [Address, bigint]>();
     this.#sampler.enter(sample.state);
@@ -149,7 +149,7 @@ export class Reads {
 
     this.#sampler.enter(sample.state);
     const known = given.map((term): Valued => [term, this.#evaluator.valueOf(term, sample) ?? 0n]);
-    const terms: [Term, string][] = [];
+    const terms: [DraftTerm, string][] = [];
     const shapes = new Set<string>();
     for (const [address, value] of values) {
       const contract = this.ownerOf(address, value.variable);
@@ -160,7 +160,7 @@ export class Reads {
       for (const path of this.pathsOf(value.path, known)) {
         const term = read(contract, value.variable, path, sort);
         if (partsOf(term).length > MAX_TERM_SIZE || known.some(([other]) => other.id === term.id)) continue;
-        known.push([term, this.#evaluator.at(term as Term & { kind: "read" }, value) ?? 0n]);
+        known.push([term, this.#evaluator.at(term as DraftTerm & { kind: "read" }, value) ?? 0n]);
         terms.push([term, shape]);
       }
     }

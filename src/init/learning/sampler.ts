@@ -7,11 +7,11 @@ import { type Chain, functionCoder, NO_BYTES } from "../../chain/index.ts";
 import { type Address, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import { Random } from "../../search/random.ts";
 import { passTime, playStep, type RecordedStep } from "../../targets/recording/steps.ts";
-import type { Callee, Input, Named, Pool } from "../draft.ts";
+import type { DraftCallee, DraftPool, Input, Named } from "../draft.ts";
 import { greatest, type Invocation, least } from "../terms.ts";
 import { invocationOf } from "./pools.ts";
 
-export interface Sample extends Invocation {
+export interface CallSample extends Invocation {
   /** The state before it, as a delta from set-up. */
   state: Uint8Array;
   /** Undefined for a success. Reverts of one check have the same site. */
@@ -27,23 +27,23 @@ const WEEK = 604_800n;
 const MAX_DEPTH = 25;
 
 export class Sampler {
-  readonly samples = new Map<Callee, Sample[]>();
+  readonly samples = new Map<DraftCallee, CallSample[]>();
   /** The contracts among them are there because no account could make some call. */
   readonly callers: Named[];
   /** Numbers near which a function's outcome may turn, given the state: what it reads, and the sources' literals. */
-  boundaries: (callee: Callee, call: Invocation) => readonly bigint[] = () => [];
+  boundaries: (callee: DraftCallee, call: Invocation) => readonly bigint[] = () => [];
   readonly #chain: Chain;
-  readonly #callees: readonly Callee[];
-  readonly #examples: ReadonlyMap<Callee, readonly Invocation[]>;
+  readonly #callees: readonly DraftCallee[];
+  readonly #examples: ReadonlyMap<DraftCallee, readonly Invocation[]>;
   readonly #base: Snapshot;
   readonly #random = new Random(1n);
   readonly #states: { delta: Uint8Array; depth: number }[] = [];
-  readonly #successes = new Map<Callee, Sample[]>();
+  readonly #successes = new Map<DraftCallee, CallSample[]>();
   #entered: Uint8Array | undefined;
   #enteredAt: Snapshot = 0;
 
   /** The chain is in the state after set-up. */
-  constructor(chain: Chain, examples: ReadonlyMap<Callee, readonly Invocation[]>, accounts: readonly Named[]) {
+  constructor(chain: Chain, examples: ReadonlyMap<DraftCallee, readonly Invocation[]>, accounts: readonly Named[]) {
     this.#chain = chain;
     this.#examples = examples;
     this.#callees = [...examples.keys()];
@@ -56,7 +56,7 @@ export class Sampler {
     this.#keepState(0);
   }
 
-  successesOf(callee: Callee): readonly Sample[] {
+  successesOf(callee: DraftCallee): readonly CallSample[] {
     return this.#successes.get(callee) ?? [];
   }
 
@@ -70,7 +70,7 @@ export class Sampler {
     this.#enteredAt = state.snapshot();
   }
 
-  send({ contract, item, isReceive }: Callee, { caller, args }: Invocation): Outcome {
+  send({ contract, item, isReceive }: DraftCallee, { caller, args }: Invocation): Outcome {
     const data = isReceive ? NO_BYTES : functionCoder(item).input.encode(args.slice(0, item.inputs.length));
     const value = args[item.inputs.length] as bigint | undefined;
     return this.#chain.evm.call({ from: caller, to: contract.address, data, value, gas: GAS });
@@ -90,7 +90,7 @@ export class Sampler {
   }
 
   /** Makes about `count` calls of each function. */
-  explore(count: number, callees: readonly Callee[] = this.#callees): void {
+  explore(count: number, callees: readonly DraftCallee[] = this.#callees): void {
     const random = this.#random;
     for (let made = 0; made < count; made += CALLS_PER_VISIT) {
       for (const callee of callees) {
@@ -103,7 +103,7 @@ export class Sampler {
   }
 
   /** Makes calls that differ from the sample in one or two values, mostly in its own state. */
-  vary(callee: Callee, sample: Sample, count: number): void {
+  vary(callee: DraftCallee, sample: CallSample, count: number): void {
     const random = this.#random;
     const from = random.chance(0.25) ? this.#pick(this.#states).delta : sample.state;
     const delta = random.chance(0.4) ? this.#atDeadline(callee, sample, from) : from;
@@ -137,7 +137,7 @@ export class Sampler {
   }
 
   /** The state with the clock at a time that the function reads, or a second off. That tells `<` from `<=`. */
-  #atDeadline(callee: Callee, call: Invocation, delta: Uint8Array): Uint8Array {
+  #atDeadline(callee: DraftCallee, call: Invocation, delta: Uint8Array): Uint8Array {
     const { state } = this.#chain.evm;
     this.enter(delta);
     const now = state.environment("timestamp");
@@ -151,7 +151,7 @@ export class Sampler {
     return this.callers.some((caller) => caller.address === address);
   }
 
-  #visit(callee: Callee): void {
+  #visit(callee: DraftCallee): void {
     const random = this.#random;
     // Newer states are further along, and set-up is where the search begins.
     const states = this.#states;
@@ -171,7 +171,7 @@ export class Sampler {
   }
 
   /** Keeps the state after some successes, and after all of the first ones. */
-  #grow({ revert }: Sample, callee: Callee, depth: number): void {
+  #grow({ revert }: CallSample, callee: DraftCallee, depth: number): void {
     const random = this.#random;
     const count = this.successesOf(callee).length;
     if (revert || depth >= MAX_DEPTH || (count > 4 && !random.chance(0.12 * callee.weight))) return;
@@ -190,7 +190,7 @@ export class Sampler {
     return delta;
   }
 
-  #try(callee: Callee, { caller, args }: Invocation, state: Uint8Array): Sample {
+  #try(callee: DraftCallee, { caller, args }: Invocation, state: Uint8Array): CallSample {
     const { status, output, gasUsed: gas } = this.send(callee, { caller, args });
     const { failureSite, failureCaller, outputSelector } = this.#chain.evm.lane;
     // Checked arithmetic, and under the IR pipeline `require`, fail in shared helpers, which their callers tell apart.
@@ -207,7 +207,7 @@ export class Sampler {
     return sample;
   }
 
-  #changed(callee: Callee, call: Invocation): Invocation {
+  #changed(callee: DraftCallee, call: Invocation): Invocation {
     const index = this.#random.index(callee.inputs.length + 1);
     if (index === callee.inputs.length) return { ...call, caller: this.#pick(this.callers).address };
     const near = this.#random.chance(0.5) ? this.boundaries(callee, call) : [];
@@ -225,7 +225,7 @@ export class Sampler {
     );
   }
 
-  #draw(pool: Pool, near: readonly bigint[]): unknown {
+  #draw(pool: DraftPool, near: readonly bigint[]): unknown {
     const random = this.#random;
     if (pool.kind === "list") return this.#pick(pool.values);
     if (pool.kind === "tuple") return pool.fields.map((field) => this.#draw(field.pool, near));

@@ -2,14 +2,14 @@
 
 import { type Chain, isToolAddress, type PathStep } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
-import type { Callee, Effect, NamedContract, Place, Start } from "../draft.ts";
-import { constant, type Evaluator, partsOf, read, type Sort, sortOf, type Term } from "../terms.ts";
+import type { DraftCallee, DraftPlace, DraftStart, Effect, NamedContract } from "../draft.ts";
+import { constant, type DraftTerm, type Evaluator, partsOf, read, type Sort, sortOf } from "../terms.ts";
 import { type Reads, shapeOf, type Valued } from "./reads.ts";
-import type { Sample, Sampler } from "./sampler.ts";
+import type { CallSample, Sampler } from "./sampler.ts";
 
 export interface WriteContext {
   chain: Chain;
-  start: Start;
+  start: DraftStart;
   sampler: Sampler;
   evaluator: Evaluator;
   reads: Reads;
@@ -28,7 +28,7 @@ interface Shape {
   occurrences: Occurrence[];
 }
 
-type Path = (Term | string)[];
+type Path = (DraftTerm | string)[];
 
 /** With fewer successes, a function has likely not shown all that it does. */
 const MIN_SUCCESSES = 6;
@@ -59,15 +59,18 @@ function cover(options: readonly Path[][]): Path[] | undefined {
 }
 
 export function learnWrites(
-  callee: Callee,
-  successes: readonly Sample[],
-  given: readonly Term[],
+  callee: DraftCallee,
+  successes: readonly CallSample[],
+  given: readonly DraftTerm[],
   context: WriteContext,
-): { changes: Place[] | undefined; effects: Effect[] } {
+): { changes: DraftPlace[] | undefined; effects: Effect[] } {
   const { chain, start, sampler, evaluator, reads } = context;
   if (successes.length < MIN_SUCCESSES) return { changes: undefined, effects: [] };
   const counters = given.filter((term) => term.kind === "read" && term.sort === "number" && term.path.length === 0);
-  const terms = [...given, ...counters.map((of): Term => ({ kind: "next", id: `${of.id} + 1`, sort: "number", of }))];
+  const terms = [
+    ...given,
+    ...counters.map((of): DraftTerm => ({ kind: "next", id: `${of.id} + 1`, sort: "number", of })),
+  ];
   const shapes = new Map<string, Shape>();
   const whole = new Set<NamedContract>();
   const payees: { address: Address; known: readonly Valued[] }[] = [];
@@ -101,15 +104,15 @@ export function learnWrites(
     return known;
   });
 
-  const places: Place[] = [...whole].map((contract) => ({ kind: "storage", contract, path: [] }));
-  const variables: Term[] = [];
+  const places: DraftPlace[] = [...whole].map((contract) => ({ kind: "storage", contract, path: [] }));
+  const variables: DraftTerm[] = [];
   for (const { contract, variable, sort, occurrences } of shapes.values()) {
     const full = occurrences[0].path.length;
     for (let depth = full; depth >= 0; depth--) {
       const paths = cover(occurrences.map(({ path, known }) => reads.pathsOf(path.slice(0, depth), known)));
       if (!paths) continue;
       if (!whole.has(contract))
-        places.push(...paths.map((path): Place => ({ kind: "storage", contract, variable, path })));
+        places.push(...paths.map((path): DraftPlace => ({ kind: "storage", contract, variable, path })));
       if (sort && depth === full) variables.push(...paths.map((path) => read(contract, variable, path, sort)));
       break;
     }
@@ -120,7 +123,9 @@ export function learnWrites(
       .map((term) => [term]);
   const owners = cover(payees.map(ownersOf));
   places.push(
-    ...(owners ?? [[undefined]]).map(([owner]): Place => ({ kind: "ether", owner: owner as Term | undefined })),
+    ...(owners ?? [[undefined]]).map(
+      ([owner]): DraftPlace => ({ kind: "ether", owner: owner as DraftTerm | undefined }),
+    ),
   );
   if (!owners && payees.some(({ address }) => !start.named.some((one) => one.address === address))) isNameable = false;
 
@@ -129,12 +134,12 @@ export function learnWrites(
 }
 
 /** Leaves out what a shorter path covers, and names a struct whole where many of its fields are written. */
-function merged(places: readonly Place[]): Place[] {
-  const keyOf = (place: Place): string =>
+function merged(places: readonly DraftPlace[]): DraftPlace[] {
+  const keyOf = (place: DraftPlace): string =>
     place.kind === "ether"
       ? `ether|${place.owner?.id}|`
       : `${[place.contract.name, place.variable ?? [], place.path.length > 0 ? idOf(place.path) : []].flat().join("|")}|`;
-  const parentOf = (place: Place): Place | undefined =>
+  const parentOf = (place: DraftPlace): DraftPlace | undefined =>
     place.kind === "storage" && typeof place.path.at(-1) === "string"
       ? { ...place, path: place.path.slice(0, -1) }
       : undefined;
@@ -148,16 +153,16 @@ function merged(places: readonly Place[]): Place[] {
 }
 
 function learnEffects(
-  callee: Callee,
-  successes: readonly Sample[],
+  callee: DraftCallee,
+  successes: readonly CallSample[],
   knowns: readonly (readonly Valued[])[],
-  variables: readonly Term[],
+  variables: readonly DraftTerm[],
   { sampler, evaluator, reads }: WriteContext,
 ): Effect[] {
   const histories = variables.map((): { before: bigint | undefined; after: bigint | undefined }[] => []);
   for (const sample of variables.length > 0 ? successes : []) {
     sampler.enter(sample.state);
-    const located = (variables as (Term & { kind: "read" })[]).map((term) => {
+    const located = (variables as (DraftTerm & { kind: "read" })[]).map((term) => {
       const place = evaluator.placeOf(term, sample);
       return { term, place, before: evaluator.at(term, place) };
     });

@@ -5,10 +5,10 @@ import { componentsOf, elementOf, keccak, signatureOf, toHex, ZERO_ADDRESS } fro
 import type { Build } from "../../project/build.ts";
 import { functionsIn } from "../../targets/recording/contracts.ts";
 import { type Enums, enumsOf, membersOf } from "../../targets/spec/onchain/enums.ts";
-import type { Callee, Input, NamedContract, Start } from "../draft.ts";
+import type { DraftCallee, DraftStart, Input, NamedContract } from "../draft.ts";
 import { FRESH_TEXT } from "../learning/pools.ts";
-import { abiValueOf, type Comparison, type Condition, dependsOnState, partsOf, type Term } from "../terms.ts";
-import { array, arrow, type Code, call, chain, flat, object } from "./layout.ts";
+import { abiValueOf, type Comparison, type Condition, type DraftTerm, dependsOnState, partsOf } from "../terms.ts";
+import { array, arrow, type CodeLayout, call, chain, flat, object } from "./layout.ts";
 import { stepsInto } from "./storage-path.ts";
 
 const MAX_WORD = (1n << 256n) - 1n;
@@ -29,7 +29,11 @@ export function textsByHash(build: Build): Map<string, string> {
 }
 
 /** The names that a function of the inputs has to take. */
-export function parametersFor(terms: readonly (Term | undefined)[], { inputs }: Callee, withCaller = true): string {
+export function parametersFor(
+  terms: readonly (DraftTerm | undefined)[],
+  { inputs }: DraftCallee,
+  withCaller = true,
+): string {
   const parts = terms.flatMap((term) => (term ? partsOf(term) : []));
   const names = inputs
     .map(({ name }) => name)
@@ -39,11 +43,11 @@ export function parametersFor(terms: readonly (Term | undefined)[], { inputs }: 
 }
 
 export class Expressions {
-  readonly #start: Start;
+  readonly #start: DraftStart;
   readonly #enums: Enums;
   readonly #texts: Map<string, string>;
 
-  constructor(start: Start, build: Build) {
+  constructor(start: DraftStart, build: Build) {
     this.#start = start;
     this.#enums = enumsOf(build);
     this.#texts = textsByHash(build);
@@ -56,7 +60,7 @@ export class Expressions {
     return this.#start.named.find((one) => one.address === address)?.name ?? JSON.stringify(address);
   }
 
-  value(parameter: AbiParameter, value: unknown): Code {
+  value(parameter: AbiParameter, value: unknown): CodeLayout {
     const list = elementOf(parameter);
     if (list) return array((value as unknown[]).map((member) => this.value(list.element, member)));
     if (parameter.type === "tuple") {
@@ -81,7 +85,7 @@ export class Expressions {
         : JSON.stringify(value);
   }
 
-  pool({ parameter, pool }: Input): Code {
+  pool({ parameter, pool }: Input): CodeLayout {
     switch (pool.kind) {
       case "range":
         return call("range", numberText(pool.min), numberText(pool.max));
@@ -112,7 +116,7 @@ export class Expressions {
   }
 
   /** How a contract's function is named after the contract's variable. */
-  member({ artifact }: NamedContract, item: Callee["item"]): string {
+  member({ artifact }: NamedContract, item: DraftCallee["item"]): string {
     const rivals = functionsIn(artifact).filter(
       ({ name, inputs }) => name === item.name && inputs.length === item.inputs.length,
     );
@@ -120,7 +124,7 @@ export class Expressions {
   }
 
   /** With `isAfter`, the code runs after the call, and the keys are still those from before it. */
-  location(contract: NamedContract, variable: string, path: readonly (Term | string)[], isAfter = false): string {
+  location(contract: NamedContract, variable: string, path: readonly (DraftTerm | string)[], isAfter = false): string {
     const steps = stepsInto(contract, variable, path);
     return steps.reduce((text, step, index) => {
       if (step.kind === "field" || step.kind === "length")
@@ -133,7 +137,7 @@ export class Expressions {
   }
 
   /** The term's value before the call, also from code that runs after it. */
-  term(term: Term, isAfter = false): Code {
+  term(term: DraftTerm, isAfter = false): CodeLayout {
     if (term.kind === "next") return `${flat(this.term(term.of, isAfter))} + 1n`;
     if (isAfter && dependsOnState(term) && term.kind !== "now") return call("before", arrow("", this.term(term)));
     switch (term.kind) {
@@ -155,13 +159,13 @@ export class Expressions {
     }
   }
 
-  comparison({ left, operator, right }: Comparison): Code {
+  comparison({ left, operator, right }: Comparison): CodeLayout {
     if (left.sort !== "bool" || right.kind !== "constant") return chain(operator, [this.term(left), this.term(right)]);
     const wantsTrue = (operator === "===") === (right.value !== 0n);
     return wantsTrue ? this.term(left) : `!${flat(this.term(left))}`;
   }
 
-  condition({ join, parts }: Condition): Code {
+  condition({ join, parts }: Condition): CodeLayout {
     return chain(
       join,
       parts.map((part) => this.comparison(part)),

@@ -1,35 +1,35 @@
 /** Lays TypeScript out as Biome and Prettier would, for the few shapes of code that a first spec has. */
 
-export type Code =
+export type CodeLayout =
   | string
-  | { kind: "call"; callee: string; args: readonly Code[] }
-  | { kind: "arrow"; parameters: string; body: Code }
-  | { kind: "array"; items: readonly Code[] }
-  | { kind: "object"; fields: readonly (readonly [string, Code])[] }
-  | { kind: "chain"; operator: string; parts: readonly Code[] };
+  | { kind: "call"; callee: string; args: readonly CodeLayout[] }
+  | { kind: "arrow"; parameters: string; body: CodeLayout }
+  | { kind: "array"; items: readonly CodeLayout[] }
+  | { kind: "object"; fields: readonly (readonly [string, CodeLayout])[] }
+  | { kind: "chain"; operator: string; parts: readonly CodeLayout[] };
 
 export const LINE_WIDTH = 120;
 const STEP = "  ";
 
-export const call = (callee: string, ...args: Code[]): Code => ({ kind: "call", callee, args });
-export const arrow = (parameters: string, body: Code): Code => ({ kind: "arrow", parameters, body });
-export const array = (items: readonly Code[]): Code => ({ kind: "array", items });
-export const object = (fields: readonly (readonly [string, Code])[]): Code => ({ kind: "object", fields });
+export const call = (callee: string, ...args: CodeLayout[]): CodeLayout => ({ kind: "call", callee, args });
+export const arrow = (parameters: string, body: CodeLayout): CodeLayout => ({ kind: "arrow", parameters, body });
+export const array = (items: readonly CodeLayout[]): CodeLayout => ({ kind: "array", items });
+export const object = (fields: readonly (readonly [string, CodeLayout])[]): CodeLayout => ({ kind: "object", fields });
 
-export function chain(operator: string, parts: readonly Code[]): Code {
+export function chain(operator: string, parts: readonly CodeLayout[]): CodeLayout {
   const spliced = parts.flatMap((part) =>
     kindOf(part) === "chain" && Object(part).operator === operator ? Object(part).parts : [part],
   );
   return parts.length === 1 ? parts[0] : { kind: "chain", operator, parts: spliced };
 }
 
-function kindOf(code: Code | undefined): string | undefined {
+function kindOf(code: CodeLayout | undefined): string | undefined {
   return typeof code === "object" ? code.kind : undefined;
 }
 
-const isOr = (code: Code): boolean => typeof code === "object" && code.kind === "chain" && code.operator === "||";
+const isOr = (code: CodeLayout): boolean => typeof code === "object" && code.kind === "chain" && code.operator === "||";
 
-export function flat(code: Code): string {
+export function flat(code: CodeLayout): string {
   if (typeof code === "string") return code;
   switch (code.kind) {
     case "call":
@@ -46,9 +46,9 @@ export function flat(code: Code): string {
 }
 
 /** An array of several arrays or objects that each have several members is never on one line. */
-function mustBreak(code: Code): boolean {
+function mustBreak(code: CodeLayout): boolean {
   if (typeof code === "string") return false;
-  const sizeOf = (item: Code): number => Object(item).items?.length ?? Object(item).fields?.length ?? 0;
+  const sizeOf = (item: CodeLayout): number => Object(item).items?.length ?? Object(item).fields?.length ?? 0;
   if (code.kind === "array" && code.items.length > 1 && code.items.every((item) => sizeOf(item) > 1)) return true;
   if (code.kind === "arrow") return mustBreak(code.body);
   if (code.kind === "object") return code.fields.some(([, value]) => mustBreak(value));
@@ -56,7 +56,7 @@ function mustBreak(code: Code): boolean {
 }
 
 /** `lead` and `tail` stand before and after the code, on its first and last lines. */
-export function lines(code: Code, indent: string, lead = "", tail = ""): string[] {
+export function lines(code: CodeLayout, indent: string, lead = "", tail = ""): string[] {
   const oneLine = indent + lead + flat(code) + tail;
   if (typeof code === "string" || (oneLine.length <= LINE_WIDTH && !mustBreak(code))) return [oneLine];
   const inner = indent + STEP;
@@ -91,7 +91,7 @@ export function lines(code: Code, indent: string, lead = "", tail = ""): string[
         return hanging(part, indent, start, end);
       });
     case "call": {
-      const last = code.args.at(-1) as Code;
+      const last = code.args.at(-1) as CodeLayout;
       const head = `${lead}${code.callee}(${code.args
         .slice(0, -1)
         .map((arg) => `${flat(arg)}, `)
@@ -116,7 +116,7 @@ export function lines(code: Code, indent: string, lead = "", tail = ""): string[
 }
 
 /** A chain that does not begin a body has all but its first part indented. */
-function hanging(code: Code, indent: string, lead: string, tail: string): string[] {
+function hanging(code: CodeLayout, indent: string, lead: string, tail: string): string[] {
   const laid = lines(code, indent, lead, tail);
   if (typeof code === "string" || code.kind !== "chain" || laid.length === 1) return laid;
   const [first, ...rest] = code.parts;

@@ -13,9 +13,17 @@ import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact, Build } from "../../project/build.ts";
 import { MOCKS_FILE, MOCKS_PATH } from "../../project/mocks.ts";
 import { printable, solidityString } from "../../support/printable.ts";
-import { type Draft, EACH_ACCOUNT, type Effect, type Guard, type Handler, type Input, type Named } from "../draft.ts";
+import {
+  type Draft,
+  type DraftHandler,
+  EACH_ACCOUNT,
+  type Effect,
+  type Guard,
+  type Input,
+  type Named,
+} from "../draft.ts";
 import { plainArguments } from "../learning/pools.ts";
-import { abiValueOf, type Comparison, type Term } from "../terms.ts";
+import { abiValueOf, type Comparison, type DraftTerm } from "../terms.ts";
 import { textsByHash } from "./expressions.ts";
 import { comment } from "./layout.ts";
 import { stepsInto } from "./storage-path.ts";
@@ -343,7 +351,7 @@ class HarnessWriter {
     });
   }
 
-  #calldata(item: Handler["item"], values: readonly unknown[], text: string[]): string {
+  #calldata(item: DraftHandler["item"], values: readonly unknown[], text: string[]): string {
     return `abi.encodeWithSignature(${[`"${signatureOf(item)}"`, ...this.#arguments(item.inputs, values, text)].join(", ")})`;
   }
 
@@ -386,7 +394,7 @@ class HarnessWriter {
   }
 
   /** The arguments of `load` for a variable, without its contract. */
-  #place({ contract, variable, path }: Term & { kind: "read" }): { slot: string; offset: string; size: string } {
+  #place({ contract, variable, path }: DraftTerm & { kind: "read" }): { slot: string; offset: string; size: string } {
     let [slot, offset, size] = ["", "0", "32"];
     for (const step of stepsInto(contract, variable, path)) {
       const bytes = BigInt(step.type.numberOfBytes);
@@ -406,7 +414,7 @@ class HarnessWriter {
   }
 
   /** As one word, in the way that the ABI pads it. A signed value of storage is not extended. */
-  #word(term: Term): string {
+  #word(term: DraftTerm): string {
     if (term.kind === "read") {
       const { slot, offset, size } = this.#place(term);
       return `load(${this.#address(term.contract.address)}, ${slot}, ${offset}, ${size})`;
@@ -420,7 +428,7 @@ class HarnessWriter {
         : `uint256(${text})`;
   }
 
-  #term(term: Term): string {
+  #term(term: DraftTerm): string {
     const { sort } = term;
     switch (term.kind) {
       case "caller":
@@ -456,7 +464,7 @@ class HarnessWriter {
   }
 
   #guard(label: string, { condition, error, usualError, prefix, args, isGate }: Guard): string[] {
-    const given = args.slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined) as Term[];
+    const given = args.slice(0, args.includes(undefined) ? args.indexOf(undefined) : undefined) as DraftTerm[];
     const selector = `hex"${toHex(prefix).slice(2)}"`;
     const text = /^Error\((.*)\)$/s.exec(error)?.[1];
     const expected =
@@ -486,7 +494,7 @@ class HarnessWriter {
     const stated = effects.filter(({ variable }) => variable.sort !== "signed");
     const before = stated.length > 0 ? [`uint256[3][${stated.length}] memory effects;`] : [];
     const after = stated.map(({ variable, how, value }, index) => {
-      const read = variable as Term & { kind: "read" };
+      const read = variable as DraftTerm & { kind: "read" };
       const { slot, offset, size } = this.#place(read);
       const expected =
         how === "becomes"
@@ -505,7 +513,7 @@ class HarnessWriter {
     return { before, after };
   }
 
-  #handler(handler: Handler): string[] {
+  #handler(handler: DraftHandler): string[] {
     const { label, contract, item, isReceive, inputs, rules } = handler;
     let seeds = 1;
     const name = identifier(label.includes(".") ? label : `${contract.name}_${label}`);

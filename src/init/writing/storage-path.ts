@@ -1,11 +1,11 @@
 import type { StorageType } from "../../project/build.ts";
 import type { NamedContract } from "../draft.ts";
-import type { Term } from "../terms.ts";
+import type { DraftTerm } from "../terms.ts";
 
 /** One step into a variable. `type` is where it leads. */
 export type StorageStep = { type: StorageType } & (
-  | { kind: "key"; term: Term }
-  | { kind: "index"; term: Term; isDynamic: boolean }
+  | { kind: "key"; term: DraftTerm }
+  | { kind: "index"; term: DraftTerm; isDynamic: boolean }
   | { kind: "field"; name: string; slot: string; offset: number }
   | { kind: "length" }
 );
@@ -16,7 +16,7 @@ const LENGTH: StorageType = { encoding: "inplace", label: "uint256", numberOfByt
 export function stepsInto(
   { artifact }: NamedContract,
   variable: string,
-  path: readonly (Term | string)[],
+  path: readonly (DraftTerm | string)[],
 ): StorageStep[] {
   const { storage, types } = artifact.storageLayout;
   let type: StorageType = { ...LENGTH, members: storage };

@@ -7,17 +7,17 @@ import { printable } from "../../support/printable.ts";
 import { DECLARATIONS, referenceTo } from "../../targets/spec/declarations-file.ts";
 import {
   type Draft,
+  type DraftHandler,
+  type DraftPlace,
   EACH_ACCOUNT,
   type Effect,
   type Funding,
   type Guard,
-  type Handler,
-  type Place,
   type SetUpAction,
 } from "../draft.ts";
-import { negated, type Term, termsOf } from "../terms.ts";
+import { type DraftTerm, negated, termsOf } from "../terms.ts";
 import { Expressions, numberText, parametersFor } from "./expressions.ts";
-import { array, arrow, type Code, call, chain, comment, flat, LINE_WIDTH, lines, object } from "./layout.ts";
+import { array, arrow, type CodeLayout, call, chain, comment, flat, LINE_WIDTH, lines, object } from "./layout.ts";
 
 const IMPORTS = ["ANY", "arrayOf", "MAX_UINT256", "range", "spec", "tuple", "ZERO_ADDRESS", "ZERO_HASH"];
 const BODY = "  ";
@@ -33,7 +33,7 @@ export function propertyNames(label: string): Record<"guards" | "changes" | "eff
   return { guards, changes: [`${label}.changes`], effects: [`${label}.effects`] };
 }
 
-export function observation({ rules: { calls, successes, usualError, refusal }, contract }: Handler): string {
+export function observation({ rules: { calls, successes, usualError, refusal }, contract }: DraftHandler): string {
   if (refusal) return `Observed: none of ${grouped(calls)} calls succeeded, as the set-up has called it already.`;
   if (successes === 0) {
     return `None of ${grouped(calls)} calls succeeded, so it tests nothing until it has inputs that do. Mostly: ${printable(usualError ?? "")}.`;
@@ -81,7 +81,7 @@ class SpecWriter {
   /** What stands for every caller that a gate may let through. */
   readonly #callers: string;
   /** Roles that several handlers can share, by their code. */
-  readonly #roles = new Map<string, { name: string; code: Code }>();
+  readonly #roles = new Map<string, { name: string; code: CodeLayout }>();
 
   constructor(draft: Draft, build: Build) {
     this.#draft = draft;
@@ -96,7 +96,7 @@ class SpecWriter {
     const text: string[] = [];
     const prepend = (more: readonly string[]): void => void text.unshift(...more);
     const isUsed = (name: string): boolean => uses([...text, ...handlers], name);
-    const declare = (name: string, value: Code, hasEffect = false): void => {
+    const declare = (name: string, value: CodeLayout, hasEffect = false): void => {
       if (isUsed(name)) prepend(lines(value, BODY, `const ${name} = `, ";"));
       else if (hasEffect) prepend(lines(value, BODY, "", ";"));
     };
@@ -144,7 +144,7 @@ class SpecWriter {
     return text;
   }
 
-  #action(action: SetUpAction): Code {
+  #action(action: SetUpAction): CodeLayout {
     const code = this.#code;
     if (action.kind === "at") {
       const { contract, proxy } = action;
@@ -160,7 +160,7 @@ class SpecWriter {
     return call("s.deploy", JSON.stringify(referenceTo(action.artifact, this.#build)), ...args);
   }
 
-  #funding({ contract, item, args, from }: Funding): Code {
+  #funding({ contract, item, args, from }: Funding): CodeLayout {
     const code = this.#code;
     const sender =
       from === this.#draft.start.deployer ? "" : `.as(${from === EACH_ACCOUNT ? "account" : code.address(from)})`;
@@ -168,7 +168,7 @@ class SpecWriter {
     return call(contract.name + sender + code.member(contract, item), ...values);
   }
 
-  handler(handler: Handler): string[] {
+  handler(handler: DraftHandler): string[] {
     const { label, inputs, weight, rules } = handler;
     const gate = rules.guards.findIndex(({ isGate }) => isGate);
     const guards = rules.guards.map((guard) => ({
@@ -177,8 +177,8 @@ class SpecWriter {
         guard.usualError &&
         `Mostly ${printable(guard.usualError)}, but a check that is not stated here can come first.`,
     }));
-    const rows: { code: Code; note?: string }[] = [];
-    const add = (code: Code): void => void rows.push({ code });
+    const rows: { code: CodeLayout; note?: string }[] = [];
+    const add = (code: CodeLayout): void => void rows.push({ code });
     if (inputs.length > 0) add(call(".inputs", object(inputs.map((input) => [input.name, this.#code.pool(input)]))));
     rows.push(...guards.slice(0, gate + 1));
     if (gate < 0 && rules.needsContract) add(call(".from", "callers"));
@@ -210,7 +210,7 @@ class SpecWriter {
     return [...said, head, ...laid];
   }
 
-  #call({ contract, item, isReceive, inputs }: Handler): Code {
+  #call({ contract, item, isReceive, inputs }: DraftHandler): CodeLayout {
     const names = inputs.map(({ name }) => name);
     const parameters = names.length > 0 ? `{ ${names.join(", ")} }` : "";
     if (isReceive) return arrow(parameters, call("s.send", `${contract.name}.address`, "wei"));
@@ -221,23 +221,23 @@ class SpecWriter {
     );
   }
 
-  #errorArguments({ args }: Guard): Code {
+  #errorArguments({ args }: Guard): CodeLayout {
     return array(args.map((term) => (term ? this.#code.term(term) : "ANY")));
   }
 
-  #guard(guard: Guard, handler: Handler): Code {
+  #guard(guard: Guard, handler: DraftHandler): CodeLayout {
     const { condition, error, args } = guard;
     const fails = this.#code.condition(condition);
     const body = args.length > 0 ? chain("&&", [fails, this.#errorArguments(guard)]) : fails;
     return call(".guard", JSON.stringify(error), arrow(parametersFor([...termsOf(condition), ...args], handler), body));
   }
 
-  #gate(guard: Guard, handler: Handler): Code {
+  #gate(guard: Guard, handler: DraftHandler): CodeLayout {
     const { condition, error, args } = guard;
     const options =
       args.length > 0 ? [object([["args", arrow(parametersFor(args, handler), this.#errorArguments(guard))]])] : [];
     const terms = termsOf(condition);
-    let role: Code;
+    let role: CodeLayout;
     if (terms.every(({ kind }) => kind === "caller" || kind === "constant")) {
       const members = condition.parts.map(({ right }) => this.#code.term(right));
       role = members.length === 1 ? members[0] : array(members);
@@ -252,7 +252,7 @@ class SpecWriter {
     return call(".only", role, JSON.stringify(error), ...options);
   }
 
-  #roleNamed(code: Code, terms: readonly Term[]): string {
+  #roleNamed(code: CodeLayout, terms: readonly DraftTerm[]): string {
     const known = this.#roles.get(flat(code));
     if (known) return known.name;
     const words = terms.flatMap((term) =>
@@ -270,7 +270,7 @@ class SpecWriter {
     return name;
   }
 
-  #changes(label: string, places: readonly Place[], handler: Handler): Code {
+  #changes(label: string, places: readonly DraftPlace[], handler: DraftHandler): CodeLayout {
     const code = this.#code;
     const { contracts } = this.#draft.start;
     const everyone = `[${["...accounts", ...contracts.map(({ name }) => `${name}.address`)].join(", ")}]`;
@@ -288,12 +288,12 @@ class SpecWriter {
     return call(".changes", JSON.stringify(label), ...allowed);
   }
 
-  #effect({ variable, how, value }: Effect, handler: Handler): Code {
+  #effect({ variable, how, value }: Effect, handler: DraftHandler): CodeLayout {
     const code = this.#code;
-    const { contract, variable: name, path } = variable as Term & { kind: "read" };
+    const { contract, variable: name, path } = variable as DraftTerm & { kind: "read" };
     const now = call("s.read", code.location(contract, name, path, true));
     const expected = code.term(value, true);
-    let body: Code;
+    let body: CodeLayout;
     if (how !== "becomes") {
       const amount =
         how === "grows by" ? expected : value.kind === "next" ? `-(${flat(expected)})` : `-${flat(expected)}`;

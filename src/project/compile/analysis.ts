@@ -8,7 +8,7 @@ import { Ast, isLinked, literalsOf } from "./ast.ts";
 import { CompileError } from "./compile-error.ts";
 import { decodedTypesOf } from "./decoded-types.ts";
 import { describeContract } from "./extract.ts";
-import { ImportGraph, type Job, type JobFile, type Progress } from "./job.ts";
+import { type CompileProgress, ImportGraph, type Job, type JobFile } from "./job.ts";
 import { OLDEST_SLIMMED, type Slimmable, slimmed, withoutUnusedLibraries } from "./slim.ts";
 import type { SolcPool } from "./solc-pool.ts";
 import { indexSource, unimplementedIn } from "./source-index.ts";
@@ -42,7 +42,7 @@ export interface Analysis {
   files: JobFile[];
 }
 
-export async function analyse(job: Job, pool: SolcPool, progress: Progress): Promise<Analysis> {
+export async function analyse(job: Job, pool: SolcPool, progress: CompileProgress): Promise<Analysis> {
   const files = withoutUnusedLibraries(job.files);
   const graph = new ImportGraph(files);
   const { evmVersion, viaIR, experimental } = job.settings;

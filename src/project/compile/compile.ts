@@ -11,12 +11,12 @@ import { type Analysis, analyse, type ContractFacts, type FileFacts } from "./an
 import { CodeGenerator, isTooDeep } from "./code-generator.ts";
 import { CompileError } from "./compile-error.ts";
 import { toBytecode } from "./extract.ts";
-import { type Compiled, type Job, type Progress, splitId } from "./job.ts";
+import { type Compiled, type CompileProgress, type Job, splitId } from "./job.ts";
 import type { Code } from "./relink.ts";
 import { type SolcPool, withSolcPool } from "./solc-pool.ts";
 import { withNamespaces } from "./storage-layout.ts";
 
-export function compile(job: Job, root: string, progress: Progress = (): void => {}): Promise<Compiled> {
+export function compile(job: Job, root: string, progress: CompileProgress = (): void => {}): Promise<Compiled> {
   return withSolcPool(job, root, progress, async (pool) => {
     const analysis = await analyse(job, pool, progress);
     const { code, settings } = await generate(job, analysis, pool, progress);
@@ -42,7 +42,7 @@ async function generate(
   job: Job,
   analysis: Analysis,
   pool: SolcPool,
-  progress: Progress,
+  progress: CompileProgress,
 ): Promise<{ code: Map<string, Code>; settings: SolcSettings }> {
   const optimized = { ...job.settings, optimizer: { ...job.settings.optimizer, enabled: true } };
   const throughIr = supported({ ...optimized, viaIR: true }, job.version);

@@ -35,7 +35,7 @@ export interface Compiled {
   literals: Build["literals"];
 }
 
-export type Progress = (message: string) => void;
+export type CompileProgress = (message: string) => void;
 
 /** The file and the name in a contract's id. */
 export function splitId(id: string): [file: string, contract: string] {

@@ -6,7 +6,7 @@
  * - The functions that nothing names, unless they can be called from outside. Were one needed, solc would say so.
  */
 
-import type { FunctionEntry, SourceIndex, Span } from "../build.ts";
+import type { FunctionEntry, SourceIndex, TextSpan } from "../build.ts";
 import { endOfCode, namesIn } from "../scan.ts";
 import type { JobFile } from "./job.ts";
 
@@ -36,7 +36,7 @@ export function withoutUnusedLibraries(files: readonly JobFile[]): JobFile[] {
 }
 
 /** A function that a contract or interface declares without a body. */
-export interface Unimplemented extends Span, Pick<FunctionEntry, "name" | "visibility"> {
+export interface Unimplemented extends TextSpan, Pick<FunctionEntry, "name" | "visibility"> {
   kind: "unimplemented";
 }
 
@@ -45,7 +45,7 @@ export interface Slimmable {
   unimplemented: Unimplemented[];
 }
 
-interface Removal extends Span {
+interface Removal extends TextSpan {
   /** What stands at the start of the space. */
   instead: string;
 }
@@ -54,7 +54,7 @@ interface Removal extends Span {
 interface Optional {
   file: JobFile;
   names: string[];
-  whole: Span;
+  whole: TextSpan;
   /** What goes even if it is used. */
   body?: Removal;
 }
@@ -137,7 +137,7 @@ function withBases(names: readonly string[], files: readonly JobFile[], original
 }
 
 /** solc refuses an empty body that leaves a returned pointer or an immutable unassigned. */
-function canBlank({ kind, start, bodyStart, end }: FunctionEntry, text: string, contract: Span): boolean {
+function canBlank({ kind, start, bodyStart, end }: FunctionEntry, text: string, contract: TextSpan): boolean {
   if (kind === "modifier" || end - bodyStart < MIN_BLANKED_BODY) return false;
   if (kind === "constructor") return !text.slice(contract.start, contract.end).includes("immutable");
   return !/\breturns\b.*\b(storage|calldata)\b/s.test(text.slice(start, bodyStart));

@@ -5,7 +5,7 @@ import type { SolcSettings } from "../compiler-settings.ts";
 import { Compiler } from "../solc/compiler.ts";
 import { type Executable, obtainCompiler } from "../solc/download.ts";
 import type { Diagnostic, OutputSelection, StandardOutput } from "../solc/standard-json.ts";
-import type { Job, Progress } from "./job.ts";
+import type { CompileProgress, Job } from "./job.ts";
 
 export interface SolcRun {
   files: readonly { name: string; text: string }[];
@@ -16,7 +16,7 @@ export interface SolcRun {
 export async function withSolcPool<T>(
   job: Job,
   root: string,
-  progress: Progress,
+  progress: CompileProgress,
   work: (pool: SolcPool) => Promise<T>,
 ): Promise<T> {
   const pool = new SolcPool(job, root, progress);
@@ -33,7 +33,7 @@ export class SolcPool {
   readonly #started: Compiler[] = [];
   readonly #idle: Compiler[] = [];
 
-  constructor(job: Job, root: string, progress: Progress) {
+  constructor(job: Job, root: string, progress: CompileProgress) {
     this.#job = job;
     this.#executable = onFirstUse(() => obtainCompiler(job.version, root, progress));
   }

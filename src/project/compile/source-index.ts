@@ -1,6 +1,6 @@
 /** Reduces a file's syntax tree, which is a hundred times its size, to the `SourceIndex` that a build keeps. */
 
-import type { BranchEntry, FunctionEntry, SourceIndex, Span } from "../build.ts";
+import type { BranchEntry, FunctionEntry, SourceIndex, TextSpan } from "../build.ts";
 import type { AstNode } from "../solc/standard-json.ts";
 import { makeLocator } from "../source-map.ts";
 import { kindOf, nodesUnder } from "./ast.ts";
@@ -27,7 +27,7 @@ const VARIABLES = new Set(["Identifier", "MemberAccess", "IndexAccess"]);
 
 export function indexSource(tree: AstNode, text: string): SourceIndex {
   const locate = makeLocator("", text);
-  const spanOf = ({ src }: AstNode): Span => {
+  const spanOf = ({ src }: AstNode): TextSpan => {
     const [offset, length] = src.split(":").map(Number);
     const { start, end } = locate(offset, length);
     return { start, end };

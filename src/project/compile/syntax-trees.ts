@@ -4,7 +4,7 @@ import { cached, digest } from "../cache.ts";
 import type { SolcSettings } from "../compiler-settings.ts";
 import type { AstNode } from "../solc/standard-json.ts";
 import { CompileError } from "./compile-error.ts";
-import type { Job, Progress } from "./job.ts";
+import type { CompileProgress, Job } from "./job.ts";
 import { withSolcPool } from "./solc-pool.ts";
 
 /** What one run of a compiler made of some files. Nodes refer to each other by id, across these files only. */
@@ -15,7 +15,11 @@ export interface SyntaxTrees {
   files: { path: string; text: string; tree: AstNode; isOwn: boolean }[];
 }
 
-export function syntaxTreesOf(job: Job, root: string, progress: Progress = (): void => {}): Promise<SyntaxTrees> {
+export function syntaxTreesOf(
+  job: Job,
+  root: string,
+  progress: CompileProgress = (): void => {},
+): Promise<SyntaxTrees> {
   const { version, settings, remappings, files } = job;
   const key = digest(JSON.stringify([version, settings, remappings, files.map(({ name, hash }) => [name, hash])]));
   return withSolcPool(job, root, progress, async (pool) => {

@@ -2,7 +2,7 @@
 
 import type { Blocker, BranchCoverage, FileCoverage, LineCoverage } from "../../chain/coverage/types.ts";
 import { memoize } from "../../chain/memo.ts";
-import type { Coverage } from "../model.ts";
+import type { CoverageReport } from "../model.ts";
 import { counted, grouped, percent } from "../text.ts";
 import { highlight } from "./highlight.ts";
 import { bar, type Content, code, html, legend, type Markup, table, wrapping } from "./markup.ts";
@@ -23,7 +23,7 @@ export function linksTo(paths: readonly string[]): SourceLinks {
     indices.has(path) ? html`<a href="#s${indices.get(path)}-${line}">${text}</a>` : html`<span>${text}</span>`;
 }
 
-export function sourceLinks(coverage: Coverage | undefined): SourceLinks {
+export function sourceLinks(coverage: CoverageReport | undefined): SourceLinks {
   return linksTo(coverage?.files.map(({ path }) => path) ?? []);
 }
 
@@ -49,7 +49,7 @@ function share(part: number, whole: number): Markup {
 
 const LINE_LEGEND = { ran: "ran in a call that succeeded", undone: "only ever reverted", missed: "never ran" };
 
-export function filesView({ files }: Coverage): Markup {
+export function filesView({ files }: CoverageReport): Markup {
   const rows = files.map((file, index) => {
     if (!file.path.endsWith(".sol")) return undefined;
     const counts = lineCounts([file]);
@@ -92,7 +92,7 @@ function distinct(branches: readonly BranchCoverage[]): BranchCoverage[] {
   return [...byCause.values()];
 }
 
-export function blockedView({ files, hasClosestOfAll }: Coverage): Content {
+export function blockedView({ files, hasClosestOfAll }: CoverageReport): Content {
   const blocked = files.map(({ branches }) =>
     branches.filter((branch) => waysTaken(branch) === 1 && !branch.isAssertion),
   );
@@ -151,7 +151,7 @@ function listing(file: FileCoverage, index: number, source: string): Markup {
   return html`<div class="scroll"><div class="listing">${rows}</div></div>`;
 }
 
-export function sourcesView({ files, sources }: Coverage): Markup {
+export function sourcesView({ files, sources }: CoverageReport): Markup {
   const isSmall = files.reduce((total, { lines }) => total + lines.length, 0) <= OPEN_UP_TO_LINES;
   const listings = files.map((file, index) => {
     const { missed } = lineCounts([file]);

@@ -16,7 +16,7 @@ import { isRefusal, type Target, type Values } from "../target.ts";
 import { POOL, REWARDS, WALK } from "../tuning.ts";
 import { addWay } from "../ways.ts";
 import { Goals } from "./goals.ts";
-import { Pool, sizeOf } from "./pool.ts";
+import { EntryPool, sizeOf } from "./pool.ts";
 import { StrategyScheduler } from "./scheduler.ts";
 
 const MAX_LEARNED = { words: 512, addresses: 64, bytes: 64 };
@@ -28,7 +28,7 @@ const MAX_COVERING_BYTES = 48 * 2 ** 20;
 
 export class Corpus {
   readonly scheduler: StrategyScheduler;
-  readonly pool = new Pool();
+  readonly pool = new EntryPool();
   readonly best: (Best | undefined)[] = [];
   readonly knownFailures: string[];
   private readonly knownWays = new Map<string, readonly number[]>();

@@ -14,7 +14,7 @@ interface Member {
   shortened: boolean;
 }
 
-export class Pool {
+export class EntryPool {
   private readonly members = new Map<number, Member>();
   private added: CorpusEntry[] = [];
   private nextId = 0;

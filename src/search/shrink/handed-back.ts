@@ -5,7 +5,14 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { Step } from "../sequence.ts";
-import { filled, isUnguessable, type Placement, placementsOf, signatureOf, tuplesOf } from "../structure/tuples.ts";
+import {
+  filled,
+  isUnguessable,
+  placementsOf,
+  signatureOf,
+  type TuplePlacement,
+  tuplesOf,
+} from "../structure/tuples.ts";
 import type { KnownTuple } from "../target.ts";
 import type { ShrinkState } from "./pass.ts";
 
@@ -14,7 +21,7 @@ export interface HandOver {
   maker: number;
   taker: number;
   signature: string;
-  placements: Placement[];
+  placements: TuplePlacement[];
 }
 
 const MAX_STEPS = 24;
@@ -33,9 +40,10 @@ export function handOversIn(state: ShrinkState): HandOver[] {
     const { action: taker } = steps[index];
     const values = steps[index].values(actions);
     for (const { maker, tuple } of handOvers.some((known) => known.taker === taker) ? [] : made) {
-      const agrees = (placement: Placement): boolean => isDeepStrictEqual(filled(values, tuple, [placement]), values);
+      const agrees = (placement: TuplePlacement): boolean =>
+        isDeepStrictEqual(filled(values, tuple, [placement]), values);
       const placements = placementsOf(actions[taker].params, tuple).filter(agrees);
-      const isTelling = ({ field }: Placement): boolean =>
+      const isTelling = ({ field }: TuplePlacement): boolean =>
         isUnguessable(tuple[field].type) && /[1-9]/.test(String(tuple[field].value));
       if (!placements.some(isTelling)) continue;
       handOvers.push({ maker, taker, signature: signatureOf(tuple), placements });

@@ -9,7 +9,7 @@ import type { Step } from "../sequence.ts";
 import { oppositeOf, read } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, equalityAt, type StepResult, type Target } from "../target.ts";
 import { placesOf, type ValuePath, valueAt, withValue } from "../variables.ts";
-import { readWord } from "../words.ts";
+import { wordFromLimbs } from "../words.ts";
 import type { Candidates, ShrinkState } from "./pass.ts";
 
 interface Link {
@@ -71,7 +71,7 @@ function equalityWith(value: bigint, { comparisons }: StepResult, step: number):
   const { entries } = comparisons;
   for (let index = comparisons.count - 1; index >= 0; index--) {
     const at = index * COMPARISON_STRIDE;
-    if (!equalityAt(entries, at) || readWord(entries, at + 2) !== value) continue;
+    if (!equalityAt(entries, at) || wordFromLimbs(entries, at + 2) !== value) continue;
     const constraint = oppositeOf(comparisons, index);
     const find = (result: StepResult): bigint | undefined => {
       const reading = read(result.comparisons, constraint);

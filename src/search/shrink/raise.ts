@@ -6,7 +6,7 @@
 import type { Step } from "../sequence.ts";
 import { type Constraint, magnitude, oppositeOf, read } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
-import { readVariable, type Variable, variablesOf, writeVariable } from "../variables.ts";
+import { readVariable, type SearchVariable, variablesOf, writeVariable } from "../variables.ts";
 import type { Candidates, ShrinkState } from "./pass.ts";
 
 const MAX_STEPS = 48;
@@ -36,7 +36,7 @@ function raisedWithout(state: ShrinkState, dropped: number): readonly Step[] | u
     return reading && (reading.met ? 0n : magnitude(reading.error));
   };
   let gap = gapOf(steps) as bigint;
-  const improves = (variable: Variable, x: bigint): boolean => {
+  const improves = (variable: SearchVariable, x: bigint): boolean => {
     if (x < variable.min || x > variable.max || gap === 0n || state.spent()) return false;
     const candidate = writeVariable(actions, steps, variable, x);
     const reached = gapOf(candidate);
@@ -49,7 +49,7 @@ function raisedWithout(state: ShrinkState, dropped: number): readonly Step[] | u
     .flatMap((step) => variablesOf(actions, steps, step))
     .filter(({ view, param }) => view === "number" && param.kind === "uint" && (param.role ?? "ether") === "ether");
   // The last calls come first, as changing them replays the least.
-  const best = new Map<Variable["param"], bigint>();
+  const best = new Map<SearchVariable["param"], bigint>();
   for (const variable of amounts.reverse()) {
     const valueNow = (): bigint => readVariable(actions, steps, variable) as bigint;
     const known = best.get(variable.param);

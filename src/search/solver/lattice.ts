@@ -6,8 +6,8 @@
 import type { Step } from "../sequence.ts";
 import type { Comparisons } from "../target.ts";
 import type { TrialRunner } from "../trial-runner.ts";
-import { readVariable, type Variable, writeVariable } from "../variables.ts";
-import { type Constraint, type Reading, read } from "./reading.ts";
+import { readVariable, type SearchVariable, writeVariable } from "../variables.ts";
+import { type ComparisonReading, type Constraint, read } from "./reading.ts";
 import { type Proposals, periodOf, propose, type Unknown } from "./tactics.ts";
 
 const MAX_GUARDS = 8;
@@ -16,7 +16,7 @@ const MAX_GUARDS = 8;
 export function solveInSteps(
   trials: TrialRunner,
   steps: readonly Step[],
-  variable: Variable,
+  variable: SearchVariable,
   goal: Constraint,
   firstBrokenGuard: (log: Comparisons) => Constraint | undefined,
 ): readonly Step[] | undefined {
@@ -33,7 +33,7 @@ export function solveInSteps(
     constraint: Constraint,
     tactic: (unknown: Unknown) => Proposals<Result>,
   ): Result | undefined => {
-    const start = { x: 0n, reading: read(run(0n), constraint) as Reading };
+    const start = { x: 0n, reading: read(run(0n), constraint) as ComparisonReading };
     if (start.reading === undefined) return undefined;
     const [min, max] = [(variable.min - origin) / stride, (variable.max - origin) / stride];
     const proposals = tactic({ min, max, start, random });

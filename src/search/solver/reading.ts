@@ -2,7 +2,7 @@
 
 import { distanceAt } from "../sites.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
-import { LIMBS, readWord } from "../words.ts";
+import { LIMBS, wordFromLimbs } from "../words.ts";
 
 /** A comparison with the outcome that is wanted of it. A site in a loop runs several times, so it says which. */
 export interface Constraint {
@@ -10,7 +10,7 @@ export interface Constraint {
   readonly occurrence: number;
 }
 
-export interface Reading {
+export interface ComparisonReading {
   readonly met: boolean;
   readonly equality: boolean;
   readonly a: bigint;
@@ -45,13 +45,13 @@ export function closest({ entries, count }: Comparisons, site: number): { index:
 }
 
 /** `undefined` if the call did not get that far. */
-export function read({ entries, count }: Comparisons, { site, occurrence }: Constraint): Reading | undefined {
+export function read({ entries, count }: Comparisons, { site, occurrence }: Constraint): ComparisonReading | undefined {
   for (let index = 0, at = 0, left = occurrence; index < count; index++, at += COMPARISON_STRIDE) {
     if ((entries[at] ^ site) >>> 1 !== 0 || left-- > 0) continue;
     const kind = entries[at + 1];
     const equality = kind === ComparisonKind.Equal;
-    let a = readWord(entries, at + 2);
-    let b = readWord(entries, at + 2 + LIMBS);
+    let a = wordFromLimbs(entries, at + 2);
+    let b = wordFromLimbs(entries, at + 2 + LIMBS);
     if (kind === ComparisonKind.SignedLess) {
       a = BigInt.asIntN(256, a);
       b = BigInt.asIntN(256, b);

@@ -4,7 +4,7 @@ import type { Random } from "../random.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, equalityAt } from "../target.ts";
 import type { TrialRunner } from "../trial-runner.ts";
-import { readVariable, type Variable, writeVariable } from "../variables.ts";
+import { readVariable, type SearchVariable, writeVariable } from "../variables.ts";
 import { LIMBS, sameWord } from "../words.ts";
 
 export class SensitivityMap {
@@ -15,13 +15,13 @@ export class SensitivityMap {
   private readonly random: Random;
   /** Both maps are keyed by the site without its outcome. */
   private readonly positions = new Map<number, number[]>();
-  private readonly movers = new Map<number, Set<Variable>>();
+  private readonly movers = new Map<number, Set<SearchVariable>>();
   /** How far into the reference the log got when each variable was changed a little, and a lot. */
-  private readonly reaches = new Map<Variable, number[]>();
+  private readonly reaches = new Map<SearchVariable, number[]>();
   private shortestReach = Number.POSITIVE_INFINITY;
 
   /** `steps` must be the last sequence run. */
-  constructor(trials: TrialRunner, steps: readonly Step[], variables: readonly Variable[]) {
+  constructor(trials: TrialRunner, steps: readonly Step[], variables: readonly SearchVariable[]) {
     const { target, random } = trials.explorer;
     const { entries, count } = trials.log;
     this.random = random;
@@ -62,10 +62,10 @@ export class SensitivityMap {
   }
 
   /** The variables that move the site, in random order, then those whose changes never got that far. */
-  candidatesFor(site: number, thorough: boolean): Variable[] {
+  candidatesFor(site: number, thorough: boolean): SearchVariable[] {
     const movers = this.movers.get(site >>> 1);
     const position = this.positions.get(site >>> 1)?.[0] ?? 0;
-    const unknown: Variable[] = [];
+    const unknown: SearchVariable[] = [];
     for (const [variable, reaches] of this.reaches) {
       if (movers?.has(variable)) continue;
       // A small change may be lost in a mask or a division, so it clears a variable only if others are to hand.
@@ -76,7 +76,7 @@ export class SensitivityMap {
 
   /** Neighbouring bytes that move the same comparison are most likely one number. */
   private joinBytes(): void {
-    const fields = new Map<string, Variable>();
+    const fields = new Map<string, SearchVariable>();
     for (const movers of this.movers.values()) {
       const bytes = [...movers].filter(({ width }) => width === 1).sort((a, b) => a.offset - b.offset);
       for (const first of bytes) {
@@ -99,7 +99,7 @@ export class SensitivityMap {
   }
 
   /** Matches entries by site and occurrence, and returns how far the log follows the reference without a gap. */
-  private compare({ entries, count }: Comparisons, variable: Variable): number {
+  private compare({ entries, count }: Comparisons, variable: SearchVariable): number {
     const old = this.reference.entries;
     const note = (index: number, at: number): void => {
       const from = index * COMPARISON_STRIDE + 2;
@@ -108,7 +108,7 @@ export class SensitivityMap {
       if (equalityAt(old, from - 2) && equalityAt(entries, at)) return;
       const key = entries[at] >>> 1;
       this.moved.add(index);
-      this.movers.set(key, (this.movers.get(key) ?? new Set<Variable>()).add(variable));
+      this.movers.set(key, (this.movers.get(key) ?? new Set<SearchVariable>()).add(variable));
     };
     let index = 0;
     for (let at = 0; index < Math.min(count, this.reference.count); index++, at += COMPARISON_STRIDE) {
@@ -131,7 +131,7 @@ export class SensitivityMap {
 }
 
 /** A length grows a little. A number changes in every bit, or in as many as it has. */
-function farFrom(x: bigint, { view, min, max }: Variable, random: Random): bigint {
+function farFrom(x: bigint, { view, min, max }: SearchVariable, random: Random): bigint {
   const span = max - min + 1n;
   const spanBits = span.toString(2).length;
   const bits = view === "length" ? 3 : random.chance(0.5) ? spanBits : Math.max(16, x.toString(2).length);

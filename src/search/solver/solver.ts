@@ -8,16 +8,16 @@ import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
 import type { TrialRunner } from "../trial-runner.ts";
 import { SOLVE } from "../tuning.ts";
-import { readVariable, type Variable, writeVariable } from "../variables.ts";
+import { readVariable, type SearchVariable, writeVariable } from "../variables.ts";
 import { solveInSteps } from "./lattice.ts";
-import { type Constraint, magnitude, oppositeOf, type Reading, read } from "./reading.ts";
+import { type ComparisonReading, type Constraint, magnitude, oppositeOf, read } from "./reading.ts";
 import type { SensitivityMap } from "./sensitivity.ts";
 import { substitutions } from "./substitute.ts";
 import { propose, proposeLength } from "./tactics.ts";
 
 export interface Trial {
   readonly steps: readonly Step[];
-  readonly reading: Reading;
+  readonly reading: ComparisonReading;
 }
 
 /** How many guards may be repaired within one another, and one after another. */
@@ -87,12 +87,17 @@ export class Solver {
     return variable && solveInSteps(this.trials, steps, variable, goal, (log) => this.brokenGuard(log, true));
   }
 
-  private distanceOf({ equality, error, a, b }: Reading): bigint {
+  private distanceOf({ equality, error, a, b }: ComparisonReading): bigint {
     if (!(equality && this.countsBits)) return magnitude(error);
     return BigInt((a ^ b).toString(2).replaceAll("0", "").length);
   }
 
-  private satisfy(trial: Trial, constraint: Constraint, held: readonly Variable[], depth: number): Trial | undefined {
+  private satisfy(
+    trial: Trial,
+    constraint: Constraint,
+    held: readonly SearchVariable[],
+    depth: number,
+  ): Trial | undefined {
     const { target, random } = this.trials.explorer;
     const isGoal = held.length === 0;
     const candidates = this.sensitivity.candidatesFor(constraint.site, isGoal);
@@ -131,7 +136,7 @@ export class Solver {
   private reach(
     start: readonly Step[],
     constraint: Constraint,
-    held: readonly Variable[],
+    held: readonly SearchVariable[],
     depth: number,
   ): Trial | undefined {
     let steps = start;
@@ -142,7 +147,7 @@ export class Solver {
       this.blocked = true;
       const guard = depth > 0 && repairs < REPAIRS_IN_A_ROW ? this.brokenGuard(log, this.blamesFirst) : undefined;
       if (guard === undefined) return undefined;
-      const repaired = this.satisfy({ steps, reading: read(log, guard) as Reading }, guard, held, depth - 1);
+      const repaired = this.satisfy({ steps, reading: read(log, guard) as ComparisonReading }, guard, held, depth - 1);
       if (repaired === undefined) return undefined;
       steps = repaired.steps;
       log = this.trials.log;

@@ -5,12 +5,12 @@ import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import type { Target } from "../target.ts";
 import { placesOf, withValue } from "../variables.ts";
-import type { Reading } from "./reading.ts";
+import type { ComparisonReading } from "./reading.ts";
 
 const MAX_CANDIDATES = 8;
 
 /** Sequences in which one operand is replaced by the other. It must be called straight after the logged call. */
-export function substitutions(target: Target, steps: readonly Step[], { a, b }: Reading): Step[][] {
+export function substitutions(target: Target, steps: readonly Step[], { a, b }: ComparisonReading): Step[][] {
   const pairs = [significantBytes(fromInteger(a, 32), fromInteger(b, 32))];
   const [hashedA, hashedB] = [target.preimage(a), target.preimage(b)];
   if (hashedA && hashedB) pairs.unshift(...preimagePairs(Buffer.from(hashedA), Buffer.from(hashedB)));

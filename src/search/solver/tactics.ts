@@ -5,11 +5,11 @@
 
 import { clamp } from "../codec.ts";
 import type { Random } from "../random.ts";
-import { magnitude, type Reading } from "./reading.ts";
+import { type ComparisonReading, magnitude } from "./reading.ts";
 
 export interface Sample {
   readonly x: bigint;
-  readonly reading: Reading;
+  readonly reading: ComparisonReading;
 }
 
 export interface Unknown {

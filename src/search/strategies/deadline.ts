@@ -7,7 +7,7 @@ import type { Explorer } from "../explorer.ts";
 import { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
 import { DEADLINE } from "../tuning.ts";
-import { LIMBS, readWord, sameWord } from "../words.ts";
+import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
 import { takeSteps } from "./walk.ts";
 
 interface Delay {
@@ -72,7 +72,7 @@ function isInReach({ target }: Explorer, { action }: Step, delay: Delay): boolea
 function deadlinesIn(early: Comparisons, late: Comparisons): Delay[] {
   const deadlines: Delay[] = [];
   const gapAt = ({ entries }: Comparisons, at: number): bigint =>
-    readWord(entries, at + 2) - readWord(entries, at + 2 + LIMBS);
+    wordFromLimbs(entries, at + 2) - wordFromLimbs(entries, at + 2 + LIMBS);
   for (let at = 0; at < Math.min(early.count, late.count) * COMPARISON_STRIDE; at += COMPARISON_STRIDE) {
     if (early.entries[at] !== late.entries[at]) break;
     const isStill = (operand: number): boolean => sameWord(early.entries, operand, late.entries, operand);

@@ -6,7 +6,7 @@ import { stopsLoop } from "../loop-exits.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, type Comparisons, equalityAt, type StepResult } from "../target.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
-import { LIMBS, readWord, sameWord } from "../words.ts";
+import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
 
 const MAX_COPIES = 4;
 
@@ -50,7 +50,7 @@ function withOperandsCopied({ target, corpus }: Explorer, step: Step, { entries,
     const site = entries[at];
     if (equalityAt(entries, at) !== false || corpus.sites.has(site + 1)) continue;
     if (!isArgument(at + 2) && !isArgument(at + 2 + LIMBS)) continue;
-    const [a, b] = [readWord(entries, at + 2), readWord(entries, at + 2 + LIMBS)];
+    const [a, b] = [wordFromLimbs(entries, at + 2), wordFromLimbs(entries, at + 2 + LIMBS)];
     for (const variable of variablesOf(target.actions, [step], 0).reverse()) {
       const x = readVariable(target.actions, [step], variable);
       const other = x === a ? b : x === b ? a : undefined;

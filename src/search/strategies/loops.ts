@@ -6,12 +6,12 @@
 import type { Explorer } from "../explorer.ts";
 import { stopsIn } from "../loop-exits.ts";
 import { type Packed, type Step, unpack } from "../sequence.ts";
-import { oppositeOf, type Reading, read } from "../solver/reading.ts";
+import { type ComparisonReading, oppositeOf, read } from "../solver/reading.ts";
 import { SensitivityMap } from "../solver/sensitivity.ts";
 import { Solver } from "../solver/solver.ts";
 import { COMPARISON_STRIDE, equalityAt } from "../target.ts";
 import { TrialRunner } from "../trial-runner.ts";
-import type { Variable } from "../variables.ts";
+import type { SearchVariable } from "../variables.ts";
 import { trim } from "./trim.ts";
 import { earlierVariables, lastVariables } from "./unknowns.ts";
 
@@ -28,7 +28,7 @@ export function finishLoop(explorer: Explorer, calls: Packed): void {
   for (let turns = 0, from = 0; turns < MAX_TURNS; turns++) {
     const stops = stopsIn(trials.run(steps).comparisons).flatMap(({ position }) => (position >= from ? position : []));
     if (stops.length === 0) return;
-    const reading = read(trials.log, oppositeOf(trials.log, stops[0])) as Reading;
+    const reading = read(trials.log, oppositeOf(trials.log, stops[0])) as ComparisonReading;
     const variables = [...lastVariables(explorer, steps), ...earlierVariables(explorer, steps, reading, true)].flatMap(
       elementsOf,
     );
@@ -49,7 +49,7 @@ export function finishLoop(explorer: Explorer, calls: Packed): void {
 }
 
 /** A longer input only makes the loop longer, and a loop over fixed bytes takes them one by one. */
-function elementsOf(variable: Variable): Variable[] {
+function elementsOf(variable: SearchVariable): SearchVariable[] {
   if (variable.view === "length") return [];
   if (variable.param.kind !== "fixedBytes") return [variable];
   return Array.from({ length: variable.width }, (_, offset) => ({ ...variable, offset, width: 1, max: 255n }));

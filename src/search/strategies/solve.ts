@@ -3,7 +3,7 @@
 import type { Explorer } from "../explorer.ts";
 import { type Step, unpack } from "../sequence.ts";
 import { solveByModel } from "../solver/algebra/model.ts";
-import { closest, oppositeOf, type Reading, read } from "../solver/reading.ts";
+import { type ComparisonReading, closest, oppositeOf, read } from "../solver/reading.ts";
 import { SensitivityMap } from "../solver/sensitivity.ts";
 import { Solver } from "../solver/solver.ts";
 import { COMPARISON_STRIDE, type Comparisons, equalityAt, Verdict } from "../target.ts";
@@ -118,7 +118,7 @@ function pursue(
     if (modelled) return modelled;
     trials.run(steps);
   }
-  const reading = read(trials.log, constraint) as Reading;
+  const reading = read(trials.log, constraint) as ComparisonReading;
   const variables = [
     ...lastVariables(explorer, steps, reading),
     ...earlierVariables(explorer, steps, reading, looksBack),
@@ -189,7 +189,7 @@ export function flip(explorer: Explorer): void {
       turned = true;
       from = index + 1;
       // An equality with a value that chance would not hit is likely to be progress.
-      const { equality, wanted, a } = read(trials.log, constraint) as Reading;
+      const { equality, wanted, a } = read(trials.log, constraint) as ComparisonReading;
       if (equality && wanted === 0n)
         trials.deadline = Math.min(lastDeadline, trials.deadline + (a > 1n ? FLIP.bonusForExactValue : 0));
       exact ||= equality && wanted === 0n && a > 1n;

@@ -13,7 +13,7 @@ import { Solver } from "../solver/solver.ts";
 import { type StorageRead, Verdict } from "../target.ts";
 import { TrialRunner } from "../trial-runner.ts";
 import { UNBLOCK } from "../tuning.ts";
-import { readVariable, type Variable, variablesOf, writeVariable } from "../variables.ts";
+import { readVariable, type SearchVariable, variablesOf, writeVariable } from "../variables.ts";
 import { shorterWayTo } from "./trim.ts";
 import { lastVariables } from "./unknowns.ts";
 import { takeSteps } from "./walk.ts";
@@ -168,7 +168,7 @@ class Unblocker {
     return steps[0];
   }
 
-  private recentNumbers(steps: readonly Step[]): Variable[] {
+  private recentNumbers(steps: readonly Step[]): SearchVariable[] {
     return [...steps.keys()]
       .slice(-UNBLOCK.reach)
       .flatMap((step) => variablesOf(this.explorer.target.actions, steps, step))

@@ -2,10 +2,10 @@
 
 import type { Explorer } from "../explorer.ts";
 import type { Step } from "../sequence.ts";
-import type { Reading } from "../solver/reading.ts";
+import type { ComparisonReading } from "../solver/reading.ts";
 import { SOLVE } from "../tuning.ts";
 import { isDelay } from "../values/shape.ts";
-import { readVariable, type Variable, variablesOf } from "../variables.ts";
+import { readVariable, type SearchVariable, variablesOf } from "../variables.ts";
 
 const MAX_VARIABLES = 40;
 const MAX_BYTES = 100;
@@ -15,14 +15,17 @@ const FURTHEST_BACK = 32;
 export function lastVariables(
   { target, random, session }: Explorer,
   steps: readonly Step[],
-  reading?: Reading,
-): Variable[] {
+  reading?: ComparisonReading,
+): SearchVariable[] {
   const spareCalls = target.sequenceLength - (session.origin?.span ?? 0) - steps.length;
-  const longWait = (variable: Variable): Variable => ({ ...variable, max: variable.max * BigInt(1 + spareCalls) });
+  const longWait = (variable: SearchVariable): SearchVariable => ({
+    ...variable,
+    max: variable.max * BigInt(1 + spareCalls),
+  });
   const variables = variablesOf(target.actions, steps, steps.length - 1).map((variable) =>
     isDelay(variable.param) && spareCalls > 0 && random.chance(SOLVE.longWaitChance) ? longWait(variable) : variable,
   );
-  const matches = (variable: Variable): boolean => {
+  const matches = (variable: SearchVariable): boolean => {
     const x = readVariable(target.actions, steps, variable);
     return x === reading?.a || x === reading?.b;
   };
@@ -37,12 +40,12 @@ export function lastVariables(
 export function earlierVariables(
   explorer: Explorer,
   steps: readonly Step[],
-  { a, b }: Reading,
+  { a, b }: ComparisonReading,
   any: boolean,
-): Variable[] {
+): SearchVariable[] {
   const { target, random } = explorer;
-  const matching: Variable[] = [];
-  const others: Variable[] = [];
+  const matching: SearchVariable[] = [];
+  const others: SearchVariable[] = [];
   for (let step = steps.length - 2; step >= Math.max(0, steps.length - FURTHEST_BACK); step--) {
     for (const variable of variablesOf(target.actions, steps, step)) {
       const x = readVariable(target.actions, steps, variable) as bigint;

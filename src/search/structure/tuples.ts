@@ -67,7 +67,7 @@ export function signatureOf(tuple: KnownTuple): string {
   return tuple.map(({ name, type }) => `${type} ${name}`).join();
 }
 
-export interface Placement {
+export interface TuplePlacement {
   path: number[];
   /** The parameters from there on that the field fills: one, or several for untyped words. */
   params: readonly Param[];
@@ -78,8 +78,8 @@ export interface Placement {
 }
 
 /** Which field goes where: each parameter takes its namesake, or else the next unused field of its type. */
-export function placementsOf(params: readonly Param[], tuple: KnownTuple): Placement[] {
-  const placements: Placement[] = [];
+export function placementsOf(params: readonly Param[], tuple: KnownTuple): TuplePlacement[] {
+  const placements: TuplePlacement[] = [];
   const used = new Set<number>();
   const visit = (members: readonly Param[], path: number[]): void => {
     const open = new Set([...members.keys()].filter((index) => members[index].role === undefined));
@@ -88,7 +88,7 @@ export function placementsOf(params: readonly Param[], tuple: KnownTuple): Place
       index: number,
       matches: (field: Field) => boolean,
       worth: number,
-      more?: Partial<Placement>,
+      more?: Partial<TuplePlacement>,
     ): void => {
       const field = tuple.findIndex((candidate, at) => !used.has(at) && matches(candidate));
       if (field < 0) return;
@@ -117,7 +117,7 @@ export function placementsOf(params: readonly Param[], tuple: KnownTuple): Place
 }
 
 /** The values with the tuple's fields in their places. A field that is out of its parameter's range is left out. */
-export function filled(values: readonly Value[], tuple: KnownTuple, placements: readonly Placement[]): Value[] {
+export function filled(values: readonly Value[], tuple: KnownTuple, placements: readonly TuplePlacement[]): Value[] {
   const put = (members: readonly Value[], path: readonly number[], given: readonly Value[]): Value[] =>
     path.length === 1
       ? members.toSpliced(path[0], given.length, ...given)

@@ -5,7 +5,7 @@ import { componentsOf, elementOf, functionCoder } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import type { Action, Param } from "../../search/target.ts";
 import { paramOf } from "../abi-params.ts";
-import { type Layout, layoutOf } from "../harness/calls/calldata.ts";
+import { type CalldataLayout, layoutOf } from "../harness/calls/calldata.ts";
 import { liveAmounts, liveEther, MARKED_BITS, RESULTS } from "./play/live-values.ts";
 import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import { argumentsOf, mapLeaves, slackValue } from "./play/templates.ts";
@@ -22,21 +22,21 @@ export const CALLBACK_CONTROLS = ["again", "reply"] as const;
 /** The accomplice makes one call in this many. */
 export const SENDERS: readonly Address[] = [OUTSIDER, OUTSIDER, OUTSIDER, OUTSIDER, OUTSIDER, ACCOMPLICE];
 
-export interface Handler {
+export interface AuditHandler {
   callee: Callee;
   called: CalleeFunction;
   selector: number;
   /** The instance where there are several, the ether if it takes any, and the arguments. */
   fields: Param[];
   inputs: Param[];
-  layout: Layout;
+  layout: CalldataLayout;
   hasInstances: boolean;
   takesEther: boolean;
 }
 
 export interface AuditActions {
   actions: Action[];
-  handlers: Handler[];
+  handlers: AuditHandler[];
   /** By action: the index of its handler, or -1 for a control. Each handler has an action without callbacks. */
   handlerOf: number[];
   /** By handler. */
@@ -144,7 +144,7 @@ export function actionsOf(system: AuditedSystem, world: World): AuditActions {
   const suggestions = new Suggestions(system, world);
   const keys = new Set<string>();
   const handlers = system.callees.flatMap((callee) =>
-    callee.functions.flatMap((called): Handler[] => {
+    callee.functions.flatMap((called): AuditHandler[] => {
       // Two contracts may share a name, and stored calls know only that.
       if (keys.has(called.key) || !keys.add(called.key)) return [];
       const inputs = suggestions.inputsOf(callee, called);

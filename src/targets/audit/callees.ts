@@ -7,7 +7,7 @@ import type { Artifact, Build } from "../../project/build.ts";
 import { changesState, functionsIn, type LiveContract, liveContracts, realBasesOf } from "../recording/contracts.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "./system.ts";
 
-export interface Contract {
+export interface AuditedContract {
   address: Address;
   callee: Callee;
   artifact: Artifact | undefined;
@@ -96,7 +96,7 @@ function describe(build: Build, id: string, parts: readonly Artifact[], { proven
 export function contractsOn(
   chain: Chain,
   { preexisting, logic }: Pick<AuditedSystem, "preexisting" | "logic">,
-): Contract[] {
+): AuditedContract[] {
   const { build } = chain;
   const known = callees.get(build) ?? new Map<string, Callee>();
   callees.set(build, known);

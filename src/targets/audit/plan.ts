@@ -1,4 +1,4 @@
-import type { Rules } from "../harness/dialects.ts";
+import type { HarnessRules } from "../harness/dialects.ts";
 import type { ChainSettings } from "../runtime/open-chain.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 import type { AuditedSystem } from "./system.ts";
@@ -7,7 +7,7 @@ export interface AuditPlan extends TargetPlan {
   kind: "audit";
   settings: ChainSettings;
   /** By the id of each test or script, the rules that it ran under. An exported test runs it again. */
-  rules: Record<string, Rules | undefined>;
+  rules: Record<string, HarnessRules | undefined>;
   system: AuditedSystem;
   /** The project's contracts that no system of the run deploys. One target of the run tells of them. */
   undeployed?: string[];

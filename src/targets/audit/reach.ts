@@ -6,13 +6,13 @@ import type { AccessRow, AuditedSystem } from "./system.ts";
 
 export type { Unreached };
 
-export interface Reach {
+export interface AuditReach {
   access: AccessRow[];
   unreached: Unreached[];
 }
 
 /** The search's outcomes correct the table: it may get through where the first tries did not. */
-export function reachOf(system: AuditedSystem, { handlers }: Summary): Reach {
+export function reachOf(system: AuditedSystem, { handlers }: Summary): AuditReach {
   const unreached: Unreached[] = [];
   const access = system.access.map((row): AccessRow => {
     const { calls = 0, successes = 0, reverts = {} } = handlers.find(({ name }) => name === row.function) ?? {};
@@ -30,7 +30,7 @@ export function reachOf(system: AuditedSystem, { handlers }: Summary): Reach {
 }
 
 /** Adds one system's rows to those of the others. Of two rows for a function, the one that knows more stays. */
-export function mergeReach(all: Reach, added: Reach): Reach {
+export function mergeReach(all: AuditReach, added: AuditReach): AuditReach {
   const rank = ({ access }: AccessRow): number => ["unknown", "holder", "role", "anyone"].indexOf(access);
   const rows = new Map(all.access.map((row) => [row.function, row]));
   for (const row of added.access) {
@@ -38,7 +38,7 @@ export function mergeReach(all: Reach, added: Reach): Reach {
     const writes = [...new Set([...other.writes, ...row.writes])].sort();
     rows.set(row.function, { ...(rank(row) > rank(other) ? row : other), writes });
   }
-  const isReachedIn = ({ access, unreached }: Reach, key: string): boolean =>
+  const isReachedIn = ({ access, unreached }: AuditReach, key: string): boolean =>
     access.some((row) => row.function === key) && !unreached.some((one) => one.function === key);
   const stillUnreached = all.unreached.filter((one) => !isReachedIn(added, one.function));
   const fresh = added.unreached.filter((one) => !all.access.some((row) => row.function === one.function));

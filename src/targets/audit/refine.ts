@@ -11,7 +11,7 @@ import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import { withAddress } from "./play/templates.ts";
 
 /** What a sequence came to. */
-export interface Outcome {
+export interface RefinedOutcome {
   failure: ReportedFailure;
   /** What happened, with live values filled in and calls that changed nothing left out. */
   events: Event[];
@@ -21,7 +21,7 @@ export interface Outcome {
 export interface Refiner {
   actions: readonly Action[];
   /** Runs calls from set-up, and judges their end. */
-  outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): Outcome | undefined;
+  outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): RefinedOutcome | undefined;
   callsOf(events: readonly Event[]): Call[];
   functionsOf(events: readonly Event[], moves: readonly Move[]): string[];
 }

@@ -7,12 +7,12 @@ import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import { foundryRules } from "../harness/compat/config-rules.ts";
 import { chainSettingsOf } from "../harness/deployment.ts";
-import type { Rules } from "../harness/dialects.ts";
+import type { HarnessRules } from "../harness/dialects.ts";
 import type { PlanAccess } from "../kind.ts";
 import { buildWithMocks, contractsToDeploy, recordGuessedSetUp } from "../recording/guessed/index.ts";
 import { recordNode } from "../recording/node.ts";
 import { type Recording, recordSetUp } from "../recording/recording.ts";
-import { findSetUps, listWithScripts, planSetUp, type SetUp, type SetUpSource } from "../recording/set-ups.ts";
+import { findSetUps, listWithScripts, type PlannedSetUp, planSetUp, type SetUpSource } from "../recording/set-ups.ts";
 import { type ChainPlan, type ChainSettings, openChain } from "../runtime/open-chain.ts";
 import { listOf } from "../runtime/warnings.ts";
 
@@ -22,7 +22,7 @@ export interface Start {
   chainPlan: ChainPlan;
   settings: ChainSettings;
   /** Those of the test or script. */
-  rules?: Rules;
+  rules?: HarnessRules;
 }
 
 export interface Starts {
@@ -37,7 +37,7 @@ export const GUESS = "guess";
 /** What it calls the contracts on the development node that `--fork` names. */
 const NODE = "node";
 
-function startOf(setUp: SetUp, notes: string[], isNamed: boolean): Start[] {
+function startOf(setUp: PlannedSetUp, notes: string[], isNamed: boolean): Start[] {
   const { name, scene } = setUp;
   try {
     const recording = recordSetUp(setUp);

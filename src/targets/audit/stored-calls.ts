@@ -8,7 +8,7 @@ import type { Call, Param } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
 import { fromAbiValue } from "../abi-values.ts";
 import type { StoredCall } from "../subject.ts";
-import { type AuditActions, CALLBACK_CONTROLS, CONTROLS, Control, type Handler, SENDERS } from "./actions.ts";
+import { type AuditActions, type AuditHandler, CALLBACK_CONTROLS, CONTROLS, Control, SENDERS } from "./actions.ts";
 import type { Event } from "./play/history.ts";
 import type { Move } from "./play/moves.ts";
 import { OUTSIDER } from "./play/outsider.ts";
@@ -33,7 +33,7 @@ export class CallStore {
     this.#handlers = new Map(built.handlers.map(({ called }, index) => [called.key, index]));
   }
 
-  #storeFields({ called, fields }: Handler, values: readonly Value[]): StoredCall {
+  #storeFields({ called, fields }: AuditHandler, values: readonly Value[]): StoredCall {
     const stored: StoredCall = { action: called.key, args: [] };
     for (const [index, param] of fields.entries()) {
       const value = values[index];

@@ -6,7 +6,7 @@ import { type Address, type Snapshot, Status } from "../../evm/index.ts";
 import type { Counters } from "../../search/counters.ts";
 import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
-import { LIMBS, readWord } from "../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { counted } from "../../support/numbers.ts";
 import { fromAbiValue } from "../abi-values.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
@@ -38,7 +38,7 @@ import { Stage } from "./play/stage.ts";
 import { argumentsOf } from "./play/templates.ts";
 import type { World } from "./play/world.ts";
 import { reachOf } from "./reach.ts";
-import { isSameFlaw, type Outcome, type Refiner, refine } from "./refine.ts";
+import { isSameFlaw, type RefinedOutcome, type Refiner, refine } from "./refine.ts";
 import { RevertNames } from "./revert-names.ts";
 import { seedsOf } from "./seeds.ts";
 import { CallStore } from "./stored-calls.ts";
@@ -140,13 +140,14 @@ export class AuditSubject extends ChainTarget {
     const { stage } = this;
     const { events } = stage.history;
     if (action === Control.Wait) {
-      const seconds = readWord(words, 0);
+      const seconds = wordFromLimbs(words, 0);
       stage.mover.wait(seconds);
       events.push({ kind: "wait", seconds });
       return Verdict.Success;
     }
     if (action === Control.Next) return this.#takeTurn();
-    if (action === Control.ForceEther) return this.#forceEther(toAddress(readWord(words, 0)), readWord(words, LIMBS));
+    if (action === Control.ForceEther)
+      return this.#forceEther(toAddress(wordFromLimbs(words, 0)), wordFromLimbs(words, LIMBS));
     if (action === Control.CashOut) {
       this.#made = stage.aside(() => stage.cashOut());
       for (const move of this.#made) if (stage.mover.succeeds(move)) events.push({ kind: "move", move });
@@ -331,7 +332,7 @@ export class AuditSubject extends ChainTarget {
     return stored.map((call) => this.#store.restore(call));
   }
 
-  #outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): Outcome | undefined {
+  #outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): RefinedOutcome | undefined {
     this.reset();
     this.beginBatch([]);
     let failure: ReportedFailure | undefined;

@@ -7,19 +7,19 @@ import type { Artifact, Build } from "../../project/build.ts";
 import { isCheckName } from "../../project/production.ts";
 import { childParam, decodeValues, encodeValues, rangeOf, type Value, zeroValue } from "../../search/codec.ts";
 import type { Action, Call, Param } from "../../search/target.ts";
-import { LIMBS, readWord } from "../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { CalldataWriter } from "../harness/calls/calldata.ts";
-import { actionsOf, type Handler, handlersOf, nestable } from "../harness/calls/handlers.ts";
+import { actionsOf, type HarnessHandler, handlersOf, nestable } from "../harness/calls/handlers.ts";
 import { type Entry, FULL_WEIGHT } from "../harness/calls/selection.ts";
 import type { CallLayout } from "../harness/calls/stored-calls.ts";
-import { DIALECTS, type Rules } from "../harness/dialects.ts";
+import { DIALECTS, type HarnessRules } from "../harness/dialects.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
 import type { RecordedCall } from "../recording/steps.ts";
 import type { DiffPlan, Usage } from "./plan.ts";
-import type { Transaction } from "./side.ts";
+import type { SideTransaction } from "./side.ts";
 
 const YEAR = 365 * 24 * 3600;
-const RULES: Rules = { ...DIALECTS.foundry, maxSeconds: YEAR, maxBlocks: YEAR / 12, reentrancy: true };
+const RULES: HarnessRules = { ...DIALECTS.foundry, maxSeconds: YEAR, maxBlocks: YEAR / 12, reentrancy: true };
 /** Mocks and dependencies are called only to set the scene. */
 export const OWN_WEIGHT = 4 * FULL_WEIGHT;
 const VIEW_SHARE = 1 / 4;
@@ -30,10 +30,10 @@ const ORDINARY_AMOUNT = 10n ** 18n;
 /** Room for the most calldata that `CalldataWriter` writes. */
 const SCRATCH_LIMBS = 2 ** 18;
 
-export interface SharedStep extends Transaction {
-  handler: Handler;
+export interface SharedStep extends SideTransaction {
+  handler: HarnessHandler;
   /** Of the call back. */
-  innerHandler?: Handler;
+  innerHandler?: HarnessHandler;
   seconds: bigint;
   blocks: bigint;
 }
@@ -105,13 +105,13 @@ function isAmount(param: Param): boolean {
 }
 
 export class SharedCalls {
-  readonly handlers: readonly Handler[];
+  readonly handlers: readonly HarnessHandler[];
   readonly actions: readonly Action[];
   readonly senders: readonly Address[];
   readonly layout: CallLayout;
   /** The recorded calls that fit. */
   readonly examples: Call[][];
-  readonly #nestable: readonly Handler[];
+  readonly #nestable: readonly HarnessHandler[];
   readonly #writer = new CalldataWriter();
   readonly #scratch = new Uint32Array(SCRATCH_LIMBS);
 
@@ -149,8 +149,8 @@ export class SharedCalls {
       handler,
       innerHandler,
       from: this.senders[words[0]],
-      seconds: readWord(words, LIMBS),
-      blocks: readWord(words, 2 * LIMBS),
+      seconds: wordFromLimbs(words, LIMBS),
+      blocks: wordFromLimbs(words, 2 * LIMBS),
       callback: innerHandler && this.#read(innerHandler, words, at + LIMBS),
     };
   }
@@ -167,14 +167,14 @@ export class SharedCalls {
     });
   }
 
-  #read(handler: Handler, words: Uint32Array, start: number): Transaction["callback"] {
+  #read(handler: HarnessHandler, words: Uint32Array, start: number): SideTransaction["callback"] {
     let at = start;
     const next = (): number => {
       at += LIMBS;
       return at - LIMBS;
     };
     const to = handler.instances[handler.instanceChoices > 1 ? words[next()] : 0].address;
-    const value = handler.takesEther ? readWord(words, next()) : 0n;
+    const value = handler.takesEther ? wordFromLimbs(words, next()) : 0n;
     const scratch = this.#scratch;
     scratch[SCRATCH_LIMBS - 1] = handler.selector;
     const size = this.#writer.write(handler.layout, words, at, scratch, SCRATCH_LIMBS - 1 - LIMBS);
@@ -202,7 +202,7 @@ export class SharedCalls {
 
   #callOf({ from, to, data, value }: RecordedCall, delay: bigint[]): Call | undefined {
     const selector = data.length === 0 ? 0 : selectorOf(data);
-    const instanceIn = ({ instances }: Handler): number => instances.findIndex(({ address }) => address === to);
+    const instanceIn = ({ instances }: HarnessHandler): number => instances.findIndex(({ address }) => address === to);
     const action = this.handlers.findIndex((handler) => handler.selector === selector && instanceIn(handler) >= 0);
     if (action < 0) return undefined;
     const handler = this.handlers[action];
@@ -259,7 +259,7 @@ export class SharedCalls {
   /** The call's sender and arguments, given to each other function that takes the same, as one that undoes it does. */
   siblingsOf({ action, words }: Call): Call[] {
     // An enum has the signature of a small number, and fewer values.
-    const shapeOf = ({ signature, takesEther, instanceChoices, inputs }: Handler): string =>
+    const shapeOf = ({ signature, takesEther, instanceChoices, inputs }: HarnessHandler): string =>
       [
         signature.slice(signature.indexOf("(")),
         takesEther,

@@ -2,7 +2,7 @@
 
 import { decodeValues, encodeValues } from "../../search/codec.ts";
 import { type Call, COMPARISON_STRIDE, Verdict } from "../../search/target.ts";
-import { LIMBS, readWord } from "../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
 import type { DiffSubject } from "./subject.ts";
 
@@ -127,7 +127,7 @@ function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] |
         at < count * COMPARISON_STRIDE;
         at += COMPARISON_STRIDE
       ) {
-        gaps.add(readWord(entries, at + 2) - readWord(entries, at + 2 + LIMBS));
+        gaps.add(wordFromLimbs(entries, at + 2) - wordFromLimbs(entries, at + 2 + LIMBS));
       }
       const tried = tries.get(call.action) ?? 0;
       if (gaps.size === 0 || tried === MAX_TRIES_PER_FUNCTION) continue;

@@ -1,12 +1,12 @@
 import type { Address } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import type { Failure } from "../../search/target.ts";
-import type { SetUp } from "../recording/set-ups.ts";
+import type { PlannedSetUp } from "../recording/set-ups.ts";
 import type { RecordedCall, RecordedStep, RecordedWait } from "../recording/steps.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
 
 /** What deploys the contracts: a test or a script, a harness or a spec, or only the prelude. Each runs with any build. */
-export type Deployer = { setUp: SetUp } | { target: TargetPlan } | { nothing: true };
+export type RevisionDeployer = { setUp: PlannedSetUp } | { target: TargetPlan } | { nothing: true };
 
 /** What one set-up deploys and how it is used, as a recording showed. */
 export interface Usage {
@@ -27,7 +27,7 @@ export type PreludeStep = RecordedStep & { artifact?: string; args?: Uint8Array 
 /** Two versions of one system, which get the same calls. `build` is the one whose addresses and traces are shown. */
 export interface DiffPlan extends TargetPlan {
   kind: "diff";
-  deployer: Deployer;
+  deployer: RevisionDeployer;
   usage: Usage;
   other: Build;
   /** `other` is the earlier revision, or a mutant of `build`. */

@@ -10,7 +10,7 @@ import { openSetUp } from "../recording/set-ups.ts";
 import { passTime, playStep } from "../recording/steps.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { specKind } from "../spec/kind.ts";
-import type { Deployer, PreludeStep, Usage } from "./plan.ts";
+import type { PreludeStep, RevisionDeployer, Usage } from "./plan.ts";
 
 /** A contract that accepts whatever it is sent, and can call back. */
 export const CALLER_BACK: Address = "0x00000000000000000000000000000000000ca11b";
@@ -24,18 +24,18 @@ const REVERTING_CODE = fromHex("60006000fd");
 /** What `transfer` and `send` pass on, which is too little for any call. */
 const STIPEND = 2300;
 
-export interface Transaction {
+export interface SideTransaction {
   from: Address;
   to: Address;
   data: Uint8Array;
   value: bigint;
   origin?: Address;
   /** What `CALLER_BACK` calls the first time that it is called. */
-  callback?: Pick<Transaction, "to" | "data" | "value">;
+  callback?: Pick<SideTransaction, "to" | "data" | "value">;
 }
 
 /** All that a caller can see of a transaction. */
-export interface Observation extends Reply {
+export interface SideObservation extends Reply {
   gasUsed: number;
   logs: Log[];
   /** How the call back ended, if there was one. */
@@ -48,7 +48,7 @@ export interface Observation extends Reply {
 
 /** Runs the project's own set-up with `build`. Throws `InputError` if that fails or asks to be skipped. */
 export async function deploy(
-  deployer: Deployer,
+  deployer: RevisionDeployer,
   build: Build,
   prepare?: (chain: Chain) => void,
   undoFrom?: Usage["undoFrom"],
@@ -93,7 +93,7 @@ export class Side {
   /** `CALLER_BACK` is then also called during any transfer of ether or tokens, as by a token with hooks. It is slow. */
   hasHooks = false;
   readonly chain: Chain;
-  #callback: Transaction["callback"];
+  #callback: SideTransaction["callback"];
   #inner: Reply | undefined;
   #heard: Uint8Array | undefined;
 
@@ -114,7 +114,7 @@ export class Side {
   }
 
   /** The sender is given the ether that it sends, unless the call fails. */
-  transact({ from, to, data, value, origin, callback }: Transaction): Observation {
+  transact({ from, to, data, value, origin, callback }: SideTransaction): SideObservation {
     const { evm } = this.chain;
     const before = evm.state.snapshot();
     if (value > 0n && evm.state.balance(from) < value) evm.state.setBalance(from, value);
@@ -132,7 +132,7 @@ export class Side {
   }
 
   /** Its writes are dropped. */
-  look(transaction: Transaction): Observation {
+  look(transaction: SideTransaction): SideObservation {
     const observation = this.transact(transaction);
     this.chain.evm.state.restore(observation.before);
     return observation;

@@ -30,12 +30,15 @@ const STEP_COST = 100_000;
 /** Features of the fourth kind are a target's own. */
 const DIVERGED_FEATURES = 3 << 22;
 
-export interface DiffOptions extends OpenOptions {
+export interface DiffSubjectOptions extends OpenOptions {
   /** The switch that makes `other` a mutant from its first deployment on. */
   mutant?: number;
 }
 
-export async function openDiff(plan: DiffPlan, { onChain, oracles, mutant }: DiffOptions = {}): Promise<DiffSubject> {
+export async function openDiff(
+  plan: DiffPlan,
+  { onChain, oracles, mutant }: DiffSubjectOptions = {},
+): Promise<DiffSubject> {
   const { deployer, usage } = plan;
   const shown = new Side(await deploy(deployer, plan.build, onChain, usage.undoFrom), usage.prelude);
   const select = mutant === undefined ? undefined : (chain: Chain): void => chain.evm.switches.select(mutant);

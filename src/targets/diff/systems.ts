@@ -21,7 +21,7 @@ import type { TargetPlan } from "../runtime/target-plan.ts";
 import { findSpecs } from "../spec/find.ts";
 import { specKind } from "../spec/kind.ts";
 import type { Subject } from "../subject.ts";
-import type { Deployer, Usage } from "./plan.ts";
+import type { RevisionDeployer, Usage } from "./plan.ts";
 import { deploy, playPrelude } from "./side.ts";
 import { fingerprintOf, learnUsage, withArtifact } from "./usage.ts";
 
@@ -30,7 +30,7 @@ export interface RecordedSystem {
   /** Where its set-up is declared. */
   file: string;
   chain: ChainPlan;
-  deployer: Deployer;
+  deployer: RevisionDeployer;
   usage: Usage;
 }
 
@@ -151,7 +151,7 @@ const fromProperties: SystemFinder = async (project, choice, access, notes) => {
 const byGuessing: SystemFinder = async (project, _, { progress }, notes) => {
   const outlines = await listContracts(project);
   const build: Build = await buildWithMocks(project, outlines, progress);
-  const deployer: Deployer = { nothing: true };
+  const deployer: RevisionDeployer = { nothing: true };
   const chain = await deploy(deployer, build);
   const guessed = recordGuessedSetUp(chain, contractsToDeploy(build, outlines));
   const prelude = guessed.setUp.map((step) => withArtifact(chain, step));

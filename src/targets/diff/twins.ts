@@ -2,15 +2,15 @@
 
 import { concatBytes, fromHex } from "../../chain/index.ts";
 import { type Address, type Log, type Reply, Status } from "../../evm/index.ts";
-import type { Handler } from "../harness/calls/handlers.ts";
+import type { HarnessHandler } from "../harness/calls/handlers.ts";
 import type { Stateful } from "../runtime/state.ts";
 import type { SharedStep } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
-import { CALL_GAS, CALLER_BACK, type Observation, type Side, type Transaction } from "./side.ts";
+import { CALL_GAS, CALLER_BACK, type Side, type SideObservation, type SideTransaction } from "./side.ts";
 import { type View, type Views, wordsOf } from "./views.ts";
 
 /** `other` has been translated to the shown version's addresses. */
-export type Difference = { handler: Handler } & (
+export type Difference = { handler: HarnessHandler } & (
   | { aspect: "outcome" | "result" | "call back"; shown: Reply; other: Reply; view?: View }
   | { aspect: "outgoing call"; shown: Uint8Array; other: Uint8Array }
   | { aspect: "events"; shown: Log[]; other: Log[] }
@@ -73,7 +73,7 @@ export class Twins {
   gasUsed = 0;
   readonly #views: Views;
   /** Views that differ before any call. They would be blamed on every call. */
-  readonly #unequalViews = new Set<Handler>();
+  readonly #unequalViews = new Set<HarnessHandler>();
 
   /** The contracts that the two versions have other code for. */
   readonly #rewritten: ReadonlySet<Address>;
@@ -99,7 +99,7 @@ export class Twins {
   }
 
   /** Gives the other version the writes of a call that cannot have gone differently there. */
-  mirror({ before, status }: Observation): void {
+  mirror({ before, status }: SideObservation): void {
     if (status === Status.Success) this.other.chain.applyDelta(this.shown.chain.evm.state.delta(before));
   }
 
@@ -107,7 +107,7 @@ export class Twins {
    * Makes on the other version the call that the shown one has just made. Returns false if both have been undone: once
    * only one of them has gone through, all that follows would differ for that reason alone.
    */
-  compare(step: SharedStep, shown: Observation): boolean {
+  compare(step: SharedStep, shown: SideObservation): boolean {
     const { handler } = step;
     const { divergence } = this;
     const createdCode = this.shown.chain.evm.lane.changedCode;
@@ -159,11 +159,11 @@ export class Twins {
     this.differences.push({ handler: innerHandler, aspect: "call back", shown, other: this.#back(other) });
   }
 
-  #translated(transaction: Transaction): Transaction {
+  #translated(transaction: SideTransaction): SideTransaction {
     const { moved } = this;
     if (!moved.any) return transaction;
     const { from, callback } = transaction;
-    const move = ({ to, data, value }: Omit<Transaction, "from">): Omit<Transaction, "from"> => ({
+    const move = ({ to, data, value }: Omit<SideTransaction, "from">): Omit<SideTransaction, "from"> => ({
       to: moved.toOther(to),
       data: moved.bytesToOther(data),
       value,
@@ -192,13 +192,13 @@ export class Twins {
     return succeeded === (other.status === Status.Success) && this.#isSameData(shown.output, other.output);
   }
 
-  #compareReplies(handler: Handler, shown: Reply, other: Reply, view?: View): void {
+  #compareReplies(handler: HarnessHandler, shown: Reply, other: Reply, view?: View): void {
     if (this.#isSameReply(shown, other)) return;
     const aspect = shown.status === Status.Success && other.status === Status.Success ? "result" : "outcome";
     this.differences.push({ handler, aspect, shown, other: this.#back(other), view });
   }
 
-  #compareLogs(handler: Handler, shown: Log[], other: Log[]): void {
+  #compareLogs(handler: HarnessHandler, shown: Log[], other: Log[]): void {
     const { moved } = this;
     const bytesOf = ({ topics, data }: Log): Uint8Array => concatBytes(...topics.slice(1).map(fromHex), data);
     const isSame = (log: Log, index: number): boolean => {
@@ -221,7 +221,7 @@ export class Twins {
   }
 
   /** Storage is private, so what was written there counts only if a view shows it. */
-  #compareWrites(step: SharedStep, shown: Observation, other: Observation): void {
+  #compareWrites(step: SharedStep, shown: SideObservation, other: SideObservation): void {
     const { moved } = this;
     const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
     const written = new Map<Address, string[]>();

@@ -4,11 +4,11 @@ import { concatBytes, fromHex, selectorToHex, toHex, wordToBytes } from "../../c
 import type { Address } from "../../evm/index.ts";
 import { rangeOf } from "../../search/codec.ts";
 import type { Param } from "../../search/target.ts";
-import type { Handler } from "../harness/calls/handlers.ts";
-import type { Transaction } from "./side.ts";
+import type { HarnessHandler } from "../harness/calls/handlers.ts";
+import type { SideTransaction } from "./side.ts";
 
-export interface View extends Transaction {
-  handler: Handler;
+export interface View extends SideTransaction {
+  handler: HarnessHandler;
 }
 
 /** Asking is dearer than the call was. The search also calls views as it calls anything else. */
@@ -54,14 +54,14 @@ function* combinations(lengths: readonly number[]): Generator<number[]> {
 }
 
 export class Views {
-  readonly #handlers: readonly Handler[];
+  readonly #handlers: readonly HarnessHandler[];
   readonly #accounts: ReadonlySet<bigint>;
   readonly #from: Address;
   #plain: View[] | undefined;
 
   /** `accounts` are the senders and the contracts. */
-  constructor(handlers: readonly Handler[], accounts: readonly Address[]) {
-    const takesWords = ({ inputs }: Handler): boolean =>
+  constructor(handlers: readonly HarnessHandler[], accounts: readonly Address[]) {
+    const takesWords = ({ inputs }: HarnessHandler): boolean =>
       inputs.length <= MAX_INPUTS && inputs.every(({ kind }) => WORD_KINDS.includes(kind));
     this.#handlers = handlers.filter((handler) => handler.view && takesWords(handler));
     this.#accounts = new Set(accounts.map(BigInt));

@@ -3,7 +3,7 @@
 import type { Chain } from "../../chain/index.ts";
 import { type Log, type Reply, Status } from "../../evm/index.ts";
 import type { Failure } from "../../search/target.ts";
-import type { Handler } from "../harness/calls/handlers.ts";
+import type { HarnessHandler } from "../harness/calls/handlers.ts";
 import type { Expectation } from "../runtime/script.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK } from "./side.ts";
@@ -14,7 +14,7 @@ export function keyOf({ handler, aspect }: Difference): string {
   return `${handler.key} ${aspect}`;
 }
 
-function replyText({ decoder }: Chain, { item }: Handler, reply: Reply): string {
+function replyText({ decoder }: Chain, { item }: HarnessHandler, reply: Reply): string {
   if (reply.status === Status.OutOfGas) return "runs out of gas";
   if (reply.status !== Status.Success && reply.output.length === 0) return "reverts without a reason";
   if (reply.status !== Status.Success) return `reverts with ${decoder.describeFailure(reply)}`;

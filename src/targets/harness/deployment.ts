@@ -17,7 +17,7 @@ import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import { type ChainSettings, type OpenChain, openChain } from "../runtime/open-chain.ts";
-import type { Rules } from "./dialects.ts";
+import type { HarnessRules } from "./dialects.ts";
 import type { DeploymentPlan, Placement } from "./plan.ts";
 
 export interface Deployed {
@@ -37,7 +37,7 @@ export interface Creation {
 }
 
 export interface Deployment extends Deployed, OpenChain {
-  rules: Rules;
+  rules: HarnessRules;
   /** The harness, and the contracts that are fuzzed beside it. */
   fuzzed: Deployed[];
   creations: Creation[];
@@ -58,7 +58,7 @@ function hasFunction(artifact: Artifact, name: string): boolean {
   return functionsOf(artifact).some((item) => item.name === name);
 }
 
-export function runsSetUp(artifact: Artifact, rules: Rules): boolean {
+export function runsSetUp(artifact: Artifact, rules: HarnessRules): boolean {
   if (!functionsOf(artifact).some((item) => item.name === "setUp" && item.inputs.length === 0)) return false;
   return rules.setUp === "always" || (rules.setUp === "with IS_TEST" && hasFunction(artifact, "IS_TEST"));
 }
@@ -79,7 +79,13 @@ function placementsOf({ contract, rules, placements = [] }: DeploymentPlan): Pla
   );
 }
 
-export function chainSettingsOf({ codeSizeLimit, hardfork, isolate, cheats, environment }: Rules): ChainSettings {
+export function chainSettingsOf({
+  codeSizeLimit,
+  hardfork,
+  isolate,
+  cheats,
+  environment,
+}: HarnessRules): ChainSettings {
   return { evm: { codeSizeLimit, hardfork, isolate }, cheats, environment };
 }
 
@@ -128,7 +134,7 @@ export function deployHarness(plan: DeploymentPlan, prepare?: (chain: Chain) => 
   return deployment;
 }
 
-function create(chain: Chain, rules: Rules, placement: Placement, earlier: readonly Creation[]): Creation {
+function create(chain: Chain, rules: HarnessRules, placement: Placement, earlier: readonly Creation[]): Creation {
   const { state, lane } = chain.evm;
   const { deployer: from, deployGas: gas } = rules;
   const { at, balance = 0n } = placement;

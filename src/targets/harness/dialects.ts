@@ -6,7 +6,7 @@ import type { Address, EnvironmentKey, Hardfork } from "../../evm/index.ts";
 
 export type Dialect = "foundry" | "echidna" | "medusa" | "combined";
 
-export interface Rules {
+export interface HarnessRules {
   dialect: Dialect;
 
   /** Functions with these prefixes that take nothing and return `bool` are properties. */
@@ -99,7 +99,7 @@ const SENDERS: Address[] = [
 const FOUNDRY_SENDER: Address = "0x1804c8ab1f12e6bbf3894d4083f33e07309d1f38";
 const FOUNDRY_BALANCE = 2n ** 96n - 1n;
 
-const foundry: Rules = {
+const foundry: HarnessRules = {
   dialect: "foundry",
   propertyPrefixes: [],
   invariantPrefixes: ["invariant", "statefulFuzz"],
@@ -138,7 +138,7 @@ const foundry: Rules = {
   cheats: { environmentSurvives: "frames" },
 };
 
-const echidna: Rules = {
+const echidna: HarnessRules = {
   dialect: "echidna",
   propertyPrefixes: ["echidna_"],
   invariantPrefixes: [],
@@ -185,7 +185,7 @@ const echidna: Rules = {
   cheats: { assume: "abort", secondPrank: "replace", pranksOutliveFrames: false, environmentSurvives: "frames" },
 };
 
-const medusa: Rules = {
+const medusa: HarnessRules = {
   ...echidna,
   dialect: "medusa",
   propertyPrefixes: ["property_"],
@@ -216,7 +216,7 @@ const medusa: Rules = {
 };
 
 /** For a harness that comes with no config: Echidna's world, rich senders, and every kind of check at once. */
-const combined: Rules = {
+const combined: HarnessRules = {
   ...echidna,
   dialect: "combined",
   hardfork: undefined,
@@ -232,4 +232,4 @@ const combined: Rules = {
   payment: "debited",
 };
 
-export const DIALECTS: Readonly<Record<Dialect, Rules>> = { foundry, echidna, medusa, combined };
+export const DIALECTS: Readonly<Record<Dialect, HarnessRules>> = { foundry, echidna, medusa, combined };

@@ -12,7 +12,7 @@ import { Runtime } from "../runtime/runtime.ts";
 import { CreatedContracts } from "./calls/created-contracts.ts";
 import { Executor } from "./calls/executor.ts";
 import { type Fixtures, fixturesOf, listedAddresses, listedSenders, STRANGERS } from "./calls/foundry-targets.ts";
-import { actionsOf, type Handler, handlersOf } from "./calls/handlers.ts";
+import { actionsOf, type HarnessHandler, handlersOf } from "./calls/handlers.ts";
 import { contractsOf, type Entry, FULL_WEIGHT, selectEntries } from "./calls/selection.ts";
 import { type Deployed, type Deployment, deployHarness, functionsOf, preludeOf } from "./deployment.ts";
 import { canFail } from "./failures/can-fail.ts";
@@ -30,7 +30,7 @@ export interface OpenHarness {
   deployment: Deployment;
   runtime: Runtime;
   /** An action has the index of its handler. The bundle, if there is one, comes after them. */
-  handlers: readonly Handler[];
+  handlers: readonly HarnessHandler[];
   actions: readonly Action[];
   /** The addresses that Foundry's getters ask to have called. */
   listed: readonly Address[];
@@ -132,7 +132,7 @@ function textsOf(fixtures: Fixtures): Uint8Array[] {
 function ensureTestable(
   plan: HarnessPlan,
   deployment: Deployment,
-  handlers: readonly Handler[],
+  handlers: readonly HarnessHandler[],
   checks: number,
   setUp: readonly Write[],
 ): void {

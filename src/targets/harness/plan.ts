@@ -3,7 +3,7 @@ import type { Address } from "../../evm/types.ts";
 import type { GenesisAccount } from "../../project/config/genesis.ts";
 import type { ChainPlan } from "../runtime/open-chain.ts";
 import type { TargetPlan } from "../runtime/target-plan.ts";
-import type { Rules } from "./dialects.ts";
+import type { HarnessRules } from "./dialects.ts";
 
 /** One contract to deploy. */
 export type Placement = {
@@ -28,7 +28,7 @@ export type Placement = {
 export interface DeploymentPlan extends ChainPlan {
   /** The harness's `Artifact.id`. */
   contract: string;
-  rules: Rules;
+  rules: HarnessRules;
   /** In order. The harness comes last unless it is among them. */
   placements?: Placement[];
   /** Accounts that are on the chain before anything is deployed. */

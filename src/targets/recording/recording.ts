@@ -7,7 +7,7 @@ import type { Deployment } from "../harness/deployment.ts";
 import { functionsIn, provenanceOf } from "./contracts.ts";
 import { recordSteps, StepRecorder } from "./recorder.ts";
 import { arbitraryStyle, sampleArguments } from "./sample-arguments.ts";
-import { openSetUp, type SetUp, type SetUpSource } from "./set-ups.ts";
+import { openSetUp, type PlannedSetUp, type SetUpSource } from "./set-ups.ts";
 import type { RecordedStep } from "./steps.ts";
 
 /** Plain data. */
@@ -61,7 +61,7 @@ function labelByVariables({ chain, address, artifact }: Deployment): void {
 }
 
 /** Throws `InputError` if set-up fails. Returns the reason if it asks to be skipped. */
-export function recordSetUp(setUp: SetUp): Recording | { skipped: string } {
+export function recordSetUp(setUp: PlannedSetUp): Recording | { skipped: string } {
   const guesses: string[] = [];
   let recorder: StepRecorder | undefined;
   const onChain = (chain: Chain): void => {

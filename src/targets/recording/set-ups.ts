@@ -31,7 +31,7 @@ export interface SetUpSource {
 }
 
 /** Plain data, from which `openSetUp` brings the contracts up. */
-export interface SetUp extends SetUpSource {
+export interface PlannedSetUp extends SetUpSource {
   scene: DeploymentPlan;
 }
 
@@ -92,7 +92,7 @@ export function planSetUp(
   build: Build,
   source: SetUpSource,
   access: { ffi?: boolean; fork?: ForkFlags } = {},
-): SetUp {
+): PlannedSetUp {
   const artifact = build.artifacts.find(({ id }) => id === source.id) as Artifact;
   const rules = foundryRules(foundryConfigOf(project, artifact), true);
   const outside = { root: project.root, ffi: access.ffi };
@@ -130,7 +130,10 @@ export interface OpenSetUpOptions {
 }
 
 /** Runs the constructor, `setUp` and a script's `run()`. Throws `InputError` with the cause if one of them fails. */
-export function openSetUp({ kind, scene }: SetUp, { onChain, guessed = () => {} }: OpenSetUpOptions = {}): Deployment {
+export function openSetUp(
+  { kind, scene }: PlannedSetUp,
+  { onChain, guessed = () => {} }: OpenSetUpOptions = {},
+): Deployment {
   const deployment = deployHarness(scene, (chain) => {
     if (kind === "script") standInForEnvironment(chain, guessed);
     onChain?.(chain);

@@ -1,5 +1,5 @@
 import type { Runtime } from "./runtime.ts";
-import type { Watch } from "./state.ts";
+import type { StateWatch } from "./state.ts";
 import type { Property } from "./stats.ts";
 
 const NO_KEYS: readonly string[] = [];
@@ -12,7 +12,7 @@ export class CachedCheck {
   readonly #runtime: Runtime;
   readonly #property: Property | undefined;
   readonly #evaluate: () => boolean;
-  #watch: Watch | undefined;
+  #watch: StateWatch | undefined;
   #epoch = -1;
   #answered = false;
   #cost = 0;
@@ -51,7 +51,7 @@ export class CachedCheck {
   }
 
   #isFresh(): boolean {
-    return this.#epoch === this.#runtime.epoch && !(this.#watch as Watch).stale;
+    return this.#epoch === this.#runtime.epoch && !(this.#watch as StateWatch).stale;
   }
 
   #run(): void {

@@ -1,6 +1,6 @@
 import type { Snapshot, State, Write } from "../../evm/index.ts";
 import type { OpenChain } from "./open-chain.ts";
-import type { Stateful, Watch } from "./state.ts";
+import type { Stateful, StateWatch } from "./state.ts";
 
 /** The chain as a part of a target's state. A mark is a snapshot, and a saved state is a delta from set-up. */
 export class ChainState implements Stateful {
@@ -50,7 +50,7 @@ export class ChainState implements Stateful {
     if (saved) this.#opened.chain.applyDelta(saved);
   }
 
-  watch(): Watch {
+  watch(): StateWatch {
     return this.#opened.chain.evm.watch();
   }
 }

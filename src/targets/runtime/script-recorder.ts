@@ -13,7 +13,7 @@ import {
   selectorOf,
 } from "../../chain/index.ts";
 import { type Address, type Message, type Reply, type Snapshot, Status, type Write } from "../../evm/index.ts";
-import type { Answer, CallStatement, Creation, DeployStatement, Statement } from "./script.ts";
+import type { CallStatement, DeployStatement, InnerCreation, StandInAnswer, Statement } from "./script.ts";
 
 /** A script states these even if they never change, since forge starts from other values than the engine. */
 const ENVIRONMENT_KEYS = ["timestamp", "number", "chainId", "baseFee", "coinbase", "prevrandao", "gasPrice"] as const;
@@ -32,7 +32,7 @@ interface OpenFrame {
   /** Set for a transaction, and for a call that a stand-in makes. */
   statement?: Recorded;
   /** Set for a frame that runs a stand-in. */
-  answer?: Answer;
+  answer?: StandInAnswer;
 }
 
 export class ScriptRecorder {
@@ -194,7 +194,7 @@ export class ScriptRecorder {
     return { ...transaction, kind: "deploy", address, artifact, data };
   }
 
-  #creationOf({ kind, address, caller: creator, input }: Message): Creation {
+  #creationOf({ kind, address, caller: creator, input }: Message): InnerCreation {
     const next = this.chain.evm.state.nonce(creator);
     const isIt = (nonce: bigint): boolean =>
       nonce >= 0n && fromCreate({ from: creator, nonce }).toLowerCase() === address;

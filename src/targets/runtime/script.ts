@@ -6,7 +6,7 @@
 import type { Chain } from "../../chain/index.ts";
 import type { Address, EnvironmentKey, Log, Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
-import type { Secrets } from "../secrets/secrets.ts";
+import type { KnownSecrets } from "../secrets/secrets.ts";
 
 export interface TestScript {
   /** It has run the script and is still in the final state, so that the writer can ask it about addresses. */
@@ -14,7 +14,7 @@ export interface TestScript {
   /** The number of the block at which the chain was forked. */
   forkBlock?: string;
   /** The test reads these from its environment. */
-  secrets?: Secrets;
+  secrets?: KnownSecrets;
   /** Accounts without code that answered calls, and may have called back. */
   standIns?: readonly Address[];
   setUp: Statement[];
@@ -48,7 +48,7 @@ export type Statement =
   /** Ends the test as skipped, where Solidity cannot tell whether the bug is there. */
   | { kind: "skip"; reason: string; unless?: Expression };
 
-export interface Transaction {
+export interface ScriptTransaction {
   from: Address;
   /** Default: `from`. */
   origin?: Address;
@@ -60,12 +60,12 @@ export interface Transaction {
   /** The journal's position after it, unless it was undone. */
   after?: Snapshot;
   /** The contracts that it created from inside, in the order in which their constructors began. */
-  creations: Creation[];
+  creations: InnerCreation[];
   /** The names of the cheatcodes that it called. */
   cheatcodes: ReadonlySet<string>;
 }
 
-export interface Creation {
+export interface InnerCreation {
   address: Address;
   creator: Address;
   artifact: Artifact | undefined;
@@ -73,7 +73,7 @@ export interface Creation {
   nonce?: bigint;
 }
 
-export interface DeployStatement extends Transaction {
+export interface DeployStatement extends ScriptTransaction {
   kind: "deploy";
   address: Address;
   artifact: Artifact | undefined;
@@ -81,19 +81,19 @@ export interface DeployStatement extends Transaction {
   data: Uint8Array;
 }
 
-export interface CallStatement extends Transaction {
+export interface CallStatement extends ScriptTransaction {
   kind: "call";
   to: Address;
   data: Uint8Array;
   /** What stand-ins did each time that they were called during it, in order. */
-  answers: Answer[];
+  answers: StandInAnswer[];
   /** Without one, a call of set-up must succeed and a later call may end in any way. */
   must?: Expectation;
   /** It asks a property, and is not one of the calls that cause the bug. */
   isCheck?: boolean;
 }
 
-export interface Answer {
+export interface StandInAnswer {
   account: Address;
   selector: number;
   isStatic: boolean;
@@ -119,13 +119,13 @@ export type Expectation =
   | { kind: "emitOne"; signatures: readonly string[] }
   | { kind: "notEmit"; signatures: readonly string[] };
 
-export interface View {
+export interface ScriptView {
   from?: Address;
   to: Address;
   data: Uint8Array;
 }
 
-export type Operator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "&&" | "||";
+export type ScriptOperator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "&&" | "||";
 
 /** Numbers are `uint256`. */
 export type Expression =
@@ -134,13 +134,13 @@ export type Expression =
   | { kind: "ether"; account: Address }
   | { kind: "slot"; address: Address; slot: bigint; mask?: bigint }
   /** The first word that a view returns. */
-  | ({ kind: "view" } & View)
+  | ({ kind: "view" } & ScriptView)
   /** Whether a view ends in exactly this way. */
-  | ({ kind: "answers"; succeeded: boolean; output: Uint8Array } & View)
+  | ({ kind: "answers"; succeeded: boolean; output: Uint8Array } & ScriptView)
   | { kind: "not"; operand: Expression }
-  | { kind: "binary"; operator: Operator; left: Expression; right: Expression };
+  | { kind: "binary"; operator: ScriptOperator; left: Expression; right: Expression };
 
-export function binary(left: Expression, operator: Operator, right: Expression): Expression {
+export function binary(left: Expression, operator: ScriptOperator, right: Expression): Expression {
   return { kind: "binary", operator, left, right };
 }
 

@@ -1,7 +1,7 @@
 /** State that moves back and forth with the search: the chain, and whatever a target or an oracle keeps beside it. */
 
 /** Tracks what a check reads, so that the check need not run again until that changes. */
-export interface Watch {
+export interface StateWatch {
   /** It starts true, and errs that way. */
   readonly stale: boolean;
   begin(): void;
@@ -20,7 +20,7 @@ export interface Stateful {
   save(): Uint8Array;
   reset(saved?: Uint8Array): void;
   /** A part that checks read must have one, or their cached answers would outlive its changes. */
-  watch?(): Watch;
+  watch?(): StateWatch;
 }
 
 const LENGTH_BYTES = 4;
@@ -104,7 +104,7 @@ export class CompositeState implements Stateful {
   }
 
   /** It covers the parts that have been added so far. */
-  watch(): Watch {
+  watch(): StateWatch {
     const watches = this.#parts.flatMap((part) => part.watch?.() ?? []);
     if (watches.length === 1) return watches[0];
     return {

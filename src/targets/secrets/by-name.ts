@@ -6,7 +6,7 @@
 
 import { InputError } from "../../support/errors.ts";
 import type { StoredCall } from "../subject.ts";
-import { isSecret, isWhole, type Piece, type Secrets } from "./secrets.ts";
+import { isSecret, isWhole, type KnownSecrets, type Piece } from "./secrets.ts";
 
 const REFERENCE = /^\{\{(decimal|negative|hex|text)((?: [^ {}]+)+)\}\}$/;
 
@@ -16,7 +16,7 @@ function pieceText(piece: Piece): string {
   return `${secret[0]}${encodeURIComponent(secret.slice(1))}:${name}${isWhole(piece) ? "" : `:${piece.from}-${piece.to}`}`;
 }
 
-function conceal(secrets: Secrets, value: string): string {
+function conceal(secrets: KnownSecrets, value: string): string {
   if (secrets.isEmpty && !value.startsWith("{{")) return value;
   const reference = (writing: string, pieces: Piece[] | undefined): string | undefined =>
     pieces && `{{${[writing, ...pieces.map(pieceText)].join(" ")}}}`;
@@ -29,7 +29,7 @@ function conceal(secrets: Secrets, value: string): string {
   return reference(writing, asNumber) ?? reference("hex", asHex) ?? reference("text", asText) ?? value;
 }
 
-function pieceBytes(secrets: Secrets, written: string): Buffer {
+function pieceBytes(secrets: KnownSecrets, written: string): Buffer {
   if (/^([\da-f]{2})+$/.test(written)) return Buffer.from(written, "hex");
   const [, sign, encoded, name, from = "0", to] = /^([$@])([^:]*):([\w-]+)(?::(\d+)-(\d+))?$/.exec(written) ?? [];
   if (!sign) throw new InputError(`"${written}" is neither hex nor the name of a secret.`);
@@ -43,7 +43,7 @@ function pieceBytes(secrets: Secrets, written: string): Buffer {
   );
 }
 
-function reveal(secrets: Secrets, value: string): string {
+function reveal(secrets: KnownSecrets, value: string): string {
   const [, writing, pieces] = REFERENCE.exec(value) ?? [];
   if (!writing) return value;
   const words = pieces.split(" ").slice(1);
@@ -70,11 +70,11 @@ function mapValues({ calls, ...call }: StoredCall, change: (text: string) => str
   return calls ? { ...changed, calls: calls.map((inner) => mapValues(inner, change)) } : changed;
 }
 
-export function concealCall(secrets: Secrets, call: StoredCall): StoredCall {
+export function concealCall(secrets: KnownSecrets, call: StoredCall): StoredCall {
   return mapValues(call, (value) => conceal(secrets, value));
 }
 
 /** Throws `InputError` if it names a secret that is not known now. */
-export function revealCall(secrets: Secrets, call: StoredCall): StoredCall {
+export function revealCall(secrets: KnownSecrets, call: StoredCall): StoredCall {
   return mapValues(call, (value) => reveal(secrets, value));
 }

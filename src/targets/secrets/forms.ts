@@ -9,7 +9,7 @@ export interface Secret {
   value: string | bigint | Uint8Array;
 }
 
-export interface Form {
+export interface SecretForm {
   secret: string;
   /** As in `text`, `number`, or `number2` for the second number of a list. */
   name: string;
@@ -51,8 +51,8 @@ function derivedKeys(mnemonic: string): Buffer[] {
   return Array.from({ length: DERIVED_KEYS }, (_, index) => Buffer.from(parent.deriveChild(index).privateKey ?? []));
 }
 
-export function formsOf({ name: secret, value }: Secret): Form[] {
-  const forms: Form[] = [];
+export function formsOf({ name: secret, value }: Secret): SecretForm[] {
+  const forms: SecretForm[] = [];
   const addText = (name: string, text: string): void => {
     const bytes = Buffer.from(text);
     if (bytes.length >= MIN_TEXT_BYTES) forms.push({ secret, name, bytes });

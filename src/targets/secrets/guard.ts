@@ -11,7 +11,7 @@ import type { OpenOptions } from "../runtime/target-plan.ts";
 import type { Subject } from "../subject.ts";
 import { concealCall, mapText, revealCall } from "./by-name.ts";
 import type { Secret } from "./forms.ts";
-import { Secrets } from "./secrets.ts";
+import { KnownSecrets } from "./secrets.ts";
 
 /** A label or a symbol often shares its name with a variable that holds an address or an amount. */
 const LIKELY_PUBLIC = /^(0x[\da-f]{40}|[\d.e_]{1,30}|.{0,7})$/i;
@@ -29,13 +29,13 @@ function mentionedVariables(chain: Chain, root: string | undefined): Record<stri
 }
 
 /** What the chain has read from the environment so far, and what its sources may yet read. */
-export function secretsOf(chain: Chain, root: string | undefined, marked: readonly Secret[] = []): Secrets {
+export function secretsOf(chain: Chain, root: string | undefined, marked: readonly Secret[] = []): KnownSecrets {
   const variables = { ...mentionedVariables(chain, root), ...chain.cheats.outside.variablesRead() };
-  return new Secrets([...marked, ...named(variables)]);
+  return new KnownSecrets([...marked, ...named(variables)]);
 }
 
 /** The search would turn a secret into shapes that nothing recognises. It does need the addresses that it is given. */
-function withoutSecrets(secrets: Secrets, { words, addresses, bytes }: Values): Values {
+function withoutSecrets(secrets: KnownSecrets, { words, addresses, bytes }: Values): Values {
   return {
     words: words.filter((word) => !secrets.splitNumber(word)),
     addresses,
@@ -44,7 +44,7 @@ function withoutSecrets(secrets: Secrets, { words, addresses, bytes }: Values): 
 }
 
 /** Plain data for a report. Cupel's own words stay, even if a variable happens to hold one. */
-export function redactedData<Data>(secrets: Secrets, data: Data): Data {
+export function redactedData<Data>(secrets: KnownSecrets, data: Data): Data {
   return secrets.isEmpty ? data : mapText(data, secrets.redact, ["type", "kind", "status", "code"]);
 }
 
@@ -78,7 +78,7 @@ function guardSecrets(subject: Subject, root: string | undefined): void {
   const { chain } = subject;
   const marked = subject.markedSecrets?.() ?? [];
   // What the search sees must be the same on every worker, so only what set-up has read is kept from it.
-  const ofSetUp = new Secrets([...marked, ...named(chain.cheats.outside.variablesRead())]);
+  const ofSetUp = new KnownSecrets([...marked, ...named(chain.cheats.outside.variablesRead())]);
   const secrets = onFirstUse(() => secretsOf(chain, root, marked));
   const redacted = <Data>(data: Data): Data => redactedData(secrets(), data);
   const { dictionary, harvest, storeCalls, restoreCalls, explain, summarize } = subject;

@@ -3,11 +3,11 @@
  * part of a secret counts too: any eight bytes of it in a row.
  */
 
-import { bytesOfHex, bytesOfNumber, type Form, formsOf, type Secret, withoutLeadingZeros } from "./forms.ts";
+import { bytesOfHex, bytesOfNumber, formsOf, type Secret, type SecretForm, withoutLeadingZeros } from "./forms.ts";
 
 /** Bytes `from` up to `to` of a secret's form. */
 export interface SecretPiece {
-  form: Form;
+  form: SecretForm;
   from: number;
   to: number;
 }
@@ -38,10 +38,10 @@ function shown(piece: SecretPiece): string {
   return `[${isWhole(piece) ? "" : "part of "}${piece.form.secret}]`;
 }
 
-export class Secrets {
+export class KnownSecrets {
   readonly #secrets: readonly Secret[];
-  readonly #forms: Form[];
-  readonly #windows = new Map<string, { form: Form; at: number }>();
+  readonly #forms: SecretForm[];
+  readonly #windows = new Map<string, { form: SecretForm; at: number }>();
 
   constructor(secrets: readonly Secret[]) {
     this.#secrets = secrets;
@@ -55,15 +55,15 @@ export class Secrets {
     }
   }
 
-  and(others: Secrets | undefined): Secrets {
-    return others ? new Secrets([...this.#secrets, ...others.#secrets]) : this;
+  and(others: KnownSecrets | undefined): KnownSecrets {
+    return others ? new KnownSecrets([...this.#secrets, ...others.#secrets]) : this;
   }
 
   get isEmpty(): boolean {
     return this.#forms.length === 0;
   }
 
-  form(secret: string, name: string): Form | undefined {
+  form(secret: string, name: string): SecretForm | undefined {
     return this.#forms.find((form) => form.secret === secret && form.name === name);
   }
 

@@ -1,8 +1,8 @@
 /** How an exported test gets a value that holds a secret: it reads the environment. */
 
 import { solidityString } from "../../support/printable.ts";
-import type { Form } from "./forms.ts";
-import { isSecret, isWhole, type Piece, type Secrets } from "./secrets.ts";
+import type { SecretForm } from "./forms.ts";
+import { isSecret, isWhole, type KnownSecrets, type Piece } from "./secrets.ts";
 
 export interface SecretExpression {
   /** It may use `vm.envUint`, `vm.envString`, `vm.envBytes` and `SLICE_FUNCTION`. */
@@ -20,13 +20,13 @@ export const SLICE_FUNCTION = [
 ].join("\n");
 
 /** A spec's secret, or a form that no cheatcode can make from its variable, gets a variable of its own. */
-function variableOf({ secret, name }: Form): string {
+function variableOf({ secret, name }: SecretForm): string {
   const isPlain = name === "text" || name === "number";
   if (secret.startsWith("$") && isPlain) return secret.slice(1);
   return `CUPEL_SECRET_${secret.slice(1)}${isPlain ? "" : `_${name}`}`.replace(/\W/g, "_").toUpperCase();
 }
 
-function isText({ name }: Form): boolean {
+function isText({ name }: SecretForm): boolean {
   return name === "text" || name.includes("-");
 }
 
@@ -41,14 +41,14 @@ function bytesOf(piece: Piece): string {
 }
 
 function expressionOf(pieces: readonly Piece[], solidity: string): SecretExpression {
-  const valueOfForm = (form: Form): string =>
+  const valueOfForm = (form: SecretForm): string =>
     isText(form) ? form.bytes.toString() : `0x${form.bytes.toString("hex")}`;
   const variables = pieces.filter(isSecret).map(({ form }) => [variableOf(form), valueOfForm(form)]);
   return { solidity, variables: Object.fromEntries(variables) };
 }
 
 /** An expression of type `bytes memory`, or undefined if the bytes hold no secret. */
-export function secretBytes(secrets: Secrets, bytes: Uint8Array): SecretExpression | undefined {
+export function secretBytes(secrets: KnownSecrets, bytes: Uint8Array): SecretExpression | undefined {
   const pieces = secrets.split(Buffer.from(bytes));
   if (!pieces) return undefined;
   const parts = pieces.map(bytesOf);
@@ -56,7 +56,7 @@ export function secretBytes(secrets: Secrets, bytes: Uint8Array): SecretExpressi
 }
 
 /** An expression of type `uint256` for a word, to be cast to its own type, or undefined if it holds no secret. */
-export function secretWord(secrets: Secrets, word: bigint): SecretExpression | undefined {
+export function secretWord(secrets: KnownSecrets, word: bigint): SecretExpression | undefined {
   const pieces = secrets.splitNumber(word);
   if (!pieces) return undefined;
   const [first] = pieces;

@@ -16,7 +16,7 @@ import { HandlerStep } from "./core/handler-step.ts";
 import { Invariants } from "./core/invariants.ts";
 import { objectives } from "./core/objectives.ts";
 import { PropertyChecker } from "./core/property-checker.ts";
-import type { SpecContext, Step } from "./core/step.ts";
+import type { SpecContext, SpecStep } from "./core/step.ts";
 import { rulesOf } from "./core/step-rules.ts";
 import { SpecHostileParties } from "./hostile/index.ts";
 import { FIRST_BLOCK, onChain } from "./onchain/on-chain.ts";
@@ -38,7 +38,7 @@ export interface Instance extends SpecContext {
   readonly adapters: SpecAdapters;
   readonly hostile: SpecHostileParties;
   /** In the order of the spec. */
-  readonly steps: ReadonlyMap<HandlerBuilder | DerivedBuilder, readonly Step[]>;
+  readonly steps: ReadonlyMap<HandlerBuilder | DerivedBuilder, readonly SpecStep[]>;
 }
 
 export async function instantiate(
@@ -92,7 +92,7 @@ export async function instantiate(
 
     definition.close();
     const keys = new Set<string>();
-    const steps = new Map<HandlerBuilder | DerivedBuilder, Step[]>();
+    const steps = new Map<HandlerBuilder | DerivedBuilder, SpecStep[]>();
     for (const handler of definition.handlers) {
       const own = rulesOf(handler, definition).map((script) => {
         if (keys.has(script.name)) throw new SpecError(`${script.name} is the name of a gate's twin.`, script.site);

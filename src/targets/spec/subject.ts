@@ -9,12 +9,12 @@ import type { Remarks, StepInfo } from "../runtime/oracle.ts";
 import type { StatedCheck, Statement, TestScript } from "../runtime/script.ts";
 import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import type { Secret } from "../secrets/forms.ts";
-import { Secrets } from "../secrets/secrets.ts";
+import { KnownSecrets } from "../secrets/secrets.ts";
 import type { Explanation, StoredCall } from "../subject.ts";
 import { ownSources } from "./bundle.ts";
 import { Refusal } from "./core/errors.ts";
 import type { SpecFailure } from "./core/property-checker.ts";
-import type { Step } from "./core/step.ts";
+import type { SpecStep } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 import { stateEvidence } from "./onchain/stated-check.ts";
 import type { SpecPlan } from "./plan.ts";
@@ -30,8 +30,8 @@ export class SpecSubject extends ChainTarget {
   readonly keepsOwnState = true;
   readonly #plan: SpecPlan;
   readonly #instance: Instance;
-  readonly #steps: readonly Step[];
-  readonly #secretsOfSetUp = onFirstUse(() => new Secrets(this.#instance.secrets.ofSetUp));
+  readonly #steps: readonly SpecStep[];
+  readonly #secretsOfSetUp = onFirstUse(() => new KnownSecrets(this.#instance.secrets.ofSetUp));
   #atSetUp = true;
   /** The state's mark before the step that is being taken. */
   #before = 0;
@@ -184,7 +184,7 @@ export class SpecSubject extends ChainTarget {
   override script(recorder: ScriptRecorder, calls: readonly Call[], failure: Failure): TestScript | undefined {
     recorder.standIns = this.#instance.hostile.reentrant;
     const script = this.#instance.adapters.haveState ? undefined : super.script(recorder, calls, failure);
-    return script && { ...script, secrets: new Secrets(this.#instance.secrets.ofSteps) };
+    return script && { ...script, secrets: new KnownSecrets(this.#instance.secrets.ofSteps) };
   }
 
   protected override stateFailure(failure: SpecFailure): StatedCheck {

@@ -3,7 +3,7 @@
 import type { Warning } from "../runtime/warnings.ts";
 import type { Property, TargetDefinition } from "./core/definition.ts";
 import { SpecError } from "./core/errors.ts";
-import type { Step } from "./core/step.ts";
+import type { SpecStep } from "./core/step.ts";
 import type { Instance } from "./instance.ts";
 
 export function targetsOf({ definition, options }: Instance): TargetDefinition[] {
@@ -18,7 +18,7 @@ export function whySkipped(instance: Instance, name: string): string | undefined
   }
 }
 
-export function stepsOf(instance: Instance, name: string): Step[] {
+export function stepsOf(instance: Instance, name: string): SpecStep[] {
   const target = targetsOf(instance).find((candidate) => candidate.name === name);
   const refuse = (message: string): unknown => instance.script.blame(new SpecError(message, target?.site));
   if (!target) throw refuse(`The spec does not repeat: this time it has no target ${name}.`);
@@ -33,8 +33,8 @@ export function stepsOf(instance: Instance, name: string): Step[] {
 }
 
 /** All but those that only the steps of other targets answer for, sorted by id. */
-export function propertiesOf({ definition, steps: everyStep }: Instance, steps: readonly Step[]): Property[] {
-  const ofSteps = (list: readonly Step[]): Set<Property> => new Set(list.flatMap((step) => step.properties));
+export function propertiesOf({ definition, steps: everyStep }: Instance, steps: readonly SpecStep[]): Property[] {
+  const ofSteps = (list: readonly SpecStep[]): Set<Property> => new Set(list.flatMap((step) => step.properties));
   const own = ofSteps(steps);
   for (const { property } of [...definition.invariants, ...definition.endChecks]) own.add(property);
   const anywhere = ofSteps([...everyStep.values()].flat());
@@ -44,7 +44,7 @@ export function propertiesOf({ definition, steps: everyStep }: Instance, steps: 
 }
 
 /** A property that only steps answer for has been checked once the witness of one of them has succeeded. */
-export function noteWitnesses({ definition }: Instance, steps: readonly Step[]): void {
+export function noteWitnesses({ definition }: Instance, steps: readonly SpecStep[]): void {
   const global = new Set(definition.invariants.map(({ property }) => property));
   for (const property of new Set(steps.flatMap((step) => step.properties))) {
     if (global.has(property)) continue;

@@ -3,26 +3,26 @@
 import type { Address, Hex } from "../../../evm/index.ts";
 import { type Network, toQuantity } from "../../../fork/index.ts";
 import { ensure } from "../errors.ts";
-import type { Transaction } from "../transactions.ts";
+import type { SignedTransaction } from "../transactions.ts";
 
-type Mined = Transaction & { hash: Hex; input?: Hex; type?: Hex; blockNumber: Hex | null };
+type Mined = SignedTransaction & { hash: Hex; input?: Hex; type?: Hex; blockNumber: Hex | null };
 
 /** Optimism's deposits and Arbitrum's internal transactions begin here. No EVM of Ethereum's can run them. */
 const FIRST_SYSTEM_TYPE = 0x64;
 
-function toTransaction(mined: Mined): Transaction {
+function toTransaction(mined: Mined): SignedTransaction {
   return { ...mined, from: mined.from.toLowerCase() as Address, data: mined.input };
 }
 
 /** A transaction, and the height of its block. */
-export function minedTransaction(network: Network, named: string, hash: Hex): [Transaction, bigint] {
+export function minedTransaction(network: Network, named: string, hash: Hex): [SignedTransaction, bigint] {
   const mined = network.ask(named, "eth_getTransactionByHash", [hash], false) as Mined | null;
   ensure(typeof mined?.blockNumber === "string", `the chain has no mined transaction ${hash}`);
   return [toTransaction(mined), BigInt(mined.blockNumber)];
 }
 
 /** Those that came before it in its block. */
-export function transactionsBefore(network: Network, named: string, hash: Hex, height: bigint): Transaction[] {
+export function transactionsBefore(network: Network, named: string, hash: Hex, height: bigint): SignedTransaction[] {
   const block = network.ask(named, "eth_getBlockByNumber", [toQuantity(height), true], false);
   const transactions = (block as { transactions?: Mined[] } | null)?.transactions ?? [];
   const index = transactions.findIndex((mined) => mined.hash === hash);

@@ -7,8 +7,8 @@ import type { Step } from "../../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../../target.ts";
 import type { TrialRunner } from "../../trial-runner.ts";
 import { ALGEBRA } from "../../tuning.ts";
-import { readVariable, type Variable, variablesOf, writeVariable } from "../../variables.ts";
-import { LIMBS, readWord } from "../../words.ts";
+import { readVariable, type SearchVariable, variablesOf, writeVariable } from "../../variables.ts";
+import { LIMBS, wordFromLimbs } from "../../words.ts";
 import { type Constraint, read } from "../reading.ts";
 import { LocalSearch, type Relation } from "./local-search.ts";
 import { Operand } from "./terms.ts";
@@ -40,7 +40,7 @@ export function solveByModel(
   const start = variables.map((variable) => readVariable(target.actions, steps, variable) as bigint);
   let tried = steps;
   const meetsGoal = (inputs: readonly bigint[]): boolean => {
-    const write = (all: readonly Step[], variable: Variable, at: number): readonly Step[] =>
+    const write = (all: readonly Step[], variable: SearchVariable, at: number): readonly Step[] =>
       inputs[at] === start[at] ? all : writeVariable(target.actions, all, variable, inputs[at]);
     tried = variables.reduce(write, steps);
     const log = trials.run(tried).comparisons;
@@ -78,7 +78,7 @@ function relatesVariables({ a, b }: Relation): boolean {
 }
 
 /** Wrapping arithmetic is only modelled on numbers that fill their bits. */
-function isWholeUnsigned({ view, param, min, max }: Variable): boolean {
+function isWholeUnsigned({ view, param, min, max }: SearchVariable): boolean {
   return view === "number" && param.kind === "uint" && !param.role && min === 0n && (max & (max + 1n)) === 0n;
 }
 
@@ -102,8 +102,8 @@ function observe(guards: Guard[], path: readonly number[], log: Comparisons, inp
   for (const { index, a, b } of guards) {
     const at = index * COMPARISON_STRIDE;
     if ((parted >= 0 && index > parted) || index >= log.count || (log.entries[at] ^ path[index]) >>> 1 !== 0) return;
-    a.add({ inputs, value: readWord(log.entries, at + 2) });
-    b.add({ inputs, value: readWord(log.entries, at + 2 + LIMBS) });
+    a.add({ inputs, value: wordFromLimbs(log.entries, at + 2) });
+    b.add({ inputs, value: wordFromLimbs(log.entries, at + 2 + LIMBS) });
   }
 }
 

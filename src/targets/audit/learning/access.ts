@@ -4,7 +4,7 @@ import type { AbiParameter } from "abitype";
 import { asBuffer, fromHex, type StorageValue, type VariableChange } from "../../../chain/index.ts";
 import { type Address, Status } from "../../../evm/index.ts";
 import type { ArgumentStyle } from "../../recording/sample-arguments.ts";
-import type { Contract } from "../callees.ts";
+import type { AuditedContract } from "../callees.ts";
 import { type Assets, difference } from "../play/assets.ts";
 import type { Move, Mover } from "../play/moves.ts";
 import { BYSTANDER, OUTSIDER } from "../play/outsider.ts";
@@ -14,7 +14,7 @@ import { observing, variableName } from "./examples.ts";
 
 /** The state that calls are tried in. The strangers have their loan. */
 export interface TrialPlace {
-  contracts: readonly Contract[];
+  contracts: readonly AuditedContract[];
   assets: Assets;
   accounts: readonly Address[];
 }
@@ -31,7 +31,7 @@ interface Pass {
 
 interface Findings {
   called: CalleeFunction;
-  contract: Contract;
+  contract: AuditedContract;
   isOpen: boolean;
   errors: string[];
   passes: Pass[];
@@ -91,7 +91,7 @@ export class AccessProbe {
     return found !== undefined && (found.isOpen || found.passes.some(({ failsLater }) => !failsLater));
   }
 
-  #findingsOf(contract: Contract, called: CalleeFunction): Findings {
+  #findingsOf(contract: AuditedContract, called: CalleeFunction): Findings {
     const found = this.#found.get(called.key) ?? {
       called,
       contract,
@@ -105,7 +105,7 @@ export class AccessProbe {
   }
 
   /** Tries a call that a test is about to make. */
-  tryRecorded(place: TrialPlace, contract: Contract, called: CalleeFunction, move: Move): void {
+  tryRecorded(place: TrialPlace, contract: AuditedContract, called: CalleeFunction, move: Move): void {
     const found = this.#findingsOf(contract, called);
     const own = { ...move, from: OUTSIDER, data: withAddress(move.data, move.from, OUTSIDER) };
     if (this.#tryStranger(place, found, own) || this.#tryStranger(place, found, { ...move, from: OUTSIDER })) return;
@@ -115,7 +115,7 @@ export class AccessProbe {
   }
 
   /** Tries a function with arguments of its own making. */
-  trySampled(place: TrialPlace, contract: Contract, called: CalleeFunction): void {
+  trySampled(place: TrialPlace, contract: AuditedContract, called: CalleeFunction): void {
     const found = this.#findingsOf(contract, called);
     const values = called.item.stateMutability === "payable" ? [10n ** 18n, 1n, 0n, 0n] : [];
     const movesOf = (from: Address): Move[] =>
@@ -231,7 +231,7 @@ export class AccessProbe {
   }
 
   /** An account that is stopped by something else than the outsider is may still have passed a gate. */
-  #tryGate(contracts: readonly Contract[], found: Findings, move: Move): void {
+  #tryGate(contracts: readonly AuditedContract[], found: Findings, move: Move): void {
     const mover = this.#mover;
     const ending = (from: Address): string =>
       mover.undoing(

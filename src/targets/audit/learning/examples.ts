@@ -14,7 +14,7 @@ import { type Address, Status } from "../../../evm/index.ts";
 import { constructorInputs } from "../../../project/artifacts.ts";
 import { looksLikeAddress } from "../../chain-values.ts";
 import { hasFailed, playStep, type RecordedCall, type RecordedStep } from "../../recording/steps.ts";
-import { type Contract, functionOf } from "../callees.ts";
+import { type AuditedContract, functionOf } from "../callees.ts";
 import { type Assets, difference, type Holdings, TOTAL_SUPPLY } from "../play/assets.ts";
 import type { Mover } from "../play/moves.ts";
 import { argumentsOf, mapLeaves } from "../play/templates.ts";
@@ -27,7 +27,7 @@ const PROOF_TYPE = /^bytes32\[\]/;
 
 /** `Vault.balances`, or for a slot that no layout explains `Vault.slot 0x…`. */
 export function variableName(
-  contracts: readonly Contract[],
+  contracts: readonly AuditedContract[],
   change: Pick<VariableChange, "address" | "variable">,
 ): string {
   const name = contracts.find(({ address }) => address === change.address)?.callee.name ?? change.address;
@@ -37,7 +37,7 @@ export function variableName(
 /** Runs a transaction, and tells what it changed in the project's own contracts and whether it checked a signature. */
 export function observing<Value>(
   chain: Chain,
-  contracts: readonly Contract[],
+  contracts: readonly AuditedContract[],
   run: () => Value,
 ): { value: Value; changes: VariableChange[]; isSigned: boolean } {
   const { evm } = chain;
@@ -206,7 +206,7 @@ export class ExampleCollector {
 
 /** Where a step is played. The contracts and assets are those that there are by the end of its test. */
 export interface StudyPlace {
-  contracts: readonly Contract[];
+  contracts: readonly AuditedContract[];
   assets: Assets;
   accounts: readonly Address[];
   world: WorldName;

@@ -5,7 +5,7 @@ import type { Address } from "../../../evm/index.ts";
 import { isDriver, liveContracts } from "../../recording/contracts.ts";
 import type { Recording } from "../../recording/recording.ts";
 import { playStep, type RecordedStep } from "../../recording/steps.ts";
-import { type Contract, contractsOn, functionOf } from "../callees.ts";
+import { type AuditedContract, contractsOn, functionOf } from "../callees.ts";
 import { Assets } from "../play/assets.ts";
 import { lend } from "../play/loan.ts";
 import { Mover } from "../play/moves.ts";
@@ -25,7 +25,7 @@ const MAX_EXAMPLES_PER_FUNCTION = 24;
 const LAST_PRECOMPILE = 0x100n;
 
 interface Survey {
-  contracts: readonly Contract[];
+  contracts: readonly AuditedContract[];
   assets: Assets;
 }
 
@@ -175,7 +175,7 @@ class Learner {
   #trySampled(survey: Survey, isWanted: (key: string) => boolean): void {
     this.#withLoan(survey, (place) => {
       for (const callee of new Set(place.contracts.map((contract) => contract.callee))) {
-        const contract = place.contracts.find((one) => one.callee === callee) as Contract;
+        const contract = place.contracts.find((one) => one.callee === callee) as AuditedContract;
         for (const called of callee.functions)
           if (isWanted(called.key)) this.#probe.trySampled(place, contract, called);
       }

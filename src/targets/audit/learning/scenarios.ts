@@ -6,7 +6,7 @@ import type { Address, Write } from "../../../evm/index.ts";
 import { functionsIn, isDriver } from "../../recording/contracts.ts";
 import type { Recording } from "../../recording/recording.ts";
 import type { RecordedStep } from "../../recording/steps.ts";
-import { type Contract, functionOf } from "../callees.ts";
+import { type AuditedContract, functionOf } from "../callees.ts";
 import { argumentsOf, mapLeaves } from "../play/templates.ts";
 import type { Turn } from "../system.ts";
 
@@ -49,7 +49,7 @@ export function groupRecordings(recordings: readonly Recording[]): RecordingGrou
 /** What a test's steps are cut by: the contracts and tokens that there are by its end. */
 export interface Cutting {
   chain: Chain;
-  contracts: readonly Contract[];
+  contracts: readonly AuditedContract[];
   tokens: readonly Address[];
 }
 

@@ -4,7 +4,7 @@ import { toHex } from "../../../chain/index.ts";
 import { withoutParameters } from "../callees.ts";
 import { booked, fieldChanges } from "../learning/books.ts";
 import { OUTSIDER } from "../play/outsider.ts";
-import type { Check } from "./check.ts";
+import type { AuditCheck } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
 /** A gap of less than a thousandth of the call's amounts is rounding or interest. */
@@ -27,7 +27,7 @@ function namesOfOutsider({ moves }: Inquiry): number {
   return moves.length > 0 ? toHex(moves[moves.length - 1].data).split(OUTSIDER.slice(2)).length - 1 : 0;
 }
 
-export const accounting: Check = {
+export const accounting: AuditCheck = {
   name: "accounting",
   description: "A contract's stored amounts follow what it holds. A gap is only ever a lead.",
   judgesHonestCalls: true,

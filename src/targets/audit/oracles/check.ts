@@ -46,7 +46,7 @@ export interface Harm {
   proof?: Proof;
 }
 
-export interface Check {
+export interface AuditCheck {
   name: string;
   description: string;
   /** It has something to say even where the outsider has made no call. */
@@ -97,13 +97,13 @@ export class Judgement {
   #isSettled = false;
   /** The patterns that checks have asked about in this judgement. */
   #suspicions: Acquittals[] = [];
-  #first: Check | undefined;
+  #first: AuditCheck | undefined;
 
   constructor(stage: Stage) {
     this.#stage = stage;
   }
 
-  oracleOf(check: Check): Oracle {
+  oracleOf(check: AuditCheck): Oracle {
     const stage = this.#stage;
     const property = newProperty(check.name, check.description, []);
     const acquittals = new Map<string, Acquittals>();
@@ -131,7 +131,7 @@ export class Judgement {
     this.harms.clear();
   }
 
-  #judge(check: Check, inquiry: Inquiry, acquittals: Map<string, Acquittals>): void {
+  #judge(check: AuditCheck, inquiry: Inquiry, acquittals: Map<string, Acquittals>): void {
     const { failures } = this.#stage.runtime;
     let pattern: string | undefined;
     const isWorthConfirming = (given?: string): boolean => {

@@ -1,11 +1,11 @@
 /** The checks of an audit. A new one is a file in this folder and a line here. */
 
 import { accounting } from "./accounting.ts";
-import type { Check } from "./check.ts";
+import type { AuditCheck } from "./check.ts";
 import { lockout } from "./lockout.ts";
 import { loss } from "./loss.ts";
 import { profit } from "./profit.ts";
 import { takeover } from "./takeover.ts";
 
 /** A sequence is reported by the first that it fails, so the one that says most about the cause comes first. */
-export const CHECKS: readonly Check[] = [takeover, profit, loss, lockout, accounting];
+export const CHECKS: readonly AuditCheck[] = [takeover, profit, loss, lockout, accounting];

@@ -9,7 +9,7 @@ import type { Move } from "../play/moves.ts";
 import { BYSTANDER } from "../play/outsider.ts";
 import { withAddress } from "../play/templates.ts";
 import { LONG_WAITS, type World } from "../play/world.ts";
-import type { Check, Harm } from "./check.ts";
+import type { AuditCheck, Harm } from "./check.ts";
 import { blockedByDonation } from "./donation.ts";
 import type { Inquiry } from "./inquiry.ts";
 import { harmOf, shortfallOf } from "./shortfall.ts";
@@ -84,7 +84,7 @@ function blockedByRefusal(inquiry: Inquiry): Harm | undefined {
   return undefined;
 }
 
-export const lockout: Check = {
+export const lockout: AuditCheck = {
   name: "lockout",
   description: "A stranger cannot stop a user from taking its assets out.",
   judge(inquiry, isWorthConfirming) {

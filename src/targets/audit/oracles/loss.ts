@@ -1,10 +1,10 @@
 /** A user who did nothing can take out less than without the outsider's calls. */
 
 import { chargedToAnother } from "./charged.ts";
-import type { Check } from "./check.ts";
+import type { AuditCheck } from "./check.ts";
 import { harmOf, shortfallOf } from "./shortfall.ts";
 
-export const loss: Check = {
+export const loss: AuditCheck = {
   name: "loss",
   description: "A stranger cannot lessen what a user holds, or can take out.",
   judge(inquiry, isWorthConfirming) {

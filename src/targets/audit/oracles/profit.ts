@@ -7,7 +7,7 @@ import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
 import { BYSTANDER } from "../play/outsider.ts";
 import { withAddress } from "../play/templates.ts";
-import { amountsIn, type Check, type Harm, impactOf } from "./check.ts";
+import { type AuditCheck, amountsIn, type Harm, impactOf } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
 /** A gain under a billionth of the system's size is rounding, and counts only if it can be had again and again. */
@@ -225,7 +225,7 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   };
 }
 
-export const profit: Check = {
+export const profit: AuditCheck = {
   name: "profit",
   description: "A stranger cannot end with more of one asset and no less of any other, at somebody's cost.",
   judge,

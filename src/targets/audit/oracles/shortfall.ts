@@ -7,7 +7,7 @@ import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import type { Event } from "../play/history.ts";
-import { type Claim, LONG_WAITS } from "../play/world.ts";
+import { LONG_WAITS, type UserClaim } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
 import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
@@ -47,7 +47,7 @@ function isMaterial({ start }: Inquiry, asset: number, amount: bigint, whole: bi
 }
 
 /** The cheap look: the calls that worked in the tests' own world, as they were. */
-function looksShort({ stage: { mover }, position }: Inquiry, { user, steps, outcome }: Claim): boolean {
+function looksShort({ stage: { mover }, position }: Inquiry, { user, steps, outcome }: UserClaim): boolean {
   return mover.undoing(() => {
     for (const step of steps) {
       if ("seconds" in step) mover.wait(step.seconds);
@@ -196,7 +196,7 @@ function isMendedByWaiting(
   return dueLater.holdings[asset] >= due.holdings[asset] && !isMaterial(inquiry, asset, shortLater, due.paid[asset]);
 }
 
-function confirm(inquiry: Inquiry, { user, steps }: Claim, isRefusing: boolean): Shortfall | undefined {
+function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boolean): Shortfall | undefined {
   const { stage, position, events } = inquiry;
   const { mover } = stage;
   const deeds = inquiry.deeds();

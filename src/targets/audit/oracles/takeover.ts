@@ -10,7 +10,7 @@ import type { Move } from "../play/moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "../play/outsider.ts";
 import type { World } from "../play/world.ts";
 import type { Gate } from "../system.ts";
-import { amountsIn, type Check, type Harm, type Proof } from "./check.ts";
+import { type AuditCheck, amountsIn, type Harm, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
 interface Guarded {
@@ -176,7 +176,7 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   return harms.find((harm) => harm?.isLead === false) ?? harms.find(Boolean);
 }
 
-export const takeover: Check = {
+export const takeover: AuditCheck = {
   name: "takeover",
   description: "A stranger cannot gain a role, set what only administrators set, or have its code run by delegatecall.",
   judge,

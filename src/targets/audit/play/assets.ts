@@ -4,13 +4,13 @@ import { AbiValueError, coderOf, functionCoder } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { assetAmount } from "../../../support/amounts.ts";
 import { hasFunctions } from "../../recording/contracts.ts";
-import type { Contract } from "../callees.ts";
+import type { AuditedContract } from "../callees.ts";
 import type { Mover } from "./moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
 
 export interface Asset {
   /** Ether has none. */
-  token: Contract | undefined;
+  token: AuditedContract | undefined;
   symbol: string;
   decimals: number;
   isNft: boolean;
@@ -29,7 +29,7 @@ const ETHER: Asset = { token: undefined, symbol: "ETH", decimals: 18, isNft: fal
 const MAX_ASSETS = 24;
 const MAX_SYMBOL_LENGTH = 24;
 
-function symbolOf(mover: Mover, { address }: Contract): string {
+function symbolOf(mover: Mover, { address }: AuditedContract): string {
   if (mover.view(address, functionCoder("symbol()").input.encode([])) >= 3) {
     try {
       const [symbol] = coderOf("string").decode(mover.lane.output()) as [string];
@@ -42,7 +42,7 @@ function symbolOf(mover: Mover, { address }: Contract): string {
 }
 
 /** Whether paying ether in gives the same amount of the token. */
-function wrapsEther(mover: Mover, { address: to, artifact }: Contract): boolean {
+function wrapsEther(mover: Mover, { address: to, artifact }: AuditedContract): boolean {
   if (!hasFunctions(artifact, "deposit()")) return false;
   return mover.undoing(() => {
     const held = (): bigint => mover.ask(to, BALANCE_OF.input.encode([BYSTANDER])) ?? 0n;
@@ -56,11 +56,11 @@ export class Assets {
   /** Ether comes first. */
   readonly all: Asset[] = [ETHER];
   /** Wrapped ether that is not under audit counts as ether. */
-  readonly wrappers: Contract[] = [];
+  readonly wrappers: AuditedContract[] = [];
   readonly #mover: Mover;
   readonly #questions = new Map<Address, Uint8Array>();
 
-  constructor(mover: Mover, contracts: readonly Contract[], receipts: readonly Address[]) {
+  constructor(mover: Mover, contracts: readonly AuditedContract[], receipts: readonly Address[]) {
     this.#mover = mover;
     for (const token of contracts) {
       const { address, artifact, callee } = token;

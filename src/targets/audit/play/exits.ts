@@ -3,7 +3,7 @@
 import { functionCoder, readWord } from "../../../chain/index.ts";
 import type { Address, Snapshot } from "../../../evm/index.ts";
 import { sampleArguments } from "../../recording/sample-arguments.ts";
-import type { Contract } from "../callees.ts";
+import type { AuditedContract } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "../system.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
@@ -11,10 +11,10 @@ import type { Move, Mover } from "./moves.ts";
 import { BYSTANDER, OUTSIDER } from "./outsider.ts";
 import {
   argumentsOf,
+  type CallTemplate,
   ID_NAME,
   largestThat,
   mapLeaves,
-  type Template,
   templateOf,
   withAddress,
   withNumber,
@@ -39,7 +39,7 @@ export interface Effort {
 }
 
 interface Exit {
-  contract: Contract;
+  contract: AuditedContract;
   called: CalleeFunction;
   /** It is worth making even if it pays nothing yet. */
   prepares: boolean;
@@ -51,7 +51,7 @@ interface Exit {
   takesAmount: boolean;
   /** The outsider has made its approvals already, and leaves its debts unpaid. */
   isUsersOnly: boolean;
-  templates: Map<Address, Template[]>;
+  templates: Map<Address, CallTemplate[]>;
 }
 
 /** One account's attempt to take everything out, with what is known of the present state. */
@@ -98,7 +98,13 @@ export class Exits {
   readonly #exits: Exit[] = [];
   readonly #questions = new Map<Callee, Map<Address, Uint8Array[]>>();
 
-  constructor(mover: Mover, assets: Assets, contracts: readonly Contract[], system: AuditedSystem, habits: Habits) {
+  constructor(
+    mover: Mover,
+    assets: Assets,
+    contracts: readonly AuditedContract[],
+    system: AuditedSystem,
+    habits: Habits,
+  ) {
     this.#mover = mover;
     this.#assets = assets;
     this.#system = system;
@@ -247,7 +253,7 @@ export class Exits {
     withdrawal: Withdrawal,
     { contract }: Exit,
     data: Uint8Array,
-    { at, name }: Template["numbers"][number],
+    { at, name }: CallTemplate["numbers"][number],
     attempt: (data: Uint8Array) => ExitCall | undefined,
   ): ExitCall | undefined {
     const mover = this.#mover;
@@ -304,7 +310,7 @@ export class Exits {
   }
 
   /** What the contract's views say that the account has, its shares, and its hints: the largest first. */
-  #amountsOf(withdrawal: Withdrawal, { address, callee }: Contract): readonly bigint[] {
+  #amountsOf(withdrawal: Withdrawal, { address, callee }: AuditedContract): readonly bigint[] {
     const known = withdrawal.amounts.get(address);
     if (known) return known;
     const mover = this.#mover;
@@ -330,7 +336,7 @@ export class Exits {
   }
 
   /** The tests' own calls with this account in their caller's place, or else plain arguments. */
-  #templatesOf({ called, templates }: Exit, account: Address): Template[] {
+  #templatesOf({ called, templates }: Exit, account: Address): CallTemplate[] {
     const known = templates.get(account);
     if (known) return known;
     const { item, key } = called;
@@ -353,7 +359,7 @@ export class Exits {
         length: 1,
       }),
     );
-    const distinct = new Map<string, Template>();
+    const distinct = new Map<string, CallTemplate>();
     for (const args of recorded.length > 0 && !namesToken ? recorded : [...recorded, ...sampled]) {
       const template = templateOf(called, args);
       const shape = template.numbers

@@ -3,7 +3,7 @@
 import { functionCoder } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { hasFunctions } from "../../recording/contracts.ts";
-import type { Contract } from "../callees.ts";
+import type { AuditedContract } from "../callees.ts";
 import { type Asset, type Assets, BALANCE_OF, largest, TOTAL_SUPPLY, WRAP } from "./assets.ts";
 import type { Mover } from "./moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
@@ -11,7 +11,7 @@ import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
 export interface LoanTerms {
   mover: Mover;
   assets: Assets;
-  contracts: readonly Contract[];
+  contracts: readonly AuditedContract[];
   /** The accounts that tests and scripts use. */
   accounts: readonly Address[];
 }
@@ -52,7 +52,7 @@ function raise(mover: Mover, token: Address, question: Uint8Array, amount: bigin
 }
 
 /** Whether a token keeps nothing for its holders but balances, allowances and nonces. */
-function isPlain({ artifact }: Contract): boolean {
+function isPlain({ artifact }: AuditedContract): boolean {
   const { storage = [], types = {} } = artifact?.storageLayout ?? {};
   return (
     storage.length > 0 &&
@@ -60,7 +60,7 @@ function isPlain({ artifact }: Contract): boolean {
   );
 }
 
-function lendToken(terms: LoanTerms, token: Contract, amount: bigint, borrowers: readonly Address[]): void {
+function lendToken(terms: LoanTerms, token: AuditedContract, amount: bigint, borrowers: readonly Address[]): void {
   const { mover, assets, accounts } = terms;
   const { address: to } = token;
   const invent = (borrower: Address): boolean => raise(mover, to, BALANCE_OF.input.encode([borrower]), amount);

@@ -1,9 +1,9 @@
 /** Turns the words of one of the search's calls into the outsider's move, in the present state. */
 
 import type { Address } from "../../../evm/index.ts";
-import { LIMBS, readWord } from "../../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../../search/words.ts";
 import { CalldataWriter } from "../../harness/calls/calldata.ts";
-import { CALLBACK_CONTROLS, type Handler, SENDERS } from "../actions.ts";
+import { type AuditHandler, CALLBACK_CONTROLS, SENDERS } from "../actions.ts";
 import { isMarked, MARKER_LIMBS, resolve } from "./live-values.ts";
 import type { Move } from "./moves.ts";
 import { OUTSIDER } from "./outsider.ts";
@@ -15,20 +15,20 @@ const SCRATCH_LIMBS = 2 ** 18;
 
 export class MoveReader {
   readonly #stage: Stage;
-  readonly #handlers: readonly Handler[];
+  readonly #handlers: readonly AuditHandler[];
   readonly #writer = new CalldataWriter();
   readonly #scratch = new Uint32Array(SCRATCH_LIMBS);
   readonly #bytes = new Uint8Array(this.#scratch.buffer);
   /** Whether the calldata that was read last holds a live value. */
   #isLive = false;
 
-  constructor(stage: Stage, handlers: readonly Handler[]) {
+  constructor(stage: Stage, handlers: readonly AuditHandler[]) {
     this.#stage = stage;
     this.#handlers = handlers;
   }
 
   /** Undefined if the world has no such contract, or the call is too large. */
-  read(world: World, handler: Handler, words: Uint32Array, hasCallbacks: boolean): Move | undefined {
+  read(world: World, handler: AuditHandler, words: Uint32Array, hasCallbacks: boolean): Move | undefined {
     const { mover } = this.#stage;
     const from = hasCallbacks ? OUTSIDER : SENDERS[words[0]];
     const outer = this.#readFields(world, handler, from, words, hasCallbacks ? 0 : LIMBS);
@@ -45,7 +45,7 @@ export class MoveReader {
       at += 2 * LIMBS;
       if (option === 0) callbacks.push("again");
       else if (option === 1) {
-        outer.reply = readWord(words, at);
+        outer.reply = wordFromLimbs(words, at);
         at += LIMBS;
       } else {
         const inner = this.#readFields(world, this.#handlers[option - CALLBACK_CONTROLS.length], OUTSIDER, words, at);
@@ -72,12 +72,12 @@ export class MoveReader {
   }
 
   /** The writer's cursor is left after the fields. */
-  #readFields(world: World, handler: Handler, from: Address, words: Uint32Array, start: number): Move | undefined {
+  #readFields(world: World, handler: AuditHandler, from: Address, words: Uint32Array, start: number): Move | undefined {
     const scratch = this.#scratch;
     let at = start;
     const instance = handler.hasInstances ? words[at] : 0;
     if (handler.hasInstances) at += LIMBS;
-    const value = handler.takesEther ? readWord(words, at) : 0n;
+    const value = handler.takesEther ? wordFromLimbs(words, at) : 0n;
     if (handler.takesEther) at += LIMBS;
 
     const { entry } = handler.called;

@@ -16,7 +16,7 @@ import type { Address } from "../../../evm/index.ts";
 import { type ArgumentStyle, sampleArguments } from "../../recording/sample-arguments.ts";
 import type { CalleeFunction } from "../system.ts";
 
-export interface Template {
+export interface CallTemplate {
   data: Uint8Array;
   /** The numbers that may be an amount or an id, each with its byte offset. */
   numbers: { at: number; name: string }[];
@@ -60,7 +60,7 @@ export function argumentsOf(item: AbiFunction, data: Uint8Array): unknown[] | un
 }
 
 /** Slippage limits and deadlines are set so that they never stop the call. `least` is what it must then pay at least. */
-export function templateOf({ item, entry }: CalleeFunction, args: readonly unknown[], least = 0n): Template {
+export function templateOf({ item, entry }: CalleeFunction, args: readonly unknown[], least = 0n): CallTemplate {
   if (entry !== "function") return { data: NO_BYTES, numbers: [] };
   let name = "";
   const encode = (flipped: number): Uint8Array => {
@@ -80,7 +80,7 @@ export function templateOf({ item, entry }: CalleeFunction, args: readonly unkno
     return functionCoder(item).input.encode(values);
   };
   const data = encode(-1);
-  const numbers: Template["numbers"] = [];
+  const numbers: CallTemplate["numbers"] = [];
   while (numbers.length < MAX_NUMBERS) {
     const at = encode(numbers.length).findIndex((byte, index) => byte !== data[index]);
     if (at < 0) break;

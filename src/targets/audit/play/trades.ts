@@ -2,14 +2,14 @@
 
 import type { Address } from "../../../evm/index.ts";
 import { sampleArguments } from "../../recording/sample-arguments.ts";
-import type { Contract } from "../callees.ts";
+import type { AuditedContract } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
 import type { Move, Mover } from "./moves.ts";
 import { OUTSIDER } from "./outsider.ts";
 import { templateOf, withAddress, withNumber } from "./templates.ts";
 
-export interface Route {
+export interface TradeRoute {
   contract: Address;
   sells: number;
   buys: number;
@@ -24,10 +24,10 @@ export class Trades {
   readonly #mover: Mover;
   readonly #assets: Assets;
   /** One for each contract and pair of assets. */
-  readonly routes: Route[] = [];
+  readonly routes: TradeRoute[] = [];
 
   /** The outsider has its loan. `scales` give the size of the system in each asset. */
-  constructor(mover: Mover, assets: Assets, contracts: readonly Contract[], habits: Habits, scales: Holdings) {
+  constructor(mover: Mover, assets: Assets, contracts: readonly AuditedContract[], habits: Habits, scales: Holdings) {
     this.#mover = mover;
     this.#assets = assets;
     const tokens = assets.tokens.slice(0, MAX_TOKENS);
@@ -52,7 +52,7 @@ export class Trades {
           });
           const { data, numbers } = templateOf(called, args, 1n);
           if (seen.has(data.join()) || !seen.add(data.join())) continue;
-          const ways = numbers.map(({ at }): Route["move"] => (from, amount) => {
+          const ways = numbers.map(({ at }): TradeRoute["move"] => (from, amount) => {
             return { from, to, data: withNumber(withAddress(data, OUTSIDER, from), at, amount), value: 0n };
           });
           if (item.stateMutability === "payable") {
@@ -64,7 +64,7 @@ export class Trades {
     }
   }
 
-  #learn(move: Route["move"], amount: bigint): boolean {
+  #learn(move: TradeRoute["move"], amount: bigint): boolean {
     const mover = this.#mover;
     const held = this.#assets.heldBy(OUTSIDER);
     const change = mover.undoing(() =>

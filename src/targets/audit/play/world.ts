@@ -4,7 +4,7 @@ import { readWord } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { onFirstUse } from "../../../support/lazy.ts";
 import { playStep } from "../../recording/steps.ts";
-import { type Contract, contractsOn, functionOf } from "../callees.ts";
+import { type AuditedContract, contractsOn, functionOf } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction, Scenario, WorldName } from "../system.ts";
 import { Assets, type Holdings } from "./assets.ts";
@@ -14,7 +14,7 @@ import type { Move, Mover } from "./moves.ts";
 import { Trades } from "./trades.ts";
 
 /** What one user can take out if nobody interferes. */
-export interface Claim {
+export interface UserClaim {
   user: Address;
   steps: ExitStep[];
   /** Its holdings after the steps. */
@@ -40,7 +40,7 @@ const MAX_CLAIMS = 8;
 export class World {
   readonly name: WorldName;
   readonly scenario: Scenario;
-  readonly contracts: readonly Contract[];
+  readonly contracts: readonly AuditedContract[];
   readonly assets: Assets;
   /** What the outsider and its accomplice hold, and owe. */
   readonly capital: Holdings;
@@ -50,11 +50,11 @@ export class World {
   /** The waits of the system's tests, shortest first. */
   readonly waits: readonly bigint[];
   readonly trades: () => Trades;
-  readonly claims: () => readonly Claim[];
+  readonly claims: () => readonly UserClaim[];
   readonly #context: WorldContext;
   readonly #instances = new Map<string, Address[]>();
   readonly #delta: Uint8Array;
-  readonly #byAddress: ReadonlyMap<Address, Contract>;
+  readonly #byAddress: ReadonlyMap<Address, AuditedContract>;
 
   /** Make it inside `fromSetUp`. */
   constructor(context: WorldContext, name: WorldName) {
@@ -115,7 +115,7 @@ export class World {
     return instances;
   }
 
-  contractAt(address: Address): Contract | undefined {
+  contractAt(address: Address): AuditedContract | undefined {
     return this.#byAddress.get(address);
   }
 
@@ -138,7 +138,7 @@ export class World {
     return { waits, isThorough: true, isUser: true, repeats: 4, hints: hints.filter((hint) => hint > 1n) };
   }
 
-  #findClaims(): Claim[] {
+  #findClaims(): UserClaim[] {
     const { mover, system } = this.#context;
     const waits = [...this.waits, LONG_WAITS[LONG_WAITS.length - 1]];
     const involved = ({ address }: { address: Address }): boolean =>
@@ -155,7 +155,7 @@ export class World {
           outcome: this.assets.heldBy(user),
         })),
       );
-    const hasStake = ({ outcome }: Claim): boolean => outcome.some((amount, index) => amount > 0n && index > 0);
+    const hasStake = ({ outcome }: UserClaim): boolean => outcome.some((amount, index) => amount > 0n && index > 0);
     return [
       ...claims.filter(({ steps }) => steps.length > 0),
       ...claims.filter((claim) => claim.steps.length === 0 && hasStake(claim)),

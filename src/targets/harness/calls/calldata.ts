@@ -9,17 +9,17 @@ import { copyWord, LIMBS, writeSmall } from "../../../search/words.ts";
 /** Well within the lane's mebibyte. */
 const MAX_WORDS = 32_000;
 
-export interface Layout {
+export interface CalldataLayout {
   kind: "static" | "bytes" | "array" | "tuple";
   /** The words that it takes in the head of whatever holds it. */
   head: number;
   /** A tuple's fields, or an array's element alone. */
-  members: readonly Layout[];
+  members: readonly CalldataLayout[];
   /** An array's fixed length, or -1. */
   length: number;
 }
 
-export function layoutOf(param: Param): Layout {
+export function layoutOf(param: Param): CalldataLayout {
   if (param.kind === "bytes" || param.kind === "string") return { kind: "bytes", head: 1, members: [], length: -1 };
   if (param.kind !== "array" && param.kind !== "tuple") return { kind: "static", head: 1, members: [], length: -1 };
   const members = param.kind === "array" ? [layoutOf(param.element)] : param.fields.map(layoutOf);
@@ -38,7 +38,7 @@ export class CalldataWriter {
   #origin = 0;
 
   /** Returns the size in bytes, or -1 if the value is too large for a call. */
-  write(layout: Layout, source: Uint32Array, at: number, lane: Uint32Array, origin: number): number {
+  write(layout: CalldataLayout, source: Uint32Array, at: number, lane: Uint32Array, origin: number): number {
     if (layout.kind === "static" && layout.head <= MAX_WORDS) {
       for (let word = 0; word < layout.head; word++) copyWord(source, at + word * LIMBS, lane, origin - word * LIMBS);
       this.cursor = at + layout.head * LIMBS;
@@ -63,7 +63,7 @@ export class CalldataWriter {
   }
 
   /** These take the index of the ABI word to write at, and return the index after the last that they wrote. */
-  #value(layout: Layout, out: number): number {
+  #value(layout: CalldataLayout, out: number): number {
     if (layout.kind === "static") return this.#copy(out, layout.head);
     if (layout.kind === "tuple") return this.#members(layout, layout.members.length, out);
     if (layout.length >= 0) return this.#members(layout, layout.length, out);
@@ -72,7 +72,7 @@ export class CalldataWriter {
     return this.#members(layout, length, this.#copy(out, 1));
   }
 
-  #members({ kind, members }: Layout, count: number, start: number): number {
+  #members({ kind, members }: CalldataLayout, count: number, start: number): number {
     let tail = start;
     if (kind === "array") tail += count * members[0].head;
     else for (let index = 0; index < count; index++) tail += members[index].head;

@@ -5,7 +5,7 @@ import type { Address, Snapshot } from "../../../evm/index.ts";
 import { accountOf } from "../../../evm/index.ts";
 import type { Artifact } from "../../../project/build.ts";
 import type { Stateful } from "../../runtime/state.ts";
-import type { Handler } from "./handlers.ts";
+import type { HarnessHandler } from "./handlers.ts";
 
 const ADDRESS_BYTES = 20;
 /** An address, then the index of its group. */
@@ -15,15 +15,15 @@ export class CreatedContracts implements Stateful {
   /** Whether any contract can join at all. */
   readonly open: boolean;
   readonly #chain: Chain;
-  readonly #handlers: readonly Handler[];
+  readonly #handlers: readonly HarnessHandler[];
   readonly #actionCount: number;
   /** The handlers that a new contract of each kind joins. */
-  readonly #groups: { artifact: Artifact; handlers: Handler[] }[] = [];
+  readonly #groups: { artifact: Artifact; handlers: HarnessHandler[] }[] = [];
   readonly #members: { address: Address; group: number }[] = [];
   readonly #lists = new Map<string, readonly number[]>();
   #current: readonly number[] | undefined;
 
-  constructor(chain: Chain, handlers: readonly Handler[], actionCount: number) {
+  constructor(chain: Chain, handlers: readonly HarnessHandler[], actionCount: number) {
     this.#chain = chain;
     this.#handlers = handlers;
     this.#actionCount = actionCount;

@@ -4,21 +4,21 @@ import { CHEATCODE_ADDRESS } from "../../../chain/addresses.ts";
 import { type Chain, toAddress } from "../../../chain/index.ts";
 import { type Account, type Address, type Lane, Status } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
-import { copyWord, LIMBS, readWord } from "../../../search/words.ts";
+import { copyWord, LIMBS, wordFromLimbs } from "../../../search/words.ts";
 import { serveReentrant } from "../../runtime/reentrant.ts";
-import type { Rules } from "../dialects.ts";
+import type { HarnessRules } from "../dialects.ts";
 import type { OutcomeClassifier } from "../failures/outcome-classifier.ts";
 import { CalldataWriter } from "./calldata.ts";
-import { type Handler, nestable } from "./handlers.ts";
+import { type HarnessHandler, nestable } from "./handlers.ts";
 
 /** A transaction as it is about to run. */
-export interface Transaction {
-  handler: Handler;
+export interface HarnessTransaction {
+  handler: HarnessHandler;
   to: Address;
   data: Uint8Array;
   value: bigint;
   /** What the sender is to call when it is called. */
-  callback?: Transaction;
+  callback?: HarnessTransaction;
 }
 
 export class Executor {
@@ -30,25 +30,25 @@ export class Executor {
   gasUsed = 0;
   changedCode = false;
   /** Sees each transaction before it runs. Only for explaining. */
-  onTransaction: ((transaction: Transaction) => void) | undefined;
+  onTransaction: ((transaction: HarnessTransaction) => void) | undefined;
   readonly senders: readonly Account[];
   /** The senders that call back. One that is a contract already stays what it is. */
   readonly reentrant: readonly Address[];
   readonly #chain: Chain;
   readonly #lane: Lane;
-  readonly #rules: Rules;
+  readonly #rules: HarnessRules;
   readonly #classifier: OutcomeClassifier;
-  readonly #handlers: readonly Handler[];
-  readonly #nestable: readonly Handler[];
+  readonly #handlers: readonly HarnessHandler[];
+  readonly #nestable: readonly HarnessHandler[];
   readonly #writer = new CalldataWriter();
   readonly #mints: boolean;
   readonly #setUpBlock: bigint;
-  #callback: Transaction | undefined;
+  #callback: HarnessTransaction | undefined;
 
   constructor(
     chain: Chain,
-    rules: Rules,
-    handlers: readonly Handler[],
+    rules: HarnessRules,
+    handlers: readonly HarnessHandler[],
     senders: readonly Account[],
     classifier: OutcomeClassifier,
   ) {
@@ -86,7 +86,7 @@ export class Executor {
       at += LIMBS;
     }
     if (rules.maxGasPrice !== undefined && rules.maxGasPrice > 0n) {
-      this.gasPrice = readWord(words, at);
+      this.gasPrice = wordFromLimbs(words, at);
       at += LIMBS;
     }
     if (rules.delays === "one block") {
@@ -127,7 +127,7 @@ export class Executor {
   }
 
   /** Fills the lane. Returns the size of the calldata, or -1 if the call cannot be made. */
-  #load(handler: Handler, words: Uint32Array, start: number): number {
+  #load(handler: HarnessHandler, words: Uint32Array, start: number): number {
     const lane = this.#lane;
     const writer = this.#writer;
     const { instances } = handler;
@@ -156,7 +156,7 @@ export class Executor {
     return size < 0 || handler.kind === "receive" ? size : 4 + size;
   }
 
-  #transact(handler: Handler, size: number): Verdict {
+  #transact(handler: HarnessHandler, size: number): Verdict {
     if (size < 0) return Verdict.Skip;
     const lane = this.#lane;
     const rules = this.#rules;
@@ -178,14 +178,14 @@ export class Executor {
     return !first || first.address === frames[0].address || first.address === CHEATCODE_ADDRESS;
   }
 
-  #loaded(handler: Handler, size: number): Transaction {
+  #loaded(handler: HarnessHandler, size: number): HarnessTransaction {
     const { words, bytes, inputEnd, target, value } = this.#lane;
     const data = bytes.slice(inputEnd - size, inputEnd).reverse();
-    return { handler, to: toAddress(readWord(words, target)), data, value: readWord(words, value) };
+    return { handler, to: toAddress(wordFromLimbs(words, target)), data, value: wordFromLimbs(words, value) };
   }
 
   /** A call that has a prelude, or may have a call back. */
-  #prepare(handler: Handler, words: Uint32Array, at: number): Verdict {
+  #prepare(handler: HarnessHandler, words: Uint32Array, at: number): Verdict {
     const { evm } = this.#chain;
     const before = evm.state.snapshot();
     for (const data of handler.prelude) {

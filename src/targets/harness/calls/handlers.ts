@@ -11,10 +11,10 @@ import type { Artifact } from "../../../project/build.ts";
 import type { Action, Param } from "../../../search/target.ts";
 import { paramOf } from "../../abi-params.ts";
 import { type Deployed, functionsOf } from "../deployment.ts";
-import type { Rules } from "../dialects.ts";
+import type { HarnessRules } from "../dialects.ts";
 import type { FailureOwner } from "../failures/outcome-classifier.ts";
 import { isView } from "../failures/roles.ts";
-import { type Layout, layoutOf } from "./calldata.ts";
+import { type CalldataLayout, layoutOf } from "./calldata.ts";
 import { type Fixtures, fixtureName } from "./foundry-targets.ts";
 import { type Entry, FULL_WEIGHT } from "./selection.ts";
 
@@ -25,14 +25,14 @@ export const BUNDLE_KEY = "bundle";
 export const WAIT_KEY = "wait";
 const MAX_BUNDLE_LENGTH = 4;
 
-export interface Handler extends FailureOwner {
+export interface HarnessHandler extends FailureOwner {
   kind: "function" | "receive" | "fallback";
   artifact: Artifact;
   item: AbiFunction | undefined;
   signature: string;
   selector: number;
   inputs: Param[];
-  layout: Layout;
+  layout: CalldataLayout;
   takesEther: boolean;
   view: boolean;
   /** Its success shows nothing about the system: it only reads, or has an empty body. */
@@ -84,7 +84,7 @@ function inputsOf({ artifact, item }: Entry, hints: Hints): Param[] {
   });
 }
 
-function handlerOf(entry: Entry, key: string, rules: Rules, hints: Hints): Handler {
+function handlerOf(entry: Entry, key: string, rules: HarnessRules, hints: Hints): HarnessHandler {
   const { artifact, item } = entry;
   const isNamed = typeof item !== "string";
   const declared = isNamed ? item : artifact.abi.find(({ type }) => type === item);
@@ -121,8 +121,8 @@ function signatureOfEntry({ item }: Entry): string {
 }
 
 /** One handler for each function of each kind of contract, however many instances there are. */
-export function handlersOf(entries: readonly Entry[], rules: Rules, hints: Hints): Handler[] {
-  const handlers = new Map<string, Handler>();
+export function handlersOf(entries: readonly Entry[], rules: HarnessRules, hints: Hints): HarnessHandler[] {
+  const handlers = new Map<string, HarnessHandler>();
   for (const entry of entries) {
     const { artifact, address, weight } = entry;
     const short = `${artifact.name}.${signatureOfEntry(entry)}`;
@@ -140,11 +140,16 @@ export function handlersOf(entries: readonly Entry[], rules: Rules, hints: Hints
 }
 
 /** What can run inside another call: in a bundle, or as a call back. */
-export function nestable(handlers: readonly Handler[]): Handler[] {
+export function nestable(handlers: readonly HarnessHandler[]): HarnessHandler[] {
   return handlers.filter(({ view }) => !view);
 }
 
-export function actionsOf(handlers: readonly Handler[], rules: Rules, senders: number, bundles: boolean): Action[] {
+export function actionsOf(
+  handlers: readonly HarnessHandler[],
+  rules: HarnessRules,
+  senders: number,
+  bundles: boolean,
+): Action[] {
   const lead: Param[] = [];
   if (senders > 1) lead.push({ kind: "choice", name: "sender", role: "sender", count: senders });
   if (rules.maxSeconds > 0)
@@ -156,7 +161,7 @@ export function actionsOf(handlers: readonly Handler[], rules: Rules, senders: n
 
   if (handlers.length === 0) return [{ key: WAIT_KEY, params: lead, weight: FULL_WEIGHT }];
 
-  const fieldsOf = ({ instanceChoices: count, takesEther, inputs }: Handler): Param[] => [
+  const fieldsOf = ({ instanceChoices: count, takesEther, inputs }: HarnessHandler): Param[] => [
     ...(count > 1 ? [{ kind: "choice", name: "instance", role: "instance", count } as const] : []),
     ...(takesEther ? [{ kind: "uint", name: "value", role: "ether", bits: 256, max: rules.maxValue } as const] : []),
     ...inputs,

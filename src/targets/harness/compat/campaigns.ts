@@ -7,7 +7,7 @@ import { type Artifact, type FoundryConfig, inlineConfig, type Project } from ".
 import { evmVersionOf } from "../../../project/settings.ts";
 import { testFilters } from "../../../project/test-filters.ts";
 import { functionsOf } from "../deployment.ts";
-import { DIALECTS, type Dialect, type Rules } from "../dialects.ts";
+import { DIALECTS, type Dialect, type HarnessRules } from "../dialects.ts";
 import { startsWithAny } from "../failures/roles.ts";
 import type { HarnessPlan } from "../plan.ts";
 import { echidnaMode, echidnaRules, foundryRules, medusaRules, statelessRules } from "./config-rules.ts";
@@ -162,7 +162,7 @@ function foundryCampaigns(project: Project, candidate: Candidate, artifact: Arti
   return [...campaigns.values()];
 }
 
-function rulesKey(rules: Rules): string {
+function rulesKey(rules: HarnessRules): string {
   return JSON.stringify(rules, (_, value) => (typeof value === "bigint" ? value.toString() : value));
 }
 

@@ -3,7 +3,7 @@
 import { type Address, hardforkHas, hardforkNamed } from "../../../evm/index.ts";
 import type { EchidnaConfig, FoundryConfig, MedusaConfig } from "../../../project/index.ts";
 import { InputError } from "../../../support/errors.ts";
-import { ASSERTION_PANIC, DIALECTS, OVERFLOW_PANIC, type Rules } from "../dialects.ts";
+import { ASSERTION_PANIC, DIALECTS, type HarnessRules, OVERFLOW_PANIC } from "../dialects.ts";
 
 /** Configs ask for unlimited gas, but an endless loop has to end. This much takes some seconds to burn. */
 const MAX_CALL_GAS = 2 ** 33;
@@ -45,7 +45,7 @@ function override<T extends object>(values: T, changes: Partial<T>): T {
   return { ...values, ...Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) };
 }
 
-function bounded(rules: Rules): Rules {
+function bounded(rules: HarnessRules): HarnessRules {
   return {
     ...rules,
     callGas: Math.min(rules.callGas, MAX_CALL_GAS),
@@ -56,7 +56,7 @@ function bounded(rules: Rules): Rules {
 }
 
 /** Replaces both limits on a call's delay. */
-export function withMaxDelay(rules: Rules, maxSeconds: number | undefined): Rules {
+export function withMaxDelay(rules: HarnessRules, maxSeconds: number | undefined): HarnessRules {
   if (maxSeconds === undefined) return rules;
   return bounded({ ...rules, maxSeconds, maxBlocks: Math.ceil(maxSeconds / SECONDS_PER_BLOCK) });
 }
@@ -78,11 +78,11 @@ export function echidnaMode(config: EchidnaConfig): EchidnaMode | undefined {
   return config.checkAsserts ? "assertion and property" : undefined;
 }
 
-export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
+export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): HarnessRules {
   const prefixes = [config.prefix ?? "echidna_"];
   const { invariantPrefixes, reservedPrefixes, setUp, targets } = DIALECTS.foundry;
   const assertions = { assertions: true, panics: [ASSERTION_PANIC] };
-  const modes: Record<EchidnaMode, Partial<Rules>> = {
+  const modes: Record<EchidnaMode, Partial<HarnessRules>> = {
     property: { propertyPrefixes: prefixes },
     assertion: assertions,
     "assertion and property": { ...assertions, propertyPrefixes: prefixes },
@@ -101,7 +101,7 @@ export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
   // Echidna drops both parts of a delay when either is zero.
   const frozen = config.maxTimeDelay === 0 || config.maxBlockDelay === 0;
   return bounded(
-    override<Rules>(base, {
+    override<HarnessRules>(base, {
       targets: (config.allContracts ?? config["multi-abi"]) ? "all" : undefined,
       views: !config.excludeViewPure,
       [allowList ? "onlyFunctions" : "excludedFunctions"]: config.filterFunctions,
@@ -125,7 +125,7 @@ export function echidnaRules(config: EchidnaConfig, mode: EchidnaMode): Rules {
   );
 }
 
-export function medusaRules({ fuzzing = {} }: MedusaConfig): Rules {
+export function medusaRules({ fuzzing = {} }: MedusaConfig): HarnessRules {
   const { testing = {} } = fuzzing;
   const { assertionTesting = {}, propertyTesting = {}, optimizationTesting = {} } = testing;
   const flags = override<Record<string, boolean | undefined>>(
@@ -170,7 +170,7 @@ function chainIdOf(chain: bigint | string | undefined): bigint | undefined {
 }
 
 /** `config` comes from `foundryConfigOf`. `stateless` takes the `[fuzz]` table in place of `[invariant]`. */
-export function foundryRules(config: FoundryConfig = {}, stateless = false): Rules {
+export function foundryRules(config: FoundryConfig = {}, stateless = false): HarnessRules {
   const base = DIALECTS.foundry;
   const { invariant = {}, fuzz = {} } = config;
   const gasLimit = config.block_gas_limit ?? config.gas_limit;
@@ -222,7 +222,7 @@ export function foundryRules(config: FoundryConfig = {}, stateless = false): Rul
 }
 
 /** Each case of a stateless test is one call from the deployer, in the state that set-up left. */
-export function statelessRules(rules: Rules, failOnRevert = true): Rules {
+export function statelessRules(rules: HarnessRules, failOnRevert = true): HarnessRules {
   return {
     ...rules,
     failOnRevert,

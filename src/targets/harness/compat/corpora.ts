@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import type { AbiParameter } from "abitype";
 import { fromHex, functionCoder, selectorOf } from "../../../chain/index.ts";
 import type { Json, StoredCall, Subject } from "../../subject.ts";
-import type { Handler } from "../calls/handlers.ts";
+import type { HarnessHandler } from "../calls/handlers.ts";
 import type { OpenHarness } from "../open-harness.ts";
 import type { PlannedHarness } from "../planner.ts";
 import type { HarnessSubject } from "../subject.ts";
@@ -78,7 +78,7 @@ function jsonOf(parameter: AbiParameter, value: unknown): Json {
   return typeof value === "bigint" ? String(value) : (value as Json);
 }
 
-function accepts(handler: Handler, input: NonNullable<ForeignCall["input"]>): boolean {
+function accepts(handler: HarnessHandler, input: NonNullable<ForeignCall["input"]>): boolean {
   // Old Medusa files give only the name.
   if ("signature" in input) return handler.signature === input.signature || handler.name === input.signature;
   if (input.calldata.length < 10) return handler.kind === (input.calldata === "0x" ? "receive" : "fallback");
@@ -98,7 +98,8 @@ function adopt(
   for (const { from, to, input, value, ...delay } of calls) {
     seconds += rules.maxSeconds > 0 ? delay.seconds : 0n;
     blocks += rules.maxBlocks > 0 ? delay.blocks : 0n;
-    const instanceOf = ({ instances }: Handler): number => instances.findIndex(({ address }) => BigInt(address) === to);
+    const instanceOf = ({ instances }: HarnessHandler): number =>
+      instances.findIndex(({ address }) => BigInt(address) === to);
     const named = input ? handlers.filter((handler) => accepts(handler, input)) : [];
     // A selector that the target does not know reaches its fallback.
     const fallbacks = handlers.filter((handler) => handler.kind === "fallback" && instanceOf(handler) >= 0);

@@ -18,7 +18,7 @@ import { type CheckRole, checkRoleOf } from "./roles.ts";
 import { VerdictWatch } from "./verdicts.ts";
 
 /** A function of the harness that is called to judge a state. */
-export interface Check extends FailureOwner, Objective {
+export interface HarnessCheck extends FailureOwner, Objective {
   name: string;
   role: CheckRole;
   contract: Account;
@@ -27,7 +27,7 @@ export interface Check extends FailureOwner, Objective {
   property: Property | undefined;
 }
 
-export function checksOf({ rules, fuzzed }: Deployment, plan: HarnessPlan): Check[] {
+export function checksOf({ rules, fuzzed }: Deployment, plan: HarnessPlan): HarnessCheck[] {
   if (plan.tests) return [];
   return fuzzed.flatMap(({ artifact, address }) =>
     functionsOf(artifact).flatMap((item) => {
@@ -49,27 +49,27 @@ export function checksOf({ rules, fuzzed }: Deployment, plan: HarnessPlan): Chec
 }
 
 export class Checker implements Oracle {
-  readonly all: readonly Check[];
+  readonly all: readonly HarnessCheck[];
   readonly properties: readonly Property[];
-  readonly objectives: readonly Check[];
+  readonly objectives: readonly HarnessCheck[];
   readonly #runtime: Runtime;
   readonly #classifier: OutcomeClassifier;
   readonly #caller: Account;
   readonly #gas: number;
   /** Those that run after every call, each with its cached answer. */
-  readonly #regular: readonly Check[];
+  readonly #regular: readonly HarnessCheck[];
   readonly #cached: readonly CachedCheck[];
   /** Those that run at the end of a sequence. */
-  readonly #closing: readonly Check[];
+  readonly #closing: readonly HarnessCheck[];
   /**
    * Closing checks that fail right after set-up, with their messages. They say how much a whole run did, such as that
    * some deposit succeeded, so a short sequence that fails them proves nothing.
    */
-  readonly #failingFromSetUp = new Map<Check, string>();
+  readonly #failingFromSetUp = new Map<HarnessCheck, string>();
   /** While a finding is explained, the check that reported each key. */
-  readonly #reporters = new Map<string, Check>();
+  readonly #reporters = new Map<string, HarnessCheck>();
 
-  constructor(runtime: Runtime, { rules }: Deployment, checks: readonly Check[], classifier: OutcomeClassifier) {
+  constructor(runtime: Runtime, { rules }: Deployment, checks: readonly HarnessCheck[], classifier: OutcomeClassifier) {
     this.#runtime = runtime;
     this.#classifier = classifier;
     this.#caller = accountOf(rules.checker);
@@ -120,7 +120,7 @@ export class Checker implements Oracle {
 
   explain(failure: ReportedFailure): FailureSource {
     const { chain } = this.#runtime;
-    const check = this.#reporters.get(failure.key) as Check;
+    const check = this.#reporters.get(failure.key) as HarnessCheck;
     const traced = chain.trace(() => this.#evaluate(check));
     const place = placeOf(failure as HarnessFailure, traced) ?? firstLineOf(chain, check.contract.address, check);
     return { place, trace: traced.calls.at(-1) };
@@ -183,7 +183,7 @@ export class Checker implements Oracle {
   }
 
   /** Runs a check and drops its writes. Returns whether it gave an answer, as opposed to rejecting the state. */
-  #evaluate(check: Check): boolean {
+  #evaluate(check: HarnessCheck): boolean {
     const runtime = this.#runtime;
     const { lane, state } = runtime.evm;
     const earlier = runtime.failures.keys.length;

@@ -8,7 +8,7 @@ import { type Lane, Status } from "../../../evm/index.ts";
 import { type Failure, Verdict } from "../../../search/target.ts";
 import type { Failures, ReportedFailure } from "../../runtime/failures.ts";
 import type { Deployment } from "../deployment.ts";
-import { ASSERTION_PANIC, type Rules } from "../dialects.ts";
+import { ASSERTION_PANIC, type HarnessRules } from "../dialects.ts";
 import { Labels, labelStart, mix } from "./labels.ts";
 import { CLAMP_FAIL, type Reason, Reasons } from "./reasons.ts";
 import type { CheckRole } from "./roles.ts";
@@ -72,7 +72,7 @@ export class OutcomeClassifier {
   readonly #failures: Failures;
   readonly #chain: Chain;
   readonly #lane: Lane;
-  readonly #rules: Rules;
+  readonly #rules: HarnessRules;
   readonly #labels: Labels;
   readonly #reasons: Reasons;
   readonly #signals: Signals;

@@ -10,7 +10,7 @@ import {
   toHex,
 } from "../../../chain/index.ts";
 import type { Status } from "../../../evm/index.ts";
-import type { Rules } from "../dialects.ts";
+import type { HarnessRules } from "../dialects.ts";
 import { type Labels, mix } from "./labels.ts";
 
 export const CLAMP_FAIL = functionCoder("ClampFail(string)").selector;
@@ -33,12 +33,12 @@ export interface Reason {
 
 export class Reasons {
   readonly #chain: Chain;
-  readonly #rules: Rules;
+  readonly #rules: HarnessRules;
   readonly #labels: Labels;
   readonly #known = new Map<number, Reason>();
   readonly #text = new Uint8Array(MAX_TEXT_BYTES);
 
-  constructor(chain: Chain, rules: Rules, labels: Labels) {
+  constructor(chain: Chain, rules: HarnessRules, labels: Labels) {
     this.#chain = chain;
     this.#rules = rules;
     this.#labels = labels;

@@ -1,7 +1,7 @@
 /** What each function of a harness is for, by its name and shape. */
 
 import type { AbiFunction } from "abitype";
-import type { Rules } from "../dialects.ts";
+import type { HarnessRules } from "../dialects.ts";
 
 export type CheckRole =
   /** Must return true. */
@@ -18,7 +18,7 @@ export function startsWithAny(name: string, prefixes: readonly string[]): boolea
   return prefixes.some((prefix) => name.startsWith(prefix));
 }
 
-export function checkRoleOf({ name, inputs, outputs }: AbiFunction, rules: Rules): CheckRole | undefined {
+export function checkRoleOf({ name, inputs, outputs }: AbiFunction, rules: HarnessRules): CheckRole | undefined {
   if (inputs.length > 0) return undefined;
   const returns = outputs.map(({ type }) => type).join();
   const inverted = rules.invertedProperties ? rules.propertyPrefixes.map((prefix) => `${prefix}revert_`) : [];

@@ -7,7 +7,7 @@ import { type Chain, declarationOf } from "../../../chain/index.ts";
 import { spans } from "../../../chain/source/spans.ts";
 import { type TrustedSourceMap, trustedMapOf } from "../../../chain/source/trusted-map.ts";
 import type { Address, Observer } from "../../../evm/index.ts";
-import type { Artifact, Build, FunctionEntry, Span } from "../../../project/build.ts";
+import type { Artifact, Build, FunctionEntry, TextSpan } from "../../../project/build.ts";
 import { type SourceRange, sourceIndexOf } from "../../../project/source-map.ts";
 
 /** Solidity's own, forge-std's, and those of Chimera and fuzzlib. */
@@ -41,14 +41,14 @@ export function mayOnlyCheck(build: Build, handler: { artifact: Artifact; name: 
 }
 
 /** The places in a function at which it may fail. */
-function decisionsOf(build: Build, path: string, entry: FunctionEntry): Span[] {
+function decisionsOf(build: Build, path: string, entry: FunctionEntry): TextSpan[] {
   const { calls, reverts, branches } = sourceIndexOf(build, path);
   const source = build.sources[path];
   // Comments and strings are blanked, so that no word in one is taken for a statement.
   const body = source
     .slice(entry.bodyStart, entry.end)
     .replace(/\/\/.*|\/\*[\s\S]*?\*\/|"(?:\\.|[^"\\])*"/g, (text) => " ".repeat(text.length));
-  const matching = (pattern: RegExp): Span[] =>
+  const matching = (pattern: RegExp): TextSpan[] =>
     [...body.matchAll(pattern)]
       .filter(([text]) => !PASSES.test(text))
       .map(({ 0: text, index }) => ({ start: entry.bodyStart + index, end: entry.bodyStart + index + text.length }));
@@ -68,10 +68,10 @@ export class VerdictWatch implements Observer {
   readonly #chain: Chain;
   readonly #path: string;
   readonly #entry: FunctionEntry;
-  readonly #decisions: readonly Span[];
+  readonly #decisions: readonly TextSpan[];
   readonly #frames: { map: TrustedSourceMap | undefined; start: number }[] = [];
 
-  private constructor(chain: Chain, path: string, entry: FunctionEntry, decisions: readonly Span[]) {
+  private constructor(chain: Chain, path: string, entry: FunctionEntry, decisions: readonly TextSpan[]) {
     this.#chain = chain;
     this.#path = path;
     this.#entry = entry;
@@ -92,7 +92,7 @@ export class VerdictWatch implements Observer {
     const watch = new VerdictWatch(chain, path, entry, decisions);
     // The optimizer may have left no instruction that is known to be a decision's.
     const { instructions } = trustedMapOf(build, artifact, "runtime");
-    const isMapped = (decision: Span): boolean =>
+    const isMapped = (decision: TextSpan): boolean =>
       instructions.some(({ range }) => range?.path === path && spans(decision, range));
     return decisions.length > 0 && decisions.every(isMapped) ? watch : undefined;
   }

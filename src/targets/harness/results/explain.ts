@@ -4,19 +4,19 @@ import { toHex } from "../../../chain/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
 import type { TracedStep } from "../../runtime/chain-target.ts";
 import type { ExplainedStep } from "../../subject.ts";
-import type { Transaction } from "../calls/executor.ts";
+import type { HarnessTransaction } from "../calls/executor.ts";
 import type { HarnessFailure } from "../failures/outcome-classifier.ts";
 import { placeOf } from "../failures/places.ts";
 import type { OpenHarness } from "../open-harness.ts";
 
 export interface PlayedStep {
-  transactions: Transaction[];
+  transactions: HarnessTransaction[];
   succeeded: boolean;
 }
 
 /** Runs the rest of a call that the executor has begun, and lists its transactions. */
 export function playStep({ executor, created, chain }: OpenHarness, call: Call, at: number): PlayedStep {
-  const transactions: Transaction[] = [];
+  const transactions: HarnessTransaction[] = [];
   const before = chain.evm.state.snapshot();
   executor.onTransaction = (transaction) => transactions.push(transaction);
   try {
@@ -28,7 +28,7 @@ export function playStep({ executor, created, chain }: OpenHarness, call: Call, 
   }
 }
 
-export function describeTransaction(harness: OpenHarness, { handler, to, data, callback }: Transaction): string {
+export function describeTransaction(harness: OpenHarness, { handler, to, data, callback }: HarnessTransaction): string {
   const { chain } = harness;
   const own =
     handler.kind === "function"
@@ -37,7 +37,7 @@ export function describeTransaction(harness: OpenHarness, { handler, to, data, c
   return callback ? `${own}, calling back ${describeTransaction(harness, callback)}` : own;
 }
 
-function describeStep(harness: OpenHarness, call: Call, transactions: readonly Transaction[]): string {
+function describeStep(harness: OpenHarness, call: Call, transactions: readonly HarnessTransaction[]): string {
   const texts = transactions.map((transaction) => describeTransaction(harness, transaction));
   if (harness.handlers.length === 0) return "no call";
   if (texts.length === 0) return `${harness.actions[call.action].key} (skipped)`;

@@ -5,7 +5,7 @@ import type { Failure } from "../../../search/target.ts";
 import { binary, type Expectation, type StatedCheck, type Statement } from "../../runtime/script.ts";
 import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
 import { ASSERTION_PANIC } from "../dialects.ts";
-import type { Check } from "../failures/checks.ts";
+import type { HarnessCheck } from "../failures/checks.ts";
 import { type Cause, causeOf, FLAG_SLOT } from "../failures/outcome-classifier.ts";
 import { assertionEvents } from "../failures/signals.ts";
 import type { OpenHarness } from "../open-harness.ts";
@@ -49,7 +49,7 @@ function ofHandler(harness: OpenHarness, cause: Cause): Expectation {
   return { kind: "notAssert", panics, messages: cause === "flag" || panics.includes(ASSERTION_PANIC) };
 }
 
-function ofCheck(harness: OpenHarness, { role }: Check, cause: Cause): Expectation {
+function ofCheck(harness: OpenHarness, { role }: HarnessCheck, cause: Cause): Expectation {
   if (cause === "event") return noEvent(harness);
   if (role === "inverted") return { kind: "revert" };
   return role === "property" ? { kind: "return", data: TRUE } : { kind: "succeed" };

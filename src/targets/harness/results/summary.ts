@@ -4,13 +4,13 @@ import type { Remarks } from "../../runtime/oracle.ts";
 import { HandlerStats, type Property } from "../../runtime/stats.ts";
 import { type HandlerRow, times } from "../../runtime/summary.ts";
 import type { Warning } from "../../runtime/warnings.ts";
-import type { Handler } from "../calls/handlers.ts";
+import type { HarnessHandler } from "../calls/handlers.ts";
 import { mayOnlyCheck } from "../failures/verdicts.ts";
 import type { OpenHarness } from "../open-harness.ts";
 import { nothingToCall, setUpWarnings } from "./set-up-warnings.ts";
 
 /** As short as it can be while it means one function. */
-function shortName(handler: Handler, all: readonly Handler[]): string {
+function shortName(handler: HarnessHandler, all: readonly HarnessHandler[]): string {
   const namesakes = all.filter(({ name }) => name === handler.name);
   const overloads = namesakes.filter(({ artifact }) => artifact === handler.artifact);
   const name = overloads.length > 1 ? handler.signature : handler.name;
@@ -22,7 +22,7 @@ export function statsOf({ actions, handlers, chain, plan }: OpenHarness): Handle
   // A contract that may never be created does not lengthen the names of those that exist.
   const ofSetUp = handlers.filter(({ fromSetUp }) => fromSetUp);
   return actions.map(({ key }, action) => {
-    const handler = handlers[action] as Handler | undefined;
+    const handler = handlers[action] as HarnessHandler | undefined;
     if (!handler) return new HandlerStats({ name: key, idle: true, mayStayDead: true });
     const { idle, kind, fromSetUp } = handler;
     const name = shortName(handler, fromSetUp ? ofSetUp : handlers);

@@ -18,7 +18,7 @@ const NUMBER_TRIES = 5;
 const ARRAY_LENGTHS = [1, 2, 0];
 
 /** One thing that the deployer does. */
-export type Action =
+export type DeployerAction =
   | { kind: "label"; address: Address; name: string }
   | { kind: "deploy"; artifact: Artifact; args: unknown[] }
   | { kind: "call"; to: Address; data: Uint8Array };
@@ -47,9 +47,9 @@ export function accountNamed(name: string): Address {
   return toAddress(keccakWord(`account ${name}`));
 }
 
-export class Deployer {
+export class GuessingDeployer {
   /** What has worked so far. Failed attempts leave nothing here. */
-  readonly actions: Action[] = [];
+  readonly actions: DeployerAction[] = [];
   readonly guesses: string[] = [];
   /** The project's own contracts, each at its proxy if it has one. */
   readonly contracts: Placed[] = [];
@@ -85,7 +85,7 @@ export class Deployer {
   }
 
   /** Also how a recording repeats the actions. */
-  perform(action: Action): Outcome | undefined {
+  perform(action: DeployerAction): Outcome | undefined {
     const chain = this.#chain;
     const from = this.#account;
     if (action.kind === "label") return void chain.label(action.address, action.name);
@@ -302,7 +302,7 @@ export class Deployer {
   }
 
   /** The project's contracts that are created along the way count as deployed. */
-  #do(action: Action): Outcome {
+  #do(action: DeployerAction): Outcome {
     const { state } = this.#chain.evm;
     const before = state.snapshot();
     this.actions.push(action);

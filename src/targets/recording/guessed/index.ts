@@ -15,7 +15,7 @@ import { MOCK_NAMES, MOCKS_PATH, mocksSource } from "../../../project/mocks.ts";
 import { isDriver, provenanceOf } from "../contracts.ts";
 import { recordSteps } from "../recorder.ts";
 import type { Recording } from "../recording.ts";
-import { accountNamed, Deployer } from "./deployer.ts";
+import { accountNamed, GuessingDeployer } from "./deployer.ts";
 import { OrdinaryUse, WEALTH } from "./ordinary-use.ts";
 
 const DEPLOYER: Address = accountNamed("deployer");
@@ -70,7 +70,7 @@ export function recordGuessedSetUp(chain: Chain, artifacts: readonly Artifact[])
   };
   const empty = state.snapshot();
   begin();
-  const deployer = new Deployer(chain, DEPLOYER, artifacts);
+  const deployer = new GuessingDeployer(chain, DEPLOYER, artifacts);
   deployer.deployAll();
   const users = new OrdinaryUse(chain, DEPLOYER, USERS.map(accountNamed), deployer.contracts, deployer.mocks);
   const funding = users.fund();

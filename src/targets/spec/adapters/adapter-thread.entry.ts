@@ -10,7 +10,7 @@ import { SpecScript } from "../script.ts";
 import { type Adapter, declaredAdapters } from "./api.ts";
 import { decodeOperation } from "./wire.ts";
 
-export type Answer =
+export type AdapterAnswer =
   | { value: unknown }
   | { error: string; args: readonly unknown[] }
   | { fault: string; place?: SourcePlace }
@@ -55,7 +55,7 @@ export async function moveAndCall(
   operations: readonly string[],
   operation: string,
   isKept: boolean,
-): Promise<Answer> {
+): Promise<AdapterAnswer> {
   await move(length, operations);
   return call(operation, isKept);
 }
@@ -68,7 +68,7 @@ async function recreate(): Promise<object> {
   );
 }
 
-async function call(operation: string, isKept: boolean): Promise<Answer> {
+async function call(operation: string, isKept: boolean): Promise<AdapterAnswer> {
   const { copy, refusals } = declared.options;
   const [method, args] = decodeOperation(operation);
   if (isKept && copy) earlier.push(await copy(subject));

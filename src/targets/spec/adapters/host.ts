@@ -13,7 +13,7 @@ import type * as Thread from "./adapter-thread.entry.ts";
 import type { Adapter } from "./api.ts";
 
 /** A thread that has died counts as hanging: it gives no answer, and is as dear to start again. */
-export type Reply = Thread.Answer | { hang: string };
+export type AdapterReply = Thread.AdapterAnswer | { hang: string };
 
 const DEFAULT_TIMEOUT = 5;
 const LEAST_START_SECONDS = 60;
@@ -44,7 +44,7 @@ export class Host {
   /** Undefined while no thread runs. */
   #applied: string[] | undefined;
   /** By the history that led to each, so that none is waited for twice. */
-  readonly #hangs = new Map<string, Reply>();
+  readonly #hangs = new Map<string, AdapterReply>();
 
   constructor(path: string, bundle: Bundle, { name, options }: Adapter<object>) {
     this.#name = name;
@@ -56,7 +56,7 @@ export class Host {
   }
 
   /** `isKept` says that the caller adds the operation to its history. */
-  call(history: readonly string[], operation: string, isKept: boolean): Reply {
+  call(history: readonly string[], operation: string, isKept: boolean): AdapterReply {
     const whole = (): string => [...history, operation].join("\n");
     const known = this.#hangs.size > 0 && this.#hangs.get(whole());
     if (known) return known;
@@ -80,7 +80,7 @@ export class Host {
     this.#applied = undefined;
   }
 
-  #ask(history: readonly string[], operation: string, isKept: boolean): Thread.Answer {
+  #ask(history: readonly string[], operation: string, isKept: boolean): Thread.AdapterAnswer {
     if (!this.#applied) this.#start(history);
     const applied = this.#applied as string[];
     let shared = 0;

@@ -9,7 +9,7 @@ import type { ChainSystem } from "../onchain/system.ts";
 import { readAdapterOptions } from "../options.ts";
 import type { SpecScript } from "../script.ts";
 import { type Adapter, type Adapters, declaredAdapters } from "./api.ts";
-import { type Host, hostOf, type Reply } from "./host.ts";
+import { type AdapterReply, type Host, hostOf } from "./host.ts";
 import { encodeOperation } from "./wire.ts";
 
 const GAS_PER_MILLISECOND = 20_000_000;
@@ -140,7 +140,7 @@ export class SpecAdapters {
     { property, site }: Connection,
     method: string,
     text: string,
-    reply: Extract<Reply, { hang: string } | { fault: string }>,
+    reply: Extract<AdapterReply, { hang: string } | { fault: string }>,
   ): never {
     const { checker, system } = this.#context;
     const detail = `${text} ${this.#resultOf(reply).replace(/\.$/, "")}.`;
@@ -155,13 +155,13 @@ export class SpecAdapters {
     throw ABANDONED;
   }
 
-  #resultOf(reply: Reply): string {
+  #resultOf(reply: AdapterReply): string {
     const { names } = this.#context.definition;
     if ("value" in reply) return names.show(reply.value);
     return "error" in reply ? names.showCall(reply.error, reply.args) : String(Object.values(reply)[0]);
   }
 
-  #traceOf(text: string, reply: Reply): CallTrace {
+  #traceOf(text: string, reply: AdapterReply): CallTrace {
     const { system, definition } = this.#context;
     return {
       type: "call",

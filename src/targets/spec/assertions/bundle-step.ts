@@ -12,7 +12,7 @@ import type { Address } from "../api/contracts.ts";
 import { countStep } from "../core/count.ts";
 import type { Property } from "../core/definition.ts";
 import type { HandlerStep } from "../core/handler-step.ts";
-import type { SpecContext, Step, StepOutline } from "../core/step.ts";
+import type { SpecContext, SpecStep, StepOutline } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -25,7 +25,7 @@ const SHARE = 0.25;
 
 type Member = [option: bigint, values: Value[]];
 
-export class BundleStep implements Step {
+export class BundleStep implements SpecStep {
   readonly action: Action;
   readonly properties: readonly Property[] = [];
   readonly canSucceed = true;

@@ -2,7 +2,7 @@
 
 import type { AssertionChoice } from "../../../assertions/choice.ts";
 import { HandlerStep } from "../core/handler-step.ts";
-import type { SpecContext, Step } from "../core/step.ts";
+import type { SpecContext, SpecStep } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { Assertions } from "./api.ts";
 import { BundleStep } from "./bundle-step.ts";
@@ -32,7 +32,7 @@ export class SpecAssertions {
   }
 
   /** The step that joins the calls of these, if there is an assertion to see it. */
-  bundleOf(steps: readonly Step[]): Step[] {
+  bundleOf(steps: readonly SpecStep[]): SpecStep[] {
     const handlers = steps.filter((step): step is HandlerStep => step instanceof HandlerStep && step.canSucceed);
     return this.#watcher && handlers.length > 0 ? [new BundleStep(handlers, this.#context, this.#watcher)] : [];
   }

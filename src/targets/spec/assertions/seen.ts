@@ -1,6 +1,6 @@
 /** A recorded transaction in a spec's terms. Methods are bound when they are asked for, so it can be destructured. */
 
-import type { RecordedCall, Transaction } from "../../../assertions/transaction.ts";
+import type { RecordedTransaction, TransactionCall } from "../../../assertions/transaction.ts";
 import { AbiValueError, toHex, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Hex, Snapshot } from "../../../evm/index.ts";
 import { SpecError } from "../core/errors.ts";
@@ -20,10 +20,10 @@ interface Extent {
 
 abstract class SpanView {
   readonly #system: ChainSystem;
-  readonly #transaction: Transaction;
+  readonly #transaction: RecordedTransaction;
   readonly #extent: Extent;
 
-  constructor(system: ChainSystem, transaction: Transaction, extent: Extent) {
+  constructor(system: ChainSystem, transaction: RecordedTransaction, extent: Extent) {
     this.#system = system;
     this.#transaction = transaction;
     this.#extent = extent;
@@ -63,14 +63,14 @@ class CallView extends SpanView {
   readonly value: bigint;
   readonly #owner: TransactionView;
   readonly #system: ChainSystem;
-  readonly #call: RecordedCall;
+  readonly #call: TransactionCall;
   #method: Method | undefined;
 
   constructor(
     owner: TransactionView,
     system: ChainSystem,
-    transaction: Transaction,
-    call: RecordedCall,
+    transaction: RecordedTransaction,
+    call: TransactionCall,
     method?: Method,
   ) {
     super(system, transaction, call);
@@ -125,11 +125,11 @@ class CallView extends SpanView {
 
 export class TransactionView extends SpanView {
   readonly #system: ChainSystem;
-  readonly #transaction: Transaction;
+  readonly #transaction: RecordedTransaction;
   #calls: CallView[] | undefined;
   #changes: VariableChange[] | undefined;
 
-  constructor(system: ChainSystem, transaction: Transaction) {
+  constructor(system: ChainSystem, transaction: RecordedTransaction) {
     super(system, transaction, transaction);
     this.#system = system;
     this.#transaction = transaction;

@@ -2,7 +2,7 @@
 
 import type { AssertionChoice } from "../../../assertions/choice.ts";
 import type { AssertionMonitor } from "../../../assertions/monitor.ts";
-import type { Transaction } from "../../../assertions/transaction.ts";
+import type { RecordedTransaction } from "../../../assertions/transaction.ts";
 import { ZERO_ADDRESS } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { accountOf } from "../../../evm/index.ts";
@@ -43,7 +43,7 @@ export class Watcher implements Oracle {
   }
 
   /** The last one that was checked or joined. */
-  get transaction(): Transaction {
+  get transaction(): RecordedTransaction {
     return this.#monitor.transaction;
   }
 

@@ -7,7 +7,7 @@ import { Refusal, requireFunction, SpecError } from "../core/errors.ts";
 import type { GuardRow, Inputs } from "../core/handler.ts";
 import { HandlerStep, type StepRules } from "../core/handler-step.ts";
 import { sourceOf } from "../core/names.ts";
-import type { SpecContext, Step } from "../core/step.ts";
+import type { SpecContext, SpecStep } from "../core/step.ts";
 import { trial } from "../core/trial.ts";
 
 export class ControlBuilder extends DerivedBuilder {
@@ -32,7 +32,7 @@ export class ControlBuilder extends DerivedBuilder {
     return this;
   }
 
-  step(context: SpecContext, number: number): Step {
+  step(context: SpecContext, number: number): SpecStep {
     const { name } = this;
     const replace = this.#replace;
     const act = this.#act;

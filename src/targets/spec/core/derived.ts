@@ -4,7 +4,7 @@ import { type Definition, splitLabel } from "./definition.ts";
 import { here, type Site, SpecError } from "./errors.ts";
 import { HandlerBuilder, type Inputs } from "./handler.ts";
 import type { StepRules } from "./handler-step.ts";
-import type { SpecContext, Step } from "./step.ts";
+import type { SpecContext, SpecStep } from "./step.ts";
 import { rulesOf } from "./step-rules.ts";
 
 export abstract class DerivedBuilder {
@@ -25,7 +25,7 @@ export abstract class DerivedBuilder {
   }
 
   /** `number` is unique among the spec's steps. */
-  abstract step(context: SpecContext, number: number): Step;
+  abstract step(context: SpecContext, number: number): SpecStep;
 
   inputs(sources: Record<string, unknown>): this {
     this.own.inputs(sources);

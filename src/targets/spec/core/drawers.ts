@@ -11,7 +11,7 @@ import type { Definition } from "./definition.ts";
 import { SpecError } from "./errors.ts";
 import type { InputRow, Inputs } from "./handler.ts";
 import { sourceOf } from "./names.ts";
-import { Arbitrary, ArrayOf, Derived, type Listed, MISSING_WORD, NOTHING, pick, Range, TupleOf } from "./pools.ts";
+import { Arbitrary, ArrayOf, DerivedPool, type Listed, MISSING_WORD, NOTHING, pick, Range, TupleOf } from "./pools.ts";
 
 /** Says which input a stored value belongs to, for errors. */
 export interface StoredAt {
@@ -44,7 +44,7 @@ export function drawerOf(row: InputRow, definition: Definition): Drawer {
   const partOf = (part: unknown): Drawer => drawerOf({ ...row, source: part }, definition);
   if (row.name === "caller" && !(source instanceof Arbitrary)) return new WordDrawer(row, definition);
   if (source instanceof Arbitrary) return arbitraryDrawer(source, row, definition);
-  if (source instanceof Derived) return derivedDrawer(source, partOf(source.base));
+  if (source instanceof DerivedPool) return derivedDrawer(source, partOf(source.base));
   if (source instanceof TupleOf) return tupleDrawer(source, row.name, partOf);
   if (source instanceof ArrayOf) return arrayDrawer(source, row.name, partOf(source.element));
   return new WordDrawer(row, definition);
@@ -100,7 +100,7 @@ export class WordDrawer implements Drawer {
   }
 
   #valueIn(pool: unknown, word: bigint): unknown {
-    if (pool instanceof Derived) return pool.apply(this.#valueIn(pool.base, word));
+    if (pool instanceof DerivedPool) return pool.apply(this.#valueIn(pool.base, word));
     const listed = this.#listed(pool);
     return this.#isChangingRole ? pickCaller(listed as readonly unknown[], word, this.#row.site) : pick(listed, word);
   }
@@ -143,7 +143,7 @@ export class WordDrawer implements Drawer {
   /** The pool before any `map` or `filter`. */
   #basePool(inputs: Inputs): Listed {
     let pool = this.#make(inputs);
-    while (pool instanceof Derived) pool = pool.base;
+    while (pool instanceof DerivedPool) pool = pool.base;
     return this.#listed(pool);
   }
 
@@ -203,7 +203,7 @@ function arbitraryDrawer({ type }: Arbitrary, row: InputRow, { actors, names }: 
   };
 }
 
-function derivedDrawer(pool: Derived, base: Drawer): Drawer {
+function derivedDrawer(pool: DerivedPool, base: Drawer): Drawer {
   return {
     param: base.param,
     value: (drawn, inputs) => pool.apply(base.value(drawn, inputs)),

@@ -2,7 +2,7 @@
 
 import { decodeValues, encodeValues, type Value, zeroValue } from "../../../search/codec.ts";
 import type { Param } from "../../../search/target.ts";
-import { LIMBS, readWord, writeWord } from "../../../search/words.ts";
+import { LIMBS, wordFromLimbs, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
 import type { Json, StoredCall } from "../../subject.ts";
 import type { Definition } from "./definition.ts";
@@ -47,7 +47,7 @@ export class Draws {
       let value: unknown;
       if (drawer instanceof WordDrawer) {
         const at = index * LIMBS;
-        value = drawer.members ? drawer.members[words[at]] : drawer.value(readWord(words, at), inputs);
+        value = drawer.members ? drawer.members[words[at]] : drawer.value(wordFromLimbs(words, at), inputs);
       } else {
         decoded ??= decodeValues(this.params, words);
         value = drawer.value(decoded[index], inputs);

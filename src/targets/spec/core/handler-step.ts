@@ -13,7 +13,7 @@ import { FAILED_ASSERT, Refusal, SpecError } from "./errors.ts";
 import { ANY_ARGUMENTS, type GuardRow, type HandlerBuilder, type Inputs } from "./handler.ts";
 import { sourceOf } from "./names.ts";
 import { CallOutcome } from "./outcome.ts";
-import type { SpecContext, Step, StepOutline } from "./step.ts";
+import type { SpecContext, SpecStep, StepOutline } from "./step.ts";
 
 /** What one step is held to. A handler gives one set of rules for its role, and one for the outsiders of its gate. */
 export interface StepRules
@@ -58,7 +58,7 @@ interface Prediction {
 const NONE: readonly never[] = [];
 const OWN_FEATURES = 3 << 22;
 
-export class HandlerStep implements Step {
+export class HandlerStep implements SpecStep {
   readonly action: Action;
   readonly properties: readonly Property[];
   readonly canSucceed: boolean;

@@ -1,6 +1,6 @@
 /** A list of texts that grows with a sequence, and shrinks when the search goes back. */
 
-import type { Stateful, Watch } from "../../runtime/state.ts";
+import type { Stateful, StateWatch } from "../../runtime/state.ts";
 import { versionWatch } from "./version-watch.ts";
 
 export class Journal implements Stateful {
@@ -49,7 +49,7 @@ export class Journal implements Stateful {
     if (saved) for (const entry of JSON.parse(new TextDecoder().decode(saved))) this.add(entry);
   }
 
-  watch(): Watch {
+  watch(): StateWatch {
     return versionWatch(this);
   }
 }

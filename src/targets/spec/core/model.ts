@@ -3,7 +3,7 @@
  * costs only the writes since. Objects that exist after set-up are restored in place, as the spec holds on to them.
  */
 
-import type { Stateful, Watch } from "../../runtime/state.ts";
+import type { Stateful, StateWatch } from "../../runtime/state.ts";
 import { type Container, contentsOf, isContainer, setContents } from "./containers.ts";
 import { SpecError } from "./errors.ts";
 import { decodeModel, encodeModel } from "./model-codec.ts";
@@ -143,7 +143,7 @@ export class Model implements Stateful, Tracker {
   }
 
   /** A check may read a container that it holds itself, which no proxy sees. So every check is stale after any change. */
-  watch(): Watch {
+  watch(): StateWatch {
     const model = this;
     let seen = -1;
     return {

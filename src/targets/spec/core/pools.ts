@@ -16,12 +16,12 @@ export const NOTHING = Symbol("nothing");
 
 /** A pool that is no array. `Domain` in the API is its typed face. */
 abstract class ComposablePool {
-  map(change: (value: unknown) => unknown): Derived {
-    return new Derived(this, "map", change);
+  map(change: (value: unknown) => unknown): DerivedPool {
+    return new DerivedPool(this, "map", change);
   }
 
-  filter(keep: (value: unknown) => unknown): Derived {
-    return new Derived(this, "filter", keep);
+  filter(keep: (value: unknown) => unknown): DerivedPool {
+    return new DerivedPool(this, "filter", keep);
   }
 }
 
@@ -46,12 +46,12 @@ export class Arbitrary extends ComposablePool {
 }
 
 /** A pool whose values are those of another, changed or sifted. Findings store the value before that. */
-export class Derived extends ComposablePool {
+export class DerivedPool extends ComposablePool {
   readonly base: unknown;
   readonly how: "map" | "filter";
   readonly run: (value: unknown) => unknown;
 
-  constructor(base: unknown, how: Derived["how"], run: Derived["run"]) {
+  constructor(base: unknown, how: DerivedPool["how"], run: DerivedPool["run"]) {
     super();
     if (typeof run !== "function") throw new SpecError(`${how}() takes a function of the value, as in (x) => ….`);
     this.base = base;

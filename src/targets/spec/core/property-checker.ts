@@ -11,7 +11,7 @@ import type { Names } from "./names.ts";
 import type { Observation, System } from "./system.ts";
 
 /** What an exported test would have to state. */
-export type Evidence =
+export type SpecEvidence =
   /** `error` is what the call should have reverted with; without it, the call should have succeeded. */
   | { kind: "outcome"; error?: string; args?: readonly unknown[] }
   | { kind: "assert" }
@@ -21,14 +21,14 @@ export type Evidence =
 export interface SpecFailure extends ReportedFailure {
   /** The rule's line in the spec. A check that is written elsewhere has a `place` instead. */
   site?: Site;
-  evidence?: Evidence;
+  evidence?: SpecEvidence;
 }
 
 export interface Wording {
   detail: string;
   /** Where that is not the rule's own line. */
   place?: SourcePlace;
-  evidence?: Evidence;
+  evidence?: SpecEvidence;
 }
 
 const SHOWN_READS = 4;

@@ -34,7 +34,7 @@ export interface StepOutline {
   checks: { id: string; when: string }[];
 }
 
-export interface Step {
+export interface SpecStep {
   readonly action: Action;
   readonly properties: readonly Property[];
   readonly stats: HandlerStats;

@@ -1,7 +1,7 @@
-import type { Watch } from "../../runtime/state.ts";
+import type { StateWatch } from "../../runtime/state.ts";
 
 /** For state that counts its reads and its changes: a check that read any of it is stale after any change. */
-export function versionWatch(state: { readonly reads: number; readonly version: number }): Watch {
+export function versionWatch(state: { readonly reads: number; readonly version: number }): StateWatch {
   let readsBefore = 0;
   let seen: number | "nothing" = -1;
   return {

@@ -5,7 +5,7 @@ import { serveReentrant } from "../../runtime/reentrant.ts";
 import type { OnChain } from "../api/spec.ts";
 import { SpecError } from "../core/errors.ts";
 import { HandlerStep } from "../core/handler-step.ts";
-import type { SpecContext, Step } from "../core/step.ts";
+import type { SpecContext, SpecStep } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 import type { HostileParties, Misbehaviour } from "./api.ts";
 import { ReentryStep } from "./reentry-step.ts";
@@ -70,7 +70,7 @@ export class SpecHostileParties {
   }
 
   /** The step that makes one of these inside another, if there is an actor to do it. */
-  reentryOf(steps: readonly Step[]): Step[] {
+  reentryOf(steps: readonly SpecStep[]): SpecStep[] {
     const handlers = steps.filter((step): step is HandlerStep => step instanceof HandlerStep && step.canSucceed);
     return this.reentrant.length > 0 && handlers.length > 0 ? [new ReentryStep(handlers, this.#context, this)] : [];
   }

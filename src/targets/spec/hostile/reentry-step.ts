@@ -13,7 +13,7 @@ import { countStep } from "../core/count.ts";
 import type { Property } from "../core/definition.ts";
 import { Refusal } from "../core/errors.ts";
 import type { HandlerStep, ReadyCall } from "../core/handler-step.ts";
-import type { SpecContext, Step, StepOutline } from "../core/step.ts";
+import type { SpecContext, SpecStep, StepOutline } from "../core/step.ts";
 import type { ChainSystem } from "../onchain/system.ts";
 
 /** No handler's name has a colon. */
@@ -29,7 +29,7 @@ interface Reentrants {
 
 type Member = [handler: HandlerStep, words: Uint32Array];
 
-export class ReentryStep implements Step {
+export class ReentryStep implements SpecStep {
   readonly action: Action;
   readonly properties: readonly Property[] = [];
   readonly canSucceed = true;

@@ -2,7 +2,7 @@
 
 import { fromHex } from "../../../chain/index.ts";
 import { binary, type Expression, type StatedCheck, type Statement } from "../../runtime/script.ts";
-import type { Evidence } from "../core/property-checker.ts";
+import type { SpecEvidence } from "../core/property-checker.ts";
 import type { ErrorsAndEvents } from "./errors-and-events.ts";
 import type { Reading } from "./readings.ts";
 import type { StrayChange } from "./write-set.ts";
@@ -13,7 +13,7 @@ const OTHER_VALUES =
   "the check is written in TypeScript, and these are not values that it is known for. Use cupel replay.";
 
 /** `evidence` is missing if the calls no longer break the check. */
-export function stateEvidence(evidence: Evidence | undefined, errorsAndEvents: ErrorsAndEvents): StatedCheck {
+export function stateEvidence(evidence: SpecEvidence | undefined, errorsAndEvents: ErrorsAndEvents): StatedCheck {
   const unstated: StatedCheck = { after: [{ kind: "skip", reason: NO_EVIDENCE }] };
   switch (evidence?.kind) {
     case undefined:

@@ -5,7 +5,7 @@
 
 import type { Address } from "../../../evm/index.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Watch } from "../../runtime/state.ts";
+import type { StateWatch } from "../../runtime/state.ts";
 import type { Method } from "./contracts.ts";
 
 interface View {
@@ -20,7 +20,7 @@ interface View {
 export class ViewTape {
   readonly #runtime: Runtime;
   readonly #views: (View | undefined)[] = [];
-  readonly #watch: Watch;
+  readonly #watch: StateWatch;
   #epoch = -1;
   #position = 0;
 

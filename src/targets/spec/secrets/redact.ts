@@ -1,6 +1,6 @@
 /** Hides secrets in what reports show. */
 
-import type { Secrets } from "../../secrets/secrets.ts";
+import type { KnownSecrets } from "../../secrets/secrets.ts";
 import { type ExplainedStep, REDACTED, type StoredCall } from "../../subject.ts";
 import { byPosition } from "../core/drawers.ts";
 import type { DrawnCall } from "../core/draws.ts";
@@ -44,7 +44,7 @@ function textFormsOf({ bytes, isNumber }: Needle): string[] {
 export function withSecretsHidden(
   { positions = {}, ...stored }: DrawnCall,
   redact: (text: string) => string,
-  ofSetUp: Secrets,
+  ofSetUp: KnownSecrets,
 ): StoredCall {
   const holdsSecret = (text: string): boolean => redact(text).includes(REDACTED);
   const inputs = Object.entries(stored.args[0] ?? {}).map(([name, value]) => ({

@@ -7,7 +7,7 @@ import { addressesIn } from "../../chain-values.ts";
 import type { Deployment } from "../../harness/deployment.ts";
 import { type LiveContract, liveContracts } from "../../recording/contracts.ts";
 import { StepRecorder } from "../../recording/recorder.ts";
-import { openSetUp, type SetUp } from "../../recording/set-ups.ts";
+import { openSetUp, type PlannedSetUp } from "../../recording/set-ups.ts";
 import type { RecordedStep } from "../../recording/steps.ts";
 import { identifierOf } from "../declarations.ts";
 
@@ -40,7 +40,7 @@ export function variableName(text: string): string {
   return identifierOf(/^\p{L}/u.test(name) ? name : `account${name}`, 0);
 }
 
-export function openNamed(setUp: SetUp, onChain?: (chain: Chain) => void): OpenedSetUp {
+export function openNamed(setUp: PlannedSetUp, onChain?: (chain: Chain) => void): OpenedSetUp {
   let recorder: StepRecorder | undefined;
   const deployment = openSetUp(setUp, {
     onChain(chain) {

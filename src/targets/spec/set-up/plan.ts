@@ -3,14 +3,14 @@
 import type { Chain } from "../../../chain/index.ts";
 import { type Build, listContracts, type Project } from "../../../project/index.ts";
 import { InputError } from "../../../support/errors.ts";
-import type { Rules } from "../../harness/dialects.ts";
+import type { HarnessRules } from "../../harness/dialects.ts";
 import { findSetUps, planSetUp, type SetUpSource } from "../../recording/set-ups.ts";
 import type { ChainPlan } from "../../runtime/open-chain.ts";
 import { type OpenedSetUp, openNamed } from "./names.ts";
 
 /** It runs under the project's Foundry settings, and so does the rest of the spec. */
 export interface SetUpPlan extends SetUpSource {
-  rules: Rules;
+  rules: HarnessRules;
 }
 
 const USE = /\.\s*setUp\s*\(\s*["'`]([^"'`\n]+)["'`]/g;

@@ -4,14 +4,14 @@ import { fromHex, toHex } from "../../../chain/bytes.ts";
 import type { Random } from "../../../search/random.ts";
 import type { MutationKind, ValidClaim } from "./api.ts";
 
-export type Statement = Record<string, unknown>;
-export type Valid = ValidClaim<unknown, Statement>;
+export type ProofStatement = Record<string, unknown>;
+export type Valid = ValidClaim<unknown, ProofStatement>;
 
 export interface Mutation {
   /** Reads after "with", as in `to and from swapped`. It holds no value, since one may be secret. */
   name: string;
   proof?: unknown;
-  statement?: Statement;
+  statement?: ProofStatement;
 }
 
 export interface MutationContext {

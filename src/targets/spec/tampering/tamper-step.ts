@@ -8,16 +8,16 @@ import { countStep } from "../core/count.ts";
 import { FAILED_ASSERT, Refusal, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
 import { HandlerStep, type StepRules } from "../core/handler-step.ts";
-import type { Evidence } from "../core/property-checker.ts";
+import type { SpecEvidence } from "../core/property-checker.ts";
 import type { SpecContext } from "../core/step.ts";
 import { NO_NEEDS, trial } from "../core/trial.ts";
 import type { Claim } from "./api.ts";
-import type { Mutation, MutationContext, Statement, Valid } from "./mutations.ts";
+import type { Mutation, MutationContext, ProofStatement, Valid } from "./mutations.ts";
 
-export type Submit = (claim: Claim<unknown, Statement>, inputs: Inputs) => unknown;
+export type Submit = (claim: Claim<unknown, ProofStatement>, inputs: Inputs) => unknown;
 
 /** Mutations that are held to one outcome. */
-export interface Family {
+export interface MutationFamily {
   name: string;
   derive(valid: Valid, mutating: MutationContext, inputs: Inputs): Mutation[];
   /** The refusals that will do; any, if it is empty. Undefined where the claim must be accepted. */
@@ -29,11 +29,11 @@ export interface Family {
 interface Rows {
   make(inputs: Inputs): Valid;
   send: Submit;
-  families: readonly Family[];
+  families: readonly MutationFamily[];
 }
 
 /** A claim that got the wrong answer. */
-interface Miss extends Pick<Family, "errors" | "site"> {
+interface Miss extends Pick<MutationFamily, "errors" | "site"> {
   name: string;
   refusal: Refusal | undefined;
   send(): void;
@@ -90,7 +90,7 @@ export class TamperStep extends HandlerStep {
     return refusal ? [{ ...original, refusal, send }] : this.#tryMutations(valid, inputs);
   }
 
-  #submit({ proof, statement }: Claim<unknown, Statement>, inputs: Inputs): void {
+  #submit({ proof, statement }: Claim<unknown, ProofStatement>, inputs: Inputs): void {
     const result = this.#rows.send({ proof, statement }, inputs);
     if (result instanceof Promise) {
       throw new SpecError(`submit() of ${this.rules.name} must not be async. Use an adapter.`, this.rules.site);
@@ -146,13 +146,13 @@ export class TamperStep extends HandlerStep {
   }
 }
 
-function isRight(refusal: Refusal | undefined, errors: Family["errors"]): boolean {
+function isRight(refusal: Refusal | undefined, errors: MutationFamily["errors"]): boolean {
   if (!errors || !refusal) return !errors && !refusal;
   if (errors.includes(refusal.error)) return true;
   return (errors.length === 0 || errors.includes("*")) && refusal.error !== FAILED_ASSERT;
 }
 
-function evidenceOf({ errors, refusal }: Miss): Evidence | undefined {
+function evidenceOf({ errors, refusal }: Miss): SpecEvidence | undefined {
   if (refusal === SAID_FALSE) return undefined;
   if (!errors) return { kind: "outcome" };
   if (refusal?.error === FAILED_ASSERT) return { kind: "assert" };

@@ -5,10 +5,10 @@ import { here, requireFunction, type Site, SpecError } from "../core/errors.ts";
 import type { Inputs } from "../core/handler.ts";
 import { sourceOf } from "../core/names.ts";
 import { Range } from "../core/pools.ts";
-import type { SpecContext, Step } from "../core/step.ts";
+import type { SpecContext, SpecStep } from "../core/step.ts";
 import type { MutationKind } from "./api.ts";
 import { MUTATIONS, type Mutation, permutations, type Valid } from "./mutations.ts";
-import { type Family, type Submit, TamperStep } from "./tamper-step.ts";
+import { type MutationFamily, type Submit, TamperStep } from "./tamper-step.ts";
 
 /** It seeds the choice of bits and of other values. */
 const VARIATION = { name: "variation", source: new Range(0n, 0xffffffffn) };
@@ -16,7 +16,7 @@ const VARIATION = { name: "variation", source: new Range(0n, 0xffffffffn) };
 export class TamperingBuilder extends DerivedBuilder {
   #make: ((inputs: Inputs) => Valid) | undefined;
   #send: Submit | undefined;
-  readonly #families: Family[] = [];
+  readonly #families: MutationFamily[] = [];
 
   valid(make: (inputs: Inputs) => Valid): this {
     this.#make = requireFunction(make, "The valid claim");
@@ -39,7 +39,7 @@ export class TamperingBuilder extends DerivedBuilder {
   forge(name: string, mutate: (claim: Valid, inputs: Inputs) => Partial<Valid>, ...errors: string[]): this {
     requireFunction(mutate, "A mutation");
     const site = here();
-    const derive: Family["derive"] = (valid, _, inputs) => [mutationOf(name, mutate(valid, inputs), site)];
+    const derive: MutationFamily["derive"] = (valid, _, inputs) => [mutationOf(name, mutate(valid, inputs), site)];
     this.#families.push({ name, derive, errors, site });
     return this;
   }
@@ -49,7 +49,7 @@ export class TamperingBuilder extends DerivedBuilder {
     return this;
   }
 
-  step(context: SpecContext, number: number): Step {
+  step(context: SpecContext, number: number): SpecStep {
     const { name } = this;
     const make = this.#make;
     const send = this.#send;

@@ -1,7 +1,7 @@
 /** The rules that ERC-721 and ERC-1155 have in common. */
 
 import type { Address } from "../../../../evm/index.ts";
-import { type ProbeCall, RECEIVER, type Rule, SPENDER } from "./probe.ts";
+import { type ProbeCall, RECEIVER, SPENDER, type StandardRule } from "./probe.ts";
 
 export const APPROVAL_FOR_ALL = "ApprovalForAll(address,address,bool)";
 export const OPERATOR_ABI = ["setApprovalForAll(address,bool)", "isApprovedForAll(address,address)", APPROVAL_FOR_ALL];
@@ -10,7 +10,7 @@ export function setOperator(from: Address, approved: boolean): ProbeCall {
   return { from, signature: "setApprovalForAll(address,bool)", args: [SPENDER, approved] };
 }
 
-export function collectionRules(interfaceId: string): Rule<unknown>[] {
+export function collectionRules(interfaceId: string): StandardRule<unknown>[] {
   return [
     {
       id: "interface",

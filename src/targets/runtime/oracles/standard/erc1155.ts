@@ -3,7 +3,7 @@
 import { CREATE2_FACTORY, ZERO_ADDRESS } from "../../../../chain/index.ts";
 import type { Address } from "../../../../evm/index.ts";
 import { collectionRules, OPERATOR_ABI } from "./collections.ts";
-import { operate, type Probe, type ProbeCall, RECEIVER, SPENDER, type Value, withSubject } from "./probe.ts";
+import { operate, type Probe, type ProbeCall, type ProbeValue, RECEIVER, SPENDER, withSubject } from "./probe.ts";
 import type { Standard } from "./standard.ts";
 
 interface Holding {
@@ -31,7 +31,7 @@ const batch = (from: Address, { owner }: Holding, to: Address, ids: bigint[], am
   signature: BATCH,
   args: [owner, to, ids, amounts, "0x"],
 });
-const balanceOf = (probe: Probe, name: string, account: Address, { id }: Holding): Value =>
+const balanceOf = (probe: Probe, name: string, account: Address, { id }: Holding): ProbeValue =>
   probe.read(name, "balanceOf(address,uint256)", [account, id]);
 
 /** All of the holding goes to `to`. */

@@ -1,7 +1,7 @@
 /** ERC-20. A token may refuse a transfer, take a fee, or round its balances, and none of that is held against it. */
 
 import type { Address } from "../../../../evm/index.ts";
-import { operate, type Probe, type ProbeCall, RECEIVER, SPENDER, type Value, withSubject } from "./probe.ts";
+import { operate, type Probe, type ProbeCall, type ProbeValue, RECEIVER, SPENDER, withSubject } from "./probe.ts";
 import { richest, type Standard } from "./standard.ts";
 
 interface Holder {
@@ -18,7 +18,7 @@ const MIN_BALANCE = 8n * ROUNDING;
 const MAX_AMOUNT = 2n ** 90n;
 
 const half = ({ balance }: Holder): bigint => (balance / 2n < MAX_AMOUNT ? balance / 2n : MAX_AMOUNT);
-const balanceOf = (probe: Probe, name: string, account: Address): Value =>
+const balanceOf = (probe: Probe, name: string, account: Address): ProbeValue =>
   probe.read(name, "balanceOf(address)", [account]);
 const transfer = (from: Address, to: Address, amount: bigint): ProbeCall => ({
   from,
@@ -38,7 +38,7 @@ const spend = (owner: Address, to: Address, amount: bigint): ProbeCall => ({
 
 /** A transfer may first pay out interest, which shows in the supply or is no longer due the second time. */
 function requireNoGain(probe: Probe, accounts: Address[], call: ProbeCall, what: string): void {
-  const held = (name: string): Value =>
+  const held = (name: string): ProbeValue =>
     accounts.map((account) => balanceOf(probe, name, account)).reduce((a, b) => operate(a, "+", b));
   probe.attempt(transfer(accounts[0], SPENDER, 1n));
   const [before, supply] = [held("before"), probe.peek("totalSupply()")];

@@ -2,7 +2,16 @@
 
 import { toAddress } from "../../../../chain/index.ts";
 import type { Address } from "../../../../evm/index.ts";
-import { operate, type Probe, type ProbeCall, RECEIVER, type Rule, SPENDER, type Value, withSubject } from "./probe.ts";
+import {
+  operate,
+  type Probe,
+  type ProbeCall,
+  type ProbeValue,
+  RECEIVER,
+  SPENDER,
+  type StandardRule,
+  withSubject,
+} from "./probe.ts";
 import { richest, type Standard } from "./standard.ts";
 
 interface Depositor {
@@ -26,10 +35,11 @@ type Entry = "deposit" | "mint";
 type Exit = "withdraw" | "redeem";
 
 const capitalized = (name: string): string => name[0].toUpperCase() + name.slice(1);
-const quote = (probe: Probe, name: string, amount: bigint): Value => probe.read("quoted", `${name}(uint256)`, [amount]);
-const sharesOf = (probe: Probe, name: string, account: Address): Value =>
+const quote = (probe: Probe, name: string, amount: bigint): ProbeValue =>
+  probe.read("quoted", `${name}(uint256)`, [amount]);
+const sharesOf = (probe: Probe, name: string, account: Address): ProbeValue =>
   probe.read(name, "balanceOf(address)", [account]);
-const assetsOf = (probe: Probe, name: string, account: Address, { asset }: Depositor): Value =>
+const assetsOf = (probe: Probe, name: string, account: Address, { asset }: Depositor): ProbeValue =>
   probe.read(name, "balanceOf(address)", [account], asset);
 const enter = (from: Address, name: Entry, amount: bigint): ProbeCall => ({
   from,
@@ -71,7 +81,7 @@ const entryRules = (["deposit", "mint"] as const).flatMap((name) => [
     const { account } = depositor;
     const amount = entryAmount(probe, name, depositor);
     const quoted = quote(probe, `preview${capitalized(name)}`, amount);
-    const held = (label: string): Value =>
+    const held = (label: string): ProbeValue =>
       name === "deposit" ? sharesOf(probe, label, account) : assetsOf(probe, label, account, depositor);
     const before = held("before");
     probe.make(enter(account, name, amount));
@@ -109,7 +119,7 @@ const exitRules = (["withdraw", "redeem"] as const).flatMap((name) => [
     const { account } = depositor;
     const amount = exitAmount(probe, name, depositor);
     const quoted = quote(probe, `preview${capitalized(name)}`, amount);
-    const held = (label: string): Value =>
+    const held = (label: string): ProbeValue =>
       name === "withdraw" ? sharesOf(probe, label, account) : assetsOf(probe, label, RECEIVER, depositor);
     const before = held("before");
     // An asset that takes a fee on each transfer pays less than the vault sent, which is not the vault's doing.
@@ -187,7 +197,7 @@ function movesWhole(probe: Probe, { account, asset, amount }: Depositor): boolea
 }
 
 /** What rounds down gives no more for a thousand single units than `whole` gives for a thousand, and what rounds up no less. */
-function roundingRule(name: string, direction: "down" | "up", whole: string, isAdvice: boolean): Rule<unknown> {
+function roundingRule(name: string, direction: "down" | "up", whole: string, isAdvice: boolean): StandardRule<unknown> {
   return {
     id: `${name}-rounding`,
     function: name,
@@ -204,7 +214,7 @@ function roundingRule(name: string, direction: "down" | "up", whole: string, isA
 const viewRules = [
   "totalAssets()",
   ...["Deposit", "Mint", "Withdraw", "Redeem"].map((name) => `max${name}(address)`),
-].map((signature): Rule<unknown> => {
+].map((signature): StandardRule<unknown> => {
   const name = signature.slice(0, signature.indexOf("("));
   const call = { from: SPENDER, signature, args: signature.endsWith("()") ? [] : [RECEIVER] };
   return {

@@ -15,7 +15,7 @@ import { erc20 } from "./erc20.ts";
 import { erc721 } from "./erc721.ts";
 import { erc1155 } from "./erc1155.ts";
 import { erc4626 } from "./erc4626.ts";
-import { Probe, RECEIVER, type Rule, RuleEnded, SPENDER } from "./probe.ts";
+import { Probe, RECEIVER, RuleEnded, SPENDER, type StandardRule } from "./probe.ts";
 import type { Resources, Standard } from "./standard.ts";
 
 const STANDARDS = [erc20, erc721, erc1155, erc4626] as Standard<unknown>[];
@@ -32,7 +32,7 @@ const MAX_IDS = 64;
 interface Duty {
   key: string;
   standard: Standard<unknown>;
-  rule: Rule<unknown>;
+  rule: StandardRule<unknown>;
   address: Address;
   artifact: Artifact;
 }

@@ -6,7 +6,7 @@
 import { type Chain, functionCoder, keccakWord, readWord, toAddress, wordToHex } from "../../../../chain/index.ts";
 import { type Address, type Outcome, Status } from "../../../../evm/index.ts";
 import type { CheckCall } from "../../failures.ts";
-import { binary, type Expectation, type Expression, type Operator, type Statement } from "../../script.ts";
+import { binary, type Expectation, type Expression, type ScriptOperator, type Statement } from "../../script.ts";
 import type { ScriptRecorder } from "../../script-recorder.ts";
 
 const GAS = 3_000_000;
@@ -18,7 +18,7 @@ export const SPENDER: Address = toAddress(keccakWord("spender"));
 export const RECEIVER: Address = toAddress(keccakWord("receiver"));
 
 /** A number, with the expression that gives it in an exported test. */
-export interface Value {
+export interface ProbeValue {
   value: bigint;
   expression: Expression;
 }
@@ -32,7 +32,7 @@ export interface ProbeCall {
   args: readonly unknown[];
 }
 
-export interface Rule<Subject> {
+export interface StandardRule<Subject> {
   /** Tells it from the standard's other rules. It is part of stored keys. */
   id: string;
   /** The function that is to blame. */
@@ -59,7 +59,7 @@ export function withSubject<Subject>(
   id: string,
   name: string,
   check: (probe: Probe, subject: Subject) => void,
-): Rule<Subject | undefined> {
+): StandardRule<Subject | undefined> {
   return {
     id,
     function: name,
@@ -70,7 +70,7 @@ export function withSubject<Subject>(
   };
 }
 
-const OPERATIONS: Partial<Record<Operator, (a: bigint, b: bigint) => bigint | boolean>> = {
+const OPERATIONS: Partial<Record<ScriptOperator, (a: bigint, b: bigint) => bigint | boolean>> = {
   "+": (a, b) => a + b,
   "*": (a, b) => a * b,
   "==": (a, b) => a === b,
@@ -80,12 +80,12 @@ const OPERATIONS: Partial<Record<Operator, (a: bigint, b: bigint) => bigint | bo
   ">=": (a, b) => a >= b,
 };
 
-function asValue(value: Value | bigint): Value {
+function asValue(value: ProbeValue | bigint): ProbeValue {
   return typeof value === "bigint" ? { value, expression: { kind: "number", value } } : value;
 }
 
 /** A comparison gives 1 or 0. */
-export function operate(left: Value | bigint, operator: Operator, right: Value | bigint): Value {
+export function operate(left: ProbeValue | bigint, operator: ScriptOperator, right: ProbeValue | bigint): ProbeValue {
   const [a, b] = [asValue(left), asValue(right)];
   const value = BigInt((OPERATIONS[operator] as (a: bigint, b: bigint) => bigint | boolean)(a.value, b.value));
   // Solidity would revert on such a number, and the standards allow that too.
@@ -132,7 +132,7 @@ export class Probe {
   }
 
   /** The same as a variable of the test, named after `name`. The rule is not tried if the view reverts. */
-  read(name: string, signature: string, args: readonly unknown[] = [], to: Address = this.contract): Value {
+  read(name: string, signature: string, args: readonly unknown[] = [], to: Address = this.contract): ProbeValue {
     const value = this.peek(signature, args, to);
     if (value === undefined) throw NOT_TRIED;
     const variable = `${name}${this.#names.filter((other) => other === name).length || ""}`;
@@ -173,7 +173,7 @@ export class Probe {
       throw new RuleEnded(breach);
   }
 
-  require(left: Value | bigint, operator: Operator, right: Value | bigint, breach: () => string): void {
+  require(left: ProbeValue | bigint, operator: ScriptOperator, right: ProbeValue | bigint, breach: () => string): void {
     const { value, expression } = operate(left, operator, right);
     if (this.#recorder) this.statements.push({ kind: "require", condition: expression });
     if (value === 0n) throw new RuleEnded(breach());

@@ -1,5 +1,5 @@
 import type { Address } from "../../../../evm/index.ts";
-import type { Probe, Rule } from "./probe.ts";
+import type { Probe, StandardRule } from "./probe.ts";
 
 /** What a standard's rules may use to bring a contract into a state in which they can be tried. */
 export interface Resources {
@@ -15,7 +15,7 @@ export interface Standard<Subject = never> {
   abi: readonly string[];
   /** What the rules are tried with, such as a holder. They get undefined where the state has none. */
   subjectOf(probe: Probe, resources: Resources): Subject | undefined;
-  rules: readonly Rule<Subject | undefined>[];
+  rules: readonly StandardRule<Subject | undefined>[];
 }
 
 /** The account that holds most of a token, if any holds enough for every rule. */
