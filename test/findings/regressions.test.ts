@@ -148,7 +148,7 @@ test("no case makes a spec run when a harness or a Solidity file is named", asyn
   edit(root, "regressions/REG-101.json", '"path": "."', '"path": ".", "reentrancy": false');
   for (const choice of [[root, "--contract", "Bank"], [join(root, "Bank.sol")]]) {
     const { status, stderr } = await cupel(["fuzz", ...choice, "--calls", "100"]);
-    expect([status, stderr]).toEqual([2, expect.stringContaining("trap.cupel.ts is a spec")]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining("Left out: 1 regression case of other targets.")]);
     await cupel(["replay", ...choice]);
   }
   expect(existsSync(marker)).toBe(false);

@@ -49,7 +49,10 @@ async function statuses(args: string[], variables = env) {
 }
 
 test("tests switch, roll and replay forks as under forge", async () => {
-  const theirs = await forgeTest(root, ["--match-contract", "Switch"], env);
+  // forge's tests share their forks' blocks: they race on threads, and a fork at a transaction moves the block before it.
+  const underForge = (filter: string) =>
+    forgeTest(root, ["--match-contract", "Switch", "--threads", "1", filter, "[Tt]ransact"], env);
+  const theirs = { ...(await underForge("--no-match-test")), ...(await underForge("--match-test")) };
   const expected = Object.entries(theirs).map(([name, { status, reason }]) => [name.split(".")[1], reason ?? status]);
   expect(expected.length).toBeGreaterThan(10);
   expect(expected.filter(([, status]) => status !== "Success")).toEqual([]);

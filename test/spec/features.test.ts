@@ -99,7 +99,7 @@ test("a constructor gets ether and a sender, and a contract may be known by its 
     const seven = s.deploy({ name: "Seven", abi, bytecode: \`0x601a8060095f395ff334600c5760075f5260205ff35b63\${odd}5f526004601cfd\` });
     s.handler("lock").from(bank.owner()).call(() => bank.lock());
     s.handler("seven").inputs({ wei: [0n, 1n] }).call(({ wei }) => seven.payable(wei).seven())
-      .guard("Odd" as never, ({ wei }) => wei > 0n).onSuccess("SEVEN", (_, { result }) => result + 1n === 8n);
+      .guard("Odd" as "*", ({ wei }) => wei > 0n).onSuccess("SEVEN", (_, { result }) => result + 1n === 8n);
     s.invariant("FUNDED", () => s.read(s.etherOf(address)) === 5n && bank.owner() === alice);`);
   expect(report.properties.map(({ status }) => status)).toEqual(Array(4).fill("held"));
   expect(await typeErrors(root)).toBe("");

@@ -115,7 +115,8 @@ contract SwitchTest {
         vm.rollFork(one, 1);
         require(block.chainid == 70002, "another fork was selected");
         vm.selectFork(one);
-        require(block.number == 1 && cell.get() == 10, "the other fork was not rolled");
+        require(block.number == 1, "the other fork was not rolled");
+        require(cell.get() == 10, "the other fork kept its state");
     }
 
     function test_atATransaction() public {
