@@ -52,7 +52,9 @@ export class Heap {
 
   /** Rounded above 2^53. */
   long(at: number): number {
-    return this.words[at >> 2] + this.int(at + 4) * 2 ** 32;
+    // Most values are small, and V8 keeps those out of floats only if no multiplication makes them.
+    const high = this.int(at + 4);
+    return high === 0 ? this.words[at >> 2] : this.words[at >> 2] + high * 2 ** 32;
   }
 
   word(at: number): bigint {
