@@ -37,10 +37,15 @@ export async function shrinkVariant(
     const earlier = withLastDelayEarlier(target.actions, steps);
     return earlier !== steps && (steps.length < 2 || (await shrunk(earlier, 0))?.length !== steps.length);
   };
+  const repeatsTime = async (steps: readonly Step[]): Promise<boolean> => {
+    if (!(await isByTime(steps))) return false;
+    for (const other of known) if (await isByTime(other)) return true;
+    return false;
+  };
+  // Most candidates are of that kind, and asking costs far less than shrinking.
+  if (await repeatsTime(original)) return undefined;
   const steps = await shrunk(original, limits.maxCandidates);
-  if (steps === undefined || !(await isByTime(steps))) return steps;
-  for (const other of known) if (await isByTime(other)) return undefined;
-  return steps;
+  return steps && (await repeatsTime(steps)) ? undefined : steps;
 }
 
 /** The steps with the last one's delay moved to the step before it. They are the same array if it has none. */

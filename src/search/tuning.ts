@@ -240,6 +240,8 @@ export const SHRINK = {
   /** This is a few seconds' worth. Dropping runs of calls matters most, and may go on ten times longer. */
   maxWork: 3_000_000,
   maxWorkDropping: 30_000_000,
+  /** Climbing on logged calls drops a call only now and then, and a large protocol has many findings to shrink. */
+  maxWorkInspecting: 300_000,
   /** Even a very slow target gets this many candidates. */
   minCandidates: 150,
   /** Numbers that hold each other up, as in `a < b && b < a + 9`, could go a little lower in every round for ever. */

@@ -61,6 +61,7 @@ export async function shrink<Evidence>(
   const prefix = new PrefixCache(target);
   let evidence: Evidence | undefined;
   let work = 0;
+  let inspectingWork = 0;
   let candidates = 0;
   /** The actions that check a signature in their arguments, and the steps as they last ran, signed. */
   const signing = signingActionsIn(target, original);
@@ -84,8 +85,11 @@ export async function shrink<Evidence>(
     const last = steps.length - 1;
     const first = prefix.seek(steps, last);
     clean = Math.min(clean, first);
+    const before = work;
     for (let index = first; index < last; index++) run(steps, index, false);
-    return { result: run(steps, last, logComparisons), target, step: ran[last] };
+    const result = run(steps, last, logComparisons);
+    inspectingWork += (work - before) * (logComparisons ? WORK.loggingSlowdown : 1);
+    return { result, target, step: ran[last] };
   };
   const isSpent = (limit: number): boolean =>
     candidates >= options.maxCandidates ||
@@ -95,7 +99,7 @@ export async function shrink<Evidence>(
     actions: target.actions,
     steps: original,
     inspect,
-    spent: () => work > SHRINK.maxWork * (options.effort ?? 1) || options.stopped(),
+    spent: () => inspectingWork > SHRINK.maxWorkInspecting * (options.effort ?? 1) || options.stopped(),
     split: target.split?.bind(target),
   };
 
