@@ -30,7 +30,7 @@ describe("a project with unit tests and no harness", () => {
   test.each(names.filter((name) => expectationOf(name).sound))("%s: nothing is found", async (name) => {
     const { report, status } = await audit(caseProject(name), "--calls", "6000");
     expect(report.findings).toEqual([]);
-    expect(report.unreached.filter((one) => !one.function.includes("initialize"))).toEqual([]);
+    expect(report.unreached.map((one) => one.function)).toEqual(expectationOf(name).unreached ?? []);
     expect(status).toBe(0);
   });
 });

@@ -28,10 +28,12 @@ export class Habits {
   /** They took one asset from a user, and gave another. */
   readonly trades: ReadonlySet<string>;
   readonly gated: ReadonlySet<string>;
+  /** The tests' calls by which anybody moves the system on, at no cost and for no pay. */
+  readonly upkeep: readonly Example[];
   readonly #chores: ReadonlySet<string>;
   readonly #credentials: Buffer[];
 
-  constructor({ examples, access, accounts }: AuditedSystem) {
+  constructor({ examples, access, accounts, scenarios }: AuditedSystem) {
     this.gated = new Set(access.flatMap((row) => (row.access === "role" ? row.function : [])));
     const made = examples.filter(({ succeeded, key }) => succeeded && !this.gated.has(key));
     const keysOf = (fits: (example: Example) => boolean): Set<string> =>
@@ -61,9 +63,20 @@ export class Habits {
       (one) => !one.received && !one.paid && !one.isSetUp && one.writes.length > 0 && precedesPayout(one),
     );
     this.trades = keysOf((one) => one.received && one.paid);
-    this.#chores = keysOf(
-      (one) => !one.paid && !one.hasCredential && (one.data.length === 4 || one.byNewcomer || isKeeping(one)),
-    );
+    // A test that acts as its owner and its users for their calls means anybody by those that it makes as itself.
+    const isByAnybody = (one: Example): boolean =>
+      !one.isSetUp &&
+      isUser(one) &&
+      !isFunded(one) &&
+      accounts.some(
+        ({ address, name }) => address === one.from && scenarios[one.world.scenario].name.startsWith(`${name}.`),
+      );
+    const isChore = (one: Example): boolean =>
+      !one.paid &&
+      !one.hasCredential &&
+      (one.data.length === 4 || one.byNewcomer || isKeeping(one) || isByAnybody(one));
+    this.#chores = keysOf(isChore);
+    this.upkeep = made.filter((one) => isChore(one) && !one.isSetUp && !one.received);
     // A signature's halves and a proof's hashes are the only words of calldata without a run of zeros.
     this.#credentials = made.flatMap(({ hasCredential, data }) => {
       const words = Array.from({ length: (data.length - 4) >> 5 }, (_, index) =>

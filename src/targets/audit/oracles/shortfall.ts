@@ -2,11 +2,13 @@
 
 import { toHex } from "../../../chain/index.ts";
 import { type Address, Status } from "../../../evm/index.ts";
+import { readWord } from "../../../support/bytes.ts";
 import { onFirstUse } from "../../../support/lazy.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import type { Event } from "../play/history.ts";
+import { withNumber } from "../play/templates.ts";
 import { LONG_WAITS, type UserClaim } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
 import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
@@ -37,8 +39,13 @@ interface Take {
 
 /** Less than a thousandth, or than a few units, is rounding. */
 const ROUNDING = { share: 1000n, units: 10n };
-/** The outsider's own outlay makes an attack of it only if that is a hundredth of the harm, or small for the system. */
+/**
+ * The outsider's own outlay makes an attack of it only if that is a hundredth of the harm, or small for the system. The
+ * latter is taken in proportion to the part of its claim that the user loses, since any business is cheap in small amounts.
+ */
 const CHEAP = { ofHarm: 100n, ofScale: 10_000n };
+
+const MAX_UPKEEP_IDS = 32;
 
 const shortfalls = new WeakMap<Inquiry, Shortfall | undefined>();
 
@@ -131,6 +138,7 @@ function doubtOf(
   deeds: readonly Deed[],
   run: readonly Deed[],
   found: Shortfall,
+  claimed: bigint,
   isDelayed: boolean,
 ): { doubt?: string } | undefined {
   const { stage, start } = inquiry;
@@ -150,7 +158,7 @@ function doubtOf(
   const isCheap = balance.every(
     (amount, index) =>
       !isBase(index) ||
-      -amount * CHEAP.ofScale <= scales[index] ||
+      -amount * CHEAP.ofScale * (claimed > found.amount ? claimed : found.amount) <= scales[index] * found.amount ||
       (index === found.asset && !isDelayed && -amount * CHEAP.ofHarm <= found.amount),
   );
   if (!isCheap)
@@ -194,6 +202,25 @@ function isMendedByWaiting(
   });
   const shortLater = dueLater.holdings[asset] - takeOf(inquiry, user, wait, []).holdings[asset];
   return dueLater.holdings[asset] >= due.holdings[asset] && !isMaterial(inquiry, asset, shortLater, due.paid[asset]);
+}
+
+/** Whether a blocked exit works again once time has passed and the tests' upkeep is done, as when a lock lapses. */
+function isMendedByUpkeep(inquiry: Inquiry, user: Address, plan: readonly ExitStep[], due: Take): boolean {
+  const { mover, habits } = inquiry.stage;
+  const calls = new Map(habits.upkeep.map((example) => [example.key, example]));
+  if (calls.size === 0) return false;
+  return mover.undoing(() => {
+    mover.wait(LONG_WAITS[LONG_WAITS.length - 2]);
+    for (const { to, data } of calls.values()) {
+      // A small number is an id, and the outsider's calls have made the next ones.
+      const takesId = data.length === 36 && readWord(data, 4) < MAX_UPKEEP_IDS;
+      const forms = takesId
+        ? Array.from({ length: MAX_UPKEEP_IDS }, (_, id) => withNumber(data, 4, BigInt(id)))
+        : [data];
+      for (const form of forms) mover.run({ from: user, to, data: form, value: 0n });
+    }
+    return shortAsset(inquiry, due, takeOf(inquiry, user, plan, [])) < 0;
+  });
 }
 
 function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boolean): Shortfall | undefined {
@@ -248,8 +275,13 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
       culprit: culprit?.called ? withoutParameters(culprit.called.key) : "forced ether",
       proof: { kind: "paid", user, steps: due.steps, asset, short: amount, isRefusing },
     };
-    const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, isDelayed);
-    if (verdict) return { ...found, ...verdict };
+    const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, due.paid[asset], isDelayed);
+    if (!verdict) continue;
+    const isTemporary = blocked && !isRefusing && !verdict.doubt && isMendedByUpkeep(inquiry, user, plan, due);
+    return {
+      ...found,
+      ...(isTemporary ? { doubt: "That ends with time, after a call that anybody may make." } : verdict),
+    };
   }
   return undefined;
 }
