@@ -23,6 +23,8 @@ export class Habits {
   readonly incomes: ReadonlySet<string>;
   /** They paid a user, and took nothing. */
   readonly payouts: ReadonlySet<string>;
+  /** They paid somebody else and took nothing, so their caller may be able to name itself. */
+  readonly spendings: ReadonlySet<string>;
   /** They moved nothing, and came before a payout to the same user. */
   readonly preparations: ReadonlySet<string>;
   /** They took one asset from a user, and gave another. */
@@ -59,6 +61,9 @@ export class Habits {
     this.windfalls = keysOf((one) => one.earned && isUser(one) && one.byUnnamed && !one.hasCredential);
     this.incomes = keysOf((one) => one.earned && isUser(one) && !one.hasCredential);
     this.payouts = keysOf((one) => one.received && !one.paid);
+    this.spendings = keysOf(
+      (one) => one.paysOthers && !one.paid && !one.hasCredential && /[(,]address[,)]/.test(one.key),
+    );
     this.preparations = keysOf(
       (one) => !one.received && !one.paid && !one.isSetUp && one.writes.length > 0 && precedesPayout(one),
     );

@@ -4,7 +4,7 @@ import { functionCoder, NO_BYTES } from "../../chain/index.ts";
 import type { StoredCall } from "../subject.ts";
 import { MOST, PLENTY_OF_ETHER } from "./play/live-values.ts";
 import type { Move } from "./play/moves.ts";
-import { OUTSIDER } from "./play/outsider.ts";
+import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import type { Stage } from "./play/stage.ts";
 import { argumentsOf, mapLeaves, sampleCalldata, templateOf, withAddress, withNumber } from "./play/templates.ts";
 import type { CallStore } from "./stored-calls.ts";
@@ -17,6 +17,7 @@ const SHADOWED_TURNS = 10;
 const FORWARDING_CALLS = 8;
 const ROBBED_ACCOUNTS = 4;
 const CALLEE_NAME = /target|token|asset|callee|dest|router|spender|contract|^_?to_?$/i;
+const HAND_OVERS = 6;
 const MOVED_PRICES = 6;
 const CALLS_AFTER_TRADES = 16;
 const DONATION_WORLDS = 8;
@@ -88,7 +89,20 @@ class Seeds {
       if (earlier.length < 2) continue;
       this.#add(before, earlier);
       this.#add(stage.indexOf(world.scenario, system.scenarios[world.scenario].turns.length), earlier);
+      for (const handOver of example.received ? this.#handOvers(before) : [])
+        this.#add(before, [...earlier, handOver, "cashOut"]);
     }
+  }
+
+  /** Calls that give the accomplice all that the outsider has, which may leave a debt or a spent claim behind. */
+  #handOvers(index: number): Move[] {
+    const world = this.#stage.world(index);
+    const moves = this.#stage.system.services.flatMap((service) => {
+      const called = world.contractAt(service.to)?.callee.isOwn ? world.functionOf(service) : undefined;
+      if (!called?.key.endsWith("(address,uint256)") || /approve|allowance/i.test(called.item.name)) return [];
+      return { ...service, data: functionCoder(called.item).input.encode([ACCOMPLICE, MOST]), value: 0n };
+    });
+    return moves.slice(0, HAND_OVERS);
   }
 
   /** The outsider does all that a test's users do, each time just after them, and so comes to stand where they stand. */

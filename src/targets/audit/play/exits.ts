@@ -51,6 +51,8 @@ interface Exit {
   takesAmount: boolean;
   /** The outsider has made its approvals already, and leaves its debts unpaid. */
   isUsersOnly: boolean;
+  /** The tests' users only pay others with it, so it is no part of what they can take out. */
+  isOutsidersOnly: boolean;
   templates: Map<Address, CallTemplate[]>;
 }
 
@@ -77,6 +79,8 @@ const REPAYING_NAME = /^(repay|close)/i;
 const AMOUNT_NAME = /amount|amt|share|asset|value|wad|liquidity|quantity/i;
 const TOKEN_NAME = /token|asset|currency|collateral/i;
 const SMALL_NUMBER = 1000n;
+/** No counter or timestamp gets this far. */
+const MIN_SURE_AMOUNT = 10n ** 12n;
 const MAX_AMOUNT = 2n ** 128n;
 const MAX_TEMPLATES = 3;
 const MAX_PASSES = 3;
@@ -84,6 +88,10 @@ const MAX_AMOUNTS = 8;
 const MAX_VIEW_WORDS = 6;
 const IDS = Array.from({ length: 24 }, (_, id) => BigInt(id));
 const QUICK_IDS = 4;
+
+function isAmountSized(number: bigint): boolean {
+  return number >= MIN_SURE_AMOUNT && number < MAX_AMOUNT;
+}
 
 /** Rewards are claimed before the stake leaves, and an emergency exit that forfeits them comes last. */
 function rankOf({ called: { item }, repays }: Exit): number {
@@ -115,7 +123,8 @@ export class Exits {
         const prepares = habits.preparations.has(key) || PREPARING_NAME.test(item.name);
         const repays = REPAYING_NAME.test(item.name);
         const isExit = prepares || repays || habits.payouts.has(key) || PAYING_NAME.test(item.name);
-        if (!isExit || habits.gated.has(key) || /^(safeT|t)ransfer/.test(item.name)) continue;
+        if (!(isExit || habits.spendings.has(key)) || habits.gated.has(key) || /^(safeT|t)ransfer/.test(item.name))
+          continue;
         this.#exits.push({
           contract,
           called,
@@ -126,6 +135,7 @@ export class Exits {
             item.inputs.some(({ name = "" }) => AMOUNT_NAME.test(name)) &&
             !item.inputs.some(({ name = "" }) => ID_NAME.test(name)),
           isUsersOnly: /^(approve|setApprovalForAll|repay)/.test(item.name),
+          isOutsidersOnly: !isExit,
           templates: new Map(),
         });
       }
@@ -231,7 +241,7 @@ export class Exits {
   }
 
   #make(withdrawal: Withdrawal, exit: Exit, mayPrepare: boolean): ExitCall | undefined {
-    if (exit.isUsersOnly && !withdrawal.effort.isUser) return undefined;
+    if (withdrawal.effort.isUser ? exit.isOutsidersOnly : exit.isUsersOnly) return undefined;
     const attempt = (data: Uint8Array): ExitCall | undefined => this.#attempt(withdrawal, exit, data, mayPrepare);
     let made: ExitCall | undefined;
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
@@ -239,7 +249,8 @@ export class Exits {
       if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= attempt(template.data);
       // The tests' id may be somebody else's, and then the amount has to be found for each of the account's own.
       const id = template.numbers.find(({ name }) => ID_NAME.test(name));
-      const amount = id && template.numbers.find(({ name }) => AMOUNT_NAME.test(name));
+      const others = template.numbers.filter((number) => number !== id);
+      const amount = id && (others.length === 1 ? others[0] : others.find(({ name }) => AMOUNT_NAME.test(name)));
       for (const own of amount && !made ? this.#idsOf(withdrawal).slice(0, MAX_AMOUNTS) : []) {
         if (id && amount) made ??= this.#vary(withdrawal, exit, withNumber(template.data, id.at, own), amount, attempt);
       }
@@ -264,7 +275,8 @@ export class Exits {
       mover.undoing(() =>
         mover.succeeds({ from, to: contract.address, data: withNumber(data, at, number), value: 0n }),
       );
-    const isId = ID_NAME.test(name);
+    // What the tests passed says more than a name does.
+    const isId = ID_NAME.test(name) && !isAmountSized(readWord(data, at));
     const before = state.snapshot();
     for (const amount of isId ? [] : this.#amountsOf(withdrawal, contract)) {
       const made = given(amount);
