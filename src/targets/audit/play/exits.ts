@@ -8,7 +8,7 @@ import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "../system.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
 import type { Move, Mover } from "./moves.ts";
-import { BYSTANDER, OUTSIDER } from "./outsider.ts";
+import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
 import {
   argumentsOf,
   type CallTemplate,
@@ -75,6 +75,7 @@ const PAYING_NAME =
   /withdraw|redeem|claim|exit|unstake|unlock|release|harvest|collect|finali[sz]e|refund|cancel|burn|leave|unwrap|getReward|^remove|complete|reclaim|cashOut|payout/i;
 const PREPARING_NAME =
   /^(request|queue|cooldown|unlock|unstake|unbond|undelegate|initiate|begin(Un|With|Ex|Red)|start(Un|With|Ex|Red|Cool))/i;
+const LOAN_NAME = /^(borrow|draw)|loan/i;
 const REPAYING_NAME = /^(repay|close)/i;
 const AMOUNT_NAME = /amount|amt|share|asset|value|wad|liquidity|quantity/i;
 const TOKEN_NAME = /token|asset|currency|collateral/i;
@@ -242,6 +243,8 @@ export class Exits {
 
   #make(withdrawal: Withdrawal, exit: Exit, mayPrepare: boolean): ExitCall | undefined {
     if (withdrawal.effort.isUser ? exit.isOutsidersOnly : exit.isUsersOnly) return undefined;
+    // A loan would tie up the collateral that the accomplice has been handed.
+    if (withdrawal.account === ACCOMPLICE && LOAN_NAME.test(exit.called.item.name)) return undefined;
     const attempt = (data: Uint8Array): ExitCall | undefined => this.#attempt(withdrawal, exit, data, mayPrepare);
     let made: ExitCall | undefined;
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
