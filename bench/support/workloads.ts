@@ -14,7 +14,7 @@ export const workloads = {
   aave: { contract: "AaveTest", goal: 50, description: "An Aave v3 pool with two reserves" },
   stable: {
     contract: "StableTest",
-    goal: 12,
+    goal: 50,
     description: "A stablecoin of 34 contracts, with a harness that logs and signs",
   },
   deploy: { contract: "DeployTest", goal: 30, description: "Every call deploys a contract with new immutables" },
