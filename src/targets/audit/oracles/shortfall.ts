@@ -8,6 +8,7 @@ import { withoutParameters } from "../callees.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import type { Event } from "../play/history.ts";
+import { ACCOMPLICE, OUTSIDER } from "../play/outsider.ts";
 import { withNumber } from "../play/templates.ts";
 import { LONG_WAITS, type UserClaim } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
@@ -132,6 +133,19 @@ function lastRun({ stage, position }: Inquiry, deeds: readonly Deed[]): number {
   return first;
 }
 
+function isNetGain(deeds: readonly Deed[]): boolean {
+  return (deeds[0]?.gain ?? []).some((_, asset) => deeds.reduce((sum, { gain }) => sum + gain[asset], 0n) > 0n);
+}
+
+/** Whether one call paid the outsider again, and more than it had put in since the time before. */
+function isPaidTwice(run: readonly Deed[], payments: readonly Deed[]): boolean {
+  const callOf = ({ move }: Deed): string => `${move?.from} ${move?.to} ${move && toHex(move.data)}`;
+  return payments.some((payment, index) => {
+    const former = payments.slice(0, index).findLast((other) => callOf(other) === callOf(payment));
+    return former !== undefined && isNetGain(run.slice(run.indexOf(former) + 1, run.indexOf(payment) + 1));
+  });
+}
+
 /** Undefined where the outsider only did business, as in a trade, a loan or a higher bid. */
 function doubtOf(
   inquiry: Inquiry,
@@ -175,10 +189,8 @@ function doubtOf(
   const chore = called.find((one) => stage.habits.isAnyonesBusiness(one) && !isOwnExit(one));
   if (chore) return { doubt: `${withoutParameters(chore.key)} may be meant for anyone to call.` };
   if (!isCashingOut) return {};
-  const isPaidTwice =
-    new Set(payments.map(({ move }) => `${move?.to} ${move && toHex(move.data)}`)).size < payments.length;
-  const isShared = new Set(payments.map(({ move }) => move?.from)).size > 1;
-  if (calls.length === run.length && !isPaidTwice && !isShared) {
+  const isShared = [OUTSIDER, ACCOMPLICE].every((sender) => isNetGain(run.filter(({ move }) => move?.from === sender)));
+  if (calls.length === run.length && !isPaidTwice(run, payments) && !isShared) {
     return {
       doubt: "The outsider only takes out what it had earned, so the tests may have funded the system too thinly.",
     };
