@@ -6,10 +6,9 @@
 import { isUtf8 } from "node:buffer";
 import { toAddress } from "../support/bytes.ts";
 import { InputError } from "../support/errors.ts";
+import type { Json } from "../support/json.ts";
 import { childParam, rangeOf, type Value } from "./codec.ts";
 import type { Param } from "./target.ts";
-
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 export function valueToJson(param: Param, value: Value): Json {
   if (typeof value === "bigint") {

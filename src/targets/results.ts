@@ -4,8 +4,9 @@
  */
 
 import type { CallTrace, SourcePlace, StateChange } from "../chain/trace.ts";
+import type { Json } from "../support/json.ts";
 
-export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type { Json };
 
 /** A call as it is kept in findings, regression cases and corpora. It survives edits to the contracts. */
 export interface StoredCall {

@@ -4,8 +4,8 @@
  */
 
 import type { CallTrace, SourcePlace } from "../../chain/trace.ts";
-import type { Json } from "../../search/json.ts";
 import type { Failure } from "../../search/target.ts";
+import type { Json } from "../../support/json.ts";
 import type { Impact } from "../results.ts";
 
 export type { Impact };
