@@ -312,6 +312,9 @@ export const ALGEBRA = {
   minRestarts: 4,
   maxRounds: 16,
   samplingRounds: 3,
+  /** Operands that look constant are first sampled on other ways to them, each found with this many terms at most. */
+  maxProbes: 12,
+  probeEvaluations: 10_000,
   workPerEvaluation: 0.12,
   workPerGuard: 40,
   /** A relation's weight rises by this for each move that fails to mend it, and some moves ignore the relation. */

@@ -38,6 +38,7 @@ export function solveByModel(
   if (guards.at(-1)?.index !== position) return undefined;
 
   const start = variables.map((variable) => readVariable(target.actions, steps, variable) as bigint);
+  const anyInputs = (): bigint[] => widths.map((bits) => random.wide(bits));
   let tried = steps;
   const meetsGoal = (inputs: readonly bigint[]): boolean => {
     const write = (all: readonly Step[], variable: SearchVariable, at: number): readonly Step[] =>
@@ -54,6 +55,17 @@ export function solveByModel(
   }
 
   session.charge(guards.length * ALGEBRA.workPerGuard);
+  // Equalities tie variables, so that no single change reaches the guards behind them. Another way past them does.
+  for (let at = 0, left = ALGEBRA.maxProbes; at < guards.length && left > 0; at++) {
+    if (!guards[at].a.isUnproven && !guards[at].b.isUnproven) continue;
+    const before = guards.slice(0, at).flatMap((guard) => relationOf(guard, widths) ?? []);
+    if (!before.some((relation) => relation.operator === "==" && relatesVariables(relation))) continue;
+    left--;
+    const search = new LocalSearch(before, widths, random);
+    const inputs = search.solve(anyInputs(), ALGEBRA.probeEvaluations);
+    session.charge(search.evaluations * ALGEBRA.workPerEvaluation);
+    if (inputs && meetsGoal(inputs)) return tried;
+  }
   for (let round = 0, left: number = ALGEBRA.evaluations; round < ALGEBRA.maxRounds && left > 0; round++) {
     const fitted = guards.map((guard) => relationOf(guard, widths));
     const relations = fitted.filter((relation) => relation !== undefined);
@@ -63,7 +75,7 @@ export function solveByModel(
     if (!isGoalKnown && round >= ALGEBRA.samplingRounds) return undefined;
     if (isGoalKnown && relations.filter(relatesVariables).length >= ALGEBRA.minTangles)
       session.report.tangledGoals.add(goal.site);
-    const from = round % 2 === 0 && isGoalKnown ? start : widths.map((bits) => random.wide(bits));
+    const from = round % 2 === 0 && isGoalKnown ? start : anyInputs();
     const search = new LocalSearch(relations, widths, random);
     const inputs = search.solve(from, ALGEBRA.evaluations / ALGEBRA.minRestarts);
     left -= search.evaluations;

@@ -61,6 +61,12 @@ export class Operand {
       : this.observations.length % REFIT_INTERVAL === 0;
   }
 
+  /** It has had one value, but perhaps only because some variable has had one too. */
+  get isUnproven(): boolean {
+    const { observations } = this;
+    return isConstant(observations) && !haveAllVaried(observations);
+  }
+
   /** `widths` are the variables' sizes in bits. Returns undefined if no term fits. */
   term(widths: readonly number[]): Term | undefined {
     if (this.isRefuted) this.guess = fitTerm(this.observations, widths);
@@ -69,17 +75,23 @@ export class Operand {
   }
 }
 
+function isConstant(observations: readonly Observation[]): boolean {
+  return observations.every(({ value }) => value === observations[0].value);
+}
+
+function haveAllVaried(observations: readonly Observation[]): boolean {
+  return observations[0].inputs.every((first, x) => observations.some(({ inputs }) => inputs[x] !== first));
+}
+
 /** The simplest term that gives every observed value, if any does. */
 function fitTerm(observations: readonly Observation[], widths: readonly number[]): Term | undefined {
   const [first] = observations;
   const constant: Term = { x: -1, operator: undefined, y: -1, factor: 0n, offset: first.value, bits: 256 };
-  const isConstant = observations.every(({ value }) => value === first.value);
-  const hasVaried = (x: number): boolean => observations.some(({ inputs }) => inputs[x] !== first.inputs[x]);
-  if (isConstant && (first.value < MAX_SMALL || [...widths.keys()].every(hasVaried))) return constant;
+  if (isConstant(observations) && (first.value < MAX_SMALL || haveAllVaried(observations))) return constant;
   for (const term of guesses(observations, widths)) {
     if (observations.every(({ inputs, value }) => evaluate(term, inputs) === value)) return term;
   }
-  return isConstant ? constant : undefined;
+  return isConstant(observations) ? constant : undefined;
 }
 
 function* guesses(observations: readonly Observation[], widths: readonly number[]): Generator<Term> {
