@@ -255,3 +255,12 @@ contract MockProxy {
         }
     }
 }
+
+/// It stands in for a contract of which nothing is known, and answers every call with zeros.
+contract MockBlank {
+    fallback() external payable {
+        assembly {
+            return(0x80, 0x200)
+        }
+    }
+}

@@ -111,9 +111,9 @@ class TestWriter {
     const onChain = (chain: Chain): void => {
       recorder = new ScriptRecorder(chain);
     };
-    const rules = plan.rules[source.id];
+    const conditions = plan.conditions[source.id];
     const { build, outside, fork } = plan;
-    const scene = rules && { build, contract: source.id, rules, outside, fork, seed: 0n };
+    const scene = conditions && { build, contract: source.id, ...conditions, outside, fork, seed: 0n };
     const { chain } = scene ? openSetUp({ ...source, scene }, { onChain }) : openChain(plan, plan.settings, onChain);
     const earlier = [
       ...(scene ? [] : [...plan.system.setUp, ...setUp]),

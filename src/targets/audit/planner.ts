@@ -70,8 +70,17 @@ export function auditTargetOf(
   const { chainPlan, settings, recording } = own[0];
   const system = learnSystem(openChain(chainPlan, settings).chain, name, group);
   if (!system.callees.some(({ isOwn, functions }) => isOwn && functions.length > 0)) return undefined;
-  const rules = Object.fromEntries(own.map((start) => [start.recording.source.id, start.rules]));
-  const plan: AuditPlan = { ...chainPlan, kind: "audit", name, settings, rules, system, depth, checks: ["standard"] };
+  const conditions = Object.fromEntries(own.map((start) => [start.recording.source.id, start.conditions]));
+  const plan: AuditPlan = {
+    ...chainPlan,
+    kind: "audit",
+    name,
+    settings,
+    conditions,
+    system,
+    depth,
+    checks: ["standard"],
+  };
   const { id } = recording.source;
   return {
     plan,
@@ -101,7 +110,7 @@ export async function planAudit(
   access: PlanAccess,
 ): Promise<{ targets: FoundTarget[]; notes: string[] }> {
   const names = choice.setups?.length ? choice.setups : undefined;
-  const { build, starts, notes } = await startsOf(project, names, access);
+  const { build, starts, notes } = await startsOf(project, names, access, { fillsGaps: true });
   const groups = groupRecordings(starts.map(({ recording }) => recording));
   const chosen = chooseSystems(build, groups, names !== undefined);
   const passedOver = groups.filter((group) => !chosen.has(group)).map(({ recordings }) => recordings[0].source.name);

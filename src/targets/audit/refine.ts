@@ -113,7 +113,7 @@ export function refine(
 
 /**
  * Whether a later failure only says an earlier one again, because it calls all the functions that the earlier one needs.
- * After a takeover anything is possible, and what the outsider gains some user must lose.
+ * After a takeover anything is possible, and what the outsider gains some user must lose. A lead explains nothing.
  */
 export function isSameFlaw(
   earlier: ReportedFailure,
@@ -121,10 +121,9 @@ export function isSameFlaw(
   later: ReportedFailure,
   calls: readonly string[],
 ): boolean {
-  const isAsGrave = !earlier.isLead || later.isLead === true;
   const isCause =
     earlier.check === "takeover" ||
     (earlier.check === "profit" && later.check !== "takeover" && later.check !== "standard");
-  const covers = earlier.check === later.check || (isCause && !earlier.isLead) || later.isLead === true;
-  return isAsGrave && covers && needs.length > 0 && needs.every((key) => calls.includes(key));
+  const covers = earlier.check === later.check || isCause || later.isLead === true;
+  return !earlier.isLead && covers && needs.length > 0 && needs.every((key) => calls.includes(key));
 }

@@ -40,7 +40,7 @@ import type { World } from "./play/world.ts";
 import { reachOf } from "./reach.ts";
 import { isSameFlaw, type RefinedOutcome, type Refiner, refine } from "./refine.ts";
 import { RevertNames } from "./revert-names.ts";
-import { seedsOf } from "./seeds.ts";
+import { seedsOf } from "./seeds/index.ts";
 import { CallStore } from "./stored-calls.ts";
 
 /** What a step costs outside the EVM, in the search's unit of gas. */

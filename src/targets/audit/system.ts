@@ -98,6 +98,8 @@ export interface Gate {
   to: Address;
   data: Uint8Array;
   value: bigint;
+  /** An account or contract that passes. */
+  holder: Address;
   error: string;
   /** The variable that names who passes. An immutable has none. */
   variable?: string;

@@ -4,8 +4,9 @@ import { fromCreate, fromCreate2 } from "ox/ContractAddress";
 import { type Chain, CREATE2_FACTORY, isToolAddress, readWord, toAddress, toHex } from "../../chain/index.ts";
 import { type Address, Status } from "../../evm/index.ts";
 import type { NodeHistory } from "../../fork/history.ts";
-import { type LiveContract, liveContracts } from "./contracts.ts";
+import { liveContracts } from "./contracts.ts";
 import { OrdinaryUse } from "./guessed/ordinary-use.ts";
+import { placed } from "./guessed/users.ts";
 import { recordSteps } from "./recorder.ts";
 import type { Recording } from "./recording.ts";
 
@@ -81,8 +82,6 @@ export function recordNode(chain: Chain, history: NodeHistory): Omit<Recording, 
   const repeated = calls
     .slice(-MAX_REPEATED_CALLS)
     .filter((call) => evm.call({ ...call, gas: GAS }).status === Status.Success);
-  const placed = (list: LiveContract[]) =>
-    list.flatMap(({ artifact, address }) => (artifact ? { artifact, address } : []));
   const users = [...new Set(calls.map(({ from }) => from))];
   const others = contracts.filter((contract) => !own.includes(contract));
   const exits = new OrdinaryUse(chain, undefined, users, placed(own), placed(others)).find("exits");

@@ -10,6 +10,13 @@ import { arbitraryStyle, sampleArguments } from "./sample-arguments.ts";
 import { openSetUp, type PlannedSetUp, type SetUpSource } from "./set-ups.ts";
 import type { RecordedStep } from "./steps.ts";
 
+export interface RecordedTest {
+  name: string;
+  steps: RecordedStep[];
+  /** Cupel made it up, so it shows nothing of what the project means. */
+  isInvented?: boolean;
+}
+
 /** Plain data. */
 export interface Recording {
   source: SetUpSource;
@@ -18,7 +25,7 @@ export interface Recording {
   /** From an empty chain. */
   setUp: RecordedStep[];
   /** The tests that pass. Each begins in the state that set-up left. */
-  tests: { name: string; steps: RecordedStep[] }[];
+  tests: RecordedTest[];
   failedTests: string[];
   /** Contracts that were there before set-up, as on a fork. */
   preexisting?: Address[];

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { addressOf } from "../../chain/cheatcodes/keys.ts";
 import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "../../chain/index.ts";
+import type { Address } from "../../evm/index.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import { NoSolidityError } from "../../project/builder.ts";
 import {
@@ -101,7 +102,7 @@ export function planSetUp(
 }
 
 /** A script is never given a real key, and an address that the environment lacks is made up. */
-function standInForEnvironment(chain: Chain, guessed: (note: string) => void): void {
+function standInForEnvironment(chain: Chain, guessed: (note: string, address: Address) => void): void {
   const { cheats } = chain;
   cheats.define("envUint(string) returns (uint256)", (_, name: string) => {
     if (KEY_NAME.test(name)) {
@@ -118,15 +119,17 @@ function standInForEnvironment(chain: Chain, guessed: (note: string) => void): v
   cheats.define("envAddress(string) returns (address)", (_, name: string) => {
     const text = cheats.outside.variable(name);
     if (text !== null && /^0x[0-9a-f]{40}$/i.test(text)) return text;
-    guessed(`${name} is not set, so an empty account stands in for it.`);
-    return toAddress(keccakWord(name));
+    const address = toAddress(keccakWord(name));
+    guessed(`${name} is not set, so ${address} stands in for it.`, address);
+    return address;
   });
 }
 
 export interface OpenSetUpOptions {
   /** Gets the chain before anything is deployed on it. */
   onChain?(chain: Chain): void;
-  guessed?(note: string): void;
+  /** Gets each address that is made up. */
+  guessed?(note: string, address: Address): void;
 }
 
 /** Runs the constructor, `setUp` and a script's `run()`. Throws `InputError` with the cause if one of them fails. */

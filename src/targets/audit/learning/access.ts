@@ -8,7 +8,7 @@ import type { AuditedContract } from "../callees.ts";
 import { type Assets, difference } from "../play/assets.ts";
 import type { Move, Mover } from "../play/moves.ts";
 import { BYSTANDER, OUTSIDER } from "../play/outsider.ts";
-import { sampleCalldata, slackValue, withAddress } from "../play/templates.ts";
+import { sampleCalldata, slackValue, withAccount } from "../play/templates.ts";
 import type { AccessRow, AuditedSystem, CalleeFunction, Example, Gate, OpenSetter } from "../system.ts";
 import { observing, variableName } from "./examples.ts";
 
@@ -107,7 +107,7 @@ export class AccessProbe {
   /** Tries a call that a test is about to make. */
   tryRecorded(place: TrialPlace, contract: AuditedContract, called: CalleeFunction, move: Move): void {
     const found = this.#findingsOf(contract, called);
-    const own = { ...move, from: OUTSIDER, data: withAddress(move.data, move.from, OUTSIDER) };
+    const own = { ...move, from: OUTSIDER, data: withAccount(called, move.data, move.from, OUTSIDER) };
     if (this.#tryStranger(place, found, own) || this.#tryStranger(place, found, { ...move, from: OUTSIDER })) return;
     for (const from of new Set([move.from, ...place.accounts.slice(0, MAX_ACCOUNTS)])) {
       this.#tryAccount(place, found, { ...move, from });
@@ -223,7 +223,7 @@ export class AccessProbe {
       return true;
     }
     const { to, data, value, from: account } = move;
-    const gate: Gate = { key: found.called.key, to, data, value, error: refused.error };
+    const gate: Gate = { key: found.called.key, to, data, value, holder: account, error: refused.error };
     const decider = this.#deciderOf(account, this.#reads(move).slots, refused.slots, to);
     if (decider.value) gate.variable = variableName(contracts, decider.value);
     found.passes.push({ account, gate, byIdentity: decider.byIdentity });
@@ -247,6 +247,7 @@ export class AccessProbe {
       to,
       data,
       value: move.value,
+      holder: account,
       error: refused.error,
       variable: variableName(contracts, value),
     };

@@ -1,10 +1,12 @@
 /** Plays recorded steps, and notes what each call did to its caller and to the contracts. */
 
+import type { AbiParameter } from "abitype";
 import {
   AbiValueError,
   asBuffer,
   type Chain,
   coderOf,
+  componentsOf,
   fromHex,
   readWord,
   toAddress,
@@ -17,13 +19,13 @@ import { hasFailed, playStep, type RecordedCall, type RecordedStep } from "../..
 import { type AuditedContract, functionOf } from "../callees.ts";
 import { type Assets, difference, type Holdings, TOTAL_SUPPLY } from "../play/assets.ts";
 import type { Mover } from "../play/moves.ts";
-import { argumentsOf, mapLeaves } from "../play/templates.ts";
+import { argumentsOf, isShortAddress, mapLeaves } from "../play/templates.ts";
 import type { CalleeFunction, Example, WorldName } from "../system.ts";
 import { fieldChanges, type Posting } from "./books.ts";
 
 const ECRECOVER: Address = toAddress(1n);
 const MAX_WATCHED_ACCOUNTS = 8;
-const PROOF_TYPE = /^bytes32\[\]/;
+const IDS_NAME = /(id|key|role|salt|market|pool|order)s_?$/i;
 
 /** `Vault.balances`, or for a slot that no layout explains `Vault.slot 0x…`. */
 export function variableName(
@@ -54,13 +56,16 @@ export function observing<Value>(
   return { value, changes, isSigned };
 }
 
+/** A list of hashes is a proof, unless its name says that they are ids. */
 export function takesProof({ item }: CalleeFunction): boolean {
-  return JSON.stringify(item.inputs)
-    .split('"')
-    .some((word) => PROOF_TYPE.test(word));
+  const isProof = (parameter: AbiParameter): boolean =>
+    parameter.type.startsWith("bytes32[]")
+      ? !IDS_NAME.test(parameter.name ?? "")
+      : componentsOf(parameter).some(isProof);
+  return item.inputs.some(isProof);
 }
 
-/** The addresses that a step is sent by or names. */
+/** The address that a step is sent by, and then those that it names. */
 export function addressesIn(chain: Chain, step: RecordedStep): Address[] {
   if (step.kind !== "call" && step.kind !== "create") return [];
   const found: Address[] = [step.from];
@@ -88,6 +93,12 @@ export function addressesIn(chain: Chain, step: RecordedStep): Address[] {
   return found;
 }
 
+interface Seen {
+  from: Address;
+  bytes: Uint8Array;
+  addresses: Address[];
+}
+
 /** Follows one line of history. `fork` gives a copy for a test to go on with. */
 export class ExampleCollector {
   readonly #mover: Mover;
@@ -95,7 +106,7 @@ export class ExampleCollector {
   readonly #receipts: Set<Address>;
   readonly #postings: Posting[];
   /** The senders and calldata of all steps that involved more than a token. */
-  #seen: { from: Address; bytes: Uint8Array }[] = [];
+  #seen: Seen[] = [];
   /** By the slot of a mapping or array, the account whose payment first wrote it. */
   #owners = new Map<string, Address>();
   /** For each account, the sum of what its own calls have changed in its holdings, by token. */
@@ -117,6 +128,11 @@ export class ExampleCollector {
     return copy;
   }
 
+  /** A copy that keeps no examples, for calls that show nothing of what is meant. */
+  muted(): ExampleCollector {
+    return new ExampleCollector(this.#mover, [], this.#receipts, this.#postings);
+  }
+
   /** Returns whether the step ended as it did in the test. */
   play(step: RecordedStep, place: StudyPlace): boolean {
     const { chain } = this.#mover;
@@ -124,8 +140,10 @@ export class ExampleCollector {
     const called = step.kind === "call" && contract && functionOf(contract.callee, step.data);
     const isTokenWork = step.kind === "call" && place.assets.tokens.includes(step.to) && !contract?.callee.isOwn;
     const succeeded = called ? this.#study(step, called, place) : !hasFailed(playStep(chain, step));
-    if (step.kind === "create") this.#seen.push({ from: step.from, bytes: step.code });
-    else if (step.kind === "call" && !isTokenWork && succeeded) this.#seen.push({ from: step.from, bytes: step.data });
+    if (step.kind === "create" || (step.kind === "call" && !isTokenWork && succeeded)) {
+      const bytes = step.kind === "create" ? step.code : step.data;
+      this.#seen.push({ from: step.from, bytes, addresses: addressesIn(chain, step).slice(1) });
+    }
     return succeeded === (step.kind !== "call" || step.succeeded);
   }
 
@@ -160,7 +178,8 @@ export class ExampleCollector {
       return this.#gains.get(key) as bigint;
     });
     const succeeded = outcome?.status === Status.Success;
-    const names = ({ bytes }: { bytes: Uint8Array }): boolean => asBuffer(bytes).includes(asBuffer(fromHex(from)));
+    const names = ({ bytes, addresses }: Seen): boolean =>
+      isShortAddress(from) ? addresses.includes(from) : asBuffer(bytes).includes(asBuffer(fromHex(from)));
     const contract = contracts.find(({ address }) => address === to);
     if (succeeded && contract?.callee.isOwn) {
       const moved = assets.total(difference(assets.heldBy(to), heldByCallee));

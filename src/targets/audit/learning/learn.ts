@@ -199,10 +199,10 @@ class Learner {
     this.#trySampled(survey, (key) => first === 0 || !this.#probe.knows(key));
 
     const longest = tests.map(({ steps }) => steps.length).sort((a, b) => b - a)[LATE_TRIALS - 1] ?? 0;
-    for (const [index, { name, steps }] of tests.entries()) {
+    for (const [index, { name, steps, isInvented }] of tests.entries()) {
       const scenario: Scenario = { name: `${source.name}.${name}`, source, setUp, turns: [] };
       this.#mover.undoing(() => {
-        this.#learnTest(collector.fork(), scenario, steps, surveys[index], digest);
+        this.#learnTest(isInvented ? collector.muted() : collector.fork(), scenario, steps, surveys[index], digest);
         const isDue = surveys[index] !== survey || (steps.length >= longest && this.#lateTrials++ < 2 * LATE_TRIALS);
         if (isDue) this.#trySampled(surveys[index], (key) => !this.#probe.knows(key));
       });

@@ -1,14 +1,14 @@
 /** The outsider orders a service, such as a flash loan, in the name of a contract, which then pays for it. */
 
-import { asBuffer, fromHex, functionCoder, selectorOf } from "../../../chain/index.ts";
+import { asBuffer, fromHex, selectorOf } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference } from "../play/assets.ts";
 import type { Move } from "../play/moves.ts";
+import { TRANSFER } from "../play/outsider.ts";
 import { amountsIn, type Harm, impactOf } from "./check.ts";
 import type { Inquiry } from "./inquiry.ts";
 
-const TRANSFER = functionCoder("transfer(address,uint256)").selector;
 /** An ERC-3156 lender calls this, and so do most others, under names of their own. */
 const CALLBACK_NAME = /^on[A-Z]|callback|^execute(Operation)?$|^receiveFlash/i;
 
@@ -18,13 +18,7 @@ function names(data: Uint8Array, address: Address): boolean {
 
 /** Whether the callee paid the contract, and called it back. A contract that is only swept gets nothing first. */
 function isServed({ stage: { chain, mover } }: Inquiry, move: Move, victim: Address): boolean {
-  const { evm } = chain;
-  const { frames } = evm.recording;
-  evm.record({ frames: true });
-  const made = mover.undoing(() =>
-    mover.succeeds(move) ? evm.frames().filter(({ caller }) => caller === move.to) : [],
-  );
-  evm.record({ frames });
+  const made = mover.undoing(() => mover.framesOf(move) ?? []).filter(({ caller }) => caller === move.to);
   const isPaid = made.some(({ address, input, value }) =>
     address === victim ? value > 0n : selectorOf(input) === TRANSFER && names(input, victim),
   );

@@ -88,6 +88,12 @@ function patternOf({ events, start }: Inquiry): string {
   return [...new Set(kinds)].sort().join();
 }
 
+/** The real contract would have given another answer than zero. */
+function doubtingGuesses({ blank }: Inquiry, harm: Harm | undefined): Harm | undefined {
+  if (!harm || harm.isLead || !blank) return harm;
+  return { ...harm, isLead: true, message: `${harm.message} That may rest on the stand-in for ${blank}.` };
+}
+
 /** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
 export class Judgement {
   /** What each failure of the last judgement was, by its key. */
@@ -138,7 +144,10 @@ export class Judgement {
       pattern ??= given ?? patternOf(inquiry);
       return this.#stage.runtime.explaining || (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
-    const harm = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));
+    const harm = doubtingGuesses(
+      inquiry,
+      this.#stage.aside(() => check.judge(inquiry, isWorthConfirming)),
+    );
     const known = failures.reported.length;
     if (harm) {
       const { subject, blamed = subject, message, isLead, impact } = harm;

@@ -16,7 +16,7 @@ const MAX_SERVICES = 32;
 
 const servicesIn = new WeakMap<World, () => Move[]>();
 
-function isGift({ start }: Inquiry, move: Move): boolean {
+export function isGift({ start }: Inquiry, move: Move): boolean {
   if (move.isForced) return true;
   const isTransfer =
     start.assets.tokens.includes(move.to) && start.functionOf(move)?.key.endsWith(".transfer(address,uint256)");

@@ -1,6 +1,6 @@
 /** One look at a sequence by the audit's checks. They share what is slow to work out: who gained what from each call. */
 
-import { asBuffer, CHEATCODE_ADDRESS, functionCoder, selectorOf, type VariableChange } from "../../../chain/index.ts";
+import { asBuffer, CHEATCODE_ADDRESS, selectorOf, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Frame } from "../../../evm/index.ts";
 import { isDriver } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
@@ -8,7 +8,7 @@ import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
-import { OUTSIDER } from "../play/outsider.ts";
+import { OUTSIDER, TRANSFER, TRANSFER_FROM } from "../play/outsider.ts";
 import type { Stage } from "../play/stage.ts";
 import type { World } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
@@ -32,9 +32,7 @@ export interface Deed {
 }
 
 const MAX_PARTIES = 48;
-const TRANSFERS = ["transfer(address,uint256)", "transferFrom(address,address,uint256)"].map(
-  (signature) => functionCoder(signature).selector,
-);
+const TRANSFERS = [TRANSFER, TRANSFER_FROM];
 
 export class Inquiry {
   readonly stage: Stage;
@@ -44,6 +42,8 @@ export class Inquiry {
   readonly start: World;
   /** The world that the honest turns alone have led to. */
   readonly position: World;
+  /** A blank stand-in that was asked something in the calls that have been played again. */
+  blank: Address | undefined;
   readonly #traced = new Map<number, Deed[] | undefined>();
 
   constructor(stage: Stage) {
@@ -102,6 +102,7 @@ export class Inquiry {
         play();
         const frames = move && !move.isForced ? chain.evm.frames() : [];
         if (move && frames.some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
+        this.blank ??= frames.find(({ address }) => chain.identify(address)?.name === "MockBlank")?.address;
         posesAsToken = frames.some(({ address, selector }) => address === OUTSIDER && TRANSFERS.includes(selector));
       });
       const { delegator } = mover;

@@ -251,7 +251,13 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
     });
     mover.refuses = isRefusing;
     const got = takeOf(inquiry, user, plan, []);
-    const blocked = [...got.failures].find(([step]) => !due.failures.has(step));
+    // An exit that still works for a smaller amount is not blocked.
+    const isRetried = (step: ExitStep): boolean =>
+      "move" in step &&
+      got.steps
+        .slice(plan.length)
+        .some((other) => "move" in other && other.key === step.key && other.paid.some(Boolean));
+    const blocked = [...got.failures].find(([step]) => !due.failures.has(step) && (isRefusing || !isRetried(step)));
     const waits = blocked
       ? [...position.waits, ...LONG_WAITS]
       : plan.flatMap((step) => ("seconds" in step ? step.seconds : []));

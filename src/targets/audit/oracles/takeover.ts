@@ -83,25 +83,26 @@ function culpritOf(inquiry: Inquiry, deeds: readonly Deed[], holds: () => boolea
   return culprit;
 }
 
+/** Whether it initializes a contract that a test has left empty and uninitialized. All that follows is in doubt. */
+function isUnfinished({ position }: Inquiry, { called, move, changes }: Deed): boolean {
+  if (!move || !INITIALIZER_NAME.test(called?.item.name ?? "") || position.scenario.source.kind !== "test")
+    return false;
+  const isEmpty = (): boolean => position.assets.heldBy(move.to).every((amount) => amount === 0n);
+  return !changes.some(({ before }) => isSet(before)) && position.lazily(isEmpty)();
+}
+
 function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Proof, given?: string): Harm | undefined {
-  const { stage, start, position } = inquiry;
-  const { called, move, changes, isSigned } = deed;
+  const { stage, start } = inquiry;
+  const { called, move, isSigned } = deed;
   if (!called || !move || takesProof(called) || (isSigned && stage.habits.credentialsIn(move).length > 0))
     return undefined;
   const deeds = inquiry.deeds() as Deed[];
-  const balance = start.capital.map((_, asset) =>
-    deeds.slice(0, deeds.indexOf(deed) + 1).reduce((sum, { gain }) => sum + gain[asset], 0n),
-  );
+  const made = deeds.slice(0, deeds.indexOf(deed) + 1);
+  const balance = start.capital.map((_, asset) => made.reduce((sum, { gain }) => sum + gain[asset], 0n));
   const isBought = balance.some((amount, index) => -amount * CHEAP_SHARE > start.scales[index]);
-  const wasUnset = !changes.some(({ before }) => isSet(before));
-  const isUnfinished = INITIALIZER_NAME.test(called.item.name) && wasUnset && position.scenario.source.kind === "test";
-  const holdsAssets = stage.fromSetUp(() => {
-    position.enter();
-    return position.assets.heldBy(move.to).some((amount) => amount > 0n);
-  });
   let doubt = given;
   if (isBought) doubt = `It costs ${amountsIn(start, balance, -1n)}, so that right may be for sale.`;
-  if (isUnfinished && !holdsAssets)
+  if (made.some((one) => isUnfinished(inquiry, one)))
     doubt = "The tests leave the contract uninitialized here, so check that deployment does not.";
   const subject = withoutParameters(called.key);
   const message = `By calling ${subject}, the outsider ${what}.${doubt ? ` ${doubt}` : ""}`;

@@ -16,7 +16,7 @@ import {
   largestThat,
   mapLeaves,
   templateOf,
-  withAddress,
+  withAccount,
   withNumber,
 } from "./templates.ts";
 
@@ -201,7 +201,7 @@ export class Exits {
       exit.repays && effort.isUser
         ? pays || (costs && mayPrepare)
         : !costs && (pays || (exit.prepares && mayPrepare && hasWritten && !givesUpShares));
-    if (isProgress && !(pays && effort.isUser && this.#paysAnyone(move, before))) {
+    if (isProgress && !(pays && effort.isUser && this.#paysAnyone(exit, move, before))) {
       const made = { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
       return pays && callsBack && from === OUTSIDER ? this.#reenter(withdrawal, made, before) : made;
     }
@@ -299,13 +299,13 @@ export class Exits {
   }
 
   /** Whether a bystander would have been paid by the same call, in the state `before` it. */
-  #paysAnyone(move: Move, before: Snapshot): boolean {
+  #paysAnyone({ called }: Exit, move: Move, before: Snapshot): boolean {
     const mover = this.#mover;
     const { state } = mover.chain.evm;
     return mover.undoing(() => {
       state.travel(state.snapshot(), before);
       const held = this.#assets.heldBy(BYSTANDER);
-      const data = withAddress(move.data, move.from, BYSTANDER);
+      const data = withAccount(called, move.data, move.from, BYSTANDER);
       if (!mover.succeeds({ ...move, from: BYSTANDER, data })) return false;
       return difference(this.#assets.heldBy(BYSTANDER), held).some((amount) => amount > 0n);
     });

@@ -64,11 +64,13 @@ function lendToken(terms: LoanTerms, token: AuditedContract, amount: bigint, bor
   const { mover, assets, accounts } = terms;
   const { address: to } = token;
   const invent = (borrower: Address): boolean => raise(mover, to, BALANCE_OF.input.encode([borrower]), amount);
-  if ((!token.callee.isOwn || isPlain(token)) && borrowers.every(invent)) {
+  // A token may add to a balance unchecked, since it knows that its supply fits.
+  const hasRoom = (mover.ask(to, TOTAL_SUPPLY) ?? 0n) + BigInt(BORROWERS.length) * amount <= MAX_UINT;
+  if ((!token.callee.isOwn || isPlain(token)) && hasRoom && borrowers.every(invent)) {
     raise(mover, to, TOTAL_SUPPLY, BigInt(borrowers.length) * amount);
     return;
   }
-  // A token that keeps more than balances is only ever moved by its own code.
+  // A token that keeps more than balances, or has no room, is only ever moved by its own code.
   const held = accounts.map((account) => assets.balance(to, account));
   const most = largest(held);
   const from = accounts[held.indexOf(most)];

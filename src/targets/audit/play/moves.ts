@@ -5,6 +5,7 @@ import {
   type Account,
   type Address,
   accountOf,
+  type Frame,
   type Lane,
   type Message,
   type Reply,
@@ -120,6 +121,16 @@ export class Mover {
 
   succeeds(move: Move): boolean {
     return this.run(move) === Status.Success;
+  }
+
+  /** Makes the call, and gives its frames if it succeeds. */
+  framesOf(move: Move): readonly Frame[] | undefined {
+    const { evm } = this.chain;
+    const { frames } = evm.recording;
+    evm.record({ frames: true });
+    const made = this.succeeds(move) ? evm.frames() : undefined;
+    evm.record({ frames });
+    return made;
   }
 
   /** Runs something, and then puts the chain back. */

@@ -34,6 +34,9 @@ export function isOutsider(address: Address): boolean {
 /** What the outsider gives for an amount, a balance or a price, unless the search chooses another. */
 export const USUAL_REPLY = 10n ** 18n;
 
+export const TRANSFER = functionCoder("transfer(address,uint256)").selector;
+export const TRANSFER_FROM = functionCoder("transferFrom(address,address,uint256)").selector;
+
 const TRUE = wordToBytes(1n);
 const FIXED_REPLIES = new Map<number, Uint8Array>(
   (

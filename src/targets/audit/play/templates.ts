@@ -117,6 +117,27 @@ export function withAddress(data: Uint8Array, old: Address, fresh: Address): Uin
   return copy;
 }
 
+/** Tests name their users `address(1)` or `address(0xb0b)`, which by its bytes alone is any length or small number. */
+export function isShortAddress(address: Address): boolean {
+  return BigInt(address) < 2n ** 64n;
+}
+
+/** Like `withAddress`, for an account of the tests in a call of a known function. */
+export function withAccount(
+  called: CalleeFunction | undefined,
+  data: Uint8Array,
+  old: Address,
+  fresh: Address,
+): Uint8Array {
+  if (!isShortAddress(old)) return withAddress(data, old, fresh);
+  const args = called?.entry === "function" && argumentsOf(called.item, data);
+  if (!args) return data;
+  const values = mapLeaves(called.item.inputs, args, ({ type }, value) =>
+    type === "address" && value === old ? fresh : value,
+  );
+  return functionCoder(called.item).input.encode(values);
+}
+
 const LARGEST_AMOUNT = 1n << 112n;
 
 /**

@@ -13,6 +13,8 @@ export interface TradeRoute {
   contract: Address;
   sells: number;
   buys: number;
+  /** How much the contract holds of what it is sold, or else the size of the system in that. */
+  reserve: bigint;
   move(from: Address, amount: bigint): Move;
 }
 
@@ -23,6 +25,7 @@ const MAX_TOKENS = 4;
 export class Trades {
   readonly #mover: Mover;
   readonly #assets: Assets;
+  readonly #scales: Holdings;
   /** One for each contract and pair of assets. */
   readonly routes: TradeRoute[] = [];
 
@@ -32,8 +35,14 @@ export class Trades {
     this.#assets = assets;
     const tokens = assets.tokens.slice(0, MAX_TOKENS);
     const pairs = tokens.flatMap((first) => tokens.flatMap((second) => (first === second ? [] : [[first, second]])));
-    const trialAmounts = [...new Set(scales.flatMap((scale) => [scale / 1000n, scale / 1_000_000n]))].filter(Boolean);
+    this.#scales = scales;
     for (const { address: to, callee } of contracts) {
+      // A set-up may count in single wei, far below one whole unit.
+      const sizes = [
+        ...scales.flatMap((scale) => [scale / 1000n, scale / 1_000_000n]),
+        ...assets.heldBy(to).map((held) => held / 10n),
+      ];
+      const trialAmounts = [...new Set(sizes)].filter(Boolean);
       for (const called of callee.functions) {
         const { key, item } = called;
         if (habits.gated.has(key) || !(TRADING_NAME.test(item.name) || habits.trades.has(key))) continue;
@@ -79,7 +88,8 @@ export class Trades {
     const isKnown = this.routes.some(
       (route) => route.contract === contract && route.sells === sells && route.buys === buys,
     );
-    if (!isKnown) this.routes.push({ contract, sells, buys, move });
+    const reserve = this.#assets.heldBy(contract)[sells] || this.#scales[sells];
+    if (!isKnown) this.routes.push({ contract, sells, buys, reserve, move });
     return true;
   }
 

@@ -7,7 +7,7 @@ import { playStep } from "../../recording/steps.ts";
 import { type AuditedContract, contractsOn, functionOf } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction, Scenario, WorldName } from "../system.ts";
-import { Assets, type Holdings } from "./assets.ts";
+import { Assets, difference, type Holdings } from "./assets.ts";
 import { type Effort, type ExitStep, Exits } from "./exits.ts";
 import { lend, scaleOf } from "./loan.ts";
 import type { Move, Mover } from "./moves.ts";
@@ -138,6 +138,29 @@ export class World {
     return { waits, isThorough: true, isUser: true, repeats: 4, hints: hints.filter((hint) => hint > 1n) };
   }
 
+  #claimBy(user: Address, steps: ExitStep[]): UserClaim {
+    const { mover } = this.#context;
+    return mover.undoing(() => {
+      for (const step of steps) "seconds" in step ? mover.wait(step.seconds) : mover.run(step.move);
+      return { user, steps, outcome: this.assets.heldBy(user) };
+    });
+  }
+
+  /** Anybody may be able to repay a debt, but only its debtor has a reason to. */
+  #withoutNeedlessCosts(claim: UserClaim): UserClaim {
+    let best = claim;
+    for (const step of claim.steps) {
+      if ("seconds" in step || step.paid.some(Boolean)) continue;
+      const without = this.#claimBy(
+        claim.user,
+        best.steps.filter((other) => other !== step),
+      );
+      const change = difference(without.outcome, best.outcome);
+      if (change.every((amount) => amount >= 0n) && change.some(Boolean)) best = without;
+    }
+    return best;
+  }
+
   #findClaims(): UserClaim[] {
     const { mover, system } = this.#context;
     const waits = [...this.waits, LONG_WAITS[LONG_WAITS.length - 1]];
@@ -148,13 +171,10 @@ export class World {
     const claims = system.accounts
       .filter(involved)
       .slice(0, 3 * MAX_CLAIMS)
-      .map(({ address: user }) =>
-        mover.undoing(() => ({
-          user,
-          steps: this.exits.withdrawAll(user, this.effortOf(user, waits)),
-          outcome: this.assets.heldBy(user),
-        })),
-      );
+      .map(({ address: user }) => {
+        const steps = mover.undoing(() => this.exits.withdrawAll(user, this.effortOf(user, waits)));
+        return this.#withoutNeedlessCosts(this.#claimBy(user, steps));
+      });
     const hasStake = ({ outcome }: UserClaim): boolean => outcome.some((amount, index) => amount > 0n && index > 0);
     return [
       ...claims.filter(({ steps }) => steps.length > 0),

@@ -16,17 +16,16 @@ import { isDriver, provenanceOf } from "../contracts.ts";
 import { recordSteps } from "../recorder.ts";
 import type { Recording } from "../recording.ts";
 import { accountNamed, GuessingDeployer } from "./deployer.ts";
-import { OrdinaryUse, WEALTH } from "./ordinary-use.ts";
+import { OrdinaryUse, USERS, WEALTH } from "./ordinary-use.ts";
 
 const DEPLOYER: Address = accountNamed("deployer");
-const USERS = ["alice", "bob"];
 /** Contracts that subtract a period from the time need one that is long past zero. */
 const START = { timestamp: 1_700_000_000n, number: 18_000_000n };
 
-/** The contracts in scope, with Cupel's mocks. A project that pins a compiler too old for those is built without them. */
+/** The contracts, with Cupel's mocks. A project that pins a compiler too old for those is built without them. */
 export async function buildWithMocks(
   project: Project,
-  outlines: readonly Outline[],
+  outlines: readonly Pick<Outline, "id" | "kind">[],
   progress?: BuildRequest["progress"],
 ): Promise<Build> {
   const contracts = outlines.filter(({ kind }) => kind === "contract").map(({ id }) => id);

@@ -36,6 +36,17 @@ const MOCK_FUNCTIONS: [MockName, string[]][] = [
   ["MockERC20", ["transferFrom"]],
 ];
 
+/** The mock that has these functions, for a contract that is known only by the calls that it gets. */
+export function mockWith(called: readonly string[]): MockName | undefined {
+  const isToken = called.some((name) => /^(approve|transfer|transferFrom|balanceOf|allowance)$/.test(name));
+  const [mock] =
+    MOCK_FUNCTIONS.find(
+      ([kind, names]) => names.some((one) => called.includes(one)) && (isToken || kind !== "MockWETH"),
+    ) ?? [];
+  const isWrapper = called.includes("deposit") || called.includes("withdraw");
+  return isToken && (mock === undefined || (mock === "MockWETH" && !isWrapper)) ? "MockERC20" : mock;
+}
+
 /** `_rewardTokenAddress` gives `rewardToken`. */
 export function plainName(name: string | undefined): string {
   return (name ?? "").replace(/^_+|_+$/g, "").replace(/_?(address|addr|contract)(es)?$/i, "");

@@ -13,6 +13,7 @@ import type { Placed } from "./deployer.ts";
 import { needOf } from "./needs.ts";
 
 const GAS = 30_000_000;
+export const USERS = ["alice", "bob"];
 const ONE = 10n ** 18n;
 export const WEALTH = 1_000_000n * ONE;
 const MAX = 2n ** 256n - 1n;
@@ -81,7 +82,7 @@ export class OrdinaryUse {
     for (const [index, user] of [...this.#users, deployer].entries()) {
       for (const { artifact, address: token } of this.#tokens) {
         const share = this.#balance(token, deployer) / 4n;
-        if (artifact.name === "MockWETH") attempt(user, token, "deposit()", [], WEALTH / 2n);
+        if (this.#isWrapper(artifact, token)) attempt(user, token, "deposit()", [], WEALTH / 2n);
         else if (share > 0n && user === deployer) continue;
         else if (share > 0n) attempt(deployer, token, "transfer(address,uint256)", [user, share]);
         else if (hasFunctions(artifact, "mint(address,uint256)"))
@@ -106,12 +107,12 @@ export class OrdinaryUse {
   }
 
   /** One call of each function by which a user pays in, or is paid. It makes them, too. */
-  find(wanted: Purpose): Use[] {
+  find(wanted: Purpose, contracts: readonly Placed[] = this.#contracts): Use[] {
     const uses: Use[] = [];
     // Often only the owner can seed a pool or fund a reward.
     const owner = wanted === "payments" && this.#deployer ? [this.#deployer] : [];
     for (const user of [...owner, ...this.#users]) {
-      for (const contract of this.#contracts) {
+      for (const contract of contracts) {
         const isToken = [...this.#tokens, ...this.#collections].includes(contract);
         const items = functionsIn(contract.artifact).filter(
           (item) =>
@@ -127,6 +128,14 @@ export class OrdinaryUse {
       }
     }
     return uses;
+  }
+
+  holdsAssets(address: Address): boolean {
+    return this.#holdings(address).some((amount) => amount > 0n);
+  }
+
+  #isWrapper(artifact: Placed["artifact"], token: Address): boolean {
+    return this.#mocks.some(({ address }) => address === token) && hasFunctions(artifact, "deposit()");
   }
 
   wait(): void {
