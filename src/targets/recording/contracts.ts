@@ -1,7 +1,7 @@
 /** The contracts on a chain, with their proxies resolved, sorted into the project's own, its mocks and the rest. */
 
 import type { AbiFunction } from "abitype";
-import { type Chain, CREATE2_FACTORY, isToolAddress, signatureOf } from "../../chain/index.ts";
+import { CHEATCODE_ADDRESS, type Chain, CREATE2_FACTORY, isToolAddress, signatureOf } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import type { Artifact, Build } from "../../project/build.ts";
 
@@ -25,7 +25,8 @@ export interface LiveContract {
 
 const SCAFFOLDING_PATH = /(^|\/)(tests?|scripts?|mocks?|fixtures?)\/|\.[ts]\.sol$/i;
 const MOCK_NAME = /^(Mock|Fake|Dummy|Stub)|(Mock|Stub)$/;
-const DRIVER_FUNCTIONS = new Set(["IS_TEST", "IS_SCRIPT", "setUp"]);
+const DRIVER_MARK = /^(IS_TEST$|IS_SCRIPT$|(invariant|echidna|property)_)/;
+const FREE_TOKEN = ["mint(address,uint256)", "balanceOf(address)"];
 const DRIVER_BASES = new Set(["CommonBase", "DSTest", "StdCheats", "StdCheatsSafe"]);
 
 /** Whether a file is a test, a script or a mock, going by its path. */
@@ -46,15 +47,22 @@ export function hasFunctions(artifact: Artifact | undefined, ...signatures: stri
   return signatures.every((wanted) => own.some((item) => wanted.startsWith(item.name) && signatureOf(item) === wanted));
 }
 
-/** A test, a script, or a helper that is built on one. */
+const drivers = new WeakMap<Artifact, boolean>();
+
+/** A test, a script, a harness, or a helper that is built on one or calls cheatcodes. */
 export function isDriver(artifact: Artifact): boolean {
+  const known = drivers.get(artifact) ?? looksLikeDriver(artifact);
+  drivers.set(artifact, known);
+  return known;
+}
+
+function looksLikeDriver(artifact: Artifact): boolean {
   if (artifact.bases.some((base) => DRIVER_BASES.has(base))) return true;
+  if (artifact.runtime.object.includes(CHEATCODE_ADDRESS.slice(2))) return true;
   return functionsIn(artifact).some(({ name, inputs }) => {
     if (inputs.length > 0) return false;
-    if (name === "IS_TEST" || name === "IS_SCRIPT") return true;
-    return (
-      isScaffolding(artifact.path) && (DRIVER_FUNCTIONS.has(name) || name === "run" || /^test(?![a-z])/.test(name))
-    );
+    if (DRIVER_MARK.test(name)) return true;
+    return isScaffolding(artifact.path) && (name === "setUp" || name === "run" || /^test(?![a-z])/.test(name));
   });
 }
 
@@ -62,6 +70,10 @@ export function provenanceOf(build: Build, artifact: Artifact | undefined): Prov
   if (!artifact) return "outside";
   const isOwn = build.ownSources.includes(artifact.path);
   if (MOCK_NAME.test(artifact.name) || (isOwn && isScaffolding(artifact.path))) return "mock";
+  // A harness may lie among the sources, with its mocks. The contract that it tests may be in that file too.
+  const isBesideDriver = (): boolean =>
+    build.artifacts.some((other) => other.path === artifact.path && isDriver(other));
+  if (isOwn && hasFunctions(artifact, ...FREE_TOKEN) && isBesideDriver()) return "mock";
   return isOwn ? "own" : "outside";
 }
 

@@ -94,6 +94,12 @@ function isAmountSized(number: bigint): boolean {
   return number >= MIN_SURE_AMOUNT && number < MAX_AMOUNT;
 }
 
+/** Beside a number that is named as an amount, one with another name is a part of a key or a setting. */
+function worthVarying({ numbers }: CallTemplate): CallTemplate["numbers"] {
+  const hasAmount = numbers.some(({ name }) => AMOUNT_NAME.test(name));
+  return hasAmount ? numbers.filter(({ name }) => AMOUNT_NAME.test(name) || ID_NAME.test(name)) : numbers;
+}
+
 /** Rewards are claimed before the stake leaves, and an emergency exit that forfeits them comes last. */
 function rankOf({ called: { item }, repays }: Exit): number {
   if (repays) return 0;
@@ -248,7 +254,8 @@ export class Exits {
     const attempt = (data: Uint8Array): ExitCall | undefined => this.#attempt(withdrawal, exit, data, mayPrepare);
     let made: ExitCall | undefined;
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
-      for (const number of template.numbers) made ??= this.#vary(withdrawal, exit, template.data, number, attempt);
+      for (const number of worthVarying(template))
+        made ??= this.#vary(withdrawal, exit, template.data, number, attempt);
       if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= attempt(template.data);
       // The tests' id may be somebody else's, and then the amount has to be found for each of the account's own.
       const id = template.numbers.find(({ name }) => ID_NAME.test(name));
