@@ -108,12 +108,18 @@ export class Heap {
   }
 
   setString(end: number, data: Uint8Array): void {
-    const { bytes } = this;
-    if (data.length <= 128) for (let index = 0; index < data.length; index++) bytes[end - 1 - index] = data[index];
-    else {
-      bytes.set(data, end - data.length);
-      bytes.subarray(end - data.length, end).reverse();
+    const { bytes, view } = this;
+    const { length } = data;
+    // A view to reverse costs more than a loop over a call's usual size.
+    if (length > 1024) {
+      bytes.set(data, end - length);
+      bytes.subarray(end - length, end).reverse();
+      return;
     }
+    let at = 0;
+    for (; at + 4 <= length; at += 4)
+      view.setInt32(end - 4 - at, (data[at] << 24) | (data[at + 1] << 16) | (data[at + 2] << 8) | data[at + 3], true);
+    for (; at < length; at++) bytes[end - 1 - at] = data[at];
   }
 
   /** Puts bytes where the kernel can read them, with zeros past their end, and gives that string's address. */

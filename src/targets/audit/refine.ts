@@ -20,8 +20,12 @@ export interface RefinedOutcome {
 
 export interface Refiner {
   actions: readonly Action[];
-  /** Runs calls from set-up, and judges their end. */
-  outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): RefinedOutcome | undefined;
+  /** Runs calls from set-up, and judges their end as far as `lastCheck`. */
+  outcomeOf(
+    calls: readonly Call[],
+    isWanted: (failure: ReportedFailure) => boolean,
+    lastCheck?: string,
+  ): RefinedOutcome | undefined;
   callsOf(events: readonly Event[]): Call[];
   functionsOf(events: readonly Event[], moves: readonly Move[]): string[];
 }
@@ -68,12 +72,13 @@ export function refine(
     check === undefined || check === "standard"
       ? failure.key === found.failure.key
       : failure.check === check && (isLead || !failure.isLead);
-  let best = outcomeOf(callsOf(found.events), isAlike);
+  const alikeOf = (calls: readonly Call[]): RefinedOutcome | undefined => outcomeOf(calls, isAlike, check);
+  let best = alikeOf(callsOf(found.events));
   if (!best) return { calls: [...shrunk], failure: found.failure };
 
   let candidates = 0;
   const attempt = (events: readonly Event[]): boolean => {
-    const outcome = candidates++ < MAX_CANDIDATES ? outcomeOf(callsOf(events), isAlike) : undefined;
+    const outcome = candidates++ < MAX_CANDIDATES ? alikeOf(callsOf(events)) : undefined;
     best = outcome ?? best;
     // A needless call may be all that casts doubt on a lead, which is a finding without it.
     isLead &&= best?.failure.isLead;
@@ -91,14 +96,14 @@ export function refine(
   }
 
   const sizeOf = (calls: readonly Call[]): bigint | undefined => {
-    const outcome = outcomeOf(calls, isAlike);
+    const outcome = alikeOf(calls);
     return outcome && (outcome.harm?.size ?? 0n);
   };
-  const raised = outcomeOf(raiseAmounts(actions, callsOf(best.events), sizeOf), isAlike) ?? best;
-  best = outcomeOf(callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)]), isAlike) ?? best;
+  const raised = alikeOf(raiseAmounts(actions, callsOf(best.events), sizeOf)) ?? best;
+  best = alikeOf(callsOf([...raised.events, ...(raised.harm?.closingMoves ?? []).map(asEvent)])) ?? best;
   // The closing calls may be the whole attack.
   for (let index = best.events.length - 1; index > 0 && raised.harm?.closingMoves?.length; index--) {
-    const shorter = outcomeOf(callsOf(best.events.toSpliced(index, 1)), isAlike);
+    const shorter = alikeOf(callsOf(best.events.toSpliced(index, 1)));
     const keepsSize = (shorter?.harm?.size ?? 0n) >= (best.harm?.size ?? 0n) / 2n;
     if (shorter && keepsSize && !shorter.harm?.closingMoves?.length) best = shorter;
   }

@@ -149,8 +149,8 @@ export class AuditSubject extends ChainTarget {
     if (action === Control.ForceEther)
       return this.#forceEther(toAddress(wordFromLimbs(words, 0)), wordFromLimbs(words, LIMBS));
     if (action === Control.CashOut) {
-      this.#made = stage.aside(() => stage.cashOut());
-      for (const move of this.#made) if (stage.mover.succeeds(move)) events.push({ kind: "move", move });
+      this.#made = stage.hasCashedOut ? [] : stage.aside(() => stage.cashOut());
+      for (const move of this.#made) if (stage.mover.succeeds(move)) events.push({ kind: "move", move, isExit: true });
     }
     stage.isJudged = action === Control.CashOut ? this.#made.length > 0 : events[events.length - 1].kind === "move";
     return stage.isJudged ? Verdict.Success : Verdict.Skip;
@@ -332,7 +332,12 @@ export class AuditSubject extends ChainTarget {
     return stored.map((call) => this.#store.restore(call));
   }
 
-  #outcomeOf(calls: readonly Call[], isWanted: (failure: ReportedFailure) => boolean): RefinedOutcome | undefined {
+  #outcomeOf(
+    calls: readonly Call[],
+    isWanted: (failure: ReportedFailure) => boolean,
+    lastCheck?: string,
+  ): RefinedOutcome | undefined {
+    this.#judgement.lastCheck = lastCheck;
     this.reset();
     this.beginBatch([]);
     let failure: ReportedFailure | undefined;
@@ -340,6 +345,7 @@ export class AuditSubject extends ChainTarget {
     const { failedMove, history } = this.stage;
     const last: Event[] = failure && failedMove ? [{ kind: "move", move: failedMove.move }] : [];
     failure ??= this.check("end").failures.find(isWanted);
+    this.#judgement.lastCheck = undefined;
     return failure && { failure, events: [...history.events, ...last], harm: this.#judgement.harms.get(failure.key) };
   }
 
@@ -357,7 +363,7 @@ export class AuditSubject extends ChainTarget {
   refine(shrunk: readonly Call[], failure: Failure): Refined | undefined {
     const refiner: Refiner = {
       actions: this.actions,
-      outcomeOf: (calls, isWanted) => this.#outcomeOf(calls, isWanted),
+      outcomeOf: (calls, isWanted, lastCheck) => this.#outcomeOf(calls, isWanted, lastCheck),
       callsOf: (events) => this.#callsOf(events),
       functionsOf: (events, moves) => moves.flatMap((move) => this.#worldOf(events).functionOf(move)?.key ?? []),
     };

@@ -8,6 +8,7 @@ import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
 import { newProperty } from "../../runtime/stats.ts";
 import type { Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
+import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
 import type { Stage } from "../play/stage.ts";
 import type { World } from "../play/world.ts";
@@ -88,22 +89,26 @@ function patternOf({ events, start }: Inquiry): string {
   return [...new Set(kinds)].sort().join();
 }
 
-/** The real contract would have given another answer than zero. */
-function doubtingGuesses({ blank }: Inquiry, harm: Harm | undefined): Harm | undefined {
-  if (!harm || harm.isLead || !blank) return harm;
-  return { ...harm, isLead: true, message: `${harm.message} That may rest on the stand-in for ${blank}.` };
+/** The real contract might have given another answer. */
+function doubtingStandIns({ standIn }: Inquiry, harm: Harm | undefined): Harm | undefined {
+  if (!harm || harm.isLead || !standIn) return harm;
+  return { ...harm, isLead: true, message: `${harm.message} That may rest on ${standIn}.` };
 }
 
 /** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
 export class Judgement {
   /** What each failure of the last judgement was, by its key. */
   readonly harms = new Map<string, Harm>();
+  /** While it is set, no check is made after the one of this name. */
+  lastCheck: string | undefined;
   readonly #stage: Stage;
   #inquiry: Inquiry | undefined;
   #isSettled = false;
   /** The patterns that checks have asked about in this judgement. */
   #suspicions: Acquittals[] = [];
   #first: AuditCheck | undefined;
+  /** The last events of the histories in which this batch has found no harm. Many tries leave a history as it was. */
+  #cleared = new WeakSet<Event>();
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -120,18 +125,25 @@ export class Judgement {
       stage.runtime.count(property);
       const isDue = this.#inquiry.moves.length > 0 || check.judgesHonestCalls;
       if (isDue && !this.#isSettled) this.#judge(check, this.#inquiry, acquittals);
+      this.#isSettled ||= check.name === this.lastCheck;
     };
     return {
       properties: [property],
-      beginBatch: () => acquittals.clear(),
+      beginBatch: () => {
+        acquittals.clear();
+        this.#cleared = new WeakSet();
+      },
       afterCall: () => void (stage.isJudged && judge()),
       atEnd: judge,
     };
   }
 
   #begin(): void {
-    const hasActed = this.#stage.history.events.some(({ kind }) => kind === "move" || kind === "turn");
-    this.#inquiry = hasActed ? new Inquiry(this.#stage) : undefined;
+    const { events } = this.#stage.history;
+    const last = events[events.length - 1];
+    const isOpen = events.some(({ kind }) => kind === "move" || kind === "turn") && !this.#cleared.has(last);
+    this.#inquiry = isOpen ? new Inquiry(this.#stage) : undefined;
+    if (isOpen) this.#cleared.add(last);
     this.#isSettled = false;
     this.#suspicions = [];
     this.harms.clear();
@@ -144,7 +156,7 @@ export class Judgement {
       pattern ??= given ?? patternOf(inquiry);
       return this.#stage.runtime.explaining || (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
-    const harm = doubtingGuesses(
+    const harm = doubtingStandIns(
       inquiry,
       this.#stage.aside(() => check.judge(inquiry, isWorthConfirming)),
     );
@@ -153,6 +165,7 @@ export class Judgement {
       const { subject, blamed = subject, message, isLead, impact } = harm;
       const key = `${isLead ? "lead " : ""}${check.name} ${subject}`;
       this.harms.set(key, harm);
+      this.#cleared.delete(inquiry.events[inquiry.events.length - 1]);
       this.#isSettled = !isLead;
       failures.report(key, () => ({
         name: `${check.name}: ${blamed}`,

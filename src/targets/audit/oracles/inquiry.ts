@@ -1,14 +1,14 @@
 /** One look at a sequence by the audit's checks. They share what is slow to work out: who gained what from each call. */
 
-import { asBuffer, CHEATCODE_ADDRESS, selectorOf, type VariableChange } from "../../../chain/index.ts";
+import { asBuffer, CHEATCODE_ADDRESS, selectorOf, signatureOf, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Frame } from "../../../evm/index.ts";
-import { isDriver } from "../../recording/contracts.ts";
+import { hasFunctions, isDriver, provenanceOf, realBasesOf } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
 import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
-import { OUTSIDER, TRANSFER, TRANSFER_FROM } from "../play/outsider.ts";
+import { ACCOMPLICE, OUTSIDER, TRANSFER, TRANSFER_FROM } from "../play/outsider.ts";
 import type { Stage } from "../play/stage.ts";
 import type { World } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
@@ -42,8 +42,8 @@ export class Inquiry {
   readonly start: World;
   /** The world that the honest turns alone have led to. */
   readonly position: World;
-  /** A blank stand-in that was asked something in the calls that have been played again. */
-  blank: Address | undefined;
+  /** Says which made-up answer the calls that have been played again depend on. */
+  standIn: string | undefined;
   readonly #traced = new Map<number, Deed[] | undefined>();
 
   constructor(stage: Stage) {
@@ -102,7 +102,7 @@ export class Inquiry {
         play();
         const frames = move && !move.isForced ? chain.evm.frames() : [];
         if (move && frames.some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
-        this.blank ??= frames.find(({ address }) => chain.identify(address)?.name === "MockBlank")?.address;
+        for (const frame of frames) this.standIn ??= this.#standInOf(frame);
         posesAsToken = frames.some(({ address, selector }) => address === OUTSIDER && TRANSFERS.includes(selector));
       });
       const { delegator } = mover;
@@ -124,6 +124,21 @@ export class Inquiry {
       });
     });
     return isFair ? deeds : undefined;
+  }
+
+  /** A blank answers zero to everything, and a test's authority may let everybody in. */
+  #standInOf({ address, input, isStatic, output }: Frame): string | undefined {
+    const { chain } = this.stage;
+    const artifact = chain.identify(address);
+    if (artifact?.name === "MockBlank") return `the stand-in for ${address}`;
+    const isAboutOutsider = [OUTSIDER, ACCOMPLICE].some((account) =>
+      asBuffer(input).includes(account.slice(2), 0, "hex"),
+    );
+    if (!isStatic || !isAboutOutsider || provenanceOf(chain.build, artifact) !== "mock") return undefined;
+    const asked = chain.decoder.call(address, input)?.coder.item;
+    if (!artifact || asked?.outputs[0]?.type !== "bool" || output.at(31) !== 1) return undefined;
+    const isInherited = realBasesOf(chain.build, artifact).some((base) => hasFunctions(base, signatureOf(asked)));
+    return isInherited ? undefined : `the mock ${artifact.name}, whose ${asked.name} lets it in`;
   }
 
   /** The system may call a mock's helper by itself. It is out of reach when the outsider chose the call. */

@@ -295,7 +295,8 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
     };
     const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, due.paid[asset], isDelayed);
     if (!verdict) continue;
-    const isTemporary = blocked && !isRefusing && !verdict.doubt && isMendedByUpkeep(inquiry, user, plan, due);
+    const isTemporary =
+      got.failures.size > 0 && !isRefusing && !verdict.doubt && isMendedByUpkeep(inquiry, user, plan, due);
     return {
       ...found,
       ...(isTemporary ? { doubt: "That ends with time, after a call that anybody may make." } : verdict),

@@ -1,6 +1,6 @@
 /** Takes out of the system all that one account can, by the calls that tests show and those whose names suggest it. */
 
-import { functionCoder, readWord } from "../../../chain/index.ts";
+import { functionCoder, readWord, toHex } from "../../../chain/index.ts";
 import type { Address, Snapshot } from "../../../evm/index.ts";
 import { sampleArguments } from "../../recording/sample-arguments.ts";
 import type { AuditedContract } from "../callees.ts";
@@ -64,6 +64,8 @@ interface Withdrawal {
   ids?: readonly bigint[];
   /** By contract. */
   amounts: Map<Address, readonly bigint[]>;
+  /** By the call that an amount was found for: what is left under this much is not worth another search. */
+  crumbs: Map<string, bigint>;
 }
 
 function forgetHoldings(withdrawal: Withdrawal): void {
@@ -83,12 +85,16 @@ const SMALL_NUMBER = 1000n;
 /** No counter or timestamp gets this far. */
 const MIN_SURE_AMOUNT = 10n ** 12n;
 const MAX_AMOUNT = 2n ** 128n;
+/** A guard that refuses all of these and one wei as well will refuse any amount. */
+const SAMPLE_AMOUNTS = [10n ** 7n, 10n ** 18n];
 const MAX_TEMPLATES = 3;
 const MAX_PASSES = 3;
 const MAX_AMOUNTS = 8;
 const MAX_VIEW_WORDS = 6;
 const IDS = Array.from({ length: 24 }, (_, id) => BigInt(id));
 const QUICK_IDS = 4;
+/** How many bits of an amount are searched for. A claim that stops short of the last wei still holds after rounding. */
+const AMOUNT_BITS = { quick: 10n, thorough: 14n, exact: 256n };
 
 function isAmountSized(number: bigint): boolean {
   return number >= MIN_SURE_AMOUNT && number < MAX_AMOUNT;
@@ -98,6 +104,16 @@ function isAmountSized(number: bigint): boolean {
 function worthVarying({ numbers }: CallTemplate): CallTemplate["numbers"] {
   const hasAmount = numbers.some(({ name }) => AMOUNT_NAME.test(name));
   return hasAmount ? numbers.filter(({ name }) => AMOUNT_NAME.test(name) || ID_NAME.test(name)) : numbers;
+}
+
+const templatesBySystem = new WeakMap<AuditedSystem, Map<string, Exit["templates"]>>();
+
+/** Encoding is slow, and most worlds of a system have the same tokens. */
+function sharedTemplates(system: AuditedSystem, key: string): Exit["templates"] {
+  const known = templatesBySystem.get(system) ?? new Map<string, Exit["templates"]>();
+  const templates = known.get(key) ?? new Map<Address, CallTemplate[]>();
+  templatesBySystem.set(system, known.set(key, templates));
+  return templates;
 }
 
 /** Rewards are claimed before the stake leaves, and an emergency exit that forfeits them comes last. */
@@ -143,7 +159,7 @@ export class Exits {
             !item.inputs.some(({ name = "" }) => ID_NAME.test(name)),
           isUsersOnly: /^(approve|setApprovalForAll|repay)/.test(item.name),
           isOutsidersOnly: !isExit,
-          templates: new Map(),
+          templates: sharedTemplates(system, `${contract.callee.id} ${key} ${assets.tokens}`),
         });
       }
     }
@@ -154,7 +170,7 @@ export class Exits {
   withdrawAll(account: Address, effort: Effort): ExitStep[] {
     const { state } = this.#mover.chain.evm;
     const steps: ExitStep[] = [];
-    const withdrawal: Withdrawal = { account, effort, held: undefined, amounts: new Map() };
+    const withdrawal: Withdrawal = { account, effort, held: undefined, amounts: new Map(), crumbs: new Map() };
     let [paidSteps, paidState] = [0, state.snapshot()];
     for (const seconds of [0n, ...effort.waits]) {
       const [count, before] = [steps.length, state.snapshot()];
@@ -272,19 +288,28 @@ export class Exits {
   /** Tries amounts, or ids, in one place of the calldata. */
   #vary(
     withdrawal: Withdrawal,
-    { contract }: Exit,
+    { contract, prepares, repays }: Exit,
     data: Uint8Array,
     { at, name }: CallTemplate["numbers"][number],
     attempt: (data: Uint8Array) => ExitCall | undefined,
   ): ExitCall | undefined {
     const mover = this.#mover;
     const { state } = mover.chain.evm;
-    const { account: from, effort } = withdrawal;
+    const { account: from, effort, crumbs } = withdrawal;
     const given = (number: bigint): ExitCall | undefined => attempt(withNumber(data, at, number));
     const works = (number: bigint): boolean =>
       mover.undoing(() =>
         mover.succeeds({ from, to: contract.address, data: withNumber(data, at, number), value: 0n }),
       );
+    // The next step may need all of a debt to be repaid, or all of a stake to be unlocked.
+    const bits = AMOUNT_BITS[!effort.isThorough ? "quick" : prepares || repays ? "exact" : "thorough"];
+    const search = (start: bigint): bigint | undefined => {
+      if (!effort.isThorough) return largestThat(works, { from: start, bits });
+      const call = contract.address + toHex(withNumber(data, at, 0n));
+      const most = largestThat(works, { from: start, least: crumbs.get(call), bits });
+      if (most !== undefined && !crumbs.has(call)) crumbs.set(call, 1n + (most >> (bits - 2n)));
+      return most;
+    };
     // What the tests passed says more than a name does.
     const isId = ID_NAME.test(name) && !isAmountSized(readWord(data, at));
     const before = state.snapshot();
@@ -294,14 +319,17 @@ export class Exits {
       if (!works(amount) || made.paid.every((paid) => paid === 0n)) return made;
       // It would pay again, so the amount was only a guess.
       state.restore(before);
-      return given(largestThat(works, { from: amount, isExact: effort.isThorough }) ?? amount) ?? given(amount);
+      return given(search(amount) ?? amount) ?? given(amount);
     }
     const mayBeId = isId || (!AMOUNT_NAME.test(name) && readWord(data, at) < SMALL_NUMBER);
     for (const id of mayBeId ? this.#idsOf(withdrawal) : []) {
       const made = given(id);
       if (made) return made;
     }
-    const most = effort.isThorough && !isId ? largestThat(works) : undefined;
+    const refusalOf = (number: bigint): number => (works(number) ? -1 : mover.lastRefusal);
+    const isHopeless = (first = refusalOf(1n)): boolean =>
+      first >= 0 && SAMPLE_AMOUNTS.every((number) => refusalOf(number) === first);
+    const most = effort.isThorough && !isId && !isHopeless() ? search(0n) : undefined;
     return most === undefined ? undefined : given(most);
   }
 

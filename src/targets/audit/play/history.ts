@@ -10,8 +10,11 @@ export type Event =
   /** The scenario's next honest turn. */
   | { kind: "turn" }
   | { kind: "wait"; seconds: bigint }
-  /** `result` is the first word that it returned. With `isDelegated`, a contract ran the outsider's code as its own. */
-  | { kind: "move"; move: Move; result?: bigint; isDelegated?: boolean };
+  /**
+   * `result` is the first word that it returned. With `isDelegated`, a contract ran the outsider's code as its own. With
+   * `isExit`, it is one of the calls by which the outsider took out all that it could.
+   */
+  | { kind: "move"; move: Move; result?: bigint; isDelegated?: boolean; isExit?: boolean };
 
 export class History implements Stateful {
   readonly events: Event[] = [];

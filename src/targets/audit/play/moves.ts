@@ -123,6 +123,11 @@ export class Mover {
     return this.run(move) === Status.Success;
   }
 
+  /** Tells apart the places where calls revert. */
+  get lastRefusal(): number {
+    return this.lane.failureSite * 1024 + this.lane.failureCaller;
+  }
+
   /** Makes the call, and gives its frames if it succeeds. */
   framesOf(move: Move): readonly Frame[] | undefined {
     const { evm } = this.chain;

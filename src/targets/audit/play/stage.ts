@@ -129,6 +129,11 @@ export class Stage implements WorldContext {
     return this.world((this.history.events[0] as Extract<Event, { kind: "start" }>).world);
   }
 
+  get hasCashedOut(): boolean {
+    const last = this.history.events.at(-1);
+    return last?.kind === "move" && last.isExit === true;
+  }
+
   /** The world that the honest turns alone would have led to, or with `ahead` will lead to. */
   position(ahead = 0): World | undefined {
     const { scenario, turns } = this.start.name;

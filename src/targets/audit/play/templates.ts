@@ -142,19 +142,19 @@ const LARGEST_AMOUNT = 1n << 112n;
 
 /**
  * The largest amount at which `works` holds, if it holds for all from some small one up to there. It starts `from` one
- * that is known to work, and unless `isExact` stops within a thousandth.
+ * that is known to work, gives up below `least`, and stops once it has the amount's first `bits`.
  */
 export function largestThat(
   works: (amount: bigint) => boolean,
-  { from = 0n, isExact = true } = {},
+  { from = 0n, least = 1n, bits = 256n } = {},
 ): bigint | undefined {
   let [low, high] = from > 0n ? [from, 16n * from] : [LARGEST_AMOUNT >> 8n, LARGEST_AMOUNT];
   if (from > 0n) while (high < LARGEST_AMOUNT && works(high)) [low, high] = [high, 16n * high];
-  for (; from === 0n && !works(low); low >>= 8n) {
-    if (low === 1n) return undefined;
+  for (; from === 0n && !works(low); low = low >> 8n > least ? low >> 8n : least) {
+    if (low <= least) return undefined;
     high = low;
   }
-  while (high - low > (isExact ? 1n : 1n + (low >> 10n))) {
+  while (high - low > 1n + (low >> bits)) {
     const middle = (low + high) >> 1n;
     if (works(middle)) low = middle;
     else high = middle;

@@ -1,0 +1,229 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cupel, edit, forgeTest, fuzz, tempProject } from "../support/index.ts";
+import { audit } from "./support.ts";
+
+const PRELUDE = `pragma solidity ^0.8.20;
+  interface IERC20 {
+    function transfer(address to, uint256 amount) external returns (bool);
+    function transferFrom(address from, address to, uint256 amount) external returns (bool);
+    function balanceOf(address holder) external view returns (uint256);
+  }`;
+const BALANCES = `
+  uint256 public totalSupply;
+  uint8 public constant decimals = 18;
+  mapping(address => uint256) public balanceOf;
+  function transfer(address to, uint256 amount) external returns (bool) { balanceOf[msg.sender] -= amount; balanceOf[to] += amount; return true; }`;
+const TOKEN_BODY = `${BALANCES}
+  mapping(address => mapping(address => uint256)) public allowance;
+  function mint(address to, uint256 amount) external { balanceOf[to] += amount; totalSupply += amount; }
+  function approve(address spender, uint256 amount) external returns (bool) { allowance[msg.sender][spender] = amount; return true; }
+  function transferFrom(address from, address to, uint256 amount) external returns (bool) {
+    allowance[from][msg.sender] -= amount; balanceOf[from] -= amount; balanceOf[to] += amount; return true;
+  }`;
+const TEST_BASE = `pragma solidity ^0.8.20;
+  interface Vm {
+    function prank(address) external; function startPrank(address) external; function stopPrank() external;
+    function deal(address, uint256) external; function warp(uint256) external;
+    function startBroadcast() external; function stopBroadcast() external;
+  }
+  Vm constant vm = Vm(address(uint160(uint256(keccak256("hevm cheat code")))));
+  contract MockToken { ${TOKEN_BODY} }`;
+
+function project(source: string, driver: string, path = "test/Main.t.sol") {
+  return tempProject({
+    "foundry.toml": "[profile.default]\n",
+    "src/Main.sol": PRELUDE + source,
+    "test/Base.sol": TEST_BASE,
+    [path]: `pragma solidity ^0.8.20; import "../src/Main.sol"; import "../test/Base.sol"; ${driver}`,
+  });
+}
+
+async function namesIn(root: string, calls = 6000) {
+  const { report } = await audit(root, "--calls", String(calls));
+  const names = (items) => items.map(({ name }) => name);
+  return { findings: names(report.findings), leads: names(report.leads), report };
+}
+
+const SAVINGS = `
+  contract Savings {
+    IERC20 immutable token;
+    mapping(address => uint256) public saved;
+    constructor(IERC20 token_) { token = token_; }
+    function save(uint256 amount) external { token.transferFrom(msg.sender, address(this), amount); saved[msg.sender] += amount; }
+    function withdraw(address owner, uint256 amount) external {
+      require(true, "not yours");
+      saved[owner] -= amount;
+      token.transfer(msg.sender, amount);
+    }
+  }`;
+
+test("a function that pays twice in a token which calls back is a lead, until it writes first", async () => {
+  const root = project(
+    `contract Lockers {
+      struct Locker { address owner; IERC20 token; uint256 amount; }
+      Locker[] lockers;
+      function lock(IERC20 token, uint256 amount) external returns (uint256) {
+        token.transferFrom(msg.sender, address(this), amount);
+        lockers.push(Locker(msg.sender, token, amount));
+        return lockers.length - 1;
+      }
+      function release(uint256 id) external {
+        Locker memory locker = lockers[id];
+        require(locker.amount > 0);
+        locker.token.transfer(locker.owner, locker.amount); delete lockers[id];
+      }
+    }`,
+    `contract LockersTest {
+      Lockers lockers; MockToken token; address constant alice = address(0xa11ce00000000000000000000);
+      function setUp() public { lockers = new Lockers(); token = new MockToken(); token.mint(alice, 9 ether); vm.prank(alice); token.approve(address(lockers), 9 ether); }
+      function test_releases() public { vm.startPrank(alice); lockers.release(lockers.lock(IERC20(address(token)), 5 ether)); }
+    }`,
+  );
+  expect(await namesIn(root)).toMatchObject({
+    findings: [],
+    leads: expect.arrayContaining(["reentry: Lockers.release"]),
+  });
+  const payment = "locker.token.transfer(locker.owner, locker.amount);";
+  edit(root, "src/Main.sol", `${payment} delete lockers[id];`, `delete lockers[id]; ${payment}`);
+  expect((await namesIn(root)).leads).not.toContain("reentry: Lockers.release");
+});
+
+test("shares that are priced after the deposit has arrived are a lead", async () => {
+  const root = project(
+    `contract Pool { ${BALANCES}
+      IERC20 immutable token;
+      constructor(IERC20 token_) { token = token_; }
+      function deposit(uint256 amount) external {
+        token.transferFrom(msg.sender, address(this), amount);
+        uint256 shares = totalSupply == 0 ? amount : amount * totalSupply / token.balanceOf(address(this));
+        balanceOf[msg.sender] += shares; totalSupply += shares;
+      }
+    }`,
+    `contract PoolTest {
+      Pool pool; MockToken token; address constant alice = address(0xa11ce00000000000000000000);
+      function setUp() public { token = new MockToken(); pool = new Pool(IERC20(address(token))); token.mint(alice, 9 ether); vm.prank(alice); token.approve(address(pool), 9 ether); }
+      function test_deposits() public { vm.prank(alice); pool.deposit(5 ether); }
+    }`,
+  );
+  const { report } = await namesIn(root);
+  expect(report.leads.map(({ name, message }) => `${name} ${message}`)).toContainEqual(
+    expect.stringMatching(/^dilution: Pool.deposit .*The next depositor pays the same/),
+  );
+});
+
+test("a proposal that is carried out after a delay is followed to the call that it makes", async () => {
+  const root = project(
+    `contract Council {
+      struct Proposal { address target; bytes data; uint256 due; }
+      Proposal[] proposals;
+      function propose(address target, bytes calldata data) external returns (uint256) {
+        proposals.push(Proposal(target, data, block.timestamp + 2 days));
+        return proposals.length - 1;
+      }
+      function execute(uint256 id) external {
+        Proposal memory proposal = proposals[id];
+        require(proposal.due != 0 && block.timestamp >= proposal.due, "early");
+        delete proposals[id];
+        (bool ok,) = proposal.target.call(proposal.data);
+        require(ok);
+      }
+    }
+    contract Chest {
+      address immutable council;
+      constructor(address council_) payable { council = council_; }
+      function sweep(address payable to) external { require(msg.sender == council, "not council"); to.transfer(address(this).balance); }
+    }`,
+    `contract ChestTest {
+      Chest chest;
+      function setUp() public { chest = new Chest{value: 50 ether}(address(new Council())); }
+      function test_holds() public view { require(address(chest).balance == 50 ether); }
+    }`,
+  );
+  const { report } = await namesIn(root, 2000);
+  expect(report.findings[0].message).toContain("gains 50 ETH");
+});
+
+test("users with addresses such as address(1), and a token with no room left in its supply, hide no flaw", async () => {
+  const root = project(
+    SAVINGS,
+    `contract SavingsTest {
+      Savings savings; MockToken token;
+      function setUp() public {
+        token = new MockToken(); savings = new Savings(IERC20(address(token)));
+        token.mint(address(0xb0b), type(uint256).max);
+        vm.startPrank(address(0xb0b)); token.approve(address(savings), 9 ether); savings.save(9 ether); vm.stopPrank();
+      }
+      function test_withdraws() public { vm.prank(address(0xb0b)); savings.withdraw(address(0xb0b), 1 ether); }
+    }`,
+  );
+  expect((await namesIn(root)).findings).toEqual(["profit: Savings.withdraw"]);
+  edit(root, "src/Main.sol", "require(true,", "require(owner == msg.sender,");
+  expect((await namesIn(root)).findings).toEqual([]);
+});
+
+test("a script for a real network gets its chain id, stand-ins and users, and so does the exported test", async () => {
+  const root = project(
+    SAVINGS,
+    `contract Deploy {
+      bool public IS_SCRIPT = true;
+      function run() public {
+        require(block.chainid == 8453, "wrong network");
+        vm.startBroadcast();
+        new Savings(IERC20(0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913));
+        vm.stopBroadcast();
+      }
+    }`,
+    "script/Deploy.s.sol",
+  );
+  const { report, stderr } = await audit(root, "--calls", "6000");
+  expect(stderr).toMatch(/chain id 8453.*A standard ERC20 stands in for 0x8335.*two users, alice and bob/s);
+  expect(report.findings.map(({ name }) => name)).toEqual(["profit: Savings.withdraw"]);
+
+  await cupel(["export", root, "--out", join(root, "test")]);
+  const statuses = async () => Object.values(await forgeTest(root)).map((result) => result.status);
+  expect(await statuses()).toEqual(["Failure"]);
+  edit(root, "src/Main.sol", "require(true,", "require(owner == msg.sender,");
+  expect(await statuses()).toEqual(["Success"]);
+});
+
+test("a gate that a test's mock opens to everybody is a lead, and no finding", async () => {
+  const root = project(
+    `interface Authority { function allows(address caller) external view returns (bool); }
+    contract Registry {
+      address public owner = msg.sender;
+      Authority authority;
+      modifier allowed() { require(msg.sender == owner || (address(authority) != address(0) && authority.allows(msg.sender)), "refused"); _; }
+      function setAuthority(Authority next) external { require(msg.sender == owner, "not owner"); authority = next; }
+      function setOwner(address next) external allowed { owner = next; }
+    }`,
+    `contract MockAuthority is Authority { function allows(address) external pure returns (bool) { return true; } }
+    contract RegistryTest {
+      Registry registry; Authority authority;
+      function setUp() public { registry = new Registry(); authority = new MockAuthority(); }
+      function test_delegates() public { registry.setAuthority(authority); }
+    }`,
+  );
+  const { findings, report } = await namesIn(root);
+  expect(findings).toEqual([]);
+  expect(report.leads[0].message).toContain("the mock MockAuthority, whose allows lets it in");
+});
+
+test("a harness among the sources, and the token beside it, are out of the outsider's reach", async () => {
+  const root = tempProject({
+    "src/Main.sol": PRELUDE + SAVINGS.replace("require(true,", "require(owner == msg.sender,"),
+    "src/Harness.sol": `pragma solidity ^0.8.20; import "./Main.sol";
+      contract Coin { ${TOKEN_BODY} }
+      contract Harness {
+        Coin coin = new Coin(); Savings savings = new Savings(IERC20(address(coin)));
+        function save(uint64 amount) external { coin.mint(address(this), amount); coin.approve(address(savings), amount); savings.save(amount); }
+        function echidna_covered() external view returns (bool) { return coin.balanceOf(address(savings)) >= savings.saved(address(this)); }
+      }`,
+  });
+  const { status, report } = await fuzz(root, ["--audit", "--calls", "5000"]);
+  expect([status, report.findings, report.targets.map(({ name }) => name)]).toEqual([
+    0,
+    [],
+    ["Harness", "Harness.audit"],
+  ]);
+});
