@@ -97,7 +97,7 @@ export async function checkRules(
     const handlers = learner
       .handlers()
       .map((handler) => weakened(handler, (part) => refutations.get(`${part} ${handler.label}`) ?? 0, hasViews));
-    return { name, start, callers: learner.callers, handlers, calls };
+    return { name, start, callers: learner.callers, handlers, ids: learner.ids, calls };
   };
 
   for (let round = 0; ; round++) {

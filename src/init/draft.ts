@@ -23,9 +23,24 @@ export interface NamedContract extends Named {
 /** Values are in the form that the ABI coders take, and a struct is an array. */
 export type DraftPool =
   | { kind: "list"; values: readonly unknown[] }
+  | { kind: "issued"; ids: IssuedIds }
   | { kind: "range"; min: bigint; max: bigint }
   | { kind: "tuple"; fields: readonly Input[] }
   | { kind: "array"; element: Input; min: number; max: number };
+
+/** Where a call shows an id that it has issued. */
+export type IdSource = "result" | { event: string; index: number };
+
+/** Ids that cannot be guessed, such as hashes. Every argument of one name and type shares them. */
+export interface IssuedIds {
+  /** Its variable in the spec. */
+  name: string;
+  parameter: AbiParameter;
+  /** Those that are known before any call. */
+  values: readonly unknown[];
+  /** Without any, it is a plain list. */
+  sources: Map<DraftCallee, IdSource>;
+}
 
 export interface Input {
   name: string;
@@ -44,6 +59,15 @@ export interface DraftCallee {
   /** Its arguments, and then the ether if it is payable. */
   inputs: Input[];
   weight: number;
+}
+
+/** What a function issues, with where it shows it. */
+export function issuedBy({ ids }: Draft, { label }: DraftCallee): [IssuedIds, IdSource][] {
+  return ids.flatMap((one) =>
+    [...one.sources].flatMap(([callee, source]) =>
+      callee.label === label ? [[one, source] as [IssuedIds, IdSource]] : [],
+    ),
+  );
 }
 
 export interface Guard {
@@ -141,6 +165,8 @@ export interface Draft {
   /** The accounts, and the contracts that were seen to be the only ones to pass a gate. */
   callers: Named[];
   handlers: DraftHandler[];
+  /** The ids that some handler issues. */
+  ids: IssuedIds[];
   /** The budget of the search that checked the rules. */
   calls: number;
 }

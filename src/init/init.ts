@@ -64,7 +64,7 @@ export async function init(project: Project, options: InitOptions): Promise<Init
     if (solidity) return { file, written, notes: [`${file} is already there, so nothing was written.`] };
     // Planning a spec with this set-up and no rules writes the types, and runs none of the user's own.
     await planSpec(project, spec, {
-      text: specText({ name, start, callers: start.accounts, handlers: [], calls: 1 }, build),
+      text: specText({ name, start, callers: start.accounts, handlers: [], ids: [], calls: 1 }, build),
       progress,
     });
     return { file, written: [DECLARATIONS], notes: [`${file} is already there, so only its types were written.`] };

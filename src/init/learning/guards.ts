@@ -4,6 +4,7 @@
  */
 
 import { type Chain, NO_BYTES } from "../../chain/index.ts";
+import { spread } from "../../support/spread.ts";
 import { FAILED_ASSERT } from "../../targets/spec/core/errors.ts";
 import type { Enums } from "../../targets/spec/onchain/enums.ts";
 import type { ErrorsAndEvents } from "../../targets/spec/onchain/errors-and-events.ts";
@@ -29,6 +30,8 @@ import type { CallSample } from "./sampler.ts";
 export interface SampleTable {
   samples: readonly CallSample[];
   columns: ReadonlyMap<DraftTerm, readonly bigint[]>;
+  /** The pairs of words that the code compares in one sample. */
+  comparedIn(index: number): readonly (readonly [bigint, bigint])[];
 }
 
 export interface GuardContext {
@@ -62,6 +65,8 @@ interface Candidate {
 const MIN_SUPPORT = 4;
 const MAX_CONJUNCTS_TRIED = 60;
 const MAX_DISJUNCTS = 3;
+/** In so many of a check's calls it is seen whether the code really compares what a condition does. */
+const WATCHED_CALLS = 8;
 /** Calldata and the encoding of an error move the gas of a revert by about this much. */
 const GAS_MARGIN = 400;
 const ORDERINGS: readonly Operator[] = ["===", "!==", ">", "<", ">=", "<="];
@@ -88,11 +93,14 @@ export function learnGuards(table: SampleTable, context: GuardContext): { guards
 class GuardLearner {
   readonly #samples: readonly CallSample[];
   readonly #columns: SampleTable["columns"];
+  readonly #comparedIn: SampleTable["comparedIn"];
   readonly #context: GuardContext;
   readonly #successes: number[];
   readonly #succeeded: Rows;
 
-  constructor({ samples, columns }: SampleTable, context: GuardContext) {
+  constructor({ samples, columns, comparedIn }: SampleTable, context: GuardContext) {
+    const compared = new Map<number, ReturnType<typeof comparedIn>>();
+    this.#comparedIn = (index) => compared.get(index) ?? compared.set(index, comparedIn(index)).get(index) ?? [];
     this.#samples = samples;
     this.#columns = columns;
     this.#context = context;
@@ -195,12 +203,30 @@ class GuardLearner {
     }
   }
 
+  /** Two numbers can be in order by chance, as a time and a rate are. The code's own comparison has them as operands. */
+  #isMadeIn({ indices }: Check, part: Comparison): boolean {
+    const { left, right } = part;
+    const isZeroTest = right.kind === "constant" && right.value === 0n;
+    if ((left.sort !== "number" && left.sort !== "signed") || isZeroTest) return true;
+    const holding = indices.filter((index) => this.#holds(part, index));
+    const seen = spread(holding, WATCHED_CALLS).map((index) => {
+      const [a, b] = [left, right].map((term) => this.#valueOf(term, index));
+      // The optimizer moves a bound by one, and a checked subtraction compares its result.
+      const isNear = (x: bigint, y: bigint): boolean => BigInt.asUintN(256, x - y + 1n) <= 2n;
+      const fits = (x: bigint, y: bigint): boolean =>
+        (isNear(x, a) && (isNear(y, b) || isNear(y, a - b))) || (isNear(x, b) && isNear(y, b - a));
+      return this.#comparedIn(index).some(([x, y]) => fits(x, y) || fits(y, x));
+    });
+    return 2 * seen.filter(Boolean).length > seen.length;
+  }
+
   #state(check: Check): Candidate | undefined {
     const necessary: Comparison[] = [];
     const sufficient: Comparison[] = [];
     for (const part of this.#comparisons(check)) {
-      if (check.indices.every((index) => this.#holds(part, index))) necessary.push(part);
-      else if (!this.#successes.some((index) => this.#holds(part, index))) sufficient.push(part);
+      const isNecessary = check.indices.every((index) => this.#holds(part, index));
+      const isPossible = isNecessary || !this.#successes.some((index) => this.#holds(part, index));
+      if (isPossible && this.#isMadeIn(check, part)) (isNecessary ? necessary : sufficient).push(part);
     }
     // One that also holds where a later check failed says too much, so the narrowest is the likeliest.
     const narrowest = (candidates: Candidate[]): Candidate | undefined =>

@@ -1,13 +1,14 @@
 /** Learns the rules of every function from calls of it, and learns again from calls that broke a rule. */
 
+import { spread } from "../../support/spread.ts";
 import type { RecordedStep } from "../../targets/recording/steps.ts";
 import { ErrorsAndEvents } from "../../targets/spec/onchain/errors-and-events.ts";
-import type { DraftCallee, DraftHandler, DraftRules, Named } from "../draft.ts";
+import type { DraftCallee, DraftHandler, DraftRules, IssuedIds, Named } from "../draft.ts";
 import type { Started } from "../start.ts";
 import { type DraftTerm, Evaluator } from "../terms.ts";
 import { type GuardContext, learnGuards, type SampleTable } from "./guards.ts";
 import { Pools } from "./pools.ts";
-import { Reads, spread } from "./reads.ts";
+import { Reads } from "./reads.ts";
 import { type CallSample, Sampler } from "./sampler.ts";
 import { learnWrites, type WriteContext } from "./writes.ts";
 
@@ -36,7 +37,7 @@ export class Learner {
 
   constructor({ chain, start, tests, setUpSteps }: Started) {
     const pools = new Pools(chain, start, [...tests.flat(), ...setUpSteps]);
-    const sampler = new Sampler(chain, pools.examples, start.accounts);
+    const sampler = new Sampler(chain, pools, start.accounts);
     const evaluator = new Evaluator(chain);
     const reads = new Reads(chain, start, sampler, evaluator);
     const { enums } = reads;
@@ -72,6 +73,10 @@ export class Learner {
 
   get callers(): Named[] {
     return this.#sampler.callers;
+  }
+
+  get ids(): IssuedIds[] {
+    return this.#pools.ids.filter(({ sources }) => sources.size > 0);
   }
 
   /** The mean gas of a call, by which the searches are sized. */
@@ -159,6 +164,7 @@ export class Learner {
       ),
     );
     const table = this.#tableOf(
+      callee,
       all.filter((sample) => kept.has(sample)),
       reads.termsOf(callee),
     );
@@ -172,7 +178,7 @@ export class Learner {
   }
 
   /** A term that has no value in some call would stop the spec there, so it is left out. */
-  #tableOf(samples: readonly CallSample[], terms: readonly DraftTerm[]): SampleTable {
+  #tableOf(callee: DraftCallee, samples: readonly CallSample[], terms: readonly DraftTerm[]): SampleTable {
     const { sampler, evaluator } = this.#context;
     const columns = new Map(terms.map((term): [DraftTerm, bigint[]] => [term, []]));
     for (const [index, sample] of samples.entries()) {
@@ -184,6 +190,6 @@ export class Learner {
         else column.push(value);
       }
     }
-    return { samples, columns };
+    return { samples, columns, comparedIn: (index) => sampler.comparedIn(callee, samples[index]) };
   }
 }

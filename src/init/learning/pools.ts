@@ -18,10 +18,11 @@ import { changesState, functionsIn } from "../../targets/recording/contracts.ts"
 import type { RecordedStep } from "../../targets/recording/steps.ts";
 import { identifierOf } from "../../targets/spec/declarations.ts";
 import { type Enums, enumsOf, membersOf } from "../../targets/spec/onchain/enums.ts";
-import type { DraftCallee, DraftPool, DraftStart, Input, NamedContract } from "../draft.ts";
+import type { DraftCallee, DraftPool, DraftStart, Input, IssuedIds, NamedContract } from "../draft.ts";
 import { isFungible } from "../funding.ts";
 import { unusedName } from "../start.ts";
 import { abiValueOf, Evaluator, greatest, type Invocation } from "../terms.ts";
+import { plainName } from "./issuing.ts";
 
 /** A bytes32 that no test used, for a key that is new. */
 export const FRESH_TEXT = "another";
@@ -38,6 +39,7 @@ const DISRUPTIVE = /^(renounce|transferOwnership|pause|kill|shutdown|destroy|rev
 const DISRUPTIVE_WEIGHT = 0.2;
 /** A setter of an address may cut the system off from one of its parts. */
 const SETTER = /^(set|update|change)/;
+const ID_NAME = /(id|key|hash)$/;
 const TOKEN_NAME = /token|asset|collateral|currency|underlying/i;
 
 /** A struct as an array of its fields, to any depth. */
@@ -81,7 +83,11 @@ export function distinct<Value>(values: readonly Value[]): Value[] {
   return [...new Map(values.map((value) => [keyOf(value), value])).values()];
 }
 
-const plainName = (name = ""): string => name.replace(/^(_|new)+|_+$/gi, "").toLowerCase();
+/** Whether some of its values come from earlier calls. */
+function issuesInto(pool: DraftPool): boolean {
+  if (pool.kind === "tuple") return pool.fields.some((field) => issuesInto(field.pool));
+  return pool.kind === "array" ? issuesInto(pool.element.pool) : pool.kind === "issued" && pool.ids.sources.size > 0;
+}
 
 /** Rounds up to one significant digit, so that a bound reads well. */
 function rounded(value: bigint): bigint {
@@ -93,6 +99,7 @@ export class Pools {
   readonly callees: DraftCallee[] = [];
   /** The calls that succeeded in the tests and the set-up. */
   readonly examples = new Map<DraftCallee, Invocation[]>();
+  readonly ids: IssuedIds[] = [];
   readonly #chain: Chain;
   readonly #start: DraftStart;
   readonly #enums: Enums;
@@ -142,6 +149,7 @@ export class Pools {
       MAX_EXAMPLES,
     );
     for (const [index, input] of callee.inputs.entries()) {
+      if (issuesInto(input.pool)) continue;
       input.pool = { kind: "list", values: distinct(examples.map((args) => args[index])) };
     }
   }
@@ -189,6 +197,9 @@ export class Pools {
     if (members) return listed(members.map((_, index) => BigInt(index)));
     if (type === "bool") return listed([false, true]);
     const alike = parameter.name ? (this.#seen.get(`${type} ${plainName(parameter.name)}`) ?? []) : [];
+    const isId = ID_NAME.test(plainName(parameter.name));
+    const hashes = type === "uint256" ? (alike as bigint[]).filter((id) => id >> 160n > 0n) : [];
+    if (isId && hashes.length > 0) return this.#issued(parameter, [...hashes.slice(0, MAX_LISTED), 0n]);
     if (type.includes("int")) return this.#rangeOf(parameter, (own.length > 0 ? own : alike) as bigint[]);
     if (type === "address")
       return listed(this.#addressesOf(parameter, (own.length > 0 ? own : alike) as Address[], callee));
@@ -200,7 +211,23 @@ export class Pools {
       seen.length > 0
         ? seen
         : [...this.#rolesOf(parameter, callee), ...(this.#seen.get(type) ?? [])].slice(0, MAX_LISTED);
-    return listed([...known, toHex(keccak(FRESH_TEXT).subarray(0, size)), toHex(new Uint8Array(size))]);
+    const values = [...known, toHex(keccak(FRESH_TEXT).subarray(0, size)), toHex(new Uint8Array(size))];
+    return isId && size === 32 ? this.#issued(parameter, values) : listed(values);
+  }
+
+  #issued(parameter: AbiParameter, values: readonly unknown[]): DraftPool {
+    const isSame = ({ parameter: { type, name } }: IssuedIds): boolean =>
+      type === parameter.type && plainName(name) === plainName(parameter.name);
+    let ids = this.ids.find(isSame);
+    if (!ids) {
+      const stem = identifierOf(parameter.name?.replace(/^_+|_+$/g, ""), 0).replace(/^./, (first) =>
+        first.toUpperCase(),
+      );
+      const name = unusedName(`known${stem}s`, [...this.#start.named, ...this.ids]);
+      ids = { name, parameter, values: distinct(values), sources: new Map() };
+      this.ids.push(ids);
+    }
+    return { kind: "issued", ids };
   }
 
   /** The contract's own constants, for an argument that names a role. */

@@ -2,6 +2,7 @@
 
 import { type Chain, keccakWord, type PathStep, type StorageValue } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
+import { spread } from "../../support/spread.ts";
 import { changesState, functionsIn } from "../../targets/recording/contracts.ts";
 import { type Enums, enumsOf } from "../../targets/spec/onchain/enums.ts";
 import type { DraftCallee, DraftStart, NamedContract } from "../draft.ts";
@@ -174,10 +175,4 @@ export function shapeOf(
   { variable, path }: { variable?: string; path: readonly PathStep[] },
 ): string {
   return [name, variable, ...path.map((step) => (step.kind === "field" ? step.name : step.kind))].join(" ");
-}
-
-/** At most `count` of the items, evenly spaced, with the last among them. */
-export function spread<Item>(items: readonly Item[], count: number): Item[] {
-  if (items.length <= count) return [...items];
-  return Array.from({ length: count }, (_, index) => items[Math.ceil(((index + 1) * items.length) / count) - 1]);
 }

@@ -6,10 +6,13 @@
 import { type Chain, functionCoder, NO_BYTES } from "../../chain/index.ts";
 import { type Address, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import { Random } from "../../search/random.ts";
+import { COMPARISON_STRIDE, ComparisonKind } from "../../search/target.ts";
+import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { passTime, playStep, type RecordedStep } from "../../targets/recording/steps.ts";
-import type { DraftCallee, DraftPool, Input, Named } from "../draft.ts";
+import type { DraftCallee, DraftPool, Input, IssuedIds, Named } from "../draft.ts";
 import { greatest, type Invocation, least } from "../terms.ts";
-import { invocationOf } from "./pools.ts";
+import { afterSuccess, type Issued } from "./issuing.ts";
+import { invocationOf, type Pools } from "./pools.ts";
 
 export interface CallSample extends Invocation {
   /** The state before it, as a delta from set-up. */
@@ -39,11 +42,15 @@ export class Sampler {
   readonly #random = new Random(1n);
   readonly #states: { delta: Uint8Array; depth: number }[] = [];
   readonly #successes = new Map<DraftCallee, CallSample[]>();
+  readonly #ids: readonly IssuedIds[];
+  readonly #issuedIn = new WeakMap<Uint8Array, Issued>();
+  #issued: Issued = new Map();
   #entered: Uint8Array | undefined;
   #enteredAt: Snapshot = 0;
 
   /** The chain is in the state after set-up. */
-  constructor(chain: Chain, examples: ReadonlyMap<DraftCallee, readonly Invocation[]>, accounts: readonly Named[]) {
+  constructor(chain: Chain, { examples, ids }: Pools, accounts: readonly Named[]) {
+    this.#ids = ids;
     this.#chain = chain;
     this.#examples = examples;
     this.#callees = [...examples.keys()];
@@ -64,16 +71,31 @@ export class Sampler {
   enter(delta: Uint8Array): void {
     const { state } = this.#chain.evm;
     state.restore(delta === this.#entered ? this.#enteredAt : this.#base);
+    this.#issued = this.#issuedIn.get(delta) ?? new Map();
     if (delta === this.#entered) return;
     this.#chain.applyDelta(delta);
     this.#entered = delta;
     this.#enteredAt = state.snapshot();
   }
 
-  send({ contract, item, isReceive }: DraftCallee, { caller, args }: Invocation): Outcome {
+  send({ contract, item, isReceive }: DraftCallee, { caller, args }: Invocation): Outcome & { data: Uint8Array } {
     const data = isReceive ? NO_BYTES : functionCoder(item).input.encode(args.slice(0, item.inputs.length));
     const value = args[item.inputs.length] as bigint | undefined;
-    return this.#chain.evm.call({ from: caller, to: contract.address, data, value, gas: GAS });
+    return { ...this.#chain.evm.call({ from: caller, to: contract.address, data, value, gas: GAS }), data };
+  }
+
+  /** The pairs of words that the code compares in a sample's call. */
+  comparedIn(callee: DraftCallee, sample: CallSample): [bigint, bigint][] {
+    const { evm } = this.#chain;
+    this.enter(sample.state);
+    evm.coverage.clear();
+    evm.record({ comparisons: true });
+    this.send(callee, sample);
+    evm.record({ comparisons: false });
+    const { comparisons: log, comparisonCount } = evm.coverage;
+    return Array.from({ length: comparisonCount }, (_, index) => index * COMPARISON_STRIDE)
+      .filter((at) => log[at + 1] !== ComparisonKind.Branch)
+      .map((at) => [wordFromLimbs(log, at + 2), wordFromLimbs(log, at + 2 + LIMBS)]);
   }
 
   /** Plays the steps from set-up. Their calls become samples, and the states on their way are explored from then on. */
@@ -144,7 +166,13 @@ export class Sampler {
     const times = this.boundaries(callee, call).filter((time) => time > now && time < now + 500n * WEEK);
     if (times.length === 0) return delta;
     state.setEnvironment("timestamp", this.#pick(times) + BigInt(this.#random.index(3) - 1));
-    return state.delta(this.#base);
+    return this.#presentState();
+  }
+
+  #presentState(): Uint8Array {
+    const delta = this.#chain.evm.state.delta(this.#base);
+    this.#issuedIn.set(delta, this.#issued);
+    return delta;
   }
 
   #isCaller(address: Address): boolean {
@@ -184,14 +212,14 @@ export class Sampler {
 
   #keepState(depth: number): Uint8Array {
     const states = this.#states;
-    const delta = this.#chain.evm.state.delta(this.#base);
+    const delta = this.#presentState();
     if (states.length === MAX_STATES) states.splice(1 + this.#random.index(MAX_STATES - 1), 1);
     states.push({ delta, depth });
     return delta;
   }
 
   #try(callee: DraftCallee, { caller, args }: Invocation, state: Uint8Array): CallSample {
-    const { status, output, gasUsed: gas } = this.send(callee, { caller, args });
+    const { status, output, data, gasUsed: gas } = this.send(callee, { caller, args });
     const { failureSite, failureCaller, outputSelector } = this.#chain.evm.lane;
     // Checked arithmetic, and under the IR pipeline `require`, fail in shared helpers, which their callers tell apart.
     const site = `${status} ${failureSite} ${failureCaller} ${outputSelector}`;
@@ -203,7 +231,9 @@ export class Sampler {
       revert: status === Status.Success ? undefined : { site, status, output },
     };
     this.samples.get(callee)?.push(sample);
-    if (!sample.revert) this.#successes.get(callee)?.push(sample);
+    if (sample.revert) return sample;
+    this.#successes.get(callee)?.push(sample);
+    this.#issued = afterSuccess(this.#chain, this.#ids, this.#issued, { callee, data, output });
     return sample;
   }
 
@@ -216,7 +246,7 @@ export class Sampler {
 
   #changedValue({ pool }: Input, value: unknown, near: readonly bigint[]): unknown {
     const members = value as unknown[];
-    const isLeaf = pool.kind === "list" || pool.kind === "range" || members.length === 0;
+    const isLeaf = (pool.kind !== "tuple" && pool.kind !== "array") || members.length === 0;
     if (isLeaf || (pool.kind === "array" && this.#random.chance(0.3))) return this.#draw(pool, near);
     const index = this.#random.index(members.length);
     return members.with(
@@ -228,6 +258,10 @@ export class Sampler {
   #draw(pool: DraftPool, near: readonly bigint[]): unknown {
     const random = this.#random;
     if (pool.kind === "list") return this.#pick(pool.values);
+    if (pool.kind === "issued") {
+      const issued = this.#issued.get(pool.ids) ?? [];
+      return this.#pick(issued.length > 0 && random.chance(0.8) ? issued : pool.ids.values);
+    }
     if (pool.kind === "tuple") return pool.fields.map((field) => this.#draw(field.pool, near));
     if (pool.kind === "array") {
       const length = pool.min + Math.min(random.index(pool.max - pool.min + 1), random.index(pool.max - pool.min + 1));

@@ -85,8 +85,14 @@ export class Expressions {
         : JSON.stringify(value);
   }
 
+  values(parameter: AbiParameter, values: readonly unknown[]): CodeLayout {
+    return array(values.map((value) => this.value(parameter, value)));
+  }
+
   pool({ parameter, pool }: Input): CodeLayout {
     switch (pool.kind) {
+      case "issued":
+        return pool.ids.sources.size > 0 ? arrow("", pool.ids.name) : this.values(parameter, pool.ids.values);
       case "range":
         return call("range", numberText(pool.min), numberText(pool.max));
       case "array":

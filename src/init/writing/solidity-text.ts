@@ -3,7 +3,7 @@
 /** The helper `created` encodes a nonce in one byte. */
 export const MAX_NONCE = 127n;
 const KEYWORDS =
-  /^(address|after|alias|apply|auto|bool|byte|bytes|calldata|case|constant|contract|copyof|days|default|define|emit|ether|event|final|gwei|hours|immutable|implements|in|indexed|inline|is|let|library|macro|mapping|match|memory|minutes|mutable|null|of|partial|payable|promise|reference|relocatable|returns|sealed|seconds|sizeof|static|storage|string|struct|supports|switch|type|typedef|typeof|var|weeks|wei|years|x|vm|seed|data|broken|tested|send|load|entry|created|deploy|between|refuses|succeeds|holds|must|wait)$/;
+  /^(address|after|alias|apply|auto|bool|byte|bytes|calldata|case|constant|contract|copyof|days|default|define|emit|ether|event|final|gwei|hours|immutable|implements|in|indexed|inline|is|let|library|macro|mapping|match|memory|minutes|mutable|null|of|partial|payable|promise|reference|relocatable|returns|sealed|seconds|sizeof|static|storage|string|struct|supports|switch|type|typedef|typeof|var|weeks|wei|years|x|vm|seed|data|broken|tested|send|load|entry|created|deploy|between|refuses|succeeds|holds|must|wait|ask|call|accounts|callers|effects|returned|i)$/;
 
 export const HELPERS = `
     function send(address caller, address to, uint256 value, bytes memory data) private returns (bool, bytes memory) {
@@ -31,6 +31,7 @@ export const HELPERS = `
     function succeeds(string memory rule, Call memory call, bool mayRevert) private returns (bool) {
         (bool ok, bytes memory output) = send(call.caller, call.to, call.value, call.data);
         holds(rule, ok || (mayRevert && keccak256(output) != keccak256(abi.encodeWithSignature("Panic(uint256)", 1))));
+        returned = output;
         return ok;
     }
 

@@ -20,6 +20,7 @@ import {
   type Effect,
   type Guard,
   type Input,
+  issuedBy,
   type Named,
 } from "../draft.ts";
 import { plainArguments } from "../learning/pools.ts";
@@ -52,7 +53,7 @@ class HarnessWriter {
   }
 
   text(contract: string): string {
-    const { start, handlers } = this.#draft;
+    const { start, handlers, ids } = this.#draft;
     const functions = handlers.flatMap((handler) => ["", ...this.#handler(handler)]);
     const setUp = this.#setUp();
     const variables = new Set(start.named.map(({ address }) => this.#address(address)));
@@ -64,6 +65,9 @@ class HarnessWriter {
       ...[...variables].map((name) => `address private ${name};`),
       "address[] private accounts;",
       "address[] private callers;",
+      ...ids.map(({ name, parameter }) => `${parameter.type}[] private ${name};`),
+      "// What the last call returned.",
+      "bytes private returned;",
       "// The first rule that was broken.",
       "string public broken;",
       "",
@@ -134,7 +138,7 @@ class HarnessWriter {
   }
 
   #setUp(): string[] {
-    const { start, callers } = this.#draft;
+    const { start, callers, ids } = this.#draft;
     const text = start.guesses.flatMap((guess) => comment(`Guessed: ${printable(guess)}`, ""));
     const known = new Set<Address>();
     const assign = (address: Address, value: string): void => {
@@ -161,6 +165,8 @@ class HarnessWriter {
     for (const { address } of start.named) assign(address, checksum(address));
     const list = (all: readonly Named[]): string => `[${all.map(({ address }) => this.#address(address)).join(", ")}]`;
     text.push(`accounts = ${list(start.accounts)};`, `callers = ${list(callers)};`);
+    for (const { name, parameter, values } of ids)
+      text.push(`${name} = [${values.map((value) => this.#scalar(parameter, value)).join(", ")}];`);
     const funding = start.funding.map(({ contract, item, args, from }) => {
       const values = args.map((arg, index) =>
         arg === EACH_ACCOUNT ? "accounts[i]" : this.#scalar(item.inputs[index], arg),
@@ -278,6 +284,11 @@ class HarnessWriter {
   /** Statements that draw `target` from its pool. `next` gives the next of the function's seeds. */
   #draw(target: string, { parameter, pool }: Input, next: () => string): string[] {
     switch (pool.kind) {
+      case "issued": {
+        const { name, values, sources } = pool.ids;
+        if (sources.size > 0) return [`${target} = ${name}[${next()} % ${name}.length];`];
+        return this.#draw(target, { name, parameter, pool: { kind: "list", values } }, next);
+      }
       case "range": {
         const { type } = parameter;
         if (pool.min >= 0n)
@@ -443,6 +454,9 @@ class HarnessWriter {
     const data = isReceive ? '""' : `abi.encodeWithSignature(${[`"${signatureOf(item)}"`, ...args].join(", ")})`;
     const callers = rules.needsContract || rules.guards.some(({ isGate }) => isGate) ? "callers" : "accounts";
     const { before, after } = this.#effects(label, rules.effects);
+    // Echidna shows a harness no logs, so only an id that is returned can be kept.
+    for (const [{ name, parameter }, source] of issuedBy(this.#draft, handler))
+      if (source === "result") after.push(`${name}.push(abi.decode(returned, (${parameter.type})));`);
     const rule = solidityString(
       `${label}: ${rules.isComplete ? "it must succeed when no guard fails" : "no assert may fail"}`,
     );

@@ -13,6 +13,7 @@ import {
   type Effect,
   type Funding,
   type Guard,
+  issuedBy,
   type SetUpAction,
 } from "../draft.ts";
 import { type DraftTerm, negated, termsOf } from "../terms.ts";
@@ -102,6 +103,8 @@ class SpecWriter {
     };
 
     for (const { name, code } of [...this.#roles.values()].reverse()) declare(name, code);
+    for (const { name, parameter, values } of this.#draft.ids.toReversed())
+      declare(name, call("s.model", this.#code.values(parameter, values)));
     const funding = [
       ...(start.ether === undefined ? [] : [call("s.deal", "account", numberText(start.ether))]),
       ...start.funding.map((one) => this.#funding(one)),
@@ -190,6 +193,10 @@ class SpecWriter {
     const names = propertyNames(label);
     if (rules.changes)
       add(this.#changes(`${names.changes[0]}: Observed to change nothing else`, rules.changes, handler));
+    for (const [{ name }, source] of issuedBy(this.#draft, handler)) {
+      const logged = source !== "result" && `...events("${source.event}").map((args) => args[${source.index}])`;
+      add(call(".update", arrow(`_, { ${logged ? "events" : "result"} }`, call(`${name}.push`, logged || "result"))));
+    }
     for (const [index, effect] of rules.effects.entries()) {
       add(
         call(
