@@ -1,12 +1,13 @@
 /** The second search: runs the spec as it would be written, and learns again from whatever breaks a rule. */
 
-import type { CampaignFinding } from "../campaign/types.ts";
 import { encodePanic, toHex } from "../chain/index.ts";
 import type { Build, Project } from "../project/index.ts";
 import { type Evaluation, evaluate } from "../run/evaluate.ts";
 import { DEFAULT_SEED } from "../run/options.ts";
+import type { Call } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { counted } from "../support/numbers.ts";
+import { spread } from "../support/spread.ts";
 import { recordSteps } from "../targets/recording/recorder.ts";
 import type { RecordedStep } from "../targets/recording/steps.ts";
 import type { Summary } from "../targets/runtime/summary.ts";
@@ -38,16 +39,18 @@ export interface Checked {
 type Part = keyof ReturnType<typeof propertyNames>;
 
 /** A search is sized to take a few seconds. A step costs the spec about this much gas beside its call. */
-const SEARCH_GAS = 5e9;
+const SEARCH_GAS = 1e10;
 const STEP_GAS = 150_000;
 const MIN_CALLS = 5000;
-const MAX_CALLS = 25_000;
+const MAX_CALLS = 50_000;
 /** The first searches have other seeds than the spec's own, and half its budget. */
 const TRIAL_ROUNDS = 2;
 const MAX_ROUNDS = 7;
 /** A rule that has been broken this often is weakened, and the next time it is left out. */
 const MAX_REFUTATIONS = 3;
 const SHRINK_LIMIT = 60;
+const RARE_SUCCESS = 0.05;
+const STUDIED_SEQUENCES = 150;
 const FAILED_ASSERT = toHex(encodePanic(1));
 
 /** The handler without what the searches have kept breaking. */
@@ -76,8 +79,8 @@ function weakened(handler: DraftHandler, refutations: (part: Part) => number, ha
   return { ...handler, rules };
 }
 
-/** The transactions and waits of a finding. The views that its rules ask are among them, and do no harm. */
-function stepsOf(subject: Subject, { calls }: CampaignFinding): RecordedStep[] {
+/** The transactions and waits of a sequence. The views that its rules ask are among them, and do no harm. */
+function stepsOf(subject: Subject, calls: readonly Call[]): RecordedStep[] {
   subject.reset();
   subject.beginBatch([]);
   const steps = calls.flatMap((call) => recordSteps(subject.chain, () => void subject.run(call, false)));
@@ -126,7 +129,7 @@ export async function checkRules(
         )?.[0];
       const handler = draft.handlers.find(partOf);
       if (!handler) continue;
-      const steps = stepsOf(subject, finding);
+      const steps = stepsOf(subject, finding.calls);
       const last = steps.findLast((step) => step.kind === "call" && !step.succeeded);
       if (partOf(handler) === "guards" && last?.kind === "call" && toHex(last.output) === FAILED_ASSERT) {
         asserting.set(finding.failure.key, handler.label);
@@ -136,11 +139,14 @@ export async function checkRules(
       refuted.add(`${partOf(handler)} ${handler.label}`);
       hasChanged = true;
     }
+    if (isTrial) learner.study(spread(campaign.corpus(), STUDIED_SEQUENCES).map((kept) => stepsOf(subject, kept)));
     // Near the end there is no search left to check a rule that is learned anew.
     const strikes = round >= MAX_ROUNDS - 2 ? MAX_REFUTATIONS + 1 : 1;
     for (const key of refuted) refutations.set(key, (refutations.get(key) ?? 0) + strikes);
-    for (const { name, successes, mustRevert } of isTrial ? summary.handlers : []) {
-      if (successes === 0 && !mustRevert && draft.handlers.some(({ label }) => label === name)) learner.narrow(name);
+    for (const { name, calls: made, successes, mustRevert } of isTrial ? summary.handlers : []) {
+      if (mustRevert || !draft.handlers.some(({ label }) => label === name)) continue;
+      if (successes < RARE_SUCCESS * made) learner.favour(name);
+      if (successes === 0) learner.narrow(name);
     }
     if ((!isTrial && !hasChanged) || round >= MAX_ROUNDS) {
       return { draft: hasChanged ? draftOf() : draft, summary, asserting: [...new Set(asserting.values())] };

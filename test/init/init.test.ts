@@ -1,8 +1,8 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { typeErrors } from "../spec/support.ts";
-import { cupel, edit, fuzz, tempProject, writeFiles } from "../support/index.ts";
+import { cupel, edit, fuzz, repository, tempProject, writeFiles } from "../support/index.ts";
 
 const SOURCE = `// SPDX-License-Identifier: MIT
 pragma solidity ^0.8.24;
@@ -75,4 +75,66 @@ test.each([
   edit(root, "src/Till.sol", "+= amount", "= amount");
   const broken = JSON.stringify((await run()).report.findings.map(({ name, message }) => [name, message]));
   expect(broken).toMatch(/add\.effects|add: till.credit\[caller\] grows by amount/);
+});
+
+const TICKETS = {
+  "src/Tickets.sol": `pragma solidity ^0.8.24;
+    contract Tickets {
+      struct Ticket { address holder; uint256 dueAt; }
+      mapping(bytes32 => Ticket) public tickets;
+      mapping(bytes32 => bool) public seats;
+      uint256 count;
+      event Booked(bytes32 indexed seatId);
+      error NotHolder();
+      error Early();
+      function issue() external returns (bytes32 id) {
+        id = keccak256(abi.encode(++count, block.timestamp));
+        tickets[id] = Ticket(msg.sender, block.timestamp + 3 days);
+      }
+      function redeem(bytes32 ticketId) external {
+        if (tickets[ticketId].holder != msg.sender) revert NotHolder();
+        if (block.timestamp <= tickets[ticketId].dueAt) revert Early();
+        delete tickets[ticketId];
+      }
+      function book() external { bytes32 id = keccak256(abi.encode(++count, msg.sender)); seats[id] = true; emit Booked(id); }
+      function leave(bytes32 seatId) external { require(seats[seatId]); delete seats[seatId]; }
+    }`,
+};
+
+test("ids that calls return or log are handed to later calls, and a deadline is as strict as the code's", async () => {
+  const root = tempProject(TICKETS);
+  await cupel(["init", root]);
+  const path = join(root, "Tickets.cupel.ts");
+  const text = readFileSync(path, "utf8");
+  expect(text).toContain("knownTicketIds.push(result)");
+  expect(text).toContain('knownSeatIds.push(...events("Booked")');
+  expect(text).toContain("s.now() <= s.read(tickets.storage.tickets(ticketId).dueAt)");
+  expect(await typeErrors(root)).toBe("");
+  const { status, report } = await fuzz(path, ["--calls", "5000", "--seed", "7"]);
+  const dead = report.handlers.filter(({ successes, name }) => successes === 0 && !name.endsWith("Unauthorized"));
+  expect([status, dead]).toEqual([0, []]);
+
+  await cupel(["init", root, "--solidity"]);
+  edit(root, "src/Tickets.sol", "block.timestamp <= tickets", "block.timestamp + 1 days <= tickets");
+  const harness = await fuzz(join(root, "test/TicketsHarness.t.sol"), ["--calls", "20000"]);
+  expect(harness.report.findings[0].message).toContain("redeem: a call must be refused with Early");
+});
+
+test("from the escrow's contracts and a happy-path test, the spec holds every gate and notices a lost one", async () => {
+  const root = tempProject("examples/escrow");
+  for (const file of readdirSync(root).filter((name) => name.endsWith(".ts"))) rmSync(join(root, file));
+  writeFiles(root, { "test/Escrow.t.sol": readFileSync(join(repository, "test/init/fixtures/Escrow.t.sol"), "utf8") });
+  await cupel(["init", root]);
+  const path = join(root, "my-projét.cupel.ts");
+  const { status, report } = await fuzz(path);
+  expect([status, report.errors]).toEqual([0, []]);
+  expect(report.properties.flatMap(({ name }) => /(.*)\.gate$/.exec(name)?.[1] ?? []).sort()).toEqual([
+    ...["setAdmin", "setAsset", "setAssetTokenId", "setAssetValidator"].map((name) => `assets.${name}`),
+    ...["claim", "createEscrow", "deactivateModule", "registerModule"].map((name) => `escrow.${name}`),
+    ...["setAdmin", "setAssetManager", "sweep", "withdraw"].map((name) => `escrow.${name}`),
+    ...["cancelOffer", "resolvePayment", "withdrawAvailable"].map((name) => `market.${name}`),
+  ]);
+
+  edit(root, "src/EscrowManager.sol", "address manager) external onlyAdmin", "address manager) external");
+  expect((await fuzz(path, ["--fail-fast"])).report.findings[0].name).toBe("escrow.setAssetManager.gate");
 });

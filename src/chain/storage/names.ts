@@ -87,7 +87,14 @@ export class StorageNames {
 
   /** Reads a variable, private or not, by mapping keys, indices and field names (`"length"` for an array's). */
   read(address: Address, variable: string, ...path: unknown[]): unknown {
-    return readValue(this.#find(address, variable, path), (slot) => this.#evm.state.storage(address, slot));
+    return this.readerOf(address, variable, path)();
+  }
+
+  /** The same for a variable that is read often, as finding its slot takes hashes. */
+  readerOf(address: Address, variable: string, path: readonly unknown[]): () => unknown {
+    const value = this.#find(address, variable, path);
+    const load = (slot: bigint): bigint => this.#evm.state.storage(address, slot);
+    return () => readValue(value, load);
   }
 
   /** Where a variable or any part of it lies. A struct may span slots; a mapping or dynamic array is its first slot. */

@@ -24,14 +24,14 @@ import {
   sortOfParameter,
   termsOf,
 } from "../terms.ts";
+import { type Compared, isAmong } from "./compared.ts";
 import type { CallSample } from "./sampler.ts";
 
 /** The samples of one function, and each term's value before each of them. */
 export interface SampleTable {
   samples: readonly CallSample[];
   columns: ReadonlyMap<DraftTerm, readonly bigint[]>;
-  /** The pairs of words that the code compares in one sample. */
-  comparedIn(index: number): readonly (readonly [bigint, bigint])[];
+  comparedIn(index: number): readonly Compared[];
 }
 
 export interface GuardContext {
@@ -97,6 +97,7 @@ class GuardLearner {
   readonly #context: GuardContext;
   readonly #successes: number[];
   readonly #succeeded: Rows;
+  readonly #isPartial: boolean;
 
   constructor({ samples, columns, comparedIn }: SampleTable, context: GuardContext) {
     const compared = new Map<number, ReturnType<typeof comparedIn>>();
@@ -104,14 +105,19 @@ class GuardLearner {
     this.#samples = samples;
     this.#columns = columns;
     this.#context = context;
-    this.#successes = samples.flatMap(({ revert }, index) => (revert ? [] : [index]));
-    this.#succeeded = rowsWhere(samples.length, (index) => !samples[index].revert);
+    const succeeded = samples.flatMap(({ revert }, index) => (revert ? [] : [index]));
+    // Of a function that hardly ever succeeds, the calls that get furthest still show what stops the others.
+    const furthest = this.#checks().findLast(({ indices }) => indices.length >= MIN_SUPPORT)?.indices ?? [];
+    this.#isPartial = succeeded.length < MIN_SUPPORT;
+    this.#successes = this.#isPartial ? [...succeeded, ...furthest] : succeeded;
+    const passing = new Set(this.#successes);
+    this.#succeeded = rowsWhere(samples.length, (index) => passing.has(index));
   }
 
   learn(): { guards: Guard[]; isComplete: boolean } {
     const samples = this.#samples;
     if (this.#successes.length < MIN_SUPPORT) return { guards: [], isComplete: false };
-    const checks = this.#checks();
+    const checks = this.#checks().filter(({ rows }) => (rows & this.#succeeded) === 0n);
     const stated = new Map<Check, Candidate>();
     for (const check of checks) {
       // A failed assert is a finding, and no rule.
@@ -138,7 +144,8 @@ class GuardLearner {
       const isGate = !guards.some((guard) => guard.isGate) && asksWho(condition);
       guards.push({ condition, isGate, ...this.#errorFor(decided, check, mayBeOverruled) });
     }
-    return { guards, isComplete: (left & ~this.#succeeded) === 0n };
+    const asserting = rowsWhere(samples.length, (index) => this.#errorOf(index) === FAILED_ASSERT);
+    return { guards, isComplete: !this.#isPartial && (left & ~this.#succeeded & ~asserting) === 0n };
   }
 
   /** The earliest first. */
@@ -179,7 +186,8 @@ class GuardLearner {
       const { sort } = left;
       const isNumber = sort === "number" || sort === "signed";
       const members =
-        enums[sort]?.map((_, index) => BigInt(index)) ?? (sort === "number" && left.kind === "input" ? [0n, 1n] : [0n]);
+        enums[sort]?.map((_, index) => BigInt(index)) ??
+        (sort === "number" && left.kind === "input" && !left.isLength ? [0n, 1n] : [0n]);
       for (const value of members) {
         for (const operator of ["===", "!=="] as const) yield { left, operator, right: constant(sort, value) };
       }
@@ -203,21 +211,17 @@ class GuardLearner {
     }
   }
 
-  /** Two numbers can be in order by chance, as a time and a rate are. The code's own comparison has them as operands. */
-  #isMadeIn({ indices }: Check, part: Comparison): boolean {
+  /** The share of a check's calls, of those where it holds, in which the code makes this very comparison. */
+  #evidenceFor({ indices }: Check, part: Comparison): number {
     const { left, right } = part;
     const isZeroTest = right.kind === "constant" && right.value === 0n;
-    if ((left.sort !== "number" && left.sort !== "signed") || isZeroTest) return true;
+    if ((left.sort !== "number" && left.sort !== "signed") || isZeroTest) return 1;
     const holding = indices.filter((index) => this.#holds(part, index));
-    const seen = spread(holding, WATCHED_CALLS).map((index) => {
-      const [a, b] = [left, right].map((term) => this.#valueOf(term, index));
-      // The optimizer moves a bound by one, and a checked subtraction compares its result.
-      const isNear = (x: bigint, y: bigint): boolean => BigInt.asUintN(256, x - y + 1n) <= 2n;
-      const fits = (x: bigint, y: bigint): boolean =>
-        (isNear(x, a) && (isNear(y, b) || isNear(y, a - b))) || (isNear(x, b) && isNear(y, b - a));
-      return this.#comparedIn(index).some(([x, y]) => fits(x, y) || fits(y, x));
-    });
-    return 2 * seen.filter(Boolean).length > seen.length;
+    const watched = spread(holding, WATCHED_CALLS);
+    const made = watched.filter((index) =>
+      isAmong(this.#comparedIn(index), part, this.#valueOf(left, index), this.#valueOf(right, index)),
+    );
+    return made.length / watched.length;
   }
 
   #state(check: Check): Candidate | undefined {
@@ -226,7 +230,9 @@ class GuardLearner {
     for (const part of this.#comparisons(check)) {
       const isNecessary = check.indices.every((index) => this.#holds(part, index));
       const isPossible = isNecessary || !this.#successes.some((index) => this.#holds(part, index));
-      if (isPossible && this.#isMadeIn(check, part)) (isNecessary ? necessary : sufficient).push(part);
+      const evidence = isPossible ? this.#evidenceFor(check, part) : 0;
+      // Of `a || b`, the code leaves the second part out whenever the first holds.
+      if (isNecessary ? evidence === 1 : evidence > 0.5) (isNecessary ? necessary : sufficient).push(part);
     }
     // One that also holds where a later check failed says too much, so the narrowest is the likeliest.
     const narrowest = (candidates: Candidate[]): Candidate | undefined =>

@@ -1,11 +1,15 @@
 /** Learns which calls issue the ids that other calls take, from what they return and log. */
 
 import type { AbiParameter } from "abitype";
-import { asBuffer, type Chain, functionCoder, wordToBytes } from "../../chain/index.ts";
+import { asBuffer, type Chain, functionCoder, keccak, toHex, wordToBytes } from "../../chain/index.ts";
 import type { DraftCallee, IdSource, IssuedIds } from "../draft.ts";
 
 /** The ids that have been issued on the way to a state. */
 export type Issued = ReadonlyMap<IssuedIds, readonly unknown[]>;
+
+/** A bytes32 that no test used, for a key that is new. */
+export const FRESH_TEXT = "another";
+export const FRESH_HASH = toHex(keccak(FRESH_TEXT));
 
 export const plainName = (name = ""): string => name.replace(/^(_|new)+|_+$/gi, "").toLowerCase();
 
@@ -50,7 +54,8 @@ export function afterSuccess(
       if (!ids.sources.has(callee)) ids.sources.set(callee, source);
       if (JSON.stringify(ids.sources.get(callee)) !== JSON.stringify(source)) continue;
       after.set(ids, [...known, value]);
-      if (source === "result") ids.values = ids.values.filter((other) => other !== value);
+      // One id that does not exist is enough, and that is zero.
+      ids.values = ids.values.filter((other) => other !== FRESH_HASH && (other !== value || source !== "result"));
     }
   }
   return after;

@@ -18,12 +18,14 @@ const MAX_CALLS_PER_ROUND = 15_000;
 const MIN_CALLS_PER_FUNCTION = 160;
 const MAX_TESTS = 200;
 /** For learning guards, and for learning writes. The latest are always among them, as they may have broken a rule. */
-const MAX_SAMPLES = 800;
+const MAX_REVERTS = 600;
 const MAX_SUCCESSES = 150;
+const MIN_SAMPLES_OF_A_KIND = 8;
 /** Calls around each one that broke a rule. */
 const CALLS_PER_REFUTATION = 48;
 /** To say that a function must succeed, it must have been seen to, often. */
 const MIN_SUCCESSES_TO_INSIST = 40;
+const FAVOURED_WEIGHT = 4;
 const INITIALIZER = /^_*(re)?init(iali[sz]e)?(?![a-z])/i;
 
 export class Learner {
@@ -52,6 +54,7 @@ export class Learner {
       reads,
       enums,
       literals,
+      alternatives: pools.alternatives,
       errors: new ErrorsAndEvents(chain, enums),
     };
 
@@ -89,6 +92,13 @@ export class Learner {
     return this.#pools.callees.map((callee) => ({ ...callee, rules: this.#rules.get(callee) as DraftRules }));
   }
 
+  /** Takes in the sequences that a search has kept. They reach states and outcomes that chance does not. */
+  study(sequences: readonly RecordedStep[][]): void {
+    for (const steps of sequences) this.#sampler.follow(steps);
+    this.#sampler.explore(MIN_CALLS_PER_FUNCTION);
+    for (const callee of this.#pools.callees) this.#learn(callee);
+  }
+
   /** Takes in a sequence whose last call broke a rule of that handler. */
   refute(label: string, steps: readonly RecordedStep[]): void {
     const callee = this.#calleeOf(label);
@@ -114,12 +124,23 @@ export class Learner {
     return true;
   }
 
+  /** Gives more of the calls to a handler that can succeed, and seldom does. */
+  favour(label: string): void {
+    const callee = this.#calleeOf(label);
+    if (callee.weight === 1 && this.#sampler.successesOf(callee).length > 0) callee.weight = FAVOURED_WEIGHT;
+  }
+
   #calleeOf(label: string): DraftCallee {
     return this.#pools.callees.find((callee) => callee.label === label) as DraftCallee;
   }
 
+  /** A rare outcome is kept whole, and a common one thinned. */
   #someOf(samples: readonly CallSample[], count: number): CallSample[] {
-    const chosen = new Set(spread(samples, count));
+    const kindOf = ({ revert, writes }: CallSample): string | number => revert?.site ?? writes;
+    const kinds = [...new Set(samples.map(kindOf))];
+    const share = Math.max(MIN_SAMPLES_OF_A_KIND, Math.ceil(count / kinds.length));
+    const alike = kinds.map((kind) => samples.filter((sample) => kindOf(sample) === kind));
+    const chosen = new Set(alike.flatMap((group) => spread(group, share)));
     return samples.filter((sample) => chosen.has(sample) || this.#refuting.has(sample));
   }
 
@@ -145,24 +166,15 @@ export class Learner {
       rules.usualError = [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
       const isDecoded = counts.size === 1 && this.#context.chain.decoder.error(all[0].revert?.output as Uint8Array);
       if (INITIALIZER.test(callee.item.name)) rules.refusal = isDecoded ? rules.usualError : "*";
-      return;
+      if (rules.refusal) return;
     }
     const isAmong = (all: readonly Named[]): boolean =>
       successes.some(({ caller }) => all.some(({ address }) => address === caller));
     rules.needsContract = !isAmong(this.#context.start.accounts) && isAmong(sampler.callers);
     if (!callee.contract.isUnderTest) return;
 
-    // A rare outcome is kept whole, and a common one thinned.
-    const outcomes = [...new Set(all.map(({ revert }) => revert?.site))];
-    const share = Math.ceil(MAX_SAMPLES / outcomes.length);
-    const kept = new Set(
-      outcomes.flatMap((site) =>
-        this.#someOf(
-          all.filter(({ revert }) => revert?.site === site),
-          site ? share : 2 * share,
-        ),
-      ),
-    );
+    const reverts = all.filter(({ revert }) => revert);
+    const kept = new Set([...this.#someOf(reverts, MAX_REVERTS), ...this.#someOf(successes, 2 * MAX_SUCCESSES)]);
     const table = this.#tableOf(
       callee,
       all.filter((sample) => kept.has(sample)),
@@ -171,6 +183,7 @@ export class Learner {
     const { guards, isComplete } = learnGuards(table, this.#context);
     rules.guards = guards;
     rules.isComplete = isComplete && successes.length >= MIN_SUCCESSES_TO_INSIST;
+    if (successes.length === 0) return;
     Object.assign(
       rules,
       learnWrites(callee, this.#someOf(successes, MAX_SUCCESSES), [...table.columns.keys()], this.#context),

@@ -7,7 +7,6 @@ import {
   componentsOf,
   elementOf,
   functionCoder,
-  keccak,
   selectorOf,
   signatureOf,
   toHex,
@@ -22,15 +21,14 @@ import type { DraftCallee, DraftPool, DraftStart, Input, IssuedIds, NamedContrac
 import { isFungible } from "../funding.ts";
 import { unusedName } from "../start.ts";
 import { abiValueOf, Evaluator, greatest, type Invocation } from "../terms.ts";
-import { plainName } from "./issuing.ts";
-
-/** A bytes32 that no test used, for a key that is new. */
-export const FRESH_TEXT = "another";
+import { FRESH_HASH, plainName } from "./issuing.ts";
 
 const RECEIVE: AbiFunction = { type: "function", name: "receive", inputs: [], outputs: [], stateMutability: "payable" };
 const WEI: AbiParameter = { name: "wei", type: "uint256" };
 const MAX_LISTED = 4;
 const MAX_EXAMPLES = 3;
+/** An argument that has worked with more values than this is not what stops a call. */
+const MAX_FUSSY_VALUES = 8;
 /** Numbers up to this are taken for ids and counts, whose pools stay small so that they meet what exists. */
 const SMALL = 50n;
 const YEAR = 365n * 86_400n;
@@ -100,6 +98,8 @@ export class Pools {
   /** The calls that succeeded in the tests and the set-up. */
   readonly examples = new Map<DraftCallee, Invocation[]>();
   readonly ids: IssuedIds[] = [];
+  /** The pool of each argument that is an address. */
+  readonly alternatives: Address[][] = [];
   readonly #chain: Chain;
   readonly #start: DraftStart;
   readonly #enums: Enums;
@@ -142,14 +142,14 @@ export class Pools {
     }
   }
 
-  /** For a function that hardly ever accepts mixed values, as with a signature: each argument is one that has worked. */
+  /** For a function that hardly ever accepts mixed values, as with a signature: each fussy argument is one that has worked. */
   narrow(callee: DraftCallee, successes: readonly Invocation[]): void {
-    const examples = distinct([...(this.examples.get(callee) ?? []), ...successes].map(({ args }) => args)).slice(
-      0,
-      MAX_EXAMPLES,
-    );
+    const working = [...(this.examples.get(callee) ?? []), ...successes].map(({ args }) => args);
+    const examples = distinct(working).slice(0, MAX_EXAMPLES);
     for (const [index, input] of callee.inputs.entries()) {
-      if (issuesInto(input.pool)) continue;
+      const { pool } = input;
+      const isFree = distinct(working.map((args) => args[index])).length > MAX_FUSSY_VALUES;
+      if (isFree || issuesInto(pool) || (pool.kind === "range" && pool.max <= SMALL)) continue;
       input.pool = { kind: "list", values: distinct(examples.map((args) => args[index])) };
     }
   }
@@ -201,8 +201,11 @@ export class Pools {
     const hashes = type === "uint256" ? (alike as bigint[]).filter((id) => id >> 160n > 0n) : [];
     if (isId && hashes.length > 0) return this.#issued(parameter, [...hashes.slice(0, MAX_LISTED), 0n]);
     if (type.includes("int")) return this.#rangeOf(parameter, (own.length > 0 ? own : alike) as bigint[]);
-    if (type === "address")
-      return listed(this.#addressesOf(parameter, (own.length > 0 ? own : alike) as Address[], callee));
+    if (type === "address") {
+      const addresses = this.#addressesOf(parameter, (own.length > 0 ? own : alike) as Address[], callee);
+      this.alternatives.push(addresses);
+      return listed(addresses);
+    }
     const seen = distinct([...own, ...alike]).slice(0, MAX_LISTED);
     if (type === "string") return listed([...seen, "a"]);
     if (type === "bytes") return listed([...seen, "0x"]);
@@ -211,7 +214,7 @@ export class Pools {
       seen.length > 0
         ? seen
         : [...this.#rolesOf(parameter, callee), ...(this.#seen.get(type) ?? [])].slice(0, MAX_LISTED);
-    const values = [...known, toHex(keccak(FRESH_TEXT).subarray(0, size)), toHex(new Uint8Array(size))];
+    const values = [...known, FRESH_HASH.slice(0, 2 + 2 * size), toHex(new Uint8Array(size))];
     return isId && size === 32 ? this.#issued(parameter, values) : listed(values);
   }
 
@@ -258,7 +261,7 @@ export class Pools {
     } else if (sizes.some((size) => size > 0n)) {
       const largest = greatest(sizes);
       max = largest <= SMALL ? largest + 3n : rounded(2n * largest);
-    } else if (/(^_?|[a-z])(id|index|idx|nonce|count|epoch|round|slot)_?$/i.test(name) || sizes.length > 0) max = 4n;
+    } else if (/(^_?|[a-z])(id|index|idx|nonce|count|epoch|round|slot)_?$/i.test(name) || sizes.length > 0) max = 3n;
     else if (/bps|fee|percent|rate|ratio|basis/i.test(name)) max = 10_000n;
     else if (/duration|period|delay|seconds|time/i.test(name)) max = YEAR;
     else max = this.#usualAmount();

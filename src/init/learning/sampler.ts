@@ -6,11 +6,10 @@
 import { type Chain, functionCoder, NO_BYTES } from "../../chain/index.ts";
 import { type Address, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import { Random } from "../../search/random.ts";
-import { COMPARISON_STRIDE, ComparisonKind } from "../../search/target.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { passTime, playStep, type RecordedStep } from "../../targets/recording/steps.ts";
 import type { DraftCallee, DraftPool, Input, IssuedIds, Named } from "../draft.ts";
 import { greatest, type Invocation, least } from "../terms.ts";
+import { type Compared, comparedOf } from "./compared.ts";
 import { afterSuccess, type Issued } from "./issuing.ts";
 import { invocationOf, type Pools } from "./pools.ts";
 
@@ -20,6 +19,8 @@ export interface CallSample extends Invocation {
   /** Undefined for a success. Reverts of one check have the same site. */
   revert: { site: string; status: Status; output: Uint8Array } | undefined;
   gas: number;
+  /** How many writes it made. Successes with other counts have taken other ways. */
+  writes: number;
 }
 
 const GAS = 30_000_000;
@@ -84,18 +85,14 @@ export class Sampler {
     return { ...this.#chain.evm.call({ from: caller, to: contract.address, data, value, gas: GAS }), data };
   }
 
-  /** The pairs of words that the code compares in a sample's call. */
-  comparedIn(callee: DraftCallee, sample: CallSample): [bigint, bigint][] {
+  comparedIn(callee: DraftCallee, sample: CallSample): Compared[] {
     const { evm } = this.#chain;
     this.enter(sample.state);
     evm.coverage.clear();
     evm.record({ comparisons: true });
     this.send(callee, sample);
     evm.record({ comparisons: false });
-    const { comparisons: log, comparisonCount } = evm.coverage;
-    return Array.from({ length: comparisonCount }, (_, index) => index * COMPARISON_STRIDE)
-      .filter((at) => log[at + 1] !== ComparisonKind.Branch)
-      .map((at) => [wordFromLimbs(log, at + 2), wordFromLimbs(log, at + 2 + LIMBS)]);
+    return comparedOf(evm.coverage);
   }
 
   /** Plays the steps from set-up. Their calls become samples, and the states on their way are explored from then on. */
@@ -202,7 +199,7 @@ export class Sampler {
   #grow({ revert }: CallSample, callee: DraftCallee, depth: number): void {
     const random = this.#random;
     const count = this.successesOf(callee).length;
-    if (revert || depth >= MAX_DEPTH || (count > 4 && !random.chance(0.12 * callee.weight))) return;
+    if (revert || depth >= MAX_DEPTH || (count > 4 && !random.chance(0.12 * Math.min(1, callee.weight)))) return;
     if (random.chance(0.3)) {
       const seconds = 1n + random.below(random.chance(0.5) ? WEEK : 60n * WEEK);
       passTime(this.#chain, seconds, seconds / 12n + 1n);
@@ -219,6 +216,8 @@ export class Sampler {
   }
 
   #try(callee: DraftCallee, { caller, args }: Invocation, state: Uint8Array): CallSample {
+    const journal = this.#chain.evm.state;
+    const before = journal.snapshot();
     const { status, output, data, gasUsed: gas } = this.send(callee, { caller, args });
     const { failureSite, failureCaller, outputSelector } = this.#chain.evm.lane;
     // Checked arithmetic, and under the IR pipeline `require`, fail in shared helpers, which their callers tell apart.
@@ -228,6 +227,7 @@ export class Sampler {
       args,
       state,
       gas,
+      writes: journal.countWrites(before, journal.snapshot()),
       revert: status === Status.Success ? undefined : { site, status, output },
     };
     this.samples.get(callee)?.push(sample);

@@ -13,6 +13,8 @@ export interface WriteContext {
   sampler: Sampler;
   evaluator: Evaluator;
   reads: Reads;
+  /** Addresses that one argument chooses from. */
+  alternatives: readonly (readonly unknown[])[];
 }
 
 /** One variable that one call changed. `known` are the terms' values before that call. */
@@ -104,6 +106,11 @@ export function learnWrites(
     return known;
   });
 
+  // Where a caller chooses the token, a function that has moved one of them can move the others.
+  for (const choices of context.alternatives) {
+    const others = start.contracts.filter(({ address, isUnderTest }) => !isUnderTest && choices.includes(address));
+    if (others.some((one) => whole.has(one))) for (const one of others) whole.add(one);
+  }
   const places: DraftPlace[] = [...whole].map((contract) => ({ kind: "storage", contract, path: [] }));
   const variables: DraftTerm[] = [];
   for (const { contract, variable, sort, occurrences } of shapes.values()) {

@@ -6,7 +6,7 @@ import type { Build } from "../../project/build.ts";
 import { functionsIn } from "../../targets/recording/contracts.ts";
 import { type Enums, enumsOf, membersOf } from "../../targets/spec/onchain/enums.ts";
 import type { DraftCallee, DraftStart, Input, NamedContract } from "../draft.ts";
-import { FRESH_TEXT } from "../learning/pools.ts";
+import { FRESH_TEXT } from "../learning/issuing.ts";
 import { abiValueOf, type Comparison, type Condition, type DraftTerm, dependsOnState, partsOf } from "../terms.ts";
 import { array, arrow, type CodeLayout, call, chain, flat, object } from "./layout.ts";
 import { stepsInto } from "./storage-path.ts";

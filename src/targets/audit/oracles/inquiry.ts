@@ -8,7 +8,7 @@ import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
-import { ACCOMPLICE, OUTSIDER, TRANSFER, TRANSFER_FROM } from "../play/outsider.ts";
+import { ACCOMPLICE, BYSTANDER, OUTSIDER, TRANSFER, TRANSFER_FROM } from "../play/outsider.ts";
 import type { Stage } from "../play/stage.ts";
 import type { World } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
@@ -33,6 +33,10 @@ export interface Deed {
 
 const MAX_PARTIES = 48;
 const TRANSFERS = [TRANSFER, TRANSFER_FROM];
+
+function mentions(data: Uint8Array, account: Address): boolean {
+  return asBuffer(data).includes(account.slice(2), 0, "hex");
+}
 
 export class Inquiry {
   readonly stage: Stage;
@@ -71,7 +75,7 @@ export class Inquiry {
 
   /**
    * Plays the history again, and then `further` calls. Undefined if the outsider has reached what exists only in
-   * tests: a cheatcode, a test contract or a mock's helper.
+   * tests: a cheatcode, a test contract, a mock's helper, or the bystander by which the checks measure.
    */
   deeds(further: readonly Move[] = []): Deed[] | undefined {
     if (!this.#traced.has(further.length)) {
@@ -90,7 +94,7 @@ export class Inquiry {
     const { assets, contracts } = start;
     const parties = [...contracts, ...stage.system.accounts].slice(0, MAX_PARTIES).map(({ address }) => address);
     const deeds: Deed[] = [];
-    let isFair = true;
+    let isFair = !this.#calls().some(({ data }) => mentions(data, BYSTANDER));
     let before: Holdings[] | undefined;
     const look = (): Holdings[] => [assets.heldByOutsider(), ...parties.map((party) => assets.heldBy(party))];
     stage.replay(events, (event, play) => {
@@ -131,9 +135,7 @@ export class Inquiry {
     const { chain } = this.stage;
     const artifact = chain.identify(address);
     if (artifact?.name === "MockBlank") return `the stand-in for ${address}`;
-    const isAboutOutsider = [OUTSIDER, ACCOMPLICE].some((account) =>
-      asBuffer(input).includes(account.slice(2), 0, "hex"),
-    );
+    const isAboutOutsider = [OUTSIDER, ACCOMPLICE].some((account) => mentions(input, account));
     if (!isStatic || !isAboutOutsider || provenanceOf(chain.build, artifact) !== "mock") return undefined;
     const asked = chain.decoder.call(address, input)?.coder.item;
     if (!artifact || asked?.outputs[0]?.type !== "bool" || output.at(31) !== 1) return undefined;
@@ -148,7 +150,10 @@ export class Inquiry {
     const isHelper = this.start.contractAt(address)?.callee.helpers.includes(selectorOf(input));
     if (address !== CHEATCODE_ADDRESS && !isHelper && !(artifact && isDriver(artifact))) return false;
     const selector = asBuffer(input.subarray(0, 4));
-    const calls = [...this.moves, move].flatMap((one) => [one, ...(one.callbacks ?? [])]);
-    return calls.some(({ data }) => asBuffer(data).includes(selector, 4));
+    return this.#calls(move).some(({ data }) => asBuffer(data).includes(selector, 4));
+  }
+
+  #calls(...further: Move[]): Move[] {
+    return [...this.moves, ...further].flatMap((one) => [one, ...(one.callbacks ?? [])]);
   }
 }

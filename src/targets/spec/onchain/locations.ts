@@ -10,7 +10,8 @@ export interface Place {
   /** The variable's name, then keys, indices and fields. Empty for all of the storage; absent for the ether. */
   path?: readonly unknown[];
   type?: StorageType;
-  /** Filled in when it is first needed. */
+  /** These are filled in when they are first needed. */
+  read?: () => unknown;
   span?: { slot: bigint; offset: number; size: number };
 }
 

@@ -140,20 +140,22 @@ export function onChain(system: ChainSystem, definition: Definition, setUp?: Ope
     etherOf: (account) => etherLocation(requireAddress(account, "The account")) as never,
 
     read(variable: unknown) {
-      const { address, path, type } = placeOf(variable) ?? {};
+      const place = placeOf(variable);
+      const { address, path, type } = place ?? {};
       if (address && !path) {
         const wei = state.balance(address);
         readings.add(() => ({ kind: "ether", text: `the ether of ${names.show(address)} = ${wei}`, address, wei }));
         return wei as never;
       }
-      if (!address || !path || !type || type.members || type.base || type.value) {
+      if (!place || !address || !path || !type || type.members || type.base || type.value) {
         throw new SpecError("s.read() takes one value, as in token.storage.balanceOf(alice) or s.etherOf(alice).");
       }
-      const [name, ...steps] = path as [string, ...unknown[]];
-      const raw = chain.storage.read(address, name, ...steps);
+      place.read ??= chain.storage.readerOf(address, path[0] as string, path.slice(1));
+      const raw = place.read();
       const members = system.enums[type.label];
       const value = members ? convertEnum(members, "name", raw) : raw;
       readings.add(() => {
+        const [name, ...steps] = path as [string, ...unknown[]];
         const { slot } = chain.storage.place(address, name, ...steps);
         const text = `${names.show(address)}.${name}${steps.map((step) => `[${names.show(step)}]`).join("")} = ${names.show(value)}`;
         return { kind: "slot", text, address, slot, word: state.storage(address, slot) };

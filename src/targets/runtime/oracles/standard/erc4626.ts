@@ -226,6 +226,8 @@ const viewRules = [
       probe.assume(
         [asset, probe.contract].every((token) => (probe.peek("totalSupply()", [], token) ?? 0n) < MAX_AMOUNT ** 2n),
       );
+      // Or where it has asked for more decimals than there can be.
+      probe.assume(probe.peek("decimals()") !== undefined);
       probe.mustSucceed(call, `${name} reverts.`);
     },
   };
