@@ -11,6 +11,7 @@ import type { DiffPlan, RevisionDeployer, Usage } from "../targets/diff/plan.ts"
 import { deploy } from "../targets/diff/side.ts";
 import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
 import { beforeFirstUse, learnUsage } from "../targets/diff/usage.ts";
+import { fromNeighbours } from "../targets/diff/variations.ts";
 import type { TestContract } from "../targets/harness/test-contract.ts";
 import { recordSteps, StepRecorder } from "../targets/recording/recorder.ts";
 import type { RecordedStep } from "../targets/recording/steps.ts";
@@ -36,6 +37,7 @@ export interface ExploredSystem {
   /** Unique in the run. */
   id: number;
   judge: number;
+  isEarly: boolean;
   usage: Usage;
   setUpAsks: Set<number>;
   /** The shortest first. */
@@ -50,8 +52,8 @@ export interface MutantComparison extends MutantBuild {
   round: number;
   /** False once set-up is known to end the same with the mutant on. */
   changesSetUp: boolean;
-  /** The mutant has not been compared in this system before. */
-  isFirst: boolean;
+  /** How often the mutant has been compared in this system before. */
+  earlierRounds: number;
 }
 
 export interface Witness {
@@ -76,6 +78,8 @@ const MIN_RECORDED_RUNS = 60;
 const RUNS_PER_MUTANT = 6;
 const MAX_STARTING_SEQUENCES = 12;
 const SHRINK_LIMIT = 1500;
+/** What is tried before the search of each round, the cheapest first. */
+const SHORT_CUTS = [fromKnownCalls, fromNeighbours];
 
 export function deployerOf(judge: Judge): RevisionDeployer {
   if (judge.kind !== "tests") return { target: judge.plan };
@@ -165,7 +169,14 @@ export class Differences {
     });
     const id = 2 * index + Number(isEarly);
     this.#warm.set(id, subject);
-    return { id, judge: index, usage, setUpAsks, sequences: sequences.sort((a, b) => a.calls.length - b.calls.length) };
+    return {
+      id,
+      judge: index,
+      isEarly,
+      usage,
+      setUpAsks,
+      sequences: sequences.sort((a, b) => a.calls.length - b.calls.length),
+    };
   }
 
   async #open({ system, switch: id, rebuild, changesSetUp }: MutantComparison): Promise<DiffSubject> {
@@ -190,7 +201,7 @@ export class Differences {
     const asking = system.sequences.filter(({ asks }) => asks.has(id));
     const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
     const all = system.sequences.map((sequence) => sequence.calls);
-    const known = comparison.isFirst ? fromKnownCalls(subject, reaching, all) : undefined;
+    const known = SHORT_CUTS[comparison.earlierRounds]?.(subject, reaching, all);
     // Each round starts from other sequences.
     const rotated = [...reaching.slice(round % 3), ...reaching.slice(0, round % 3)];
     const { findings } = await runCampaign({

@@ -51,7 +51,7 @@ export interface Retrial {
   switches: number[];
 }
 
-const WARM_JUDGES = 4;
+const WARM_JUDGES = 2;
 /** A search starts from this many of the sequences that reach the mutant. More would spread its calls thin. */
 const MAX_STARTING_SEQUENCES = 24;
 /** A search that keeps finding what the original does too is given up. */

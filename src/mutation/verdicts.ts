@@ -48,6 +48,7 @@ const FIRST_ROUND_CALLS = 500;
 const ROUND_GROWTH = 5;
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_CALLS = 1_000_000;
+const LAST_ROUND = { calls: 60_000, budget: 600_000 };
 /** A search cannot be interrupted from outside, so none is longer than this. */
 const MAX_SEARCH_CALLS = 100_000;
 const EXPLORATION_CALLS = 20_000;
@@ -166,18 +167,25 @@ export class Verdicts {
     const isDefault = given === undefined && seconds === undefined;
     const budget = given ?? (isDefault ? DEFAULT_CALLS : Number.POSITIVE_INFINITY);
     const candidates = new Map<Standing, ExploredSystem[]>();
+    const comparisonsLeft = (): number =>
+      this.#alive.reduce((sum, one) => sum + (one.witness ? 0 : (candidates.get(one)?.length ?? 0)), 0);
     for (let round = 0; !this.#stopped() && !(isDefault && round === DEFAULT_ROUNDS); round++) {
       // What the first round leaves open may differ only before set-up has initialized or seeded the contracts.
       if (round < 2) await this.#explore(candidates, budget - this.calls, round === 1);
-      const open = this.#alive.filter(({ witness }) => !witness);
-      const comparisons = open.reduce((sum, standing) => sum + (candidates.get(standing)?.length ?? 0), 0);
-      const searches = this.#order.reduce((sum, judge) => sum + this.#defendants("search", judge).length, comparisons);
+      const searches = this.#order.reduce(
+        (sum, judge) => sum + this.#defendants("search", judge).length,
+        comparisonsLeft(),
+      );
       const wanted = Math.min(MAX_SEARCH_CALLS, FIRST_ROUND_CALLS * ROUND_GROWTH ** round);
       const calls = Math.min(wanted, Math.floor((budget - this.calls) / searches));
-      if (searches === 0 || (calls < FIRST_ROUND_CALLS && round > 0)) return;
+      if (searches === 0 || (calls < FIRST_ROUND_CALLS && round > 0)) break;
       await this.#tryAll("search", `Searching, round ${round + 1}`, { calls, round });
       await this.#compareAll(candidates, { calls, round });
     }
+    if (!isDefault) return;
+    // The few that are left will count as equivalent, so they are worth a long search.
+    const calls = Math.min(LAST_ROUND.calls, Math.floor(LAST_ROUND.budget / comparisonsLeft()));
+    await this.#compareAll(candidates, { calls, round: DEFAULT_ROUNDS });
   }
 
   /** Adds to the systems in which each open mutant is to be compared, the likeliest first. */
@@ -235,7 +243,7 @@ export class Verdicts {
     const openIn = (system: ExploredSystem): Standing[] =>
       this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));
     const systems = [...new Set([...candidates.values()].flat())].sort(
-      (a, b) => Number(!!a.usage.undoFrom) - Number(!!b.usage.undoFrom) || a.id - b.id,
+      (a, b) => Number(a.isEarly) - Number(b.isEarly) || a.id - b.id,
     );
     let done = 0;
     for (const [turn, system] of systems.entries()) {
@@ -250,7 +258,7 @@ export class Verdicts {
             rebuild,
             isRelayed,
             changesSetUp: standing.setUps.has(system.judge),
-            isFirst: search.round === (system.usage.undoFrom ? 1 : 0),
+            earlierRounds: search.round - Number(system.isEarly),
             ...search,
           },
           onResult: ({ reached, witness }) => {

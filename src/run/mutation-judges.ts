@@ -10,6 +10,7 @@ import { CompileError, listContracts, type Project } from "../project/index.ts";
 import { InputError } from "../support/errors.ts";
 import { findHarnesses } from "../targets/harness/compat/find-harnesses.ts";
 import type { Plan } from "../targets/plan.ts";
+import { listOf } from "../targets/runtime/warnings.ts";
 import { findSpecs } from "../targets/spec/find.ts";
 import { filtersOf } from "../unit-tests/discover.ts";
 import { planUnitTests } from "../unit-tests/index.ts";
@@ -23,6 +24,7 @@ export interface FoundJudges {
   judges: Judge[];
   /** Why some specs, harnesses or cases cannot run. The others judge all the same. */
   errors: unknown[];
+  warnings: string[];
 }
 
 /** The search that learns what a harness or a spec reaches has this many calls, unless its own budget is lower. */
@@ -65,14 +67,18 @@ async function planProperties(
   return [...parts, await workspace.plan({ ...setup, contracts }, undefined)];
 }
 
-async function caseJudges(workspace: Workspace, errors: unknown[]): Promise<Judge[]> {
+async function caseJudges(workspace: Workspace, errors: unknown[], warnings: string[]): Promise<Judge[]> {
   const groups = new Map<Plan, Map<string, Judge & { kind: "cases" }>>();
+  const unused: string[] = [];
   for (const file of await readCases(workspace.root, regressionsFolder(workspace.project))) {
     try {
       if ("damage" in file) throw new InputError(file.damage);
       const { record } = file;
       // An audit's plan holds recorded code, and a comparison's another revision, so no mutant can be put into them.
-      if (record.setup.setups !== undefined || record.setup.against !== undefined) continue;
+      if (record.setup.setups !== undefined || record.setup.against !== undefined) {
+        unused.push(record.id ?? file.file);
+        continue;
+      }
       const { plan } = await workspace.targetOf(record);
       const bySeed = groups.get(plan) ?? new Map();
       const replaying = withGasLimit({ ...plan, seed: BigInt(record.seed), replaying: true }, MAX_TEST_GAS);
@@ -88,6 +94,10 @@ async function caseJudges(workspace: Workspace, errors: unknown[]): Promise<Judg
       );
     }
   }
+  if (unused.length > 0)
+    warnings.push(
+      `Cases of an audit or a diff judge no mutant until cupel export makes tests of them: ${listOf(unused)}.`,
+    );
   return [...groups.values()].flatMap((bySeed) => [...bySeed.values()]);
 }
 
@@ -115,8 +125,9 @@ export async function findJudges(
     const calls = Math.min(share, BASELINE_CALLS, budget.calls ?? BASELINE_CALLS);
     judges.push({ kind: "properties", plan: withGasLimit({ ...plan, seed }, MAX_HANDLER_GAS), corpus, calls });
   }
-  judges.push(...(await caseJudges(workspace, errors)));
+  const warnings: string[] = [];
+  judges.push(...(await caseJudges(workspace, errors, warnings)));
   const refusal = errors.find((error) => error instanceof CompileError);
   if (refusal) throw refusal;
-  return { judges, errors };
+  return { judges, errors, warnings };
 }

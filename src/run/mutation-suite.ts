@@ -142,7 +142,7 @@ async function prepareWith(
     standings,
     refused,
     errors,
-    warnings: baselines.flatMap(({ warnings }) => warnings),
+    warnings: [second.built, ...baselines].flatMap(({ warnings }) => warnings),
   };
 }
 

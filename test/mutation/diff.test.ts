@@ -61,6 +61,33 @@ describe("cupel diff", () => {
     expect(await statuses()).toEqual(["Success", "Success", "Success"]);
   });
 
+  test("takes a signature over an address that has moved for no difference", async () => {
+    const files = {
+      "foundry.toml": FACTORY["foundry.toml"],
+      "src/Door.sol": `contract Door {
+        uint256 public opened;
+        function knock() external {}
+        function open(address who, uint8 v, bytes32 r, bytes32 s) external {
+          require(who != address(0) && ecrecover(keccak256(abi.encode(this, opened)), v, r, s) == who, "not signed");
+          opened += 1;
+        }
+      }`,
+      "test/Door.t.sol": `import "../src/Door.sol";
+        interface Vm { function sign(uint256, bytes32) external returns (uint8, bytes32, bytes32); function addr(uint256) external returns (address); }
+        contract DoorTest {
+          Vm constant vm = Vm(address(uint160(uint256(keccak256("hevm cheat code")))));
+          Door door;
+          function setUp() public { door = new Door{salt: 0}(); }
+          function testOpens() public { (uint8 v, bytes32 r, bytes32 s) = vm.sign(7, keccak256(abi.encode(door, 0))); door.open(vm.addr(7), v, r, s); }
+        }`,
+    };
+    const [earlier, root] = [tempProject(files), tempProject(files)];
+    edit(root, "src/Door.sol", "opened += 1;", "opened = opened + 1;");
+    expect((await diff(earlier, root)).report).toMatchObject({ findings: [], errors: [] });
+    edit(root, "src/Door.sol", "who != address(0) && ", "");
+    expect(Object.keys((await diff(earlier, root)).findings)).toEqual(["Door.open: outcome"]);
+  });
+
   test("is silent on comments, gas, optimizer settings and addresses that move", async () => {
     const [earlier, root] = [tempProject(FACTORY), tempProject(FACTORY)];
     edit(root, "src/Factory.sol", "size += 1;", "/* Counts up. */ uint256 next = size + 1; size = next;");

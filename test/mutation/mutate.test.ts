@@ -135,6 +135,60 @@ describe("cupel mutate", () => {
     expect(status).toBe(2);
   });
 
+  test("tells a mutant from the original by a small earlier amount, a repaid loan or a bare implementation", async () => {
+    const root = tempProject({
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Desk.sol": `
+        interface IToken { function transfer(address, uint256) external; function balanceOf(address) external view returns (uint256); }
+        interface IBorrower { function onLoan() external; }
+        contract Desk {
+          IToken token;
+          mapping(address => uint256) debt;
+          function initialize(IToken token_) external { require(address(token) == address(0)); token = token_; }
+          function ping() external view { require(address(token) != address(0), "not ready"); }
+          function owe(uint256 amount) external { debt[msg.sender] = amount; }
+          function chase(address debtor) external view { require(debt[debtor] > 0, "no debt"); }
+          function lend(uint256 amount) external {
+            uint256 held = token.balanceOf(address(this));
+            token.transfer(msg.sender, amount);
+            IBorrower(msg.sender).onLoan();
+            require(token.balanceOf(address(this)) >= held + amount / 100, "not repaid");
+          }
+        }`,
+      "test/Desk.t.sol": `import "../src/Desk.sol";
+        contract Token {
+          mapping(address => uint256) public balanceOf;
+          constructor() { balanceOf[msg.sender] = 1e24; }
+          function transfer(address to, uint256 amount) external { balanceOf[msg.sender] -= amount; balanceOf[to] += amount; }
+        }
+        contract Proxy {
+          address immutable logic = address(new Desk());
+          fallback(bytes calldata data) external returns (bytes memory) {
+            (bool ok, bytes memory output) = logic.delegatecall(data);
+            if (!ok) assembly { revert(add(output, 32), mload(output)) }
+            return output;
+          }
+        }
+        contract DeskTest {
+          Desk desk; Token token;
+          function setUp() public { token = new Token(); desk = Desk(address(new Proxy())); desk.initialize(IToken(address(token))); token.transfer(address(desk), 1e23); new Token(); }
+          function onLoan() external { token.transfer(address(desk), 2e18); }
+          function testAll() public { desk.ping(); desk.owe(5e18); desk.chase(address(this)); desk.lend(1e18); }
+        }`,
+    });
+    const { mutants } = (await mutate(root)).report;
+    const statusOf = (name: string, original: string, replacement: string) =>
+      mutants.find(
+        (one) => one.function === name && one.original.startsWith(original) && one.replacement === replacement,
+      );
+    for (const mutant of [
+      statusOf("Desk.ping", "require(", ""),
+      statusOf("Desk.chase", "0", "1"),
+      statusOf("Desk.lend", "held +", "held - amount / 100"),
+    ])
+      expect(mutant).toMatchObject({ status: "survived", difference: expect.any(String) });
+  });
+
   test("lets a harness judge, and its regression cases without a search", async () => {
     const root = tempProject({
       "Meter.sol":

@@ -16,7 +16,7 @@ import { DIALECTS, type HarnessRules } from "../harness/dialects.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
 import type { RecordedCall } from "../recording/steps.ts";
 import type { DiffPlan, Usage } from "./plan.ts";
-import type { SideTransaction } from "./side.ts";
+import { CALLER_BACK, type SideTransaction } from "./side.ts";
 
 const YEAR = 365 * 24 * 3600;
 const RULES: HarnessRules = { ...DIALECTS.foundry, maxSeconds: YEAR, maxBlocks: YEAR / 12, reentrancy: true };
@@ -25,6 +25,7 @@ export const OWN_WEIGHT = 4 * FULL_WEIGHT;
 const VIEW_SHARE = 1 / 4;
 const MAX_SUGGESTIONS = 8;
 const MAX_TOKENS = 4;
+const REPAYMENTS = ["transfer(address,uint256)", "approve(address,uint256)"];
 const GUESSING_SENDERS = 3;
 const ORDINARY_AMOUNT = 10n ** 18n;
 /** Room for the most calldata that `CalldataWriter` writes. */
@@ -155,16 +156,40 @@ export class SharedCalls {
     };
   }
 
-  /** The call with each function of the project's own contracts as its call back, with the simplest arguments. */
+  /**
+   * The call with each function of the project's own contracts as its call back, with the simplest arguments. Then the
+   * contract that calls back makes it, and gives back what it was lent.
+   */
   withCallBacks({ action, words }: Call): Call[] {
     const { params } = this.actions[action];
     const values = decodeValues(params, words).slice(0, -1);
     const union = params[params.length - 1];
-    return this.#nestable.flatMap(({ weight, instances }, index) => {
-      if (union.kind !== "union" || weight < OWN_WEIGHT * instances.length) return [];
-      const callback = [BigInt(index + 1), zeroValue(union.options[index + 1])];
-      return { action, words: encodeValues(params, [...values, callback]) };
+    if (union.kind !== "union") return [];
+    const calling = (lead: Value[], option: number, args: Value): Call => ({
+      action,
+      words: encodeValues(params, [...lead, [BigInt(option + 1), args]]),
     });
+    const plain = this.#nestable.flatMap(({ weight, instances }, index) =>
+      weight < OWN_WEIGHT * instances.length ? [] : calling(values, index, zeroValue(union.options[index + 1])),
+    );
+    const lender = BigInt(this.handlers[action].instances[0].address);
+    const amount = params.findIndex((param) => isAmount(param) && !param.role);
+    const borrowed = values.with(0, BigInt(this.senders.indexOf(CALLER_BACK)));
+    const repaying = this.#nestable.flatMap(({ signature, instances, instanceChoices }, index) => {
+      if (amount < 0 || !REPAYMENTS.includes(signature)) return [];
+      return instances
+        .slice(0, MAX_TOKENS)
+        .flatMap((_, token) =>
+          [values[amount], 1n, ORDINARY_AMOUNT].map((lent) =>
+            calling(borrowed.with(amount, lent), index, [
+              ...(instanceChoices > 1 ? [BigInt(token)] : []),
+              lender,
+              lent,
+            ]),
+          ),
+        );
+    });
+    return [...plain, ...repaying];
   }
 
   #read(handler: HarnessHandler, words: Uint32Array, start: number): SideTransaction["callback"] {

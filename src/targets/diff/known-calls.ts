@@ -1,7 +1,7 @@
 /** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
 
 import { decodeValues, encodeValues } from "../../search/codec.ts";
-import { type Call, COMPARISON_STRIDE, Verdict } from "../../search/target.ts";
+import { type Call, COMPARISON_STRIDE, type StepResult, Verdict } from "../../search/target.ts";
 import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
 import type { DiffSubject } from "./subject.ts";
@@ -16,7 +16,7 @@ const MAX_GAPS = 32;
 const MAX_POWER = 100;
 const MAX_TRIES_PER_FUNCTION = 8;
 
-function begin(subject: DiffSubject): void {
+export function begin(subject: DiffSubject): void {
   subject.reset();
   subject.beginBatch([]);
 }
@@ -85,7 +85,7 @@ export function byOthers(subject: DiffSubject, sequences: readonly Call[][]): Ca
 }
 
 /** The call with one of its numbers, or its delay, moved by `gap`. */
-function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint): Call[] {
+export function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint): Call[] {
   const { params } = actions[action];
   const values = decodeValues(params, words);
   return params.flatMap((param, index) => {
@@ -112,6 +112,14 @@ function scaled({ actions }: DiffSubject, { action, words }: Call): Call[] {
   });
 }
 
+/** How far apart the two sides were in each comparison that the mutant may have changed, in a step that was probed. */
+export function gapsOf({ boundariesFrom }: DiffSubject, { comparisons: { entries, count } }: StepResult): bigint[] {
+  const gaps = new Set<bigint>();
+  for (let at = boundariesFrom * COMPARISON_STRIDE; at < count * COMPARISON_STRIDE; at += COMPARISON_STRIDE)
+    gaps.add(wordFromLimbs(entries, at + 2) - wordFromLimbs(entries, at + 2 + LIMBS));
+  return [...gaps];
+}
+
 /** A changed boundary shows only where the two sides of the comparison meet, which one number can often bring about. */
 function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
   const tries = new Map<number, number>();
@@ -119,22 +127,14 @@ function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] |
     begin(subject);
     for (const [index, call] of sequence.entries()) {
       const before = subject.mark();
-      const { verdict, comparisons } = subject.run(call, true);
-      const { entries, count } = comparisons;
-      const gaps = new Set<bigint>();
-      for (
-        let at = subject.boundariesFrom * COMPARISON_STRIDE;
-        at < count * COMPARISON_STRIDE;
-        at += COMPARISON_STRIDE
-      ) {
-        gaps.add(wordFromLimbs(entries, at + 2) - wordFromLimbs(entries, at + 2 + LIMBS));
-      }
+      const result = subject.run(call, true);
+      const [{ verdict }, gaps] = [result, gapsOf(subject, result)];
       const tried = tries.get(call.action) ?? 0;
-      if (gaps.size === 0 || tried === MAX_TRIES_PER_FUNCTION) continue;
+      if (gaps.length === 0 || tried === MAX_TRIES_PER_FUNCTION) continue;
       if (verdict === Verdict.Success) tries.set(call.action, tried + 1);
       subject.rewind(before);
       const found = firstDiffering(subject, [
-        ...[...gaps].slice(0, MAX_GAPS).flatMap((gap) => shifted(subject, call, gap)),
+        ...gaps.slice(0, MAX_GAPS).flatMap((gap) => shifted(subject, call, gap)),
         ...(verdict === Verdict.Success ? scaled(subject, call) : []),
       ]);
       if (found) return [...sequence.slice(0, index), found];
@@ -146,21 +146,23 @@ function atBoundary(subject: DiffSubject, reaching: readonly Call[][]): Call[] |
 
 /** A guard against reentrancy shows only in a call back. If that finds a difference, the subject keeps its hooks. */
 function reentered(subject: DiffSubject, reaching: readonly Call[][]): Call[] | undefined {
-  const tried = new Set<number>();
+  const tried = new Set<string>();
   const wasReached = subject.reachedMutant;
   try {
     for (const sequence of spread(reaching, MAX_VARIED_SEQUENCES)) {
       begin(subject);
       for (const [index, call] of sequence.entries()) {
         const before = subject.mark();
-        subject.reachedMutant = false;
-        if (subject.run(call, false).verdict !== Verdict.Success || !subject.reachedMutant || tried.has(call.action))
-          continue;
-        tried.add(call.action);
+        // A flash loan succeeds only with a call back that repays it.
+        const key = `${call.action} ${subject.run(call, false).verdict}`;
+        if (!subject.hasAskedMutant || tried.has(key)) continue;
+        tried.add(key);
         subject.rewind(before);
-        subject.hasHooks = true;
-        const found = firstDiffering(subject, subject.withCallBacks(call));
-        if (found) return [...sequence.slice(0, index), found];
+        for (const hasHooks of [false, true]) {
+          subject.hasHooks = hasHooks;
+          const found = firstDiffering(subject, subject.withCallBacks(call));
+          if (found) return [...sequence.slice(0, index), found];
+        }
         subject.hasHooks = false;
         subject.run(call, false);
       }

@@ -16,6 +16,8 @@ export interface Usage {
   prelude: PreludeStep[];
   /** `artifacts` are the ids of what answers its calls: for a proxy, the implementation and then the proxy. */
   contracts: { address: Address; artifacts: string[]; isOwn: boolean }[];
+  /** The implementations behind proxies, which nobody is meant to call. */
+  logic: Usage["contracts"];
   senders: Address[];
   /** Calls that are known to make sense, for the search to start from. */
   examples: (RecordedCall | RecordedWait)[][];

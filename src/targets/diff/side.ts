@@ -9,6 +9,7 @@ import type { TargetKind } from "../kind.ts";
 import { openSetUp } from "../recording/set-ups.ts";
 import { passTime, playStep } from "../recording/steps.ts";
 import { openChain } from "../runtime/open-chain.ts";
+import { ECRECOVER } from "../runtime/signer.ts";
 import { specKind } from "../spec/kind.ts";
 import type { PreludeStep, RevisionDeployer, Usage } from "./plan.ts";
 
@@ -136,6 +137,18 @@ export class Side {
     const observation = this.transact(transaction);
     this.chain.evm.state.restore(observation.before);
     return observation;
+  }
+
+  /** The digests whose signers the transaction would recover, in a row. */
+  digestsIn(transaction: SideTransaction): Uint8Array {
+    const digests: Uint8Array[] = [];
+    const enter = ({ address, input }: Message): undefined => {
+      if (address === ECRECOVER) digests.push(input.slice(0, 32));
+    };
+    const unobserve = this.chain.evm.observe({ enter });
+    this.look(transaction);
+    unobserve();
+    return concatBytes(...digests);
   }
 
   #hook(message: Message): void {

@@ -118,6 +118,15 @@ export class DiffSubject extends ChainTarget {
     return value === Apart.Written || (this.#isSwitched && value === Apart.SinceSetUp);
   }
 
+  /** Whether the last step ran the mutant, whatever came of it. */
+  get hasAskedMutant(): boolean {
+    return this.#askedAt >= 0;
+  }
+
+  isView(action: number): boolean {
+    return this.#calls.handlers[action].view;
+  }
+
   set hasHooks(on: boolean) {
     this.twins.shown.hasHooks = this.twins.other.hasHooks = on;
   }

@@ -126,6 +126,11 @@ export class Twins {
     const isAboutGas =
       [shown, other].some(({ status }) => status === Status.OutOfGas) &&
       Math.min(shown.gasUsed, other.gasUsed) > AMPLE_GAS;
+    if (this.moved.any && !this.#isSameReply(shown, other) && this.#isSignedForOne(step, shown, other)) {
+      shownState.restore(shown.before);
+      otherState.restore(other.before);
+      return false;
+    }
     if (!isAboutGas && !(handler.view && divergence.value === Apart.Shown)) this.#compareReplies(handler, shown, other);
     if (shown.heard && other.heard && !this.#isSameData(shown.heard, other.heard)) {
       this.differences.push({
@@ -149,6 +154,20 @@ export class Twins {
     // A view that has itself changed can differ after any write.
     if (this.#rewritten.size > 0 && !handler.view) this.#compareViews(this.#views.plain(this.#rewritten));
     return true;
+  }
+
+  /** A signature holds for one digest, and a contract that has moved asks for another. */
+  #isSignedForOne(step: SharedStep, shown: SideObservation, other: SideObservation): boolean {
+    const digestsIn = (side: Side, transaction: SideTransaction, { before }: SideObservation): Uint8Array => {
+      const { state } = side.chain.evm;
+      const after = state.snapshot();
+      state.travel(after, before);
+      const digests = side.digestsIn(transaction);
+      state.restore(after);
+      return digests;
+    };
+    const [own, others] = [digestsIn(this.shown, step, shown), digestsIn(this.other, this.#translated(step), other)];
+    return own.length > 0 && others.length > 0 && Buffer.compare(own.subarray(0, 32), others.subarray(0, 32)) !== 0;
   }
 
   /** A call that also differs when it is made directly is reported as that, with no call back in its sequence. */

@@ -118,28 +118,33 @@ function exampleOf(steps: readonly RecordedStep[], senders: readonly Address[]):
 }
 
 /**
- * The same system before its set-up has called it: it is not yet initialized or seeded. Undefined if set-up makes no such
- * call after its last deployment.
+ * The same system where it is not yet initialized or seeded: before its set-up has called it, and in the implementations
+ * behind its proxies. Undefined if it has none, and set-up makes no such call after its last deployment.
  */
 export function beforeFirstUse(usage: Usage, setUp: readonly RecordedStep[]): Usage | undefined {
   const tail = setUp.slice(setUp.findLastIndex(({ kind }) => kind === "create") + 1);
   const own = usage.contracts.flatMap(({ address, isOwn }) => (isOwn ? address : []));
   const first = tail.findIndex((step) => step.kind === "call" && step.succeeded && own.includes(step.to));
   const undoFrom = tail[first];
-  if (undoFrom?.kind !== "call") return undefined;
+  const contracts = [...usage.contracts, ...usage.logic];
+  if (undoFrom?.kind !== "call") return usage.logic.length > 0 ? { ...usage, contracts } : undefined;
   const undone = exampleOf(tail.slice(first), usage.senders);
   const examples = [
     undone,
     ...usage.examples.slice(0, MAX_EARLY_EXAMPLES).flatMap((steps) => [steps, [...undone, ...steps]]),
   ];
-  return { ...usage, undoFrom: { to: undoFrom.to, data: undoFrom.data }, examples };
+  return { ...usage, contracts, undoFrom: { to: undoFrom.to, data: undoFrom.data }, examples };
 }
 
 /** `chain` is in the state after set-up, and is of no further use. */
 export function learnUsage(chain: Chain, setUp: readonly RecordedStep[], tests: readonly RecordedStep[][]): Usage {
   const prelude = learnPrelude(chain, tests);
   const { build } = chain;
-  const contracts = liveContracts(chain).flatMap(({ address, artifact, proxy, provenance }) => {
+  const live = liveContracts(chain);
+  const logic = live.flatMap(({ isProxy, codeAddress: address, artifact, proxy, provenance }) =>
+    isProxy && artifact && proxy && provenance === "own" ? { address, artifacts: [artifact.id], isOwn: true } : [],
+  );
+  const contracts = live.flatMap(({ address, artifact, proxy, provenance }) => {
     if (!artifact) return [];
     // Tests often reach an abstract contract through a mock that inherits it.
     const isOwn =
@@ -154,6 +159,7 @@ export function learnUsage(chain: Chain, setUp: readonly RecordedStep[], tests: 
   return {
     prelude,
     contracts,
+    logic,
     senders,
     examples: tests.map((steps) => exampleOf(withFewViews(chain, steps), senders)),
   };

@@ -18,7 +18,7 @@ import type { Address, Frame, Hex } from "../../evm/index.ts";
 import type { Values } from "../../search/target.ts";
 import { onFirstUse } from "../../support/lazy.ts";
 
-const ECRECOVER: Address = "0x0000000000000000000000000000000000000001";
+export const ECRECOVER: Address = "0x0000000000000000000000000000000000000001";
 const MIN_DISTINCT_BYTES = 12;
 /** Nobody has the key of an address as short as the usual senders', so none is looked for. */
 const MIN_KEYED_ADDRESS = 2n ** 128n;

@@ -145,7 +145,12 @@ function whyDead(row: HandlerRow): string {
 }
 
 function usualEnd({ calls, skips, reverts }: HandlerRow): string {
-  const [reason, count] = [...Object.entries(reverts), ["skipped", skips] as [string, number]].sort(byCount)[0];
+  const named = Object.entries(reverts);
+  const ends: [string, number][] = [
+    ...(named.length > 0 ? named : [["reverted", calls - skips] as [string, number]]),
+    ["skipped", skips],
+  ];
+  const [reason, count] = ends.sort(byCount)[0];
   if (calls === 1) return `${reason} (its one call)`;
   const share = count === calls ? "all" : `${grouped(count)} of`;
   return `${reason} (${share} ${grouped(calls)} calls)`;
