@@ -1,6 +1,6 @@
 /** One of the two versions, on a chain of its own. */
 
-import { type Chain, concatBytes, fromHex, selectorOf } from "../../chain/index.ts";
+import { type Chain, concatBytes, fromHex, readWord, selectorOf } from "../../chain/index.ts";
 import { type Address, type Log, type Message, type Reply, type Snapshot, Status } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
@@ -139,16 +139,23 @@ export class Side {
     return observation;
   }
 
-  /** The digests whose signers the transaction would recover, in a row. */
-  digestsIn(transaction: SideTransaction): Uint8Array {
-    const digests: Uint8Array[] = [];
+  /** Makes the last transaction again, to see the keys of mappings that it uses, and the first digest that it checks. */
+  review(transaction: SideTransaction, { before }: SideObservation): { keys: bigint[]; digest?: bigint } {
+    const { evm } = this.chain;
+    let digest: bigint | undefined;
     const enter = ({ address, input }: Message): undefined => {
-      if (address === ECRECOVER) digests.push(input.slice(0, 32));
+      if (address === ECRECOVER && input.length >= 32) digest ??= readWord(input);
     };
-    const unobserve = this.chain.evm.observe({ enter });
-    this.look(transaction);
+    const after = evm.state.snapshot();
+    evm.state.travel(after, before);
+    const unobserve = evm.observe({ enter });
+    evm.record({ preimages: true });
+    this.transact(transaction);
+    evm.record({ preimages: false });
     unobserve();
-    return concatBytes(...digests);
+    const keys = [...evm.preimages()].flatMap(([, input]) => (input.length === 64 ? readWord(input) : []));
+    evm.state.restore(after);
+    return { keys, digest };
   }
 
   #hook(message: Message): void {

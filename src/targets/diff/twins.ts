@@ -7,7 +7,7 @@ import type { Stateful } from "../runtime/state.ts";
 import type { SharedStep } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
 import { CALL_GAS, CALLER_BACK, type Side, type SideObservation, type SideTransaction } from "./side.ts";
-import { type View, type Views, wordsOf } from "./views.ts";
+import { MAX_VIEWS, type View, type Views, wordsOf } from "./views.ts";
 
 /** `other` has been translated to the shown version's addresses. */
 export type Difference = { handler: HarnessHandler } & (
@@ -147,8 +147,9 @@ export class Twins {
     }
     this.#compareLogs(handler, shown.logs, other.logs);
     if (Buffer.compare(shownState.delta(shown.before), otherState.delta(other.before)) !== 0) {
+      const isFirst = divergence.value < Apart.Written;
       divergence.value = Math.max(divergence.value, Apart.Written);
-      this.#compareWrites(step, shown, other);
+      this.#compareWrites(step, shown, other, isFirst);
       if (this.differences.length > 0) divergence.value = Apart.Shown;
     }
     // A view that has itself changed can differ after any write.
@@ -158,16 +159,8 @@ export class Twins {
 
   /** A signature holds for one digest, and a contract that has moved asks for another. */
   #isSignedForOne(step: SharedStep, shown: SideObservation, other: SideObservation): boolean {
-    const digestsIn = (side: Side, transaction: SideTransaction, { before }: SideObservation): Uint8Array => {
-      const { state } = side.chain.evm;
-      const after = state.snapshot();
-      state.travel(after, before);
-      const digests = side.digestsIn(transaction);
-      state.restore(after);
-      return digests;
-    };
-    const [own, others] = [digestsIn(this.shown, step, shown), digestsIn(this.other, this.#translated(step), other)];
-    return own.length > 0 && others.length > 0 && Buffer.compare(own.subarray(0, 32), others.subarray(0, 32)) !== 0;
+    const [own, others] = [this.shown.review(step, shown), this.other.review(this.#translated(step), other)];
+    return own.digest !== undefined && others.digest !== undefined && own.digest !== others.digest;
   }
 
   /** A call that also differs when it is made directly is reported as that, with no call back in its sequence. */
@@ -240,7 +233,7 @@ export class Twins {
   }
 
   /** Storage is private, so what was written there counts only if a view shows it. */
-  #compareWrites(step: SharedStep, shown: SideObservation, other: SideObservation): void {
+  #compareWrites(step: SharedStep, shown: SideObservation, other: SideObservation, isFirst: boolean): void {
     const { moved } = this;
     const [shownState, otherState] = [this.shown.chain.evm.state, this.other.chain.evm.state];
     const written = new Map<Address, string[]>();
@@ -268,6 +261,11 @@ export class Twins {
     const seen = [BigInt(step.from), ...wordsOf(step.data.subarray(4)), ...wordsOf(shown.output), ...logged];
     const isAffected = (address: Address): boolean => written.get(address)?.[0] !== written.get(address)?.[1];
     this.#compareViews(this.#views.choose(isAffected, [...new Set(seen)]));
+    if (!isFirst || this.differences.length > 0) return;
+    // A stray write may have a key that the call was never given.
+    const [own, others] = [this.shown.review(step, shown).keys, this.other.review(this.#translated(step), other).keys];
+    const strays = [...own, ...others].filter((key) => !own.includes(key) || !others.includes(key));
+    if (strays.length > 0) this.#compareViews(this.#views.choose(isAffected, [...new Set(seen)], MAX_VIEWS, strays));
   }
 
   /** One difference is enough for a call. */

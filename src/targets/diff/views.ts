@@ -12,7 +12,7 @@ export interface View extends SideTransaction {
 }
 
 /** Asking is dearer than the call was. The search also calls views as it calls anything else. */
-const MAX_VIEWS = 64;
+export const MAX_VIEWS = 64;
 const MAX_INPUTS = 3;
 const WORD_KINDS: Param["kind"][] = ["uint", "int", "bool", "address", "choice", "fixedBytes"];
 
@@ -76,12 +76,20 @@ export class Views {
     return this.#plain;
   }
 
-  /** Views of the contracts that `isAffected`, with arguments from the words that the call was seen to handle. */
-  *choose(isAffected: (address: Address) => boolean, seen: readonly bigint[], limit = MAX_VIEWS): Generator<View> {
+  /** Views of the contracts that `isAffected`, with arguments from the words that the call was seen to handle. `keys` come first. */
+  *choose(
+    isAffected: (address: Address) => boolean,
+    seen: readonly bigint[],
+    limit = MAX_VIEWS,
+    keys: readonly bigint[] = [],
+  ): Generator<View> {
+    const listOf = (param: Param): bigint[] => [
+      ...keys.filter((key) => param.kind === "fixedBytes" || key <= rangeOf(param)[1]),
+      ...candidatesFor(param, seen, this.#accounts),
+    ];
     let open = this.#handlers.flatMap((handler) => {
       const instances = handler.instances.filter(({ address }) => isAffected(address));
-      const lists =
-        instances.length > 0 ? handler.inputs.map((param) => candidatesFor(param, seen, this.#accounts)) : [];
+      const lists = instances.length > 0 ? handler.inputs.map(listOf) : [];
       return instances.map(({ address: to }) => ({
         handler,
         to,
