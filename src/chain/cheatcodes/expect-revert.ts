@@ -1,6 +1,7 @@
 import { type Address, type Hex, type Message, type Observer, type Reply, Status } from "../../evm/index.ts";
+import { textArgument } from "../abi/buffers.ts";
 import { CHEATCODE_ADDRESS, isToolAddress, ZERO_ADDRESS } from "../addresses.ts";
-import { checksum, equalBytes, fromHex, fromText, selectorOf, toText, wordToBytes } from "../bytes.ts";
+import { checksum, equalBytes, fromHex, selectorOf, toText, wordToBytes } from "../bytes.ts";
 import { ASSUME_OUTPUT, classifyRevert, REJECTION_SELECTOR } from "../reverts.ts";
 import { isCreation } from "../tracing/recorder.ts";
 import type { CheatChain } from "./cheat.ts";
@@ -17,10 +18,10 @@ interface Pattern {
 const DUMMY_OUTPUT = new Uint8Array(8192);
 const DUMMY_CREATION = wordToBytes(1n);
 
-/** The message inside `Error` or `CheatcodeError`, or else the data itself. */
+/** The message inside `Error` or `CheatcodeError`, or else the data itself. It need not be UTF-8. */
 function unwrap(output: Uint8Array): Uint8Array {
-  const revert = classifyRevert({ status: Status.Revert, output });
-  return revert.kind === "error" || revert.kind === "cheatcode" ? fromText(revert.text) : output;
+  const { kind } = classifyRevert({ status: Status.Revert, output });
+  return kind === "error" || kind === "cheatcode" ? textArgument(output.subarray(4), 0) : output;
 }
 
 function describe(chain: CheatChain, data: Uint8Array): string {
