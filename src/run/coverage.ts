@@ -25,6 +25,8 @@ const TEST_FILE = /(?:^|\/)(?:tests?|scripts?)\/|\.[ts]\.sol$/;
 
 /** The builds of a run whose code that never ran is listed already. */
 const listedBuilds = new WeakMap<Run, Set<Build>>();
+/** The runs in which some target is itself test code. */
+const runsWithTests = new WeakSet<Run>();
 
 export async function addCoverage(
   run: Run,
@@ -40,6 +42,7 @@ export async function addCoverage(
     },
   });
   if (!recorder || !subject.build) return;
+  if (!plan.onlyDeploysByTests) runsWithTests.add(run);
   recorder.pause();
   recordSequences(subject, recorder, [...result.findings.map(({ calls }) => calls), ...result.corpus()]);
   const seed = BigInt(run.report.seed);
@@ -96,7 +99,8 @@ export async function addUnrunSources(run: Run, project: Project): Promise<void>
     ({ path }) => path,
     mergeFile,
   );
-  coverage.files = files.sort((a, b) => (a.path < b.path ? -1 : 1));
+  const shown = files.filter(({ path }) => runsWithTests.has(run) || !TEST_FILE.test(path));
+  coverage.files = shown.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /**

@@ -183,11 +183,10 @@ export function findingsView(
   const idOf = (finding: Finding): string => `${kind}-${findings.indexOf(finding) + 1}`;
   const entry = (finding: Finding): Markup => {
     const { name, place, target } = finding;
-    const where = [
-      run.report.targets.length > 1 && `in ${target} `,
-      place && `at ${basename(place.path)}:${place.line}: `,
-    ];
-    return html`<a href="#${idOf(finding)}">${code(name)}</a> <span class="muted">${where}${messages[findings.indexOf(finding)]}</span>`;
+    const where = [run.report.targets.length > 1 && `in ${target}`, place && `at ${basename(place.path)}:${place.line}`]
+      .filter(Boolean)
+      .join(" ");
+    return html`<a href="#${idOf(finding)}">${code(name)}</a> <span class="muted">${where && `${where}: `}${messages[findings.indexOf(finding)]}</span>`;
   };
   const causes = causesOf(findings);
   const items = causes.map(

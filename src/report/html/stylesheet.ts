@@ -247,8 +247,11 @@ details:has(:target)::details-content { content-visibility: visible; }
   ::details-content { content-visibility: visible; }
   summary { list-style: none; }
   .scroll, .source { overflow: visible; }
+  .tiles { grid-template-columns: repeat(auto-fit, minmax(110px, 1fr)); }
+  .tile strong { font-size: 18px; }
+  .more pre { font-size: 8px; }
   h2 { margin-top: 24px; }
-  h2, h3, h4, summary { break-after: avoid; }
+  h2, h3, h4, summary, .place { break-after: avoid; }
   tr, figure, .tile, .strength, .excerpt, .line { break-inside: avoid; }
   th, td { padding: 4px 8px; }
   .matrix { table-layout: fixed; }

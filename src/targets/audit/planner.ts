@@ -80,6 +80,7 @@ export function auditTargetOf(
     system,
     depth,
     checks: ["standard"],
+    onlyDeploysByTests: true,
   };
   const { id } = recording.source;
   return {

@@ -131,6 +131,7 @@ export async function planDiff(
     const isNamesake = systems.findIndex((system) => system.name === name) < index;
     const plan: DiffPlan = {
       kind: "diff",
+      onlyDeploysByTests: true,
       name: `${name}${isNamesake ? index + 1 : ""}.diff`,
       build,
       outside,

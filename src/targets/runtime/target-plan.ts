@@ -12,6 +12,8 @@ export interface TargetPlan extends ChainPlan {
   checks?: readonly string[];
   /** It is opened for saved calls. A fix may remove the only assertion of a view or a harness, and they must still run. */
   replaying?: boolean;
+  /** It takes only a deployment and example calls from tests, so their own lines are no part of its coverage. */
+  onlyDeploysByTests?: boolean;
 }
 
 export interface OpenOptions {
