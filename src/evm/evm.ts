@@ -172,8 +172,8 @@ export class Evm {
   }
 
   /** These, `frames` and `preimages` describe the last or the running transaction. Ask before restoring an older state. */
-  logs(): types.Log[] {
-    return readLogs(this.#heap);
+  logs(first = 0): types.Log[] {
+    return readLogs(this.#heap, first);
   }
 
   frames(): types.Frame[] {

@@ -7,6 +7,8 @@ import { CODE_SIZE, CODE_START, FIRST_PAGES, HOST_INPUT, MAX_PAGES, OPTIONS, REC
 import type { Address, Hex } from "./types.ts";
 
 const ADDRESS_CACHE_SIZE = 4096;
+/** Up to this many steps, a loop turns bytes round faster than the built-ins do. */
+const SHORT_STRING = 256;
 
 const limbsByAddress = new Map<string, Uint32Array>();
 const addressesByHash: ({ address: Address; limbs: Uint32Array } | undefined)[] = new Array(ADDRESS_CACHE_SIZE);
@@ -67,7 +69,12 @@ export class Heap {
 
   /** A copy, front to back. */
   string(end: number, size: number): Uint8Array {
-    return size === 0 ? NO_BYTES : this.bytes.slice(end - size, end).reverse();
+    if (size === 0) return NO_BYTES;
+    const { bytes } = this;
+    if (size > SHORT_STRING) return bytes.slice(end - size, end).reverse();
+    const copy = new Uint8Array(size);
+    for (let at = 0; at < size; at++) copy[at] = bytes[end - 1 - at];
+    return copy;
   }
 
   hex(end: number, size: number): Hex {
@@ -110,8 +117,7 @@ export class Heap {
   setString(end: number, data: Uint8Array): void {
     const { bytes, view } = this;
     const { length } = data;
-    // A view to reverse costs more than a loop over a call's usual size.
-    if (length > 1024) {
+    if (length > 4 * SHORT_STRING) {
       bytes.set(data, end - length);
       bytes.subarray(end - length, end).reverse();
       return;

@@ -38,10 +38,10 @@ export function nextLog(heap: Heap, log?: number): number {
   return next === heap.int(layout.LOGS_BREAK) ? layout.LOGS_ANNEX : next;
 }
 
-export function readLogs(heap: Heap): Log[] {
+export function readLogs(heap: Heap, first: number): Log[] {
   const logs: Log[] = [];
-  for (let log = nextLog(heap); logs.length < heap.int(layout.LOG_COUNT); log = nextLog(heap, log)) {
-    logs.push(logAt(heap, log));
+  for (let index = 0, log = nextLog(heap); index < heap.int(layout.LOG_COUNT); index++, log = nextLog(heap, log)) {
+    if (index >= first) logs.push(logAt(heap, log));
   }
   return logs;
 }

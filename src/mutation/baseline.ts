@@ -62,10 +62,10 @@ async function learnTest(
   } else {
     if (contract.reasonToSkip(signature) !== undefined) return;
     drainAsks(contract);
-    const { campaign, reason } = await fuzzTest(contract, { signature, fuzz }, { seed, shrinkLimit: 0 });
+    const { corpus, reason } = await fuzzTest(contract, { signature, fuzz }, { seed, shrinkLimit: 0 });
     if (reason !== undefined) return void baseline.failures.push([check, reason]);
     const asks = drainAsks(contract);
-    const runs = campaign.corpus().map((calls) => ({ ...runOf(contract, calls), check, test }));
+    const runs = corpus().map((calls) => ({ ...runOf(contract, calls), check, test }));
     baseline.runs.push(...runs);
     baseline.fuzzed.push({ check, test, asks, cost: fuzz.runs * Math.max(0, ...runs.map(({ cost }) => cost)) });
   }

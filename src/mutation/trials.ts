@@ -190,9 +190,9 @@ export class Trials {
     let lacksCases = false;
     const failure = await this.#confirmed(trial, subject, result, async (knownFailures) => {
       const options = { seed, knownFailures, shrinkLimit: 0 };
-      const { campaign, reason } = await fuzzTest(subject as TestContract, test as Required<UnitTest>, options);
-      lacksCases = reason !== undefined && campaign.findings.length === 0;
-      return campaign.findings[0];
+      const { finding, reason } = await fuzzTest(subject as TestContract, test as Required<UnitTest>, options);
+      lacksCases = reason !== undefined && !finding;
+      return finding;
     });
     return failure || lacksCases ? [check as string] : [];
   }

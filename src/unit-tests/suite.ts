@@ -50,9 +50,9 @@ async function runTest(
   const skipped = contract.reasonToSkip(name);
   if (skipped !== undefined) return { name, status: "skipped", reason: skipped };
 
-  const { campaign, summary, runs, reason } = await fuzzTest(contract, { signature: name, fuzz }, { seed });
-  if (campaign.findings.length > 0) {
-    const { steps, failures } = contract.explain(campaign.findings[0].calls);
+  const { finding, summary, runs, reason } = await fuzzTest(contract, { signature: name, fuzz }, { seed });
+  if (finding) {
+    const { steps, failures } = contract.explain(finding.calls);
     const [place, counterexample, trace] = [failures[0]?.place, steps[0]?.text, steps[0]?.traces[0]];
     return { name, status: "failed", reason, runs, place, counterexample, trace };
   }

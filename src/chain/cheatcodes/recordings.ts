@@ -40,7 +40,7 @@ class EventRecorder implements Observer {
   exit(): undefined {}
 
   get items(): Event[] {
-    const logs = this.#evm.logs().slice(this.#passed);
+    const logs = this.#evm.logs(this.#passed);
     return logs.map(({ topics, data, address }) => ({ topics, data: toHex(data), emitter: address }));
   }
 }
