@@ -168,10 +168,11 @@ class Campaign {
     const now = performance.now();
     if (now - this.lastProgress < PROGRESS_MS) return;
     this.lastProgress = now;
-    const { calls, iterations, findings } = this.merger;
+    const { calls, iterations } = this.merger;
+    const findings = this.merger.findings.filter(({ failure }) => !failure.isLead).length;
     const { edgeCount: edges, pool } = this.corpus;
     const seconds = (now - this.started) / 1000;
-    this.options.onProgress?.({ calls, iterations, seconds, edges, states: pool.size, findings: findings.length });
+    this.options.onProgress?.({ calls, iterations, seconds, edges, states: pool.size, findings });
   }
 
   private async reportFindings(): Promise<void> {

@@ -245,13 +245,13 @@ export class Session extends CurrentSequence {
   }
 
   private keepFailures({ failures }: StepResult, atEnd: boolean): void {
-    for (const { key, plainKey, name, message } of failures) {
+    for (const { key, plainKey, name, message, isLead } of failures) {
       if (this.known.includes(key)) continue;
       this.known.push(key);
       const { iteration } = this;
       const call = this.calls - this.report.dropped;
       this.report.findings.push({
-        failure: { key, plainKey, name, message },
+        failure: { key, plainKey, name, message, isLead },
         calls: this.packed(),
         atEnd,
         iteration,

@@ -81,6 +81,8 @@ export interface Failure {
   plainKey?: string;
   name: string;
   message: string;
+  /** It is for a person to judge: it is shown apart from the findings, is not saved, and fails no run. */
+  isLead?: boolean;
 }
 
 export const Verdict = { Success: 0, Revert: 1, Skip: 2, OutOfGas: 3 } as const;

@@ -227,3 +227,35 @@ test("a harness among the sources, and the token beside it, are out of the outsi
     ["Harness", "Harness.audit"],
   ]);
 });
+
+test("a vault's shares are not taken for its books, though the tests leave their price at one", async () => {
+  const root = project(
+    `contract Vault { ${BALANCES}
+      IERC20 immutable token;
+      constructor(IERC20 token_) { token = token_; }
+      function convertToAssets(uint256 shares) public view returns (uint256) {
+        return shares * (token.balanceOf(address(this)) + 1) / (totalSupply + 1);
+      }
+      function deposit(uint256 assets) external {
+        uint256 shares = assets * (totalSupply + 1) / (token.balanceOf(address(this)) + 1);
+        token.transferFrom(msg.sender, address(this), assets);
+        balanceOf[msg.sender] += shares; totalSupply += shares;
+      }
+      function redeem(uint256 shares, address to) external {
+        uint256 assets = convertToAssets(shares);
+        balanceOf[msg.sender] -= shares; totalSupply -= shares;
+        token.transfer(to, assets);
+      }
+    }`,
+    `contract VaultTest {
+      MockToken token; Vault vault; address constant alice = address(0xa11ce0001);
+      function setUp() public { token = new MockToken(); vault = new Vault(IERC20(address(token))); token.mint(alice, 100e18); }
+      function test_inAndOut() public {
+        vm.startPrank(alice);
+        token.approve(address(vault), 100e18); vault.deposit(100e18); vault.redeem(40e18, alice);
+      }
+    }`,
+  );
+  const { findings, leads } = await namesIn(root, 20_000);
+  expect([findings, leads.filter((name) => name.startsWith("accounting"))]).toEqual([[], []]);
+});

@@ -6,7 +6,7 @@ import { type Build, listContracts, type Project } from "../../project/index.ts"
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import type { FoundTarget, PlanAccess, TargetChoice } from "../kind.ts";
-import { isScaffolding } from "../recording/contracts.ts";
+import { isDriver, isScaffolding } from "../recording/contracts.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { listOf } from "../runtime/warnings.ts";
 import { learnSystem } from "./learning/learn.ts";
@@ -101,7 +101,8 @@ async function undeployedIn(project: Project, build: Build, plans: readonly Audi
   return outlines.flatMap(({ id, kind, name, path, functions }) => {
     const isBase = outlines.some(({ bases }) => bases.includes(id));
     const isShipped = kind === "contract" && functions.length > 0 && !isScaffolding(path) && !isBase;
-    return isShipped && !deployed.includes(name) ? name : [];
+    const isHarness = build.artifacts.some((artifact) => artifact.id === id && isDriver(artifact));
+    return isShipped && !isHarness && !deployed.includes(name) ? name : [];
   });
 }
 

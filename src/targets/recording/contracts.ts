@@ -47,6 +47,11 @@ export function hasFunctions(artifact: Artifact | undefined, ...signatures: stri
   return signatures.every((wanted) => own.some((item) => wanted.startsWith(item.name) && signatureOf(item) === wanted));
 }
 
+/** Whether it issues shares whose price can move, as ERC-4626 has it. */
+export function isVault(artifact: Artifact | undefined): boolean {
+  return hasFunctions(artifact, "convertToAssets(uint256)");
+}
+
 const drivers = new WeakMap<Artifact, boolean>();
 
 /** A test, a script, a harness, or a helper that is built on one or calls cheatcodes. */

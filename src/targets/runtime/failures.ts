@@ -33,8 +33,6 @@ export interface FailureDetails {
   /** The function that is most to blame, as in `Vault.withdraw`. */
   function?: string;
   impact?: Impact[];
-  /** It is for a person to judge: it is shown apart from the findings, is not saved, and fails no run. */
-  isLead?: boolean;
 }
 
 export type ReportedFailure = Failure & FailureSource & FailureDetails;

@@ -10,6 +10,8 @@ export interface Posting {
   key: string;
   /** The change in all of its assets together. */
   held: bigint;
+  /** The change in the supply of its own shares, if their price can move. */
+  issued?: bigint;
   /** By field, as in `pools.balance`, over all keys. */
   fields: Map<string, bigint>;
 }
@@ -44,7 +46,12 @@ export function findBooks(postings: readonly Posting[]): Books[] {
   return [...new Set(postings.map(({ contract }) => contract))].flatMap((contract) => {
     const own = postings.filter((posting) => posting.contract === contract);
     const moving = new Set(own.flatMap(({ key, held }) => (held === 0n ? [] : key)));
-    const candidates = [...new Set(own.flatMap(({ held, fields }) => (held === 0n ? [] : [...fields.keys()])))];
+    // Shares follow the assets only for as long as the tests leave their price at one.
+    const countsShares = (field: string): boolean =>
+      own.every(({ fields, issued }) => (fields.get(field) ?? 0n) === issued);
+    const candidates = [...new Set(own.flatMap(({ held, fields }) => (held === 0n ? [] : [...fields.keys()])))].filter(
+      (field) => !countsShares(field),
+    );
     let best: { fields: string[]; score: number } | undefined;
     for (let size = 1; size <= MAX_FIELDS; size++) {
       for (const fields of subsetsOf(candidates.slice(0, MAX_CANDIDATES), size)) {

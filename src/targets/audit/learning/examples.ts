@@ -15,6 +15,7 @@ import {
 import { type Address, Status } from "../../../evm/index.ts";
 import { constructorInputs } from "../../../project/artifacts.ts";
 import { looksLikeAddress } from "../../chain-values.ts";
+import { isVault } from "../../recording/contracts.ts";
 import { hasFailed, playStep, type RecordedCall, type RecordedStep } from "../../recording/steps.ts";
 import { type AuditedContract, functionOf } from "../callees.ts";
 import { type Assets, difference, type Holdings, TOTAL_SUPPLY } from "../play/assets.ts";
@@ -162,7 +163,8 @@ export class ExampleCollector {
     const { value: outcome, changes, isSigned } = observing(mover.chain, contracts, () => playStep(mover.chain, step));
     const change = difference(assets.heldBy(from), held);
     const paid = change.some((amount) => amount < 0n);
-    for (const [index, amount] of difference(supplies(), issued).entries()) {
+    const minted = difference(supplies(), issued);
+    for (const [index, amount] of minted.entries()) {
       const { token, isNft } = assets.all[index];
       if (
         token &&
@@ -187,6 +189,9 @@ export class ExampleCollector {
         contract: contract.callee.name,
         key: called.key,
         held: moved,
+        issued: isVault(contract.artifact)
+          ? minted[assets.all.findIndex(({ token }) => token?.address === to)]
+          : undefined,
         fields: fieldChanges(changes, to),
       });
     }

@@ -34,19 +34,24 @@ export const accounting: AuditCheck = {
   judge(inquiry, isWorthConfirming) {
     const { stage, start } = inquiry;
     const key = stage.system.books.length > 0 ? lastFunctionOf(inquiry) : undefined;
-    const deed = key && isWorthConfirming(`${key} ${namesOfOutsider(inquiry)}`) ? inquiry.deeds()?.at(-1) : undefined;
-    if (!key || !deed) return undefined;
-    for (const { address, callee } of start.contracts) {
-      const books = stage.system.books.find(({ contract }) => contract === callee.name);
-      const stored = books ? booked(fieldChanges(deed.changes, address), books.fields) : 0n;
-      const held = start.assets.total(deed.flows.get(address) ?? []);
+    if (!key || !isWorthConfirming(`${key} ${namesOfOutsider(inquiry)}`)) return undefined;
+    const keepers = start.contracts.flatMap((contract) => {
+      const books = stage.system.books.find((one) => one.contract === contract.callee.name);
+      return books ? [{ ...contract, books }] : [];
+    });
+    const last = inquiry.lastEffects(keepers.map(({ address }) => address));
+    for (const { address, callee, books } of keepers) {
+      const stored = booked(fieldChanges(last.changes, address), books.fields);
+      const held = start.assets.total(last.flows.get(address) ?? []);
       const gap = magnitude(stored - held);
       // A call that leaves the books alone pays fees or rewards, which they do not count.
-      if (!books || stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;
+      if (stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;
       // The books may be catching up with a gift, as a pool's reserves do.
       const isUnbooked = ({ flows, changes }: Deed): boolean =>
         flows.has(address) && booked(fieldChanges(changes, address), books.fields) === 0n;
-      if (inquiry.deeds()?.some(isUnbooked)) continue;
+      const deeds = inquiry.deeds();
+      if (!deeds || deeds.some(isUnbooked)) continue;
+      const deed = deeds[deeds.length - 1];
       const sum = books.fields.join(" + ");
       const blamed = withoutParameters(key);
       const message = deed.posesAsToken

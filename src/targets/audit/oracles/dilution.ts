@@ -1,7 +1,7 @@
 /** A lead: the second depositor gets a smaller part of the shares than it has paid of the assets. */
 
 import { readWord } from "../../../chain/index.ts";
-import { hasFunctions } from "../../recording/contracts.ts";
+import { isVault } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, TOTAL_SUPPLY } from "../play/assets.ts";
 import { BYSTANDER } from "../play/outsider.ts";
@@ -29,8 +29,7 @@ export const dilution: AuditCheck = {
     const paidIn = balance.flatMap((amount, index) => (amount < 0n ? index : []));
     const { token, isNft } = assets.all[share] ?? {};
     // ERC-4626 has a check of its own for this.
-    if (!token || isNft || paidIn.length !== 1 || hasFunctions(token.artifact, "convertToAssets(uint256)"))
-      return undefined;
+    if (!token || isNft || paidIn.length !== 1 || isVault(token.artifact)) return undefined;
     const [asset] = paidIn;
     const outlay = -balance[asset];
     const isOnlyHolder = stage.mover.ask(token.address, TOTAL_SUPPLY) === balance[share];

@@ -88,6 +88,22 @@ export class Inquiry {
     return this.#traced.get(further.length);
   }
 
+  /** What the last event did to the variables, and to the assets of some contracts. It costs far less than `deeds`. */
+  lastEffects(holders: readonly Address[]): Pick<Deed, "changes" | "flows"> {
+    const { stage, start, events } = this;
+    const effects: Pick<Deed, "changes" | "flows"> = { changes: [], flows: new Map() };
+    stage.mover.undoing(() =>
+      stage.replay(events, (event, play) => {
+        if (event !== events[events.length - 1]) return void play();
+        const before = holders.map((holder) => start.assets.heldBy(holder));
+        effects.changes = observing(stage.chain, start.contracts, play).changes;
+        for (const [index, holder] of holders.entries())
+          effects.flows.set(holder, difference(start.assets.heldBy(holder), before[index]));
+      }),
+    );
+    return effects;
+  }
+
   #trace(events: readonly Event[]): Deed[] | undefined {
     const { stage, start } = this;
     const { chain, mover } = stage;

@@ -3,7 +3,7 @@
 import { AbiValueError, coderOf, functionCoder } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { assetAmount } from "../../../support/amounts.ts";
-import { hasFunctions } from "../../recording/contracts.ts";
+import { hasFunctions, isVault } from "../../recording/contracts.ts";
 import type { AuditedContract } from "../callees.ts";
 import type { Mover } from "./moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
@@ -72,7 +72,7 @@ export class Assets {
         this.wrappers.push(token);
         continue;
       }
-      const isShare = hasFunctions(artifact, "convertToAssets(uint256)") || hasFunctions(artifact, "getReserves()");
+      const isShare = isVault(artifact) || hasFunctions(artifact, "getReserves()");
       const isUnissued = callee.isOwn && mover.ask(address, TOTAL_SUPPLY) === 0n;
       const declared = mover.ask(address, functionCoder("decimals()").input.encode([]));
       this.all.push({

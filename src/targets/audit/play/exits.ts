@@ -372,15 +372,20 @@ export class Exits {
       byAccount.get(account) ??
       callee.views.flatMap((item) => (item.inputs.length === 1 ? [functionCoder(item).input.encode([account])] : []));
     this.#questions.set(callee, byAccount.set(account, questions));
-    const amounts = new Set([
-      ...held.filter((_, index) => this.#assets.all[index].isReceipt),
-      ...hints.slice(-MAX_AMOUNTS),
-    ]);
+    const sorted: bigint[] = [];
+    // This runs for each judgement, and there are too few amounts to pay for a set and a sort.
+    const add = (amount: bigint): void => {
+      if (amount <= 0n || amount >= MAX_AMOUNT) return;
+      let at = 0;
+      while (at < sorted.length && sorted[at] > amount) at++;
+      if (sorted[at] !== amount) sorted.splice(at, 0, amount);
+    };
+    for (const [index, amount] of held.entries()) if (this.#assets.all[index].isReceipt) add(amount);
+    for (const hint of hints.slice(-MAX_AMOUNTS)) add(hint);
     for (const question of questions) {
       const words = Math.min(mover.view(address, question), MAX_VIEW_WORDS);
-      for (let index = 0; index < words; index++) amounts.add(mover.wordAt(index));
+      for (let index = 0; index < words; index++) add(mover.wordAt(index));
     }
-    const sorted = [...amounts].filter((amount) => amount > 0n && amount < MAX_AMOUNT).sort((a, b) => (a < b ? 1 : -1));
     withdrawal.amounts.set(address, sorted);
     return sorted;
   }
