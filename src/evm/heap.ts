@@ -7,6 +7,7 @@ import { CODE_SIZE, CODE_START, FIRST_PAGES, HOST_INPUT, MAX_PAGES, OPTIONS, REC
 import type { Address, Hex } from "./types.ts";
 
 const ADDRESS_CACHE_SIZE = 4096;
+const TYPICAL_ENGINE_BYTES = 12 * 2 ** 20;
 /** Up to this many steps, a loop turns bytes round faster than the built-ins do. */
 const SHORT_STRING = 256;
 
@@ -38,6 +39,8 @@ export class Heap {
   bytes: Uint8Array = new Uint8Array(this.memory.buffer);
   words: Uint32Array = new Uint32Array(this.memory.buffer);
   view: DataView = new DataView(this.memory.buffer);
+  /** V8 does not count shared memory, so dropped engines would pile up. It counts this, which is never touched. */
+  readonly ballast: ArrayBuffer = new ArrayBuffer(TYPICAL_ENGINE_BYTES);
   /** Staged bytes below this belong to requests that are still running. */
   inputTop = HOST_INPUT;
 

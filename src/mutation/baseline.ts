@@ -10,9 +10,12 @@ import { fingerprintOf } from "../targets/diff/usage.ts";
 import type { TestContract, UnitTest } from "../targets/harness/test-contract.ts";
 import { StepRecorder } from "../targets/recording/recorder.ts";
 import type { Subject } from "../targets/subject.ts";
-import { fuzzTest } from "../unit-tests/fuzz-test.ts";
+import { type FuzzedTest, fuzzTest } from "../unit-tests/fuzz-test.ts";
 import { TEST_FAIL_REFUSAL } from "../unit-tests/suite.ts";
 import { type Baseline, checkName, type Judge, type KeptRun, openJudge, SET_UP } from "./judge.ts";
+
+/** A test that passes on one of so many seeds passes in the project's CI too, and must not stop the run by chance. */
+const SEEDS_OF_FAILING_TEST = 3n;
 
 /** Runs the calls from set-up, and stops at the first step in which something fails. */
 export function replay(subject: Subject, calls: readonly Call[]): { failures: Failure[]; cost: number } {
@@ -62,8 +65,15 @@ async function learnTest(
   } else {
     if (contract.reasonToSkip(signature) !== undefined) return;
     drainAsks(contract);
-    const { corpus, reason } = await fuzzTest(contract, { signature, fuzz }, { seed, shrinkLimit: 0 });
-    if (reason !== undefined) return void baseline.failures.push([check, reason]);
+    const search = (offset: bigint): Promise<FuzzedTest> =>
+      fuzzTest(contract, { signature, fuzz }, { seed: seed + offset, shrinkLimit: 0 });
+    const first = await search(0n);
+    let last = first;
+    for (let offset = 1n; last.finding && offset < SEEDS_OF_FAILING_TEST; offset++) last = await search(offset);
+    const { corpus, reason } = last;
+    if (reason !== undefined) return void baseline.failures.push([check, first.reason as string]);
+    if (last !== first)
+      baseline.warnings.push(`${check} fails on rare inputs without any mutant, as cupel test shows: ${first.reason}`);
     const asks = drainAsks(contract);
     const runs = corpus().map((calls) => ({ ...runOf(contract, calls), check, test }));
     baseline.runs.push(...runs);

@@ -135,6 +135,24 @@ describe("cupel mutate", () => {
     expect(status).toBe(2);
   });
 
+  test("goes on, with a warning, when a test fails only on rare inputs", async () => {
+    const root = tempProject(FIXTURE);
+    // Each of these fails on about one seed in ten.
+    const tests = Array.from(
+      { length: 30 },
+      (_, salt) =>
+        `function testRare${salt}(uint256 x) public pure { require(uint256(keccak256(abi.encode(x, ${salt}))) % 2000 != 0); }`,
+    );
+    writeFiles(root, { "test/Rare.t.sol": `contract RareTest { ${tests.join("\n")} }` });
+    expect((await cupel(["test", root])).status).toBe(1);
+    const { status, report } = await mutate(root, "--calls", "0");
+    expect(report.warnings[0].message).toMatch(/^RareTest\.testRare\d+\(uint256\) fails on rare inputs/);
+    expect([status, report.killed > 0]).toEqual([0, true]);
+
+    edit(root, "test/Rare.t.sol", "% 2000", "% 2");
+    expect((await mutate(root, "--calls", "0")).report.errors[0].message).toMatch(/fails before it is mutated/);
+  });
+
   test("tells a mutant from the original by a small earlier amount, a repaid loan or a bare implementation", async () => {
     const root = tempProject({
       "foundry.toml": "[profile.default]\nlibs = []\n",
