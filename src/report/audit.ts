@@ -51,6 +51,7 @@ function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOpt
     ...rows.map(({ name, writes, row }) => {
       const facts = [
         ...(row.error && row.access === "role" ? [`else ${row.error}`] : []),
+        ...(row.error && row.access === "anyone" ? [`at first ${row.error}`] : []),
         ...(writes.length > 0 ? [`writes ${writes.join(", ")}`] : []),
       ];
       const callers = cell(callersOf(row), callerWidth);

@@ -88,7 +88,7 @@ export interface AccessRow {
   access: "anyone" | "role" | "holder" | "unknown";
   /** The names of the accounts that were seen to pass, unless anyone can. */
   callers: string[];
-  /** What a stranger is told. */
+  /** What a stranger is told. With `anyone`, it got through only after other calls or with other arguments. */
   error?: string;
   /** The variable that names who passes. */
   gate?: string;

@@ -259,3 +259,120 @@ test("a vault's shares are not taken for its books, though the tests leave their
   const { findings, leads } = await namesIn(root, 20_000);
   expect([findings, leads.filter((name) => name.startsWith("accounting"))]).toEqual([[], []]);
 });
+
+const LENDER = `
+  contract Lender {
+    IERC20 immutable token;
+    address public owner;
+    mapping(address => uint256) public saved;
+    constructor(IERC20 token_) { token = token_; }
+    function initialize() external { require(owner == address(0), "done"); owner = msg.sender; }
+    function retire() external { require(msg.sender == owner, "not owner"); owner = address(1); }
+    function save(uint256 amount) external { token.transferFrom(msg.sender, address(this), amount); saved[msg.sender] += amount; }
+    function withdraw(uint256 amount) external { saved[msg.sender] -= amount; token.transfer(msg.sender, amount); }
+    function lend(address borrower, uint256 amount) external {
+      uint256 before = token.balanceOf(address(this));
+      token.transfer(borrower, amount);
+      Borrowing(borrower).onLoan(msg.sender, amount);
+      require(token.balanceOf(address(this)) >= before, "not repaid");
+    }
+  }
+  interface Borrowing { function onLoan(address initiator, uint256 amount) external; }`;
+
+test("a gate in the tests' own borrower is no role, and one that the outsider takes over stays a role", async () => {
+  const root = project(
+    LENDER,
+    `contract MockBorrower {
+      address owner = msg.sender; MockToken token;
+      constructor(MockToken token_) { token = token_; }
+      function onLoan(address initiator, uint256 amount) external { require(initiator == owner, "not mine"); token.transfer(msg.sender, amount); }
+    }
+    contract LenderTest {
+      MockToken token; Lender lender; MockBorrower borrower; address constant alice = address(0xa11ce0001);
+      function setUp() public {
+        token = new MockToken(); lender = new Lender(IERC20(address(token))); borrower = new MockBorrower(token);
+        lender.initialize(); token.mint(alice, 100e18);
+      }
+      function test_lends() public {
+        vm.startPrank(alice); token.approve(address(lender), 100e18); lender.save(100e18); vm.stopPrank();
+        lender.lend(address(borrower), 10e18);
+      }
+    }
+    contract BareTest {
+      function setUp() public { new Lender(IERC20(address(new MockToken()))); }
+      function test_nothing() public {}
+    }`,
+  );
+  const { findings, report } = await namesIn(root, 2000);
+  const accessOf = (name) => report.access.find((row) => row.function.startsWith(`Lender.${name}(`)).access;
+  expect(findings).toContain("profit: Lender.lend");
+  expect([accessOf("lend"), accessOf("retire")]).toEqual([expect.not.stringMatching("role"), "role"]);
+});
+
+test("a bonus on every tenth payment is taken with ten small ones", async () => {
+  const root = project(
+    `contract Shop {
+      IERC20 immutable token; uint256 sales;
+      constructor(IERC20 token_) { token = token_; }
+      function pay(uint256 amount) external {
+        require(amount > 0);
+        token.transferFrom(msg.sender, address(this), amount);
+        if (++sales % 10 == 0) token.transfer(msg.sender, 1e18);
+      }
+    }`,
+    `contract ShopTest {
+      MockToken token; Shop shop; address constant alice = address(0xa11ce0001);
+      function setUp() public { token = new MockToken(); shop = new Shop(IERC20(address(token))); token.mint(address(shop), 50e18); token.mint(alice, 9e18); }
+      function test_pays() public { vm.startPrank(alice); token.approve(address(shop), 9e18); shop.pay(9e18); }
+    }`,
+  );
+  expect((await namesIn(root, 100)).findings).toEqual(["profit: Shop.pay"]);
+});
+
+test("a till's wallet, a keeper's tip and an entry of rewards raise no alarm", async () => {
+  const root = project(
+    `contract Till {
+      IERC20 immutable coin; IERC20 immutable note;
+      address public wallet; bool due;
+      mapping(address => uint256) rewardsSeen; mapping(address => uint256) bought;
+      constructor(IERC20 coin_, IERC20 note_, address wallet_) { coin = coin_; note = note_; wallet = wallet_; rewardsSeen[msg.sender] = 1; due = true; }
+      function change(uint256 amount, address to) external { note.transferFrom(msg.sender, address(this), amount); coin.transferFrom(wallet, to, amount); }
+      function refresh(address tipTo) external { require(due); due = false; coin.transfer(tipTo, 1e18); }
+      function buy(uint256 amount) external { note.transferFrom(msg.sender, address(this), amount); bought[msg.sender] += amount; }
+      function sell(uint256 amount) external { uint256 seen = rewardsSeen[msg.sender]; require(bought[msg.sender] >= amount + 0 * seen, "too little"); bought[msg.sender] -= amount; note.transfer(msg.sender, amount); }
+    }`,
+    `contract TillTest {
+      MockToken coin; MockToken note; Till till; address constant wallet = address(0xca5e0000000000000001);
+      function setUp() public {
+        coin = new MockToken(); note = new MockToken(); till = new Till(IERC20(address(coin)), IERC20(address(note)), wallet);
+        coin.mint(wallet, 10e18); coin.mint(address(till), 1e18); note.mint(address(this), 1e30); note.approve(address(till), 1e30);
+        vm.prank(wallet); coin.approve(address(till), type(uint256).max);
+      }
+      function test_changes() public { till.change(1e18, address(0xb0b00000000000000001)); }
+      function test_tips() public { vm.prank(address(0xcee90000000000000001)); till.refresh(address(0x71900000000000000001)); }
+      function test_sells() public { till.buy(1e18); till.sell(1e18); }
+    }`,
+  );
+  expect((await namesIn(root)).findings).toEqual([]);
+});
+
+test("what is found after a test pranks as one of the contracts is a lead", async () => {
+  const root = project(
+    `contract Gate { uint256 ticks; function tick() external { ticks++; } }
+    contract Prizes {
+      IERC20 immutable token; address immutable gate; uint256 prize;
+      constructor(IERC20 token_, address gate_) { token = token_; gate = gate_; }
+      function open(uint256 amount) external { require(msg.sender == gate, "not the gate"); prize = amount; }
+      function take() external { token.transfer(msg.sender, prize); }
+      function check() external { assert(prize == 0); prize = 0; }
+    }`,
+    `contract PrizesTest {
+      Gate gate; Prizes prizes;
+      function setUp() public { MockToken token = new MockToken(); gate = new Gate(); prizes = new Prizes(IERC20(address(token)), address(gate)); token.mint(address(prizes), 9e18); }
+      function test_opens() public { vm.prank(address(gate)); prizes.open(1e18); }
+    }`,
+  );
+  const { findings, leads, report } = await namesIn(root, 2000);
+  expect([findings, leads.toSorted()]).toEqual([[], ["assert: Prizes.check", "profit: Prizes.take"]]);
+  expect(report.leads[0].message).toContain("a call that the test makes in the name of Gate");
+});

@@ -5,6 +5,7 @@
 
 import { type Chain, NO_BYTES } from "../../chain/index.ts";
 import { spread } from "../../support/spread.ts";
+import { ROLE_NAME } from "../../targets/audit/learning/access.ts";
 import { FAILED_ASSERT } from "../../targets/spec/core/errors.ts";
 import type { Enums } from "../../targets/spec/onchain/enums.ts";
 import type { ErrorsAndEvents } from "../../targets/spec/onchain/errors-and-events.ts";
@@ -338,7 +339,7 @@ function asksWho({ join, parts }: Condition): boolean {
   const isAboutCaller = ({ left, operator, right }: Comparison): boolean => {
     if (left === CALLER || right === CALLER) return operator === "!==";
     const isUnset = operator === "===" && right.kind === "constant" && right.value === 0n;
-    const isFlag = left.sort !== "number" || (left.kind === "read" && /role|ward|auth|permi/i.test(left.variable));
+    const isFlag = left.sort !== "number" || (left.kind === "read" && ROLE_NAME.test(left.variable));
     return isUnset && isFlag && partsOf(left).includes(CALLER);
   };
   return join === "&&" && parts.every(isAboutCaller);

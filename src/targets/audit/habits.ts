@@ -56,7 +56,10 @@ export class Habits {
           received && from === early.from && world.scenario === early.world.scenario && world.turns > early.world.turns,
       );
     this.gifts = keysOf(
-      (one) => one.received && !one.paid && !one.hasCredential && (one.byNewcomer || (one.byUnnamed && isKeeping(one))),
+      (one) =>
+        !one.paid &&
+        !one.hasCredential &&
+        (one.received ? one.byNewcomer || (one.byUnnamed && isKeeping(one)) : one.byNewcomer && one.paysNewcomer),
     );
     this.windfalls = keysOf((one) => one.earned && isUser(one) && one.byUnnamed && !one.hasCredential);
     this.incomes = keysOf((one) => one.earned && isUser(one) && !one.hasCredential);

@@ -16,10 +16,7 @@ export function reachOf(system: AuditedSystem, { handlers }: Summary): AuditReac
   const unreached: Unreached[] = [];
   const access = system.access.map((row): AccessRow => {
     const { calls = 0, successes = 0, reverts = {} } = handlers.find(({ name }) => name === row.function) ?? {};
-    if (successes > 0)
-      return row.access === "unknown"
-        ? { function: row.function, access: "anyone", callers: [], writes: row.writes }
-        : row;
+    if (successes > 0) return row.access === "unknown" ? { ...row, access: "anyone" } : row;
     if (row.access === "unknown" || row.access === "holder") {
       const guard = Object.keys(reverts)[0] ?? row.error;
       unreached.push({ function: row.function, calls, guard, ...(row.access === "holder" && { byOthers: true }) });
@@ -31,7 +28,9 @@ export function reachOf(system: AuditedSystem, { handlers }: Summary): AuditReac
 
 /** Adds one system's rows to those of the others. Of two rows for a function, the one that knows more stays. */
 export function mergeReach(all: AuditReach, added: AuditReach): AuditReach {
-  const rank = ({ access }: AccessRow): number => ["unknown", "holder", "role", "anyone"].indexOf(access);
+  // Where the outsider was refused at first, it may have got through only by taking the role.
+  const rank = ({ access, error }: AccessRow): number =>
+    ["unknown", "holder", "later", "role", "anyone"].indexOf(access === "anyone" && error ? "later" : access);
   const rows = new Map(all.access.map((row) => [row.function, row]));
   for (const row of added.access) {
     const other = rows.get(row.function) ?? row;

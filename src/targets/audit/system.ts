@@ -73,6 +73,8 @@ export interface Example {
   earned: boolean;
   /** Nothing that came before involved the caller. */
   byNewcomer: boolean;
+  /** It paid an account that it names, and that nothing before had involved. */
+  paysNewcomer: boolean;
   /** No other account had named the caller, as one does to give it a right or a claim. */
   byUnnamed: boolean;
   /** It paid an account other than its caller. */
@@ -141,6 +143,8 @@ export interface AuditedSystem {
   /** Tokens that users get by paying in, such as shares. They are never lent to the outsider. */
   receipts: Address[];
   accounts: KnownAccount[];
+  /** Accounts whose wallets are the system's to pay from, so that they are no users. */
+  custodians: Address[];
   examples: Example[];
   gates: Gate[];
   books: Books[];

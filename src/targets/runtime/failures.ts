@@ -40,11 +40,24 @@ export type ReportedFailure = Failure & FailureSource & FailureDetails;
 /** A key that ends in fuzzed text would otherwise give findings without end. */
 const MAX_KEYS_PER_GROUP = 64;
 
+/** A lead's key begins so, to keep it from hiding the same finding. */
+export const LEAD_KEY = "lead ";
+
+export function doubting<Harm extends Pick<Failure, "message" | "isLead">>(
+  harm: Harm,
+  doubt: string | undefined,
+): Harm {
+  if (harm.isLead || doubt === undefined) return harm;
+  return { ...harm, isLead: true, message: `${harm.message} That may rest on ${doubt}.` };
+}
+
 export class Failures {
   /** Those that are not muted, each key once. */
   readonly reported: ReportedFailure[] = [];
   /** The key of everything that failed, muted or not, in order. A key may repeat. */
   readonly keys: string[] = [];
+  /** Gives what the present state rests on, where no real transactions may lead to it. All that fails there is a lead. */
+  doubt: () => string | undefined = () => undefined;
   #muted: ReadonlySet<string> = new Set();
   readonly #fullGroups = new Map<string, boolean>();
 
@@ -88,7 +101,9 @@ export class Failures {
 
   /** Equal keys are one finding, and keys are stored, so a key holds no value that varies from hit to hit. */
   report<Details extends Omit<ReportedFailure, "key">>(key: string, describe: () => Details): void {
-    if (this.note(key)) this.reported.push({ key, ...describe() });
+    const doubt = key.startsWith(LEAD_KEY) ? undefined : this.doubt();
+    const own = doubt === undefined ? key : LEAD_KEY + key;
+    if (this.note(own)) this.reported.push({ key: own, ...doubting(describe(), doubt) });
   }
 
   #isFull(group: string): boolean {

@@ -6,6 +6,7 @@ import { type Address, Status } from "../../../evm/index.ts";
 import type { ArgumentStyle } from "../../recording/sample-arguments.ts";
 import type { AuditedContract } from "../callees.ts";
 import { type Assets, difference } from "../play/assets.ts";
+import { inHelpersPlace } from "../play/helpers.ts";
 import type { Move, Mover } from "../play/moves.ts";
 import { BYSTANDER, OUTSIDER } from "../play/outsider.ts";
 import { sampleCalldata, slackValue, withAccount } from "../play/templates.ts";
@@ -45,12 +46,22 @@ const SETTER_NAME =
 export const INITIALIZER_NAME = /^_*(re)?init(iali[sz]e)?(?![a-z])|^setUp$/i;
 const AUTHORITY_NAME =
   /^_*(s_)?(\w*owner|\w*admin|govern\w*|guardian|authority|operator|manager|controller|minter|implementation|eip1967\..*)_*$/i;
+/** A number under such a name grants a right, as a `bool` does. */
+export const ROLE_NAME = /role|^_*wards?$|auth|permi/i;
+/** This comes of having too little, and no gate refuses so. */
+const ARITHMETIC_ERROR = /^Panic\(0x(11|12|31|32)\)/;
 const TOKEN_PARAMETER = /token|asset|collateral|currency/i;
 const MAX_ACCOUNTS = 16;
 
 /** Whether a variable's value is other than the one that it begins with. */
 export function isSet(value: unknown): boolean {
   return Boolean(value) && !/^0x0*$/.test(String(value));
+}
+
+/** A gate in a contract that the caller names, such as its own borrower, is no gate of the function. */
+function isChosen(contracts: readonly AuditedContract[], { data }: Move, gate?: { address: Address }): boolean {
+  const keeper = contracts.find(({ address }) => address === gate?.address);
+  return keeper?.callee.isOwn === false && asBuffer(data).includes(asBuffer(fromHex(keeper.address)));
 }
 
 /** Arguments that most functions accept: small and ordinary amounts, the caller or a bystander, and real tokens. */
@@ -109,6 +120,8 @@ export class AccessProbe {
     const found = this.#findingsOf(contract, called);
     const own = { ...move, from: OUTSIDER, data: withAccount(called, move.data, move.from, OUTSIDER) };
     if (this.#tryStranger(place, found, own) || this.#tryStranger(place, found, { ...move, from: OUTSIDER })) return;
+    const data = inHelpersPlace(place, own.data);
+    if (data !== own.data && this.#tryStranger(place, found, { ...own, data })) return;
     for (const from of new Set([move.from, ...place.accounts.slice(0, MAX_ACCOUNTS)])) {
       this.#tryAccount(place, found, { ...move, from });
     }
@@ -226,7 +239,7 @@ export class AccessProbe {
     const gate: Gate = { key: found.called.key, to, data, value, holder: account, error: refused.error };
     const decider = this.#deciderOf(account, this.#reads(move).slots, refused.slots, to);
     if (decider.value) gate.variable = variableName(contracts, decider.value);
-    found.passes.push({ account, gate, byIdentity: decider.byIdentity });
+    found.passes.push({ account, gate, byIdentity: decider.byIdentity && !isChosen(contracts, move, decider.value) });
     return true;
   }
 
@@ -240,7 +253,7 @@ export class AccessProbe {
     if (found.passes.some(({ account }) => account === move.from) || ending(move.from) === ending(OUTSIDER)) return;
     const refused = this.#reads({ ...move, from: OUTSIDER });
     const { byIdentity, value } = this.#deciderOf(move.from, this.#reads(move).slots, refused.slots, move.to);
-    if (refused.succeeded || !byIdentity || !value) return;
+    if (refused.succeeded || !byIdentity || !value || isChosen(contracts, move, value)) return;
     const { to, data, from: account } = move;
     const gate = {
       key: found.called.key,
@@ -279,7 +292,7 @@ export class AccessProbe {
       if (word === 0n || !missed.includes(value?.variable)) continue;
       // What one account allows another, as an operator of its tokens, is no role.
       const isGranted = (value?.path.filter((step) => step.kind === "key" && step.type === "address").length ?? 0) > 1;
-      const isFlag = value ? value.type === "bool" || /role|ward|auth|permi/i.test(value.variable) : word < 2n ** 32n;
+      const isFlag = value ? value.type === "bool" || ROLE_NAME.test(value.variable) : word < 2n ** 32n;
       return { byIdentity: isFlag && !isGranted, value: { address, variable: value?.variable } };
     }
     const codes = [
@@ -308,7 +321,8 @@ export class AccessProbe {
         const isOpen = this.#found.get(key)?.isOpen === true;
         return isOpen && (paid || !privileged.has(from));
       });
-    const isRole = ({ byIdentity, gate }: Pass): boolean => byIdentity && !isEarned(gate.variable);
+    const isRole = ({ byIdentity, gate }: Pass): boolean =>
+      byIdentity && !isEarned(gate.variable) && !ARITHMETIC_ERROR.test(gate.error);
     // An administrator may have set itself up, so each holder is tried as one before its variable is judged.
     for (const { passes, isOpen } of found) {
       for (const pass of isOpen ? [] : passes) {

@@ -100,12 +100,32 @@ interface Seen {
   addresses: Address[];
 }
 
+/** What all lines of history add to. */
+export interface Lessons {
+  examples: Example[];
+  postings: Posting[];
+  /** The tokens that are issued for a payment. */
+  receipts: Set<Address>;
+  /** Accounts that hold assets for the system: a contract names one, and pays from its wallet on others' calls. */
+  custodians: Set<Address>;
+}
+
+/** Whether one of the project's contracts has the account in a plain variable, or in its code. */
+function isAppointed({ evm, storage }: Chain, contracts: readonly AuditedContract[], account: Address): boolean {
+  return contracts.some(
+    ({ address, callee }) =>
+      callee.isOwn &&
+      (storage
+        .variables(address)
+        .some((name) => storage.place(address, name).type === "address" && storage.read(address, name) === account) ||
+        (!isShortAddress(account) && asBuffer(evm.state.code(address)).includes(asBuffer(fromHex(account))))),
+  );
+}
+
 /** Follows one line of history. `fork` gives a copy for a test to go on with. */
 export class ExampleCollector {
   readonly #mover: Mover;
-  readonly #examples: Example[];
-  readonly #receipts: Set<Address>;
-  readonly #postings: Posting[];
+  readonly #lessons: Lessons;
   /** The senders and calldata of all steps that involved more than a token. */
   #seen: Seen[] = [];
   /** By the slot of a mapping or array, the account whose payment first wrote it. */
@@ -113,16 +133,13 @@ export class ExampleCollector {
   /** For each account, the sum of what its own calls have changed in its holdings, by token. */
   #gains = new Map<string, bigint>();
 
-  /** It adds to `examples` and `postings`, and to `receipts` the tokens that are issued for a payment. */
-  constructor(mover: Mover, examples: Example[], receipts: Set<Address>, postings: Posting[]) {
-    this.#postings = postings;
+  constructor(mover: Mover, lessons: Lessons) {
     this.#mover = mover;
-    this.#examples = examples;
-    this.#receipts = receipts;
+    this.#lessons = lessons;
   }
 
   fork(): ExampleCollector {
-    const copy = new ExampleCollector(this.#mover, this.#examples, this.#receipts, this.#postings);
+    const copy = new ExampleCollector(this.#mover, this.#lessons);
     copy.#seen = [...this.#seen];
     copy.#owners = new Map(this.#owners);
     copy.#gains = new Map(this.#gains);
@@ -131,7 +148,7 @@ export class ExampleCollector {
 
   /** A copy that keeps no examples, for calls that show nothing of what is meant. */
   muted(): ExampleCollector {
-    return new ExampleCollector(this.#mover, [], this.#receipts, this.#postings);
+    return new ExampleCollector(this.#mover, { ...this.#lessons, examples: [] });
   }
 
   /** Returns whether the step ended as it did in the test. */
@@ -157,7 +174,12 @@ export class ExampleCollector {
     const { from, to, data, value } = step;
     const supplies = (): Holdings =>
       assets.all.map(({ token }) => (token && mover.ask(token.address, TOTAL_SUPPLY)) ?? 0n);
-    const others = accounts.filter((account) => account !== from).slice(0, MAX_WATCHED_ACCOUNTS);
+    const named = addressesIn(mover.chain, step);
+    // A suite with fuzzed tests has hundreds of accounts, and those of this test matter.
+    const recent = this.#seen.flatMap((earlier) => [earlier.from, ...earlier.addresses]).reverse();
+    const others = [...new Set([...named, ...recent, ...accounts])]
+      .filter((account) => account !== from && accounts.includes(account))
+      .slice(0, MAX_WATCHED_ACCOUNTS);
     const [heldByCallee, ...heldByOthers] = [to, ...others].map((account) => assets.heldBy(account));
     const [held, issued] = [assets.heldBy(from), supplies()];
     const { value: outcome, changes, isSigned } = observing(mover.chain, contracts, () => playStep(mover.chain, step));
@@ -171,7 +193,7 @@ export class ExampleCollector {
         paid &&
         (amount > 0n || (isNft && change[index] > 0n && token.callee.isOwn && to === token.address))
       ) {
-        this.#receipts.add(token.address);
+        this.#lessons.receipts.add(token.address);
       }
     }
     const totals = change.map((amount, index) => {
@@ -180,12 +202,14 @@ export class ExampleCollector {
       return this.#gains.get(key) as bigint;
     });
     const succeeded = outcome?.status === Status.Success;
-    const names = ({ bytes, addresses }: Seen): boolean =>
-      isShortAddress(from) ? addresses.includes(from) : asBuffer(bytes).includes(asBuffer(fromHex(from)));
+    const names = ({ bytes, addresses }: Seen, account: Address): boolean =>
+      isShortAddress(account) ? addresses.includes(account) : asBuffer(bytes).includes(asBuffer(fromHex(account)));
+    const isNew = (account: Address): boolean =>
+      !this.#seen.some((earlier) => earlier.from === account || names(earlier, account));
     const contract = contracts.find(({ address }) => address === to);
     if (succeeded && contract?.callee.isOwn) {
       const moved = assets.total(difference(assets.heldBy(to), heldByCallee));
-      this.#postings.push({
+      this.#lessons.postings.push({
         contract: contract.callee.name,
         key: called.key,
         held: moved,
@@ -197,13 +221,17 @@ export class ExampleCollector {
     }
     const hasProof = takesProof(called) && argumentsOf(called.item, data) !== undefined;
     const toOthers = others.map((other, index) => difference(assets.heldBy(other), heldByOthers[index]));
+    for (const [index, other] of others.entries()) {
+      const isDrawnOn = assets.hasMoved(toOthers[index], -1) && !named.includes(other);
+      if (isDrawnOn && isAppointed(mover.chain, contracts, other)) this.#lessons.custodians.add(other);
+    }
     const entries = changes.flatMap(({ address, slot, path }) =>
       !assets.tokens.includes(address) && path.some(({ kind }) => kind === "key" || kind === "index")
         ? `${address} ${slot}`
         : [],
     );
     for (const entry of paid ? entries : []) if (!this.#owners.has(entry)) this.#owners.set(entry, from);
-    this.#examples.push({
+    this.#lessons.examples.push({
       key: called.key,
       from,
       to,
@@ -215,8 +243,11 @@ export class ExampleCollector {
       received: change.some((amount, index) => amount > 0n && !(paid && assets.all[index].isReceipt)),
       paid: assets.hasMoved(change, -1),
       earned: change.some((amount, index) => amount > 0n && totals[index] > 0n && !paid),
-      byNewcomer: !this.#seen.some((earlier) => earlier.from === from || names(earlier)),
-      byUnnamed: !this.#seen.some((earlier) => earlier.from !== from && names(earlier)),
+      byNewcomer: isNew(from),
+      paysNewcomer: others.some(
+        (other, index) => named.includes(other) && assets.hasMoved(toOthers[index], 1) && isNew(other),
+      ),
+      byUnnamed: !this.#seen.some((earlier) => earlier.from !== from && names(earlier, from)),
       paysOthers: toOthers.some((flow) => assets.hasMoved(flow, 1)),
       affectsOthers:
         toOthers.some((flow) => assets.hasMoved(flow, -1)) ||

@@ -11,8 +11,8 @@ import { lend } from "../play/loan.ts";
 import { Mover } from "../play/moves.ts";
 import type { AuditedSystem, Callee, Example, Scenario, WorldName } from "../system.ts";
 import { AccessProbe, type TrialPlace } from "./access.ts";
-import { findBooks, type Posting } from "./books.ts";
-import { addressesIn, ExampleCollector, type StudyPlace } from "./examples.ts";
+import { findBooks } from "./books.ts";
+import { addressesIn, ExampleCollector, type Lessons, type StudyPlace } from "./examples.ts";
 import { type RecordingGroup, turnsOf } from "./scenarios.ts";
 
 /** With no more distinct worlds than this, all are searched. Otherwise those come first that reached new code. */
@@ -43,9 +43,7 @@ class Learner {
   readonly #mover: Mover;
   readonly #probe: AccessProbe;
   readonly #preexisting: readonly Address[];
-  readonly #examples: Example[] = [];
-  readonly #postings: Posting[] = [];
-  readonly #receipts = new Set<Address>();
+  readonly #lessons: Lessons = { examples: [], postings: [], receipts: new Set(), custodians: new Set() };
   readonly #scenarios: Scenario[] = [];
   readonly #worlds: (WorldName & { digest: bigint; isNovel: boolean; contracts: number })[] = [];
   readonly #callees = new Map<Callee, number>();
@@ -64,7 +62,7 @@ class Learner {
 
   learn(name: string, { recordings, sharedSteps }: RecordingGroup): AuditedSystem {
     const setUp = recordings[0].setUp.slice(0, sharedSteps);
-    const collector = new ExampleCollector(this.#mover, this.#examples, this.#receipts, this.#postings);
+    const collector = new ExampleCollector(this.#mover, this.#lessons);
     const survey = this.#surveyAfter(recordings[0].setUp);
     for (const step of setUp)
       this.#play(collector, step, { ...survey, world: { scenario: 0, turns: 0 }, isSetUp: true });
@@ -72,7 +70,8 @@ class Learner {
       this.#mover.undoing(() => this.#learnRecording(collector.fork(), recording, recording.setUp.slice(sharedSteps)));
     }
 
-    const { privileged, ...access } = this.#probe.conclude(this.#examples, this.#deployers);
+    const { examples, postings, receipts, custodians } = this.#lessons;
+    const { privileged, ...access } = this.#probe.conclude(examples, this.#deployers);
     const counts = new Map<string, number>();
     const isWanted = ({ key, succeeded }: Example): boolean => {
       counts.set(`${key} ${succeeded}`, (counts.get(`${key} ${succeeded}`) ?? 0) + 1);
@@ -86,11 +85,12 @@ class Learner {
       scenarios: this.#scenarios,
       ...this.#orderWorlds(),
       callees: [...this.#callees].map(([callee, instances]) => ({ ...callee, instances })),
-      receipts: [...this.#receipts],
+      receipts: [...receipts],
+      custodians: [...custodians],
       accounts: [...this.#accounts].map(([address, name]) => ({ address, name, privileged: privileged.has(address) })),
-      examples: this.#examples.filter(isWanted),
+      examples: examples.filter(isWanted),
       ...access,
-      books: findBooks(this.#postings),
+      books: findBooks(postings),
       services: [...this.#probe.services.values()],
       callingBack: [...this.#probe.callingBack],
     };
@@ -101,7 +101,7 @@ class Learner {
     for (const { isProxy, artifact } of liveContracts(this.#chain, preexisting))
       if (isProxy && artifact) this.#logic.add(artifact.id);
     const contracts = contractsOn(this.#chain, { preexisting, logic: [...this.#logic] });
-    return { contracts, assets: new Assets(this.#mover, contracts, [...this.#receipts]) };
+    return { contracts, assets: new Assets(this.#mover, contracts, [...this.#lessons.receipts]) };
   }
 
   /** The contracts and assets that there will be after some steps. It also notes the accounts that they involve. */

@@ -54,10 +54,10 @@ export interface Cutting {
 }
 
 /** Whether a test goes on from a state that no transaction could have led to. */
-export function isForced({ contracts }: Cutting, step: RecordedStep): boolean {
+function isForced({ contracts }: Cutting, step: RecordedStep): boolean {
   const isOwn = (address: Address): boolean => contracts.some((one) => one.address === address && one.callee.isOwn);
   if (step.kind === "wait") return step.seconds < 0n;
-  if (step.kind !== "writes") return isOwn(step.from);
+  if (step.kind !== "writes") return false;
   return step.writes.some((write) => (write.kind === "storage" || write.kind === "code") && isOwn(write.address));
 }
 

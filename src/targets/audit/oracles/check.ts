@@ -1,7 +1,7 @@
 /** What the audit's checks have in common: when they run, how they report, and how they spare themselves repeats. */
 
 import type { Address } from "../../../evm/index.ts";
-import type { Impact } from "../../runtime/failures.ts";
+import { doubting, type Impact, LEAD_KEY } from "../../runtime/failures.ts";
 import type { Oracle } from "../../runtime/oracle.ts";
 import type { Statement } from "../../runtime/script.ts";
 import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
@@ -89,12 +89,6 @@ function patternOf({ events, start }: Inquiry): string {
   return [...new Set(kinds)].sort().join();
 }
 
-/** The real contract might have given another answer. */
-function doubtingStandIns({ standIn }: Inquiry, harm: Harm | undefined): Harm | undefined {
-  if (!harm || harm.isLead || !standIn) return harm;
-  return { ...harm, isLead: true, message: `${harm.message} That may rest on ${standIn}.` };
-}
-
 /** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
 export class Judgement {
   /** What each failure of the last judgement was, by its key. */
@@ -156,14 +150,12 @@ export class Judgement {
       pattern ??= given ?? patternOf(inquiry);
       return this.#stage.runtime.explaining || (acquittals.get(pattern)?.count ?? 0) < MAX_ACQUITTALS;
     };
-    const harm = doubtingStandIns(
-      inquiry,
-      this.#stage.aside(() => check.judge(inquiry, isWorthConfirming)),
-    );
+    const found = this.#stage.aside(() => check.judge(inquiry, isWorthConfirming));
+    const harm = found && doubting(found, inquiry.standIn ?? failures.doubt());
     const known = failures.reported.length;
     if (harm) {
       const { subject, blamed = subject, message, isLead, impact } = harm;
-      const key = `${isLead ? "lead " : ""}${check.name} ${subject}`;
+      const key = `${isLead ? LEAD_KEY : ""}${check.name} ${subject}`;
       this.harms.set(key, harm);
       this.#cleared.delete(inquiry.events[inquiry.events.length - 1]);
       this.#isSettled = !isLead;

@@ -145,7 +145,7 @@ function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly De
   }
   const { scenario, name } = position;
   const donatedTo = scenario.turns.slice(0, name.turns).flatMap((turn) => turn.donatedTo);
-  const drawsOnDonation = payments.some(({ flows }) =>
+  const drawsOnDonation = [netFlows(deeds), ...payments.map(({ flows }) => flows)].some((flows) =>
     donatedTo.some((contract) => flows.get(contract)?.some((amount) => amount < 0n)),
   );
   if (drawsOnDonation)

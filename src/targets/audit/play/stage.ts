@@ -47,6 +47,7 @@ export class Stage implements WorldContext {
     this.habits = new Habits(system);
     this.mover = new Mover(this.chain);
     this.history = runtime.state.add(new History());
+    runtime.failures.doubt = () => this.#posing();
     for (const step of system.setUp) playStep(this.chain, step);
     for (const [index, { scenario, turns }] of system.worlds.entries())
       this.#indices.set(`${scenario} ${turns}`, index);
@@ -142,6 +143,11 @@ export class Stage implements WorldContext {
     if (taken === 0) return this.start;
     const index = this.indexOf(scenario, turns + taken);
     return index === undefined ? undefined : this.world(index);
+  }
+
+  #posing(): string | undefined {
+    const posed = this.history.events.length > 0 ? this.position()?.posedAs : undefined;
+    return posed && `a call that the test makes in the name of ${this.chain.nameOf(posed)}`;
   }
 
   /** Plays the turn that has this many before it since the start. Returns whether all of its calls succeeded. */

@@ -49,6 +49,8 @@ export class World {
   readonly exits: Exits;
   /** The waits of the system's tests, shortest first. */
   readonly waits: readonly bigint[];
+  /** One of the project's contracts, in whose name the test has made a call on the way here. */
+  readonly posedAs: Address | undefined;
   readonly trades: () => Trades;
   readonly claims: () => readonly UserClaim[];
   readonly #context: WorldContext;
@@ -63,9 +65,11 @@ export class World {
     this.name = name;
     this.scenario = system.scenarios[name.scenario];
     const { setUp, turns } = this.scenario;
-    for (const step of [...setUp, ...turns.slice(0, name.turns).flatMap(({ steps }) => steps)])
-      playStep(mover.chain, step);
+    const played = turns.slice(0, name.turns).flatMap(({ steps }) => steps);
+    for (const step of [...setUp, ...played]) playStep(mover.chain, step);
     const contracts = contractsOn(mover.chain, system);
+    const senders = played.flatMap((step) => ("from" in step ? step.from : []));
+    this.posedAs = contracts.find(({ address, callee }) => callee.isOwn && senders.includes(address))?.address;
     for (const { address, callee } of contracts) {
       const isNameless = mover.chain.nameOf(address).startsWith("0x");
       if (isNameless) mover.chain.label(address, callee.name.replace(/^I(?=[A-Z])/, ""));
@@ -169,7 +173,7 @@ export class World {
       !system.examples.every(({ from }) => from !== address) ||
       system.accounts.length <= 2 * MAX_CLAIMS;
     const claims = system.accounts
-      .filter(involved)
+      .filter((account) => involved(account) && !system.custodians.includes(account.address))
       .slice(0, 3 * MAX_CLAIMS)
       .map(({ address: user }) => {
         const steps = mover.undoing(() => this.exits.withdrawAll(user, this.effortOf(user, waits)));

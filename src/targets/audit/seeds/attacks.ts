@@ -5,10 +5,10 @@ import type { Address } from "../../../evm/index.ts";
 import { MOST, PLENTY_OF_ETHER, RESULTS } from "../play/live-values.ts";
 import type { Move } from "../play/moves.ts";
 import { OUTSIDER } from "../play/outsider.ts";
-import { argumentsOf, mapLeaves, sampleCalldata, templateOf, withAddress, withNumber } from "../play/templates.ts";
-import { LONG_WAITS, type World } from "../play/world.ts";
+import { argumentsOf, mapLeaves, sampleCalldata, withAddress } from "../play/templates.ts";
+import { LONG_WAITS } from "../play/world.ts";
 import type { CalleeFunction, Example } from "../system.ts";
-import { adopted, type Seeds } from "./collector.ts";
+import { adopted, paying, type Seeds, withAmount } from "./collector.ts";
 
 const FORWARDING_CALLS = 8;
 const ROBBED_ACCOUNTS = 4;
@@ -20,14 +20,6 @@ const DONATION_CONTRACTS = 6;
 const PROPOSED_CALLS = 8;
 const FLASH_LOANS = 3;
 const FIRST_DEPOSITS = 16;
-
-/** The call with its first number replaced. Undefined if it has none, or is a token's own. */
-function withAmount(world: World, service: Move, amount: bigint): Move | undefined {
-  const called = world.assets.tokens.includes(service.to) ? undefined : world.functionOf(service);
-  const args = called?.entry === "function" && argumentsOf(called.item, service.data);
-  const { data, numbers } = args ? templateOf(called, args) : { data: NO_BYTES, numbers: [] };
-  return numbers.length > 0 ? { ...service, data: withNumber(data, numbers[0].at, amount) } : undefined;
-}
 
 /** The outsider moves a price, and then makes each call for as much as it can, or trades back. */
 export function addMovedPrices(seeds: Seeds): void {
@@ -116,10 +108,8 @@ export function addFirstDeposits(seeds: Seeds): void {
   if (!assets.all.some(({ isReceipt }) => isReceipt)) return;
   for (const service of seeds.stage.system.services.slice(0, FIRST_DEPOSITS)) {
     const { to } = service;
-    const paying = (amount: bigint): Move | undefined =>
-      service.value > 0n ? { ...service, value: amount } : withAmount(world, service, amount);
     for (const [asset, { token, isReceipt }] of assets.all.slice(0, DONATION_CONTRACTS).entries()) {
-      const [least, usual] = [paying(1n), paying(scales[asset])];
+      const [least, usual] = [1n, scales[asset]].map((amount) => paying(world, service, amount));
       if (!least || !usual || isReceipt) continue;
       seeds.add(0, [usual]);
       seeds.add(0, [least, gift(token?.address, to, scales[asset])]);

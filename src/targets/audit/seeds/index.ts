@@ -3,6 +3,7 @@
 import type { StoredCall } from "../../subject.ts";
 import type { Stage } from "../play/stage.ts";
 import type { CallStore } from "../stored-calls.ts";
+import { addLoansPaidIn, addRepeats } from "./abuses.ts";
 import { addDonations, addFirstDeposits, addForwardedCalls, addMovedPrices, addProposals } from "./attacks.ts";
 import { Seeds } from "./collector.ts";
 import { addExamples, addOpenCalls, addShadows } from "./from-tests.ts";
@@ -13,11 +14,13 @@ const SOURCES = [
   addOpenCalls,
   addExamples,
   addShadows,
+  addLoansPaidIn,
   addForwardedCalls,
   addProposals,
   addMovedPrices,
   addImpersonations,
   addFirstDeposits,
+  addRepeats,
   addDonations,
 ];
 
