@@ -376,3 +376,17 @@ test("what is found after a test pranks as one of the contracts is a lead", asyn
   expect([findings, leads.toSorted()]).toEqual([[], ["assert: Prizes.check", "profit: Prizes.take"]]);
   expect(report.leads[0].message).toContain("a call that the test makes in the name of Gate");
 });
+
+test("a constructor that wants ether gets it, and a call that only the outsider would make locks nobody out", async () => {
+  const root = tempProject({
+    "src/Main.sol": `${PRELUDE}
+      contract Jar {
+        constructor() payable { require(msg.value == 0.1 ether, "seed it"); }
+        function sweep(IERC20 stray) external payable { stray.transfer(address(1), 0); }
+        function spill() external { payable(msg.sender).transfer(address(this).balance); }
+      }`,
+  });
+  const { findings, report } = await namesIn(root);
+  expect(findings).toEqual(["profit: Jar.spill"]);
+  expect(report.findings[0].message).toContain("gains 0.1 ETH");
+});

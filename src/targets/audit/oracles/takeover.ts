@@ -101,6 +101,8 @@ function harmOf(inquiry: Inquiry, deed: Deed, what: string, proof: Proof, given?
   const balance = start.capital.map((_, asset) => made.reduce((sum, { gain }) => sum + gain[asset], 0n));
   const isBought = balance.some((amount, index) => -amount * CHEAP_SHARE > start.scales[index]);
   let doubt = given;
+  if (made.slice(made.findIndex((one) => one.move)).some(({ event }) => event.kind === "turn"))
+    doubt = "It takes somebody else's later call, so that right may be won fairly.";
   if (isBought) doubt = `It costs ${amountsIn(start, balance, -1n)}, so that right may be for sale.`;
   if (made.some((one) => isUnfinished(inquiry, one)))
     doubt = "The tests leave the contract uninitialized here, so check that deployment does not.";

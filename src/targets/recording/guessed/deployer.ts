@@ -16,11 +16,13 @@ const UPGRADEABLE_BASES = /Initializable|Upgradeable/;
 /** How many values of each number are tried, and with how many members in each array. */
 const NUMBER_TRIES = 5;
 const ARRAY_LENGTHS = [1, 2, 0];
+/** The ether that is tried for a payable constructor. */
+const ENDOWMENTS = [0n, ...[18n, 17n, 16n, 15n, 19n, 20n].map((exponent) => 10n ** exponent)];
 
 /** One thing that the deployer does. */
 export type DeployerAction =
   | { kind: "label"; address: Address; name: string }
-  | { kind: "deploy"; artifact: Artifact; args: unknown[] }
+  | { kind: "deploy"; artifact: Artifact; args: unknown[]; value?: bigint }
   | { kind: "call"; to: Address; data: Uint8Array };
 
 export interface Placed {
@@ -90,7 +92,7 @@ export class GuessingDeployer {
     const from = this.#account;
     if (action.kind === "label") return void chain.label(action.address, action.name);
     if (action.kind === "call") return chain.evm.call({ from, to: action.to, data: action.data, gas: GAS });
-    return chain.tryDeploy(action.artifact, { from, args: action.args, gas: GAS });
+    return chain.tryDeploy(action.artifact, { from, args: action.args, value: action.value, gas: GAS });
   }
 
   #placeOf(artifact: Artifact): Placed | undefined {
@@ -123,13 +125,21 @@ export class GuessingDeployer {
   #bringUp(artifact: Artifact, initializer: AbiFunction | undefined, proxy: Artifact | undefined): string | undefined {
     const inputs = constructorInputs(artifact);
     let address = this.#account;
-    const unbuilt = this.#withArguments(inputs, artifact, (args) => {
-      const outcome = this.#do({ kind: "deploy", artifact, args });
+    const create = (args: unknown[], value: bigint): string | undefined => {
+      const outcome = this.#do({ kind: "deploy", artifact, args, value });
       if (!outcome.created) return `its constructor reverted (${this.#chain.decoder.describeFailure(outcome)})`;
       address = outcome.created;
-      if (inputs.length > 0) this.guesses.push(`${artifact.name} was deployed with (${this.#show(inputs, args)}).`);
+      const given = [
+        inputs.length > 0 && `(${this.#show(inputs, args)})`,
+        value > 0n && `${Number(value) / 1e18} ETH`,
+      ].filter(Boolean);
+      if (given.length > 0) this.guesses.push(`${artifact.name} was deployed with ${given.join(" and ")}.`);
       return undefined;
-    });
+    };
+    const isPayable = artifact.abi.some((item) => item.type === "constructor" && item.stateMutability === "payable");
+    const unbuilt = this.#firstThatWorks(isPayable ? ENDOWMENTS : [0n], (value) =>
+      this.#withArguments(inputs, artifact, (args) => create(args, value)),
+    );
     if (unbuilt) return unbuilt;
     // Such a proxy calls the initializer itself.
     if (initializer && proxy && constructorInputs(proxy).some(({ type }) => type === "bytes")) {
