@@ -45,7 +45,9 @@ const MIN_CALLS = 5000;
 const MAX_CALLS = 50_000;
 /** The first searches have other seeds than the spec's own, and half its budget. */
 const TRIAL_ROUNDS = 2;
-const MAX_ROUNDS = 7;
+/** Then come longer ones, until one breaks nothing, as users soon search for longer than the default. */
+const LONG_SEARCH = { times: 6, rounds: 2 };
+const MAX_ROUNDS = 8;
 /** A rule that has been broken this often is weakened, and the next time it is left out. */
 const MAX_REFUTATIONS = 3;
 const SHRINK_LIMIT = 60;
@@ -96,6 +98,7 @@ export async function checkRules(
   const refutations = new Map<string, number>();
   const asserting = new Map<string, string>();
   let hasViews = true;
+  let longRounds = LONG_SEARCH.rounds;
   const draftOf = (): Draft => {
     const handlers = learner
       .handlers()
@@ -106,12 +109,13 @@ export async function checkRules(
   for (let round = 0; ; round++) {
     const draft = draftOf();
     const isTrial = round < TRIAL_ROUNDS;
-    const budget = { calls: isTrial ? calls / 2 : calls };
+    const isLong = !isTrial && longRounds-- > 0;
+    const budget = { calls: isTrial ? calls / 2 : isLong ? calls * LONG_SEARCH.times : calls };
     progress(`Checking the rules with a search of ${counted(budget.calls, "call")}`);
     let evaluation: Evaluation;
     try {
       const [plan] = await planSpec(project, path, { text: specText(draft, build), progress });
-      const seed = isTrial ? BigInt(round) : DEFAULT_SEED;
+      const seed = isTrial || isLong ? BigInt(round) : DEFAULT_SEED;
       evaluation = await evaluate(plan, { seed, budget, shrinkLimit: SHRINK_LIMIT });
     } catch (error) {
       // A getter that a rule asks may revert in a state that only the search has reached.
@@ -148,7 +152,8 @@ export async function checkRules(
       if (successes < RARE_SUCCESS * made) learner.favour(name);
       if (successes === 0) learner.narrow(name);
     }
-    if ((!isTrial && !hasChanged) || round >= MAX_ROUNDS) {
+    if (isLong && !hasChanged) longRounds = 0;
+    if ((!isTrial && !isLong && !hasChanged) || round >= MAX_ROUNDS) {
       return { draft: hasChanged ? draftOf() : draft, summary, asserting: [...new Set(asserting.values())] };
     }
   }

@@ -77,6 +77,23 @@ test.each([
   expect(broken).toMatch(/add\.effects|add: till.credit\[caller\] grows by amount/);
 });
 
+test("checks that share the IR pipeline's helper for a message are told apart, so the gate is one of its own", async () => {
+  const root = tempProject({
+    "foundry.toml": "[profile.default]\nvia_ir = true\noptimizer = true\n",
+    "src/Dial.sol": `pragma solidity 0.8.19;
+      library Errors { string constant NOT_OWNER = "not the owner"; string constant ALREADY_SET = "already set"; }
+      contract Dial {
+        address public owner = msg.sender;
+        uint256 public level;
+        function turn(uint256 to) external { require(msg.sender == owner, Errors.NOT_OWNER); require(to != level, Errors.ALREADY_SET); level = to; }
+        function hand(address to) external { require(msg.sender == owner, Errors.NOT_OWNER); require(to != owner, Errors.ALREADY_SET); owner = to; }
+      }`,
+  });
+  const { stdout, stderr } = await cupel(["init", root]);
+  expect(stdout + stderr).toContain("with 2 gates, 2 guards");
+  expect(readFileSync(join(root, "Dial.cupel.ts"), "utf8")).not.toContain('"*"');
+});
+
 const TICKETS = {
   "src/Tickets.sol": `pragma solidity ^0.8.24;
     contract Tickets {

@@ -6,6 +6,7 @@
 import { type Chain, functionCoder, NO_BYTES } from "../../chain/index.ts";
 import { type Address, type Outcome, type Snapshot, Status } from "../../evm/index.ts";
 import { Random } from "../../search/random.ts";
+import { RevertNames } from "../../targets/audit/revert-names.ts";
 import { passTime, playStep, type RecordedStep } from "../../targets/recording/steps.ts";
 import type { DraftCallee, DraftPool, Input, IssuedIds, Named } from "../draft.ts";
 import { greatest, type Invocation, least } from "../terms.ts";
@@ -40,6 +41,7 @@ export class Sampler {
   readonly #callees: readonly DraftCallee[];
   readonly #examples: ReadonlyMap<DraftCallee, readonly Invocation[]>;
   readonly #base: Snapshot;
+  readonly #errors: RevertNames;
   readonly #random = new Random(1n);
   readonly #states: { delta: Uint8Array; depth: number }[] = [];
   readonly #successes = new Map<DraftCallee, CallSample[]>();
@@ -53,6 +55,7 @@ export class Sampler {
   constructor(chain: Chain, { examples, ids }: Pools, accounts: readonly Named[]) {
     this.#ids = ids;
     this.#chain = chain;
+    this.#errors = new RevertNames(chain);
     this.#examples = examples;
     this.#callees = [...examples.keys()];
     this.callers = [...accounts];
@@ -219,16 +222,16 @@ export class Sampler {
     const journal = this.#chain.evm.state;
     const before = journal.snapshot();
     const { status, output, data, gasUsed: gas } = this.send(callee, { caller, args });
-    const { failureSite, failureCaller, outputSelector } = this.#chain.evm.lane;
-    // Checked arithmetic, and under the IR pipeline `require`, fail in shared helpers, which their callers tell apart.
-    const site = `${status} ${failureSite} ${failureCaller} ${outputSelector}`;
+    const { failureSite, failureCaller } = this.#chain.evm.lane;
+    // Checked arithmetic, and under the IR pipeline `require`, fail in shared helpers. Callers and errors tell them apart.
+    const siteOf = (): string => `${failureSite} ${failureCaller} ${this.#errors.ofLastCall(status)}`;
     const sample = {
       caller,
       args,
       state,
       gas,
       writes: journal.countWrites(before, journal.snapshot()),
-      revert: status === Status.Success ? undefined : { site, status, output },
+      revert: status === Status.Success ? undefined : { site: siteOf(), status, output },
     };
     this.samples.get(callee)?.push(sample);
     if (sample.revert) return sample;
