@@ -14,8 +14,10 @@ import { type FuzzedTest, fuzzTest } from "../unit-tests/fuzz-test.ts";
 import { TEST_FAIL_REFUSAL } from "../unit-tests/suite.ts";
 import { type Baseline, checkName, type Judge, type KeptRun, openJudge, SET_UP } from "./judge.ts";
 
-/** A test that passes on one of so many seeds passes in the project's CI too, and must not stop the run by chance. */
-const SEEDS_OF_FAILING_TEST = 3n;
+/** The guided search breaks tests that pass in the project's CI. Such a test still judges if it passes on another seed. */
+const SEEDS_OF_FAILING_TEST = 3;
+/** It stops the run only if it fails sooner than this on every seed. */
+const CASES_BEFORE_RARE_FAILURE = 16;
 
 /** Runs the calls from set-up, and stops at the first step in which something fails. */
 export function replay(subject: Subject, calls: readonly Call[]): { failures: Failure[]; cost: number } {
@@ -55,7 +57,8 @@ async function learnTest(
 ): Promise<void> {
   const { signature, fuzz } = test;
   const check = checkName(judge, signature);
-  if (signature.startsWith("testFail")) return void baseline.failures.push([check, TEST_FAIL_REFUSAL]);
+  if (signature.startsWith("testFail"))
+    return void baseline.warnings.push(`${check} judges nothing: ${TEST_FAIL_REFUSAL}.`);
   if (!fuzz) {
     drainAsks(contract);
     const { status, reason = "", gas: cost = 0 } = contract.runPlain(signature);
@@ -65,15 +68,21 @@ async function learnTest(
   } else {
     if (contract.reasonToSkip(signature) !== undefined) return;
     drainAsks(contract);
-    const search = (offset: bigint): Promise<FuzzedTest> =>
-      fuzzTest(contract, { signature, fuzz }, { seed: seed + offset, shrinkLimit: 0 });
-    const first = await search(0n);
-    let last = first;
-    for (let offset = 1n; last.finding && offset < SEEDS_OF_FAILING_TEST; offset++) last = await search(offset);
-    const { corpus, reason } = last;
-    if (reason !== undefined) return void baseline.failures.push([check, first.reason as string]);
-    if (last !== first)
-      baseline.warnings.push(`${check} fails on rare inputs without any mutant, as cupel test shows: ${first.reason}`);
+    const searches: FuzzedTest[] = [];
+    do {
+      const options = { seed: seed + BigInt(searches.length), shrinkLimit: 0 };
+      searches.unshift(await fuzzTest(contract, { signature, fuzz }, options));
+    } while (searches[0].finding && searches.length < SEEDS_OF_FAILING_TEST);
+    const [{ corpus, reason, finding }] = searches;
+    const isRare = searches.some(({ runs }) => runs >= Math.min(fuzz.runs, CASES_BEFORE_RARE_FAILURE));
+    if (reason !== undefined && !(finding && isRare)) return void baseline.failures.push([check, reason]);
+    if (searches.length > 1) {
+      const fate = finding ? ", so it judges nothing" : "";
+      baseline.warnings.push(
+        `${check} fails on rare inputs without any mutant${fate}. cupel test shows it: ${searches.at(-1)?.reason}`,
+      );
+    }
+    if (finding) return;
     const asks = drainAsks(contract);
     const runs = corpus().map((calls) => ({ ...runOf(contract, calls), check, test }));
     baseline.runs.push(...runs);

@@ -135,6 +135,29 @@ describe("cupel mutate", () => {
     expect(status).toBe(2);
   });
 
+  test("sees a mutant in what a created contract tells, and passes over a testFail function with a warning", async () => {
+    const root = tempProject({
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Maker.sol": `
+        contract Pair { uint256 public immutable low; uint256 public immutable high; constructor(uint256 a, uint256 b) { (low, high) = (a, b); } }
+        contract Maker { function make(uint256 a, uint256 b) external { new Pair(a, b); } }`,
+      "test/Maker.t.sol": `import "../src/Maker.sol";
+        contract MakerTest {
+          Maker maker;
+          function setUp() public { maker = new Maker(); }
+          function testMakes() public { maker.make(1, 2); }
+          function testFailOld() public pure { revert(); }
+        }`,
+    });
+    const { report } = await mutate(root, "--calls", "4000");
+    expect(report.warnings[0].message).toMatch(/testFailOld\(\) judges nothing/);
+    const swapped = report.mutants.find(({ operator }) => operator === "arguments");
+    expect(swapped).toMatchObject({
+      status: "survived",
+      difference: expect.stringMatching(/^Pair\S*\.(low|high)\(\) returns/),
+    });
+  });
+
   test("goes on, with a warning, when a test fails only on rare inputs", async () => {
     const root = tempProject(FIXTURE);
     // Each of these fails on about one seed in ten.
@@ -149,7 +172,14 @@ describe("cupel mutate", () => {
     expect(report.warnings[0].message).toMatch(/^RareTest\.testRare\d+\(uint256\) fails on rare inputs/);
     expect([status, report.killed > 0]).toEqual([0, true]);
 
-    edit(root, "test/Rare.t.sol", "% 2000", "% 2");
+    edit(root, "test/Rare.t.sol", "% 2000", "% 30");
+    const sure = await mutate(root, "--calls", "0");
+    expect([sure.status, sure.report.warnings[0].message]).toEqual([
+      0,
+      expect.stringMatching(/testRare0.*judges nothing/),
+    ]);
+
+    edit(root, "test/Rare.t.sol", "% 30", "% 2");
     expect((await mutate(root, "--calls", "0")).report.errors[0].message).toMatch(/fails before it is mutated/);
   });
 

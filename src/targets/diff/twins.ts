@@ -7,7 +7,7 @@ import type { Stateful } from "../runtime/state.ts";
 import type { SharedStep } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
 import { CALL_GAS, CALLER_BACK, type Side, type SideObservation, type SideTransaction } from "./side.ts";
-import { MAX_VIEWS, type View, type Views, wordsOf } from "./views.ts";
+import { MAX_VIEWS, type View, type Views, viewsOfCreated, wordsOf } from "./views.ts";
 
 /** `other` has been translated to the shown version's addresses. */
 export type Difference = { handler: HarnessHandler } & (
@@ -150,6 +150,7 @@ export class Twins {
       const isFirst = divergence.value < Apart.Written;
       divergence.value = Math.max(divergence.value, Apart.Written);
       this.#compareWrites(step, shown, other, isFirst);
+      if (createdCode) this.#compareViews(viewsOfCreated(this.shown.chain, shown.before, step.from, handler));
       if (this.differences.length > 0) divergence.value = Apart.Shown;
     }
     // A view that has itself changed can differ after any write.

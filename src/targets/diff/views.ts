@@ -1,10 +1,19 @@
 /** Chooses the views to ask after a call has written differently in the two versions. */
 
-import { concatBytes, fromHex, selectorToHex, toHex, wordToBytes } from "../../chain/index.ts";
-import type { Address } from "../../evm/index.ts";
+import {
+  type Chain,
+  concatBytes,
+  fromHex,
+  functionCoder,
+  selectorToHex,
+  toHex,
+  wordToBytes,
+} from "../../chain/index.ts";
+import type { Address, Snapshot } from "../../evm/index.ts";
 import { rangeOf } from "../../search/codec.ts";
 import type { Param } from "../../search/target.ts";
 import type { HarnessHandler } from "../harness/calls/handlers.ts";
+import { changesState, functionsIn } from "../recording/contracts.ts";
 import type { SideTransaction } from "./side.ts";
 
 export interface View extends SideTransaction {
@@ -51,6 +60,23 @@ function* combinations(lengths: readonly number[]): Generator<number[]> {
   }
   const greatest = lengths.reduce((sum, length) => sum + length - 1, 0);
   for (let sum = 0; sum <= greatest; sum++) yield* withSum(0, sum);
+}
+
+/** The views without arguments of the contracts that a call has made. What they show is blamed on that call. */
+export function viewsOfCreated(chain: Chain, before: Snapshot, from: Address, creator: HarnessHandler): View[] {
+  return chain.evm.state.changes(before).flatMap((write) => {
+    if (write.kind !== "code") return [];
+    const to = write.address;
+    return functionsIn(chain.identify(chain.implementationOf(to) ?? to))
+      .filter((item) => !changesState(item) && item.inputs.length === 0)
+      .map((item) => ({
+        handler: { ...creator, item },
+        from,
+        to,
+        value: 0n,
+        data: functionCoder(item).input.encode([]),
+      }));
+  });
 }
 
 export class Views {
