@@ -100,6 +100,39 @@ describe("cupel diff", () => {
     expect(Object.keys((await diff(earlier, root)).findings)).toEqual(["Box.size: result"]);
   });
 
+  test("keeps today's set-up unless that one does not compile, and then says so and pairs contracts by label", async () => {
+    const source = (more) =>
+      `contract Coin { uint256 public worth; constructor(uint256 worth_) { worth = worth_; } function melt() external { worth = 0; } ${more} }`;
+    const setUp = (body) => `import "../src/Coin.sol";
+      interface Vm { function label(address, string calldata) external; }
+      contract CoinTest {
+        Coin gold; Coin tin; Vm constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
+        function setUp() public { ${body} }
+        function testMelts() public { gold.melt(); }
+      }`;
+    const coins = ["gold = new Coin(9);", "tin = new Coin(1);"];
+    const labels = 'vm.label(address(gold), "gold"); vm.label(address(tin), "tin");';
+    const config = { "foundry.toml": "[profile.default]\nlibs = []\n" };
+    const earlier = tempProject({
+      ...config,
+      "src/Coin.sol": source(""),
+      "test/Coin.t.sol": setUp(coins.join("") + labels),
+    });
+    const root = tempProject({
+      ...config,
+      "src/Coin.sol": source("function shine() external {}"),
+      "test/Coin.t.sol": setUp(coins.toReversed().join("") + labels),
+      "test/Shine.t.sol":
+        'import "../src/Coin.sol"; contract ShineTest { function setUp() public {} function testIt(Coin coin) public { if (false) coin.shine(); } }',
+    });
+    const same = await diff(earlier, root);
+    expect([Object.keys(same.findings), /get their own/.test(same.stderr)]).toEqual([["Coin.shine: added"], false]);
+
+    edit(root, "test/Coin.t.sol", labels, `${labels} gold.shine();`);
+    const own = await diff(earlier, root);
+    expect([Object.keys(own.findings), /get their own/.test(own.stderr)]).toEqual([["Coin.shine: added"], true]);
+  });
+
   test("deploys a project that has no set-up, and sees ether", async () => {
     const jar =
       "contract Jar { function put() external payable { payable(address(0xbeef)).transfer(msg.value / 2); } }";

@@ -50,6 +50,7 @@ export class EarlierRevision {
     present: Build,
     request: Pick<BuildRequest, "abiOnly" | "progress">,
     ids: readonly string[],
+    onOwnTests?: () => void,
   ): Promise<Build> {
     const project = this.#project;
     const virtual = Object.entries(present.sources).filter(([path]) => !isFile(resolve(project.root, path)));
@@ -64,8 +65,9 @@ export class EarlierRevision {
     const shipped = all.filter(([path]) => !isTestPath(project, path));
     try {
       return await build(shipped).catch((error) => {
-        if (error instanceof CompileError && shipped.length < all.length) return build(all);
-        throw error;
+        if (!(error instanceof CompileError) || shipped.length === all.length) throw error;
+        onOwnTests?.();
+        return build(all);
       });
     } catch (error) {
       if (error instanceof InputError) error.message = `In the earlier revision: ${error.message}`;

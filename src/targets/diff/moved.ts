@@ -20,17 +20,18 @@ export function replaceBytes(data: Uint8Array, pairs: readonly Uint8Array[][]): 
   return result;
 }
 
-/** Each contract that was created since a position, named by what it is and its rank among its like. */
-function createdSince(chain: Chain, since: Snapshot): Map<string, Address> {
-  const created = new Map<string, Address>();
-  for (const write of chain.evm.state.changes(since)) {
-    if (write.kind !== "code" || write.after.length === 0) continue;
-    const name = chain.identify(write.address)?.name;
-    let rank = 0;
-    while (created.has(`${name} ${rank}`)) rank++;
-    created.set(`${name} ${rank}`, write.address);
-  }
-  return created;
+interface Created {
+  address: Address;
+  name: string | undefined;
+  label: string | undefined;
+}
+
+function createdSince(chain: Chain, since: Snapshot): Created[] {
+  return chain.evm.state.changes(since).flatMap((write) => {
+    if (write.kind !== "code" || write.after.length === 0) return [];
+    const { address } = write;
+    return { address, name: chain.identify(address)?.name, label: chain.accounts.labelOf(address) };
+  });
 }
 
 export class MovedAddresses implements Stateful {
@@ -41,12 +42,19 @@ export class MovedAddresses implements Stateful {
     return this.#pairs.length > 0;
   }
 
-  /** Pairs up what the two chains have created since these positions. */
+  /** Pairs up what the two chains have created since these positions: by kind and label, and else by kind and order. */
   learn(shown: Chain, shownSince: Snapshot, other: Chain, otherSince: Snapshot): void {
-    const twins = createdSince(other, otherSince);
-    for (const [name, address] of createdSince(shown, shownSince)) {
-      const twin = twins.get(name);
-      if (twin !== undefined && twin !== address) this.#pairs.push([address, twin]);
+    const [singles, twins] = [new Set(createdSince(shown, shownSince)), new Set(createdSince(other, otherSince))];
+    for (const isByLabel of [true, false]) {
+      for (const single of singles) {
+        const { address, name, label } = single;
+        if (isByLabel && label === undefined) continue;
+        const twin = [...twins].find((one) => one.name === name && (!isByLabel || one.label === label));
+        if (!twin) continue;
+        singles.delete(single);
+        twins.delete(twin);
+        if (twin.address !== address) this.#pairs.push([address, twin.address]);
+      }
     }
   }
 

@@ -19,8 +19,11 @@ const DEFAULT_CALLS = 300_000;
 /** Systems that deploy no further changed contract are compared only while there are fewer than this. */
 const MIN_SYSTEMS = 3;
 
-function deployableIn({ artifacts }: Build): string[] {
-  return artifacts.filter(({ creation }) => creation.object !== "").map(({ id }) => id);
+/** What has to be built again. A test that plays no part must not decide whose set-up the earlier revision gets. */
+function neededBy({ deployer, usage, chain: { build } }: RecordedSystem): string[] {
+  if (!("setUp" in deployer)) return build.artifacts.flatMap(({ id, creation }) => (creation.object === "" ? [] : id));
+  const deployed = [...usage.contracts, ...usage.logic].flatMap(({ artifacts }) => artifacts);
+  return [deployer.setUp.id, ...deployed, ...usage.prelude.flatMap(({ artifact }) => artifact ?? [])];
 }
 
 /** The shipped contracts whose code differs, by id, and what differs in their interfaces. */
@@ -123,10 +126,16 @@ export async function planDiff(
     .filter((contract) => !systems.some((system) => covers(system, contract)))
     .map(({ name }) => name);
   const others = new Map<Build, Build>();
+  const onOwnTests = (): void =>
+    void notes.push(
+      "The set-up does not compile with the earlier contracts, so they get their own. Some differences may come from that.",
+    );
   const targets: FoundTarget[] = [];
   for (const [index, { name, file, chain, deployer, usage }] of systems.entries()) {
     const { build, outside, fork } = chain;
-    const other = others.get(build) ?? (await earlier.build(build, { progress: access.progress }, deployableIn(build)));
+    const ids = new Set(systems.filter((system) => system.chain.build === build).flatMap(neededBy));
+    const other =
+      others.get(build) ?? (await earlier.build(build, { progress: access.progress }, [...ids], onOwnTests));
     others.set(build, other);
     const isNamesake = systems.findIndex((system) => system.name === name) < index;
     const plan: DiffPlan = {
