@@ -39,6 +39,8 @@ const DISRUPTIVE_WEIGHT = 0.2;
 const SETTER = /^(set|update|change)/;
 const ID_NAME = /(id|key|hash)$/;
 const TOKEN_NAME = /token|asset|collateral|currency|underlying/i;
+/** A name that goes on past that word, as `tokenHolder` does, may well be a person's. */
+const MORE_THAN_TOKEN = new RegExp(`(${TOKEN_NAME.source})(?!address|addr|out|${TOKEN_NAME.source})[a-z]{4,}`, "i");
 
 /** A struct as an array of its fields, to any depth. */
 function plain(parameter: AbiParameter, value: unknown): unknown {
@@ -313,7 +315,9 @@ export class Pools {
     const found =
       seen.some(isAccount) || (seen.length > 0 && !usesContracts) ? [] : fitting.map(({ address }) => address);
     const people =
-      seen.some(isAccount) || (!usesContracts && found.length === 0) ? accounts.map(({ address }) => address) : [];
+      seen.some(isAccount) || (!usesContracts && (found.length === 0 || (!wanted && MORE_THAN_TOKEN.test(name))))
+        ? accounts.map(({ address }) => address)
+        : [];
     const chosen = distinct([...people, ...known, ...found.slice(0, MAX_LISTED)]);
     // A setter that is only ever given the value that it has would show no effect.
     const spare = chosen.length < 2 && SETTER.test(item.name) ? accounts.slice(-1) : [];
