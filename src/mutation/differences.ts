@@ -129,7 +129,7 @@ async function recordJudge(judge: Judge, runs: readonly KeptRun[]): Promise<Reco
 
 export class Differences {
   readonly #suite: Suite;
-  readonly #warm = new WarmTargets<DiffSubject>(WARM_SYSTEMS);
+  readonly warm = new WarmTargets<DiffSubject>(WARM_SYSTEMS);
 
   constructor(suite: Suite) {
     this.#suite = suite;
@@ -168,7 +168,7 @@ export class Differences {
       return { calls: sequence, asks: drainAsks(subject) };
     });
     const id = 2 * index + Number(isEarly);
-    this.#warm.set(id, subject);
+    this.warm.set(id, subject);
     return {
       id,
       judge: index,
@@ -188,7 +188,7 @@ export class Differences {
     const hasOwnCalls = system.usage.prelude.some(({ kind }) => kind !== "writes");
     const subject = await (system.setUpAsks.has(id) && (changesSetUp || hasOwnCalls)
       ? openDiff(plan, { mutant: id })
-      : this.#warm.get(system.id, () => openDiff(plan)));
+      : this.warm.get(system.id, () => openDiff(plan)));
     subject.selectMutant(id);
     return subject;
   }

@@ -26,6 +26,8 @@ export function jobRunnerOf(suite: Suite): JobRunner<MutationJob, unknown> {
   const trials = new Trials(suite);
   const differences = new Differences(suite);
   return (job) => {
+    // The stages take turns, and the engines of the one that waits would only hold memory.
+    (job.kind === "exploration" || job.kind === "comparison" ? trials : differences).warm.clear();
     switch (job.kind) {
       case "baseline":
         return trials.baseline(job.input);

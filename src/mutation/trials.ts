@@ -60,19 +60,19 @@ const MAX_RETRIAL_SEQUENCES = 16;
 
 export class Trials {
   readonly #suite: Suite;
-  readonly #warm = new WarmTargets<Subject>(WARM_JUDGES);
+  readonly warm = new WarmTargets<Subject>(WARM_JUDGES);
 
   constructor(suite: Suite) {
     this.#suite = suite;
   }
 
   baseline(judge: number): Promise<Baseline> {
-    return learnBaseline(this.#suite.judges[judge], this.#suite.seed, (subject) => this.#warm.set(judge, subject));
+    return learnBaseline(this.#suite.judges[judge], this.#suite.seed, (subject) => this.warm.set(judge, subject));
   }
 
   async #original(index: number, switchOn = 0): Promise<Subject> {
     const judge = this.#suite.judges[index];
-    const subject = await this.#warm.get(index, () => openJudge(judge, judge.plan.build, () => {}));
+    const subject = await this.warm.get(index, () => openJudge(judge, judge.plan.build, () => {}));
     subject.chain.evm.switches.select(switchOn);
     return subject;
   }
@@ -114,7 +114,7 @@ export class Trials {
     } catch (error) {
       // A set-up that reverts, or a spec that throws at what it is told, fails the suite as a check would.
       if (!(error instanceof InputError)) throw error;
-      this.#warm.drop(trial.judge);
+      this.warm.drop(trial.judge);
       return { ...result, killers: [running] };
     }
   }

@@ -20,6 +20,10 @@ export class WarmTargets<Target> {
     for (const oldest of [...this.#targets.keys()].slice(0, -this.#capacity)) this.#targets.delete(oldest);
   }
 
+  clear(): void {
+    this.#targets.clear();
+  }
+
   /** A target that has thrown is in no known state. */
   drop(index: number): void {
     this.#targets.delete(index);
