@@ -5,7 +5,7 @@ import { isVault } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
 import { difference, TOTAL_SUPPLY } from "../play/assets.ts";
 import { BYSTANDER } from "../play/outsider.ts";
-import { withAddress, withNumber } from "../play/templates.ts";
+import { asBystander, withNumber } from "../play/templates.ts";
 import type { AuditCheck } from "./check.ts";
 import { isGift } from "./donation.ts";
 
@@ -37,7 +37,7 @@ export const dilution: AuditCheck = {
       return undefined;
 
     const deposited = -(inquiry.deeds()?.[0].gain[asset] ?? 0n);
-    let data = withAddress(first.data, first.from, BYSTANDER);
+    let data = asBystander(first.data);
     for (let at = 4; at + 32 <= data.length; at += 32)
       if (readWord(data, at) === deposited) data = withNumber(data, at, outlay);
     const before = assets.heldBy(BYSTANDER);

@@ -6,8 +6,8 @@ import { withoutParameters } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import { difference } from "../play/assets.ts";
 import type { Move } from "../play/moves.ts";
-import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "../play/outsider.ts";
-import { withAddress } from "../play/templates.ts";
+import { BYSTANDER } from "../play/outsider.ts";
+import { asBystander } from "../play/templates.ts";
 import { LONG_WAITS, type World } from "../play/world.ts";
 import type { AuditCheck, Harm } from "./check.ts";
 import { blockedByDonation } from "./donation.ts";
@@ -36,10 +36,8 @@ function followingCalls({ start, moves, stage }: Inquiry): Move[] {
   const calls = plainCallsIn(start, stage.habits).filter(({ to }) => moves.some((move) => move.to === to));
   const bid = moves.findLast(({ value, isForced }) => value > 0n && !isForced);
   if (!bid) return calls;
-  const { to, value } = bid;
-  // A stranger who named the outsider, as a token or a payee, would have chosen to depend on it.
-  const data = withAddress(withAddress(bid.data, OUTSIDER, BYSTANDER), ACCOMPLICE, BYSTANDER);
-  return [{ from: BYSTANDER, to, data, value: value + value / 2n + 1n }, ...calls];
+  const { to, data, value } = bid;
+  return [{ from: BYSTANDER, to, data: asBystander(data), value: value + value / 2n + 1n }, ...calls];
 }
 
 /** A call that pays the outsider on its way, and so fails for everybody once the outsider refuses to be paid. */

@@ -6,7 +6,7 @@ import { difference, type Holdings, largest } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
 import { BYSTANDER } from "../play/outsider.ts";
-import { withAddress } from "../play/templates.ts";
+import { asBystander } from "../play/templates.ts";
 import { type AuditCheck, amountsIn, type Harm, impactOf } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
 
@@ -101,7 +101,7 @@ function isWelcomeGift({ stage, start }: Inquiry, { move, called }: Deed): boole
   return stage.fromSetUp(() => {
     start.enter();
     const before = start.assets.heldBy(BYSTANDER);
-    stage.mover.run({ from: BYSTANDER, to: move.to, data: withAddress(move.data, move.from, BYSTANDER), value: 0n });
+    stage.mover.run({ from: BYSTANDER, to: move.to, data: asBystander(move.data), value: 0n });
     return isGain(difference(start.assets.heldBy(BYSTANDER), before));
   });
 }

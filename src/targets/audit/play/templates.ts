@@ -15,6 +15,7 @@ import {
 import type { Address } from "../../../evm/index.ts";
 import { type ArgumentStyle, sampleArguments } from "../../recording/sample-arguments.ts";
 import type { CalleeFunction } from "../system.ts";
+import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
 
 export interface CallTemplate {
   data: Uint8Array;
@@ -115,6 +116,11 @@ export function withAddress(data: Uint8Array, old: Address, fresh: Address): Uin
   const copy = new Uint8Array(data);
   for (; at >= 0; at = asBuffer(data).indexOf(word, at + 32)) copy.set(fromHex(fresh), at + 12);
   return copy;
+}
+
+/** The outsider's calldata as another stranger would send it, who names itself and never the outsider or its accomplice. */
+export function asBystander(data: Uint8Array): Uint8Array {
+  return withAddress(withAddress(data, OUTSIDER, BYSTANDER), ACCOMPLICE, BYSTANDER);
 }
 
 /** Tests name their users `address(1)` or `address(0xb0b)`, which by its bytes alone is any length or small number. */
