@@ -1,5 +1,6 @@
 /** Runs forge's own binary, with nothing of ours in its way, and writes nothing into the project. */
 
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -74,7 +75,6 @@ async function forgeTest(project: ForgeProject, env: Record<string, string>): Pr
           // Even offline, forge would update the project's submodules and rewrite its lock file.
           GIT_DIR: join(scratch, "no-repository"),
           FOUNDRY_PROFILE: profile,
-          FOUNDRY_FFI: "false",
           FOUNDRY_OUT: join(folder, "out"),
           FOUNDRY_CACHE_PATH: join(folder, "cache"),
           FOUNDRY_TEST_FAILURES_FILE: join(scratch, "test-failures"),
@@ -91,8 +91,19 @@ async function forgeTest(project: ForgeProject, env: Record<string, string>): Pr
   }
 }
 
+/** No flag or variable turns FFI off once a project's config has turned it on. */
+function requireNoFfi({ root, file, profile }: ForgeProject): void {
+  const env = { ...process.env, FOUNDRY_PROFILE: profile };
+  const { ffi } = JSON.parse(execFileSync(forgeBinary(), ["config", "--json"], { cwd: root, env, encoding: "utf8" }));
+  if (ffi || /forge-config:.*\bffi\b/.test(readFileSync(join(root, file), "utf8")))
+    throw new Error(
+      `${root} turns on ffi, so forge would let it run commands here. Turn that off in the project first.`,
+    );
+}
+
 /** Fills forge's build cache, and returns the names of the contract's invariants. */
 export async function prepareForge(project: ForgeProject): Promise<string[]> {
+  requireNoFfi(project);
   const { campaigns } = await runForge(project, { runs: 1, depth: 1 });
   return campaigns;
 }
