@@ -96,10 +96,11 @@ export class Coverage {
   }
 
   forgetAll(): void {
-    const { bytes } = this.#heap;
+    const { bytes, words } = this.#heap;
     for (let page = 0; page < (4 * layout.FEATURE_RANGE) >> SEEN_PAGE_BITS; page++) {
       if (bytes[SEEN_PAGES + page] === 0) continue;
-      bytes.fill(0, SEEN + (page << SEEN_PAGE_BITS), SEEN + ((page + 1) << SEEN_PAGE_BITS));
+      // V8 fills shared memory one element at a time, so wider elements are faster.
+      words.fill(0, (SEEN + (page << SEEN_PAGE_BITS)) >> 2, (SEEN + ((page + 1) << SEEN_PAGE_BITS)) >> 2);
       bytes[SEEN_PAGES + page] = 0;
     }
     this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);

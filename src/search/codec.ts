@@ -28,8 +28,11 @@ export function decodeValues(params: readonly Param[], words: Uint32Array): Valu
         at += dataLimbs(length);
         return bytes;
       }
-      case "array":
-        return Array.from({ length: param.length ?? words[next()] }, () => decode(param.element));
+      case "array": {
+        const members: Value[] = [];
+        for (let left = param.length ?? words[next()]; left > 0; left--) members.push(decode(param.element));
+        return members;
+      }
       case "tuple":
         return param.fields.map(decode);
       case "union": {
@@ -43,37 +46,39 @@ export function decodeValues(params: readonly Param[], words: Uint32Array): Valu
   return params.map(decode);
 }
 
+/** Typed arrays are slow to make, so values are encoded here and copied once. */
+let encoded = new Uint32Array(1024);
+
 export function encodeValues(params: readonly Param[], values: readonly Value[]): Uint32Array {
-  let words = new Uint32Array(LIMBS * (params.length + 4));
   let size = 0;
   const reserve = (limbs: number): number => {
     size += limbs;
-    if (size > words.length) {
+    if (size > encoded.length) {
       const larger = new Uint32Array(2 * size);
-      larger.set(words);
-      words = larger;
+      larger.set(encoded);
+      encoded = larger;
     }
     return size - limbs;
   };
   const putCount = (count: number): void => {
     const at = reserve(LIMBS);
-    writeSmall(words, at, count);
+    writeSmall(encoded, at, count);
   };
   const encode = (param: Param, value: Value): void => {
     if (typeof value === "bigint") {
       const at = reserve(LIMBS);
-      writeWord(words, at, value);
+      writeWord(encoded, at, value);
     } else if (value instanceof Uint8Array) {
       if (param.kind !== "fixedBytes") putCount(value.length);
       const at = reserve(dataLimbs(value.length));
-      writeBytes(words, at, value);
+      writeBytes(encoded, at, value);
     } else {
       if (param.kind === "array" && param.length === undefined) putCount(value.length);
       for (let index = 0; index < value.length; index++) encode(childParam(param, value, index), value[index]);
     }
   };
   for (let index = 0; index < params.length; index++) encode(params[index], values[index]);
-  return words.slice(0, size);
+  return encoded.slice(0, size);
 }
 
 /** The type of `value[index]`, for an array, tuple or union. */

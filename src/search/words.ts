@@ -2,19 +2,32 @@
 
 export const LIMBS = 8;
 
+/** Each operation on a bigint allocates, so words are converted 64 bits at a time. */
+const pair = new DataView(new ArrayBuffer(8));
+
+function pairAt(words: Uint32Array, at: number): bigint {
+  pair.setUint32(0, words[at], true);
+  pair.setUint32(4, words[at + 1], true);
+  return pair.getBigUint64(0, true);
+}
+
 export function wordFromLimbs(words: Uint32Array, at: number): bigint {
-  let top = LIMBS - 1;
-  while (top > 0 && words[at + top] === 0) top--;
-  let value = BigInt(words[at + top]);
-  while (top-- > 0) value = (value << 32n) | BigInt(words[at + top]);
+  let top = LIMBS - 2;
+  while (top > 0 && (words[at + top] | words[at + top + 1]) === 0) top -= 2;
+  let value = pairAt(words, at + top);
+  for (top -= 2; top >= 0; top -= 2) value = (value << 64n) | pairAt(words, at + top);
   return value;
 }
 
 /** Negative values are written in two's complement. */
 export function writeWord(words: Uint32Array, at: number, value: bigint): void {
-  let rest = BigInt.asUintN(256, value);
   let limb = 0;
-  for (; rest !== 0n; rest >>= 32n) words[at + limb++] = Number(rest & 0xffffffffn);
+  for (let rest = value; limb < LIMBS; rest >>= 64n) {
+    pair.setBigUint64(0, rest, true);
+    words[at + limb++] = pair.getUint32(0, true);
+    words[at + limb++] = pair.getUint32(4, true);
+    if (pair.getBigUint64(0, true) === rest) break;
+  }
   while (limb < LIMBS) words[at + limb++] = 0;
 }
 
@@ -37,8 +50,9 @@ export function copyWord(from: Uint32Array, fromAt: number, to: Uint32Array, toA
 }
 
 export function sameWord(a: Uint32Array, aAt: number, b: Uint32Array, bAt: number): boolean {
-  for (let limb = 0; limb < LIMBS; limb++) if (a[aAt + limb] !== b[bAt + limb]) return false;
-  return true;
+  const low = (a[aAt] ^ b[bAt]) | (a[aAt + 1] ^ b[bAt + 1]) | (a[aAt + 2] ^ b[bAt + 2]) | (a[aAt + 3] ^ b[bAt + 3]);
+  const high = (a[aAt + 4] ^ b[bAt + 4]) | (a[aAt + 5] ^ b[bAt + 5]) | (a[aAt + 6] ^ b[bAt + 6]);
+  return (low | high | (a[aAt + 7] ^ b[bAt + 7])) === 0;
 }
 
 export function isZeroWord(words: Uint32Array, at: number): boolean {

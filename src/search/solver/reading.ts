@@ -2,7 +2,7 @@
 
 import { distanceAt } from "../sites.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
-import { LIMBS, wordFromLimbs } from "../words.ts";
+import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
 
 /** A comparison with the outcome that is wanted of it. A site in a loop runs several times, so it says which. */
 export interface Constraint {
@@ -61,6 +61,11 @@ export function read({ entries, count }: Comparisons, { site, occurrence }: Cons
     return { met: entries[at] === site, equality, a, b, wanted, error, index };
   }
   return undefined;
+}
+
+/** Whether the entries that start at these places of two logs compare the same values. */
+export function sameOperands(one: Uint32Array, at: number, other: Uint32Array, otherAt: number): boolean {
+  return sameWord(one, at + 2, other, otherAt + 2) && sameWord(one, at + 2 + LIMBS, other, otherAt + 2 + LIMBS);
 }
 
 export function magnitude(value: bigint): bigint {

@@ -5,7 +5,14 @@ import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons, equalityAt } from "../target.ts";
 import type { TrialRunner } from "../trial-runner.ts";
 import { readVariable, type SearchVariable, writeVariable } from "../variables.ts";
-import { LIMBS, sameWord } from "../words.ts";
+import { sameOperands } from "./reading.ts";
+
+/** Where a site stands in the reference, and which of those places the log that is being compared has come to. */
+interface Occurrences {
+  readonly positions: number[];
+  round: number;
+  next: number;
+}
 
 export class SensitivityMap {
   /** The log of the unchanged sequence. */
@@ -14,11 +21,12 @@ export class SensitivityMap {
   readonly moved = new Set<number>();
   private readonly random: Random;
   /** Both maps are keyed by the site without its outcome. */
-  private readonly positions = new Map<number, number[]>();
+  private readonly sites = new Map<number, Occurrences>();
   private readonly movers = new Map<number, Set<SearchVariable>>();
   /** How far into the reference the log got when each variable was changed a little, and a lot. */
   private readonly reaches = new Map<SearchVariable, number[]>();
   private shortestReach = Number.POSITIVE_INFINITY;
+  private round = 0;
 
   /** `steps` must be the last sequence run. */
   constructor(trials: TrialRunner, steps: readonly Step[], variables: readonly SearchVariable[]) {
@@ -29,7 +37,7 @@ export class SensitivityMap {
     for (let index = 0; index < count; index++) {
       if (entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
       const key = entries[index * COMPARISON_STRIDE] >>> 1;
-      if (!this.positions.get(key)?.push(index)) this.positions.set(key, [index]);
+      if (!this.sites.get(key)?.positions.push(index)) this.sites.set(key, { positions: [index], round: 0, next: 0 });
     }
     for (const variable of variables) {
       if (trials.spent) break;
@@ -52,19 +60,19 @@ export class SensitivityMap {
   /** The outcomes that the reference did not have. */
   opposites(): number[] {
     const { entries } = this.reference;
-    return Array.from(this.positions.values(), ([index]) => (entries[index * COMPARISON_STRIDE] ^ 1) >>> 0);
+    return Array.from(this.sites.values(), ({ positions }) => (entries[positions[0] * COMPARISON_STRIDE] ^ 1) >>> 0);
   }
 
   /** No variable moved the site, and none was kept from showing it. */
   isFixed(site: number): boolean {
-    const position = (this.positions.get(site >>> 1) as number[])[0];
+    const position = (this.sites.get(site >>> 1) as Occurrences).positions[0];
     return !this.moves(site) && position <= this.shortestReach;
   }
 
   /** The variables that move the site, in random order, then those whose changes never got that far. */
   candidatesFor(site: number, thorough: boolean): SearchVariable[] {
     const movers = this.movers.get(site >>> 1);
-    const position = this.positions.get(site >>> 1)?.[0] ?? 0;
+    const position = this.sites.get(site >>> 1)?.positions[0] ?? 0;
     const unknown: SearchVariable[] = [];
     for (const [variable, reaches] of this.reaches) {
       if (movers?.has(variable)) continue;
@@ -100,33 +108,37 @@ export class SensitivityMap {
 
   /** Matches entries by site and occurrence, and returns how far the log follows the reference without a gap. */
   private compare({ entries, count }: Comparisons, variable: SearchVariable): number {
-    const old = this.reference.entries;
-    const note = (index: number, at: number): void => {
-      const from = index * COMPARISON_STRIDE + 2;
-      if (sameWord(old, from, entries, at + 2) && sameWord(old, from + LIMBS, entries, at + 2 + LIMBS)) return;
-      // Two sides that move as one, as in the ABI decoder's checks, are no nearer to differing.
-      if (equalityAt(old, from - 2) && equalityAt(entries, at)) return;
-      const key = entries[at] >>> 1;
-      this.moved.add(index);
-      this.movers.set(key, (this.movers.get(key) ?? new Set<SearchVariable>()).add(variable));
-    };
+    const { entries: old, count: oldCount } = this.reference;
+    const shared = Math.min(count, oldCount);
     let index = 0;
-    for (let at = 0; index < Math.min(count, this.reference.count); index++, at += COMPARISON_STRIDE) {
-      if ((entries[at] ^ old[at]) >>> 1 !== 0) break;
-      if (entries[at + 1] !== ComparisonKind.Branch) note(index, at);
+    for (let at = 0; index < shared && (entries[at] ^ old[at]) >>> 1 === 0; index++, at += COMPARISON_STRIDE) {
+      if (entries[at + 1] !== ComparisonKind.Branch && !sameOperands(old, at, entries, at))
+        this.note(index, entries, at, variable);
     }
     const parted = index;
-    const taken = new Map<number, number>();
+    this.round++;
     for (let at = index * COMPARISON_STRIDE; index < count; index++, at += COMPARISON_STRIDE) {
-      const key = entries[at] >>> 1;
-      const positions = entries[at + 1] === ComparisonKind.Branch ? undefined : this.positions.get(key);
-      if (positions === undefined) continue;
-      const next = taken.get(key) ?? positions.findIndex((position) => position >= parted);
-      if (next < 0 || next >= positions.length) continue;
-      taken.set(key, next + 1);
-      note(positions[next], at);
+      const site = entries[at + 1] === ComparisonKind.Branch ? undefined : this.sites.get(entries[at] >>> 1);
+      if (site === undefined) continue;
+      const { positions } = site;
+      if (site.round !== this.round) {
+        site.round = this.round;
+        for (site.next = 0; site.next < positions.length && positions[site.next] < parted; ) site.next++;
+      }
+      if (site.next === positions.length) continue;
+      const position = positions[site.next++];
+      if (!sameOperands(old, position * COMPARISON_STRIDE, entries, at)) this.note(position, entries, at, variable);
     }
     return parted - 1;
+  }
+
+  /** The variable has turned the reference's entry at `position` into the one at `at`. */
+  private note(position: number, entries: Uint32Array, at: number, variable: SearchVariable): void {
+    // Two sides that move as one, as in the ABI decoder's checks, are no nearer to differing.
+    if (equalityAt(this.reference.entries, position * COMPARISON_STRIDE) && equalityAt(entries, at)) return;
+    const key = entries[at] >>> 1;
+    this.moved.add(position);
+    if (!this.movers.get(key)?.add(variable)) this.movers.set(key, new Set([variable]));
   }
 }
 

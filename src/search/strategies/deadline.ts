@@ -5,9 +5,10 @@
 
 import type { Explorer } from "../explorer.ts";
 import { Step } from "../sequence.ts";
+import { sameOperands } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
 import { DEADLINE } from "../tuning.ts";
-import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
+import { LIMBS, wordFromLimbs } from "../words.ts";
 import { takeSteps } from "./walk.ts";
 
 interface Delay {
@@ -75,8 +76,7 @@ function deadlinesIn(early: Comparisons, late: Comparisons): Delay[] {
     wordFromLimbs(entries, at + 2) - wordFromLimbs(entries, at + 2 + LIMBS);
   for (let at = 0; at < Math.min(early.count, late.count) * COMPARISON_STRIDE; at += COMPARISON_STRIDE) {
     if (early.entries[at] !== late.entries[at]) break;
-    const isStill = (operand: number): boolean => sameWord(early.entries, operand, late.entries, operand);
-    if (early.entries[at + 1] === ComparisonKind.Branch || (isStill(at + 2) && isStill(at + 2 + LIMBS))) continue;
+    if (early.entries[at + 1] === ComparisonKind.Branch || sameOperands(early.entries, at, late.entries, at)) continue;
     const [before, after] = [gapAt(early, at), gapAt(late, at)];
     const [gap, closed] = before < 0n ? [-before, after - before] : [before, before - after];
     // Some configs let no block pass without a second.

@@ -47,6 +47,8 @@ export function unblock(explorer: Explorer): void {
 class Unblocker {
   private readonly explorer: Explorer;
   private readonly trials: TrialRunner;
+  /** Most steps stay from one try to the next, and finding their numbers means decoding them. */
+  private readonly numbers = new Map<Step, readonly SearchVariable[]>();
 
   constructor(explorer: Explorer) {
     this.explorer = explorer;
@@ -169,10 +171,17 @@ class Unblocker {
   }
 
   private recentNumbers(steps: readonly Step[]): SearchVariable[] {
-    return [...steps.keys()]
-      .slice(-UNBLOCK.reach)
-      .flatMap((step) => variablesOf(this.explorer.target.actions, steps, step))
-      .filter(({ view, param }) => view === "number" && param.role === undefined);
+    const recent: SearchVariable[] = [];
+    for (let step = Math.max(0, steps.length - UNBLOCK.reach); step < steps.length; step++) {
+      const numbers =
+        this.numbers.get(steps[step]) ??
+        variablesOf(this.explorer.target.actions, steps, step).filter(
+          ({ view, param }) => view === "number" && param.role === undefined,
+        );
+      this.numbers.set(steps[step], numbers);
+      for (const number of numbers) recent.push(number.step === step ? number : { ...number, step });
+    }
+    return recent;
   }
 
   /** Turns one of the last comparisons that any nearby argument moves, which is most likely the guard that refused. */

@@ -104,14 +104,9 @@ export class HandlerStep implements SpecStep {
     if (!this.ready(words, inputs)) return countStep(context, stats, inputs.caller, Verdict.Skip);
     const prediction = this.#predict(inputs);
     const allowed = prediction ? NONE : rules.changes.map((rule) => rule.run(inputs));
-    let result: unknown;
-    let refusal: Refusal | undefined;
-    try {
-      result = system.perform(inputs.caller, () => rules.call(inputs), this.#needs);
-    } catch (thrown) {
-      if (!(thrown instanceof Refusal)) throw thrown;
-      refusal = thrown;
-    }
+    const answer = system.attempt(inputs.caller, () => rules.call(inputs), this.#needs);
+    const refusal = answer instanceof Refusal ? answer : undefined;
+    const result = refusal ? undefined : answer;
     if (result instanceof Promise)
       throw new SpecError(`The call of ${rules.name} must not be async. Use an adapter.`, rules.site);
     if (refusal) countStep(context, stats, inputs.caller, Verdict.Revert, context.checker.redact(refusal.error));

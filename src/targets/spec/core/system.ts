@@ -23,7 +23,9 @@ export interface System {
   addFeature(feature: number): void;
   /** How many arguments an error has, if that is certain. Throws `SpecError` if the system has no such error. */
   errorArity(error: string, site: Site): number | undefined;
-  /** Runs a handler's call. It returns, or throws a `Refusal`. */
+  /** Runs a handler's call, and gives its result or its `Refusal`. */
+  attempt(caller: Address, call: () => unknown, needs: Needs): unknown;
+  /** Like `attempt`, but the `Refusal` is thrown. */
   perform(caller: Address, call: () => unknown, needs: Needs): unknown;
   /** Asked right after `perform`: a change that it made outside the allowed locations. */
   strayChange(allowed: readonly Location[], site: Site): Observation | undefined;

@@ -4,7 +4,7 @@ import type { Chain } from "../../../chain/index.ts";
 import type { Address, Evm, Snapshot } from "../../../evm/index.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import type { Location } from "../api/contracts.ts";
-import type { Site } from "../core/errors.ts";
+import { Refusal, type Site } from "../core/errors.ts";
 import type { Names } from "../core/names.ts";
 import type { Needs, Observation, System } from "../core/system.ts";
 import { CallRecord } from "./call-record.ts";
@@ -55,21 +55,29 @@ export class ChainSystem implements System {
     this.evm.coverage.add(feature);
   }
 
-  perform(caller: Address, call: () => unknown, needs: Needs): unknown {
+  attempt(caller: Address, call: () => unknown, needs: Needs): unknown {
     const record = this.#record;
     record.begin(needs);
-    // Throwing is the dearest part of a refused step, so the refusal is not caught and thrown again.
-    let returned = false;
+    let result: unknown;
+    const outer = this.modes.enterCall(caller);
+    // Throwing is the dearest part of a refused step, and a `finally` would throw once more.
     try {
-      const result = this.modes.within({ phase: "call", sender: caller }, () => this.tracer.run(call));
-      returned = true;
-      return result;
-    } finally {
-      if (!returned) {
-        this.evm.state.restore(record.start);
-        record.drop();
-      }
+      result = this.tracer.isTracing ? this.tracer.run(call) : call();
+    } catch (thrown) {
+      this.modes.leave(outer);
+      this.evm.state.restore(record.start);
+      record.drop();
+      if (thrown instanceof Refusal) return thrown;
+      throw thrown;
     }
+    this.modes.leave(outer);
+    return result;
+  }
+
+  perform(caller: Address, call: () => unknown, needs: Needs): unknown {
+    const result = this.attempt(caller, call, needs);
+    if (result instanceof Refusal) throw result;
+    return result;
   }
 
   repeatedly<Value>(check: () => Value): () => Value {

@@ -47,25 +47,40 @@ export class Transactor {
 
   /** Calls a contract's function. A revert is thrown as a `Refusal`. */
   readonly invoke = (route: Route, method: Method, args: unknown[]): unknown => {
-    const { runtime, modes, record, readings } = this.#parts;
-    const { phase, sender, isUnseen, callback, moment } = modes.now;
-    const lane = this.#lane;
-    const { coder, isView } = method;
+    const { runtime, modes, readings } = this.#parts;
+    const { phase, sender, callback, moment } = modes.now;
     const from = route.sender ?? sender;
-    const isPlainView = isView && moment === undefined && !route.value && !callback && !readings.isObserving;
+    const isPlainView = method.isView && moment === undefined && !route.value && !callback && !readings.isObserving;
     const tape = isPlainView ? this.#tape : undefined;
     const known = tape?.next(from, route.address, method, args);
     if (known !== undefined) {
       runtime.cost += known.cost;
       return known.result;
     }
+    const result = this.#send(from, route, method, args);
+    if (result instanceof Refusal) {
+      // This is the shallowest place to throw from, and each frame that a throw passes costs time.
+      if (phase === "call" || callback) throw result;
+      this.refuse(result, this.#describe(route, method, args));
+    }
+    const lane = this.#lane;
+    if (tape && !lane.calledHost) tape.keep(from, route.address, method, args, result, lane.gasUsed + CALL_COST);
+    return result;
+  };
+
+  /** Gives the result or the `Refusal`. */
+  #send(from: Address, route: Route, method: Method, args: unknown[]): unknown {
+    const { runtime, modes, record, readings } = this.#parts;
+    const { phase, isUnseen, callback } = modes.now;
+    const lane = this.#lane;
+    const { coder, isView } = method;
     const gas = phase === "set-up" ? SET_UP_GAS : TRANSACTION_GAS;
     let status: Status;
     try {
       if (callback) return this.#callBack(from, route, method, args, callback);
       if (!isView) this.#beforeTransaction(coder.name);
       const size = this.#codec.write(from, route, method, args);
-      if (phase === "call") this.#remember(() => lane.call(this.#codec.write(from, route, method, args), gas));
+      if (phase === "call") this.#remember(this.#sending(from, route, method, args));
       // A view leaves the last transaction's logs and hashes to be read later.
       status = isView ? lane.inspect(size, gas) : lane.call(size, gas);
     } catch (error) {
@@ -82,10 +97,13 @@ export class Transactor {
     }
     readings.addCall(route, method, args, succeeded, result);
     if (succeeded && !isView) this.#afterTransaction();
-    if (result instanceof Refusal) this.refuse(result, phase === "call" ? "" : this.#describe(route, method, args));
-    if (!lane.calledHost) tape?.keep({ from, to: route.address, method, args, result, cost: lane.gasUsed + CALL_COST });
     return result;
-  };
+  }
+
+  /** It is made here so that a call which is not remembered allocates no closure's scope. */
+  #sending(from: Address, route: Route, method: Method, args: unknown[]): () => void {
+    return () => this.#lane.call(this.#codec.write(from, route, method, args), TRANSACTION_GAS);
+  }
 
   /** The same check, with a tape of its own. */
   repeatedly<Value>(check: () => Value): () => Value {
@@ -110,9 +128,7 @@ export class Transactor {
     const request = { from, to, data, value, gas: callback.gasLeft, static: method.isView };
     const { status, output, gasUsed } = this.#parts.runtime.evm.call(request);
     callback.gasLeft -= gasUsed;
-    const result = status === Status.Success ? decodeResult(method, output) : this.#decodeRefusal(status, output);
-    if (result instanceof Refusal) throw result;
-    return result;
+    return status === Status.Success ? decodeResult(method, output) : this.#decodeRefusal(status, output);
   }
 
   /** Returns the new contract's address. A revert is thrown as a `Refusal`. */

@@ -52,8 +52,12 @@ export class ViewTape {
   }
 
   /** Keeps the view that `next` did not have, unless the check could change its arguments or result. */
-  keep(view: View): void {
-    const isFixed = Object.isFrozen(view.result) && view.args.every((arg) => typeof arg !== "object");
-    this.#views[this.#position - 1] = isFixed ? view : undefined;
+  keep(from: Address, to: Address, method: Method, args: readonly unknown[], result: unknown, cost: number): void {
+    const isFixed = (typeof result !== "object" || Object.isFrozen(result)) && args.every(isPlain);
+    this.#views[this.#position - 1] = isFixed ? { from, to, method, args, result, cost } : undefined;
   }
+}
+
+function isPlain(value: unknown): boolean {
+  return typeof value !== "object";
 }
