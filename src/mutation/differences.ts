@@ -3,9 +3,11 @@
 import { runCampaign } from "../campaign/campaign.ts";
 import type { Chain } from "../chain/index.ts";
 import type { Build } from "../project/build.ts";
+import { Random } from "../search/random.ts";
 import type { Call, Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { spread } from "../support/spread.ts";
+import { fromDetours } from "../targets/diff/detours.ts";
 import { fromKnownCalls } from "../targets/diff/known-calls.ts";
 import type { DiffPlan, RevisionDeployer, Usage } from "../targets/diff/plan.ts";
 import { deploy } from "../targets/diff/side.ts";
@@ -78,8 +80,10 @@ const MIN_RECORDED_RUNS = 60;
 const RUNS_PER_MUTANT = 6;
 const MAX_STARTING_SEQUENCES = 12;
 const SHRINK_LIMIT = 1500;
-/** What is tried before the search of each round, the cheapest first. */
-const SHORT_CUTS = [fromKnownCalls, fromNeighbours];
+/** What is tried before the search of the first rounds, the cheapest first. */
+const SHORT_CUTS: readonly (typeof fromKnownCalls | undefined)[] = [fromKnownCalls, fromNeighbours];
+/** In later rounds detours come first. They get this many calls for each of the search's. */
+const DETOUR_SHARE = 0.75;
 
 export function deployerOf(judge: Judge): RevisionDeployer {
   if (judge.kind !== "tests") return { target: judge.plan };
@@ -201,12 +205,16 @@ export class Differences {
     const asking = system.sequences.filter(({ asks }) => asks.has(id));
     const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
     const all = system.sequences.map((sequence) => sequence.calls);
-    const known = SHORT_CUTS[comparison.earlierRounds]?.(subject, reaching, all);
+    const seed = this.#suite.seed + BigInt(round + 1);
+    const shortCut = SHORT_CUTS[comparison.earlierRounds];
+    const known = shortCut
+      ? shortCut(subject, reaching, all)
+      : fromDetours(subject, reaching, all, new Random(seed), calls * DETOUR_SHARE);
     // Each round starts from other sequences.
     const rotated = [...reaching.slice(round % 3), ...reaching.slice(0, round % 3)];
     const { findings } = await runCampaign({
       subject,
-      seed: this.#suite.seed + BigInt(round + 1),
+      seed,
       budget: { calls: known ? 0 : calls },
       corpus: (known ? [known] : spread(rotated, MAX_STARTING_SEQUENCES)).map((sequence) =>
         subject.storeCalls(sequence),

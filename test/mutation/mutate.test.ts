@@ -237,6 +237,53 @@ describe("cupel mutate", () => {
       expect(mutant).toMatchObject({ status: "survived", difference: expect.any(String) });
   });
 
+  test("tells a mutant from the original after a call that no test makes first, and in a call back with arguments", async () => {
+    const root = tempProject({
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Book.sol": `
+        interface IPayee { function onPaid() external; }
+        contract Book {
+          struct Loan { bytes32 desk; uint256 debt; bool isCalled; }
+          mapping(bytes32 => address) keeper;
+          mapping(bytes32 => uint256) public lent;
+          mapping(bytes32 => Loan) public loans;
+          bool busy;
+          modifier positive(uint256 amount) { require(amount > 0); _; }
+          modifier locked() { require(!busy, "busy"); busy = true; _; busy = false; }
+          function open(bytes32 desk) external { require(keeper[desk] == address(0)); keeper[desk] = msg.sender; }
+          function borrow(bytes32 id, bytes32 desk, uint256 debt) external {
+            require(keeper[desk] != address(0) && id == keccak256(abi.encode(desk, debt)));
+            loans[id] = Loan(desk, debt, false);
+          }
+          function callIn(bytes32 id) external { require(keeper[loans[id].desk] == msg.sender); loans[id].isCalled = true; }
+          function move(bytes32 id, bytes32 desk) external {
+            require(keeper[desk] != address(0) && loans[id].debt > 0);
+            loans[id].isCalled = false;
+            lent[desk] += loans[id].debt;
+          }
+          function pay(uint256 amount) external positive(amount) locked { IPayee(msg.sender).onPaid(); }
+        }`,
+      "test/Book.t.sol": `import "../src/Book.sol";
+        contract BookTest {
+          Book book; bytes32 constant A = keccak256("a"); bytes32 constant ID = keccak256(abi.encode(A, 5e18));
+          function setUp() public { book = new Book(); }
+          function onPaid() external {}
+          function testMove() public { book.open(A); book.borrow(ID, A, 5e18); book.move(ID, A); }
+          function testCallIn() public { book.open(A); book.borrow(ID, A, 5e18); book.callIn(ID); }
+          function testPay() public { book.pay(1); }
+        }`,
+    });
+    const { mutants } = (await mutate(root)).report;
+    for (const [original, replacement] of [
+      ["loans[id].isCalled = false;", ""],
+      ["lent[desk] += loans[id].debt", "lent[desk] = loans[id].debt"],
+      ["locked", ""],
+    ]) {
+      const mutant = mutants.find((one) => one.original === original && one.replacement === replacement);
+      expect(mutant, original).toMatchObject({ status: "survived", difference: expect.any(String) });
+    }
+  });
+
   test("lets a harness judge, and its regression cases without a search", async () => {
     const root = tempProject({
       "Meter.sol":

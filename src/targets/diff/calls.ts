@@ -27,6 +27,8 @@ const MAX_SUGGESTIONS = 8;
 const MAX_TOKENS = 4;
 const REPAYMENTS = ["transfer(address,uint256)", "approve(address,uint256)"];
 const GUESSING_SENDERS = 3;
+/** The sender, and the delay in seconds and in blocks. */
+const LEADING_PARAMS = 3;
 const ORDINARY_AMOUNT = 10n ** 18n;
 /** Room for the most calldata that `CalldataWriter` writes. */
 const SCRATCH_LIMBS = 2 ** 18;
@@ -138,7 +140,7 @@ export class SharedCalls {
   /** Undefined if its arguments are too large for a call. */
   stepOf({ action, words }: Call): SharedStep | undefined {
     const handler = this.handlers[action];
-    const outer = this.#read(handler, words, 3 * LIMBS);
+    const outer = this.#read(handler, words, LEADING_PARAMS * LIMBS);
     if (!outer) return undefined;
     const at = this.#writer.cursor;
     const innerHandler = handler.view ? undefined : this.#nestable[words[at] - 1];
@@ -157,10 +159,11 @@ export class SharedCalls {
   }
 
   /**
-   * The call with each function of the project's own contracts as its call back, with the simplest arguments. Then the
-   * contract that calls back makes it, and gives back what it was lent.
+   * The call with each function of the project's own contracts as its call back, with the simplest arguments, and with
+   * each of the `known` calls, whose arguments get past the checks that come before a lock. Then the contract that calls
+   * back makes it, and gives back what it was lent.
    */
-  withCallBacks({ action, words }: Call): Call[] {
+  withCallBacks({ action, words }: Call, known: readonly Call[]): Call[] {
     const { params } = this.actions[action];
     const values = decodeValues(params, words).slice(0, -1);
     const union = params[params.length - 1];
@@ -172,6 +175,11 @@ export class SharedCalls {
     const plain = this.#nestable.flatMap(({ weight, instances }, index) =>
       weight < OWN_WEIGHT * instances.length ? [] : calling(values, index, zeroValue(union.options[index + 1])),
     );
+    const repeating = known.flatMap((inner) => {
+      const index = this.#nestable.indexOf(this.handlers[inner.action]);
+      const args = decodeValues(this.actions[inner.action].params, inner.words).slice(LEADING_PARAMS, -1);
+      return index < 0 ? [] : calling(values, index, args);
+    });
     const lender = BigInt(this.handlers[action].instances[0].address);
     const amount = params.findIndex((param) => isAmount(param) && !param.role);
     const borrowed = values.with(0, BigInt(this.senders.indexOf(CALLER_BACK)));
@@ -189,7 +197,7 @@ export class SharedCalls {
           ),
         );
     });
-    return [...plain, ...repaying];
+    return [...plain, ...repeating, ...repaying];
   }
 
   #read(handler: HarnessHandler, words: Uint32Array, start: number): SideTransaction["callback"] {

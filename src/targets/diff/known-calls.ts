@@ -160,7 +160,7 @@ function reentered(subject: DiffSubject, reaching: readonly Call[][]): Call[] | 
         subject.rewind(before);
         for (const hasHooks of [false, true]) {
           subject.hasHooks = hasHooks;
-          const found = firstDiffering(subject, subject.withCallBacks(call));
+          const found = firstDiffering(subject, subject.withCallBacks(call, sequence.slice(0, index + 1)));
           if (found) return [...sequence.slice(0, index), found];
         }
         subject.hasHooks = false;

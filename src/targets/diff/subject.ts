@@ -68,6 +68,8 @@ export class DiffSubject extends ChainTarget {
   /** Where, in the last probed step's comparison log, the equalities begin that would meet the mutant's boundary. */
   boundariesFrom = 0;
   readonly twins: Twins;
+  /** The senders in their order, and then the contracts. */
+  readonly accounts: readonly bigint[];
   readonly #plan: DiffPlan;
   readonly #calls: SharedCalls;
   readonly #contracts: ReadonlySet<Address>;
@@ -104,6 +106,7 @@ export class DiffSubject extends ChainTarget {
       stepCost: STEP_COST,
     });
     this.twins = twins;
+    this.accounts = [...calls.senders, ...contracts].map(BigInt);
     this.#plan = plan;
     this.#calls = calls;
     this.#contracts = new Set(calls.senders.filter((sender) => shown.chain.evm.state.codeBase(sender) >= 0));
@@ -139,8 +142,8 @@ export class DiffSubject extends ChainTarget {
     return this.#calls.siblingsOf(call);
   }
 
-  withCallBacks(call: Call): Call[] {
-    return this.#calls.withCallBacks(call);
+  withCallBacks(call: Call, known: readonly Call[]): Call[] {
+    return this.#calls.withCallBacks(call, known);
   }
 
   /** The recorded calls, for a search to start from. */

@@ -3,16 +3,14 @@
  * small value, or the same calls a second time.
  */
 
-import { rangeOf, type Value, zeroValue } from "../../search/codec.ts";
+import { rangeOf, zeroValue } from "../../search/codec.ts";
 import { Random } from "../../search/random.ts";
 import { Step } from "../../search/sequence.ts";
 import { type Action, type Call, Verdict } from "../../search/target.ts";
-import { placesOf, type ValuePath, withValue } from "../../search/variables.ts";
 import { spread } from "../../support/spread.ts";
+import { changed, delayed, kindOf, type Leaf, leavesOf, sentBy } from "./arguments.ts";
 import { begin, gapsOf, shifted } from "./known-calls.ts";
 import type { DiffSubject } from "./subject.ts";
-
-type Leaf = [place: ValuePath, value: Value];
 
 const MAX_SEQUENCES = 40;
 /** For each function, as it succeeds and as it reverts. */
@@ -20,22 +18,8 @@ const MAX_VISITS = 5;
 const EARLIER_CALLS = 4;
 const EARLIER_GAPS = 4;
 const SMALL_VALUES = [0n, 1n, 2n];
-const DAY = 86_400n;
 /** In each state where the two versions hold other values. */
 const RECOMBINATIONS = 600;
-
-/** The arguments that have no members, without the sender, the delay and the call back. */
-function leavesOf(actions: readonly Action[], step: Step): Leaf[] {
-  const callback = actions[step.action].params.length - 1;
-  return placesOf(actions, [step], 0).filter(
-    ([{ path, param }, value]) =>
-      path[0] !== callback && !Array.isArray(value) && (param.role === undefined || param.role === "ether"),
-  );
-}
-
-function changed(actions: readonly Action[], step: Step, changes: readonly Leaf[]): Step {
-  return changes.reduce((steps, [place, value]) => withValue(actions, steps, place, value), [step])[0];
-}
 
 function smallValuesOf([place, value]: Leaf): Leaf[] {
   const [min, max] = typeof value === "bigint" ? rangeOf(place.param) : [1n, 0n];
@@ -57,31 +41,19 @@ function simplified(actions: readonly Action[], step: Step): Step[] {
   return changes.map((some) => changed(actions, step, some));
 }
 
-function delayed(actions: readonly Action[], step: Step): Step {
-  const delay = placesOf(actions, [step], 0).find(([{ param }]) => param.role === "seconds");
-  return delay ? changed(actions, step, [[delay[0], DAY]]) : step;
-}
-
 /** Known calls with the senders and the arguments of one sequence. */
 function* recombined(subject: DiffSubject, sequence: readonly Step[], known: readonly Step[][]): Generator<Step> {
   const { actions } = subject;
   const random = new Random(BigInt(sequence.length));
-  const kindOf = ([{ param }]: Leaf): string =>
-    `${param.kind} ${"bits" in param && param.bits} ${"size" in param && param.size}`;
   const seen = sequence.flatMap((step) => leavesOf(actions, step));
   for (let turn = 0; turn < RECOMBINATIONS; turn++) {
     const base = random.pick(random.pick(known));
     const changes = leavesOf(actions, base).flatMap((leaf): Leaf[] => {
       const alike = seen.filter((other) => kindOf(other) === kindOf(leaf));
-      const isFree = ["uint", "address", "fixedBytes"].includes(leaf[0].param.kind) && leaf[0].param.role === undefined;
-      return isFree && alike.length > 0 && random.chance(0.7) ? [[leaf[0], random.pick(alike)[1]]] : [];
+      return kindOf(leaf) && alike.length > 0 && random.chance(0.7) ? [[leaf[0], random.pick(alike)[1]]] : [];
     });
-    const { action, words } = changed(actions, base, changes);
-    // The sender is a call's first word.
-    yield Step.from(actions, {
-      action,
-      words: random.chance(0.3) ? words.with(0, random.pick(sequence).words[0]) : words,
-    });
+    const step = changed(actions, base, changes);
+    yield random.chance(0.3) ? sentBy(step, random.pick(sequence).words[0]) : step;
   }
 }
 
