@@ -123,7 +123,7 @@ export class BatchMerger {
     if (edges !== this.coverage.at(-1)?.edges) this.coverage.push({ calls: this.calls, edges });
     if (this.coverage.length > MAX_COVERAGE_POINTS) this.coverage = this.coverage.filter((_, index) => index % 2 === 0);
     if (this.calls === budget.calls || this.iterations === budget.iterations) this.ended = "budget";
-    else if (stopOnFinding && this.findings.length > 0) this.ended = "finding";
+    else if (stopOnFinding && this.findings.some(({ failure }) => !failure.isLead)) this.ended = "finding";
     else if (this.dropped > MAX_DROPPED_PER_CALL * (this.calls + CALLS_OF_GRACE)) this.ended = "no actions";
   }
 

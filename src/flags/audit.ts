@@ -17,6 +17,6 @@ export const AUDIT_FLAGS = {
   ...pick(FUZZ_FLAGS, "forkBlock", "ffi", "seed"),
   calls: { ...FUZZ_FLAGS.calls, help: "stop after this many calls in all (default: 1,000,000)" },
   time: { ...FUZZ_FLAGS.time, help: "stop after searching this long in all" },
-  ...pick(FUZZ_FLAGS, "depth", "workers", "queue", "queueWait", "corpus"),
+  ...pick(FUZZ_FLAGS, "failFast", "depth", "workers", "queue", "queueWait", "corpus"),
   ...pick(FUZZ_FLAGS, "pin", "prefix", "json", "html", "lcov", "junit", "sarif"),
 } as const satisfies FlagTable;

@@ -58,7 +58,9 @@ export function systemCallsOf({ text, traces }: ExplainedStep, target: string): 
 export function contractPlace(finding: Finding, evidence: Evidence | undefined): SourcePlace | undefined {
   if (finding.place?.path.endsWith(".sol")) return undefined;
   const calls = (evidence?.steps ?? []).flatMap(({ traces }) => traces.filter(({ kind }) => kind !== "staticcall"));
-  const blamed = finding.function ? calls.findLast(({ text }) => text.startsWith(`${finding.function}(`)) : undefined;
+  // A call names the instance, as in `proxy(Pool)#2.deposit(…)`, and a finding names the contract.
+  const functionOf = (text: string): string => text.replace(/^(?:proxy\((\w+)\)|(\w+))(?:#\d+)?(\.\w+)\(.*/s, "$1$2$3");
+  const blamed = calls.findLast(({ text }) => functionOf(text) === finding.function);
   const call = blamed ?? calls.at(-1);
   return call?.place ?? call?.declaredAt;
 }

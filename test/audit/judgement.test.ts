@@ -110,6 +110,15 @@ test("shares that are priced after the deposit has arrived are a lead", async ()
   expect(report.leads.map(({ name, message }) => `${name} ${message}`)).toContainEqual(
     expect.stringMatching(/^dilution: Pool.deposit .*The next depositor pays the same/),
   );
+  // The least deposit and a gift leave the next depositor nothing, but so does that deposit alone.
+  const giftsIn = ({ leads }) => leads.filter(({ message }) => message.includes("as a gift"));
+  expect(giftsIn(report)).toEqual([]);
+  edit(root, "src/Main.sol", "/ token.balanceOf(address(this));", "/ (token.balanceOf(address(this)) - amount);");
+  const gifts = giftsIn((await namesIn(root)).report);
+  expect(gifts.map(({ sequence }) => JSON.stringify(sequence))).toEqual([expect.stringMatching(/transfer.*Pool/)]);
+  // Leads do not end a run early.
+  const { report: early } = await audit(root, "--calls", "3000", "--fail-fast");
+  expect([early.leads.length > 0, early.findings, early.calls]).toEqual([true, [], 3000]);
 });
 
 test("a proposal that is carried out after a delay is followed to the call that it makes", async () => {

@@ -37,18 +37,29 @@ export const dilution: AuditCheck = {
       return undefined;
 
     const deposited = -(inquiry.deeds()?.[0].gain[asset] ?? 0n);
+    // A gift makes a share so dear that a deposit just short of its price is rounded away.
+    const payment = gift ? outlay - 1n : outlay;
     let data = asBystander(first.data);
     for (let at = 4; at + 32 <= data.length; at += 32)
-      if (readWord(data, at) === deposited) data = withNumber(data, at, outlay);
-    const before = assets.heldBy(BYSTANDER);
-    stage.mover.run({ from: BYSTANDER, to: first.to, data, value: first.value === 0n ? 0n : outlay });
-    const change = difference(assets.heldBy(BYSTANDER), before);
-    if (change[asset] !== -outlay || 100n * change[share] >= (100n - 2n * LOST_SHARE) * balance[share])
-      return undefined;
+      if (readWord(data, at) === deposited) data = withNumber(data, at, payment);
+    const nextDeposit = (): bigint[] => {
+      const before = assets.heldBy(BYSTANDER);
+      stage.mover.run({ from: BYSTANDER, to: first.to, data, value: first.value === 0n ? 0n : payment });
+      return difference(assets.heldBy(BYSTANDER), before);
+    };
+    const isClearlyLess = (shares: bigint, fair: bigint): boolean => 100n * shares < (100n - 2n * LOST_SHARE) * fair;
+    const change = stage.mover.undoing(nextDeposit);
+    if (change[asset] !== -payment || !isClearlyLess(change[share], balance[share])) return undefined;
+    const withoutGift = (): bigint => {
+      stage.replay(events.slice(0, -1));
+      return nextDeposit()[share];
+    };
+    // A gift that the price does not count is not to blame.
+    if (gift && !isClearlyLess(change[share], stage.mover.undoing(withoutGift))) return undefined;
     const subject = withoutParameters(called.key);
     const message =
       `The outsider pays ${assets.describe(asset, outlay)}${gift ? ", partly as a gift," : ""} and has ${assets.describe(share, balance[share])}. ` +
-      `The next depositor pays the same, and gets ${assets.describe(share, change[share])}.`;
+      `The next depositor pays ${gift ? "1 wei less" : "the same"}, and gets ${assets.describe(share, change[share])}.`;
     return {
       subject: gift ? `${subject} after a gift` : subject,
       blamed: subject,
