@@ -13,4 +13,5 @@ export { OP, type Opcode, opcodesOf, pushSize } from "./opcodes.ts";
 export { homeSlot, type State } from "./state.ts";
 export { MAX_SWITCHES, switchOffset } from "./switches.ts";
 export * from "./types.ts";
+export { optimiseJavaScriptEarly } from "./v8-flags.ts";
 export type { Watch } from "./watches.ts";

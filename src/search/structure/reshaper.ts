@@ -202,6 +202,7 @@ function isList(param: Param): param is ArrayParam {
 /** The arrays of free length, without those inside another such array. */
 function listsOf(slots: readonly Slot[]): Slot<ArrayParam>[] {
   const lists = slots.filter((slot): slot is Slot<ArrayParam> => isList(slot.param));
+  if (lists.length < 2) return lists;
   const inner = new Set(lists.flatMap((list) => slotsOf([list.param], [get(list)]).slice(1)).map(({ param }) => param));
   return lists.filter(({ param }) => !inner.has(param));
 }

@@ -2,6 +2,7 @@
 
 import { codeIndexOf } from "../../chain/code/code-index.ts";
 import { selectorOf } from "../../chain/index.ts";
+import { optimiseJavaScriptEarly } from "../../evm/index.ts";
 import { type Build, listContracts, type Project } from "../../project/index.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
@@ -111,6 +112,7 @@ export async function planAudit(
   choice: TargetChoice,
   access: PlanAccess,
 ): Promise<{ targets: FoundTarget[]; notes: string[] }> {
+  optimiseJavaScriptEarly();
   const names = choice.setups?.length ? choice.setups : undefined;
   const { build, starts, notes } = await startsOf(project, names, access, { fillsGaps: true });
   const groups = groupRecordings(starts.map(({ recording }) => recording));

@@ -2,7 +2,7 @@
 
 import type { AbiFunction } from "abitype";
 import { functionCoder, NO_BYTES, toAddress } from "../../chain/index.ts";
-import { type Address, type Snapshot, Status } from "../../evm/index.ts";
+import { type Address, optimiseJavaScriptEarly, type Snapshot, Status } from "../../evm/index.ts";
 import type { Counters } from "../../search/counters.ts";
 import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
@@ -78,6 +78,7 @@ export class AuditSubject extends ChainTarget {
   #made: readonly Move[] = [];
 
   constructor(plan: AuditPlan, options: OpenOptions = {}) {
+    optimiseJavaScriptEarly();
     const [stage, judgement] = openStage(plan, options);
     const richest = stage.world(plan.system.richestWorld);
     const built = actionsOf(plan.system, richest);

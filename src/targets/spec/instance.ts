@@ -1,5 +1,6 @@
 /** Wires a spec to a chain, and runs its function. Whatever extends the spec API is plugged in here. */
 
+import { optimiseJavaScriptEarly } from "../../evm/index.ts";
 import { type ChainPlan, openChain } from "../runtime/open-chain.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
@@ -46,6 +47,7 @@ export async function instantiate(
   plan: ChainPlan & Pick<SpecPlan, "assertions" | "setUp" | "reentrancy">,
   open: OpenOptions = {},
 ): Promise<Instance> {
+  optimiseJavaScriptEarly();
   const spec = script.load();
   const options = readOptions(spec.options, script.path);
   const definition = new Definition();

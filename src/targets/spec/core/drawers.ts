@@ -96,7 +96,8 @@ export class WordDrawer implements Drawer {
   }
 
   value(drawn: Value, inputs: Inputs): unknown {
-    return this.#valueIn(this.#make(inputs), BigInt.asUintN(256, drawn as bigint));
+    const word = drawn as bigint;
+    return this.#valueIn(this.#make(inputs), word < 0n ? BigInt.asUintN(256, word) : word);
   }
 
   #valueIn(pool: unknown, word: bigint): unknown {
