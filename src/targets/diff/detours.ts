@@ -9,7 +9,7 @@ import { Step } from "../../search/sequence.ts";
 import { type Call, type StepResult, Verdict } from "../../search/target.ts";
 import { spread } from "../../support/spread.ts";
 import { changed, DAY, delayed, kindOf, type Leaf, leavesOf, sentBy } from "./arguments.ts";
-import { begin, gapsOf, shifted } from "./known-calls.ts";
+import { begin, callsByFunction, gapsOf, shifted } from "./known-calls.ts";
 import type { DiffSubject } from "./subject.ts";
 
 /** Calls that succeed, and then one that runs the mutant. */
@@ -55,9 +55,7 @@ class DetourSearch {
   constructor(subject: DiffSubject, random: Random, all: readonly Call[][]) {
     this.#subject = subject;
     this.#random = random;
-    const byAction = subject.actions.map((): Step[] => []);
-    for (const call of all.flat()) byAction[call.action].push(Step.from(subject.actions, call));
-    this.#known = byAction.filter((steps, action) => steps.length > 0 && !subject.isView(action));
+    this.#known = callsByFunction(subject, all);
   }
 
   get hasRoutes(): boolean {
@@ -114,15 +112,14 @@ class DetourSearch {
     const [before, steps] = [subject.mark(), [...this.#path, step]];
     const result = this.#run(step, detours > 0 && random.chance(0.1));
     if (!subject.hasAskedMutant) return;
-    const kind = 2 * step.action + Number(result.verdict === Verdict.Success);
-    const routes = this.#routes.get(kind) ?? [];
-    this.#routes.set(kind, routes);
     if (detours <= MAX_DETOURS && steps.length < subject.sequenceLength - MAX_STRETCH) {
+      const kind = 2 * step.action + Number(result.verdict === Verdict.Success);
+      const routes = this.#routes.get(kind) ?? [];
+      this.#routes.set(kind, routes);
       // The first half stays, since a long chain of detours mostly ends in a state where little works.
       const half = MAX_ROUTES_PER_KIND / 2;
       routes[routes.length < MAX_ROUTES_PER_KIND ? routes.length : half + random.index(half)] = { steps, detours };
     }
-    if (routes.length === 0) this.#routes.delete(kind);
     for (const gap of gapsOf(subject, result).slice(0, MAX_GAPS)) {
       for (const call of shifted(subject, step, gap)) {
         subject.rewind(before);

@@ -1,6 +1,7 @@
 /** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
 
 import { decodeValues, encodeValues } from "../../search/codec.ts";
+import { Step } from "../../search/sequence.ts";
 import { type Call, COMPARISON_STRIDE, type StepResult, Verdict } from "../../search/target.ts";
 import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
@@ -19,6 +20,13 @@ const MAX_TRIES_PER_FUNCTION = 8;
 export function begin(subject: DiffSubject): void {
   subject.reset();
   subject.beginBatch([]);
+}
+
+/** The known calls of each function that changes state and has any. */
+export function callsByFunction(subject: DiffSubject, all: readonly Call[][]): Step[][] {
+  const byAction = subject.actions.map((): Step[] => []);
+  for (const call of all.flat()) byAction[call.action].push(Step.from(subject.actions, call));
+  return byAction.filter((steps, action) => steps.length > 0 && !subject.isView(action));
 }
 
 function differs(subject: DiffSubject, sequence: readonly Call[]): boolean {

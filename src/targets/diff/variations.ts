@@ -9,7 +9,7 @@ import { Step } from "../../search/sequence.ts";
 import { type Action, type Call, Verdict } from "../../search/target.ts";
 import { spread } from "../../support/spread.ts";
 import { changed, delayed, kindOf, type Leaf, leavesOf, sentBy } from "./arguments.ts";
-import { begin, gapsOf, shifted } from "./known-calls.ts";
+import { begin, callsByFunction, gapsOf, shifted } from "./known-calls.ts";
 import type { DiffSubject } from "./subject.ts";
 
 const MAX_SEQUENCES = 40;
@@ -86,9 +86,7 @@ export function fromNeighbours(
   all: readonly Call[][],
 ): Call[] | undefined {
   const { actions } = subject;
-  const byAction = actions.map((): Step[] => []);
-  for (const call of all.flat()) byAction[call.action].push(Step.from(actions, call));
-  const known = byAction.filter((steps, action) => steps.length > 0 && !subject.isView(action));
+  const known = callsByFunction(subject, all);
   const visits = new Map<string, number>();
   const differsAfter = (prefix: readonly Call[], candidates: Iterable<readonly Call[]>): Call[] | undefined => {
     begin(subject);

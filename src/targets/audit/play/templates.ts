@@ -94,17 +94,17 @@ export function sampleCalldata({ item, entry }: CalleeFunction, style: ArgumentS
   return entry === "function" ? functionCoder(item).input.encode(sampleArguments(item.inputs, style)) : NO_BYTES;
 }
 
-const limb = new DataView(new ArrayBuffer(8));
+const scratchBytes = new Uint8Array(32);
+const scratch = new DataView(scratchBytes.buffer);
 
 /** The copy is cut from Node's pool, since an array of its own would cost more than the call that it is made for. */
 export function withNumber(data: Uint8Array, at: number, number: bigint): Uint8Array {
   const copy = Buffer.allocUnsafe(data.length);
   copy.set(data);
-  for (let end = at + 32, rest = number; end > at; end -= 8) {
-    limb.setBigUint64(0, rest);
-    for (let byte = 0; byte < 8; byte++) copy[end - 8 + byte] = limb.getUint8(byte);
-    if (rest !== 0n) rest >>= 64n;
-  }
+  scratchBytes.fill(0);
+  for (let limb = 0, rest = number; rest !== 0n && limb < 4; limb++, rest >>= 64n)
+    scratch.setBigUint64(24 - 8 * limb, rest);
+  copy.set(scratchBytes, at);
   return copy;
 }
 

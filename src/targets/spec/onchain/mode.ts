@@ -27,21 +27,9 @@ export class Modes {
     this.#now = { ...this.#now, ...changes };
   }
 
-  /** Starts a handler's call, and gives the mode that `leave` goes back to. */
-  enterCall(sender: Address): Mode {
-    const outer = this.#now;
-    const { isUnseen, moment, callback } = outer;
-    this.#now = { phase: "call", sender, isUnseen, moment, callback };
-    return outer;
-  }
-
-  leave(outer: Mode): void {
-    this.#now = outer;
-  }
-
   within<Value>(changes: Partial<Mode>, run: () => Value): Value {
     const outer = this.#now;
-    // A literal keeps all modes in one shape.
+    // Every step comes through here, and a literal keeps all modes in one shape.
     const { phase = outer.phase, sender = outer.sender, isUnseen = outer.isUnseen } = changes;
     const { moment = outer.moment, callback = outer.callback } = changes;
     this.#now = { phase, sender, isUnseen, moment, callback };

@@ -58,20 +58,17 @@ export class ChainSystem implements System {
   attempt(caller: Address, call: () => unknown, needs: Needs): unknown {
     const record = this.#record;
     record.begin(needs);
-    let result: unknown;
-    const outer = this.modes.enterCall(caller);
-    // Throwing is the dearest part of a refused step, and a `finally` would throw once more.
-    try {
-      result = this.tracer.isTracing ? this.tracer.run(call) : call();
-    } catch (thrown) {
-      this.modes.leave(outer);
-      this.evm.state.restore(record.start);
-      record.drop();
-      if (thrown instanceof Refusal) return thrown;
-      throw thrown;
-    }
-    this.modes.leave(outer);
-    return result;
+    return this.modes.within({ phase: "call", sender: caller }, () => {
+      // Throwing is the dearest part of a refused step, so a refusal is caught before any `finally` throws it again.
+      try {
+        return this.tracer.run(call);
+      } catch (thrown) {
+        this.evm.state.restore(record.start);
+        record.drop();
+        if (thrown instanceof Refusal) return thrown;
+        throw thrown;
+      }
+    });
   }
 
   perform(caller: Address, call: () => unknown, needs: Needs): unknown {
