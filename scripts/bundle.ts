@@ -7,6 +7,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type BuildOptions, build, type Metafile } from "esbuild";
 import { libraryFile } from "../src/support/lazy.ts";
+import { withConstants } from "./constants.ts";
 
 const manifest: { dependencies: Record<string, string> } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -66,5 +67,7 @@ export async function bundle(sources: readonly string[]): Promise<void> {
       format: "cjs",
     }),
   ]);
+  for (const path of Object.keys(built[0].metafile.outputs))
+    writeFileSync(path, withConstants(readFileSync(path, "utf8")));
   writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(built.map(({ metafile }) => metafile)));
 }

@@ -88,13 +88,6 @@ export class Coverage {
     }
   }
 
-  /** Forgets the fresh features after the first `count`, and drops them from `fresh`. */
-  truncate(count: number): void {
-    if (count >= this.count) return;
-    this.forget(this.fresh.subarray(count, this.count));
-    this.#heap.setInt(FRESH_COUNT, count);
-  }
-
   forgetAll(): void {
     const { bytes, words } = this.#heap;
     for (let page = 0; page < (4 * layout.FEATURE_RANGE) >> SEEN_PAGE_BITS; page++) {

@@ -220,6 +220,21 @@ export class Evm {
     this.#selectVariant();
   }
 
+  /** Runs calls that are not the search's: they add no feature and log no comparison. */
+  quietly<Value>(run: () => Value): Value {
+    const heap = this.#heap;
+    if (heap.hasBits(layout.OPTIONS, layout.QUIET)) return run();
+    const comparisons = heap.hasBits(layout.OPTIONS, layout.RECORD_COMPARISONS);
+    if (comparisons) this.record({ comparisons: false });
+    heap.setOption(layout.QUIET, true);
+    try {
+      return run();
+    } finally {
+      heap.setOption(layout.QUIET, false);
+      if (comparisons) this.record({ comparisons });
+    }
+  }
+
   /** Serves an address from TypeScript. It gets one byte of code. With `transparent`, calls to it use up no prank. */
   serve(address: Address, contract: types.HostContract, { transparent = false } = {}): void {
     this.#hosts.contracts.set(this.#host(address, transparent ? layout.ACCOUNT_TRANSPARENT : 0), contract);

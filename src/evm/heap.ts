@@ -106,10 +106,11 @@ export class Heap {
 
   setWord(at: number, value: bigint): void {
     const { view } = this;
-    view.setBigUint64(at, value, true);
-    view.setBigUint64(at + 8, value >> 64n, true);
-    view.setBigUint64(at + 16, value >> 128n, true);
-    view.setBigUint64(at + 24, value >> 192n, true);
+    // Each shift allocates, and most words are short.
+    const end = at + 32;
+    let limb = at;
+    for (let rest = value; rest !== 0n && limb < end; rest >>= 64n, limb += 8) view.setBigUint64(limb, rest, true);
+    for (; limb < end; limb += 4) view.setInt32(limb, 0);
   }
 
   setAddress(at: number, address: Address): void {

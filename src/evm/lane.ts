@@ -13,6 +13,8 @@ import { LANE_REQUEST, OPTIONS, RETURN_END, RETURN_SIZE, SIGNALS, WORD } from ".
 import { logDataAt, nextLog } from "./recordings.ts";
 import type { Status } from "./types.ts";
 
+const ORIGIN = (LANE_REQUEST + layout.REQUEST_ORIGIN_ADDRESS) / 4;
+
 export class Lane {
   readonly words: Uint32Array;
   readonly bytes: Uint8Array;
@@ -75,7 +77,7 @@ export class Lane {
   #execute(inputSize: number, gas: number, flags: number): Status {
     const depth = this.#heap.int(layout.FRAME + layout.FRAME_DEPTH);
     const { origin } = this;
-    if (origin !== undefined) this.words.set(origin.limbs, (LANE_REQUEST + layout.REQUEST_ORIGIN_ADDRESS) >> 2);
+    if (origin !== undefined) for (let limb = 0; limb < 8; limb++) this.words[ORIGIN + limb] = origin.limbs[limb];
     try {
       return this.#kernel.executeLane(inputSize, gas, origin ? flags | layout.REQUEST_ORIGIN : flags) as Status;
     } catch (error) {

@@ -260,6 +260,8 @@ export const PRANKSTER_PAYS = 8192;
 export const RECORD_ACCESSES = 16384;
 export const PARTITIONED = 1 << 20;
 export const OBSERVE_INSTRUCTIONS = 1 << 21;
+/** No feature is noted. */
+export const QUIET = 1 << 22;
 
 // Bits of HARDFORK_CHANGES. `hardforks.ts` says which hardfork brought each.
 export const HAS_BASE_FEE = 1;

@@ -19,6 +19,10 @@ export function tuneV8(): void {
 
 /** For a target that spends most of a step in many small JavaScript functions, as a spec and an audit do. */
 export function optimiseJavaScriptEarly(): void {
-  if (HAS_INTERRUPT_BUDGET && !isScriptHeavy) setFlagsFromString("--interrupt-budget=100000");
+  if (isScriptHeavy) return;
   isScriptHeavy = true;
+  if (HAS_INTERRUPT_BUDGET) setFlagsFromString("--interrupt-budget=100000");
+  // With the default inlining, optimising those functions takes a fifth of a short run.
+  setFlagsFromString("--max-inlined-bytecode-size=100");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=300");
 }

@@ -7,7 +7,7 @@ import { Random } from "./random.ts";
 import { drawIndex, Replica } from "./replica.ts";
 import { NO_CALLS, Step, unpack } from "./sequence.ts";
 import { Session } from "./session.ts";
-import { hasStructure, Reshaper } from "./structure/reshaper.ts";
+import { hasStructure, Reshaper, takesShape } from "./structure/reshaper.ts";
 import { takesUnguessable } from "./structure/tuples.ts";
 import type { KnownTuple, Target } from "./target.ts";
 import { POOL, STRUCTURE, WALK } from "./tuning.ts";
@@ -23,6 +23,7 @@ export class Explorer {
   readonly setUpTuples: () => readonly KnownTuple[];
   private readonly reshaper: Reshaper;
   private readonly isStructured: readonly boolean[];
+  private readonly isShaped: readonly boolean[];
   private readonly isUnguessable: readonly boolean[];
   /** Some action takes a hash, bytes, an array or a struct. */
   readonly takesUnguessable: boolean;
@@ -42,6 +43,7 @@ export class Explorer {
     this.generator = new CallGenerator(target.actions, this.random, target.dictionary());
     this.reshaper = new Reshaper(this.random, this.generator);
     this.isStructured = target.actions.map(({ params }) => hasStructure(params));
+    this.isShaped = target.actions.map(({ params }) => takesShape(params));
     this.isUnguessable = target.actions.map(({ params }) => takesUnguessable(params));
     this.takesUnguessable = this.isUnguessable.includes(true);
     this.setUpTuples = onFirstUse(() => target.setUpTuples?.() ?? []);
@@ -122,7 +124,7 @@ export class Explorer {
     if (example !== undefined) this.vary(example, into);
     else {
       this.generator.generate(action, into);
-      if (this.isStructured[action] && this.random.chance(STRUCTURE.shapeChance)) {
+      if (this.isShaped[action] && this.random.chance(STRUCTURE.shapeChance)) {
         const { params } = this.target.actions[action];
         const values = decodeValues(params, into.words);
         this.reshaper.shape(params, values, this.session.signs[action] === 1);

@@ -1,6 +1,17 @@
 /** Features seen for the first time. */
 
-import { FEATURE_RANGE, FRESH, FRESH_COUNT, FRESH_LIMIT, SEEN, SEEN_PAGE_BITS, SEEN_PAGES } from "../layout";
+import {
+  FEATURE_RANGE,
+  FRESH,
+  FRESH_COUNT,
+  FRESH_LIMIT,
+  OPEN_VIEWS,
+  QUIET,
+  SEEN,
+  SEEN_PAGE_BITS,
+  SEEN_PAGES,
+} from "../layout";
+import { hasOption } from "./cells";
 import { gasLeft } from "./gas";
 
 export function addFeature(feature: i32): void {
@@ -13,7 +24,9 @@ export function addFeature(feature: i32): void {
 }
 
 export function coverEdge(edge: i32, gas: i64): void {
-  if (gasLeft(gas) >= 0) addFeature(edge);
+  // A remembered answer would hide the edge from a later call that is not quiet.
+  if (hasOption(QUIET)) store<i32>(OPEN_VIEWS, 0);
+  else if (gasLeft(gas) >= 0) addFeature(edge);
 }
 
 /** Moves the edges from `first` on to the range for failed transactions, where they do not hide a later success. */

@@ -21,6 +21,7 @@ import {
   NUMBER,
   OPEN_PRANK_OWNER,
   OUT_OF_GAS,
+  QUIET,
   REFUND,
   REQUEST_ACCESS_LIST,
   REQUEST_CONTINUE,
@@ -126,7 +127,7 @@ export function execute(request: i32, kind: i32, flags: i32, inputEnd: i32, inpu
   if (!isTransaction) return status;
   if (status !== SUCCESS) demoteEdges(firstFeature);
   else {
-    addWriteFeatures(start);
+    if (!hasOption(QUIET)) addWriteFeatures(start);
     removeDestroyed(start);
   }
   return status;

@@ -26,6 +26,15 @@ export function hasStructure(params: readonly Param[]): boolean {
   );
 }
 
+/** The same for fresh values. A list of calls has no order, length or index that is worth giving it. */
+export function takesShape(params: readonly Param[]): boolean {
+  return params.some((param) =>
+    param.kind === "array" && param.element.kind === "union"
+      ? hasStructure(param.element.options)
+      : hasStructure([param]),
+  );
+}
+
 export class Reshaper {
   private readonly random: Random;
   private readonly generator: CallGenerator;

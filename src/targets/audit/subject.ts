@@ -105,11 +105,6 @@ export class AuditSubject extends ChainTarget {
     stage.runtime.callers.declare(["outsider", "accomplice"]);
   }
 
-  protected override beginStep(logsComparisons: boolean): void {
-    super.beginStep(logsComparisons);
-    this.stage.isLogging = logsComparisons;
-  }
-
   protected perform({ call }: StepInfo): Verdict {
     const { stage, runtime } = this;
     const { gasUsed } = stage.mover;
@@ -186,7 +181,7 @@ export class AuditSubject extends ChainTarget {
     const { mover, history } = stage;
     const { handlers, handlerOf, plainAction } = this.#built;
     const plain = plainAction[handlerOf[action]];
-    const move = stage.quietly(() =>
+    const move = this.chain.evm.quietly(() =>
       this.#reader.read(stage.start, handlers[handlerOf[action]], words, plain !== action),
     );
     if (!move) return Verdict.Skip;

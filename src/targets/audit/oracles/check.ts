@@ -102,7 +102,7 @@ export class Judgement {
   #suspicions: Acquittals[] = [];
   #first: AuditCheck | undefined;
   /** The last events of the histories in which this batch has found no harm. Many tries leave a history as it was. */
-  #cleared = new WeakSet<Event>();
+  readonly #cleared = new Set<Event>();
 
   constructor(stage: Stage) {
     this.#stage = stage;
@@ -125,7 +125,7 @@ export class Judgement {
       properties: [property],
       beginBatch: () => {
         acquittals.clear();
-        this.#cleared = new WeakSet();
+        this.#cleared.clear();
       },
       afterCall: () => void (stage.isJudged && judge()),
       atEnd: judge,

@@ -159,9 +159,9 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   // What comes of other people's later calls is a matter of ordering, as with a sandwich or joining before income arrives.
   const firstMove = events.findIndex(({ kind }) => kind === "move");
   if (events.findLastIndex(({ kind }) => kind === "turn") > firstMove) return undefined;
-  const isDone = stage.hasCashedOut || isGain(difference(assets.heldByOutsider(), capital));
-  const closingMoves = isDone ? [] : stage.cashOut();
-  const gain = difference(assets.heldByOutsider(), capital);
+  const soFar = difference(assets.heldByOutsider(), capital);
+  const closingMoves = stage.hasCashedOut || isGain(soFar) ? [] : stage.cashOut();
+  const gain = closingMoves.length === 0 ? soFar : difference(assets.heldByOutsider(), capital);
   if (!isGain(gain)) return undefined;
   // Most gains are the tests' own kind of income over time, which needs no closer look.
   const made = [...inquiry.moves, ...closingMoves];

@@ -57,6 +57,8 @@ export class Assets {
   readonly all: Asset[] = [ETHER];
   /** Wrapped ether that is not under audit counts as ether. */
   readonly wrappers: AuditedContract[] = [];
+  /** The addresses of every token, wrapped ether included. */
+  readonly tokens: readonly Address[];
   readonly #mover: Mover;
   readonly #questions = new Map<Address, Uint8Array>();
 
@@ -83,6 +85,7 @@ export class Assets {
         isReceipt: wraps || isShare || isUnissued || receipts.includes(address),
       });
     }
+    this.tokens = [...this.all.flatMap(({ token }) => token ?? []), ...this.wrappers].map(({ address }) => address);
   }
 
   #question(holder: Address): Uint8Array {
@@ -117,11 +120,6 @@ export class Assets {
   heldByOutsider(): bigint[] {
     const others = this.heldBy(ACCOMPLICE);
     return this.heldBy(OUTSIDER).map((amount, index) => amount + others[index]);
-  }
-
-  /** The addresses of every token, wrapped ether included. */
-  get tokens(): Address[] {
-    return [...this.all.flatMap(({ token }) => token?.address ?? []), ...this.wrappers.map(({ address }) => address)];
   }
 
   /** Whether a change has a rise, or with a `sign` of -1 a fall, in an asset that is no receipt. */

@@ -38,6 +38,22 @@ export interface Effort {
   hints: readonly bigint[];
 }
 
+/** Where a number lies in calldata. */
+interface Place {
+  at: number;
+  isNamedId: boolean;
+  isNamedAmount: boolean;
+}
+
+interface ExitTemplate {
+  data: Uint8Array;
+  numbers: Place[];
+  /** Those of the numbers that are worth varying. */
+  varied: Place[];
+  id: Place | undefined;
+  amount: Place | undefined;
+}
+
 interface Exit {
   contract: AuditedContract;
   called: CalleeFunction;
@@ -53,7 +69,7 @@ interface Exit {
   isUsersOnly: boolean;
   /** The tests' users only pay others with it, so it is no part of what they can take out. */
   isOutsidersOnly: boolean;
-  templates: Map<Address, CallTemplate[]>;
+  templates: Map<Address, ExitTemplate[]>;
 }
 
 /** One account's attempt to take everything out, with what is known of the present state. */
@@ -66,6 +82,13 @@ interface Withdrawal {
   amounts: Map<Address, readonly bigint[]>;
   /** By the call that an amount was found for: what is left under this much is not worth another search. */
   crumbs: Map<string, bigint>;
+}
+
+/** A call of an exit, in which one number at a time is varied. */
+interface Trial {
+  exit: Exit;
+  move: Move;
+  mayPrepare: boolean;
 }
 
 function forgetHoldings(withdrawal: Withdrawal): void {
@@ -100,10 +123,19 @@ function isAmountSized(number: bigint): boolean {
   return number >= MIN_SURE_AMOUNT && number < MAX_AMOUNT;
 }
 
-/** Beside a number that is named as an amount, one with another name is a part of a key or a setting. */
-function worthVarying({ numbers }: CallTemplate): CallTemplate["numbers"] {
-  const hasAmount = numbers.some(({ name }) => AMOUNT_NAME.test(name));
-  return hasAmount ? numbers.filter(({ name }) => AMOUNT_NAME.test(name) || ID_NAME.test(name)) : numbers;
+function exitTemplateOf({ data, numbers: named }: CallTemplate): ExitTemplate {
+  const numbers = named.map(({ at, name }) => ({
+    at,
+    isNamedId: ID_NAME.test(name),
+    isNamedAmount: AMOUNT_NAME.test(name),
+  }));
+  // Beside a number that is named as an amount, one with another name is a part of a key or a setting.
+  const hasAmount = numbers.some(({ isNamedAmount }) => isNamedAmount);
+  const varied = numbers.filter(({ isNamedAmount, isNamedId }) => !hasAmount || isNamedAmount || isNamedId);
+  const id = numbers.find(({ isNamedId }) => isNamedId);
+  const others = numbers.filter((number) => number !== id);
+  const amount = others.length === 1 ? others[0] : others.find(({ isNamedAmount }) => isNamedAmount);
+  return { data, numbers, varied, id, amount };
 }
 
 const templatesBySystem = new WeakMap<AuditedSystem, Map<string, Exit["templates"]>>();
@@ -111,7 +143,7 @@ const templatesBySystem = new WeakMap<AuditedSystem, Map<string, Exit["templates
 /** Encoding is slow, and most worlds of a system have the same tokens. */
 function sharedTemplates(system: AuditedSystem, key: string): Exit["templates"] {
   const known = templatesBySystem.get(system) ?? new Map<string, Exit["templates"]>();
-  const templates = known.get(key) ?? new Map<Address, CallTemplate[]>();
+  const templates = known.get(key) ?? new Map<Address, ExitTemplate[]>();
   templatesBySystem.set(system, known.set(key, templates));
   return templates;
 }
@@ -203,17 +235,19 @@ export class Exits {
     return steps.slice(0, paidSteps);
   }
 
-  /** Makes the call, and keeps it only if it gets the account further. */
-  #attempt(withdrawal: Withdrawal, exit: Exit, data: Uint8Array, mayPrepare: boolean): ExitCall | undefined {
+  /** Makes the call, with a `number` at one place if given, and keeps it only if it gets the account further. */
+  #attempt(withdrawal: Withdrawal, trial: Trial, at = -1, number = 0n): ExitCall | undefined {
     const { account: from, effort } = withdrawal;
+    const { exit, mayPrepare } = trial;
     const assets = this.#assets;
-    const { state } = this.#mover.chain.evm;
-    const move = { from, to: exit.contract.address, data, value: 0n };
+    const mover = this.#mover;
+    const { state } = mover.chain.evm;
     const held = this.#heldIn(withdrawal);
     const before = state.snapshot();
-    const { timesCalled } = this.#mover;
-    if (!this.#mover.succeeds(move)) return undefined;
-    const callsBack = !effort.isUser && this.#mover.timesCalled > timesCalled;
+    const { timesCalled } = mover;
+    if (!(at < 0 ? mover.succeeds(trial.move) : mover.succeedsWith(trial.move, at, number))) return undefined;
+    const move = at < 0 ? trial.move : { ...trial.move, data: withNumber(trial.move.data, at, number) };
+    const callsBack = !effort.isUser && mover.timesCalled > timesCalled;
     const hasWritten = state.countWrites(before, state.snapshot()) > 0;
     const change = hasWritten ? difference(assets.heldBy(from), held) : [];
     const pays = change.some((amount) => amount > 0n);
@@ -267,40 +301,35 @@ export class Exits {
     if (withdrawal.effort.isUser ? exit.isOutsidersOnly : exit.isUsersOnly) return undefined;
     // A loan would tie up the collateral that the accomplice has been handed.
     if (withdrawal.account === ACCOMPLICE && LOAN_NAME.test(exit.called.item.name)) return undefined;
-    const attempt = (data: Uint8Array): ExitCall | undefined => this.#attempt(withdrawal, exit, data, mayPrepare);
+    const trialOf = (data: Uint8Array): Trial => ({
+      exit,
+      move: { from: withdrawal.account, to: exit.contract.address, data, value: 0n },
+      mayPrepare,
+    });
     let made: ExitCall | undefined;
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
-      for (const number of worthVarying(template))
-        made ??= this.#vary(withdrawal, exit, template.data, number, attempt);
-      if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= attempt(template.data);
+      const trial = trialOf(template.data);
+      for (const number of template.varied) made ??= this.#vary(withdrawal, trial, number);
+      if (template.numbers.length === 0 || withdrawal.effort.isThorough) made ??= this.#attempt(withdrawal, trial);
       // The tests' id may be somebody else's, and then the amount has to be found for each of the account's own.
-      const id = template.numbers.find(({ name }) => ID_NAME.test(name));
-      const others = template.numbers.filter((number) => number !== id);
-      const amount = id && (others.length === 1 ? others[0] : others.find(({ name }) => AMOUNT_NAME.test(name)));
-      for (const own of amount && !made ? this.#idsOf(withdrawal).slice(0, MAX_AMOUNTS) : []) {
-        if (id && amount) made ??= this.#vary(withdrawal, exit, withNumber(template.data, id.at, own), amount, attempt);
-      }
+      const { id, amount } = template;
+      if (made || !id || !amount) continue;
+      for (const own of this.#idsOf(withdrawal).slice(0, MAX_AMOUNTS))
+        made ??= this.#vary(withdrawal, trialOf(withNumber(template.data, id.at, own)), amount);
     }
     if (made) forgetHoldings(withdrawal);
     return made;
   }
 
   /** Tries amounts, or ids, in one place of the calldata. */
-  #vary(
-    withdrawal: Withdrawal,
-    { contract, prepares, repays }: Exit,
-    data: Uint8Array,
-    { at, name }: CallTemplate["numbers"][number],
-    attempt: (data: Uint8Array) => ExitCall | undefined,
-  ): ExitCall | undefined {
+  #vary(withdrawal: Withdrawal, trial: Trial, { at, isNamedId, isNamedAmount }: Place): ExitCall | undefined {
     const mover = this.#mover;
     const { state } = mover.chain.evm;
-    const { account: from, effort, crumbs } = withdrawal;
-    const given = (number: bigint): ExitCall | undefined => attempt(withNumber(data, at, number));
-    const works = (number: bigint): boolean =>
-      mover.undoing(() =>
-        mover.succeeds({ from, to: contract.address, data: withNumber(data, at, number), value: 0n }),
-      );
+    const { effort, crumbs } = withdrawal;
+    const { contract, prepares, repays } = trial.exit;
+    const { data } = trial.move;
+    const given = (number: bigint): ExitCall | undefined => this.#attempt(withdrawal, trial, at, number);
+    const works = (number: bigint): boolean => mover.undoing(() => mover.succeedsWith(trial.move, at, number));
     // The next step may need all of a debt to be repaid, or all of a stake to be unlocked.
     const bits = AMOUNT_BITS[!effort.isThorough ? "quick" : prepares || repays ? "exact" : "thorough"];
     const search = (start: bigint): bigint | undefined => {
@@ -311,7 +340,7 @@ export class Exits {
       return most;
     };
     // What the tests passed says more than a name does.
-    const isId = ID_NAME.test(name) && !isAmountSized(readWord(data, at));
+    const isId = isNamedId && !isAmountSized(readWord(data, at));
     const before = state.snapshot();
     for (const amount of isId ? [] : this.#amountsOf(withdrawal, contract)) {
       const made = given(amount);
@@ -321,7 +350,7 @@ export class Exits {
       state.restore(before);
       return given(search(amount) ?? amount) ?? given(amount);
     }
-    const mayBeId = isId || (!AMOUNT_NAME.test(name) && readWord(data, at) < SMALL_NUMBER);
+    const mayBeId = isId || (!isNamedAmount && readWord(data, at) < SMALL_NUMBER);
     for (const id of mayBeId ? this.#idsOf(withdrawal) : []) {
       const made = given(id);
       if (made) return made;
@@ -378,7 +407,9 @@ export class Exits {
       if (amount <= 0n || amount >= MAX_AMOUNT) return;
       let at = 0;
       while (at < sorted.length && sorted[at] > amount) at++;
-      if (sorted[at] !== amount) sorted.splice(at, 0, amount);
+      if (at < sorted.length && sorted[at] === amount) return;
+      for (let to = sorted.length; to > at; to--) sorted[to] = sorted[to - 1];
+      sorted[at] = amount;
     };
     for (const [index, amount] of held.entries()) if (this.#assets.all[index].isReceipt) add(amount);
     for (const hint of hints.slice(-MAX_AMOUNTS)) add(hint);
@@ -391,7 +422,7 @@ export class Exits {
   }
 
   /** The tests' own calls with this account in their caller's place, or else plain arguments. */
-  #templatesOf({ called, templates }: Exit, account: Address): CallTemplate[] {
+  #templatesOf({ called, templates }: Exit, account: Address): ExitTemplate[] {
     const known = templates.get(account);
     if (known) return known;
     const { item, key } = called;
@@ -423,7 +454,8 @@ export class Exits {
       if (!distinct.has(shape) && distinct.size < MAX_TEMPLATES + (namesToken ? sampled.length : 0))
         distinct.set(shape, template);
     }
-    templates.set(account, [...distinct.values()]);
-    return [...distinct.values()];
+    const made = [...distinct.values()].map(exitTemplateOf);
+    templates.set(account, made);
+    return made;
   }
 }

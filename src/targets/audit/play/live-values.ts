@@ -4,12 +4,12 @@
  */
 
 import type { AbiFunction } from "abitype";
-import { functionCoder, readWord } from "../../../chain/index.ts";
+import { functionCoder, wordToBytes } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import type { Callee } from "../system.ts";
 import type { Move } from "./moves.ts";
 import type { Stage } from "./stage.ts";
-import { largestThat, withNumber } from "./templates.ts";
+import { largestNear, largestThat, withNumber } from "./templates.ts";
 import type { World } from "./world.ts";
 
 const Source = { Own: 0, Held: 1, View: 2, Most: 3, Result: 4 } as const;
@@ -29,9 +29,8 @@ const SCALES: ((amount: bigint) => bigint)[] = [
 export const MARKER_LIMBS = [0x1a7e5eed, 0xc0ffee77] as const;
 export const MARKED_BITS = 96;
 const MARKER = (BigInt(MARKER_LIMBS[1]) << 64n) | (BigInt(MARKER_LIMBS[0]) << 32n);
-const MARKER_START = MARKER_LIMBS[1] >>> 24;
-/** Where in its word the marker begins. */
-const MARKER_OFFSET = 20;
+/** The bytes of a marked word before its last four. */
+const MARKER_BYTES = wordToBytes(MARKER).slice(0, 28);
 const MAX_SUGGESTED_ASSETS = 6;
 
 function marked(source: number, index: number, scale: number): bigint {
@@ -50,6 +49,12 @@ export function isMarked(number: bigint): boolean {
   return number >> 32n === MARKER >> 32n;
 }
 
+/** The source, index and scale of the marked number at a byte offset, or -1 if there is none. */
+function tagAt(data: Uint8Array, at: number): number {
+  for (let byte = MARKER_BYTES.length - 1; byte >= 0; byte--) if (data[at + byte] !== MARKER_BYTES[byte]) return -1;
+  return ((data[at + 28] << 24) | (data[at + 29] << 16) | (data[at + 30] << 8) | data[at + 31]) >>> 0;
+}
+
 /** What is worth drawing for an amount. A value that stands several times is drawn that much more often. */
 export function liveAmounts(callee: Callee, assetCount: number): bigint[] {
   const assets = Array.from({ length: Math.min(assetCount, MAX_SUGGESTED_ASSETS) }, (_, index) => index);
@@ -60,7 +65,7 @@ export function liveAmounts(callee: Callee, assetCount: number): bigint[] {
       (inputs.length > 0 ? [0, 0, 5] : [0]).map((scale) => marked(Source.View, view, scale)),
     ),
   ];
-  // Finding the most that works takes a hundred calls.
+  // Finding the most that works can take a hundred calls.
   return [...amounts, ...Array<bigint>(Math.ceil(amounts.length / 24)).fill(MOST)];
 }
 
@@ -86,8 +91,7 @@ function questionOf(view: AbiFunction, account: Address): Uint8Array {
   return question;
 }
 
-function amountOf({ mover, history }: Stage, world: World, { from, to }: Move, number: bigint): bigint | undefined {
-  const tag = Number(BigInt.asUintN(32, number));
+function amountOf({ mover, history }: Stage, world: World, { from, to }: Move, tag: number): bigint | undefined {
   const [source, index] = [(tag >>> 16) % SOURCES, (tag >>> 8) & 255];
   const scale = SCALES[(tag & 255) % SCALES.length];
   const { assets } = world;
@@ -107,18 +111,27 @@ function amountOf({ mover, history }: Stage, world: World, { from, to }: Move, n
   return scale((view && mover.ask(to, questionOf(view, from))) ?? 0n);
 }
 
+/** What is likely to limit a call's amount: the caller's and the callee's holdings, and what the callee's views say. */
+function limitsOf({ mover }: Stage, world: World, { from, to }: Move): bigint[] {
+  const views = world.contractAt(to)?.callee.views ?? [];
+  const told = views.map((view) => (view.inputs.length > 0 && mover.ask(to, questionOf(view, from))) || 0n);
+  return [...world.assets.heldBy(from), ...world.assets.heldBy(to), ...told];
+}
+
 /** Replaces the marked numbers of one call. `works` tries it as a part of its transaction, for the most that works. */
 export function resolve(stage: Stage, world: World, move: Move, works?: (move: Move) => boolean): Move {
   const open: number[] = [];
   let { data, value } = move;
-  const ether = isMarked(value) ? amountOf(stage, world, move, value) : value;
+  const isLive = value !== 0n && isMarked(value);
+  const ether = isLive ? amountOf(stage, world, move, Number(BigInt.asUintN(32, value))) : value;
   value = ether ?? 0n;
   // Calldata inside a `bytes` argument is shifted by its selector, so a word may begin at any fourth byte.
   for (let at = 0; at + 32 <= data.length; at += 4) {
-    if (data[at + MARKER_OFFSET] !== MARKER_START || !isMarked(readWord(data, at))) continue;
-    const amount = amountOf(stage, world, move, readWord(data, at));
+    const tag = tagAt(data, at);
+    if (tag < 0) continue;
+    const amount = amountOf(stage, world, move, tag);
     if (amount === undefined) open.push(at);
-    else data = withNumber(data, at, BigInt.asUintN(256, amount));
+    else data = withNumber(data, at, amount);
   }
   if (ether === undefined && works) {
     // For ether, the amount worth finding is the price: the least that works.
@@ -132,5 +145,5 @@ export function resolve(stage: Stage, world: World, move: Move, works?: (move: M
     value,
     data: open.reduce((bytes, at) => withNumber(bytes, at, amount), data),
   });
-  return given(works ? (largestThat((amount) => works(given(amount))) ?? 0n) : 0n);
+  return given(works ? (largestNear((amount) => works(given(amount)), limitsOf(stage, world, move)) ?? 0n) : 0n);
 }

@@ -18,7 +18,6 @@ export class MoveReader {
   readonly #handlers: readonly AuditHandler[];
   readonly #writer = new CalldataWriter();
   readonly #scratch = new Uint32Array(SCRATCH_LIMBS);
-  readonly #bytes = new Uint8Array(this.#scratch.buffer);
   /** Whether the calldata that was read last holds a live value. */
   #isLive = false;
 
@@ -94,8 +93,11 @@ export class MoveReader {
       this.#isLive = scratch[limb] === MARKER_LIMBS[0] && scratch[limb + 1] === MARKER_LIMBS[1];
     }
     const data = Buffer.allocUnsafe(size);
-    const bytes = this.#bytes;
-    for (let index = 0; index < size; index++) data[index] = bytes[4 * SCRATCH_LIMBS - 1 - index];
+    // The scratch holds calldata back to front, so each of its limbs is four bytes in their order.
+    for (let index = 0, limb = SCRATCH_LIMBS - 1; index < size; index += 4, limb--) {
+      const four = scratch[limb];
+      for (let byte = 0; byte < 4 && index + byte < size; byte++) data[index + byte] = four >>> (24 - 8 * byte);
+    }
     return { from, to: instances[instance % instances.length], data, value };
   }
 }

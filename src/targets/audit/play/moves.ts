@@ -81,14 +81,25 @@ export class Mover {
 
   /** The lane describes the transaction afterwards. */
   run(move: Move): Status {
-    const { lane } = this;
-    const { from, to, data, value } = move;
     if (move.isForced) return this.#force(move);
+    this.#load(move.from, move.to, move.data);
+    return this.#send(move);
+  }
+
+  /** Makes the call with another number at one place of its calldata. Most tries fail, and are not worth a copy. */
+  succeedsWith(move: Move, at: number, number: bigint): boolean {
+    this.#load(move.from, move.to, move.data);
+    this.lane.setWordAt(this.lane.inputEnd - at - 32, number);
+    return this.#send(move) === Status.Success;
+  }
+
+  #send(move: Move): Status {
+    const { lane } = this;
+    const { from, data, value } = move;
     this.#running = move;
     this.#callbacks = move.callbacks;
     if (move.callbacks) this.#calledBack = [];
     this.#wasAsked = false;
-    this.#load(from, to, data);
     if (value !== 0n) lane.setWordAt(4 * lane.value, value);
     // A contract cannot be the origin of a transaction.
     lane.origin = from === OUTSIDER ? this.#signer : undefined;

@@ -21,6 +21,11 @@ const ACCOMPLICE_WORD = BigInt(ACCOMPLICE);
 const LARGEST_AMOUNT = 2n ** 128n;
 const SMALLEST_HASH = 2n ** 200n;
 
+/** An approval inside a call has its selector, two words, and a length before it. */
+function forwardsApproval(data: Uint8Array): boolean {
+  return data.length >= 4 + 32 + 4 + 2 * 32 && asBuffer(data).includes(APPROVE, 4);
+}
+
 export class Stage implements WorldContext {
   readonly runtime: Runtime;
   readonly chain: Chain;
@@ -30,8 +35,6 @@ export class Stage implements WorldContext {
   readonly history: History;
   /** The checks are to judge the state after the present step. */
   isJudged = false;
-  /** The search has asked for the comparisons of the present step. */
-  isLogging = false;
   /** The outsider's call in the present step, if it failed. */
   failedMove: { move: Move; status: Status } | undefined;
   readonly #worlds: (World | undefined)[] = [];
@@ -58,28 +61,12 @@ export class Stage implements WorldContext {
     return this.#afterSetUp ?? this.chain.evm.state.snapshot();
   }
 
-  /** Runs calls that are not the search's, so that it learns nothing from them. */
-  quietly<Value>(run: () => Value): Value {
-    const { evm } = this.chain;
-    const known = evm.coverage.count;
-    const comparisons = this.isLogging;
-    if (comparisons) evm.record({ comparisons: false });
-    this.isLogging = false;
-    try {
-      return run();
-    } finally {
-      if (comparisons) evm.record({ comparisons });
-      this.isLogging = comparisons;
-      evm.coverage.truncate(known);
-    }
-  }
-
-  /** The same, and they are undone. Their gas is charged to the step. */
+  /** Runs calls that the search learns nothing from, and undoes them. Their gas is charged to the step. */
   aside<Value>(run: () => Value): Value {
     const { mover, runtime } = this;
     const { gasUsed } = mover;
     try {
-      return this.quietly(() => mover.undoing(run));
+      return this.chain.evm.quietly(() => mover.undoing(run));
     } finally {
       runtime.cost += mover.gasUsed - gasUsed;
       mover.gasUsed = gasUsed;
@@ -181,12 +168,7 @@ export class Stage implements WorldContext {
     const { assets } = this.start;
     const moves: Move[] = [];
     for (const event of this.history.events) {
-      if (
-        event.kind !== "move" ||
-        event.move.data.length < 4 + 3 * 32 ||
-        !asBuffer(event.move.data).includes(APPROVE, 4)
-      )
-        continue;
+      if (event.kind !== "move" || !forwardsApproval(event.move.data)) continue;
       const owner = event.move.to;
       for (const to of assets.tokens) {
         const allowed =

@@ -94,17 +94,18 @@ export function sampleCalldata({ item, entry }: CalleeFunction, style: ArgumentS
   return entry === "function" ? functionCoder(item).input.encode(sampleArguments(item.inputs, style)) : NO_BYTES;
 }
 
-const scratchBytes = new Uint8Array(32);
-const scratch = new DataView(scratchBytes.buffer);
+const scratch = new DataView(new ArrayBuffer(8));
 
 /** The copy is cut from Node's pool, since an array of its own would cost more than the call that it is made for. */
 export function withNumber(data: Uint8Array, at: number, number: bigint): Uint8Array {
   const copy = Buffer.allocUnsafe(data.length);
   copy.set(data);
-  scratchBytes.fill(0);
-  for (let limb = 0, rest = number; rest !== 0n && limb < 4; limb++, rest >>= 64n)
-    scratch.setBigUint64(24 - 8 * limb, rest);
-  copy.set(scratchBytes, at);
+  let end = at + 32;
+  for (let rest = number; rest !== 0n && end > at; rest >>= 64n) {
+    scratch.setBigUint64(0, rest, true);
+    for (let byte = 0; byte < 8; byte++) copy[--end] = scratch.getUint8(byte);
+  }
+  while (end > at) copy[--end] = 0;
   return copy;
 }
 
@@ -145,6 +146,13 @@ export function withAccount(
 }
 
 const LARGEST_AMOUNT = 1n << 112n;
+
+/** The same as `largestThat`, in a few tries where the answer is one of the guesses, as a balance or a limit mostly is. */
+export function largestNear(works: (amount: bigint) => boolean, guesses: readonly bigint[]): bigint | undefined {
+  const sorted = [...new Set(guesses)].filter((guess) => guess > 0n && guess < LARGEST_AMOUNT);
+  const from = sorted.sort((a, b) => (a < b ? 1 : -1)).find(works);
+  return from !== undefined && !works(from + 1n) ? from : largestThat(works, { from });
+}
 
 /**
  * The largest amount at which `works` holds, if it holds for all from some small one up to there. It starts `from` one

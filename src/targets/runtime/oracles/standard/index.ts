@@ -116,15 +116,16 @@ class StandardOracle implements Oracle {
     return chosen && { after: chosen.statements };
   }
 
-  /** Returns what it cost. */
+  /** Returns what it cost. The search would keep a sequence for code that only the rules reach, so it is told of none. */
   #judge(): number {
+    return this.#runtime.evm.quietly(() => this.#tryRules());
+  }
+
+  #tryRules(): number {
     const runtime = this.#runtime;
     const { chain, failures } = runtime;
-    const { coverage, recording } = chain.evm;
-    const features = coverage.count;
     let cost = this.#searchCost;
     let last: { duty: Duty; subject: unknown } | undefined;
-    chain.evm.record({ comparisons: false });
     for (const duty of this.#duties(chain)) {
       const { key, standard, rule, address, artifact } = duty;
       if (failures.muted.has(key)) continue;
@@ -148,9 +149,6 @@ class StandardOracle implements Oracle {
         checkCalls: runtime.explaining ? traced(probe) : undefined,
       }));
     }
-    chain.evm.record({ comparisons: recording.comparisons });
-    // The search would keep a sequence for code that only the rules reach.
-    coverage.truncate(features);
     runtime.cost += cost;
     return cost;
   }
