@@ -6,6 +6,7 @@ import type { Oracle } from "../../runtime/oracle.ts";
 import type { Statement } from "../../runtime/script.ts";
 import type { ScriptRecorder } from "../../runtime/script-recorder.ts";
 import { newProperty } from "../../runtime/stats.ts";
+import { withoutParameters } from "../callees.ts";
 import type { Holdings } from "../play/assets.ts";
 import type { ExitStep } from "../play/exits.ts";
 import type { Event } from "../play/history.ts";
@@ -59,6 +60,9 @@ export interface AuditCheck {
 /** A suspicion that came to nothing this often in a batch, after the same functions, is not looked into again. */
 const MAX_ACQUITTALS = 3;
 
+/** Finding a known harm again may cost this much for each step of the search, in gas. */
+const ALLOWANCE_FOR_REPEATS = 10_000;
+
 interface Acquittals {
   count: number;
   /** It came to nothing because it had been reported before. */
@@ -104,6 +108,9 @@ export class Judgement {
   /** The last events of the histories in which this batch has found no harm. Many tries leave a history as it was. */
   readonly #cleared = new Set<Event>();
 
+  /** What this batch may still spend on finding again what has been reported. */
+  #allowance = 0;
+
   constructor(stage: Stage) {
     this.#stage = stage;
   }
@@ -112,22 +119,29 @@ export class Judgement {
     const stage = this.#stage;
     const property = newProperty(check.name, check.description, []);
     const acquittals = new Map<string, Acquittals>();
+    const culprits = new Map<string, Harm>();
     this.#first ??= check;
     const judge = (): void => {
       if (check === this.#first) this.#begin();
       if (!this.#inquiry) return;
       stage.runtime.count(property);
       const isDue = this.#inquiry.moves.length > 0 || check.judgesHonestCalls;
-      if (isDue && !this.#isSettled) this.#judge(check, this.#inquiry, acquittals);
+      if (isDue && !this.#isSettled && !this.#passesOver(this.#inquiry, culprits))
+        this.#judge(check, this.#inquiry, acquittals, culprits);
       this.#isSettled ||= check.name === this.lastCheck;
     };
     return {
       properties: [property],
       beginBatch: () => {
         acquittals.clear();
+        culprits.clear();
         this.#cleared.clear();
+        this.#allowance = 0;
       },
-      afterCall: () => void (stage.isJudged && judge()),
+      afterCall: () => {
+        if (check === this.#first) this.#allowance += ALLOWANCE_FOR_REPEATS;
+        if (stage.isJudged) judge();
+      },
       atEnd: judge,
     };
   }
@@ -143,8 +157,17 @@ export class Judgement {
     this.harms.clear();
   }
 
-  #judge(check: AuditCheck, inquiry: Inquiry, acquittals: Map<string, Acquittals>): void {
-    const { failures } = this.#stage.runtime;
+  /** Where most sequences have a flaw that is known, only a sample of those that call its function is looked into. */
+  #passesOver({ moves, start }: Inquiry, culprits: ReadonlyMap<string, Harm>): boolean {
+    if (this.#allowance >= 0 || culprits.size === 0 || this.#stage.runtime.explaining) return false;
+    const known = moves.flatMap((move) => culprits.get(start.functionOf(move)?.key ?? "") ?? []);
+    this.#isSettled = known.some(({ isLead }) => !isLead);
+    return known.length > 0;
+  }
+
+  #judge(check: AuditCheck, inquiry: Inquiry, acquittals: Map<string, Acquittals>, culprits: Map<string, Harm>): void {
+    const { runtime } = this.#stage;
+    const { failures, cost } = runtime;
     let pattern: string | undefined;
     const isWorthConfirming = (given?: string): boolean => {
       pattern ??= given ?? patternOf(inquiry);
@@ -167,6 +190,15 @@ export class Judgement {
         function: blamed,
         impact,
       }));
+      // The shrinker needs an answer for every sequence that it tries.
+      if (failures.reported.length > known) this.#allowance = Number.POSITIVE_INFINITY;
+      else {
+        this.#allowance -= runtime.cost - cost;
+        for (const move of inquiry.moves) {
+          const called = inquiry.start.functionOf(move)?.key;
+          if (called && withoutParameters(called) === subject) culprits.set(called, harm);
+        }
+      }
     }
     if (pattern !== undefined) {
       const record = acquittals.get(pattern) ?? { count: 0, isKnownFinding: false };

@@ -79,10 +79,9 @@ export class Inquiry {
    */
   deeds(further: readonly Move[] = []): Deed[] | undefined {
     if (!this.#traced.has(further.length)) {
-      const events = [...this.events, ...further.map((move): Event => ({ kind: "move", move }))];
       this.#traced.set(
         further.length,
-        this.stage.mover.undoing(() => this.#trace(events)),
+        this.stage.mover.undoing(() => this.#trace(this.#with(further))),
       );
     }
     return this.#traced.get(further.length);
@@ -104,15 +103,48 @@ export class Inquiry {
     return effects;
   }
 
+  /** What the outsider's calls, with `further` ones, have given to each other party. It costs far less than `deeds`. */
+  netFlows(further: readonly Move[]): Map<Address, Holdings> {
+    const { stage, start } = this;
+    const parties = this.#parties();
+    const look = start.assets.follow(parties);
+    let net: Holdings[] = parties.map(() => start.capital.map(() => 0n));
+    let before: Holdings[] | undefined;
+    const addSince = (earlier: Holdings[]): void => {
+      net = look().map((held, party) => difference(net[party], difference(earlier[party], held)));
+    };
+    stage.mover.undoing(() => {
+      stage.replay(this.#with(further), ({ kind }, play) => {
+        if (before && kind !== "move") addSince(before);
+        before = kind === "move" ? (before ?? look()) : undefined;
+        play();
+      });
+      if (before) addSince(before);
+    });
+    return new Map(parties.flatMap((party, index) => (net[index].some(Boolean) ? [[party, net[index]]] : [])));
+  }
+
+  #with(further: readonly Move[]): Event[] {
+    return [...this.events, ...further.map((move): Event => ({ kind: "move", move }))];
+  }
+
+  #parties(): Address[] {
+    return [...this.start.contracts, ...this.stage.system.accounts].slice(0, MAX_PARTIES).map(({ address }) => address);
+  }
+
   #trace(events: readonly Event[]): Deed[] | undefined {
     const { stage, start } = this;
     const { chain, mover } = stage;
     const { assets, contracts } = start;
-    const parties = [...contracts, ...stage.system.accounts].slice(0, MAX_PARTIES).map(({ address }) => address);
+    const parties = this.#parties();
     const deeds: Deed[] = [];
     let isFair = !this.#calls().some(({ data }) => mentions(data, BYSTANDER));
     let before: Holdings[] | undefined;
-    const look = (): Holdings[] => [assets.heldByOutsider(), ...parties.map((party) => assets.heldBy(party))];
+    const holdings = assets.follow([OUTSIDER, ACCOMPLICE, ...parties]);
+    const look = (): Holdings[] => {
+      const [outsider, accomplice, ...others] = holdings();
+      return [outsider.map((amount, asset) => amount + accomplice[asset]), ...others];
+    };
     stage.replay(events, (event, play) => {
       const earlier = before ?? look();
       const move = event.kind === "move" ? event.move : undefined;

@@ -24,19 +24,6 @@ function isGain(change: Holdings): boolean {
   return change.every((amount) => amount >= 0n) && change.some((amount) => amount > 0n);
 }
 
-function netFlows(deeds: readonly Deed[]): Map<Address, bigint[]> {
-  const net = new Map<Address, bigint[]>();
-  for (const { move, flows } of deeds) {
-    for (const [party, flow] of move ? flows : []) {
-      net.set(
-        party,
-        flow.map((amount, index) => amount + (net.get(party)?.[index] ?? 0n)),
-      );
-    }
-  }
-  return net;
-}
-
 /** Whether each loser would make the same trades without the outsider's calls to anybody else. */
 function isArbitrage(
   { stage, start, events }: Inquiry,
@@ -125,7 +112,13 @@ function gainsBy({ stage, start }: Inquiry, events: readonly Event[]): boolean {
   });
 }
 
-function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly Deed[], asset: number): Doubt {
+function doubtOf(
+  inquiry: Inquiry,
+  deeds: readonly Deed[],
+  net: Deed["flows"],
+  payments: readonly Deed[],
+  asset: number,
+): Doubt {
   const { stage, position } = inquiry;
   const { habits } = stage;
   const isFee = ({ gain, flows }: Deed): boolean =>
@@ -145,7 +138,7 @@ function doubtOf(inquiry: Inquiry, deeds: readonly Deed[], payments: readonly De
   }
   const { scenario, name } = position;
   const donatedTo = scenario.turns.slice(0, name.turns).flatMap((turn) => turn.donatedTo);
-  const drawsOnDonation = [netFlows(deeds), ...payments.map(({ flows }) => flows)].some((flows) =>
+  const drawsOnDonation = [net, ...payments.map(({ flows }) => flows)].some((flows) =>
     donatedTo.some((contract) => flows.get(contract)?.some((amount) => amount < 0n)),
   );
   if (drawsOnDonation)
@@ -169,10 +162,8 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   const isEarned =
     events.some(({ kind }) => kind === "wait") && made.some(isIncome) && !made.some(({ callbacks }) => callbacks);
   if (isEarned || !isWorthConfirming()) return undefined;
-  const deeds = inquiry.deeds(closingMoves);
-  if (!deeds) return undefined;
 
-  const net = netFlows(deeds);
+  const net = inquiry.netFlows(closingMoves);
   const isVictim = (party: Address): boolean => start.contractAt(party)?.callee.isOwn ?? true;
   // The finding is about the asset of which most is gained, for the system's size, among those that a victim has lost.
   const weights = gain.map((amount, index) => {
@@ -188,13 +179,15 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   if (losers.length === 0 && !(isMinted && token?.callee.isOwn && !isNft && gain[asset] >= 10n ** BigInt(decimals)))
     return undefined;
 
+  const deeds = inquiry.deeds(closingMoves);
+  if (!deeds) return undefined;
   const loser = losers[0]?.[0];
   const taken = ({ move, flows, gain }: Deed): bigint =>
     !move ? 0n : loser ? -(flows.get(loser)?.[asset] ?? 0n) : gain[asset];
   const payments = deeds.filter((deed) => taken(deed) > 0n);
   const main = payments.find((deed) => taken(deed) === largest(payments.map(taken)));
   if (!main?.called) return undefined;
-  let doubt = doubtOf(inquiry, deeds, payments, asset);
+  let doubt = doubtOf(inquiry, deeds, net, payments, asset);
   if (isMinted && stage.habits.incomes.has(main.called.key)) doubt = EXCUSED;
   if (!doubt && losers.length > 0 && isArbitrage(inquiry, closingMoves, losers) && net.size > 1) {
     doubt = { lead: "Each trade is at a standing price, so this may be arbitrage." };

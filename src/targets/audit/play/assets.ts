@@ -109,11 +109,39 @@ export class Assets {
     return largest(tokens.map((token) => this.balance(token?.address, holder)));
   }
 
-  heldBy(holder: Address): bigint[] {
-    const held = this.all.map(({ token }) => this.balance(token?.address, holder));
-    for (const { address } of this.wrappers)
-      held[0] = address === holder ? 0n : held[0] + this.balance(address, holder);
+  /** Wrapped ether counts as ether. */
+  #held(asset: number, holder: Address): bigint {
+    let held = this.balance(this.all[asset].token?.address, holder);
+    if (asset > 0) return held;
+    for (const { address } of this.wrappers) held = address === holder ? 0n : held + this.balance(address, holder);
     return held;
+  }
+
+  heldBy(holder: Address): bigint[] {
+    return this.all.map((_, asset) => this.#held(asset, holder));
+  }
+
+  /** Gives a function that tells what each of them holds. It asks again only for an asset whose answers may have changed. */
+  follow(holders: readonly Address[]): () => Holdings[] {
+    const mover = this.#mover;
+    const last: { amounts: bigint[]; gas: number }[] = [];
+    const amountsOf = (asset: number): bigint[] => {
+      const watch = mover.watchOf(asset);
+      // A watch errs by what this worker has done before, which must not show in the cost.
+      if (last[asset] && !watch.stale) mover.gasUsed += last[asset].gas;
+      else {
+        const { gasUsed } = mover;
+        watch.begin();
+        const amounts = holders.map((holder) => this.#held(asset, holder));
+        watch.end();
+        last[asset] = { amounts, gas: mover.gasUsed - gasUsed };
+      }
+      return last[asset].amounts;
+    };
+    return () => {
+      const byAsset = this.all.map((_, asset) => amountsOf(asset));
+      return holders.map((_, holder) => byAsset.map((amounts) => amounts[holder]));
+    };
   }
 
   /** The outsider's and its accomplice's together. */

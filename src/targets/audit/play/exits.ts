@@ -89,6 +89,8 @@ interface Trial {
   exit: Exit;
   move: Move;
   mayPrepare: boolean;
+  /** The last try that went through took something from the account, and gave it nothing. */
+  isWasteful: boolean;
 }
 
 function forgetHoldings(withdrawal: Withdrawal): void {
@@ -257,6 +259,7 @@ export class Exits {
       exit.repays && effort.isUser
         ? pays || (costs && mayPrepare)
         : !costs && (pays || (exit.prepares && mayPrepare && hasWritten && !givesUpShares));
+    trial.isWasteful = hasWritten && !pays && change.some((amount) => amount < 0n);
     if (isProgress && !(pays && effort.isUser && this.#paysAnyone(exit, move, before))) {
       const made = { move, key: exit.called.key, paid: change.map((amount) => (amount > 0n ? amount : 0n)) };
       return pays && callsBack && from === OUTSIDER ? this.#reenter(withdrawal, made, before) : made;
@@ -305,6 +308,7 @@ export class Exits {
       exit,
       move: { from: withdrawal.account, to: exit.contract.address, data, value: 0n },
       mayPrepare,
+      isWasteful: false,
     });
     let made: ExitCall | undefined;
     for (const template of this.#templatesOf(exit, withdrawal.account)) {
@@ -343,7 +347,10 @@ export class Exits {
     const isId = isNamedId && !isAmountSized(readWord(data, at));
     const before = state.snapshot();
     for (const amount of isId ? [] : this.#amountsOf(withdrawal, contract)) {
+      trial.isWasteful = false;
       const made = given(amount);
+      // The amounts fall, and less would be wasted as well.
+      if (!made && trial.isWasteful && !effort.isThorough) break;
       if (!made) continue;
       if (!works(amount) || made.paid.every((paid) => paid === 0n)) return made;
       // It would pay again, so the amount was only a guess.

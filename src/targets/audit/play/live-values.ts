@@ -145,5 +145,12 @@ export function resolve(stage: Stage, world: World, move: Move, works?: (move: M
     value,
     data: open.reduce((bytes, at) => withNumber(bytes, at, amount), data),
   });
-  return given(works ? (largestNear((amount) => works(given(amount)), limitsOf(stage, world, move)) ?? 0n) : 0n);
+  return given(
+    works
+      ? (largestNear(
+          (amount) => works(given(amount)),
+          () => limitsOf(stage, world, move),
+        ) ?? 0n)
+      : 0n,
+  );
 }

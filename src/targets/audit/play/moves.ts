@@ -10,6 +10,7 @@ import {
   type Message,
   type Reply,
   Status,
+  type Watch,
 } from "../../../evm/index.ts";
 import { passTime } from "../../recording/steps.ts";
 import { ACCOMPLICE, OUTSIDER, Replies, STRANGER_NAMES } from "./outsider.ts";
@@ -48,6 +49,7 @@ export class Mover {
   delegator: Address | undefined;
   readonly #replies: Replies;
   readonly #accounts = new Map<Address, Account>();
+  readonly #watches: Watch[] = [];
   readonly #signer = accountOf(ACCOMPLICE);
   #running: Move | undefined;
   #callbacks: readonly Move[] | undefined;
@@ -72,6 +74,12 @@ export class Mover {
       this.#accounts.set(address, account);
     }
     return account;
+  }
+
+  /** One watch for each index, since the engine has few. */
+  watchOf(index: number): Watch {
+    this.#watches[index] ??= this.chain.evm.watch();
+    return this.#watches[index];
   }
 
   #load(from: Address, to: Address, data: Uint8Array): void {

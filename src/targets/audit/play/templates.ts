@@ -148,8 +148,9 @@ export function withAccount(
 const LARGEST_AMOUNT = 1n << 112n;
 
 /** The same as `largestThat`, in a few tries where the answer is one of the guesses, as a balance or a limit mostly is. */
-export function largestNear(works: (amount: bigint) => boolean, guesses: readonly bigint[]): bigint | undefined {
-  const sorted = [...new Set(guesses)].filter((guess) => guess > 0n && guess < LARGEST_AMOUNT);
+export function largestNear(works: (amount: bigint) => boolean, guesses: () => readonly bigint[]): bigint | undefined {
+  if (works(LARGEST_AMOUNT - 1n)) return LARGEST_AMOUNT - 1n;
+  const sorted = [...new Set(guesses())].filter((guess) => guess > 0n && guess < LARGEST_AMOUNT);
   const from = sorted.sort((a, b) => (a < b ? 1 : -1)).find(works);
   return from !== undefined && !works(from + 1n) ? from : largestThat(works, { from });
 }
