@@ -1,5 +1,6 @@
 /** Searches for calls on which a mutant behaves differently from the original, on one thread. */
 
+import { deserialize, serialize } from "node:v8";
 import { runCampaign } from "../campaign/campaign.ts";
 import type { Chain } from "../chain/index.ts";
 import type { Build } from "../project/build.ts";
@@ -8,8 +9,10 @@ import type { Call, Failure } from "../search/target.ts";
 import { InputError } from "../support/errors.ts";
 import { spread } from "../support/spread.ts";
 import { fromDetours } from "../targets/diff/detours.ts";
+import { fromPremises } from "../targets/diff/from-premises.ts";
 import { fromKnownCalls } from "../targets/diff/known-calls.ts";
 import type { DiffPlan, RevisionDeployer, Usage } from "../targets/diff/plan.ts";
+import { describePremise, type Premise } from "../targets/diff/premises.ts";
 import { deploy } from "../targets/diff/side.ts";
 import { type DiffSubject, openDiff } from "../targets/diff/subject.ts";
 import { beforeFirstUse, learnUsage } from "../targets/diff/usage.ts";
@@ -56,6 +59,8 @@ export interface MutantComparison extends MutantBuild {
   changesSetUp: boolean;
   /** How often the mutant has been compared in this system before. */
   earlierRounds: number;
+  /** Calls alone have shown nothing, so premises are tried in their place. */
+  isLastResort?: boolean;
 }
 
 export interface Witness {
@@ -66,6 +71,8 @@ export interface Witness {
   failure: Failure;
   sequence: StoredCall[];
   steps: Omit<ExplainedStep, "traces" | "changes">[];
+  /** What the last call takes as given. It is `packed` since an interrupted run keeps its witnesses as JSON. */
+  premise?: { text: string; packed: string };
 }
 
 export interface ComparisonResult {
@@ -84,6 +91,10 @@ const SHRINK_LIMIT = 1500;
 const SHORT_CUTS: readonly (typeof fromKnownCalls | undefined)[] = [fromKnownCalls, fromNeighbours];
 /** In later rounds detours come first. They get this many calls for each of the search's. */
 const DETOUR_SHARE = 0.75;
+
+export function premiseOf({ premise }: Witness): Premise | undefined {
+  return premise && deserialize(Buffer.from(premise.packed, "base64"));
+}
 
 export function deployerOf(judge: Judge): RevisionDeployer {
   if (judge.kind !== "tests") return { target: judge.plan };
@@ -205,6 +216,10 @@ export class Differences {
     const asking = system.sequences.filter(({ asks }) => asks.has(id));
     const reaching = (asking.length > 0 ? asking : system.sequences).map((sequence) => sequence.calls);
     const all = system.sequences.map((sequence) => sequence.calls);
+    if (comparison.isLastResort) {
+      const found = fromPremises(subject, reaching, calls);
+      return { reached: false, witness: found && this.#witnessOf(subject, system, found.calls, found.premise) };
+    }
     const seed = this.#suite.seed + BigInt(round + 1);
     const shortCut = SHORT_CUTS[comparison.earlierRounds];
     const known = shortCut
@@ -224,19 +239,33 @@ export class Differences {
     });
     const reached = rebuild !== undefined || subject.reachedMutant;
     const [shortest] = findings.toSorted((a, b) => a.calls.length - b.calls.length);
-    if (!shortest) return { reached };
-    const secrets = secretsOf(subject.chain, this.#suite.judges[system.judge].plan.outside?.root);
-    const steps = subject.explain(shortest.calls).steps.map(({ traces, changes, ...step }) => step);
-    const sequence = shortest.sequence.map((call) => concealCall(secrets, call));
-    const { key, name, message } = shortest.failure;
     return {
       reached,
-      witness: {
-        judge: system.judge,
-        isEarly: system.usage.undoFrom !== undefined,
-        sequence,
-        ...mapText({ failure: { key, name, message }, steps }, secrets.redact),
-      },
+      witness: shortest && this.#witnessOf(subject, system, shortest.calls, undefined, shortest.failure.key),
+    };
+  }
+
+  #witnessOf(
+    subject: DiffSubject,
+    system: ExploredSystem,
+    calls: Call[],
+    premise?: Premise,
+    wanted?: string,
+  ): Witness | undefined {
+    const secrets = secretsOf(subject.chain, this.#suite.judges[system.judge].plan.outside?.root);
+    const explanation = subject.given(calls.at(-1), premise, () => subject.explain(calls));
+    const failure = explanation.failures.find(({ key }) => key === wanted) ?? explanation.failures[0];
+    const premiseText = premise && describePremise(subject.chain, premise);
+    // A premise is kept as plain values, so one that holds a secret cannot be kept at all.
+    if (!failure || (premiseText && secrets.redact(premiseText) !== premiseText)) return undefined;
+    const steps = explanation.steps.map(({ traces, changes, ...step }) => step);
+    const { key, name, message } = failure;
+    return {
+      judge: system.judge,
+      isEarly: system.usage.undoFrom !== undefined,
+      sequence: subject.storeCalls(calls).map((call) => concealCall(secrets, call)),
+      ...mapText({ failure: { key, name, message }, steps }, secrets.redact),
+      ...(premise && { premise: { text: premiseText as string, packed: serialize(premise).toString("base64") } }),
     };
   }
 }

@@ -20,6 +20,8 @@ export interface MutantCandidate {
   mutant: Mutant;
   /** Missing if no switch can hold it. */
   rewrites: Rewrite[] | undefined;
+  /** The branch that it keeps from running, in the file as it is saved. */
+  cutsOff: ByteSpan | undefined;
   /** The file's text with the edit made. */
   edited(): string;
 }
@@ -162,6 +164,7 @@ export async function listMutants(project: Project, { within, since, progress }:
       sources[path] ??= fromByteText(text);
       candidates.push({
         id,
+        cutsOff: edit.cutsOff && savedSpan(edit.cutsOff),
         mutant: {
           file: path,
           line,

@@ -25,6 +25,8 @@ export interface JudgedMutant extends Mutant {
   /** For a survivor: the calls that show it, and what differs. Without `difference`, no search could look for one. */
   sequence?: (StoredCall & { text: string; from?: string })[];
   difference?: string;
+  /** What the last call takes as given, where calls alone showed no difference. */
+  premise?: string;
   /** The test contract, harness or spec whose set-up the calls follow. */
   setUp?: string;
   /** The test that `--out` wrote for it. */

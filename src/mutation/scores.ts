@@ -1,17 +1,41 @@
 /** From what the judges and searches found to the report's verdicts and scores. */
 
+import type { Witness } from "./differences.ts";
 import type { Baseline, Judge } from "./judge.ts";
 import type { MutantCandidate } from "./mutants.ts";
 import type { CheckReport, FileScore, JudgedMutant, MutantStatus, Score } from "./results.ts";
+import { holds } from "./syntax.ts";
 import type { Standing } from "./verdicts.ts";
 
 const CHECK_KINDS = { tests: "test", properties: "property", cases: "case" } as const;
 
+function differenceOf({ failure, premise }: Witness): string {
+  return premise ? `If at the last call ${premise.text}, then ${failure.message}` : failure.message;
+}
+
+/** Whether all that the mutant does is to cut off a branch that the suite never takes. */
+function cutsOffUnreached(
+  { mutant, cutsOff }: MutantCandidate,
+  standings: ReadonlyMap<MutantCandidate, Standing>,
+): boolean {
+  const inside = [...standings].filter(
+    ([other]) => cutsOff && other.mutant.file === mutant.file && holds(cutsOff, other.mutant),
+  );
+  return inside.length > 0 && inside.every(([, { judges }]) => judges.size === 0);
+}
+
 /** A mutant is indistinct only if a search has run it and seen nothing. */
-export function verdictOf({ mutant }: MutantCandidate, standing: Standing, judges: readonly Judge[]): JudgedMutant {
+export function verdictOf(
+  candidate: MutantCandidate,
+  standings: ReadonlyMap<MutantCandidate, Standing>,
+  judges: readonly Judge[],
+): JudgedMutant {
+  const { mutant } = candidate;
+  const standing = standings.get(candidate) as Standing;
   const { killers, witness, isCompared } = standing;
   if (killers.length > 0) return { ...mutant, status: "killed", killedBy: killers[0] };
   if (standing.judges.size === 0) return { ...mutant, status: "unreached" };
+  if (!witness && isCompared && cutsOffUnreached(candidate, standings)) return { ...mutant, status: "unreached" };
   if (!witness)
     return isCompared ? { ...mutant, status: "indistinct" } : { ...mutant, status: "survived", sequence: [] };
   return {
@@ -23,7 +47,8 @@ export function verdictOf({ mutant }: MutantCandidate, standing: Standing, judge
       text: witness.steps[index].text,
       from: witness.steps[index].sender,
     })),
-    difference: witness.failure.message,
+    difference: differenceOf(witness),
+    ...(witness.premise && { premise: witness.premise.text }),
   };
 }
 

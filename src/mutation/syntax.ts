@@ -34,6 +34,7 @@ export interface SyntaxNode {
   value?: SyntaxNode | null;
   length?: SyntaxNode | null;
   falseBody?: SyntaxNode | null;
+  falseExpression?: SyntaxNode;
   returnParameters?: { parameters: SyntaxNode[] };
   AST?: SyntaxNode;
   condition: SyntaxNode;
@@ -47,6 +48,7 @@ export interface SyntaxNode {
   rightHandSide: SyntaxNode;
   subExpression: SyntaxNode;
   trueBody: SyntaxNode;
+  trueExpression?: SyntaxNode;
 }
 
 /** In bytes; `end` is exclusive. */

@@ -49,6 +49,7 @@ const ROUND_GROWTH = 5;
 const DEFAULT_ROUNDS = 3;
 const DEFAULT_CALLS = 1_000_000;
 const LAST_ROUND = { calls: 60_000, budget: 600_000 };
+const PREMISES = { calls: 15_000, budget: 300_000 };
 /** A search cannot be interrupted from outside, so none is longer than this. */
 const MAX_SEARCH_CALLS = 100_000;
 const EXPLORATION_CALLS = 20_000;
@@ -116,8 +117,10 @@ export class Verdicts {
     this.hasTested = !this.#stopped();
     const { calls, seconds } = this.#options.budget;
     if (seconds !== undefined) this.#deadline = performance.now() + 1000 * seconds;
-    if (calls !== 0) await this.#search();
+    const candidates = new Map<Standing, ExploredSystem[]>();
+    if (calls !== 0) await this.#search(candidates);
     this.#deadline = Number.POSITIVE_INFINITY;
+    await this.#tryPremises(candidates);
     await this.#retryIdleChecks();
   }
 
@@ -162,13 +165,11 @@ export class Verdicts {
     }
   }
 
-  async #search(): Promise<void> {
+  async #search(candidates: Map<Standing, ExploredSystem[]>): Promise<void> {
     const { calls: given, seconds } = this.#options.budget;
     const isDefault = given === undefined && seconds === undefined;
     const budget = given ?? (isDefault ? DEFAULT_CALLS : Number.POSITIVE_INFINITY);
-    const candidates = new Map<Standing, ExploredSystem[]>();
-    const comparisonsLeft = (): number =>
-      this.#alive.reduce((sum, one) => sum + (one.witness ? 0 : (candidates.get(one)?.length ?? 0)), 0);
+    const comparisonsLeft = (): number => this.#comparisonsIn(candidates);
     for (let round = 0; !this.#stopped() && !(isDefault && round === DEFAULT_ROUNDS); round++) {
       // What the first round leaves open may differ only before set-up has initialized or seeded the contracts.
       if (round < 2) await this.#explore(candidates, budget - this.calls, round === 1);
@@ -186,6 +187,19 @@ export class Verdicts {
     // The few that are left will count as equivalent, so they are worth a long search.
     const calls = Math.min(LAST_ROUND.calls, Math.floor(LAST_ROUND.budget / comparisonsLeft()));
     await this.#compareAll(candidates, { calls, round: DEFAULT_ROUNDS });
+  }
+
+  #comparisonsIn(candidates: ReadonlyMap<Standing, ExploredSystem[]>): number {
+    return this.#alive.reduce((sum, one) => sum + (one.witness ? 0 : (candidates.get(one)?.length ?? 0)), 0);
+  }
+
+  /** Whatever the budget, no mutant counts as equivalent before this. */
+  async #tryPremises(all: ReadonlyMap<Standing, ExploredSystem[]>): Promise<void> {
+    const candidates = new Map([...all].map(([one, systems]) => [one, systems.filter(({ isEarly }) => !isEarly)]));
+    const calls = Math.min(PREMISES.calls, Math.floor(PREMISES.budget / this.#comparisonsIn(candidates)));
+    const counted = this.calls;
+    await this.#compareAll(candidates, { calls, round: 0, isLastResort: true });
+    this.calls = counted;
   }
 
   /** Adds to the systems in which each open mutant is to be compared, the likeliest first. */
@@ -238,20 +252,23 @@ export class Verdicts {
 
   async #compareAll(
     candidates: Map<Standing, ExploredSystem[]>,
-    search: Pick<MutantComparison, "calls" | "round">,
+    search: Pick<MutantComparison, "calls" | "round" | "isLastResort">,
   ): Promise<void> {
     const openIn = (system: ExploredSystem): Standing[] =>
       this.#alive.filter((standing) => !standing.witness && candidates.get(standing)?.includes(system));
     const systems = [...new Set([...candidates.values()].flat())].sort(
       (a, b) => Number(a.isEarly) - Number(b.isEarly) || a.id - b.id,
     );
+    const title = search.isLastResort
+      ? "Trying other states and answers"
+      : `Comparing the survivors, round ${search.round + 1}`;
     let done = 0;
     for (const [turn, system] of systems.entries()) {
       const total = systems.slice(turn).reduce((sum, later) => sum + openIn(later).length, done);
       const tasks = openIn(system).map((standing): Task<"comparison"> => {
         const { id, switch: on, rebuild, isRelayed } = standing;
         return {
-          key: `comparison ${system.id} ${id} ${search.round} ${search.calls} ${system.sequences.length}`,
+          key: `comparison ${system.id} ${id} ${search.isLastResort ? "premises" : search.round} ${search.calls} ${system.sequences.length}`,
           input: {
             system,
             switch: on,
@@ -264,7 +281,7 @@ export class Verdicts {
           onResult: ({ reached, witness }) => {
             standing.isCompared ||= reached;
             standing.witness = witness;
-            this.#progress(`Comparing the survivors, round ${search.round + 1}`, ++done, total);
+            this.#progress(title, ++done, total);
           },
         };
       });

@@ -57,7 +57,7 @@ function settle(
       report.skipped.push({ ...candidate.mutant, reason });
       continue;
     }
-    const mutant = verdictOf(candidate, standing, suite.judges);
+    const mutant = verdictOf(candidate, standings, suite.judges);
     indexes.set(candidate.id, report.mutants.push(mutant) - 1);
     if (mutant.status === "survived" && standing.witness)
       survivors.set(mutant, { ...standing, witness: standing.witness });

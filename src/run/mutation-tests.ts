@@ -2,7 +2,7 @@
 
 import { relative } from "node:path";
 import type { ExportRequest } from "../findings/export/rehearsal.ts";
-import { comparisonPlan, type ExploredSystem, type Witness } from "../mutation/differences.ts";
+import { comparisonPlan, type ExploredSystem, premiseOf, type Witness } from "../mutation/differences.ts";
 import { rebuild } from "../mutation/further-builds.ts";
 import type { JudgedMutant } from "../mutation/results.ts";
 import type { Standing } from "../mutation/verdicts.ts";
@@ -31,10 +31,11 @@ export async function writeKillingTests(
   const plain = await rebuild(project, used, options.progress);
   const requests = new Map<JudgedMutant, ExportRequest>();
   for (const [mutant, { witness, switch: id, rebuild: own, isRelayed }] of survivors) {
-    if (witness.isEarly) {
-      options.warn(
-        `No test was written for the survivor at ${mutant.file}:${mutant.line}: it needs only a part of the set-up.`,
-      );
+    const place = `${mutant.file}:${mutant.line}`;
+    const premise = premiseOf(witness);
+    if (witness.isEarly || premise?.kind === "immutable") {
+      const need = witness.isEarly ? "only a part of the set-up" : "another deployment";
+      options.warn(`No test was written for the survivor at ${place}: it needs ${need}.`);
       continue;
     }
     const judge = suite.judges[witness.judge];
@@ -56,8 +57,9 @@ export async function writeKillingTests(
     subject.isRelayed = isRelayed;
     const secrets = secretsOf(subject.chain, outside?.root);
     const calls = subject.restoreCalls(witness.sequence.map((call) => revealCall(secrets, call)));
-    const script = subject.script(recorder as ScriptRecorder, calls, witness.failure);
-    const place = `${mutant.file}:${mutant.line}`;
+    const script = subject.given(calls.at(-1), premise, () =>
+      subject.script(recorder as ScriptRecorder, calls, witness.failure),
+    );
     if (!script) {
       options.warn(`No test could be written for the survivor at ${place}.`);
       continue;
@@ -73,7 +75,7 @@ export async function writeKillingTests(
       about: [
         `Written by Cupel. It passes today, and fails if at ${place}`,
         edit.replace(/\s+/g, " "),
-        `${witness.failure.message}.`,
+        `${mutant.difference}.`,
       ],
       isLive: false,
       forkUrl: fork?.given ?? fork?.configured,

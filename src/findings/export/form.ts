@@ -1,7 +1,7 @@
 /** What both forms of an exported test write alike: cheatcodes for the state, expressions, and the names of accounts. */
 
 import { type Chain, checksum, concatBytes, keccakWord, toAddress, wordToBytes } from "../../chain/index.ts";
-import type { Address, EnvironmentKey } from "../../evm/index.ts";
+import { type Address, type EnvironmentKey, Status } from "../../evm/index.ts";
 import { solidityString } from "../../support/printable.ts";
 import {
   type CallStatement,
@@ -205,6 +205,11 @@ export abstract class Form implements LiteralContext {
       }
       case "etch":
         return [`vm.etch(${this.address(statement.address)}, ${literals.hex(statement.code)});`];
+      case "mock": {
+        const { to, data, reply } = statement;
+        const cheatcode = reply.status === Status.Success ? "mockCall" : "mockCallRevert";
+        return [`vm.${cheatcode}(${this.address(to)}, ${literals.hex(data)}, ${literals.hex(reply.output)});`];
+      }
       case "let": {
         const value = this.#expression(statement.value);
         const known = this.#variables.get(statement.name);

@@ -38,6 +38,8 @@ const CHEATCODES = [
   "getRecordedLogs() external returns (Log[] memory)",
   "load(address account, bytes32 slot) external view returns (bytes32)",
   "makePersistent(address account) external",
+  "mockCall(address callee, bytes calldata data, bytes calldata output) external",
+  "mockCallRevert(address callee, bytes calldata data, bytes calldata output) external",
   "prank(address sender) external",
   "prank(address sender, address origin) external",
   "prevrandao(uint256 value) external",

@@ -1,6 +1,6 @@
 /** One of the two versions, on a chain of its own. */
 
-import { type Chain, concatBytes, fromHex, readWord, selectorOf } from "../../chain/index.ts";
+import { type Chain, concatBytes, equalBytes, fromHex, readWord, selectorOf } from "../../chain/index.ts";
 import { type Address, type Log, type Message, type Reply, type Snapshot, Status } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
@@ -12,6 +12,7 @@ import { openChain } from "../runtime/open-chain.ts";
 import { ECRECOVER } from "../runtime/signer.ts";
 import { specKind } from "../spec/kind.ts";
 import type { PreludeStep, RevisionDeployer, Usage } from "./plan.ts";
+import type { FixedAnswer } from "./premises.ts";
 
 /** A contract that accepts whatever it is sent, and can call back. */
 export const CALLER_BACK: Address = "0x00000000000000000000000000000000000ca11b";
@@ -130,6 +131,14 @@ export class Side {
     const logs = hasLogs ? evm.logs().filter(({ reverted }) => !reverted) : [];
     if (status !== Status.Success) evm.state.restore(before);
     return { status, output, gasUsed, logs, inner: this.#inner, heard: this.#heard, before };
+  }
+
+  /** Returns the function that lets the calls run again. */
+  fix({ to, data, reply }: FixedAnswer): () => void {
+    return this.chain.evm.observe({
+      enter: ({ address, input, depth }) =>
+        depth > 0 && address === to && equalBytes(input.subarray(0, data.length), data) ? reply : undefined,
+    });
   }
 
   /** Its writes are dropped. */

@@ -17,7 +17,9 @@ import type { OpenOptions } from "../runtime/target-plan.ts";
 import { warnOf } from "../runtime/warnings.ts";
 import type { ExplainedStep, StoredCall } from "../subject.ts";
 import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts";
+import { type Dependencies, dependenciesOf } from "./knobs.ts";
 import type { DiffPlan } from "./plan.ts";
+import { type Premise, stateSetter } from "./premises.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
 import { Apart, type Difference, Twins } from "./twins.ts";
@@ -77,7 +79,11 @@ export class DiffSubject extends ChainTarget {
   #isSwitched = false;
   /** The other side's comparisons count too, as the last step ran there. */
   #ranOnBoth = false;
-  #askedAt = -1;
+  /** How long the last step's comparison log was when it last ran the mutant, or -1 if it did not. */
+  askedAt = -1;
+  /** It holds for the call that has these very words. */
+  #given: { words: Uint32Array; premise: Premise } | undefined;
+  readonly #setState: (premise: Premise) => void;
 
   constructor(plan: DiffPlan, shown: Side, other: Side, oracles: OpenOptions["oracles"] = []) {
     const calls = new SharedCalls(plan);
@@ -108,6 +114,7 @@ export class DiffSubject extends ChainTarget {
     this.twins = twins;
     this.accounts = [...calls.senders, ...contracts].map(BigInt);
     this.#plan = plan;
+    this.#setState = stateSetter(shown.chain, other.chain);
     this.#calls = calls;
     this.#contracts = new Set(calls.senders.filter((sender) => shown.chain.evm.state.codeBase(sender) >= 0));
     runtime.callers.declare(calls.senders.map((sender) => shown.chain.nameOf(sender)));
@@ -123,7 +130,7 @@ export class DiffSubject extends ChainTarget {
 
   /** Whether the last step ran the mutant, whatever came of it. */
   get hasAskedMutant(): boolean {
-    return this.#askedAt >= 0;
+    return this.askedAt >= 0;
   }
 
   isView(action: number): boolean {
@@ -159,6 +166,49 @@ export class DiffSubject extends ChainTarget {
     this.twins.other.chain.evm.switches.select(id);
   }
 
+  /** While `run` runs, the premise holds for this call: for the object's own words, and not for equal ones. */
+  given<Value>(call: Call | undefined, premise: Premise | undefined, run: () => Value): Value {
+    this.#given = call && premise && { words: call.words, premise };
+    try {
+      return run();
+    } finally {
+      this.#given = undefined;
+    }
+  }
+
+  /** Each known account as `tx.origin`, if that matters to the mutant. */
+  get origins(): Premise[] {
+    return this.isRelayed ? this.#calls.senders.map((account) => ({ kind: "origin", account })) : [];
+  }
+
+  dependenciesOf(call: Call): Dependencies {
+    const { shown } = this.twins;
+    const step = this.#stepOf(call);
+    if (!step || this.twins.moved.any) return { knobs: [], failures: [] };
+    const own = new Set(this.#plan.usage.contracts.flatMap(({ address, isOwn }) => (isOwn ? address : [])));
+    return this.runtime.state.undoing(() => {
+      shown.wait(step.seconds, step.blocks);
+      return dependenciesOf(shown, step, own);
+    });
+  }
+
+  #premiseOf({ words }: Call): Premise | undefined {
+    return this.#given?.words === words ? this.#given.premise : undefined;
+  }
+
+  /** Runs a part of the call's step under its premise, if it has one. */
+  #assuming<Value>(call: Call, run: () => Value): Value {
+    const premise = this.#premiseOf(call);
+    if (premise) this.#setState(premise);
+    if (premise?.kind !== "answer") return run();
+    const releases = [this.twins.shown.fix(premise), this.twins.other.fix(premise)];
+    try {
+      return run();
+    } finally {
+      for (const release of releases) release();
+    }
+  }
+
   #checkStart(): void {
     const { twins, runtime } = this;
     for (const { key, ...failure } of this.#plan.standing ?? []) runtime.failures.report(key, () => failure);
@@ -180,10 +230,16 @@ export class DiffSubject extends ChainTarget {
   #stepOf(call: Call): SharedStep | undefined {
     const step = this.#calls.stepOf(call);
     if (step && (this.isRelayed || this.#contracts.has(step.from))) step.origin = RELAYER;
+    const premise = this.#premiseOf(call);
+    if (step && premise?.kind === "origin") step.origin = premise.account;
     return step;
   }
 
-  protected perform({ call, probe }: StepInfo): Verdict {
+  protected perform(step: StepInfo): Verdict {
+    return this.#given ? this.#assuming(step.call, () => this.#perform(step)) : this.#perform(step);
+  }
+
+  #perform({ call, probe }: StepInfo): Verdict {
     const { twins, runtime } = this;
     const step = this.#stepOf(call);
     twins.begin();
@@ -194,12 +250,12 @@ export class DiffSubject extends ChainTarget {
     const { switches } = this.chain.evm;
     switches.takeLastAsk();
     const shown = twins.shown.transact(step);
-    this.#askedAt = switches.takeLastAsk();
-    this.reachedMutant ||= this.#askedAt >= 0 && shown.status === Status.Success;
+    this.askedAt = switches.takeLastAsk();
+    this.reachedMutant ||= this.askedAt >= 0 && shown.status === Status.Success;
     runtime.cost += shown.gasUsed;
 
     let succeeded = shown.status === Status.Success;
-    if (this.#isSwitched && this.#askedAt < 0 && !twins.divergence.value) twins.mirror(shown);
+    if (this.#isSwitched && this.askedAt < 0 && !twins.divergence.value) twins.mirror(shown);
     else {
       const { evm } = twins.other.chain;
       evm.record({ comparisons: probe && !this.#isSwitched });
@@ -224,7 +280,7 @@ export class DiffSubject extends ChainTarget {
     if (!this.#ranOnBoth) return 0;
     const shown = { entries: this.chain.evm.coverage.comparisons, count };
     this.boundariesFrom = count;
-    if (this.#isSwitched) return this.#askedAt < 0 ? count : steerToMutant(shown, this.#askedAt);
+    if (this.#isSwitched) return this.askedAt < 0 ? count : steerToMutant(shown, this.askedAt);
     const { comparisons, comparisonCount } = this.twins.other.chain.evm.coverage;
     return steerToChanges(shown, { entries: comparisons, count: comparisonCount });
   }
@@ -251,7 +307,7 @@ export class DiffSubject extends ChainTarget {
     if (step) {
       const traced = this.runtime.state.undoing(() => {
         twins.shown.wait(step.seconds, step.blocks);
-        return chain.trace(() => twins.shown.transact(step));
+        return this.#assuming(call, () => chain.trace(() => twins.shown.transact(step)));
       });
       const callsBack = step.callback && traced.value.inner ? `, calling back ${this.#describe(step.callback)}` : "";
       explained.text = this.#describe(step) + callsBack;
@@ -305,10 +361,12 @@ export class DiffSubject extends ChainTarget {
       recorder.ignores = () => false;
       const statements = recorder.record(() => {
         twins.shown.wait(step.seconds, step.blocks);
-        twins.shown.transact(step);
+        this.#assuming(call, () => twins.shown.transact(step));
       });
       recorder.ignores = () => true;
       this.runtime.state.rewind(before);
+      const premise = this.#premiseOf(call);
+      if (premise?.kind === "answer") body.push({ ...premise, kind: "mock" });
       body = [...body, ...statements.map((one) => (one.kind === "call" ? { ...one, origin: step.origin } : one))];
       this.run(call, false);
     }

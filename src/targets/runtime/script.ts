@@ -4,7 +4,7 @@
  */
 
 import type { Chain } from "../../chain/index.ts";
-import type { Address, EnvironmentKey, Log, Snapshot, Status } from "../../evm/index.ts";
+import type { Address, EnvironmentKey, Log, Reply, Snapshot, Status } from "../../evm/index.ts";
 import type { Artifact } from "../../project/build.ts";
 import type { KnownSecrets } from "../secrets/secrets.ts";
 
@@ -42,6 +42,8 @@ export type Statement =
   | { kind: "environment"; key: EnvironmentKey; before: bigint; after: bigint }
   | { kind: "store"; address: Address; slot: bigint; value: bigint }
   | { kind: "etch"; address: Address; code: Uint8Array }
+  /** From here on, calls whose input begins with `data` get the reply. */
+  | { kind: "mock"; to: Address; data: Uint8Array; reply: Reply }
   /** Sets a variable, which is a `uint256` unless it is a `bool`. */
   | { kind: "let"; name: string; value: Expression; isBoolean?: boolean }
   | { kind: "require"; condition: Expression }
