@@ -440,6 +440,8 @@ export const SEEN_PAGE_BITS = 12;
 export const SWITCH_ON = SEEN_PAGES + 256 * KIB;
 export const SWITCH_WATCHED = SWITCH_ON + 4;
 export const SWITCH_ASKED_AT = SWITCH_ON + 8;
+/** The watched switch has been asked by deployed code, and not only by a constructor. */
+export const SWITCH_ASKED_IN_CALL = SWITCH_ON + 12;
 /** A byte for each switch. */
 export const ASKED_SWITCHES = SWITCH_ON + WORD;
 export const SEEN = LANE_INPUT_END + 1 * MIB;

@@ -54,6 +54,13 @@ export class Switches {
     return count;
   }
 
+  /** Whether code other than a constructor has asked the watched switch since the last call. */
+  takeAskedInCall(): boolean {
+    const wasAsked = this.#heap.int(layout.SWITCH_ASKED_IN_CALL) !== 0;
+    this.#heap.setInt(layout.SWITCH_ASKED_IN_CALL, 0);
+    return wasAsked;
+  }
+
   /** A remembered view or a skipped check would neither see a change of switch nor ask again. */
   #forgetAnswers(): void {
     this.#heap.setInt(layout.VIEWS_ARE_DUE, 1);

@@ -49,13 +49,12 @@ function standingOf({ id, mutant }: MutantCandidate): Standing {
   return { id, switch: id, isRelayed, judges: new Set(), setUps: new Set(), killers: [], isCompared: false };
 }
 
-/** Throws if a check fails on the sources as they are, built as the project builds them. */
-async function requirePassing(
+/** Those of the failing checks that fail without the switches too, each with its reason. */
+async function plainFailures(
   project: Project,
-  suite: Suite,
-  baselines: readonly Baseline[],
+  { suite, baselines }: ReadySuite,
   say: (message: string) => void,
-): Promise<void> {
+): Promise<string[]> {
   const failing = new Map([...suite.judges.entries()].filter(([index]) => baselines[index].failures.length > 0));
   const failures: string[] = [];
   for (const [index, build] of await rebuild(project, failing, say)) {
@@ -63,6 +62,10 @@ async function requirePassing(
     const plain = await learnBaseline({ ...judge, plan: { ...judge.plan, build } } as Judge, suite.seed, () => {});
     failures.push(...plain.failures.map(([check, reason]) => `  ${check}: ${reason}`));
   }
+  return failures;
+}
+
+function requireNone(failures: readonly string[]): void {
   if (failures.length === 0) return;
   const more = failures.length > MAX_SHOWN_FAILURES ? [`  And ${failures.length - MAX_SHOWN_FAILURES} more.`] : [];
   const advice = "Fix these, or leave them out with --no-match-test or --no-match-contract.";
@@ -163,11 +166,16 @@ export async function prepareSuite(
     if (!ready) continue;
     const upset = ready.baselines.flatMap(({ failures }) => failures.map(([check]) => check));
     if (upset.length === 0) return ready;
-    await requirePassing(project, ready.suite, ready.baselines, say).catch(async (error) => {
+    let isByPipeline = false;
+    try {
+      // The cheap build is asked first: if they pass there, the switches are to blame, and IR would not help.
+      isByPipeline = variant.settings !== undefined && (await plainFailures(ready.project, ready, say)).length > 0;
+      if (isByPipeline || !variant.settings) requireNone(await plainFailures(project, ready, say));
+    } catch (error) {
       await ready.workers.close(true);
       throw error;
-    });
-    if (!variant.settings) {
+    }
+    if (!isByPipeline) {
       const why = "They pass as the contracts are, but not with switches in them, as tests of gas or of code do";
       return { ...ready, warnings: [...ready.warnings, `These checks judge nothing: ${listOf(upset)}. ${why}.`] };
     }

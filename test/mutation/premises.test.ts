@@ -8,6 +8,7 @@ const CONFIG = "[profile.default]\nlibs = []\n[lint]\nlint_on_build = false\n";
 const SOURCE = `
   interface IFeed { function price() external view returns (uint256); }
   interface ICoin { function pay(address to) external returns (bool); }
+  contract Stall { constructor(address keeper) { require(keeper != address(0), "no keeper"); } }
   contract Fair {
     IFeed immutable feed;
     ICoin immutable coin;
@@ -24,6 +25,7 @@ const SOURCE = `
     function tip() external payable { (bool ok,) = owner.call{value: msg.value}(hex""); require(ok, "refused"); }
     function charge() external { if (fee > 0) emit Charged(); }
     function wins() external view returns (bool) { return uint256(keccak256(abi.encode(block.prevrandao))) % 100 <= 70; }
+    function open() external { new Stall(address(this)); }
     function locked() external { require(status != 2, "entered"); }
     function close() external { if (isClosed) { emit Charged(); emit Charged(); } }
   }`;
@@ -33,7 +35,7 @@ const TEST = `import "../src/Fair.sol";
   contract FairTest {
     Fair fair;
     function setUp() public { fair = new Fair(IFeed(address(new MockFeed())), ICoin(address(new MockCoin())), address(0xa11ce), 7); }
-    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.locked(); fair.close(); }
+    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.locked(); fair.close(); }
   }`;
 
 describe("cupel mutate, where calls alone show no difference", () => {
@@ -63,6 +65,10 @@ describe("cupel mutate, where calls alone show no difference", () => {
     expect(draw?.premise).toMatch(/^block\.prevrandao is \d+$/);
     expect(find("require(status", "")?.status).toBe("indistinct");
     expect(find("isClosed", "false")?.status).toBe("unreached");
+  });
+
+  test("does not take a constructor's guard for equivalent because one factory never trips it", () => {
+    expect(find("require(keeper", "")).toMatchObject({ status: "survived", sequence: [] });
   });
 
   test("writes tests that pass under forge, and fail on their mutants", async () => {

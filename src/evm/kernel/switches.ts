@@ -3,8 +3,11 @@
 import {
   ASKED_SWITCHES,
   COMPARISON_COUNT,
+  FRAME,
+  FRAME_KIND,
   OPERANDS,
   SWITCH_ASKED_AT,
+  SWITCH_ASKED_IN_CALL,
   SWITCH_INPUT_BYTES,
   SWITCH_LIMIT,
   SWITCH_OFFSET,
@@ -13,6 +16,7 @@ import {
   WORD,
 } from "../layout";
 import { spoilViews } from "./cells";
+import { isCreation } from "./frames";
 import { fitsLimb, setWord } from "./words";
 
 /** The address of a word that is 1 if the switch at this calldata offset is on, and otherwise 0. */
@@ -24,6 +28,7 @@ export function askSwitch(offset: i32): i32 {
   if (id === load<i32>(SWITCH_ON)) setWord(OPERANDS, 1);
   if (id === load<i32>(SWITCH_WATCHED)) {
     store<i32>(SWITCH_ASKED_AT, load<i32>(COMPARISON_COUNT));
+    if (!isCreation(load<i32>(FRAME + FRAME_KIND))) store<i32>(SWITCH_ASKED_IN_CALL, 1);
     // A remembered view would not ask again.
     spoilViews();
   }

@@ -249,9 +249,11 @@ export class DiffSubject extends ChainTarget {
     twins.other.wait(step.seconds, step.blocks);
     const { switches } = this.chain.evm;
     switches.takeLastAsk();
+    switches.takeAskedInCall();
     const shown = twins.shown.transact(step);
     this.askedAt = switches.takeLastAsk();
-    this.reachedMutant ||= this.askedAt >= 0 && shown.status === Status.Success;
+    // A constructor can be given other arguments than any call of this system gives it.
+    this.reachedMutant ||= switches.takeAskedInCall() && shown.status === Status.Success;
     runtime.cost += shown.gasUsed;
 
     let succeeded = shown.status === Status.Success;
