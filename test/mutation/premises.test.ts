@@ -10,6 +10,8 @@ const SOURCE = `
   interface ICoin { function pay(address to) external returns (bool); }
   contract Stall { constructor(address keeper) { require(keeper != address(0), "no keeper"); } }
   contract Fair {
+    struct Load { uint128 room; uint128 used; }
+    function share(Load calldata load) external pure returns (uint256) { return load.room > 777777 ? load.used : 0; }
     IFeed immutable feed;
     ICoin immutable coin;
     address immutable owner;
@@ -35,7 +37,7 @@ const TEST = `import "../src/Fair.sol";
   contract FairTest {
     Fair fair;
     function setUp() public { fair = new Fair(IFeed(address(new MockFeed())), ICoin(address(new MockCoin())), address(0xa11ce), 7); }
-    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.locked(); fair.close(); }
+    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.share(Fair.Load(10 ** 9, 5)); fair.locked(); fair.close(); }
   }`;
 
 describe("cupel mutate, where calls alone show no difference", () => {
@@ -65,6 +67,11 @@ describe("cupel mutate, where calls alone show no difference", () => {
     expect(draw?.premise).toMatch(/^block\.prevrandao is \d+$/);
     expect(find("require(status", "")?.status).toBe("indistinct");
     expect(find("isClosed", "false")?.status).toBe("unreached");
+  });
+
+  test("needs no premise for a boundary in a member of a struct", () => {
+    const mutant = find("load.room > 777777", "load.room >= 777777");
+    expect([mutant?.sequence?.[0].args, mutant?.premise]).toEqual([[["777777", expect.any(String)]], undefined]);
   });
 
   test("does not take a constructor's guard for equivalent because one factory never trips it", () => {

@@ -1,10 +1,12 @@
 /** Looks for a difference by recombining calls that are known to work. That shows most, long before a search would. */
 
-import { decodeValues, encodeValues } from "../../search/codec.ts";
+import { rangeOf } from "../../search/codec.ts";
 import { Step } from "../../search/sequence.ts";
 import { type Call, COMPARISON_STRIDE, type StepResult, Verdict } from "../../search/target.ts";
+import { placesOf } from "../../search/variables.ts";
 import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
+import { changed } from "./arguments.ts";
 import type { DiffSubject } from "./subject.ts";
 
 /** States in which the two versions hold other values, and the calls that are tried in each. */
@@ -13,8 +15,10 @@ const MAX_CONTINUATIONS = 150;
 /** Sequences in which calls that run the mutant are looked for. */
 const MAX_VARIED_SEQUENCES = 40;
 const MAX_GAPS = 32;
-/** Amounts are tried at each power of two up to this one, since a quotient can meet its boundary where no sum does. */
-const MAX_POWER = 100;
+/** Amounts are tried at each of these, since a quotient can meet its boundary where no sum does. */
+const POWERS = Array.from({ length: 100 }, (_, power) => 1n << BigInt(power));
+const MAX_NUMBERS = 12;
+const LONGEST_DELAY = 2n ** 48n - 1n;
 const MAX_TRIES_PER_FUNCTION = 8;
 
 export function begin(subject: DiffSubject): void {
@@ -92,32 +96,34 @@ export function byOthers(subject: DiffSubject, sequences: readonly Call[][]): Ca
   return undefined;
 }
 
-/** The call with one of its numbers, or its delay, moved by `gap`. */
-export function shifted({ actions }: DiffSubject, { action, words }: Call, gap: bigint): Call[] {
-  const { params } = actions[action];
-  const values = decodeValues(params, words);
-  return params.flatMap((param, index) => {
-    if (param.kind !== "uint") return [];
-    // A literal's mutant has its boundary next to the original's.
-    const moved = [gap, -gap]
-      .flatMap((step) => [step, step + 1n, step - 1n])
-      .map((step) => (values[index] as bigint) + step);
-    const fitting = moved.filter((value) => value >= 0n && value >> BigInt(param.role ? 48 : param.bits) === 0n);
-    return fitting.map((value) => ({ action, words: encodeValues(params, values.with(index, value)) }));
+/** The call with each of `valuesOf` in the place of one of its numbers, be that a member of a struct or its delay. */
+function withNumbers(
+  { actions }: DiffSubject,
+  call: Call,
+  valuesOf: (value: bigint, isDelay: boolean) => bigint[],
+): Call[] {
+  const step = Step.from(actions, call);
+  const callback = actions[step.action].params.length - 1;
+  const numbers = placesOf(actions, [step], 0).filter(
+    ([{ path, param }]) => param.kind === "uint" && path[0] !== callback,
+  );
+  return numbers.slice(0, MAX_NUMBERS).flatMap(([place, value]) => {
+    const hasRole = place.param.role !== undefined;
+    const most = hasRole ? LONGEST_DELAY : rangeOf(place.param)[1];
+    const fitting = valuesOf(value as bigint, hasRole).filter((other) => other >= 0n && other <= most);
+    return fitting.map((other) => changed(actions, step, [[place, other]]));
   });
 }
 
-/** The call with one of its numbers at each power of two. */
-function scaled({ actions }: DiffSubject, { action, words }: Call): Call[] {
-  const { params } = actions[action];
-  const values = decodeValues(params, words);
-  return params.flatMap((param, index) => {
-    const powers = param.kind === "uint" && !param.role ? Math.min(param.bits, MAX_POWER) : 0;
-    return Array.from({ length: powers }, (_, power) => ({
-      action,
-      words: encodeValues(params, values.with(index, 1n << BigInt(power))),
-    }));
-  });
+/** A literal's mutant has its boundary next to the original's. */
+export function shifted(subject: DiffSubject, call: Call, gap: bigint): Call[] {
+  return withNumbers(subject, call, (value) =>
+    [gap, -gap].flatMap((step) => [0n, 1n, -1n].map((beside) => value + step + beside)),
+  );
+}
+
+function scaled(subject: DiffSubject, call: Call): Call[] {
+  return withNumbers(subject, call, (_, isDelay) => (isDelay ? [] : POWERS));
 }
 
 /** How far apart the two sides were in each comparison that the mutant may have changed, in a step that was probed. */
