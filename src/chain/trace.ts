@@ -33,6 +33,8 @@ export type TraceNode = CallTrace | { type: "event" | "console"; text: string; t
 export interface TokenTransfer {
   /** Its address. */
   token: string;
+  /** Its label or its contract's name, which may be gone with the state that the sequence made. */
+  tokenName: string;
   from?: string;
   to?: string;
   /** In decimal. */

@@ -9,8 +9,9 @@ import type { Standing } from "./verdicts.ts";
 
 const CHECK_KINDS = { tests: "test", properties: "property", cases: "case" } as const;
 
-function differenceOf({ failure, premise }: Witness): string {
-  return premise ? `If at the last call ${premise.text}, then ${failure.message}` : failure.message;
+function differenceOf({ failure, premise }: Witness, isRelayed: boolean): string {
+  if (premise) return `If at the last call ${premise.text}, then ${failure.message}`;
+  return isRelayed ? `If tx.origin is not the sender, then ${failure.message}` : failure.message;
 }
 
 /** Whether all that the mutant does is to cut off a branch that the suite never takes. */
@@ -47,7 +48,7 @@ export function verdictOf(
       text: witness.steps[index].text,
       from: witness.steps[index].sender,
     })),
-    difference: differenceOf(witness),
+    difference: differenceOf(witness, standing.isRelayed),
     ...(witness.premise && { premise: witness.premise.text }),
   };
 }

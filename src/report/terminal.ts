@@ -144,7 +144,7 @@ function findingLines(run: Run, finding: Finding, others: readonly Finding[], pa
     ...note("An earlier one of these calls breaks:", finding.behind ?? []),
     ...note(
       "The same cause also breaks:",
-      others.map(({ name }) => name),
+      others.map(({ name, target }) => (target === finding.target ? name : `${name} in ${target}`)),
     ),
   ];
   const name = printable(finding.name);

@@ -3,7 +3,7 @@
 import { type Chain, fromHex } from "../chain/index.ts";
 import type { TokenTransfer, TraceNode } from "../chain/trace.ts";
 import { type Address, Status } from "../evm/index.ts";
-import { type AssetUnits, assetAmount, ETHER } from "../support/amounts.ts";
+import { type AssetUnits, assetChange, ETHER } from "../support/amounts.ts";
 import { readWord, toText } from "../support/bytes.ts";
 import type { Impact } from "../targets/runtime/failures.ts";
 import type { ExplainedStep } from "../targets/subject.ts";
@@ -23,14 +23,14 @@ function view(chain: Chain, to: Address, data: Uint8Array): Uint8Array {
 }
 
 /** A token that does not say its symbol, or that only the sequence creates, goes by its contract's name. */
-function assetAt(chain: Chain, { token, isUnique }: TokenTransfer): AssetUnits {
+function assetAt(chain: Chain, { token, tokenName, isUnique }: TokenTransfer): AssetUnits {
   // A redacted address is no address.
   if (!token.startsWith("0x")) return { symbol: token, decimals: 0 };
   const address = token as Address;
   const output = view(chain, address, SYMBOL);
   // Some old tokens return a `bytes32`.
   const text = output.length >= 96 ? output.subarray(64, 64 + Number(readWord(output, 32))) : output;
-  const symbol = toText(text.subarray(0, MAX_SYMBOL_LENGTH)).replace(/\0+$/, "") || chain.nameOf(address);
+  const symbol = toText(text.subarray(0, MAX_SYMBOL_LENGTH)).replace(/\0+$/, "") || tokenName;
   const decimals = isUnique ? 0n : readWord(view(chain, address, DECIMALS));
   return { symbol, decimals: decimals <= 77n ? Number(decimals) : 0 };
 }
@@ -66,19 +66,16 @@ export function impactOf(chain: Chain, steps: readonly ExplainedStep[]): Impact[
       asset = assetAt(chain, transfer);
       const { symbol } = asset;
       if ([ETHER, ...assets.values()].some((other) => other.symbol === symbol))
-        asset.symbol = `${symbol} (${chain.nameOf(token as Address)})`;
+        asset.symbol = `${symbol} (${transfer.tokenName})`;
       assets.set(token, asset);
     }
     add(asset, from, -BigInt(amount));
     add(asset, to, BigInt(amount));
   }
   const impact = [...totals].flatMap(([asset, accounts]) =>
-    [...accounts].flatMap(([account, amount]) => {
-      const text = amount < 0n ? `-${assetAmount(-amount, asset)}` : `+${assetAmount(amount, asset)}`;
-      return amount === 0n
-        ? []
-        : [{ account, asset: asset.symbol, amount: String(amount), text: text.replace(/^(.)≈/, "≈$1") }];
-    }),
+    [...accounts].flatMap(([account, amount]) =>
+      amount === 0n ? [] : [{ account, asset: asset.symbol, amount: String(amount), text: assetChange(amount, asset) }],
+    ),
   );
   return [...impact.filter(({ amount }) => amount[0] !== "-"), ...impact.filter(({ amount }) => amount[0] === "-")];
 }

@@ -46,3 +46,8 @@ export function assetAmount(amount: bigint, { symbol, decimals }: AssetUnits): s
   const isExact = !/[1-9]/.test(fraction.slice(SHOWN_DECIMALS));
   return `${isExact ? "" : "≈"}${grouped(String(whole))}${shown && `.${shown}`} ${symbol}`;
 }
+
+/** As in `+5 USDC` or `≈-1.234567 ETH`. */
+export function assetChange(amount: bigint, units: AssetUnits): string {
+  return assetAmount(amount < 0n ? -amount : amount, units).replace(/^≈?/, `$&${amount < 0n ? "-" : "+"}`);
+}

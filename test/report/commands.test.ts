@@ -47,3 +47,23 @@ test("a mutation page shows each survivor inside its line, also in a file with a
   expect(new Set(edits.map(([, edit]) => edit)).size).toBe(JSON.parse(stdout).survived);
   expect(page).toContain("return (a + 1) * (b + <del>1</del> <ins>0</ins>);");
 });
+
+test("a token that only the sequence creates goes by its name, and one cause in two targets is told once", async () => {
+  const root = tempProject({
+    "foundry.toml": "",
+    "test/Coins.sol": `contract Coin {
+        event Transfer(address indexed from, address indexed to, uint256 amount);
+        function give(address to) external { emit Transfer(address(0), to, 7); }
+      }
+      abstract contract Maker {
+        bool made;
+        function make() external { new Coin().give(msg.sender); made = true; }
+        function invariant_none() external view { require(!made, "made"); }
+      }
+      contract First is Maker {}
+      contract Second is Maker {}`,
+  });
+  const { stdout } = await cupel(["fuzz", root, "--calls", "200", "--workers", "1"]);
+  expect(stdout.match(/\+7 Coin\S*\n/g)).toHaveLength(1);
+  expect(stdout).toMatch(/The same cause also breaks: invariant_none\S* in Second/);
+});

@@ -18,17 +18,18 @@ export function transferOf(chain: CheatChain, { address, topics, data }: Log): T
   ];
   const holder = (word: bigint): string | undefined =>
     word === 0n ? undefined : chain.nameOf(toAddress(BigInt.asUintN(160, word)));
+  const token = { token: address, tokenName: chain.nameOf(address) };
   if (event === TRANSFER && words.length === 3) {
     const isUnique = indexed.length === 3;
     const amount = isUnique ? "1" : String(words[2]);
-    return { token: address, from: holder(words[0]), to: holder(words[1]), amount, ...(isUnique && { isUnique }) };
+    return { ...token, from: holder(words[0]), to: holder(words[1]), amount, ...(isUnique && { isUnique }) };
   }
   // Other contracts have events of these names too, but no `transferFrom`.
   const isWrapper = (): boolean =>
     chain.identify(address)?.abi.some((item) => item.type === "function" && item.name === "transferFrom") ?? true;
   if ((event !== DEPOSIT && event !== WITHDRAWAL) || words.length !== 2 || !isWrapper()) return undefined;
   return {
-    token: address,
+    ...token,
     [event === DEPOSIT ? "to" : "from"]: holder(words[0]),
     amount: String(words[1]),
     wraps: true,

@@ -197,7 +197,7 @@ export function findingsView(
     findingView(run, finding, idOf(finding), links),
     others.map(
       (other) =>
-        html`<details class="more same"><summary>The same cause also breaks ${code(other.name)}</summary>${findingView(run, other, idOf(other), links)}</details>`,
+        html`<details class="more same"><summary>The same cause also breaks ${code(other.name)}${other.target !== finding.target && ` in ${other.target}`}</summary>${findingView(run, other, idOf(other), links)}</details>`,
     ),
   ]);
   return findings.length > 0 && [findings.length > 1 && html`<ol class="index">${items}</ol>`, views];

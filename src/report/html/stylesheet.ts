@@ -103,7 +103,8 @@ i.idle { background: var(--idle); }
 
 .index { padding-left: 24px; }
 .about::before { content: " [" attr(data-text) "]"; color: var(--muted); font-size: 12px; font-weight: 400; }
-.impact { display: grid; grid-template-columns: fit-content(45%) 1fr; gap: 2px 20px; margin: 0; font-size: 14px; }
+.impact { display: grid; grid-template-columns: fit-content(45%) minmax(0, 1fr); gap: 2px 20px; margin: 0; font-size: 14px; }
+.impact span { min-width: 0; }
 .impact dt { color: inherit; }
 .impact dd { display: flex; flex-wrap: wrap; gap: 0 18px; margin: 0; font-variant-numeric: tabular-nums; }
 .access { table-layout: fixed; }

@@ -109,6 +109,7 @@ export class Side {
     chain.evm.state.setCode(REFUSER, REVERTING_CODE);
     chain.label(CALLER_BACK, "callsBack");
     chain.label(REFUSER, "refusesEther");
+    chain.label(RELAYER, "origin");
   }
 
   wait(seconds: bigint, blocks: bigint): void {

@@ -1,6 +1,7 @@
 /** What the audit's checks have in common: when they run, how they report, and how they spare themselves repeats. */
 
 import type { Address } from "../../../evm/index.ts";
+import { assetChange } from "../../../support/amounts.ts";
 import { doubting, type Impact, LEAD_KEY } from "../../runtime/failures.ts";
 import type { Oracle } from "../../runtime/oracle.ts";
 import type { Statement } from "../../runtime/script.ts";
@@ -72,7 +73,7 @@ interface Acquittals {
 export function impactOf({ assets }: World, account: string, change: Holdings): Impact[] {
   return change.flatMap((amount, index) => {
     if (amount === 0n) return [];
-    const text = `${amount < 0n ? "-" : "+"}${assets.describe(index, amount < 0n ? -amount : amount)}`;
+    const text = assetChange(amount, assets.all[index]);
     return [{ account, asset: assets.all[index].symbol, amount: String(amount), text }];
   });
 }
