@@ -1,7 +1,7 @@
 /** Converts between the words of a `Call` and plain value trees. */
 
+import { dataLimbs, LIMBS, readBytes, wordFromLimbs, writeBytes, writeSmall, writeWord } from "../support/words.ts";
 import type { Param, ParamType } from "./target.ts";
-import { dataLimbs, LIMBS, readBytes, wordFromLimbs, writeBytes, writeSmall, writeWord } from "./words.ts";
 
 /**
  * Integers (signed ones may be negative), booleans (0 or 1), addresses and choices are a `bigint`. Fixed bytes, bytes

@@ -1,10 +1,10 @@
 /** The sequence that the target has run so far, which follows the target's state back and forth. */
 
+import { LIMBS } from "../support/words.ts";
 import type { CorpusEntry } from "./batch.ts";
 import { NO_CALLS, type Packed, pack, Step } from "./sequence.ts";
 import type { Target } from "./target.ts";
 import { Waits } from "./waits.ts";
-import { LIMBS } from "./words.ts";
 
 const NO_KEYS: readonly string[] = [];
 

@@ -1,8 +1,8 @@
 /** Finds, in a log of comparisons, the loops that something other than their counter stopped. */
 
+import { LIMBS, sameWord } from "../support/words.ts";
 import { edgeOf, isEdge } from "./batch.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "./target.ts";
-import { LIMBS, sameWord } from "./words.ts";
 
 /** Whether an edge among these features was taken in such a loop. */
 export function stopsLoop(log: Comparisons, features: Uint32Array): boolean {

@@ -1,8 +1,8 @@
 /** Calls as the search holds them, and sequences packed for keeping. */
 
+import { LIMBS } from "../support/words.ts";
 import { decodeValues, encodeValues, type Value } from "./codec.ts";
 import type { Action, Call } from "./target.ts";
-import { LIMBS } from "./words.ts";
 
 /** Only a generator's scratch steps are ever changed; all others may be shared. */
 export class Step implements Call {

@@ -1,11 +1,11 @@
 /** Which way each comparison has come out, and how close those that went only one way have come to the other. */
 
+import { LIMBS } from "../support/words.ts";
 import type { Goal } from "./batch.ts";
 import type { Packed } from "./sequence.ts";
 import { SiteTable } from "./site-table.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "./target.ts";
 import { GOALS } from "./tuning.ts";
-import { LIMBS } from "./words.ts";
 
 const BOTH = 3;
 

@@ -1,11 +1,11 @@
 /** The numbers inside a sequence, each of which the solver and the shrinker can read and set on its own. */
 
 import { fromInteger, toInteger } from "../support/bytes.ts";
+import { LIMBS, writeWord } from "../support/words.ts";
 import { childParam, rangeOf, type Value, zeroValue } from "./codec.ts";
 import { Step } from "./sequence.ts";
 import { nextElement } from "./structure/reshaper.ts";
 import type { Action, Encoding, Param } from "./target.ts";
-import { LIMBS, writeWord } from "./words.ts";
 
 /**
  * One value in a sequence: the index of its step, and the way down to it through that step's parameters. An encoding on

@@ -3,10 +3,10 @@
  * that would have passed that time, and takes their room, so no sequence spans more than its depth allows.
  */
 
+import { isZeroWord, LIMBS } from "../support/words.ts";
 import { Step } from "./sequence.ts";
 import type { Action, Param } from "./target.ts";
 import { isDelay } from "./values/shape.ts";
-import { isZeroWord, LIMBS } from "./words.ts";
 
 interface Delay {
   /** Its index among the parameters, and its place in the words; -1 if it follows a parameter of no fixed size. */

@@ -4,8 +4,8 @@ import { runCampaign } from "../../src/campaign/campaign.ts";
 import { decodeValues, encodeValues } from "../../src/search/codec.ts";
 import { valueFromJson, valueToJson } from "../../src/search/json.ts";
 import { COMPARISON_STRIDE, ComparisonKind, Verdict } from "../../src/search/target.ts";
-import { writeWord } from "../../src/search/words.ts";
 import { InputError } from "../../src/support/errors.ts";
+import { writeWord } from "../../src/support/words.ts";
 
 export const uint = (name, bits = 256) => ({ kind: "uint", name, bits });
 export const seconds = { kind: "uint", name: "seconds", role: "seconds", bits: 64, max: 604_800n };

@@ -1,7 +1,7 @@
 /** `getCallInputs` and its kin, straight from the engine's frame records. */
 
 import { type FrameKind, WORD } from "../../evm/index.ts";
-import { copyWord, writeSmall } from "../../search/words.ts";
+import { copyWord, writeSmall } from "../../support/words.ts";
 import { ANSWER, copyAddress, DECLINED, MAX_ANSWER } from "./in-place.ts";
 import type { AssertionContext } from "./run.ts";
 

@@ -2,7 +2,7 @@
 
 import { functionCoder } from "../../chain/index.ts";
 import { type Reply, WORD } from "../../evm/index.ts";
-import { copyWord, writeSmall } from "../../search/words.ts";
+import { copyWord, writeSmall } from "../../support/words.ts";
 import { refuse } from "../host-table.ts";
 import { ForkType } from "../transaction.ts";
 import { ANY_KIND, callInputs } from "./call-inputs.ts";

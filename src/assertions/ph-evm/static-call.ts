@@ -1,7 +1,7 @@
 /** `staticcallAt`, as a nested call on the lane. It comes from the adopter, and its gas is charged to the assertion. */
 
 import { LANE_INPUT_LIMIT, RETURN_END, Status, WORD } from "../../evm/index.ts";
-import { copyWord, writeSmall } from "../../search/words.ts";
+import { copyWord, writeSmall } from "../../support/words.ts";
 import { ANSWER, copyAddress, DECLINED, MAX_ANSWER, numberAt } from "./in-place.ts";
 import type { AssertionContext } from "./run.ts";
 

@@ -5,6 +5,7 @@
 
 import type { Evm } from "../../evm/index.ts";
 import { type Opcode, opcodesOf } from "../../evm/opcodes.ts";
+import { wordFromLimbs } from "../../support/words.ts";
 import type { MappedInstruction, TrustedSourceMap } from "../source/trusted-map.ts";
 
 export interface PathComparison {
@@ -42,16 +43,12 @@ const RUN = 3;
 const KEPT_RUNS = 256;
 const MAX_STEPS = 1000;
 
-function wordAt(entries: Uint32Array, index: number): bigint {
-  return entries.subarray(index, index + 8).reduceRight((word, limb) => (word << 32n) | BigInt(limb), 0n);
-}
-
 /** An entry of the engine's log. Undefined for a branch, which has no operands. */
 export function comparisonAt(entries: Uint32Array, at: number): PathComparison | undefined {
   const [site, kind] = [entries[at], entries[at + 1]];
   if (kind === Kind.Branch) return undefined;
   const wrap = kind === Kind.SignedLess ? BigInt.asIntN : BigInt.asUintN;
-  const [left, right] = [wrap(256, wordAt(entries, at + 2)), wrap(256, wordAt(entries, at + 10))];
+  const [left, right] = [wrap(256, wordFromLimbs(entries, at + 2)), wrap(256, wordFromLimbs(entries, at + 10))];
   return { kind: kind === Kind.Equal ? "equal" : "less", left, right, held: (site & 1) === 1, site };
 }
 

@@ -5,7 +5,7 @@
 
 import type { Coverage } from "../../evm/index.ts";
 import { COMPARISON_STRIDE, ComparisonKind } from "../../search/target.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import type { Comparison } from "../terms.ts";
 
 /** `a == b` or `a < b`, whatever its outcome. */

@@ -4,12 +4,12 @@
  */
 
 import { fromInteger, toInteger } from "../../support/bytes.ts";
+import { wordFromLimbs } from "../../support/words.ts";
 import { rangeOf, type Value } from "../codec.ts";
 import type { Step } from "../sequence.ts";
 import { oppositeOf, read } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, equalityAt, type StepResult, type Target } from "../target.ts";
 import { placesOf, type ValuePath, valueAt, withValue } from "../variables.ts";
-import { wordFromLimbs } from "../words.ts";
 import type { Candidates, ShrinkState } from "./pass.ts";
 
 interface Link {

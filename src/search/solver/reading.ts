@@ -1,8 +1,8 @@
 /** Reads one comparison out of a log. */
 
+import { LIMBS, sameWord, wordFromLimbs } from "../../support/words.ts";
 import { distanceAt } from "../sites.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
-import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
 
 /** A comparison with the outcome that is wanted of it. A site in a loop runs several times, so it says which. */
 export interface Constraint {

@@ -3,12 +3,12 @@
  * that one instant. A guard that admits a deadline from both sides shows its fault nowhere else.
  */
 
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import type { Explorer } from "../explorer.ts";
 import { Step } from "../sequence.ts";
 import { sameOperands } from "../solver/reading.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../target.ts";
 import { DEADLINE } from "../tuning.ts";
-import { LIMBS, wordFromLimbs } from "../words.ts";
 import { takeSteps } from "./walk.ts";
 
 interface Delay {

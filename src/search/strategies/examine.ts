@@ -1,12 +1,12 @@
 /** What a walk does at once about a call that took a new edge. */
 
+import { LIMBS, sameWord, wordFromLimbs } from "../../support/words.ts";
 import { isEdge } from "../batch.ts";
 import type { Explorer } from "../explorer.ts";
 import { stopsLoop } from "../loop-exits.ts";
 import type { Step } from "../sequence.ts";
 import { COMPARISON_STRIDE, type Comparisons, equalityAt, type StepResult } from "../target.ts";
 import { readVariable, variablesOf, writeVariable } from "../variables.ts";
-import { LIMBS, sameWord, wordFromLimbs } from "../words.ts";
 
 const MAX_COPIES = 4;
 

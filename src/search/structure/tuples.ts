@@ -1,8 +1,8 @@
 /** Values that belong together, such as a returned struct or an event's fields, and how they fit a call's parameters. */
 
+import { dataLimbs, writeBytes } from "../../support/words.ts";
 import { childParam, decodeValues, rangeOf, type Value } from "../codec.ts";
 import type { KnownTuple, Param } from "../target.ts";
-import { dataLimbs, writeBytes } from "../words.ts";
 
 type Field = KnownTuple[number];
 

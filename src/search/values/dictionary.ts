@@ -1,6 +1,6 @@
+import { copyWord, LIMBS, toWords } from "../../support/words.ts";
 import type { Random } from "../random.ts";
 import type { Values } from "../target.ts";
-import { copyWord, LIMBS, toWords } from "../words.ts";
 
 /** Values worth trying, laid out for drawing without allocation. */
 export class Dictionary {

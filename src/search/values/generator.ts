@@ -1,11 +1,11 @@
 /** Writes the words of a call: afresh, or as a variation of an earlier call. */
 
+import { copyWord, dataLimbs, LIMBS, writeByte, writeBytes, writeSmall } from "../../support/words.ts";
 import { decodeValues, type Value } from "../codec.ts";
 import type { Random } from "../random.ts";
 import { NO_CALLS, Step } from "../sequence.ts";
 import type { Action, Param, Values } from "../target.ts";
 import { VALUES } from "../tuning.ts";
-import { copyWord, dataLimbs, LIMBS, writeByte, writeBytes, writeSmall } from "../words.ts";
 import { Scalars } from "./scalars.ts";
 import { Form, type Shape, shapeOf } from "./shape.ts";
 

@@ -1,7 +1,7 @@
 /** Arithmetic on one word in place, for drawing values without `bigint`. */
 
+import { copyWord, LIMBS } from "../../support/words.ts";
 import type { Random } from "../random.ts";
-import { copyWord, LIMBS } from "../words.ts";
 
 export function keepLowBits(words: Uint32Array, at: number, bits: number): void {
   let limb = bits >>> 5;

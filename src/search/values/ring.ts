@@ -1,4 +1,4 @@
-import { copyWord, LIMBS, writeWord } from "../words.ts";
+import { copyWord, LIMBS, writeWord } from "../../support/words.ts";
 
 const SIZE = 16;
 

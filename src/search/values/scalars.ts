@@ -1,9 +1,9 @@
 /** Draws one word. Each sequence has a style, so that its values suit one another: all small, say, or all amounts. */
 
+import { copyWord, LIMBS, toWords, writeSmall } from "../../support/words.ts";
 import type { Random } from "../random.ts";
 import type { Values } from "../target.ts";
 import { VALUES } from "../tuning.ts";
-import { copyWord, LIMBS, toWords, writeSmall } from "../words.ts";
 import { Dictionary, drawFrom, noValues } from "./dictionary.ts";
 import * as limbs from "./limbs.ts";
 import { Ring } from "./ring.ts";

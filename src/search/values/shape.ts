@@ -1,7 +1,7 @@
 /** Parameter types in one uniform layout, which keeps the generator's loop monomorphic. */
 
+import { toWords } from "../../support/words.ts";
 import type { Param } from "../target.ts";
-import { toWords } from "../words.ts";
 
 export const Form = {
   Unsigned: 0,

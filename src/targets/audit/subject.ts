@@ -6,8 +6,8 @@ import { type Address, optimiseJavaScriptEarly, type Snapshot, Status } from "..
 import type { Counters } from "../../search/counters.ts";
 import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { counted } from "../../support/numbers.ts";
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import { fromAbiValue } from "../abi-values.ts";
 import { changesState, functionsIn } from "../recording/contracts.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";

@@ -7,7 +7,7 @@ import type { Artifact, Build } from "../../project/build.ts";
 import { isCheckName } from "../../project/production.ts";
 import { childParam, decodeValues, encodeValues, rangeOf, type Value, zeroValue } from "../../search/codec.ts";
 import type { Action, Call, Param } from "../../search/target.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import { CalldataWriter } from "../harness/calls/calldata.ts";
 import { actionsOf, type HarnessHandler, handlersOf, nestable } from "../harness/calls/handlers.ts";
 import { type Entry, FULL_WEIGHT } from "../harness/calls/selection.ts";

@@ -4,8 +4,8 @@
  */
 
 import { type Call, COMPARISON_STRIDE, ComparisonKind, type StepResult, Verdict } from "../../search/target.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import type { Knob } from "./knobs.ts";
 import { begin } from "./known-calls.ts";
 import type { Premise } from "./premises.ts";

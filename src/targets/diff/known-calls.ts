@@ -4,8 +4,8 @@ import { rangeOf } from "../../search/codec.ts";
 import { Step } from "../../search/sequence.ts";
 import { type Call, COMPARISON_STRIDE, type StepResult, Verdict } from "../../search/target.ts";
 import { placesOf } from "../../search/variables.ts";
-import { LIMBS, wordFromLimbs } from "../../search/words.ts";
 import { spread } from "../../support/spread.ts";
+import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import { changed } from "./arguments.ts";
 import type { DiffSubject } from "./subject.ts";
 

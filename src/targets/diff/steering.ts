@@ -1,7 +1,7 @@
 /** Adds to a comparison log, so that the solver works where two versions can differ. Each gives the log's new length. */
 
 import { ComparisonKind, type Comparisons, COMPARISON_STRIDE as STRIDE } from "../../search/target.ts";
-import { LIMBS } from "../../search/words.ts";
+import { LIMBS } from "../../support/words.ts";
 
 /** So many entries after a switch may be the comparison that its mutant changes. */
 const ENTRIES_AFTER_SWITCH = 100;

@@ -10,21 +10,22 @@ import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { OpenChain } from "../runtime/open-chain.ts";
 import type { Remarks, StepInfo } from "../runtime/oracle.ts";
 import { Runtime } from "../runtime/runtime.ts";
-import { binary, type Statement, type TestScript } from "../runtime/script.ts";
+import type { Statement, TestScript } from "../runtime/script.ts";
 import type { ScriptRecorder } from "../runtime/script-recorder.ts";
 import { HandlerStats } from "../runtime/stats.ts";
 import type { OpenOptions } from "../runtime/target-plan.ts";
 import { warnOf } from "../runtime/warnings.ts";
 import type { ExplainedStep, StoredCall } from "../subject.ts";
 import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts";
+import { withCheck } from "./export.ts";
 import { type Dependencies, dependenciesOf } from "./knobs.ts";
 import type { DiffPlan } from "./plan.ts";
 import { type Premise, stateSetter } from "./premises.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
-import { Apart, type Difference, Twins } from "./twins.ts";
+import { Apart, Twins } from "./twins.ts";
 import { Views } from "./views.ts";
-import { expectationOf, failureOf, keyOf } from "./wording.ts";
+import { failureOf, keyOf } from "./wording.ts";
 
 const SEQUENCE_LENGTH = 100;
 /** What a step costs outside the two EVMs, in the search's unit of gas. */
@@ -373,37 +374,8 @@ export class DiffSubject extends ChainTarget {
       this.run(call, false);
     }
     const difference = twins.differences.find((one) => keyOf(one) === failure.key);
-    return difference && { chain, standIns: [CALLER_BACK], setUp, body: this.#withCheck(body, difference) };
-  }
-
-  #withCheck(body: Statement[], difference: Difference): Statement[] {
-    const side = this.#plan.otherIs === "mutant" ? "shown" : "other";
-    const last = body.at(-1);
-    if (difference.aspect === "ether") {
-      const condition = binary({ kind: "ether", account: difference.account }, "==", {
-        kind: "number",
-        value: difference[side],
-      });
-      return [...body, { kind: "require", condition }];
-    }
-    if ("view" in difference && difference.view) {
-      const { status, output } = difference[side];
-      const { from, to, data } = difference.view;
-      return [
-        ...body,
-        {
-          kind: "require",
-          condition: { kind: "answers", succeeded: status === Status.Success, output, from, to, data },
-        },
-      ];
-    }
-    if (last?.kind !== "call" || difference.aspect === "call back" || difference.aspect === "outgoing call") {
-      return [...body, { kind: "skip", reason: "only a contract that is called can see the difference" }];
-    }
-    const must =
-      difference.aspect === "events"
-        ? { kind: "emit" as const, logs: difference[side] }
-        : expectationOf(difference[side]);
-    return [...body.slice(0, -1), { ...last, must }];
+    return (
+      difference && { chain, standIns: [CALLER_BACK], setUp, body: withCheck(body, difference, this.#plan.otherIs) }
+    );
   }
 }

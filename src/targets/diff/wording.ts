@@ -1,10 +1,9 @@
-/** Says what differs, and states it as what a test must check. */
+/** Says what differs. */
 
 import type { Chain } from "../../chain/index.ts";
 import { type Log, type Reply, Status } from "../../evm/index.ts";
 import type { Failure } from "../../search/target.ts";
 import type { HarnessHandler } from "../harness/calls/handlers.ts";
-import type { Expectation } from "../runtime/script.ts";
 import type { DiffPlan } from "./plan.ts";
 import { CALLER_BACK } from "./side.ts";
 import type { Difference } from "./twins.ts";
@@ -75,10 +74,4 @@ export function failureOf(
       ? `${subject} ${there} in ${thereName}, but not in ${hereName}`
       : `${subject} ${here} in ${hereName}, but ${there === "does not" ? "not" : there} in ${thereName}`;
   return { name: `${handler.artifact.name}.${handler.name}: ${aspect}`, message };
-}
-
-export function expectationOf({ status, output }: Reply): Expectation {
-  if (status !== Status.Success)
-    return { kind: "revert", data: status === Status.Revert ? output : undefined, isWhole: true };
-  return output.length > 0 ? { kind: "return", data: output } : { kind: "succeed" };
 }

@@ -4,7 +4,7 @@ import { type Chain, publishSignature, STASH_ADDRESS } from "../../chain/index.t
 import type { Address, Snapshot } from "../../evm/index.ts";
 import { decodeValues, encodeValues } from "../../search/codec.ts";
 import type { Call, Harvested, KnownTuple, Param, StorageRead } from "../../search/target.ts";
-import { readBytes, writeBytes } from "../../search/words.ts";
+import { readBytes, writeBytes } from "../../support/words.ts";
 import { Harvest } from "../chain-values.ts";
 import { tuplesOfTransaction } from "./harvest-tuples.ts";
 import type { Review, Signer } from "./signer.ts";

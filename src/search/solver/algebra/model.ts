@@ -3,12 +3,12 @@
  * guesses a formula for every operand on the way, solves those together, and corrects the guesses by each real run.
  */
 
+import { LIMBS, wordFromLimbs } from "../../../support/words.ts";
 import type { Step } from "../../sequence.ts";
 import { COMPARISON_STRIDE, ComparisonKind, type Comparisons } from "../../target.ts";
 import type { TrialRunner } from "../../trial-runner.ts";
 import { ALGEBRA } from "../../tuning.ts";
 import { readVariable, type SearchVariable, variablesOf, writeVariable } from "../../variables.ts";
-import { LIMBS, wordFromLimbs } from "../../words.ts";
 import { type Constraint, read } from "../reading.ts";
 import { LocalSearch, type Relation } from "./local-search.ts";
 import { Operand } from "./terms.ts";

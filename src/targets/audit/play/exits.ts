@@ -2,23 +2,14 @@
 
 import { functionCoder, readWord, toHex } from "../../../chain/index.ts";
 import type { Address, Snapshot } from "../../../evm/index.ts";
-import { sampleArguments } from "../../recording/sample-arguments.ts";
 import type { AuditedContract } from "../callees.ts";
 import type { Habits } from "../habits.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "../system.ts";
 import { type Assets, difference, type Holdings } from "./assets.ts";
+import { AMOUNT_NAME, type ExitTemplate, exitTemplatesOf, type Place, sharedTemplates } from "./exit-templates.ts";
 import type { Move, Mover } from "./moves.ts";
 import { ACCOMPLICE, BYSTANDER, OUTSIDER } from "./outsider.ts";
-import {
-  argumentsOf,
-  type CallTemplate,
-  ID_NAME,
-  largestThat,
-  mapLeaves,
-  templateOf,
-  withAccount,
-  withNumber,
-} from "./templates.ts";
+import { ID_NAME, largestThat, withAccount, withNumber } from "./templates.ts";
 
 /** A call and what it paid its caller, or some seconds to wait. */
 export type ExitStep = ExitCall | { seconds: bigint };
@@ -36,22 +27,6 @@ export interface Effort {
   repeats: number;
   /** Amounts and ids that the account has used or been given. */
   hints: readonly bigint[];
-}
-
-/** Where a number lies in calldata. */
-interface Place {
-  at: number;
-  isNamedId: boolean;
-  isNamedAmount: boolean;
-}
-
-interface ExitTemplate {
-  data: Uint8Array;
-  numbers: Place[];
-  /** Those of the numbers that are worth varying. */
-  varied: Place[];
-  id: Place | undefined;
-  amount: Place | undefined;
 }
 
 interface Exit {
@@ -104,15 +79,12 @@ const PREPARING_NAME =
   /^(request|queue|cooldown|unlock|unstake|unbond|undelegate|initiate|begin(Un|With|Ex|Red)|start(Un|With|Ex|Red|Cool))/i;
 const LOAN_NAME = /^(borrow|draw)|loan/i;
 const REPAYING_NAME = /^(repay|close)/i;
-const AMOUNT_NAME = /amount|amt|share|asset|value|wad|liquidity|quantity/i;
-const TOKEN_NAME = /token|asset|currency|collateral/i;
 const SMALL_NUMBER = 1000n;
 /** No counter or timestamp gets this far. */
 const MIN_SURE_AMOUNT = 10n ** 12n;
 const MAX_AMOUNT = 2n ** 128n;
 /** A guard that refuses all of these and one wei as well will refuse any amount. */
 const SAMPLE_AMOUNTS = [10n ** 7n, 10n ** 18n];
-const MAX_TEMPLATES = 3;
 const MAX_PASSES = 3;
 const MAX_AMOUNTS = 8;
 const MAX_VIEW_WORDS = 6;
@@ -123,31 +95,6 @@ const AMOUNT_BITS = { quick: 10n, thorough: 14n, exact: 256n };
 
 function isAmountSized(number: bigint): boolean {
   return number >= MIN_SURE_AMOUNT && number < MAX_AMOUNT;
-}
-
-function exitTemplateOf({ data, numbers: named }: CallTemplate): ExitTemplate {
-  const numbers = named.map(({ at, name }) => ({
-    at,
-    isNamedId: ID_NAME.test(name),
-    isNamedAmount: AMOUNT_NAME.test(name),
-  }));
-  // Beside a number that is named as an amount, one with another name is a part of a key or a setting.
-  const hasAmount = numbers.some(({ isNamedAmount }) => isNamedAmount);
-  const varied = numbers.filter(({ isNamedAmount, isNamedId }) => !hasAmount || isNamedAmount || isNamedId);
-  const id = numbers.find(({ isNamedId }) => isNamedId);
-  const others = numbers.filter((number) => number !== id);
-  const amount = others.length === 1 ? others[0] : others.find(({ isNamedAmount }) => isNamedAmount);
-  return { data, numbers, varied, id, amount };
-}
-
-const templatesBySystem = new WeakMap<AuditedSystem, Map<string, Exit["templates"]>>();
-
-/** Encoding is slow, and most worlds of a system have the same tokens. */
-function sharedTemplates(system: AuditedSystem, key: string): Exit["templates"] {
-  const known = templatesBySystem.get(system) ?? new Map<string, Exit["templates"]>();
-  const templates = known.get(key) ?? new Map<Address, ExitTemplate[]>();
-  templatesBySystem.set(system, known.set(key, templates));
-  return templates;
 }
 
 /** Rewards are claimed before the stake leaves, and an emergency exit that forfeits them comes last. */
@@ -428,41 +375,9 @@ export class Exits {
     return sorted;
   }
 
-  /** The tests' own calls with this account in their caller's place, or else plain arguments. */
   #templatesOf({ called, templates }: Exit, account: Address): ExitTemplate[] {
-    const known = templates.get(account);
-    if (known) return known;
-    const { item, key } = called;
-    const { examples, accounts } = this.#system;
-    const isPerson = (value: unknown): boolean => accounts.some(({ address }) => address === value);
-    const recorded = examples.flatMap((example) => {
-      const args =
-        example.key === key && example.succeeded && called.entry === "function" && argumentsOf(item, example.data);
-      if (!args || (example.hasCredential && example.from !== account)) return [];
-      return [
-        mapLeaves(item.inputs, args, (_, value) => (isPerson(value) && !example.hasCredential ? account : value)),
-      ];
-    });
-    const namesToken = item.inputs.some(({ type, name = "" }) => type === "address" && TOKEN_NAME.test(name));
-    const sampled = (namesToken ? this.#assets.tokens : [account]).map((token) =>
-      sampleArguments(item.inputs, {
-        number: () => 0n,
-        address: ({ name = "" }) => (TOKEN_NAME.test(name) ? token : account),
-        flag: true,
-        length: 1,
-      }),
-    );
-    const distinct = new Map<string, CallTemplate>();
-    for (const args of recorded.length > 0 && !namesToken ? recorded : [...recorded, ...sampled]) {
-      const template = templateOf(called, args);
-      const shape = template.numbers
-        .reduce((data, { at }) => withNumber(data, at, readWord(data, at) === 0n ? 0n : 1n), template.data)
-        .join();
-      if (!distinct.has(shape) && distinct.size < MAX_TEMPLATES + (namesToken ? sampled.length : 0))
-        distinct.set(shape, template);
-    }
-    const made = [...distinct.values()].map(exitTemplateOf);
-    templates.set(account, made);
-    return made;
+    const known = templates.get(account) ?? exitTemplatesOf(this.#system, this.#assets.tokens, called, account);
+    templates.set(account, known);
+    return known;
   }
 }

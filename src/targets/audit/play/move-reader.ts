@@ -1,7 +1,7 @@
 /** Turns the words of one of the search's calls into the outsider's move, in the present state. */
 
 import type { Address } from "../../../evm/index.ts";
-import { LIMBS, wordFromLimbs } from "../../../search/words.ts";
+import { LIMBS, wordFromLimbs } from "../../../support/words.ts";
 import { CalldataWriter } from "../../harness/calls/calldata.ts";
 import { type AuditHandler, CALLBACK_CONTROLS, SENDERS } from "../actions.ts";
 import { isMarked, MARKER_LIMBS, resolve } from "./live-values.ts";

@@ -4,7 +4,7 @@
  */
 
 import type { Param } from "../../../search/target.ts";
-import { copyWord, LIMBS, writeSmall } from "../../../search/words.ts";
+import { copyWord, LIMBS, writeSmall } from "../../../support/words.ts";
 
 /** Well within the lane's mebibyte. */
 const MAX_WORDS = 32_000;

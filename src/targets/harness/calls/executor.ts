@@ -4,7 +4,7 @@ import { CHEATCODE_ADDRESS } from "../../../chain/addresses.ts";
 import { type Chain, toAddress } from "../../../chain/index.ts";
 import { type Account, type Address, type Lane, Status } from "../../../evm/index.ts";
 import { type Call, Verdict } from "../../../search/target.ts";
-import { copyWord, LIMBS, wordFromLimbs } from "../../../search/words.ts";
+import { copyWord, LIMBS, wordFromLimbs } from "../../../support/words.ts";
 import { serveReentrant } from "../../runtime/reentrant.ts";
 import type { HarnessRules } from "../dialects.ts";
 import type { OutcomeClassifier } from "../failures/outcome-classifier.ts";

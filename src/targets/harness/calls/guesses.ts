@@ -5,7 +5,7 @@
  */
 
 import { COMPARISON_STRIDE, ComparisonKind } from "../../../search/target.ts";
-import { LIMBS } from "../../../search/words.ts";
+import { LIMBS } from "../../../support/words.ts";
 
 function isAddressSized(words: Uint32Array, at: number): boolean {
   return words[at + 4] >>> 16 !== 0 && (words[at + 5] | words[at + 6] | words[at + 7]) === 0;

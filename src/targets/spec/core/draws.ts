@@ -2,8 +2,8 @@
 
 import { decodeValues, encodeValues, type Value, zeroValue } from "../../../search/codec.ts";
 import type { Param } from "../../../search/target.ts";
-import { LIMBS, wordFromLimbs, writeWord } from "../../../search/words.ts";
 import { InputError } from "../../../support/errors.ts";
+import { LIMBS, wordFromLimbs, writeWord } from "../../../support/words.ts";
 import type { Json, StoredCall } from "../../subject.ts";
 import type { Definition } from "./definition.ts";
 import { type Drawer, drawerOf, WordDrawer } from "./drawers.ts";

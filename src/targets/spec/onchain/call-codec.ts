@@ -7,7 +7,7 @@ import type { AbiParameter } from "abitype";
 import { coderOf } from "../../../chain/abi/coders.ts";
 import { readWord } from "../../../chain/bytes.ts";
 import type { Address, Lane } from "../../../evm/index.ts";
-import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../../../search/words.ts";
+import { copyWord, LIMBS, toWords, writeSmall, writeWord } from "../../../support/words.ts";
 import type { Method, Route } from "./contracts.ts";
 
 /** Writes one argument, or returns false if the ABI coder must be asked. */
