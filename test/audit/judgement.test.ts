@@ -399,3 +399,27 @@ test("a constructor that wants ether gets it, and a call that only the outsider 
   expect(findings).toEqual(["profit: Jar.spill"]);
   expect(report.findings[0].message).toContain("gains 0.1 ETH");
 });
+
+test("paying a wei of somebody's debt locks nobody out, though the debtor could borrow and repay in turn", async () => {
+  const root = project(
+    `contract Bank {
+      IERC20 immutable coin; IERC20 immutable gold;
+      mapping(address => uint256) debt; mapping(address => uint256) pledged;
+      constructor(IERC20 coin_, IERC20 gold_) { coin = coin_; gold = gold_; }
+      function pledge(uint256 amount) external { gold.transferFrom(msg.sender, address(this), amount); pledged[msg.sender] += amount; }
+      function borrow(uint256 amount) external { debt[msg.sender] += amount; require(2 * debt[msg.sender] <= pledged[msg.sender]); coin.transfer(msg.sender, amount); }
+      function repay(uint256 amount, address debtor) external { require(amount > 0); debt[debtor] -= amount; coin.transferFrom(msg.sender, address(this), amount); }
+      function withdraw(uint256 amount) external { pledged[msg.sender] -= amount; require(2 * debt[msg.sender] <= pledged[msg.sender]); gold.transfer(msg.sender, amount); }
+    }`,
+    `contract BankTest {
+      MockToken coin; MockToken gold; Bank bank; address constant ann = address(0xa00000000000000000001);
+      function setUp() public {
+        coin = new MockToken(); gold = new MockToken(); bank = new Bank(IERC20(address(coin)), IERC20(address(gold)));
+        coin.mint(address(bank), 1e18); gold.mint(ann, 10e18);
+        vm.startPrank(ann); coin.approve(address(bank), type(uint256).max); gold.approve(address(bank), type(uint256).max); vm.stopPrank();
+      }
+      function test_loan() public { vm.startPrank(ann); bank.pledge(10e18); bank.borrow(1e18); bank.repay(1e18, ann); bank.withdraw(10e18); }
+    }`,
+  );
+  expect((await namesIn(root, 20_000)).findings).toEqual([]);
+});

@@ -42,7 +42,7 @@ interface Exit {
   takesAmount: boolean;
   /** The outsider has made its approvals already, and leaves its debts unpaid. */
   isUsersOnly: boolean;
-  /** The tests' users only pay others with it, so it is no part of what they can take out. */
+  /** The tests' users only pay others with it, or run up a debt, so it is no part of what they can take out. */
   isOutsidersOnly: boolean;
   templates: Map<Address, ExitTemplate[]>;
 }
@@ -78,6 +78,7 @@ const PAYING_NAME =
 const PREPARING_NAME =
   /^(request|queue|cooldown|unlock|unstake|unbond|undelegate|initiate|begin(Un|With|Ex|Red)|start(Un|With|Ex|Red|Cool))/i;
 const LOAN_NAME = /^(borrow|draw)|loan/i;
+const BORROWING_NAME = /^(borrow|draw)/i;
 const REPAYING_NAME = /^(repay|close)/i;
 const SMALL_NUMBER = 1000n;
 /** No counter or timestamp gets this far. */
@@ -139,7 +140,7 @@ export class Exits {
             item.inputs.some(({ name = "" }) => AMOUNT_NAME.test(name)) &&
             !item.inputs.some(({ name = "" }) => ID_NAME.test(name)),
           isUsersOnly: /^(approve|setApprovalForAll|repay)/.test(item.name),
-          isOutsidersOnly: !isExit,
+          isOutsidersOnly: !isExit || BORROWING_NAME.test(item.name),
           templates: sharedTemplates(system, `${contract.callee.id} ${key} ${assets.tokens}`),
         });
       }
