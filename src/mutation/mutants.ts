@@ -11,7 +11,16 @@ import { InputError } from "../support/errors.ts";
 import { calleeName, editsOf, type SourceEdit } from "./operators.ts";
 import type { Mutant } from "./results.ts";
 import { type Rewrite, Switcher } from "./switching.ts";
-import { type ByteSpan, Compilation, childrenOf, fromByteText, type SourceFile, type SyntaxNode } from "./syntax.ts";
+import {
+  type ByteSpan,
+  Compilation,
+  childrenOf,
+  fromByteText,
+  holds,
+  type SourceFile,
+  type SyntaxNode,
+  spanOf,
+} from "./syntax.ts";
 
 /** A mutant, with the two ways to build it. */
 export interface MutantCandidate {
@@ -20,8 +29,8 @@ export interface MutantCandidate {
   mutant: Mutant;
   /** Missing if no switch can hold it. */
   rewrites: Rewrite[] | undefined;
-  /** The branch that it keeps from running, in the file as it is saved. */
-  cutsOff: ByteSpan | undefined;
+  /** If it lies in a condition: the branches that this chooses between, in the file as it is saved. */
+  branches: ByteSpan[];
   /** The file's text with the edit made. */
   edited(): string;
 }
@@ -47,6 +56,19 @@ export interface CatalogueRequest {
 /** What is in these is no behaviour of the contract. */
 const PASSED_OVER = /(TypeName|^Mapping|^EventDefinition|^ErrorDefinition|^PragmaDirective|^ImportDirective)$/;
 const MEMBERS = /^(FunctionDefinition|ModifierDefinition|VariableDeclaration|InheritanceSpecifier)$/;
+
+/** An `if` that returns chooses between its body and the rest of its block. */
+function branchesChosenBy(node: SyntaxNode, compilation: Compilation): ByteSpan[] {
+  const choice = compilation
+    .ancestorsOf(node)
+    .find((one) => (one.trueBody ?? one.trueExpression) && holds(spanOf(one.condition), spanOf(node)));
+  if (!choice) return [];
+  const [taken, other] = [choice.trueBody ?? choice.trueExpression, choice.falseBody ?? choice.falseExpression];
+  if (other) return [spanOf(taken), spanOf(other)];
+  const returns = (taken.statements?.at(-1) ?? taken).nodeType === "Return";
+  const rest = { start: spanOf(choice).end, end: spanOf(compilation.parentOf(choice)).end };
+  return returns ? [spanOf(taken), rest] : [spanOf(taken)];
+}
 
 /** A file that the user names is mutated even if it holds a harness, as long as other code is there to be judged. */
 function chooser(
@@ -164,7 +186,7 @@ export async function listMutants(project: Project, { within, since, progress }:
       sources[path] ??= fromByteText(text);
       candidates.push({
         id,
-        cutsOff: edit.cutsOff && savedSpan(edit.cutsOff),
+        branches: branchesChosenBy(edit.node, compilation).map(savedSpan),
         mutant: {
           file: path,
           line,

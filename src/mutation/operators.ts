@@ -33,8 +33,6 @@ export interface SourceEdit extends ByteSpan {
   /** The smallest node that holds the edit. */
   node: SyntaxNode;
   replacement: string;
-  /** For a condition that is made a constant: the branch that can no longer run. */
-  cutsOff?: ByteSpan;
 }
 
 interface Scene {
@@ -261,11 +259,7 @@ const branch: Operator = (node) => {
   const isLone = isDroppable && !node.falseBody;
   // Never taking a lone statement is the same as dropping it, and always reverting fails any test.
   const values = isLone ? (dropOperator(only) === "revert" ? [] : ["true"]) : ["true", "false"];
-  if (node.condition.nodeType === "Literal") return [];
-  return values.map((value) => {
-    const cut = value === "true" ? (node.falseBody ?? node.falseExpression) : (node.trueBody ?? node.trueExpression);
-    return { ...edit("logic", node.condition, value), cutsOff: cut ? spanOf(cut) : undefined };
-  });
+  return node.condition.nodeType === "Literal" ? [] : values.map((value) => edit("logic", node.condition, value));
 };
 
 const modifier: Operator = (node, { compilation }) => {

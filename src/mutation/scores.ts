@@ -14,15 +14,15 @@ function differenceOf({ failure, premise }: Witness, isRelayed: boolean): string
   return isRelayed ? `If tx.origin is not the sender, then ${failure.message}` : failure.message;
 }
 
-/** Whether all that the mutant does is to cut off a branch that the suite never takes. */
-function cutsOffUnreached(
-  { mutant, cutsOff }: MutantCandidate,
+/** Whether the mutant's condition has only ever come out one way, so that nothing is known of the other. */
+function hasUnrunBranch(
+  { mutant, branches }: MutantCandidate,
   standings: ReadonlyMap<MutantCandidate, Standing>,
 ): boolean {
-  const inside = [...standings].filter(
-    ([other]) => cutsOff && other.mutant.file === mutant.file && holds(cutsOff, other.mutant),
-  );
-  return inside.length > 0 && inside.every(([, { judges }]) => judges.size === 0);
+  return branches.some((branch) => {
+    const inside = [...standings].filter(([other]) => other.mutant.file === mutant.file && holds(branch, other.mutant));
+    return inside.length > 0 && inside.every(([, { judges, isExplored }]) => judges.size === 0 && !isExplored);
+  });
 }
 
 /** A mutant is indistinct only if a search has run it and seen nothing. */
@@ -36,7 +36,7 @@ export function verdictOf(
   const { killers, witness, isCompared } = standing;
   if (killers.length > 0) return { ...mutant, status: "killed", killedBy: killers[0] };
   if (standing.judges.size === 0) return { ...mutant, status: "unreached" };
-  if (!witness && isCompared && cutsOffUnreached(candidate, standings)) return { ...mutant, status: "unreached" };
+  if (!witness && isCompared && hasUnrunBranch(candidate, standings)) return { ...mutant, status: "unreached" };
   if (!witness)
     return isCompared ? { ...mutant, status: "indistinct" } : { ...mutant, status: "survived", sequence: [] };
   return {

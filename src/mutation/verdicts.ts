@@ -21,6 +21,8 @@ export interface Standing extends MutantBuild {
   witness?: Witness;
   /** A search for a difference has made calls that run it. */
   isCompared: boolean;
+  /** Direct calls to the contracts have run it, whether or not the suite does. */
+  isExplored?: boolean;
 }
 
 export interface SearchBudget {
@@ -231,6 +233,9 @@ export class Verdicts {
     );
     if (tasks.length > 0) this.calls += tasks.length * calls;
     await this.#workers.run("exploration", tasks, this.#stopped);
+
+    const asked = new Set([...systems.values()].flatMap(({ sequences }) => sequences.flatMap(({ asks }) => [...asks])));
+    for (const standing of this.#standings) standing.isExplored ||= asked.has(standing.switch);
 
     const candidatesOf = ({ switch: id, rebuild, judges }: Standing): ExploredSystem[] => {
       const ranked = [...groups.values()].flatMap((members) => {

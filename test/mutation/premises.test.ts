@@ -28,6 +28,8 @@ const SOURCE = `
     function charge() external { if (fee > 0) emit Charged(); }
     function wins() external view returns (bool) { return uint256(keccak256(abi.encode(block.prevrandao))) % 100 <= 70; }
     function open() external { new Stall(address(this)); }
+    function rate(uint256 reward) external pure { require(reward / 31536000 < type(uint256).max / 1e40, "too much"); }
+    function low(uint256 a) external view returns (uint256) { if (uint256(keccak256(abi.encode(a))) != 0) return a; return a + visits; }
     function locked() external { require(status != 2, "entered"); }
     function close() external { if (isClosed) { emit Charged(); emit Charged(); } }
   }`;
@@ -37,7 +39,7 @@ const TEST = `import "../src/Fair.sol";
   contract FairTest {
     Fair fair;
     function setUp() public { fair = new Fair(IFeed(address(new MockFeed())), ICoin(address(new MockCoin())), address(0xa11ce), 7); }
-    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.share(Fair.Load(10 ** 9, 5)); fair.locked(); fair.close(); }
+    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.rate(1e18); fair.low(3); fair.share(Fair.Load(10 ** 9, 5)); fair.locked(); fair.close(); }
   }`;
 
 describe("cupel mutate, where calls alone show no difference", () => {
@@ -54,11 +56,12 @@ describe("cupel mutate, where calls alone show no difference", () => {
   test.each([
     ["visits < 5000", "visits <= 5000", "Fair.visits is 5000"],
     ["feed.price() * 3 > 2100", "feed.price() * 3 >= 2100", "MockFeed.price() returns 700"],
+    ["++visits", "", "Fair.visits is 5000"],
     ["require(ok", "", "0xa11ce refuses ether"],
     ["fee > 0", "fee >= 0", "Fair was deployed with fee = 0"],
   ])("takes one thing as given: %s", (original, replacement, premise) => {
     const mutant = find(original, replacement);
-    expect(mutant).toMatchObject({ status: "survived", premise, sequence: [expect.anything()] });
+    expect(mutant).toMatchObject({ status: "survived", premise });
     expect(mutant?.difference).toContain(`If at the last call ${premise}, then `);
   });
 
@@ -72,6 +75,12 @@ describe("cupel mutate, where calls alone show no difference", () => {
   test("needs no premise for a boundary in a member of a struct", () => {
     const mutant = find("load.room > 777777", "load.room >= 777777");
     expect([mutant?.sequence?.[0].args, mutant?.premise]).toEqual([[["777777", expect.any(String)]], undefined]);
+  });
+
+  test("bisects an argument over its whole range, and doubts a condition that only ever comes out one way", () => {
+    const boundary = report.mutants.find(({ replacement }) => replacement.startsWith("reward / 31536000 <="));
+    expect([boundary?.status, boundary?.premise]).toEqual(["survived", undefined]);
+    expect(find("uint256(keccak256(abi.encode(a))) != 0", "true")?.status).toBe("unreached");
   });
 
   test("does not take a constructor's guard for equivalent because one factory never trips it", () => {

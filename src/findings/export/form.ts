@@ -203,6 +203,11 @@ export abstract class Form implements LiteralContext {
         const { address, slot, value } = statement;
         return [`vm.store(${this.address(address)}, ${this.#slot(slot)}, ${literals.word(value)});`];
       }
+      case "shift": {
+        const place = `${this.address(statement.address)}, ${this.#slot(statement.slot)}`;
+        const step = statement.by < 0n ? `- ${literals.number(-statement.by)}` : `+ ${literals.number(statement.by)}`;
+        return [`vm.store(${place}, bytes32(uint256(vm.load(${place})) ${step}));`];
+      }
       case "etch":
         return [`vm.etch(${this.address(statement.address)}, ${literals.hex(statement.code)});`];
       case "mock": {

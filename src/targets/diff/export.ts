@@ -1,9 +1,26 @@
-/** States a difference as what a test must check. */
+/** States a difference, and its premise, as what a test must check. */
 
+import type { Chain } from "../../chain/index.ts";
 import { type Reply, Status } from "../../evm/index.ts";
 import { binary, type Expectation, type Statement } from "../runtime/script.ts";
 import type { DiffPlan } from "./plan.ts";
+import { gapOf, type Premise, readBits } from "./premises.ts";
 import type { Difference } from "./twins.ts";
+
+/** The statements of a step, with what of its premise a recording cannot show. The chains are in the state before it. */
+export function withPremise(
+  statements: Statement[],
+  premise: Premise | undefined,
+  shown: Chain,
+  other: Chain,
+): Statement[] {
+  if (premise?.kind === "answer") return [{ ...premise, kind: "mock" }, ...statements];
+  if (premise?.kind !== "variable" || gapOf(shown, other, premise) === 0n) return statements;
+  // A plain store would wipe out the gap by which the test is to tell the two apart.
+  const { address, slot, offset, value } = premise;
+  const by = (value - readBits(shown, address, premise)) << BigInt(8 * offset);
+  return statements.map((one) => (one.kind === "store" ? { kind: "shift", address, slot, by } : one));
+}
 
 function expectationOf({ status, output }: Reply): Expectation {
   if (status !== Status.Success)

@@ -1,11 +1,14 @@
 /**
  * The last resort for a mutant that no calls have told from the original: takes the calls that run it, and changes one
- * thing that they depend on.
+ * thing that they depend on, or one of their numbers over its whole range.
  */
 
+import { rangeOf } from "../../search/codec.ts";
+import { Step } from "../../search/sequence.ts";
 import { type Call, COMPARISON_STRIDE, ComparisonKind, type StepResult, Verdict } from "../../search/target.ts";
 import { spread } from "../../support/spread.ts";
 import { LIMBS, wordFromLimbs } from "../../support/words.ts";
+import { changed, leavesOf } from "./arguments.ts";
 import type { Knob } from "./knobs.ts";
 import { begin } from "./known-calls.ts";
 import type { Premise } from "./premises.ts";
@@ -13,12 +16,14 @@ import type { DiffSubject } from "./subject.ts";
 
 export interface PremisedCalls {
   calls: Call[];
-  /** It holds for the last call. */
-  premise: Premise;
+  /** It holds for the last call. There is none if another argument was enough. */
+  premise?: Premise;
 }
 
 /** How far apart the operands were, at each comparison that came soon after the mutant. */
 type Gaps = Map<number, bigint>;
+
+type Range = Omit<Knob, "premiseOf">;
 
 const MAX_SEQUENCES = 80;
 const MAX_ROUTES_PER_KIND = 4;
@@ -29,6 +34,9 @@ const MAX_BOUNDARIES_PER_KNOB = 6;
 /** A counter may have to be just short of its limit. */
 const SMALL_NUMBERS = Array.from({ length: 17 }, (_, number) => BigInt(number));
 const ORDINARY_AMOUNTS = [10n ** 6n, 10n ** 18n, 10n ** 24n];
+/** A caller can pass any of these, where a stored number may never get so far. */
+const HUGE_ARGUMENTS = [2n ** 96n - 1n, 2n ** 128n - 1n, 2n ** 160n, 2n ** 200n, 2n ** 230n, 2n ** 256n - 1n];
+const MAX_ARGUMENTS = 8;
 /** Enough to hit one remainder in a hundred. */
 const RANDOM_DRAWS = 600;
 
@@ -79,17 +87,19 @@ function gapsAfterMutant({ askedAt, boundariesFrom }: DiffSubject, { comparisons
 }
 
 /** Those that are most like the present value come first, as they make the likeliest premise. */
-function valuesFor({ current, bits, isSigned }: Knob): bigint[] {
+function valuesFor({ current, bits, isSigned }: Range, more: readonly bigint[]): bigint[] {
   const near = [current, current + 1n, current - 1n, 2n * current, current / 2n, 1000n * current, current / 1000n];
   const small = current < SMALL_NUMBERS.length ? SMALL_NUMBERS : SMALL_NUMBERS.slice(0, 3);
-  const values = [...near, ...ORDINARY_AMOUNTS, ...small, ...(isSigned ? [BigInt.asUintN(bits, -1n)] : [])];
+  const values = [...near, ...ORDINARY_AMOUNTS, ...small, ...more, ...(isSigned ? [BigInt.asUintN(bits, -1n)] : [])];
   return [...new Set(values)].filter((value) => value >= 0n && value >> BigInt(bits) === 0n);
 }
 
 class Found {
-  readonly premise: Premise;
+  readonly call: Call;
+  readonly premise: Premise | undefined;
 
-  constructor(premise: Premise) {
+  constructor(call: Call, premise: Premise | undefined) {
+    this.call = call;
     this.premise = premise;
   }
 }
@@ -106,28 +116,34 @@ class PremiseSearch {
   vary(call: Call, budget: number): void {
     const subject = this.#subject;
     const { knobs, failures } = subject.dependenciesOf(call);
+    const step = Step.from(subject.actions, call);
+    const numbers = leavesOf(subject.actions, step).filter(([{ param }]) => param.kind === "uint" && !param.role);
+    for (const [place, current] of numbers.slice(0, MAX_ARGUMENTS)) {
+      const range = { current: current as bigint, bits: rangeOf(place.param)[1].toString(2).length, isSigned: false };
+      this.#turn(range, (value) => this.#try(changed(subject.actions, step, [[place, value]])), HUGE_ARGUMENTS);
+    }
     for (const premise of [...subject.origins, ...failures]) this.#try(call, premise);
-    for (const knob of knobs.slice(0, MAX_KNOBS)) if (this.calls < budget) this.#turn(call, knob);
+    for (const knob of knobs.slice(0, MAX_KNOBS))
+      if (this.calls < budget) this.#turn(knob, (value) => this.#try(call, knob.premiseOf(value)));
     // It is drawn on only if it moves something.
     const draw = (value: number): string => [...this.#try(call, { kind: "prevrandao", value: BigInt(value) })].join();
     if (draw(1) !== draw(2) || draw(1) !== draw(3)) for (let value = 4; value < RANDOM_DRAWS; value++) draw(value);
   }
 
-  #try(call: Call, premise: Premise): Gaps {
+  #try(call: Call, premise?: Premise): Gaps {
     const subject = this.#subject;
     const mark = subject.mark();
     const result = subject.given(call, premise, () => subject.run(call, true));
     this.calls++;
-    if (result.failures.length > 0) throw new Found(premise);
+    if (result.failures.length > 0) throw new Found(call, premise);
     const gaps = gapsAfterMutant(subject, result);
     subject.rewind(mark);
     return gaps;
   }
 
   /** Where two values put a comparison on either side of its boundary, the boundary lies between them. */
-  #turn(call: Call, knob: Knob): void {
-    const gapsAt = (value: bigint): Gaps => this.#try(call, knob.premiseOf(value));
-    const tried = valuesFor(knob).map((value) => ({ value, gaps: gapsAt(value) }));
+  #turn(range: Range, gapsAt: (value: bigint) => Gaps, more: readonly bigint[] = []): void {
+    const tried = valuesFor(range, more).map((value) => ({ value, gaps: gapsAt(value) }));
     tried.sort((a, b) => (a.value < b.value ? -1 : 1));
     const solved = new Set<number>();
     for (const [index, { value, gaps }] of tried.slice(0, -1).entries()) {
@@ -150,7 +166,7 @@ class PremiseSearch {
         }
         // A literal's mutant has its boundary next to the original's.
         for (const beside of [low - 1n, high + 1n])
-          if (beside >= 0n && beside >> BigInt(knob.bits) === 0n) gapsAt(beside);
+          if (beside >= 0n && beside >> BigInt(range.bits) === 0n) gapsAt(beside);
       }
     }
   }
@@ -189,7 +205,7 @@ export function fromPremises(
       search.vary(last, budget);
     } catch (thrown) {
       if (!(thrown instanceof Found)) throw thrown;
-      return withFewestCalls(subject, { calls: route.with(-1, last), premise: thrown.premise });
+      return withFewestCalls(subject, { calls: route.with(-1, thrown.call), premise: thrown.premise });
     }
   }
   return undefined;

@@ -34,6 +34,13 @@ function writeBits(chain: Chain, address: Address, bits: Bits, value: bigint): v
   state.setStorage(address, bits.slot, state.storage(address, bits.slot) ^ (flipped << BigInt(8 * bits.offset)));
 }
 
+/** How much more the other version holds in a variable. That gap is kept, unless the number would wrap round. */
+export function gapOf(shown: Chain, other: Chain, premise: Extract<Premise, { kind: "variable" }>): bigint {
+  const { address, value, size } = premise;
+  const gap = readBits(other, address, premise) - readBits(shown, address, premise);
+  return BigInt.asUintN(8 * size, value + gap) === value + gap ? gap : 0n;
+}
+
 /** Where the code at an address holds each of its immutable unsigned numbers, by name. */
 export function immutablesAt(chain: Chain, address: Address): Map<string, number[]> {
   const { build } = chain;
@@ -62,10 +69,9 @@ export function stateSetter(shown: Chain, other: Chain): (premise: Premise) => v
   };
   return (premise) => {
     if (premise.kind === "variable") {
-      // The two may already differ there, which must stay so.
       const { address, value } = premise;
-      const step = value - readBits(shown, address, premise);
-      for (const chain of [shown, other]) writeBits(chain, address, premise, readBits(chain, address, premise) + step);
+      writeBits(other, address, premise, value + gapOf(shown, other, premise));
+      writeBits(shown, address, premise, value);
     }
     for (const chain of [shown, other]) {
       const { state } = chain.evm;

@@ -17,7 +17,7 @@ import type { OpenOptions } from "../runtime/target-plan.ts";
 import { warnOf } from "../runtime/warnings.ts";
 import type { ExplainedStep, StoredCall } from "../subject.ts";
 import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts";
-import { withCheck } from "./export.ts";
+import { withCheck, withPremise } from "./export.ts";
 import { type Dependencies, dependenciesOf } from "./knobs.ts";
 import type { DiffPlan } from "./plan.ts";
 import { type Premise, stateSetter } from "./premises.ts";
@@ -368,9 +368,8 @@ export class DiffSubject extends ChainTarget {
       });
       recorder.ignores = () => true;
       this.runtime.state.rewind(before);
-      const premise = this.#premiseOf(call);
-      if (premise?.kind === "answer") body.push({ ...premise, kind: "mock" });
-      body = [...body, ...statements.map((one) => (one.kind === "call" ? { ...one, origin: step.origin } : one))];
+      const stated = withPremise(statements, this.#premiseOf(call), chain, twins.other.chain);
+      body = [...body, ...stated.map((one) => (one.kind === "call" ? { ...one, origin: step.origin } : one))];
       this.run(call, false);
     }
     const difference = twins.differences.find((one) => keyOf(one) === failure.key);

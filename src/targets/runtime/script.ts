@@ -41,6 +41,8 @@ export type Statement =
   | { kind: "deal"; account: Address; before: bigint; after: bigint }
   | { kind: "environment"; key: EnvironmentKey; before: bigint; after: bigint }
   | { kind: "store"; address: Address; slot: bigint; value: bigint }
+  /** Adds to the word in a slot, whatever that holds. */
+  | { kind: "shift"; address: Address; slot: bigint; by: bigint }
   | { kind: "etch"; address: Address; code: Uint8Array }
   /** From here on, calls whose input begins with `data` get the reply. */
   | { kind: "mock"; to: Address; data: Uint8Array; reply: Reply }
