@@ -21,7 +21,9 @@ function hasUnrunBranch(
 ): boolean {
   return branches.some((branch) => {
     const inside = [...standings].filter(([other]) => other.mutant.file === mutant.file && holds(branch, other.mutant));
-    return inside.length > 0 && inside.every(([, { judges, isExplored }]) => judges.size === 0 && !isExplored);
+    const unrun = inside.filter(([, { judges, isExplored }]) => judges.size === 0 && !isExplored);
+    // A branch that only ever reverts at its first guard has not been run either.
+    return 2 * unrun.length > inside.length;
   });
 }
 
