@@ -30,6 +30,9 @@ const SOURCE = `
     function open() external { new Stall(address(this)); }
     function rate(uint256 reward) external pure { require(reward / 31536000 < type(uint256).max / 1e40, "too much"); }
     function low(uint256 a) external view returns (uint256) { if (uint256(keccak256(abi.encode(a))) != 0) return a; return a + visits; }
+    bool isBusy;
+    modifier alone() { require(!isBusy, "busy"); isBusy = true; _; isBusy = false; }
+    function guarded() external alone { coin.pay(owner); }
     function locked() external { require(status != 2, "entered"); }
     function close() external { if (isClosed) { emit Charged(); emit Charged(); } }
   }`;
@@ -39,7 +42,7 @@ const TEST = `import "../src/Fair.sol";
   contract FairTest {
     Fair fair;
     function setUp() public { fair = new Fair(IFeed(address(new MockFeed())), ICoin(address(new MockCoin())), address(0xa11ce), 7); }
-    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.rate(1e18); fair.low(3); fair.share(Fair.Load(10 ** 9, 5)); fair.locked(); fair.close(); }
+    function testAll() public { fair.visit(); fair.isDear(); fair.reward(); fair.tip{value: 1}(); fair.charge(); fair.wins(); fair.open(); fair.guarded(); fair.rate(1e18); fair.low(3); fair.share(Fair.Load(10 ** 9, 5)); fair.locked(); fair.close(); }
   }`;
 
 describe("cupel mutate, where calls alone show no difference", () => {
@@ -57,6 +60,7 @@ describe("cupel mutate, where calls alone show no difference", () => {
     ["visits < 5000", "visits <= 5000", "Fair.visits is 5000"],
     ["feed.price() * 3 > 2100", "feed.price() * 3 >= 2100", "MockFeed.price() returns 700"],
     ["++visits", "", "Fair.visits is 5000"],
+    ["alone", "", "Fair.isBusy is true"],
     ["require(ok", "", "0xa11ce refuses ether"],
     ["fee > 0", "fee >= 0", "Fair was deployed with fee = 0"],
   ])("takes one thing as given: %s", (original, replacement, premise) => {
@@ -65,7 +69,7 @@ describe("cupel mutate, where calls alone show no difference", () => {
     expect(mutant?.difference).toContain(`If at the last call ${premise}, then `);
   });
 
-  test("tries other random numbers, but never sets a lock, and counts a branch that never runs against the score", () => {
+  test("tries other random numbers, but takes no lock that no call takes, and counts a branch that never runs against the score", () => {
     const draw = report.mutants.find(({ replacement }) => replacement.endsWith("% 100 < 70"));
     expect(draw?.premise).toMatch(/^block\.prevrandao is \d+$/);
     expect(find("require(status", "")?.status).toBe("indistinct");

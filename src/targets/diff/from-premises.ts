@@ -115,14 +115,14 @@ class PremiseSearch {
   /** The subject is in the state before the call. Throws `Found`. */
   vary(call: Call, budget: number): void {
     const subject = this.#subject;
-    const { knobs, failures } = subject.dependenciesOf(call);
+    const { knobs, failures, locks } = subject.dependenciesOf(call);
     const step = Step.from(subject.actions, call);
     const numbers = leavesOf(subject.actions, step).filter(([{ param }]) => param.kind === "uint" && !param.role);
     for (const [place, current] of numbers.slice(0, MAX_ARGUMENTS)) {
       const range = { current: current as bigint, bits: rangeOf(place.param)[1].toString(2).length, isSigned: false };
       this.#turn(range, (value) => this.#try(changed(subject.actions, step, [[place, value]])), HUGE_ARGUMENTS);
     }
-    for (const premise of [...subject.origins, ...failures]) this.#try(call, premise);
+    for (const premise of [...subject.origins, ...failures, ...locks]) this.#try(call, premise);
     for (const knob of knobs.slice(0, MAX_KNOBS))
       if (this.calls < budget) this.#turn(knob, (value) => this.#try(call, knob.premiseOf(value)));
     // It is drawn on only if it moves something.

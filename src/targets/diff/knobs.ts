@@ -18,6 +18,8 @@ export interface Dependencies {
   knobs: Knob[];
   /** Outside contracts that fail, each in one way. */
   failures: Premise[];
+  /** Each lock that the call takes, as it stands while the call is under way. A call back finds it so. */
+  locks: Extract<Premise, { kind: "variable" }>[];
 }
 
 /** A lock or a version is a number that no sequence of calls leaves at another value. */
@@ -40,6 +42,15 @@ function variableKnobs(chain: Chain, address: Address, slot: bigint): Knob[] {
       isSigned: number[1] === "",
       premiseOf: (value) => ({ kind: "variable", address, value, ...bits }),
     };
+  });
+}
+
+/** `word` is what a call first put in a slot that it later put back. */
+function locksIn(chain: Chain, address: Address, slot: bigint, word: bigint): Dependencies["locks"] {
+  return chain.storage.locate(address, slot).flatMap(({ path, offset, size }) => {
+    const value = BigInt.asUintN(8 * size, word >> BigInt(8 * offset));
+    const isLock = path.length === 0 && value !== readBits(chain, address, { slot, offset, size });
+    return isLock ? { kind: "variable", address, slot, offset, size, value } : [];
   });
 }
 
@@ -87,20 +98,32 @@ export function dependenciesOf(side: Side, transaction: SideTransaction, own: Re
   const { chain } = side;
   const { evm } = chain;
   const reads = new Map<string, [Address, bigint]>();
+  const firstWrites = new Map<string, [Address, slot: bigint, word: bigint]>();
   const unobserve = evm.observe({
     storage(access, address, slot) {
-      if (access !== "read" || !own.has(address)) return;
+      if (!own.has(address)) return;
+      if (access === "write") {
+        if (!firstWrites.has(address + slot))
+          firstWrites.set(address + slot, [address, slot, evm.state.storage(address, slot)]);
+        return;
+      }
       reads.delete(address + slot);
       reads.set(address + slot, [address, slot]);
     },
   });
   const { recording } = evm;
   evm.record({ frames: true, preimages: true });
-  side.look(transaction);
+  const { before, status } = side.transact(transaction);
   unobserve();
+  const changed = new Set(
+    evm.state.changes(before).flatMap((write) => (write.kind === "storage" ? write.address + write.slot : [])),
+  );
+  evm.state.restore(before);
   const frames = evm.frames();
   chain.storage.learn();
   const variables = [...reads.values()].flatMap(([address, slot]) => variableKnobs(chain, address, slot));
+  const restored = status === Status.Success ? [...firstWrites].filter(([key]) => !changed.has(key)) : [];
+  const locks = restored.flatMap(([, write]) => locksIn(chain, ...write));
   evm.record(recording);
 
   const isOutside = ({ address, caller, kind, status, input }: Frame): boolean =>
@@ -122,6 +145,7 @@ export function dependenciesOf(side: Side, transaction: SideTransaction, own: Re
       ...variables,
       ...outside.flatMap((frame) => (frame.isStatic ? answerKnobs(chain, frame) : [])),
     ].reverse(),
+    locks,
     failures: outside.flatMap((frame) => (frame.isStatic ? [] : failuresOf(frame))),
   };
 }

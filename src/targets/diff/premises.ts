@@ -91,7 +91,8 @@ export function describePremise(chain: Chain, premise: Premise): string {
     case "variable": {
       const { address, slot, offset, size, value } = premise;
       const [place] = storage.locate(address, slot).filter((one) => one.offset === offset);
-      const after = place.type.startsWith("int") ? BigInt.asIntN(8 * size, value) : value;
+      const number = place.type.startsWith("int") ? BigInt.asIntN(8 * size, value) : value;
+      const after = place.type === "bool" ? value !== 0n : number;
       const described = storage.describe({ ...place, address, before: after, after });
       return `${described.contract}.${described.variable} is ${described.after}`;
     }

@@ -20,7 +20,7 @@ import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts
 import { withCheck, withPremise } from "./export.ts";
 import { type Dependencies, dependenciesOf } from "./knobs.ts";
 import type { DiffPlan } from "./plan.ts";
-import { type Premise, stateSetter } from "./premises.ts";
+import { gapOf, type Premise, stateSetter } from "./premises.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
 import { Apart, Twins } from "./twins.ts";
@@ -183,13 +183,15 @@ export class DiffSubject extends ChainTarget {
   }
 
   dependenciesOf(call: Call): Dependencies {
-    const { shown } = this.twins;
+    const { shown, other } = this.twins;
     const step = this.#stepOf(call);
-    if (!step || this.twins.moved.any) return { knobs: [], failures: [] };
+    if (!step || this.twins.moved.any) return { knobs: [], failures: [], locks: [] };
     const own = new Set(this.#plan.usage.contracts.flatMap(({ address, isOwn }) => (isOwn ? address : [])));
     return this.runtime.state.undoing(() => {
       shown.wait(step.seconds, step.blocks);
-      return dependenciesOf(shown, step, own);
+      const found = dependenciesOf(shown, step, own);
+      // A lock that is open with another value in the mutant is taken with the same one.
+      return { ...found, locks: found.locks.filter((lock) => gapOf(shown.chain, other.chain, lock) === 0n) };
     });
   }
 
