@@ -106,8 +106,11 @@ export class Judgement {
   /** The patterns that checks have asked about in this judgement. */
   #suspicions: Acquittals[] = [];
   #first: AuditCheck | undefined;
-  /** The last events of the histories in which this batch has found no harm. Many tries leave a history as it was. */
-  readonly #cleared = new Set<Event>();
+  /**
+   * The last events of the histories in which this batch has found no harm. Many tries leave a history as it was. The
+   * set is weak, since holding the events for a whole batch would cost a tenth of the time in collection.
+   */
+  #cleared = new WeakSet<Event>();
 
   /** What this batch may still spend on finding again what has been reported. */
   #allowance = 0;
@@ -136,7 +139,7 @@ export class Judgement {
       beginBatch: () => {
         acquittals.clear();
         culprits.clear();
-        this.#cleared.clear();
+        this.#cleared = new WeakSet();
         this.#allowance = 0;
       },
       afterCall: () => {
