@@ -14,7 +14,8 @@ export type ParamType =
   | { kind: "choice"; count: number }
   | { kind: "bytes"; encodings?: Encodings }
   | { kind: "string" }
-  | { kind: "array"; element: Param; length?: number; maxLength?: number }
+  /** With `isShapeless`, no order, length or index is worth giving to a fresh one. */
+  | { kind: "array"; element: Param; length?: number; maxLength?: number; isShapeless?: boolean }
   | { kind: "tuple"; fields: readonly Param[] }
   /** One of several shapes, such as one call of a bundle. */
   | { kind: "union"; options: readonly Param[] };

@@ -26,12 +26,11 @@ export function hasStructure(params: readonly Param[]): boolean {
   );
 }
 
-/** The same for fresh values. A list of calls has no order, length or index that is worth giving it. */
+/** The same for fresh values. */
 export function takesShape(params: readonly Param[]): boolean {
-  return params.some((param) =>
-    param.kind === "array" && param.element.kind === "union"
-      ? hasStructure(param.element.options)
-      : hasStructure([param]),
+  const elementsOf = (element: Param): readonly Param[] => (element.kind === "union" ? element.options : [element]);
+  return hasStructure(
+    params.flatMap((param) => (param.kind === "array" && param.isShapeless ? elementsOf(param.element) : param)),
   );
 }
 

@@ -174,6 +174,7 @@ export function actionsOf(system: AuditedSystem, world: World): AuditActions {
     kind: "array",
     name: "callbacks",
     maxLength: MAX_CALLBACKS,
+    isShapeless: true,
     element: { kind: "union", name: "call", options },
   };
   const sender: Param = { kind: "choice", name: "sender", role: "sender", count: SENDERS.length };
