@@ -21,5 +21,6 @@ export * from "./reverts.ts";
 export { declarationOf, functionsRunBy } from "./source/declaration.ts";
 export type { StorageNames } from "./storage/names.ts";
 export type * from "./storage/types.ts";
+export { bitsOf } from "./storage/values.ts";
 export type * from "./trace.ts";
 export type { Traced } from "./tracing/tracer.ts";

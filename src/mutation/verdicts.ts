@@ -199,9 +199,7 @@ export class Verdicts {
   async #tryPremises(all: ReadonlyMap<Standing, ExploredSystem[]>): Promise<void> {
     const candidates = new Map([...all].map(([one, systems]) => [one, systems.filter(({ isEarly }) => !isEarly)]));
     const calls = Math.min(PREMISES.calls, Math.floor(PREMISES.budget / this.#comparisonsIn(candidates)));
-    const counted = this.calls;
     await this.#compareAll(candidates, { calls, round: 0, isLastResort: true });
-    this.calls = counted;
   }
 
   /** Adds to the systems in which each open mutant is to be compared, the likeliest first. */
@@ -290,7 +288,7 @@ export class Verdicts {
           },
         };
       });
-      this.calls += tasks.length * search.calls;
+      if (!search.isLastResort) this.calls += tasks.length * search.calls;
       await this.#workers.run("comparison", tasks, this.#stopped);
     }
   }

@@ -19,7 +19,7 @@ export function isBytes(type: string): boolean {
   return type === "string" || type === "bytes";
 }
 
-export function bitsOf({ offset, size }: StorageValue, word: bigint): bigint {
+export function bitsOf({ offset, size }: Pick<StorageValue, "offset" | "size">, word: bigint): bigint {
   return size === 32 ? word : BigInt.asUintN(8 * size, word >> BigInt(8 * offset));
 }
 

@@ -1,6 +1,6 @@
 /** What one call depends on apart from its arguments, each as a premise that can be given other values. */
 
-import { type Chain, isToolAddress, NO_BYTES, readWord, wordToBytes } from "../../chain/index.ts";
+import { bitsOf, type Chain, isToolAddress, NO_BYTES, readWord, wordToBytes } from "../../chain/index.ts";
 import { type Address, type Frame, Status } from "../../evm/index.ts";
 import { immutablesAt, type Premise, readBits } from "./premises.ts";
 import { CALLER_BACK, type Side, type SideTransaction } from "./side.ts";
@@ -48,7 +48,7 @@ function variableKnobs(chain: Chain, address: Address, slot: bigint): Knob[] {
 /** `word` is what a call first put in a slot that it later put back. */
 function locksIn(chain: Chain, address: Address, slot: bigint, word: bigint): Dependencies["locks"] {
   return chain.storage.locate(address, slot).flatMap(({ path, offset, size }) => {
-    const value = BigInt.asUintN(8 * size, word >> BigInt(8 * offset));
+    const value = bitsOf({ offset, size }, word);
     const isLock = path.length === 0 && value !== readBits(chain, address, { slot, offset, size });
     return isLock ? { kind: "variable", address, slot, offset, size, value } : [];
   });

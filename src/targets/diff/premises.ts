@@ -3,7 +3,7 @@
  * would have to lead to, another constructor argument, or another answer from a contract that is not the project's.
  */
 
-import { type Chain, type StorageValue, wordToBytes } from "../../chain/index.ts";
+import { bitsOf, type Chain, type StorageValue, wordToBytes } from "../../chain/index.ts";
 import { type Address, type Reply, Status } from "../../evm/index.ts";
 import { sourceMapOf } from "../../project/source-map.ts";
 
@@ -24,8 +24,8 @@ export interface FixedAnswer {
   reply: Reply;
 }
 
-export function readBits({ evm }: Chain, address: Address, { slot, offset, size }: Bits): bigint {
-  return BigInt.asUintN(8 * size, evm.state.storage(address, slot) >> BigInt(8 * offset));
+export function readBits({ evm }: Chain, address: Address, bits: Bits): bigint {
+  return bitsOf(bits, evm.state.storage(address, bits.slot));
 }
 
 function writeBits(chain: Chain, address: Address, bits: Bits, value: bigint): void {
