@@ -14,5 +14,5 @@ await buildKernel();
 for (const variant of [VARIANT_PLAIN, VARIANT_COMPARING, VARIANT_STEPPING]) {
   writeFileSync(`dist/${interpreterName(variant)}.wasm`, generateInterpreter(variant));
 }
-// Queue workers refuse batches from any other build.
+// Queue workers refuse batches from any other build, and no other build's traces are taken from the cache.
 writeFileSync("dist/source-digest.txt", digestOf(sources));

@@ -3,6 +3,7 @@
 import { Accesses } from "./accesses.ts";
 import { returnAddressDepth } from "./compiler/lookahead.ts";
 import { Tiers } from "./compiler/tiers.ts";
+import type { CompiledTraces } from "./compiler/trace-module.ts";
 import { Coverage } from "./coverage.ts";
 import { FrameRecords } from "./frame-records.ts";
 import { changeBitsOf, type Hardfork, LATEST_HARDFORK } from "./hardforks.ts";
@@ -417,6 +418,16 @@ export class Evm {
   /** Interprets this many more runs of hot blocks before it compiles, for an engine that will not live long. */
   deferCompiling(blocks: number): void {
     this.#tiers.defer(blocks);
+  }
+
+  /** Takes traces that an engine with this hardfork compiled, to use instead of compiling the same code again. */
+  offerTraces(modules: readonly CompiledTraces[]): void {
+    this.#tiers.offer(modules);
+  }
+
+  /** They hold the code's constants, immutables included. */
+  tracesInUse(): CompiledTraces[] {
+    return this.#tiers.inUse();
   }
 
   get statistics(): { compiledTraces: number } {

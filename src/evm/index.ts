@@ -1,6 +1,7 @@
 /** The EVM: bytecode in, outcome out. For speed it also gathers a search's feedback and serves common cheatcodes. */
 
 export { type Account, accountOf, isAddress } from "./account.ts";
+export type { CompiledTraces } from "./compiler/trace-module.ts";
 export type { Coverage } from "./coverage.ts";
 export { Evm } from "./evm.ts";
 export type { FrameRecords } from "./frame-records.ts";

@@ -18,38 +18,45 @@ export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 32);
 }
 
-/** An entry is a line with its checksum, and then its value as JSON. */
+/** An entry is a line with its checksum, and then its bytes. */
 function entryPath(name: string): string {
   return userCache("builds", `${name}.entry`);
 }
 
-function checksum(name: string, json: string): string {
-  return createHash("sha256").update(name).update(json).digest("hex");
+function checksumLine(name: string, bytes: Uint8Array): Buffer {
+  return Buffer.from(`${createHash("sha256").update(name).update(bytes).digest("hex")}\n`);
 }
 
-/** An entry that is missing, or is not what `writeEntry` wrote under that name, is `undefined`. */
-export function readEntry<T>(name: string): T | undefined {
+/** An entry that is missing, or is not what was written under that name, is `undefined`. */
+export function readEntryBytes(name: string): Buffer | undefined {
   const path = entryPath(name);
-  let value: T | undefined;
+  let value: Buffer | undefined;
   try {
-    const text = readFileSync(path, "utf8");
-    const firstLine = text.indexOf("\n");
-    const json = text.slice(firstLine + 1);
-    if (text.slice(0, firstLine) !== checksum(name, json)) return undefined;
-    value = JSON.parse(json);
+    const file = readFileSync(path);
+    const start = file.indexOf("\n") + 1;
+    if (!checksumLine(name, file.subarray(start)).equals(file.subarray(0, start))) return undefined;
+    value = file.subarray(start);
     // The new time marks it as used, for `pruneEntries`.
     utimesSync(path, new Date(), new Date());
   } catch {}
   return value;
 }
 
-export async function writeEntry(name: string, value: unknown): Promise<void> {
-  const json = JSON.stringify(value);
+export async function writeEntryBytes(name: string, bytes: Uint8Array): Promise<void> {
   try {
-    await writeAtomically(entryPath(name), `${checksum(name, json)}\n${json}`);
+    await writeAtomically(entryPath(name), Buffer.concat([checksumLine(name, bytes), bytes]));
   } catch (error) {
     throw unwritable(error);
   }
+}
+
+export function readEntry<T>(name: string): T | undefined {
+  const bytes = readEntryBytes(name);
+  return bytes && JSON.parse(bytes.toString());
+}
+
+export function writeEntry(name: string, value: unknown): Promise<void> {
+  return writeEntryBytes(name, Buffer.from(JSON.stringify(value)));
 }
 
 export function unwritable(cause: unknown): InputError {

@@ -4,10 +4,9 @@
  */
 
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import { packageFile } from "../support/package-files.ts";
+import { ownBuild } from "../support/package-files.ts";
 import { KEY_VARIABLE } from "./address.ts";
 
 const CIPHER = "aes-256-gcm";
@@ -18,12 +17,6 @@ const FASTEST = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 } };
 
 /** A message that is not to be trusted. The text completes a sentence about its sender. */
 export class BrokenSeal extends Error {}
-
-/** Two builds with one version number may still search differently. */
-function ownBuild(): string {
-  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
-  return `${version}+${readFileSync(packageFile("dist/source-digest.txt"), "utf8").trim()}`;
-}
 
 export class Seal {
   readonly #key: Buffer;

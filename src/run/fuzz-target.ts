@@ -17,6 +17,7 @@ import { openSubject, type Plan } from "../targets/plan.ts";
 import type { FailureDetails } from "../targets/runtime/failures.ts";
 import { redactedError, redactedFailure } from "../targets/secrets/guard.ts";
 import type { Subject, Summary } from "../targets/subject.ts";
+import { saveTraces } from "../targets/trace-cache.ts";
 import type { Pins } from "./cases.ts";
 import { describeFinding, sequenceEntries } from "./describe.ts";
 import { evaluate } from "./evaluate.ts";
@@ -303,6 +304,7 @@ async function search(
   noteFork(context, subject);
   const seconds = (performance.now() - startedAt) / 1000;
   listener.finished({ calls: campaign.calls, seconds, cutShort: ["time", "aborted"].includes(campaign.ended) });
+  await saveTraces(plan, subject);
   return { subject, result: campaign, summary };
 }
 

@@ -1,5 +1,6 @@
 /** The table of the kinds of target, and the way from a plan to an open target. */
 
+import type { Chain } from "../chain/index.ts";
 import { auditKind } from "./audit/kind.ts";
 import { diffKind } from "./diff/kind.ts";
 import { harnessKind } from "./harness/kind.ts";
@@ -9,6 +10,7 @@ import type { OpenOptions, TargetPlan } from "./runtime/target-plan.ts";
 import { openGuarded } from "./secrets/guard.ts";
 import { specKind } from "./spec/kind.ts";
 import type { Subject } from "./subject.ts";
+import { loadTraces } from "./trace-cache.ts";
 
 export type { OpenOptions, TargetPlan as Plan };
 
@@ -24,5 +26,9 @@ export async function openSubject<Plan extends TargetPlan>(plan: Plan, options: 
   const kind = KINDS.find(({ name }) => name === plan.kind);
   if (!kind) throw new Error(`There is no kind of target named ${plan.kind}.`);
   const oracles = [...(await loadChecks(plan.checks ?? [])), ...(options.oracles ?? [])];
-  return openGuarded(plan.outside?.root, { ...options, oracles }, (guarded) => kind.open(plan, guarded));
+  const onChain = (chain: Chain): void => {
+    if (!plan.replaying) loadTraces(plan, chain);
+    options.onChain?.(chain);
+  };
+  return openGuarded(plan.outside?.root, { onChain, oracles }, (guarded) => kind.open(plan, guarded));
 }

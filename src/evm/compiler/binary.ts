@@ -74,17 +74,17 @@ export interface Body {
 }
 
 export interface ModuleParts {
-  /** Functions from the import namespace `engine`, which also holds `memory` and `table`. */
+  /** Functions from the import namespace `engine`, which also holds `memory`, `table` and `start`. */
   imports: readonly { name: string; signature: Signature }[];
   functions: readonly { name: string; signature: Signature; body: Body; exported?: boolean }[];
-  /** The first `count` functions go into the table from `start`. */
-  placement: { start: number; count: number };
+  /** So many of the first functions go into the table, from the index `start` on. */
+  placed: number;
 }
 
 const Section = { Custom: 0, Type: 1, Import: 2, Function: 3, Export: 7, Element: 9, Code: 10 };
 
 /** The signature of the first function is type 0, which indirect calls name. */
-export function encodeModule({ imports, functions, placement }: ModuleParts): Uint8Array<ArrayBuffer> {
+export function encodeModule({ imports, functions, placed }: ModuleParts): Uint8Array<ArrayBuffer> {
   const module = new ByteWriter().bytes([0, 0x61, 0x73, 0x6d, 1, 0, 0, 0]);
   const section = <T>(id: number, items: readonly T[], write: (out: ByteWriter, item: T) => void): void => {
     const out = new ByteWriter().unsigned(items.length);
@@ -103,13 +103,18 @@ export function encodeModule({ imports, functions, placement }: ModuleParts): Ui
   const descriptions = imports.map(({ name, signature }) => ({ name, bytes: [0, signatures.indexOf(signature)] }));
   // A shared memory, with its least and greatest size.
   const memoryType = new ByteWriter().bytes([2, 3]).unsigned(FIRST_PAGES).unsigned(MAX_PAGES);
-  descriptions.push({ name: "table", bytes: [1, 0x70, 0, 0] }, { name: "memory", bytes: [...memoryType.view()] });
+  descriptions.push(
+    { name: "table", bytes: [1, 0x70, 0, 0] },
+    { name: "memory", bytes: [...memoryType.view()] },
+    { name: "start", bytes: [3, I32, 0] },
+  );
   section(Section.Import, descriptions, (out, { name, bytes }) => out.name("engine").name(name).bytes(bytes));
   section(Section.Function, functions, (out, { signature }) => out.unsigned(signatures.indexOf(signature)));
   const exported = indexed.filter((item) => item.exported);
   section(Section.Export, exported, (out, { name, index }) => out.name(name).byte(0).unsigned(index));
-  section(Section.Element, [placement], (out, { start, count }) => {
-    out.byte(0).byte(0x41).signed(start).byte(0x0b).unsigned(count);
+  section(Section.Element, [placed], (out, count) => {
+    // The offset is the value of global 0.
+    out.bytes([0, 0x23, 0, 0x0b]).unsigned(count);
     for (let index = 0; index < count; index++) out.unsigned(imports.length + index);
   });
   const hints = new ByteWriter().name("metadata.code.branch_hint").unsigned(indexed.length);

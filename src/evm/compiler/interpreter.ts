@@ -10,7 +10,6 @@ import {
   FRAME_CODE_END,
   FRAME_EDGE_BASE,
   FRAME_EXTENT,
-  FRAME_SITES,
   FRAME_STACK_BASE,
   HARDFORK_CHANGES,
   HOT_HEAT,
@@ -40,10 +39,6 @@ const COUNT_LIMIT = 0xffff;
 class InterpreterMachine extends Machine {
   get pc(): Node {
     return this.code.parameters[2];
-  }
-
-  protected get sites(): Node {
-    return this.code.load32(FRAME + FRAME_SITES);
   }
 
   protected get extent(): Node {
@@ -170,5 +165,5 @@ export function generateInterpreter(variant: number): Uint8Array<ArrayBuffer> {
     define("resume", ENTRY, (machine) => machine().resume()),
     define("sideExit", SIDE_EXIT, (machine) => machine().sideExit()),
   ];
-  return encodeModule({ imports: IMPORT_LIST, functions, placement: { start: 0, count: 1 } });
+  return encodeModule({ imports: IMPORT_LIST, functions, placed: 1 });
 }

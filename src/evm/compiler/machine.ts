@@ -20,6 +20,7 @@ import {
   FRAME_LAST_EDGE,
   FRAME_LAST_JUMP,
   FRAME_PC,
+  FRAME_SITES,
   FRAME_STACK_TOP,
   OPERANDS,
   OPTIONS,
@@ -76,7 +77,6 @@ export abstract class Machine {
   }
 
   abstract get pc(): Node;
-  protected abstract get sites(): Node;
   protected abstract get extent(): Node;
   protected abstract get edgeBase(): Node;
   abstract hasSiteFlag(flag: number): Node;
@@ -189,7 +189,9 @@ export abstract class Machine {
   }
 
   protected siteAddress(pc: Node): Node {
-    return this.code.add(this.code.add(this.sites, this.code.multiply(pc, SITE_BYTES)), variantOffset(this.variant));
+    const code = this.code;
+    const site = code.add(code.load32(FRAME + FRAME_SITES), code.multiply(pc, SITE_BYTES));
+    return code.add(site, variantOffset(this.variant));
   }
 
   /** The last edge is what places a failure or a log in the code. */

@@ -1,5 +1,6 @@
 /** A template in the kernel's memory, as the compiler reads and marks it for one variant. */
 
+import { hash } from "node:crypto";
 import * as layout from "../layout.ts";
 import type { Opcode, OpcodeTable } from "../opcodes.ts";
 import { depthBeforeEnd } from "./lookahead.ts";
@@ -8,21 +9,35 @@ import { variantOffset } from "./machine.ts";
 export class Template {
   readonly extent: number;
   readonly edgeBase: number;
-  readonly sites: number;
   readonly #memory: DataView;
   readonly #opcodes: OpcodeTable;
   readonly #codeEnd: number;
+  readonly #maskEnd: number;
+  readonly #sites: number;
   readonly #ownSites: number;
   readonly #depths = new Map<number, number>();
+  #fingerprint: string | undefined;
 
   constructor(memory: DataView, address: number, opcodes: OpcodeTable, variant: number) {
     this.#memory = memory;
     this.#opcodes = opcodes;
     this.extent = memory.getInt32(address + layout.TEMPLATE_EXTENT, true);
     this.edgeBase = memory.getInt32(address + layout.TEMPLATE_EDGE_BASE, true);
-    this.sites = address + layout.TEMPLATE_HEADER;
+    this.#sites = address + layout.TEMPLATE_HEADER;
     this.#codeEnd = memory.getInt32(address + layout.TEMPLATE_CODE_END, true);
-    this.#ownSites = this.sites + variantOffset(variant);
+    this.#maskEnd = memory.getInt32(address + layout.TEMPLATE_MASK_END, true);
+    this.#ownSites = this.#sites + variantOffset(variant);
+  }
+
+  /** It stands for all that a trace folds of the template, and is the same in any engine. */
+  get fingerprint(): string {
+    if (this.#fingerprint !== undefined) return this.#fingerprint;
+    const bytesBelow = (end: number): Uint8Array => new Uint8Array(this.#memory.buffer, end - this.extent, this.extent);
+    const bytes = Buffer.concat([bytesBelow(this.#codeEnd), bytesBelow(this.#maskEnd)]);
+    // The mask is zero where the template's codes differ, and traces read such bytes from the running code.
+    for (let at = bytes.indexOf(0, this.extent); at >= 0; at = bytes.indexOf(0, at + 1)) bytes[at - this.extent] = 0;
+    this.#fingerprint = `${this.edgeBase} ${hash("sha256", bytes, "base64")}`;
+    return this.#fingerprint;
   }
 
   #site(pc: number): number {
@@ -71,7 +86,7 @@ export class Template {
 
   branchCount(pc: number, taken: boolean): number {
     const counter = layout.SITE_BRANCH_COUNT + Number(taken) * layout.SITE_VARIANT_STRIDE;
-    return this.#memory.getUint16(this.sites + pc * layout.SITE_BYTES + counter, true);
+    return this.#memory.getUint16(this.#sites + pc * layout.SITE_BYTES + counter, true);
   }
 
   surelyEnds(pc: number): boolean {

@@ -7,7 +7,7 @@ import * as layout from "../layout.ts";
 import { type OpcodeTable, opcodesOf } from "../opcodes.ts";
 import type { EvmOptions } from "../types.ts";
 import { Template } from "./template.ts";
-import { TraceModule } from "./trace-module.ts";
+import { type CompiledTraces, TraceModule } from "./trace-module.ts";
 
 const HOT_HEAT = 200;
 const WARM_HEAT = 25;
@@ -20,8 +20,16 @@ const MODULE_LIMIT = 64;
 
 interface Generation {
   table: WebAssembly.Table;
-  imports: WebAssembly.Imports;
+  engine: WebAssembly.ModuleImports;
   modules: number;
+}
+
+interface KnownModule {
+  traces: CompiledTraces;
+  /** Where its functions lie in the table, once it has been instantiated. */
+  start?: number;
+  /** The fingerprints of the templates that have not been linked to it. */
+  waiting: Set<string>;
 }
 
 /** What generated code links against. `entries` is the kernel's own table, through which it enters that code. */
@@ -31,12 +39,17 @@ export interface Linkage {
   functions: WebAssembly.ModuleImports;
 }
 
+function countOf(groups: CompiledTraces["groups"]): number {
+  return groups.reduce((sum, { pcs }) => sum + pcs.length, 0);
+}
+
 export class Tiers {
   compiledTraces = 0;
   readonly #linkage: Linkage;
   readonly #opcodes: OpcodeTable;
   readonly #isForced: boolean;
   readonly #generations: (Generation | undefined)[] = [];
+  #modules: KnownModule[] = [];
   #fuel = FIRST_FUEL;
 
   constructor(linkage: Linkage, hardfork: Hardfork, tier: EvmOptions["tier"]) {
@@ -62,10 +75,10 @@ export class Tiers {
     const { heap, entries, functions } = this.#linkage;
     const table = new WebAssembly.Table({ element: "anyfunc", initial: 1 });
     // The interpreter has the same imports as the traces, but defines this one.
-    const engine = { ...functions, memory: heap.memory, table, sideExit: (): number => layout.ACTION_HALT };
+    const engine = { ...functions, memory: heap.memory, table, start: 0, sideExit: (): number => layout.ACTION_HALT };
     const { exports } = new WebAssembly.Instance(module, { engine });
     entries.set(1 + variant, exports.resume);
-    const generation = { table, imports: { engine: { ...engine, sideExit: exports.sideExit } }, modules: 0 };
+    const generation = { table, engine: { ...engine, sideExit: exports.sideExit }, modules: 0 };
     this.#generations[variant] = generation;
     return generation;
   }
@@ -83,17 +96,21 @@ export class Tiers {
   /** The kernel has dropped every template. */
   forget(): void {
     this.#fuel = FIRST_FUEL;
+    this.#modules = [];
     for (const [variant, generation] of this.#generations.entries()) if (generation?.modules) this.#start(variant);
   }
 
-  #gatherHot(variant: number): TraceModule {
+  #templates(variant: number): Template[] {
+    const templates: Template[] = [];
+    for (let at = this.#read(layout.NEWEST_TEMPLATE); at !== 0; at = this.#read(at + layout.TEMPLATE_OLDER)) {
+      templates.push(new Template(this.#linkage.heap.view, at, this.#opcodes, variant));
+    }
+    return templates;
+  }
+
+  #gatherHot(variant: number, templates: readonly Template[]): TraceModule {
     const traces = new TraceModule(variant, WARM_HEAT);
-    for (
-      let address = this.#read(layout.NEWEST_TEMPLATE);
-      address !== 0;
-      address = this.#read(address + layout.TEMPLATE_OLDER)
-    ) {
-      const template = new Template(this.#linkage.heap.view, address, this.#opcodes, variant);
+    for (const template of templates) {
       const roots: number[] = [];
       for (let pc = 0; pc <= template.extent; pc++) {
         if (template.heatAt(pc) > HOT_HEAT && !template.hasTrace(pc)) roots.push(pc);
@@ -114,21 +131,65 @@ export class Tiers {
     return traces;
   }
 
-  #install(generation: Generation, traces: TraceModule): void {
-    if (traces.heads.length === 0) return;
-    const start = generation.table.grow(traces.heads.length);
-    new WebAssembly.Instance(new WebAssembly.Module(traces.encode(start)), generation.imports);
-    for (const [index, { template, pc }] of traces.heads.entries()) template.setTrace(pc, start + index);
-    if (++generation.modules >= MODULE_LIMIT) this.#write(layout.TEMPLATES_ARE_DUE, 1);
+  /** Takes modules of this engine or another. Each is linked when the compiler next finds a template of it. */
+  offer(modules: readonly CompiledTraces[]): void {
+    for (const traces of modules) {
+      this.#modules.push({ traces, waiting: new Set(traces.groups.map(({ fingerprint }) => fingerprint)) });
+    }
+  }
 
-    this.compiledTraces += traces.heads.length;
+  /** The modules that are worth offering to a later run: the oldest of those that are still mostly in use. */
+  inUse(): CompiledTraces[] {
+    const present = new Set(this.#templates(layout.VARIANT_PLAIN).map(({ fingerprint }) => fingerprint));
+    const isInUse = ({ groups }: CompiledTraces): boolean =>
+      2 * countOf(groups.filter(({ fingerprint }) => present.has(fingerprint))) > countOf(groups);
+    const modules = this.#modules.map(({ traces }) => traces);
+    return modules.filter(isInUse).slice(0, MODULE_LIMIT / 2);
+  }
+
+  #instantiate({ variant, bytes, groups }: CompiledTraces): number {
+    const generation = this.#generations[variant] as Generation;
+    const start = generation.table.grow(countOf(groups));
+    new WebAssembly.Instance(new WebAssembly.Module(bytes), { engine: { ...generation.engine, start } });
+    if (++generation.modules >= MODULE_LIMIT) this.#write(layout.TEMPLATES_ARE_DUE, 1);
+    return start;
+  }
+
+  /** Links every template to the modules that have waited for it, and gives those templates. */
+  #link(variant: number, candidates: readonly Template[]): Set<Template> {
+    const linked = new Set<Template>();
+    const modules = this.#modules.filter(({ traces, waiting }) => traces.variant === variant && waiting.size > 0);
+    if (modules.length === 0) return linked;
+    const templates = new Map(candidates.map((template) => [template.fingerprint, template]));
+    for (const module of modules) {
+      let index = 0;
+      for (const { fingerprint, pcs } of module.traces.groups) {
+        const template = templates.get(fingerprint);
+        if (template && module.waiting.delete(fingerprint)) {
+          module.start ??= this.#instantiate(module.traces);
+          for (const [offset, pc] of pcs.entries()) template.setTrace(pc, module.start + index + offset);
+          linked.add(template);
+        }
+        index += pcs.length;
+      }
+    }
+    return linked;
   }
 
   /** Called by the kernel between two blocks. */
   compile(): void {
     const variant = this.#read(layout.VARIANT);
-    const generation = this.#generations[variant] as Generation;
-    this.#install(generation, this.#isForced ? this.#gatherReachable(variant) : this.#gatherHot(variant));
+    const templates = this.#templates(variant);
+    // What ran in the interpreter so far is no sign of what the offered traces leave out.
+    for (const template of this.#link(variant, templates)) {
+      for (let pc = 0; pc <= template.extent; pc++) template.cool(pc);
+    }
+    const traces = (this.#isForced ? this.#gatherReachable(variant) : this.#gatherHot(variant, templates)).encode();
+    if (traces) {
+      this.compiledTraces += countOf(traces.groups);
+      this.offer([traces]);
+      this.#link(variant, templates);
+    }
     if (this.#isForced) return;
     this.#fuel = Math.min(FUEL_LIMIT, this.#fuel * FUEL_GROWTH);
     this.#write(layout.INTERPRETER_FUEL, this.#fuel);

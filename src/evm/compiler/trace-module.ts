@@ -5,13 +5,16 @@ import { ENTRY, IMPORT_LIST } from "./imports.ts";
 import type { Template } from "./template.ts";
 import { compileTrace } from "./trace.ts";
 
-interface Head {
-  template: Template;
-  pc: number;
+/** Nothing in it depends on the engine that compiled it, so any engine with the same hardfork can link it. */
+export interface CompiledTraces {
+  variant: number;
+  bytes: Uint8Array<ArrayBuffer>;
+  /** Where its functions start, in their order. */
+  groups: { fingerprint: string; pcs: number[] }[];
 }
 
 export class TraceModule {
-  readonly heads: Head[] = [];
+  readonly #groups: CompiledTraces["groups"] = [];
   readonly #functions: ModuleParts["functions"][number][] = [];
   readonly #variant: number;
   readonly #warmHeat: number;
@@ -26,8 +29,10 @@ export class TraceModule {
   add(template: Template, roots: readonly number[]): void {
     const functions = new Map<number, number>();
     const absorbed = new Set<number>();
+    const first = this.#functions.length;
+    const pcs: number[] = [];
     const begin = (pc: number): number => {
-      const functionIndex = IMPORT_LIST.length + this.heads.push({ template, pc }) - 1;
+      const functionIndex = IMPORT_LIST.length + first + pcs.push(pc) - 1;
       functions.set(pc, functionIndex);
       return functionIndex;
     };
@@ -38,18 +43,22 @@ export class TraceModule {
     };
     for (const root of roots) {
       if (!absorbed.has(root)) begin(root);
-      while (this.#functions.length < this.heads.length) {
-        const { pc } = this.heads[this.#functions.length];
+      while (this.#functions.length < first + pcs.length) {
+        const pc = pcs[this.#functions.length - first];
         const body = compileTrace(template, pc, this.#variant, neighbours);
         this.#functions.push({ name: `trace ${template.edgeBase}:${pc}`, signature: ENTRY, body });
       }
     }
     // If one of these is still entered in the interpreter, it heats up again and starts a trace of a later module.
     for (const pc of absorbed) template.cool(pc);
+    if (pcs.length > 0) this.#groups.push({ fingerprint: template.fingerprint, pcs });
   }
 
-  encode(tableStart: number): Uint8Array<ArrayBuffer> {
-    const placement = { start: tableStart, count: this.heads.length };
-    return encodeModule({ imports: IMPORT_LIST, functions: this.#functions, placement });
+  /** Undefined if there is no trace. */
+  encode(): CompiledTraces | undefined {
+    const functions = this.#functions;
+    if (functions.length === 0) return undefined;
+    const bytes = encodeModule({ imports: IMPORT_LIST, functions, placed: functions.length });
+    return { variant: this.#variant, bytes, groups: this.#groups };
   }
 }

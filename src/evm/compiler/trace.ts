@@ -70,10 +70,6 @@ class TraceMachine extends Machine {
     return i32(this.#pc);
   }
 
-  protected get sites(): Node {
-    return i32(this.#template.sites);
-  }
-
   protected get extent(): Node {
     return i32(this.#template.extent);
   }

@@ -34,6 +34,12 @@ export function secretsOf(chain: Chain, root: string | undefined, marked: readon
   return new KnownSecrets([...marked, ...named(variables)]);
 }
 
+/** Those that have come into this very target so far. */
+export function secretsRead(subject: Subject): KnownSecrets {
+  const variables = named(subject.chain.cheats.outside.variablesRead());
+  return new KnownSecrets([...(subject.markedSecrets?.() ?? []), ...variables]);
+}
+
 /** The search would turn a secret into shapes that nothing recognises. It does need the addresses that it is given. */
 function withoutSecrets(secrets: KnownSecrets, { words, addresses, bytes }: Values): Values {
   return {
@@ -78,7 +84,7 @@ function guardSecrets(subject: Subject, root: string | undefined): void {
   const { chain } = subject;
   const marked = subject.markedSecrets?.() ?? [];
   // What the search sees must be the same on every worker, so only what set-up has read is kept from it.
-  const ofSetUp = new KnownSecrets([...marked, ...named(chain.cheats.outside.variablesRead())]);
+  const ofSetUp = secretsRead(subject);
   const secrets = onFirstUse(() => secretsOf(chain, root, marked));
   const redacted = <Data>(data: Data): Data => redactedData(secrets(), data);
   const { dictionary, harvest, storeCalls, restoreCalls, explain, summarize } = subject;

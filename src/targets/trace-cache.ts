@@ -1,0 +1,32 @@
+/** Keeps a target's compiled traces in the user's cache, so that its next run and its other threads start warm. */
+
+import { deserialize, serialize } from "node:v8";
+import type { Chain } from "../chain/index.ts";
+import type { CompiledTraces } from "../evm/index.ts";
+import { digest, pruneEntries, readEntryBytes, writeEntryBytes } from "../project/cache.ts";
+import { ownBuild } from "../support/package-files.ts";
+import type { TargetPlan } from "./runtime/target-plan.ts";
+import { secretsRead } from "./secrets/guard.ts";
+import type { Subject } from "./subject.ts";
+
+/** The sources are no part of it: after an edit, the contracts that are as they were still find their traces. */
+function entryName({ outside, kind, name }: TargetPlan, { evm }: Chain): string {
+  return `traces-${digest(JSON.stringify([ownBuild(), process.versions.v8, evm.hardfork, outside?.root, kind, name]))}`;
+}
+
+export function loadTraces(plan: TargetPlan, chain: Chain): void {
+  const bytes = readEntryBytes(entryName(plan, chain));
+  if (bytes) chain.evm.offerTraces(deserialize(bytes) as CompiledTraces[]);
+}
+
+export async function saveTraces(plan: TargetPlan, subject: Subject): Promise<void> {
+  const { chain } = subject;
+  // A secret may have become an immutable, which a trace would hold.
+  if (chain.evm.statistics.compiledTraces === 0 || !secretsRead(subject).isEmpty) return;
+  try {
+    await writeEntryBytes(entryName(plan, chain), serialize(chain.evm.tracesInUse()));
+    pruneEntries();
+  } catch {
+    // A cache that cannot be written to only leaves the next run cold.
+  }
+}
