@@ -5,6 +5,7 @@ import type { Artifact, Build } from "../project/build.ts";
 import { CHEATCODE_ADDRESS, CONSOLE_ADDRESS, CREATE2_FACTORY, lowerCase } from "./addresses.ts";
 import { checksum, toAddress, toHex } from "./bytes.ts";
 import { type CodeIndex, codeIndexOf } from "./code/code-index.ts";
+import { memoize } from "./memo.ts";
 import type { Stash } from "./stash.ts";
 import { BEACON_SLOT, IMPLEMENTATION_SLOT } from "./storage/well-known.ts";
 
@@ -18,6 +19,9 @@ const FIXED_NAMES: Record<Address, string> = {
   [CONSOLE_ADDRESS]: "console",
   [CREATE2_FACTORY]: "Create2Factory",
 };
+
+/** Some harnesses ask for a label in every call, and a string that is known is found sooner than one that is built. */
+const labelKey = memoize((address: Address) => `label ${lowerCase(address)}`);
 
 /** Names seen during a trace, kept even when a revert undoes them. */
 export interface Sightings {
@@ -80,12 +84,12 @@ export class Accounts {
   }
 
   label(address: Address, name: string): void {
-    this.#stash.set(`label ${lowerCase(address)}`, name);
+    this.#stash.set(labelKey(address), name);
     this.sightings?.labels.set(lowerCase(address), name);
   }
 
   labelOf(address: Address): string | undefined {
-    return this.#stash.get<string>(`label ${lowerCase(address)}`);
+    return this.#stash.get<string>(labelKey(address));
   }
 
   nameOf(anyCase: Address): string {

@@ -87,6 +87,8 @@ export interface BatchWeights {
   successes: Float64Array;
   /** Each state that a new edge leads to is tried with every action. */
   sweeps: boolean;
+  /** A loop in which a new edge was taken is solved at once. */
+  finishesLoops: boolean;
   /** The share of ordinary calls whose comparisons are logged. */
   loggingRate: number;
   /** The most calls of one iteration, so that a short run is not spent on a few solver runs. */
@@ -164,6 +166,8 @@ export interface BatchResult {
   /** The calls whose comparisons were logged, and the entries in those logs. */
   loggedCalls: number;
   loggedComparisons: number;
+  /** Those of the entries that were logged to finish loops with a new edge. */
+  loopComparisons: number;
   pickedEntries: number[];
   /** The entries that the batch tried to shorten. */
   shortened: number[];
@@ -199,6 +203,7 @@ export function emptyResult(actions: number): BatchResult {
     strategies: Array.from({ length: STRATEGY_COUNT }, () => ({ iterations: 0, calls: 0 })),
     loggedCalls: 0,
     loggedComparisons: 0,
+    loopComparisons: 0,
     pickedEntries: [],
     shortened: [],
     triedGoals: [],

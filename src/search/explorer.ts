@@ -9,7 +9,7 @@ import { NO_CALLS, Step, unpack } from "./sequence.ts";
 import { Session } from "./session.ts";
 import { hasStructure, Reshaper, takesShape } from "./structure/reshaper.ts";
 import { takesUnguessable } from "./structure/tuples.ts";
-import type { KnownTuple, Target } from "./target.ts";
+import { COMPARISON_STRIDE, type Comparisons, type KnownTuple, type Target } from "./target.ts";
 import { POOL, STRUCTURE, WALK } from "./tuning.ts";
 import { CallGenerator } from "./values/generator.ts";
 import { isDelay } from "./values/shape.ts";
@@ -37,6 +37,7 @@ export class Explorer {
   /** The batch's own entries, newest last, each with the turns that it has left. */
   private fresh: { entry: CorpusEntry; turns: number }[] = [];
   private entriesSeen = 0;
+  private heldEntries = new Uint32Array(0);
 
   constructor(target: Target) {
     this.target = target;
@@ -160,6 +161,14 @@ export class Explorer {
       }
     }
     this.generator.vary(step, WALK.changesPerVariation, into);
+  }
+
+  /** A copy that lasts until the next one. Logs are long, and a new array for each would keep the collector busy. */
+  holdLog({ entries, count }: Comparisons): Comparisons {
+    const size = count * COMPARISON_STRIDE;
+    if (this.heldEntries.length < size) this.heldEntries = new Uint32Array(2 * size);
+    this.heldEntries.set(entries.subarray(0, size));
+    return { entries: this.heldEntries, count };
   }
 
   /** A call that is the caller's to keep. */

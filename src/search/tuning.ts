@@ -54,6 +54,8 @@ export const SHARES = {
   handBack: [0.015, 0.3],
   unblock: [0.08, 0.5],
   deadline: [0.008, 0.1],
+  /** Past the opening, solving each loop in which a new edge is taken gets at most this share of the time. */
+  loops: 0.05,
   /** Plain numbers and addresses are mostly reused one by one, so targets that take only those get this part of it. */
   handBackOfNumbers: 0.1,
   /** Small budgets depend on handing back and on deadlines too, so each has this share of the calls in the opening. */

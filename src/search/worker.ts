@@ -140,7 +140,11 @@ export class BatchWorker {
     });
     if (session.calls === before) return false;
     const { stoppedLoop } = session;
-    if (going && stoppedLoop) going = this.attempt(() => finishLoop(explorer, stoppedLoop));
+    if (going && stoppedLoop && explorer.weights.finishesLoops) {
+      const logged = session.report.loggedComparisons;
+      going = this.attempt(() => finishLoop(explorer, stoppedLoop));
+      session.report.loopComparisons += session.report.loggedComparisons - logged;
+    }
     // A call that does something new may have made an id or a voucher, or a state that no check has seen.
     const { entries } = session.report;
     const found = entries.length > entriesBefore ? entries.slice(entriesBefore).findLast(hasNewEdge) : undefined;

@@ -181,6 +181,7 @@ export class Corpus {
       sweeps:
         actions.length >= WALK.minActionsToSweep &&
         this.scheduler.calls > WALK.callsPerActionBeforeSweeps * actions.length,
+      finishesLoops: this.scheduler.affordsLoops,
       signingActions: this.signingActions.slice(),
       actions: this.scheduler.actionWeights(),
       entries: Int32Array.from(this.pool.entries().map(({ id }) => id)),

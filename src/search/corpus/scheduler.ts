@@ -34,6 +34,7 @@ export class StrategyScheduler {
   private readonly recent: { iterations: number; calls: number; gains: number; edges: number }[];
   private loggedCalls = 0;
   private loggedComparisons = 0;
+  private loopComparisons = 0;
   private guidedFinds = 0;
   private recentWork = 0;
   private recentIterations = 0;
@@ -62,6 +63,11 @@ export class StrategyScheduler {
     return this.heat([...PLAIN, ...GUIDED], "edges");
   }
 
+  /** In a large protocol most of what looks like a loop is a helper with many callers, and each try has a long log. */
+  get affordsLoops(): boolean {
+    return WORK.loggedComparison * this.loopComparisons <= SHARES.openingWork + SHARES.loops * this.work;
+  }
+
   add(result: BatchResult): void {
     let gas = 0;
     for (let row = 0; row < this.actions.length; row += ActionColumn.Count) {
@@ -84,6 +90,7 @@ export class StrategyScheduler {
     this.work += work;
     this.loggedCalls += result.loggedCalls;
     this.loggedComparisons += result.loggedComparisons;
+    this.loopComparisons += result.loopComparisons;
   }
 
   /** Rewards a sign of progress short of a new edge. Such signs earn a limited share of the time. */

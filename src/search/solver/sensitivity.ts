@@ -28,12 +28,12 @@ export class SensitivityMap {
   private shortestReach = Number.POSITIVE_INFINITY;
   private round = 0;
 
-  /** `steps` must be the last sequence run. */
+  /** `steps` must be the last sequence run. The map lasts until the next is made. */
   constructor(trials: TrialRunner, steps: readonly Step[], variables: readonly SearchVariable[]) {
     const { target, random } = trials.explorer;
     const { entries, count } = trials.log;
     this.random = random;
-    this.reference = { entries: entries.slice(0, count * COMPARISON_STRIDE), count };
+    this.reference = trials.explorer.holdLog(trials.log);
     for (let index = 0; index < count; index++) {
       if (entries[index * COMPARISON_STRIDE + 1] === ComparisonKind.Branch) continue;
       const key = entries[index * COMPARISON_STRIDE] >>> 1;

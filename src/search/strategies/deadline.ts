@@ -33,8 +33,7 @@ export function meetDeadline(explorer: Explorer): void {
     const action = explorer.drawAction();
     if (action < 0) return;
     const step = explorer.newStep(action);
-    const { entries, count } = runAfter(step, EARLY);
-    const early = { entries: entries.slice(0, count * COMPARISON_STRIDE), count };
+    const early = explorer.holdLog(runAfter(step, EARLY));
     const deadlines = deadlinesIn(early, runAfter(step, LATE)).filter((delay) => isInReach(explorer, step, delay));
     if (deadlines.length === 0) continue;
     const { seconds, blocks } = random.pick(deadlines);
