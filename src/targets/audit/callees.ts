@@ -125,7 +125,8 @@ export function functionOf(callee: Callee, data: Uint8Array): CalleeFunction | u
     bySelector.set(callee, functions);
   }
   const selector = selectorOf(data);
-  if (functions.has(selector) || callee.helpers.includes(selector)) return functions.get(selector);
+  const named = functions.get(selector);
+  if (named || callee.helpers.includes(selector)) return named;
   const entry = (wanted: string): CalleeFunction | undefined => callee.functions.find((one) => one.entry === wanted);
   return (data.length === 0 ? entry("receive") : undefined) ?? entry("fallback");
 }

@@ -63,6 +63,8 @@ const MAX_ACQUITTALS = 3;
 
 /** Finding a known harm again may cost this much for each step of the search, in gas. */
 const ALLOWANCE_FOR_REPEATS = 10_000;
+/** What looking into one event costs outside the EVM, in the same unit. On a simple contract that is nearly all. */
+const COST_PER_EVENT = 600_000;
 
 interface Acquittals {
   count: number;
@@ -85,13 +87,10 @@ export function amountsIn({ assets }: World, change: Holdings, sign: 1n | -1n): 
     .join(" and ");
 }
 
-function patternOf({ events, start }: Inquiry): string {
-  const kinds = events.flatMap((event) =>
-    event.kind === "move"
-      ? [event.move, ...(event.move.callbacks ?? [])].map((move) => start.functionOf(move)?.key)
-      : event.kind,
-  );
-  return [...new Set(kinds)].sort().join();
+function patternOf({ events, calledKeys }: Inquiry): string {
+  const kinds = new Set(calledKeys);
+  for (const { kind } of events) if (kind !== "move") kinds.add(kind);
+  return [...kinds].sort().join();
 }
 
 /** Turns checks into oracles. One sequence gives at most one finding: that of the first check that fails. */
@@ -162,10 +161,10 @@ export class Judgement {
   }
 
   /** Where most sequences have a flaw that is known, only a sample of those that call its function is looked into. */
-  #passesOver({ moves, start }: Inquiry, culprits: ReadonlyMap<string, Harm>): boolean {
+  #passesOver(inquiry: Inquiry, culprits: ReadonlyMap<string, Harm>): boolean {
     if (this.#allowance >= 0 || culprits.size === 0 || this.#stage.runtime.explaining) return false;
-    const known = moves.flatMap((move) => culprits.get(start.functionOf(move)?.key ?? "") ?? []);
-    this.#isSettled = known.some(({ isLead }) => !isLead);
+    const known = [...culprits].filter(([key]) => inquiry.calledKeys.has(key));
+    this.#isSettled = known.some(([, { isLead }]) => !isLead);
     return known.length > 0;
   }
 
@@ -197,7 +196,7 @@ export class Judgement {
       // The shrinker needs an answer for every sequence that it tries.
       if (failures.reported.length > known) this.#allowance = Number.POSITIVE_INFINITY;
       else {
-        this.#allowance -= runtime.cost - cost;
+        this.#allowance -= runtime.cost - cost + COST_PER_EVENT * inquiry.events.length;
         for (const move of inquiry.moves) {
           const called = inquiry.start.functionOf(move)?.key;
           if (called && withoutParameters(called) === subject) culprits.set(called, harm);

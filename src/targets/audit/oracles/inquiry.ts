@@ -48,6 +48,7 @@ export class Inquiry {
   readonly position: World;
   /** Says which made-up answer the calls that have been played again depend on. */
   standIn: string | undefined;
+  #calledKeys: Set<string | undefined> | undefined;
   readonly #traced = new Map<number, Deed[] | undefined>();
 
   constructor(stage: Stage) {
@@ -56,6 +57,18 @@ export class Inquiry {
     for (const event of this.events) if (event.kind === "move") this.moves.push(event.move);
     this.start = stage.start;
     this.position = stage.position() as World;
+  }
+
+  /** The functions that the outsider has called, by itself or in a call back. */
+  get calledKeys(): ReadonlySet<string | undefined> {
+    if (this.#calledKeys) return this.#calledKeys;
+    const keys = new Set<string | undefined>();
+    for (const move of this.moves) {
+      keys.add(this.start.functionOf(move)?.key);
+      if (move.callbacks) for (const callback of move.callbacks) keys.add(this.start.functionOf(callback)?.key);
+    }
+    this.#calledKeys = keys;
+    return keys;
   }
 
   /** The function of the outsider's most unusual call: one that calls back, or neither pays in nor takes out. */

@@ -117,7 +117,7 @@ function describeChange({ stage }: Inquiry, change: VariableChange): string {
 }
 
 function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undefined {
-  const { stage, position, start, moves } = inquiry;
+  const { stage, position, start, calledKeys } = inquiry;
   const { mover, system } = stage;
   const { state } = stage.chain.evm;
   if (!guardedIn.has(position))
@@ -128,20 +128,15 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   const { gates, slots } = (guardedIn.get(position) as () => Guarded)();
   const passes = (move: Move): boolean => mover.undoing(() => mover.succeeds(move));
   const moved = slots.filter(({ address, slot, mask, word }) => (state.storage(address, slot) & mask) !== word);
-  const keys: (string | undefined)[] = [];
-  for (const move of moves) {
-    keys.push(start.functionOf(move)?.key);
-    for (const callback of move.callbacks ?? []) keys.push(start.functionOf(callback)?.key);
-  }
   const opened: Move[] = [];
   // The outsider may have used a right and then passed it on.
   for (const gate of system.gates) {
-    const isUsed = keys.includes(gate.key);
+    const isUsed = calledKeys.has(gate.key);
     if (!isUsed && !gates.includes(gate)) continue;
     for (const from of [OUTSIDER, ACCOMPLICE])
       if (isUsed || passes(callOf(gate, from))) opened.push(callOf(gate, from));
   }
-  const setters = system.openSetters.filter(({ key }) => keys.includes(key));
+  const setters = system.openSetters.filter(({ key }) => calledKeys.has(key));
   const hasDelegated = inquiry.events.some((event) => event.kind === "move" && event.isDelegated);
   if ((opened.length + moved.length + setters.length === 0 && !hasDelegated) || !isWorthConfirming()) return undefined;
   const deeds = inquiry.deeds();

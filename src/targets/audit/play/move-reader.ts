@@ -94,10 +94,9 @@ export class MoveReader {
     }
     const data = Buffer.allocUnsafe(size);
     // The scratch holds calldata back to front, so each of its limbs is four bytes in their order.
-    for (let index = 0, limb = SCRATCH_LIMBS - 1; index < size; index += 4, limb--) {
-      const four = scratch[limb];
-      for (let byte = 0; byte < 4 && index + byte < size; byte++) data[index + byte] = four >>> (24 - 8 * byte);
-    }
+    let index = 0;
+    for (; index + 4 <= size; index += 4) data.writeInt32BE(scratch[SCRATCH_LIMBS - 1 - (index >> 2)] | 0, index);
+    for (; index < size; index++) data[index] = scratch[SCRATCH_LIMBS - 1 - (index >> 2)] >>> (24 - 8 * (index & 3));
     return { from, to: instances[instance % instances.length], data, value };
   }
 }
