@@ -94,9 +94,14 @@ export class MoveReader {
     }
     const data = Buffer.allocUnsafe(size);
     // The scratch holds calldata back to front, so each of its limbs is four bytes in their order.
-    let index = 0;
-    for (; index + 4 <= size; index += 4) data.writeInt32BE(scratch[SCRATCH_LIMBS - 1 - (index >> 2)] | 0, index);
-    for (; index < size; index++) data[index] = scratch[SCRATCH_LIMBS - 1 - (index >> 2)] >>> (24 - 8 * (index & 3));
+    for (let index = 0, limb = SCRATCH_LIMBS - 1; index < size; index += 4, limb--) {
+      // A store past the end is ignored.
+      const four = scratch[limb];
+      data[index] = four >>> 24;
+      data[index + 1] = four >>> 16;
+      data[index + 2] = four >>> 8;
+      data[index + 3] = four;
+    }
     return { from, to: instances[instance % instances.length], data, value };
   }
 }
