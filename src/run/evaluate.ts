@@ -1,4 +1,4 @@
-/** Judges one plan: replays its cases, then searches it. It reads and writes no file, and prints nothing. */
+/** Judges one plan: replays its cases, then searches it. It touches no file of the project, and prints nothing. */
 
 import { runCampaign } from "../campaign/campaign.ts";
 import type { CampaignFinding, CampaignOptions, CampaignResult, SearchBudget } from "../campaign/types.ts";

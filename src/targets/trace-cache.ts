@@ -9,9 +9,12 @@ import type { TargetPlan } from "./runtime/target-plan.ts";
 import { secretsRead } from "./secrets/guard.ts";
 import type { Subject } from "./subject.ts";
 
+/** Fewer new traces than this are compiled sooner than the entry is written. */
+const MIN_NEW_TRACES = 32;
+
 /** The sources are no part of it: after an edit, the contracts that are as they were still find their traces. */
 function entryName({ outside, kind, name }: TargetPlan, { evm }: Chain): string {
-  return `traces-${digest(JSON.stringify([ownBuild(), process.versions.v8, evm.hardfork, outside?.root, kind, name]))}`;
+  return `traces-${digest(JSON.stringify([ownBuild(), evm.hardfork, outside?.root, kind, name]))}`;
 }
 
 export function loadTraces(plan: TargetPlan, chain: Chain): void {
@@ -21,8 +24,9 @@ export function loadTraces(plan: TargetPlan, chain: Chain): void {
 
 export async function saveTraces(plan: TargetPlan, subject: Subject): Promise<void> {
   const { chain } = subject;
+  if (chain.evm.statistics.compiledTraces < MIN_NEW_TRACES) return;
   // A secret may have become an immutable, which a trace would hold.
-  if (chain.evm.statistics.compiledTraces === 0 || !secretsRead(subject).isEmpty) return;
+  if (!secretsRead(subject).isEmpty) return;
   try {
     await writeEntryBytes(entryName(plan, chain), serialize(chain.evm.tracesInUse()));
     pruneEntries();

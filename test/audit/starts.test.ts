@@ -77,3 +77,26 @@ test("with --fork, it finds the contracts on a node by their code, and sends it 
   expect(await anvil.rpc("eth_blockNumber")).toBe("0x2");
   expect((await cupel(["replay", root, "--fork", anvil.url])).status).toBe(1);
 });
+
+test("however many set-ups a project has, each of its contracts is audited", async () => {
+  const names = Array.from({ length: 10 }, (_, index) => `Jar${index}`);
+  const jar = (name: string, index: number) => `contract ${name} {
+    mapping(address => uint256) held;
+    function put() external payable { held[msg.sender] += msg.value + 0 * ${index}; }
+    function take(address owner) external {
+      ${name === "Jar9" ? "" : "require(owner == msg.sender);"}
+      uint256 amount = held[owner]; held[owner] = 0; payable(msg.sender).transfer(amount);
+    }
+  }`;
+  const suite = (name: string) =>
+    `contract ${name}Test { function setUp() public { new ${name}().put{value: 1 ether}(); } function testIt() public {} }`;
+  const root = tempProject({
+    "foundry.toml": "",
+    "src/Jars.sol": names.map(jar).join("\n"),
+    "test/Jars.t.sol": `import "../src/Jars.sol";\n${names.map(suite).join("\n")}`,
+  });
+  const { report } = await audit(root);
+  expect(report.targets.map(({ name }) => name).sort()).toEqual(names.map((name) => `${name}Test.audit`));
+  expect(report.findings.map((finding) => finding.function)).toContain("Jar9.take");
+  expect(report.warnings).toEqual([]);
+});

@@ -65,6 +65,24 @@ describe("random programs", { timeout }, () => {
     expect(Math.min(seen.features, seen.comparisons)).toBeGreaterThan(10 * seeds.length);
   });
 
+  test("an engine that is offered the traces of others uses those that fit its code, and no others", () => {
+    const counts = { own: 0, offered: 0 };
+    for (const seed of seeds.filter((_, index) => index % 5 === 0)) {
+      const [{ scenario, transaction }, unrelated] = [randomScenario(seed), randomScenario(seed + 1)];
+      const calls = [transaction(), transaction(), transaction()];
+      const run = (evm) => calls.map((given, step) => transact(evm, scenario, given, step === 1));
+      const [first, second] = [0, 1].map(() => load("compiled", scenario, { isFresh: true }));
+      const stranger = load("compiled", { ...unrelated.scenario, hardfork: scenario.hardfork }, { isFresh: true });
+      transact(stranger, unrelated.scenario, unrelated.transaction());
+      const expected = run(first);
+      second.offerTraces([...stranger.tracesInUse(), ...first.tracesInUse()]);
+      expect(run(second), repro(seed, scenario, calls[0])).toEqual(expected);
+      counts.own += first.statistics.compiledTraces;
+      counts.offered += second.statistics.compiledTraces;
+    }
+    expect(counts.offered).toBeLessThan(counts.own / 5);
+  });
+
   test("nothing changes while code turns hot, or when recording is switched on", () => {
     let compiledTraces = 0;
     for (const seed of seeds.filter((_, index) => index % 15 === 0)) {

@@ -140,6 +140,20 @@ describe("cupel diff", () => {
     expect((await diff(earlier, root)).findings["Jar.put: ether"].sequence).toMatchObject([{ value: "2" }]);
   });
 
+  test("does not blame a function for what differs in a call back from it", async () => {
+    const jars = `
+      contract Bell { function ring() external { (bool ok,) = msg.sender.call(""); require(ok); } }
+      contract Jar {
+        event Paid(uint256 x);
+        function fill() external payable {}
+        function pay(uint8 x) external { payable(address(0xbeef)).transfer(x / 2); }
+        function tell(uint8 x) external { emit Paid(x / 2); }
+      }`;
+    const [earlier, root] = [jars, jars.replaceAll("/ 2", "/ 3")].map((source) => tempProject({ "Jar.sol": source }));
+    const names = Object.keys((await diff(earlier, root)).findings);
+    expect(names.sort()).toEqual(["Jar.pay: ether", "Jar.pay: outcome", "Jar.tell: events"]);
+  });
+
   test("refuses a revision that it cannot find", async () => {
     const { status, report } = await diff("nowhere", tempProject(FIXTURE));
     expect(report.errors[0].message).toMatch(/neither a folder nor a git revision/);

@@ -127,7 +127,8 @@ export class Tiers {
 
   #gatherReachable(variant: number): TraceModule {
     const traces = new TraceModule(variant, 0);
-    traces.add(this.templateOf(layout.FRAME, variant), [this.#read(layout.FRAME + layout.FRAME_PC)]);
+    const [template, pc] = [this.templateOf(layout.FRAME, variant), this.#read(layout.FRAME + layout.FRAME_PC)];
+    if (!template.hasTrace(pc)) traces.add(template, [pc]);
     return traces;
   }
 

@@ -4,7 +4,14 @@ import type { AbiFunction } from "abitype";
 import { type Chain, functionCoder, selectorOf, signatureOf, toHex } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import type { Artifact, Build } from "../../project/build.ts";
-import { changesState, functionsIn, type LiveContract, liveContracts, realBasesOf } from "../recording/contracts.ts";
+import {
+  changesState,
+  functionsIn,
+  type LiveContract,
+  liveContracts,
+  provenanceOf,
+  realBasesOf,
+} from "../recording/contracts.ts";
 import type { AuditedSystem, Callee, CalleeFunction } from "./system.ts";
 
 export interface AuditedContract {
@@ -59,10 +66,16 @@ function isHookOnly(base: Artifact): boolean {
   return functionsIn(base).every((item) => !changesState(item) || /^on[A-Z]/.test(item.name));
 }
 
+/** Whether it is one of the project's contracts, or a mock that is built on one. */
+export function holdsOwnCode(build: Build, artifact: Artifact, provenance = provenanceOf(build, artifact)): boolean {
+  const isOwnBase = (base: Artifact): boolean => build.ownSources.includes(base.path) && !isHookOnly(base);
+  return provenance === "own" || (provenance === "mock" && realBasesOf(build, artifact).some(isOwnBase));
+}
+
 function describe(build: Build, id: string, parts: readonly Artifact[], { provenance }: LiveContract): Callee {
   const [main] = parts;
   const bases = provenance === "mock" ? realBasesOf(build, main) : [];
-  const isOwn = provenance === "own" || bases.some((base) => build.ownSources.includes(base.path) && !isHookOnly(base));
+  const isOwn = holdsOwnCode(build, main, provenance);
   const inherited = new Set(bases.flatMap(functionsIn).map(signatureOf));
   const isHelper = (item: AbiFunction): boolean =>
     provenance === "mock" && !inherited.has(signatureOf(item)) && !REAL_FUNCTION.test(item.name);

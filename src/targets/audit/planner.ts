@@ -10,6 +10,7 @@ import type { FoundTarget, PlanAccess, TargetChoice } from "../kind.ts";
 import { isDriver, isScaffolding } from "../recording/contracts.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { listOf } from "../runtime/warnings.ts";
+import { holdsOwnCode } from "./callees.ts";
 import { learnSystem } from "./learning/learn.ts";
 import { groupRecordings, type RecordingGroup } from "./learning/scenarios.ts";
 import type { AuditPlan } from "./plan.ts";
@@ -18,7 +19,7 @@ import { type Start, startsOf } from "./starts.ts";
 import type { AuditSubject } from "./subject.ts";
 
 const DEFAULT_DEPTH = 24;
-/** Without `--setup`, the budget is spread over no more systems than this. */
+/** Beyond this many, a system is taken only for a contract of the project that the others lack. */
 const MAX_SYSTEMS = 8;
 /** Each try of the shrinker ends in a judgement, which is many calls. */
 const SHRINK_LIMIT = 3000;
@@ -47,12 +48,17 @@ function chooseSystems(
   const left = new Map(groups.map((group) => [group, traitsOf(build, group)]));
   const chosen = new Map<RecordingGroup, number>();
   const isScript = ({ recordings }: RecordingGroup): boolean => recordings[0].source.kind === "script";
-  while (left.size > 0 && (takesAll || chosen.size < MAX_SYSTEMS)) {
+  const lacking = new Set(build.artifacts.flatMap((one) => (holdsOwnCode(build, one) && !isDriver(one) ? one.id : [])));
+  for (;;) {
+    const isFull = !takesAll && chosen.size >= MAX_SYSTEMS;
+    const candidates = [...left].filter(([, traits]) => !isFull || [...traits].some((trait) => lacking.has(trait)));
+    if (candidates.length === 0) break;
     const worth = ([group, traits]: [RecordingGroup, Set<string>]): number => traits.size * (isScript(group) ? 2 : 1);
-    const [group, traits] = [...left].reduce((best, other) => (worth(other) > worth(best) ? other : best));
+    const [group, traits] = candidates.reduce((best, other) => (worth(other) > worth(best) ? other : best));
     if (traits.size === 0 && !takesAll && chosen.size > 0) break;
     chosen.set(group, Math.sqrt(1 + worth([group, traits])));
     left.delete(group);
+    for (const trait of traits) lacking.delete(trait);
     // A script's system has no test's calls to start from, so it takes nothing off the tests' systems.
     for (const [other, theirs] of left)
       if (isScript(other) === isScript(group)) for (const trait of traits) theirs.delete(trait);

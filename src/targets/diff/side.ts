@@ -91,6 +91,12 @@ export function playPrelude(chain: Chain, steps: readonly PreludeStep[]): void {
 /** `transfer`, `transferFrom` and the forms of `safeTransferFrom`. */
 const TRANSFERS = new Set([0xa9059cbb, 0x23b872dd, 0x42842e0e, 0xb88d4fde, 0xf242432a]);
 
+export interface Effects {
+  events: readonly Log[];
+  /** What each account gained. */
+  ether: ReadonlyMap<Address, bigint>;
+}
+
 export class Side {
   /** `CALLER_BACK` is then also called during any transfer of ether or tokens, as by a token with hooks. It is slow. */
   hasHooks = false;
@@ -147,6 +153,21 @@ export class Side {
     const observation = this.transact(transaction);
     this.chain.evm.state.restore(observation.before);
     return observation;
+  }
+
+  /** What it would have done in an earlier state. The search learns nothing from it. */
+  effectsOf(transaction: SideTransaction, earlier: Snapshot): Effects {
+    const { evm } = this.chain;
+    const now = evm.state.snapshot();
+    evm.state.travel(now, earlier);
+    const { logs, before } = evm.quietly(() => this.transact(transaction));
+    const gains = evm.state
+      .changes(before)
+      .flatMap((write): [Address, bigint][] =>
+        write.kind === "balance" ? [[write.address, write.after - write.before]] : [],
+      );
+    evm.state.restore(now);
+    return { events: logs, ether: new Map(gains) };
   }
 
   /** Makes the last transaction again, to see the keys of mappings that it uses, and the first digest that it checks. */

@@ -1,12 +1,13 @@
 /** Makes each call on both versions, and finds what a caller could tell them apart by. */
 
+import { isDeepStrictEqual } from "node:util";
 import { concatBytes, fromHex } from "../../chain/index.ts";
 import { type Address, type Log, type Reply, Status } from "../../evm/index.ts";
 import type { HarnessHandler } from "../harness/calls/handlers.ts";
 import type { Stateful } from "../runtime/state.ts";
 import type { SharedStep } from "./calls.ts";
 import { MovedAddresses } from "./moved.ts";
-import { CALL_GAS, CALLER_BACK, type Side, type SideObservation, type SideTransaction } from "./side.ts";
+import { CALL_GAS, CALLER_BACK, type Effects, type Side, type SideObservation, type SideTransaction } from "./side.ts";
 import { MAX_VIEWS, type View, type Views, viewsOfCreated, wordsOf } from "./views.ts";
 
 /** `other` has been translated to the shown version's addresses. */
@@ -146,6 +147,7 @@ export class Twins {
       return false;
     }
     this.#compareLogs(handler, shown.logs, other.logs);
+    this.#excuseCaller(step, shown, other, "events");
     if (Buffer.compare(shownState.delta(shown.before), otherState.delta(other.before)) !== 0) {
       const isFirst = divergence.value < Apart.Written;
       divergence.value = Math.max(divergence.value, Apart.Written);
@@ -170,6 +172,14 @@ export class Twins {
     const direct = { ...callback, from: CALLER_BACK, origin: from };
     if (!this.#isSameReply(this.shown.look(direct), this.other.look(this.#translated(direct)))) return;
     this.differences.push({ handler: innerHandler, aspect: "call back", shown, other: this.#back(other) });
+  }
+
+  /** Takes back the last difference if the call back alone shows it too. It is then found under that function's name. */
+  #excuseCaller(step: SharedStep, shown: SideObservation, other: SideObservation, aspect: keyof Effects): void {
+    if (!step.callback || !shown.inner || this.moved.any || this.differences.at(-1)?.aspect !== aspect) return;
+    const direct = { ...step.callback, from: CALLER_BACK, origin: step.from };
+    const [own, others] = [this.shown.effectsOf(direct, shown.before), this.other.effectsOf(direct, other.before)];
+    if (!isDeepStrictEqual(own[aspect], others[aspect])) this.differences.pop();
   }
 
   #translated(transaction: SideTransaction): SideTransaction {
@@ -257,6 +267,7 @@ export class Twins {
       const balances = { shown: shownState.balance(account), other: otherState.balance(moved.toOther(account)) };
       if (balances.shown !== balances.other)
         this.differences.push({ handler: step.handler, aspect: "ether", account, ...balances });
+      this.#excuseCaller(step, shown, other, "ether");
     }
     const logged = shown.logs.flatMap(({ topics, data }) => [...topics.slice(1).map(BigInt), ...wordsOf(data)]);
     const seen = [BigInt(step.from), ...wordsOf(step.data.subarray(4)), ...wordsOf(shown.output), ...logged];

@@ -18,9 +18,9 @@ export const TIERS = ["interpreter", "compiled"] as const;
 const engines = new Map<string, { evm: Evm; empty: number }>();
 
 /** One engine serves every scenario of its hardfork and tier, so what it keeps from earlier ones is under test too. */
-export function load(tier: Tier, { hardfork, contracts }: Scenario): Evm {
-  const key = `${hardfork} ${tier}`;
-  if (!engines.has(key)) {
+export function load(tier: Tier, { hardfork, contracts }: Scenario, { isFresh = false } = {}): Evm {
+  const key = `${hardfork} ${tier} ${isFresh}`;
+  if (isFresh || !engines.has(key)) {
     const evm = new Evm({ hardfork, tier, codeSizeLimit: 24_576 });
     engines.set(key, { evm, empty: evm.state.snapshot() });
   }
