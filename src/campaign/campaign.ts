@@ -169,10 +169,8 @@ class Campaign {
     if (now - this.lastProgress < PROGRESS_MS) return;
     this.lastProgress = now;
     const { calls, iterations } = this.merger;
-    const findings = this.merger.findings.filter(({ failure }) => !failure.isLead).length;
-    const { edgeCount: edges, pool } = this.corpus;
     const seconds = (now - this.started) / 1000;
-    this.options.onProgress?.({ calls, iterations, seconds, edges, states: pool.size, findings });
+    this.options.onProgress?.({ calls, iterations, seconds, edges: this.corpus.edgeCount });
   }
 
   private async reportFindings(): Promise<void> {

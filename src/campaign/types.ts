@@ -46,9 +46,6 @@ export interface CampaignProgress {
   seconds: number;
   /** Branch directions taken. */
   edges: number;
-  /** States in the pool. */
-  states: number;
-  findings: number;
 }
 
 export interface CampaignFinding {

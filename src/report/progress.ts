@@ -28,7 +28,7 @@ function shareDone(progress: CampaignProgress, budget: SearchBudget): number {
 
 function liveLines(
   title: string,
-  progress: CampaignProgress,
+  progress: CampaignProgress & { findings: number },
   budget: SearchBudget,
   paint: Paint,
   columns: number,
@@ -56,6 +56,7 @@ export class ProgressPrinter implements RunListener {
   #title = "";
   #budget: SearchBudget = {};
   #nextLineAt = 0;
+  #findings = 0;
 
   constructor(stream: NodeJS.WriteStream) {
     this.#stream = stream;
@@ -92,9 +93,11 @@ export class ProgressPrinter implements RunListener {
     this.#title = printable(target) + (position.count > 1 ? ` (${position.index + 1} of ${position.count})` : "");
     this.#budget = budget;
     this.#nextLineAt = 1;
+    this.#findings = 0;
   }
 
-  progressed(progress: CampaignProgress): void {
+  progressed(counts: CampaignProgress): void {
+    const progress = { ...counts, findings: this.#findings };
     if (this.#isLive) {
       if (progress.seconds >= LIVE_AFTER_SECONDS) this.#loading ??= this.#loadView();
       this.#view?.(liveLines(this.#title, progress, this.#budget, this.#paint, this.#stream.columns).join("\n"));
@@ -114,6 +117,7 @@ export class ProgressPrinter implements RunListener {
   }
 
   found(name: string, calls: number): void {
+    this.#findings++;
     const length = this.#paint("dim", `(${counted(calls, "call")})`);
     this.#print([`${this.#paint("red", "Found")} ${printable(name)} ${length}`]);
   }

@@ -4,10 +4,9 @@
  */
 
 import { posix } from "node:path";
-import type { AbiParameter } from "abitype";
 import { checksum } from "ox/Address";
 import { fromCreate } from "ox/ContractAddress";
-import { CHEATCODE_ADDRESS, componentsOf, elementOf, signatureOf, toHex } from "../../chain/index.ts";
+import { CHEATCODE_ADDRESS, elementOf, signatureOf, toHex } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import { constructorInputs } from "../../project/artifacts.ts";
 import type { Artifact, Build } from "../../project/build.ts";
@@ -23,12 +22,10 @@ import {
   issuedBy,
   type Named,
 } from "../draft.ts";
-import { plainArguments } from "../learning/pools.ts";
-import { abiValueOf, type Comparison, type DraftTerm } from "../terms.ts";
-import { textsByHash } from "./expressions.ts";
+import type { DraftTerm } from "../terms.ts";
 import { comment } from "./layout.ts";
 import { block, HELPERS, identifier, indented, MAX_NONCE, numberText } from "./solidity-text.ts";
-import { stepsInto } from "./storage-path.ts";
+import { SolidityValues } from "./solidity-values.ts";
 import { OBSERVED, observation } from "./typescript.ts";
 
 /** `path` is the harness's own, relative to the project's root. Cupel's mocks are expected beside it. */
@@ -40,26 +37,24 @@ class HarnessWriter {
   readonly #draft: Draft;
   readonly #build: Build;
   readonly #path: string;
-  readonly #texts: Map<string, string>;
-  /** Each struct's name and declaration, by its fields. */
-  readonly #structs = new Map<string, { name: string; text: string[] }>();
+  readonly #values: SolidityValues;
   readonly #imports = new Set<string>();
 
   constructor(draft: Draft, build: Build, path: string) {
     this.#draft = draft;
     this.#build = build;
     this.#path = path;
-    this.#texts = textsByHash(build);
+    this.#values = new SolidityValues(draft.start.named, build);
   }
 
   text(contract: string): string {
     const { start, handlers, ids } = this.#draft;
     const functions = handlers.flatMap((handler) => ["", ...this.#handler(handler)]);
     const setUp = this.#setUp();
-    const variables = new Set(start.named.map(({ address }) => this.#address(address)));
+    const variables = new Set(start.named.map(({ address }) => this.#values.address(address)));
     const members = [
       ...block("struct Call", ["address caller;", "address to;", "uint256 value;", "bytes data;"]),
-      ...[...this.#structs.values()].flatMap(({ text }) => ["", ...text]),
+      ...this.#values.structs.flatMap((text) => ["", ...text]),
       "",
       `CupelVm private constant vm = CupelVm(${checksum(CHEATCODE_ADDRESS)});`,
       ...[...variables].map((name) => `address private ${name};`),
@@ -142,37 +137,38 @@ class HarnessWriter {
     const text = start.guesses.flatMap((guess) => comment(`Guessed: ${printable(guess)}`, ""));
     const known = new Set<Address>();
     const assign = (address: Address, value: string): void => {
-      if (!known.has(address)) text.push(`${this.#address(address)} = ${value};`);
+      if (!known.has(address)) text.push(`${this.#values.address(address)} = ${value};`);
       known.add(address);
     };
     if (start.source) this.#fromSetUp(assign, text);
     else assign(start.deployer, checksum(start.deployer));
-    const deployer = this.#address(start.deployer);
+    const deployer = this.#values.address(start.deployer);
     // The deployer has the same address as in the draft, so what it creates has too.
     for (const action of start.deployment) {
       if (action.kind === "at") assign(action.contract.address, checksum(action.contract.address));
       else if (action.kind === "call") {
         text.push(
-          `must(${deployer}, ${this.#address(action.contract.address)}, ${this.#calldata(action.item, action.args, text)});`,
+          `must(${deployer}, ${this.#values.address(action.contract.address)}, ${this.#values.calldata(action.item, action.args, text)});`,
         );
       } else {
         const inputs = constructorInputs(action.artifact);
-        const args = this.#arguments(inputs, action.args, text).join(", ");
+        const args = this.#values.arguments(inputs, action.args, text).join(", ");
         const code = `abi.encodePacked(type(${this.#import(action.artifact)}).creationCode, abi.encode(${args}))`;
         assign((start.named.find(({ name }) => name === action.name) as Named).address, `deploy(${deployer}, ${code})`);
       }
     }
     for (const { address } of start.named) assign(address, checksum(address));
-    const list = (all: readonly Named[]): string => `[${all.map(({ address }) => this.#address(address)).join(", ")}]`;
+    const list = (all: readonly Named[]): string =>
+      `[${all.map(({ address }) => this.#values.address(address)).join(", ")}]`;
     text.push(`accounts = ${list(start.accounts)};`, `callers = ${list(callers)};`);
     for (const { name, parameter, values } of ids)
-      text.push(`${name} = [${values.map((value) => this.#scalar(parameter, value)).join(", ")}];`);
+      text.push(`${name} = [${values.map((value) => this.#values.scalar(parameter, value)).join(", ")}];`);
     const funding = start.funding.map(({ contract, item, args, from }) => {
       const values = args.map((arg, index) =>
-        arg === EACH_ACCOUNT ? "accounts[i]" : this.#scalar(item.inputs[index], arg),
+        arg === EACH_ACCOUNT ? "accounts[i]" : this.#values.scalar(item.inputs[index], arg),
       );
       const data = `abi.encodeWithSignature("${signatureOf(item)}", ${values.join(", ")})`;
-      return `must(${from === EACH_ACCOUNT ? "accounts[i]" : this.#address(from)}, ${this.#address(contract.address)}, ${data});`;
+      return `must(${from === EACH_ACCOUNT ? "accounts[i]" : this.#values.address(from)}, ${this.#values.address(contract.address)}, ${data});`;
     });
     return [
       ...text,
@@ -210,75 +206,9 @@ class HarnessWriter {
         const address = fromCreate({ from, nonce }).toLowerCase() as Address;
         if (!named.some((one) => one.address === address)) continue;
         assign(address, `created(${creator}, ${nonce})`);
-        creators.push([address, this.#address(address)]);
+        creators.push([address, this.#values.address(address)]);
       }
     }
-  }
-
-  #address(address: string): string {
-    const named = this.#draft.start.named.find((one) => one.address === address);
-    if (named) return identifier(named.name);
-    return BigInt(address) === 0n ? "address(0)" : checksum(address);
-  }
-
-  #type(parameter: AbiParameter): string {
-    const list = elementOf(parameter);
-    if (list) return `${this.#type(list.element)}[${list.length ?? ""}]`;
-    if (parameter.type !== "tuple") return parameter.type.replace("function", "bytes24");
-    return this.#struct(
-      parameter.internalType?.replace(/\[.*/, "").replace(/.*[ .]/, "") ?? "Tuple",
-      componentsOf(parameter),
-    );
-  }
-
-  #struct(wanted: string, fields: readonly AbiParameter[]): string {
-    const body = fields.map((field, index) => `${this.#type(field)} ${identifier(field.name || `field${index}`)};`);
-    const key = body.join();
-    const name = this.#structs.get(key)?.name ?? `${wanted}${this.#structs.size + 1}`;
-    this.#structs.set(key, { name, text: block(`struct ${name}`, body) });
-    return name;
-  }
-
-  #scalar({ type }: AbiParameter, value: unknown): string {
-    if (typeof value === "boolean") return `${value}`;
-    if (typeof value === "bigint" || typeof value === "number") return `${type}(${numberText(BigInt(value))})`;
-    if (type === "address") return this.#address(value as string);
-    if (type === "string") return `string(${solidityString(value as string)})`;
-    const hex = value instanceof Uint8Array ? toHex(value) : (value as string);
-    const text = type === "bytes32" && this.#texts.get(hex);
-    if (text) return `keccak256(${solidityString(text)})`;
-    return type === "bytes32" && BigInt(hex) === 0n ? "bytes32(0)" : `${this.#type({ type })}(hex"${hex.slice(2)}")`;
-  }
-
-  /** Statements that give `target` a value. */
-  #assign(target: string, parameter: AbiParameter, value: unknown): string[] {
-    const list = elementOf(parameter);
-    const members = value as unknown[];
-    if (list) {
-      const made = list.length === undefined ? [`${target} = new ${this.#type(parameter)}(${members.length});`] : [];
-      return [
-        ...made,
-        ...members.flatMap((member, index) => this.#assign(`${target}[${index}]`, list.element, member)),
-      ];
-    }
-    if (parameter.type !== "tuple") return [`${target} = ${this.#scalar(parameter, value)};`];
-    return componentsOf(parameter).flatMap((field, index) =>
-      this.#assign(`${target}.${identifier(field.name || `field${index}`)}`, field, members[index]),
-    );
-  }
-
-  /** Arrays and structs are built in variables, whose statements are added to `text`. */
-  #arguments(inputs: readonly AbiParameter[], values: readonly unknown[], text: string[]): string[] {
-    return plainArguments(inputs, values).map((value, index) => {
-      if (!Array.isArray(value)) return this.#scalar(inputs[index], value);
-      const name = `value${text.length}`;
-      text.push(`${this.#type(inputs[index])} memory ${name};`, ...this.#assign(name, inputs[index], value));
-      return name;
-    });
-  }
-
-  #calldata(item: DraftHandler["item"], values: readonly unknown[], text: string[]): string {
-    return `abi.encodeWithSignature(${[`"${signatureOf(item)}"`, ...this.#arguments(item.inputs, values, text)].join(", ")})`;
   }
 
   /** Statements that draw `target` from its pool. `next` gives the next of the function's seeds. */
@@ -306,7 +236,7 @@ class HarnessWriter {
         const isFixed = elementOf(parameter)?.length !== undefined;
         const made = isFixed
           ? []
-          : [`${target} = new ${this.#type(parameter)}(between(${next()}, ${pool.min}, ${pool.max}));`];
+          : [`${target} = new ${this.#values.type(parameter)}(between(${next()}, ${pool.min}, ${pool.max}));`];
         const members = Array.from({ length: pool.max }, (_, index) => {
           const drawn = this.#draw(`${target}[${index}]`, pool.element, next);
           return index < pool.min ? drawn : block(`if (${target}.length > ${index})`, drawn);
@@ -315,83 +245,15 @@ class HarnessWriter {
       }
       case "list": {
         const { values } = pool;
-        if (values.length === 1) return this.#assign(target, parameter, values[0]);
+        if (values.length === 1) return this.#values.assign(target, parameter, values[0]);
         const index = `${next()} % ${values.length}`;
         if (Array.isArray(values[0]))
-          return values.flatMap((value, at) => block(`if (${index} == ${at})`, this.#assign(target, parameter, value)));
-        return [`${target} = [${values.map((value) => this.#scalar(parameter, value)).join(", ")}][${index}];`];
+          return values.flatMap((value, at) =>
+            block(`if (${index} == ${at})`, this.#values.assign(target, parameter, value)),
+          );
+        return [`${target} = [${values.map((value) => this.#values.scalar(parameter, value)).join(", ")}][${index}];`];
       }
     }
-  }
-
-  /** The arguments of `load` for a variable, without its contract. */
-  #place({ contract, variable, path }: DraftTerm & { kind: "read" }): { slot: string; offset: string; size: string } {
-    let [slot, offset, size] = ["", "0", "32"];
-    for (const step of stepsInto(contract, variable, path)) {
-      const bytes = BigInt(step.type.numberOfBytes);
-      [offset, size] = ["0", `${bytes}`];
-      if (step.kind === "key") slot = `entry(abi.encode(${this.#term(step.term)}), ${slot})`;
-      else if (step.kind === "field") {
-        const own = step.slot.length > 20 ? `0x${BigInt(step.slot).toString(16).padStart(64, "0")}` : step.slot;
-        slot = slot === "" ? own : own === "0" ? slot : `${slot} + ${own}`;
-        offset = `${step.offset}`;
-      } else if (step.kind === "index") {
-        const [start, index] = [step.isDynamic ? `entry("", ${slot})` : slot, `(${this.#term(step.term)})`];
-        slot = bytes > 16n ? `${start} + ${index} * ${(bytes + 31n) / 32n}` : `${start} + ${index} / ${32n / bytes}`;
-        if (bytes <= 16n) offset = `(${index} % ${32n / bytes}) * ${bytes}`;
-      }
-    }
-    return { slot, offset, size };
-  }
-
-  /** As one word, in the way that the ABI pads it. A signed value of storage is not extended. */
-  #word(term: DraftTerm): string {
-    if (term.kind === "read") {
-      const { slot, offset, size } = this.#place(term);
-      return `load(${this.#address(term.contract.address)}, ${slot}, ${offset}, ${size})`;
-    }
-    if (term.kind === "view") return `ask(${this.#address(term.contract.address)}, "${signatureOf(term.item)}")`;
-    const text = this.#term(term);
-    return term.sort === "bool"
-      ? `(${text} ? 1 : 0)`
-      : term.sort === "address"
-        ? `uint160(${text})`
-        : `uint256(${text})`;
-  }
-
-  #term(term: DraftTerm): string {
-    const { sort } = term;
-    switch (term.kind) {
-      case "caller":
-        return "call.caller";
-      case "now":
-        return "block.timestamp";
-      case "next":
-        return `${this.#term(term.of)} + 1`;
-      case "input":
-        return `x.${term.names.map(identifier).join(".")}${term.isLength ? ".length" : ""}`;
-      case "constant":
-        return this.#scalar(
-          { type: sort === "signed" ? "int256" : /^(number|enum)/.test(sort) ? "uint256" : sort },
-          abiValueOf(sort, term.value),
-        );
-      default: {
-        const word = this.#word(term);
-        const bits = term.kind === "read" ? 8 * Number(this.#place(term).size) : 256;
-        if (sort === "signed") return `int256(int${bits}(uint${bits}(${word})))`;
-        return sort === "address"
-          ? `address(uint160(${word}))`
-          : sort === "bool"
-            ? `(${word} != 0)`
-            : sort === "bytes32"
-              ? `bytes32(${word})`
-              : word;
-      }
-    }
-  }
-
-  #comparison({ left, operator, right }: Comparison): string {
-    return `${this.#term(left)} ${operator.slice(0, 2)} ${this.#term(right)}`;
   }
 
   #guard(label: string, { condition, error, usualError, prefix, args, isGate }: Guard): string[] {
@@ -402,7 +264,7 @@ class HarnessWriter {
       text !== undefined
         ? `abi.encodeWithSignature("Error(string)", ${solidityString(text)})`
         : given.length > 0
-          ? `abi.encodeWithSelector(${selector}, ${given.map((term) => this.#term(term)).join(", ")})`
+          ? `abi.encodeWithSelector(${selector}, ${given.map((term) => this.#values.term(term)).join(", ")})`
           : selector;
     const rule = solidityString(
       `${label}: ${isGate ? "an outsider" : "a call"} must be refused${error === "*" ? "" : ` with ${error}`}`,
@@ -414,7 +276,7 @@ class HarnessWriter {
       ...(names.length > 0 ? [`It reads ${[...new Set(names)].join(" and ")}.`] : []),
       ...(usualError ? [`Mostly ${usualError}.`] : []),
     ];
-    const fails = condition.parts.map((part) => this.#comparison(part)).join(` ${condition.join} `);
+    const fails = condition.parts.map((part) => this.#values.comparison(part)).join(` ${condition.join} `);
     return [
       ...(notes.length > 0 ? comment(printable(notes.join(" ")), "") : []),
       ...block(`if (${fails})`, [`return refuses(${rule}, call, ${expected});`]),
@@ -426,11 +288,11 @@ class HarnessWriter {
     const before = stated.length > 0 ? [`uint256[3][${stated.length}] memory effects;`] : [];
     const after = stated.map(({ variable, how, value }, index) => {
       const read = variable as DraftTerm & { kind: "read" };
-      const { slot, offset, size } = this.#place(read);
+      const { slot, offset, size } = this.#values.place(read);
       const expected =
         how === "becomes"
-          ? this.#word(value)
-          : `${this.#word(read)} ${how === "grows by" ? "+" : "-"} ${this.#word(value)}`;
+          ? this.#values.word(value)
+          : `${this.#values.word(read)} ${how === "grows by" ? "+" : "-"} ${this.#values.word(value)}`;
       before.push(
         `effects[${index}][0] = ${slot};`,
         ...(offset === "0" ? [] : [`effects[${index}][1] = ${offset};`]),
@@ -439,7 +301,7 @@ class HarnessWriter {
       const rule = solidityString(
         this.#worded(`${label}: ${read.id} ${how} ${value.kind === "constant" ? value.value : value.id}`),
       );
-      return `holds(${rule}, load(${this.#address(read.contract.address)}, effects[${index}][0], effects[${index}][1], ${size}) == effects[${index}][2]);`;
+      return `holds(${rule}, load(${this.#values.address(read.contract.address)}, effects[${index}][0], effects[${index}][1], ${size}) == effects[${index}][2]);`;
     });
     return { before, after };
   }
@@ -469,8 +331,8 @@ class HarnessWriter {
           ...(after.length > 0 ? [`if (!${sent}) return;`, ...after] : [`${sent};`]),
         ];
     const body = [
-      ...(inputs.length > 0 ? [`${this.#struct("Inputs", fields)} memory x;`, ...drawn] : []),
-      `Call memory call = Call(${callers}[seed[0] % ${callers}.length], ${this.#address(contract.address)}, ${inputs.length > args.length ? "x.wei_" : "0"}, "");`,
+      ...(inputs.length > 0 ? [`${this.#values.struct("Inputs", fields)} memory x;`, ...drawn] : []),
+      `Call memory call = Call(${callers}[seed[0] % ${callers}.length], ${this.#values.address(contract.address)}, ${inputs.length > args.length ? "x.wei_" : "0"}, "");`,
       `call.data = ${data};`,
       // Slots wrap around, and an expected value is computed even for a call that will revert.
       ...(before.length > 0 || rules.guards.length > 0 ? block("unchecked", checks) : checks),

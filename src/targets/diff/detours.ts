@@ -9,6 +9,7 @@ import { Step } from "../../search/sequence.ts";
 import { type Call, type StepResult, Verdict } from "../../search/target.ts";
 import { spread } from "../../support/spread.ts";
 import { changed, DAY, delayed, kindOf, type Leaf, leavesOf, sentBy } from "./arguments.ts";
+import { Found } from "./found.ts";
 import { begin, callsByFunction, gapsOf, shifted } from "./known-calls.ts";
 import type { DiffSubject } from "./subject.ts";
 
@@ -29,14 +30,6 @@ const TRIES_PER_PLACE = 12;
 /** Most of what a call depends on happens shortly before it. */
 const NEAR_PLACES = 4;
 const FACTORS = [2n, 3n, 10n, 1000n, 10n ** 9n];
-
-class Found {
-  readonly calls: Call[];
-
-  constructor(calls: Call[]) {
-    this.calls = calls;
-  }
-}
 
 class DetourSearch {
   readonly #subject: DiffSubject;

@@ -9,6 +9,7 @@ import { type Call, COMPARISON_STRIDE, ComparisonKind, type StepResult, Verdict 
 import { spread } from "../../support/spread.ts";
 import { LIMBS, wordFromLimbs } from "../../support/words.ts";
 import { changed, leavesOf } from "./arguments.ts";
+import { Found } from "./found.ts";
 import type { Knob } from "./knobs.ts";
 import { begin } from "./known-calls.ts";
 import type { Premise } from "./premises.ts";
@@ -94,16 +95,6 @@ function valuesFor({ current, bits, isSigned }: Range, more: readonly bigint[]):
   return [...new Set(values)].filter((value) => value >= 0n && value >> BigInt(bits) === 0n);
 }
 
-class Found {
-  readonly call: Call;
-  readonly premise: Premise | undefined;
-
-  constructor(call: Call, premise: Premise | undefined) {
-    this.call = call;
-    this.premise = premise;
-  }
-}
-
 class PremiseSearch {
   readonly #subject: DiffSubject;
   calls = 0;
@@ -127,7 +118,8 @@ class PremiseSearch {
       if (this.calls < budget) this.#turn(knob, (value) => this.#try(call, knob.premiseOf(value)));
     // It is drawn on only if it moves something.
     const draw = (value: number): string => [...this.#try(call, { kind: "prevrandao", value: BigInt(value) })].join();
-    if (draw(1) !== draw(2) || draw(1) !== draw(3)) for (let value = 4; value < RANDOM_DRAWS; value++) draw(value);
+    const first = draw(1);
+    if (draw(2) !== first || draw(3) !== first) for (let value = 4; value < RANDOM_DRAWS; value++) draw(value);
   }
 
   #try(call: Call, premise?: Premise): Gaps {
@@ -135,7 +127,7 @@ class PremiseSearch {
     const mark = subject.mark();
     const result = subject.given(call, premise, () => subject.run(call, true));
     this.calls++;
-    if (result.failures.length > 0) throw new Found(call, premise);
+    if (result.failures.length > 0) throw new Found([call], premise);
     const gaps = gapsAfterMutant(subject, result);
     subject.rewind(mark);
     return gaps;
@@ -205,7 +197,7 @@ export function fromPremises(
       search.vary(last, budget);
     } catch (thrown) {
       if (!(thrown instanceof Found)) throw thrown;
-      return withFewestCalls(subject, { calls: route.with(-1, thrown.call), premise: thrown.premise });
+      return withFewestCalls(subject, { calls: [...route.slice(0, -1), ...thrown.calls], premise: thrown.premise });
     }
   }
   return undefined;

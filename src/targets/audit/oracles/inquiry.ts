@@ -49,6 +49,7 @@ export class Inquiry {
   /** Says which made-up answer the calls that have been played again depend on. */
   standIn: string | undefined;
   #calledKeys: Set<string | undefined> | undefined;
+  #answered: { question: unknown; answer: unknown } | undefined;
   readonly #traced = new Map<number, Deed[] | undefined>();
 
   constructor(stage: Stage) {
@@ -80,6 +81,12 @@ export class Inquiry {
       own.find(({ move }) => move?.callbacks) ??
       own.findLast((deed) => !isPlain(deed) && !/^approve/.test(deed.called?.item.name ?? ""));
     return culprit?.called && withoutParameters(culprit.called.key);
+  }
+
+  /** Gives the last answer again if the question is the same, for checks that share one. */
+  once<Given, Answer>(question: (inquiry: Inquiry, given: Given) => Answer, given: Given): Answer {
+    if (this.#answered?.question !== question) this.#answered = { question, answer: question(this, given) };
+    return this.#answered.answer as Answer;
   }
 
   nameOf(address: Address): string {

@@ -48,8 +48,6 @@ const CHEAP = { ofHarm: 100n, ofScale: 10_000n };
 
 const MAX_UPKEEP_IDS = 32;
 
-let lastAnswer: { inquiry: Inquiry; shortfall: Shortfall | undefined } | undefined;
-
 function isMaterial({ start }: Inquiry, asset: number, amount: bigint, whole: bigint): boolean {
   return amount > (start.assets.all[asset].isNft ? 0n : ROUNDING.units) && amount * ROUNDING.share > whole;
 }
@@ -338,8 +336,7 @@ function find(inquiry: Inquiry, isWorthConfirming: () => boolean): Shortfall | u
 
 /** The loss and the lock-out check ask the same question, and it is answered once. */
 export function shortfallOf(inquiry: Inquiry, isWorthConfirming: () => boolean): Shortfall | undefined {
-  if (lastAnswer?.inquiry !== inquiry) lastAnswer = { inquiry, shortfall: find(inquiry, isWorthConfirming) };
-  return lastAnswer.shortfall;
+  return inquiry.once(find, isWorthConfirming);
 }
 
 /** `sentence` is given the user's name and the amount. */
