@@ -19,10 +19,6 @@ export class EntryPool {
   private added: CorpusEntry[] = [];
   private nextId = 0;
 
-  get size(): number {
-    return this.members.size;
-  }
-
   entries(): CorpusEntry[] {
     return Array.from(this.members.values(), ({ entry }) => entry);
   }
