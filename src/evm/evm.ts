@@ -430,7 +430,7 @@ export class Evm {
     return this.#tiers.inUse();
   }
 
-  get statistics(): { compiledTraces: number } {
-    return { compiledTraces: this.#tiers.compiledTraces };
+  get statistics(): Readonly<Tiers["statistics"]> {
+    return this.#tiers.statistics;
   }
 }

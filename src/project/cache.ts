@@ -44,7 +44,7 @@ export function readEntryBytes(name: string): Buffer | undefined {
 
 export async function writeEntryBytes(name: string, bytes: Uint8Array): Promise<void> {
   try {
-    await writeAtomically(entryPath(name), Buffer.concat([checksumLine(name, bytes), bytes]));
+    await writeAtomically(entryPath(name), [checksumLine(name, bytes), bytes]);
   } catch (error) {
     throw unwritable(error);
   }

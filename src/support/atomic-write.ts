@@ -28,7 +28,7 @@ export function renamePatiently(from: string, to: string): void {
  *
  * The npm packages for this make one `write` call, and so take a full disk's short write for success.
  */
-export async function writeAtomically(path: string, text: string | Uint8Array): Promise<void> {
+export async function writeAtomically(path: string, text: string | Uint8Array | Uint8Array[]): Promise<void> {
   const draft = join(dirname(path), `.${randomUUID()}.tmp`);
   await mkdir(dirname(path), { recursive: true });
   try {

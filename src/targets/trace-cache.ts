@@ -11,6 +11,8 @@ import type { Subject } from "./subject.ts";
 
 /** Fewer new traces than this are compiled sooner than the entry is written. */
 const MIN_NEW_TRACES = 32;
+/** Every run compiles some rare paths. An entry that took them all in would only grow, and each thread's memory with it. */
+const MIN_NEW_SHARE = 0.3;
 
 /** The sources are no part of it: after an edit, the contracts that are as they were still find their traces. */
 function entryName({ outside, kind, name }: TargetPlan, { evm }: Chain): string {
@@ -24,7 +26,8 @@ export function loadTraces(plan: TargetPlan, chain: Chain): void {
 
 export async function saveTraces(plan: TargetPlan, subject: Subject): Promise<void> {
   const { chain } = subject;
-  if (chain.evm.statistics.compiledTraces < MIN_NEW_TRACES) return;
+  const { compiledTraces, linkedTraces } = chain.evm.statistics;
+  if (compiledTraces < Math.max(MIN_NEW_TRACES, MIN_NEW_SHARE * linkedTraces)) return;
   // A secret may have become an immutable, which a trace would hold.
   if (!secretsRead(subject).isEmpty) return;
   try {

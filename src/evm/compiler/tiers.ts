@@ -44,7 +44,8 @@ function countOf(groups: CompiledTraces["groups"]): number {
 }
 
 export class Tiers {
-  compiledTraces = 0;
+  /** The linked traces include those that were offered. */
+  readonly statistics = { compiledTraces: 0, linkedTraces: 0 };
   readonly #linkage: Linkage;
   readonly #opcodes: OpcodeTable;
   readonly #isForced: boolean;
@@ -169,6 +170,7 @@ export class Tiers {
         if (template && module.waiting.delete(fingerprint)) {
           module.start ??= this.#instantiate(module.traces);
           for (const [offset, pc] of pcs.entries()) template.setTrace(pc, module.start + index + offset);
+          this.statistics.linkedTraces += pcs.length;
           linked.add(template);
         }
         index += pcs.length;
@@ -187,7 +189,7 @@ export class Tiers {
     }
     const traces = (this.#isForced ? this.#gatherReachable(variant) : this.#gatherHot(variant, templates)).encode();
     if (traces) {
-      this.compiledTraces += countOf(traces.groups);
+      this.statistics.compiledTraces += countOf(traces.groups);
       this.offer([traces]);
       this.#link(variant, templates);
     }
