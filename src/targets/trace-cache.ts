@@ -14,9 +14,13 @@ const MIN_NEW_TRACES = 32;
 /** Every run compiles some rare paths. An entry that took them all in would only grow, and each thread's memory with it. */
 const MIN_NEW_SHARE = 0.3;
 
-/** The sources are no part of it: after an edit, the contracts that are as they were still find their traces. */
-function entryName({ outside, kind, name }: TargetPlan, { evm }: Chain): string {
-  return `traces-${digest(JSON.stringify([ownBuild(), evm.hardfork, outside?.root, kind, name]))}`;
+/**
+ * A project is known by the names of its contracts. So after an edit the contracts that are as they were still find
+ * their traces, and so do another checkout and a queue's worker on this machine.
+ */
+function entryName({ build, kind, name }: TargetPlan, { evm }: Chain): string {
+  const contracts = build.artifacts.map(({ id }) => id);
+  return `traces-${digest(JSON.stringify([ownBuild(), evm.hardfork, contracts, kind, name]))}`;
 }
 
 export function loadTraces(plan: TargetPlan, chain: Chain): void {
