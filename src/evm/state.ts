@@ -216,6 +216,17 @@ export class State {
     this.#kernel.travel(from, to);
   }
 
+  /** Runs `view` in the state at an earlier snapshot, and returns to the present. Whatever it writes is dropped. */
+  viewAt<Value>(earlier: Snapshot, view: () => Value): Value {
+    const now = this.snapshot();
+    this.travel(now, earlier);
+    try {
+      return view();
+    } finally {
+      this.restore(now);
+    }
+  }
+
   #ownerOf(cell: number): number {
     const isAccount = this.#heap.int(cell + layout.CELL_KIND) === layout.KIND_BALANCE;
     return isAccount ? cell : this.#heap.int(cell + layout.CELL_OWNER);

@@ -158,16 +158,15 @@ export class Side {
   /** What it would have done in an earlier state. The search learns nothing from it. */
   effectsOf(transaction: SideTransaction, earlier: Snapshot): Effects {
     const { evm } = this.chain;
-    const now = evm.state.snapshot();
-    evm.state.travel(now, earlier);
-    const { logs, before } = evm.quietly(() => this.transact(transaction));
-    const gains = evm.state
-      .changes(before)
-      .flatMap((write): [Address, bigint][] =>
-        write.kind === "balance" ? [[write.address, write.after - write.before]] : [],
-      );
-    evm.state.restore(now);
-    return { events: logs, ether: new Map(gains) };
+    return evm.state.viewAt(earlier, () => {
+      const { logs, before } = evm.quietly(() => this.transact(transaction));
+      const gains = evm.state
+        .changes(before)
+        .flatMap((write): [Address, bigint][] =>
+          write.kind === "balance" ? [[write.address, write.after - write.before]] : [],
+        );
+      return { events: logs, ether: new Map(gains) };
+    });
   }
 
   /** Makes the last transaction again, to see the keys of mappings that it uses, and the first digest that it checks. */
@@ -177,16 +176,15 @@ export class Side {
     const enter = ({ address, input }: Message): undefined => {
       if (address === ECRECOVER && input.length >= 32) digest ??= readWord(input);
     };
-    const after = evm.state.snapshot();
-    evm.state.travel(after, before);
-    const unobserve = evm.observe({ enter });
-    evm.record({ preimages: true });
-    this.transact(transaction);
-    evm.record({ preimages: false });
-    unobserve();
-    const keys = [...evm.preimages()].flatMap(([, input]) => (input.length === 64 ? readWord(input) : []));
-    evm.state.restore(after);
-    return { keys, digest };
+    return evm.state.viewAt(before, () => {
+      const unobserve = evm.observe({ enter });
+      evm.record({ preimages: true });
+      this.transact(transaction);
+      evm.record({ preimages: false });
+      unobserve();
+      const keys = [...evm.preimages()].flatMap(([, input]) => (input.length === 64 ? readWord(input) : []));
+      return { keys, digest };
+    });
   }
 
   #hook(message: Message): void {

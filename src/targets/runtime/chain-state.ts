@@ -30,15 +30,8 @@ export class ChainState implements Stateful {
     this.#state.restore(mark);
   }
 
-  /** Whatever `view` writes is dropped. */
   viewAt<Value>(mark: Snapshot, view: () => Value): Value {
-    const now = this.mark();
-    this.#state.travel(now, mark);
-    try {
-      return view();
-    } finally {
-      this.rewind(now);
-    }
+    return this.#state.viewAt(mark, view);
   }
 
   save(): Uint8Array {
