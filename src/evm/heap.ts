@@ -7,10 +7,13 @@ import { CODE_SIZE, CODE_START, FIRST_PAGES, HOST_INPUT, MAX_PAGES, OPTIONS, REC
 import type { Address, Hex } from "./types.ts";
 
 const ADDRESS_CACHE_SIZE = 4096;
-const TYPICAL_ENGINE_BYTES = 12 * 2 ** 20;
+/** One engine in this many carries a ballast, and V8 collects whenever that much has been allocated. */
+const ENGINES_PER_BALLAST = 5;
+const BALLAST_BYTES = 64 * 2 ** 20;
 /** Up to this many steps, a loop turns bytes round faster than the built-ins do. */
 const SHORT_STRING = 256;
 
+let engines = 0;
 const limbsByAddress = new Map<string, Uint32Array>();
 const addressesByHash: ({ address: Address; limbs: Uint32Array } | undefined)[] = new Array(ADDRESS_CACHE_SIZE);
 
@@ -40,7 +43,7 @@ export class Heap {
   words: Uint32Array = new Uint32Array(this.memory.buffer);
   view: DataView = new DataView(this.memory.buffer);
   /** V8 does not count shared memory, so dropped engines would pile up. It counts this, which is never touched. */
-  readonly ballast: ArrayBuffer = new ArrayBuffer(TYPICAL_ENGINE_BYTES);
+  readonly ballast: ArrayBuffer = new ArrayBuffer(++engines % ENGINES_PER_BALLAST === 0 ? BALLAST_BYTES : 0);
   /** Staged bytes below this belong to requests that are still running. */
   inputTop = HOST_INPUT;
 

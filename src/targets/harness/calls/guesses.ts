@@ -13,11 +13,13 @@ function isAddressSized(words: Uint32Array, at: number): boolean {
 
 /** Removes them in place, and returns how many entries are left. */
 export function dropAddressComparisons(entries: Uint32Array, count: number): number {
-  let kept = 0;
+  let end = 0;
   for (let at = 0; at < count * COMPARISON_STRIDE; at += COMPARISON_STRIDE) {
     const isEquality = entries[at + 1] === ComparisonKind.Equal;
     if (isEquality && (isAddressSized(entries, at + 2) || isAddressSized(entries, at + 2 + LIMBS))) continue;
-    entries.copyWithin(kept++ * COMPARISON_STRIDE, at, at + COMPARISON_STRIDE);
+    // On the engine's shared memory, `copyWithin` is several times slower than this.
+    if (end < at) for (let word = 0; word < COMPARISON_STRIDE; word++) entries[end + word] = entries[at + word];
+    end += COMPARISON_STRIDE;
   }
-  return kept;
+  return end / COMPARISON_STRIDE;
 }
