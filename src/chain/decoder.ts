@@ -176,7 +176,9 @@ export class Decoder {
     const contract = this.#accounts.nameOf(to);
     const call = this.call(to, data);
     if (call) return `${contract}.${this.#describe(call)}`;
-    return data.length === 0 ? `${contract}.receive()` : `${contract}.fallback(${shortHex(toHex(data))})`;
+    if (data.length > 0) return `${contract}.fallback(${shortHex(toHex(data))})`;
+    const entries = this.#accounts.identify(this.#accounts.implementationOf(to) ?? to)?.abi.map(({ type }) => type);
+    return `${contract}.${entries?.includes("fallback") && !entries.includes("receive") ? "fallback" : "receive"}()`;
   }
 
   describeEvent(log: Pick<Log, "address" | "topics" | "data">): string {

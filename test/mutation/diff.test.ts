@@ -100,6 +100,41 @@ describe("cupel diff", () => {
     expect(Object.keys((await diff(earlier, root)).findings)).toEqual(["Box.size: result"]);
   });
 
+  test.each([
+    ["a call", "coin.mint(address(stream), 5);"],
+    ["deal", "vm.store(address(coin), keccak256(abi.encode(stream, 0)), bytes32(uint256(5)));"],
+  ])("a contract that moves is funded in both versions, where a test creates it and pays it by %s", async (_, pays) => {
+    const files = {
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Stream.sol": `interface ICoin { function balanceOf(address) external view returns (uint256); }
+        contract Stream {
+          ICoin coin; uint256 public seen;
+          constructor(address coin_) { coin = ICoin(coin_); }
+          function held() public view returns (uint256) { return coin.balanceOf(address(this)); }
+          function note() external { seen = held(); }
+        }
+        contract Factory {
+          address coin;
+          constructor(address coin_) { coin = coin_; }
+          function make(uint8 salt) external returns (Stream) { return new Stream{salt: bytes1(salt)}(coin); }
+        }`,
+      "test/Stream.t.sol": `import "../src/Stream.sol";
+        interface Vm { function store(address, bytes32, bytes32) external; }
+        contract MockCoin { mapping(address => uint256) public balanceOf; function mint(address to, uint128 amount) external { balanceOf[to] += amount; } }
+        contract StreamTest {
+          Vm constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
+          Factory factory; MockCoin coin;
+          function setUp() public { coin = new MockCoin(); factory = new Factory(address(coin)); }
+          function testNotes() public { Stream stream = factory.make(0); ${pays} stream.note(); }
+        }`,
+    };
+    const [earlier, root] = [tempProject(files), tempProject(files)];
+    edit(root, "src/Stream.sol", "seen = held();", "uint256 amount = held(); seen = amount;");
+    expect((await diff(earlier, root)).report).toMatchObject({ findings: [], errors: [] });
+    edit(root, "src/Stream.sol", "seen = amount;", "seen = amount / 2;");
+    expect(Object.keys((await diff(earlier, root)).findings)).toEqual(["Stream.seen: result"]);
+  });
+
   test("keeps today's set-up unless that one does not compile, and then says so and pairs contracts by label", async () => {
     const source = (more) =>
       `contract Coin { uint256 public worth; constructor(uint256 worth_) { worth = worth_; } function melt() external { worth = 0; } ${more} }`;

@@ -42,8 +42,17 @@ export class MovedAddresses implements Stateful {
     return this.#pairs.length > 0;
   }
 
-  /** Pairs up what the two chains have created since these positions: by kind and label, and else by kind and order. */
-  learn(shown: Chain, shownSince: Snapshot, other: Chain, otherSince: Snapshot): void {
+  /** The contracts that have moved, by their addresses in the shown version. */
+  get shown(): Address[] {
+    return this.#pairs.map(([shown]) => shown);
+  }
+
+  /**
+   * Pairs up what the two chains have created since these positions: by kind and label, and else by kind and order.
+   * Returns both addresses of each contract that has moved.
+   */
+  learn(shown: Chain, shownSince: Snapshot, other: Chain, otherSince: Snapshot): Address[] {
+    const known = this.#pairs.length;
     const [singles, twins] = [new Set(createdSince(shown, shownSince)), new Set(createdSince(other, otherSince))];
     for (const isByLabel of [true, false]) {
       for (const single of singles) {
@@ -56,6 +65,7 @@ export class MovedAddresses implements Stateful {
         if (twin.address !== address) this.#pairs.push([address, twin.address]);
       }
     }
+    return this.#pairs.slice(known).flat();
   }
 
   /**

@@ -1,17 +1,18 @@
 /** One of the two versions, on a chain of its own. */
 
-import { type Chain, concatBytes, equalBytes, fromHex, readWord, selectorOf } from "../../chain/index.ts";
+import { type Chain, equalBytes, fromHex, readWord, selectorOf } from "../../chain/index.ts";
 import { type Address, type Log, type Message, type Reply, type Snapshot, Status } from "../../evm/index.ts";
 import type { Build } from "../../project/build.ts";
 import { InputError } from "../../support/errors.ts";
 import { harnessKind } from "../harness/kind.ts";
 import type { TargetKind } from "../kind.ts";
+import { labelByVariables } from "../recording/recording.ts";
 import { openSetUp } from "../recording/set-ups.ts";
-import { passTime, playStep } from "../recording/steps.ts";
+import { passTime } from "../recording/steps.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import { ECRECOVER } from "../runtime/signer.ts";
 import { specKind } from "../spec/kind.ts";
-import type { PreludeStep, RevisionDeployer, Usage } from "./plan.ts";
+import type { RevisionDeployer, Usage } from "./plan.ts";
 import type { FixedAnswer } from "./premises.ts";
 
 /** A contract that accepts whatever it is sent, and can call back. */
@@ -66,8 +67,11 @@ export async function deploy(
   };
   const open = (): Promise<{ chain: Chain; skipped?: string }> | { chain: Chain; skipped?: string } => {
     if ("nothing" in deployer) return openChain({ build }, {}, onChain);
-    if ("setUp" in deployer)
-      return openSetUp({ ...deployer.setUp, scene: { ...deployer.setUp.scene, build } }, { onChain });
+    if ("setUp" in deployer) {
+      const deployment = openSetUp({ ...deployer.setUp, scene: { ...deployer.setUp.scene, build } }, { onChain });
+      labelByVariables(deployment);
+      return deployment;
+    }
     const kind: TargetKind = deployer.target.kind === specKind.name ? specKind : harnessKind;
     return kind.open({ ...deployer.target, build, replaying: true }, { onChain });
   };
@@ -77,15 +81,6 @@ export async function deploy(
   if (cut !== undefined) chain.evm.state.restore(cut);
   chain.evm.record({ preimages: false });
   return chain;
-}
-
-export function playPrelude(chain: Chain, steps: readonly PreludeStep[]): void {
-  for (const step of steps) {
-    const artifact =
-      step.artifact && chain.build.artifacts.find(({ id, creation }) => id === step.artifact && creation.object);
-    const code = artifact && concatBytes(chain.creationCode(artifact), step.args ?? new Uint8Array());
-    playStep(chain, code && step.kind === "create" ? { ...step, code } : step);
-  }
 }
 
 /** `transfer`, `transferFrom` and the forms of `safeTransferFrom`. */
@@ -105,9 +100,8 @@ export class Side {
   #inner: Reply | undefined;
   #heard: Uint8Array | undefined;
 
-  constructor(chain: Chain, prelude: readonly PreludeStep[]) {
+  constructor(chain: Chain) {
     this.chain = chain;
-    playPrelude(chain, prelude);
     chain.evm.serve(CALLER_BACK, (message) => {
       if (!message.isStatic) this.#heard ??= message.input;
       return this.#answer(message);

@@ -20,6 +20,7 @@ import { artifactIn, OWN_WEIGHT, SharedCalls, type SharedStep } from "./calls.ts
 import { withCheck, withPremise } from "./export.ts";
 import { type Dependencies, dependenciesOf } from "./knobs.ts";
 import type { DiffPlan } from "./plan.ts";
+import { playOnBoth } from "./prelude.ts";
 import { gapOf, type Premise, stateSetter } from "./premises.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
@@ -43,14 +44,14 @@ export async function openDiff(
   { onChain, oracles, mutant }: DiffSubjectOptions = {},
 ): Promise<DiffSubject> {
   const { deployer, usage } = plan;
-  const shown = new Side(await deploy(deployer, plan.build, onChain, usage.undoFrom), usage.prelude);
+  const shown = new Side(await deploy(deployer, plan.build, onChain, usage.undoFrom));
   const select = mutant === undefined ? undefined : (chain: Chain): void => chain.evm.switches.select(mutant);
   const other = await deploy(deployer, plan.other, select, usage.undoFrom).catch((error) => {
     if (error instanceof InputError && plan.otherIs === "earlier")
       error.message = `In the earlier revision: ${error.message}`;
     throw error;
   });
-  return new DiffSubject(plan, shown, new Side(other, usage.prelude), oracles);
+  return new DiffSubject(plan, shown, new Side(other), oracles);
 }
 
 function rewrittenIn({ build, other, usage }: DiffPlan): Set<Address> {
@@ -96,8 +97,10 @@ export class DiffSubject extends ChainTarget {
       new Views(calls.handlers, [...calls.senders, ...contracts]),
       rewrittenIn(plan),
     );
+    playOnBoth(shown.chain, other.chain, twins.moved, plan.usage.prelude);
     const runtime = new Runtime(opened(shown.chain));
-    for (const part of [new ChainState(opened(other.chain)), twins.moved, twins.divergence]) runtime.state.add(part);
+    for (const part of [new ChainState(opened(other.chain)), twins.moved, twins.foreseen, twins.divergence])
+      runtime.state.add(part);
     const stateOf = ({ chain }: Side): Uint8Array => chain.evm.state.delta(chain.genesis);
     twins.divergence.value = Buffer.compare(stateOf(shown), stateOf(other)) === 0 ? Apart.Not : Apart.SinceSetUp;
     runtime.addOracle({ atStart: () => this.#checkStart() });
@@ -271,6 +274,7 @@ export class DiffSubject extends ChainTarget {
       // The search keeps a state with new features, and one in which the two differ is the one to go on from.
       if (succeeded && this.hasWrittenApart) this.chain.evm.coverage.add(DIVERGED_FEATURES + call.action);
     }
+    if (succeeded) twins.foreseen.note(this.chain, step.data);
     const verdict = succeeded ? Verdict.Success : shown.status === Status.OutOfGas ? Verdict.OutOfGas : Verdict.Revert;
     this.handlers[call.action].count(call.words[0], verdict);
     return verdict;
@@ -301,10 +305,6 @@ export class DiffSubject extends ChainTarget {
     afterEach(start);
   }
 
-  #describe({ to, data }: Pick<SharedStep, "to" | "data">): string {
-    return data.length > 0 ? this.chain.decoder.describeCall(to, data) : `${this.chain.nameOf(to)}.receive()`;
-  }
-
   protected traceStep(call: Call): TracedStep {
     const { chain, twins } = this;
     const step = this.#stepOf(call);
@@ -314,8 +314,10 @@ export class DiffSubject extends ChainTarget {
         twins.shown.wait(step.seconds, step.blocks);
         return this.#assuming(call, () => chain.trace(() => twins.shown.transact(step)));
       });
-      const callsBack = step.callback && traced.value.inner ? `, calling back ${this.#describe(step.callback)}` : "";
-      explained.text = this.#describe(step) + callsBack;
+      const describe = ({ to, data }: Pick<SharedStep, "to" | "data">): string =>
+        this.chain.decoder.describeCall(to, data);
+      const callsBack = step.callback && traced.value.inner ? `, calling back ${describe(step.callback)}` : "";
+      explained.text = describe(step) + callsBack;
       explained.sender = chain.nameOf(step.from);
       for (const amount of ["value", "seconds", "blocks"] as const)
         if (step[amount] > 0n) explained[amount] = String(step[amount]);

@@ -22,7 +22,8 @@ import { findSpecs } from "../spec/find.ts";
 import { specKind } from "../spec/kind.ts";
 import type { Subject } from "../subject.ts";
 import type { RevisionDeployer, Usage } from "./plan.ts";
-import { deploy, playPrelude } from "./side.ts";
+import { playPrelude } from "./prelude.ts";
+import { deploy } from "./side.ts";
 import { fingerprintOf, learnUsage, withArtifact } from "./usage.ts";
 
 export interface RecordedSystem {

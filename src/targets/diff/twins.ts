@@ -6,6 +6,7 @@ import { type Address, type Log, type Reply, Status } from "../../evm/index.ts";
 import type { HarnessHandler } from "../harness/calls/handlers.ts";
 import type { Stateful } from "../runtime/state.ts";
 import type { SharedStep } from "./calls.ts";
+import { ForeseenAddresses } from "./foreseen.ts";
 import { MovedAddresses } from "./moved.ts";
 import { CALL_GAS, CALLER_BACK, type Effects, type Side, type SideObservation, type SideTransaction } from "./side.ts";
 import { MAX_VIEWS, type View, type Views, viewsOfCreated, wordsOf } from "./views.ts";
@@ -68,6 +69,7 @@ export class Twins {
   readonly shown: Side;
   readonly other: Side;
   readonly moved = new MovedAddresses();
+  readonly foreseen = new ForeseenAddresses();
   readonly divergence = new Divergence();
   /** Of the last step. */
   readonly differences: Difference[] = [];
@@ -122,7 +124,11 @@ export class Twins {
       this.#blameCallBack(step, shown.inner, other.inner);
       return false;
     }
-    if (bothSucceed && createdCode) this.moved.learn(this.shown.chain, shown.before, this.other.chain, other.before);
+    if (bothSucceed && createdCode && !this.#pairCreated(shown, other)) {
+      shownState.restore(shown.before);
+      otherState.restore(other.before);
+      return false;
+    }
 
     const isAboutGas =
       [shown, other].some(({ status }) => status === Status.OutOfGas) &&
@@ -158,6 +164,15 @@ export class Twins {
     // A view that has itself changed can differ after any write.
     if (this.#rewritten.size > 0 && !handler.view) this.#compareViews(this.#views.plain(this.#rewritten));
     return true;
+  }
+
+  /** Returns false, and pairs nothing, if a contract that moves was named before it was there. */
+  #pairCreated(shown: SideObservation, other: SideObservation): boolean {
+    const known = this.moved.mark();
+    const addresses = this.moved.learn(this.shown.chain, shown.before, this.other.chain, other.before);
+    if (!addresses.some((address) => this.foreseen.has(address))) return true;
+    this.moved.rewind(known);
+    return false;
   }
 
   /** A signature holds for one digest, and a contract that has moved asks for another. */

@@ -8,7 +8,8 @@ import { changesState, functionsIn, liveContracts, realBasesOf } from "../record
 import type { RecordedStep } from "../recording/steps.ts";
 import { replaceBytes } from "./moved.ts";
 import type { PreludeStep, Usage } from "./plan.ts";
-import { CALLER_BACK, playPrelude, REFUSER } from "./side.ts";
+import { playPrelude } from "./prelude.ts";
+import { CALLER_BACK, REFUSER } from "./side.ts";
 
 /** Each sender makes a call by the right one rarer. Others of a test are renamed to the strangers. */
 const MAX_KNOWN_SENDERS = 10;

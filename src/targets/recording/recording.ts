@@ -55,7 +55,7 @@ function recordTest({ chain, rules, address }: Deployment, item: AbiFunction): R
 }
 
 /** Accounts and mocks that the test has not labelled go by the names of its variables. */
-function labelByVariables({ chain, address, artifact }: Deployment): void {
+export function labelByVariables({ chain, address, artifact }: Deployment): void {
   const { storage, types } = artifact.storageLayout;
   for (const { label, slot, offset, type } of storage) {
     if (!/^(address|contract )/.test(types[type].label)) continue;
