@@ -21,6 +21,17 @@ function itemOf({ artifact }: NamedContract, signature: string): AbiFunction | u
   return functionsIn(artifact).find((item) => signatureOf(item) === signature);
 }
 
+/** Whether the spec's funding makes a call needless. It serves every account, but pays no contract under test. */
+export function isLikeFunding(
+  { funding, contracts }: DraftStart,
+  item: AbiFunction,
+  args: readonly unknown[],
+): boolean {
+  const made = funding.find((one) => one.item === item);
+  const recipient = made && args[made.args.indexOf(EACH_ACCOUNT)];
+  return made !== undefined && !contracts.some(({ address, isUnderTest }) => isUnderTest && address === recipient);
+}
+
 /** Makes the calls on the chain, and notes in `start` those that work for every account. */
 export function fund(chain: Chain, start: DraftStart): void {
   const { state } = chain.evm;

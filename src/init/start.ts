@@ -147,11 +147,9 @@ function fromSetUp(
   start.guesses.push(...recording.guesses);
   for (const { name: key, address, artifact } of opened.named) {
     if (start.named.some((other) => other.address === address)) continue;
-    const named = {
-      name: RESERVED.includes(key) ? unusedName(key, [...start.named, ...opened.named]) : key,
-      key,
-      address,
-    };
+    const substitute = artifact ? variableName(artifact.name) : key;
+    const name = RESERVED.includes(key) ? unusedName(substitute, [...start.named, ...opened.named]) : key;
+    const named = { name, key, address };
     start.named.push(named);
     const isLive = opened.contracts.some((contract) => contract.address === address);
     if (artifact) start.contracts.push({ ...named, artifact, isUnderTest: isLive && isUnderTest(artifact, build) });

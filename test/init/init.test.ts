@@ -77,6 +77,38 @@ test.each([
   expect(broken).toMatch(/add\.effects|add: till.credit\[caller\] grows by amount/);
 });
 
+test("a contract that the tests pay directly is paid in the spec too, and roles and contracts get telling names", async () => {
+  const root = tempProject({
+    "src/Stream.sol": `pragma solidity ^0.8.24;
+      interface ICoin { function transfer(address, uint256) external returns (bool); }
+      contract Stream {
+        ICoin coin; address public payer = msg.sender; address public payee;
+        constructor(address coin_, address payee_) { (coin, payee) = (ICoin(coin_), payee_); }
+        function pay(uint256 amount) external { require(msg.sender == payer || msg.sender == payee, "who"); require(amount > 0); coin.transfer(payee, amount); }
+      }`,
+    "test/Stream.t.sol": `pragma solidity ^0.8.24;
+      import "../src/Stream.sol";
+      contract MockCoin {
+        mapping(address => uint256) public balanceOf;
+        function mint(address to, uint256 amount) external { balanceOf[to] += amount; }
+        function approve(address, uint256) external returns (bool) { return true; }
+        function transferFrom(address, address, uint256) external returns (bool) { return false; }
+        function transfer(address to, uint256 amount) external returns (bool) { balanceOf[msg.sender] -= amount; balanceOf[to] += amount; return true; }
+      }
+      contract StreamTest {
+        MockCoin coin; Stream s; address payee = address(0x2222);
+        function setUp() public { coin = new MockCoin(); s = new Stream(address(coin), payee); }
+        function testPays() public { coin.mint(address(s), 900); s.pay(200); }
+      }`,
+  });
+  await cupel(["init", root]);
+  const path = join(root, "Stream.cupel.ts");
+  const { status, report } = await fuzz(path, ["--calls", "2000"]);
+  expect(status).toBe(0);
+  expect(report.handlers.find(({ name }) => name === "stream.pay")?.successes).toBeGreaterThan(50);
+  expect(readFileSync(path, "utf8")).toMatch(/\.only\((payerOrPayee|payeeOrPayer)Role,/);
+});
+
 test("checks that share the IR pipeline's helper for a message are told apart, so the gate is one of its own", async () => {
   const root = tempProject({
     "foundry.toml": "[profile.default]\nvia_ir = true\noptimizer = true\n",

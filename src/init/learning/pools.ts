@@ -18,7 +18,7 @@ import type { RecordedStep } from "../../targets/recording/steps.ts";
 import { identifierOf } from "../../targets/spec/declarations.ts";
 import { type Enums, enumsOf, membersOf } from "../../targets/spec/onchain/enums.ts";
 import type { DraftCallee, DraftPool, DraftStart, Input, IssuedIds, NamedContract } from "../draft.ts";
-import { isFungible } from "../funding.ts";
+import { isFungible, isLikeFunding } from "../funding.ts";
 import { unusedName } from "../start.ts";
 import { abiValueOf, Evaluator, greatest, type Invocation } from "../terms.ts";
 import { FRESH_HASH, plainName } from "./issuing.ts";
@@ -113,15 +113,15 @@ export class Pools {
     this.#start = start;
     this.#enums = enumsOf(chain.build);
     const succeeded = steps.filter((step) => step.kind === "call" && step.succeeded);
-    const fundedBy = new Set(start.funding.map(({ item }) => item));
     for (const contract of start.contracts) {
       const receives = contract.artifact.abi.some(({ type }) => type === "receive");
       for (const item of [...functionsIn(contract.artifact).filter(changesState), ...(receives ? [RECEIVE] : [])]) {
         const callee: DraftCallee = { label: "", contract, item, isReceive: item === RECEIVE, inputs: [], weight: 1 };
-        const examples = succeeded.flatMap((step) => invocationOf(step, callee) ?? []);
-        for (const { args } of examples)
+        const all = succeeded.flatMap((step) => invocationOf(step, callee) ?? []);
+        for (const { args } of all)
           for (const [index, parameter] of parametersOf(item).entries()) this.#note(parameter, args[index]);
-        if (!contract.isUnderTest && (examples.length === 0 || fundedBy.has(item))) continue;
+        const examples = contract.isUnderTest ? all : all.filter(({ args }) => !isLikeFunding(start, item, args));
+        if (!contract.isUnderTest && examples.length === 0) continue;
         this.callees.push(callee);
         this.examples.set(callee, examples);
       }

@@ -254,18 +254,24 @@ class SpecWriter {
         parameters,
         call(`${this.#callers}.filter`, arrow("caller", this.#code.condition(negated(condition)))),
       );
-      if (parameters === "") role = this.#roleNamed(role, terms);
+      if (parameters === "") role = this.#roleNamed(role, condition);
     }
     return call(".only", role, JSON.stringify(error), ...options);
   }
 
-  #roleNamed(code: CodeLayout, terms: readonly DraftTerm[]): string {
+  /** The role is named after what each part of the gate's condition reads first, as in `payerOrRecipientRole`. */
+  #roleNamed(code: CodeLayout, condition: Guard["condition"]): string {
     const known = this.#roles.get(flat(code));
     if (known) return known.name;
-    const words = terms.flatMap((term) =>
-      term.kind === "read" ? term.variable : term.kind === "view" ? term.item.name : [],
+    const words = condition.parts.flatMap((part) =>
+      termsOf({ ...condition, parts: [part] })
+        .flatMap((term) => (term.kind === "read" ? term.variable : term.kind === "view" ? term.item.name : []))
+        .slice(0, 1),
     );
-    const word = (words[0] ?? "").replace(/^(s_|_+)|^is(?=[A-Z])/, "").replace(/^./, (first) => first.toLowerCase());
+    const word = [...new Set(words)]
+      .map((one) => one.replace(/^(s_|_+)|^is(?=[A-Z])/, "").replace(/^./, (first) => first.toUpperCase()))
+      .join(condition.join === "&&" ? "Or" : "And")
+      .replace(/^./, (first) => first.toLowerCase());
     const taken = [
       ...this.#draft.start.named,
       ...this.#roles.values(),
