@@ -58,6 +58,13 @@ const MAX_STARTING_SEQUENCES = 24;
 const MAX_UNSOUND_FINDINGS = 4;
 const MAX_RETRIAL_SEQUENCES = 16;
 
+/** A sequence was kept for its last call, so the shortest for each handler is the one that tries that handler's checks. */
+function sampleOf(runs: readonly KeptRun[]): KeptRun[] {
+  const longestFirst = runs.toSorted((a, b) => (b.calls?.length ?? 0) - (a.calls?.length ?? 0));
+  const byHandler = new Map(longestFirst.map((run) => [run.calls?.at(-1)?.action, run]));
+  return [...new Set([...byHandler.values(), ...spread(runs, MAX_RETRIAL_SEQUENCES)])];
+}
+
 export class Trials {
   readonly #suite: Suite;
   readonly warm = new WarmTargets<Subject>(WARM_JUDGES);
@@ -130,7 +137,7 @@ export class Trials {
         const reaching = (stage === "fuzz" ? baseline.fuzzed : baseline.runs).filter(
           (run) => run.asks.has(id) && isOpen(run.check),
         );
-        for (const run of judge.kind === "properties" ? spread(reaching, MAX_RETRIAL_SEQUENCES) : reaching) {
+        for (const run of judge.kind === "properties" ? sampleOf(reaching) : reaching) {
           if (!isOpen(run.check)) continue;
           const only = { ...baseline, runs: [run], fuzzed: [run] };
           const { killers } = await this.try({ judge: index, baseline: only, stage, switch: id, changesSetUp: false });

@@ -9,6 +9,7 @@ import { clip, counted, duration, grouped, printable } from "./text.ts";
 import { indent, sequenceLines } from "./trace-lines.ts";
 
 export const COUNTS = ["killed", "survived", "unreached", "indistinct"] as const;
+const MAX_KILLERS = 12;
 const MAX_EDIT_LENGTH = 70;
 /** Lines of progress come this many seconds apart. */
 const PROGRESS_SECONDS = 5;
@@ -107,7 +108,14 @@ export function mutationReport({ report, testCommand }: MutationRun, options: Te
   const paragraphs = [
     section(
       "Mutants that each check was the first to kill",
-      killers.map(({ name, kills }) => `${grouped(kills.length).padStart(5)}  ${printable(name)}`),
+      [
+        ...killers
+          .slice(0, MAX_KILLERS)
+          .map(({ name, kills }) => `${grouped(kills.length).padStart(5)}  ${printable(name)}`),
+        ...(killers.length > MAX_KILLERS
+          ? [`and ${grouped(killers.length - MAX_KILLERS)} more, which --html and --json list`]
+          : []),
+      ],
       paint,
     ),
     section(
