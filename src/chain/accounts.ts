@@ -9,9 +9,9 @@ import { memoize } from "./memo.ts";
 import type { Stash } from "./stash.ts";
 import { BEACON_SLOT, IMPLEMENTATION_SLOT } from "./storage/well-known.ts";
 
-/** ERC-1167 and its shorter variants, then an EIP-7702 delegation. */
-const CLONE = /^0x(?:(?:[0-9a-f]{2}){0,24}?73([0-9a-f]{40})5af4|ef0100([0-9a-f]{40})$)/;
-const CLONE_PREFIX_SIZE = 48;
+/** ERC-1167, its shorter variants and clones with immutable arguments, then an EIP-7702 delegation. */
+const CLONE = /^0x(?:(?:[0-9a-f]{2}){0,72}?73([0-9a-f]{40})5af4|ef0100([0-9a-f]{40})$)/;
+const CLONE_PREFIX_SIZE = 96;
 const CACHE_CAPACITY = 4096;
 
 const FIXED_NAMES: Record<Address, string> = {

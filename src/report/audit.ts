@@ -3,6 +3,7 @@
 import type { AuditReach, Unreached } from "../targets/audit/reach.ts";
 import type { AccessRow } from "../targets/audit/system.ts";
 import type { Run } from "./model.ts";
+import { distinguishable } from "./readable.ts";
 import { caseLine, findingParagraphs, paragraphs, problemLines, type TerminalOptions, targetHead } from "./terminal.ts";
 import { clip, counted, printable } from "./text.ts";
 import { indent } from "./trace-lines.ts";
@@ -45,22 +46,30 @@ function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOpt
     MAX_NAME_WIDTH,
   );
   const callerWidth = widthOf(rows.map(callersOf), MAX_CALLER_WIDTH);
-  const cell = (text: string, width: number): string => clip(printable(text), width).padEnd(width);
-  const lines = byContract(rows).flatMap(({ contract, rows }) => [
-    printable(contract),
-    ...rows.map(({ name, writes, row }) => {
+  const cells = (texts: string[], width: number): string[] =>
+    distinguishable(texts.map(printable), width).map((text) => text.padEnd(width));
+  const lines = byContract(rows).flatMap(({ contract, rows }) => {
+    const names = cells(
+      rows.map(({ name }) => name),
+      nameWidth,
+    );
+    const callers = cells(
+      rows.map(({ row }) => callersOf(row)),
+      callerWidth,
+    );
+    const own = rows.map(({ writes, row }, index) => {
       const facts = [
         ...(row.error && row.access === "role" ? [`else ${row.error}`] : []),
         ...(row.error && row.access === "anyone" ? [`at first ${row.error}`] : []),
         ...(writes.length > 0 ? [`writes ${writes.join(", ")}`] : []),
       ];
-      const callers = cell(callersOf(row), callerWidth);
       const rest = clip(printable(facts.join("; ")), Math.max(40, columns - nameWidth - callerWidth - 8));
-      const shown =
-        row.access === "role" ? paint("cyan", callers) : row.access === "unknown" ? paint("yellow", callers) : callers;
-      return `  ${cell(name, nameWidth)}  ${shown}  ${paint("dim", rest)}`.trimEnd();
-    }),
-  ]);
+      const style = row.access === "role" ? "cyan" : row.access === "unknown" ? "yellow" : undefined;
+      const shown = style ? paint(style, callers[index]) : callers[index];
+      return `  ${names[index]}  ${shown}  ${paint("dim", rest)}`.trimEnd();
+    });
+    return [printable(contract), ...own];
+  });
   return [paint("bold", "Who may call what"), ...indent(lines, 2)];
 }
 

@@ -18,7 +18,7 @@ import {
   usualReverts,
   type Variant,
 } from "./model.ts";
-import { contractPlace } from "./readable.ts";
+import { contractPlace, distinguishable } from "./readable.ts";
 import { strengthOf, type Weakness } from "./strength.ts";
 import type { Paint, Style } from "./style.ts";
 import { clip, commandLine, counted, grouped, percent, printable, printableLines } from "./text.ts";
@@ -68,10 +68,14 @@ function handlerLines(handlers: readonly HandlerReport[], { paint, columns }: Te
   const width = widest(["Handler", ...handlers.map(({ name }) => printable(name))], Math.max(20, columns - 40));
   const row = (name: string, calls: string, ...shares: string[]): string =>
     name.padEnd(width) + calls.padStart(12) + shares.map((share) => share.padStart(8)).join("");
-  const lines = handlers.flatMap((handler) => {
+  const names = distinguishable(
+    handlers.map(({ name }) => printable(name)),
+    width,
+  );
+  const lines = handlers.flatMap((handler, index) => {
     const { calls, successes, skips } = handler;
     const shares = [successes, revertsOf(handler), skips].map((count) => percent(count, calls));
-    const line = row(clip(printable(handler.name), width), grouped(calls), ...shares);
+    const line = row(names[index], grouped(calls), ...shares);
     const notes = (handler.guards ?? []).filter(({ reached }) => reached === 0).map(({ name }) => `unreached: ${name}`);
     const [usual] = usualReverts(handler);
     const { stoppedAt } = handler;

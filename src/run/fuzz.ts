@@ -17,7 +17,7 @@ import { InputError } from "../support/errors.ts";
 import { KINDS } from "../targets/plan.ts";
 import { findingOfCase, Pins, type ReplayedCase, replayCases } from "./cases.ts";
 import { type FuzzContext, fuzzTarget, seedOf } from "./fuzz-target.ts";
-import { budgetOf, DEFAULT_SEED, type FuzzOptions, regressionsFolder, setupOf, withConfig } from "./options.ts";
+import { budgetOf, DEFAULT_SEED, type FuzzOptions, partOf, regressionsFolder, setupOf, withConfig } from "./options.ts";
 import { Outputs } from "./outputs.ts";
 import { addError, shortenPaths, statusOf } from "./problems.ts";
 import { type Planned, type PlannedTarget, Workspace } from "./workspace.ts";
@@ -236,8 +236,7 @@ async function fuzzProject(
       entry.reason = "the run ended before its turn";
       continue;
     }
-    const share = target.share && target.share / targets.reduce((sum, other) => sum + (other.share ?? 0), 0);
-    const seeded = { ...target, share, plan: { ...target.plan, seed: BigInt(seed) } };
+    const seeded = { ...target, part: partOf(targets, index), plan: { ...target.plan, seed: BigInt(seed) } };
     listener.started(name, budgetOf(options, seeded), { index, count: targets.length });
     const fuzzed = await fuzzTarget(context, seeded, entry);
     if (fuzzed) await outputs.collect(run, seeded, fuzzed);

@@ -85,16 +85,24 @@ export function setupOf(command: CommandName, { root, configs }: Project, path: 
   };
 }
 
+/** Where a target's share of one budget begins and ends, from 0 to 1. Without a share it has all of its own. */
+export function partOf(targets: readonly FoundTarget[], index: number): FoundTarget["part"] {
+  if (!targets[index].share) return undefined;
+  const sumOf = (count: number): number => targets.slice(0, count).reduce((sum, { share = 0 }) => sum + share, 0);
+  return [sumOf(index) / sumOf(targets.length), sumOf(index + 1) / sumOf(targets.length)];
+}
+
 /** The target's own `budget` is what a spec or another fuzzer's config asks for. */
 export function budgetOf(
   { calls, iterations, time }: FuzzOptions,
-  { budget: fallback, share = 1 }: Pick<FoundTarget, "budget" | "share">,
+  { budget: fallback, part: [from, to] = [0, 1] }: Pick<FoundTarget, "budget" | "part">,
 ): SearchBudget {
   const isSet = (budget: SearchBudget): boolean => (budget.calls ?? budget.iterations ?? budget.seconds) !== undefined;
   const whole = [{ calls, iterations, seconds: time }, fallback].find(isSet) ?? { calls: DEFAULT_CALLS };
   return {
     ...whole,
-    calls: whole.calls && Math.ceil(whole.calls * share),
-    seconds: whole.seconds && whole.seconds * share,
+    // Rounding the ends, and not the length, makes the parts add up to the whole.
+    calls: whole.calls && Math.max(1, Math.round(whole.calls * to) - Math.round(whole.calls * from)),
+    seconds: whole.seconds && whole.seconds * (to - from),
   };
 }

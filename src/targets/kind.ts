@@ -31,6 +31,8 @@ export interface FoundTarget {
   budget: { calls?: number; iterations?: number; seconds?: number };
   /** Where one budget is for the whole run, its part of that, against the shares of the others. */
   share?: number;
+  /** Where that part begins and ends, from 0 to 1. The run works it out. */
+  part?: readonly [from: number, to: number];
   /** Who may call each function, and which ones the search never got through. */
   reach?(summary: Summary): AuditReach;
   seed?: bigint;

@@ -143,6 +143,32 @@ test("--setup names the set-ups that there are, and a broken one is left out wit
   expect(report.targets.map(({ name }) => name)).toEqual(["TeamTreasuryTest.audit"]);
 });
 
+test("the table of access tells overloads apart and names callers and clones, and the systems' calls add up", async () => {
+  const overload = (last) =>
+    `function openAnAccount(address, address, uint256, address, uint256, ${last}) external { count++; }`;
+  const clone = `abi.encodePacked(hex"605f3d81600a3d39f3fe", hex"${"5b".repeat(50)}363d3d373d3d3d363d73", address(new Desk()), hex"5af43d82803e903d91605d57fd5bf3")`;
+  const setUp = (name, more) => `contract ${name} is Base { function setUp() public { deploy(); ${more} }
+    function testOwner() public { vm.prank(keeper); desk.reset(); } }`;
+  const root = tempProject({
+    "src/Desk.sol": `${HEADER}contract Desk { uint256 count; ${overload("uint8")} ${overload("bool")}
+      function reset() external { require(msg.sender == address(0x2222)); count = 0; }
+      function check(uint256 x) external { assert(x != 77); count++; } }
+      contract Bell { uint256 rings; function ring() external { rings++; } }
+      contract Maker { function make() external returns (Desk desk) { bytes memory code = ${clone}; assembly { desk := create(0, add(code, 32), mload(code)) } } }`,
+    "test/Desk.t.sol": `${HEADER}import "../src/Desk.sol";
+      interface Vm { function prank(address) external; }
+      abstract contract Base { Vm constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
+        Desk desk; address keeper = address(0x2222); function deploy() internal { desk = new Maker().make(); } }
+      ${setUp("OneTest", "desk.check(1);")} ${setUp("TwoTest", "desk.check(2);")}
+      contract BellTest { function setUp() public { new Bell(); } function testIt() public {} }`,
+  });
+  const { stdout } = await cupel(["audit", root, "--calls", "3001", "--workers", "1"]);
+  expect(new Set(stdout.match(/(?<=\n +)openAn\S+/g)).size).toBe(2);
+  expect(stdout).toMatch(/reset\(\) +only keeper/);
+  expect(stdout).toContain("proxy(Desk).check(77)");
+  expect(stdout).toContain(" 3,001 calls, seed");
+});
+
 test("cupel fuzz --audit audits what a harness sets up", async () => {
   const root = tempProject({
     "foundry.toml": "",

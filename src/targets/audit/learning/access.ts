@@ -310,6 +310,7 @@ export class AccessProbe {
   conclude(
     examples: readonly Example[],
     deployers: ReadonlySet<Address>,
+    nameOf: (account: Address) => string,
   ): Pick<AuditedSystem, "gates" | "access" | "openSetters"> & { privileged: Set<Address> } {
     const found = [...this.#found.values()].filter(({ contract }) => contract.callee.isOwn);
     const made = examples.filter(({ succeeded }) => succeeded);
@@ -336,7 +337,6 @@ export class AccessProbe {
         for (const pass of passes) if (!isOpen && isRole(pass)) privileged.add(pass.account);
     }
 
-    const { chain } = this.#mover;
     const access = found.map(({ called: { key }, isOpen, errors, passes, writes }): AccessRow => {
       for (const example of made) if (example.key === key) for (const name of example.writes) writes.add(name);
       const roles = passes.filter(isRole);
@@ -344,7 +344,7 @@ export class AccessProbe {
       return {
         function: key,
         access: isOpen ? "anyone" : roles.length > 0 ? "role" : passes.length > 0 ? "holder" : "unknown",
-        callers: [...new Set(shown.map(({ account }) => chain.nameOf(account)))],
+        callers: [...new Set(shown.map(({ account }) => nameOf(account)))],
         ...(!isOpen && { error: shown[0]?.gate.error ?? errors[0] }),
         ...(shown[0]?.gate.variable && { gate: shown[0].gate.variable }),
         writes: [...writes].sort(),

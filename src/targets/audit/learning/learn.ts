@@ -71,7 +71,9 @@ class Learner {
     }
 
     const { examples, postings, receipts, custodians } = this.#lessons;
-    const { privileged, ...access } = this.#probe.conclude(examples, this.#deployers);
+    // The labels of a set-up that goes on past the shared steps have been undone by now.
+    const nameOf = (account: Address): string => this.#accounts.get(account) ?? this.#chain.nameOf(account);
+    const { privileged, ...access } = this.#probe.conclude(examples, this.#deployers, nameOf);
     const counts = new Map<string, number>();
     const isWanted = ({ key, succeeded }: Example): boolean => {
       counts.set(`${key} ${succeeded}`, (counts.get(`${key} ${succeeded}`) ?? 0) + 1);
