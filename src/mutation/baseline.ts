@@ -4,7 +4,10 @@ import { createHash } from "node:crypto";
 import { runCampaign } from "../campaign/campaign.ts";
 import { restoreCorpus } from "../campaign/starting-corpus.ts";
 import type { Chain } from "../chain/index.ts";
+import { Random } from "../search/random.ts";
+import { NO_CALLS, Step } from "../search/sequence.ts";
 import type { Call, Failure } from "../search/target.ts";
+import { CallGenerator } from "../search/values/generator.ts";
 import { InputError } from "../support/errors.ts";
 import { fingerprintOf } from "../targets/diff/usage.ts";
 import type { TestContract, UnitTest } from "../targets/harness/test-contract.ts";
@@ -91,6 +94,22 @@ async function learnTest(
   baseline.checks.push(check);
 }
 
+/** A handler that takes no branch of its own ends no kept sequence, and its checks would seem to kill nothing. */
+function callsOfOtherActions(subject: Subject, sequences: readonly Call[][], seed: bigint): Call[] {
+  const generator = new CallGenerator(subject.actions, new Random(seed), subject.dictionary());
+  const ended = new Set(sequences.map((calls) => calls.at(-1)?.action));
+  subject.reset();
+  return subject
+    .available()
+    .filter((action) => !ended.has(action))
+    .map((action) => {
+      const step = new Step(0, NO_CALLS);
+      generator.scalars.beginSequence();
+      generator.generate(action, step);
+      return step.copy();
+    });
+}
+
 async function learnProperties(
   baseline: Baseline,
   judge: Judge & { kind: "properties" },
@@ -111,6 +130,10 @@ async function learnProperties(
       : restoreCorpus(subject, corpus).sequences;
   for (const sequence of sequences)
     baseline.runs.push({ ...runOf(subject, sequence), stored: subject.storeCalls(sequence) });
+  for (const call of calls > 0 ? callsOfOtherActions(subject, sequences, seed) : []) {
+    const run = runOf(subject, [call]);
+    if (run.failures.length === 0) baseline.runs.push({ ...run, stored: subject.storeCalls([call]) });
+  }
   if (sequences.length > 0) baseline.checks.push(...summary.properties.map(({ name }) => checkName(judge, name)));
 }
 

@@ -27,17 +27,23 @@ function filesOf(judge: Judge, catalogue: Catalogue): Set<string> {
   return new Set(isWhole ? imported : Object.keys(sources));
 }
 
-/** The same contracts as in these judges' builds, from other sources. Judges that shared a build still do. */
+/**
+ * The same contracts as in these judges' builds, from other sources. Judges that shared a build still do. `alsoFor` names
+ * further contracts that a judge of unit tests needs.
+ */
 export async function rebuild(
   project: Project,
   judges: ReadonlyMap<number, Judge>,
   progress?: (message: string) => void,
+  alsoFor: (judge: number) => string[] = () => [],
 ): Promise<Map<number, Build>> {
   const builds = new Map<number, Build>();
   for (const old of new Set([...judges.values()].map(({ plan }) => plan.build))) {
     const users = [...judges].filter(([, { plan }]) => plan.build === old);
     const deployable = old.artifacts.filter(({ creation }) => creation.object !== "").map(({ id }) => id);
-    const contracts = users.flatMap(([, judge]) => (judge.kind === "tests" ? judge.plan.contract : deployable));
+    const contracts = users.flatMap(([index, judge]) =>
+      judge.kind === "tests" ? [judge.plan.contract, ...alsoFor(index)] : deployable,
+    );
     const build =
       contracts.length > 0 ? await buildProject(project, { contracts: [...new Set(contracts)], progress }) : old;
     for (const [index] of users) builds.set(index, build);

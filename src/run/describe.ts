@@ -6,7 +6,15 @@ import type { Finding, Run, SequenceEntry } from "../report/model.ts";
 import { type Explanation, type Json, REDACTED, type StoredCall } from "../targets/subject.ts";
 
 export function sequenceEntries(sequence: readonly StoredCall[], explanation?: Explanation): SequenceEntry[] {
-  return sequence.map((call, index) => ({ text: explanation?.steps[index]?.text ?? call.action, ...redacted(call) }));
+  return sequence
+    .map(redacted)
+    .map((call, index) => ({ text: explanation?.steps[index]?.text ?? plainText(call), ...call }));
+}
+
+/** For a run that broke off before its findings were explained. */
+function plainText({ action, args }: StoredCall): string {
+  const values = args.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  return `${action.replace(/\(.*/s, "")}(${values.join(", ")})`;
 }
 
 function redacted({ secrets, ...call }: StoredCall): StoredCall {

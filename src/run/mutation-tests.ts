@@ -7,7 +7,9 @@ import { rebuild } from "../mutation/further-builds.ts";
 import type { JudgedMutant } from "../mutation/results.ts";
 import type { Standing } from "../mutation/verdicts.ts";
 import { digest } from "../project/cache.ts";
+import type { Usage } from "../targets/diff/plan.ts";
 import { openDiff } from "../targets/diff/subject.ts";
+import { artifactsOf } from "../targets/diff/usage.ts";
 import { ScriptRecorder } from "../targets/runtime/script-recorder.ts";
 import { revealCall } from "../targets/secrets/by-name.ts";
 import { secretsOf } from "../targets/secrets/guard.ts";
@@ -28,7 +30,8 @@ export async function writeKillingTests(
   options: WriteOptions,
 ): Promise<string> {
   const used = new Map([...survivors.values()].map(({ witness }) => [witness.judge, suite.judges[witness.judge]]));
-  const plain = await rebuild(project, used, options.progress);
+  const usageOf = (judge: number): Usage => (systems.get(judge) as ExploredSystem).usage;
+  const plain = await rebuild(project, used, options.progress, (judge) => artifactsOf(usageOf(judge)));
   const requests = new Map<JudgedMutant, ExportRequest>();
   for (const [mutant, { witness, switch: id, rebuild: own, isRelayed }] of survivors) {
     const place = `${mutant.file}:${mutant.line}`;
@@ -43,7 +46,7 @@ export async function writeKillingTests(
     const mutated = own === undefined ? switched : suite.rebuilds[own].get(witness.judge);
     const plan = comparisonPlan(
       judge,
-      (systems.get(witness.judge) as ExploredSystem).usage,
+      usageOf(witness.judge),
       plain.get(witness.judge) ?? switched,
       mutated ?? switched,
     );

@@ -284,6 +284,50 @@ describe("cupel mutate", () => {
     }
   });
 
+  test("writes a test for a survivor whose calls use a helper of another test with the same set-up", async () => {
+    const base =
+      'import "../src/Gate.sol"; abstract contract Base { Gate gate; function setUp() public { gate = new Gate(); } }';
+    const root = tempProject({
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Gate.sol": `interface IKey { function code() external view returns (uint256); }
+        contract Gate { uint256 public level; function open(IKey key) external { if (key.code() > 700) level = 1; } }`,
+      "test/Base.sol": base,
+      "test/A.t.sol": `import "./Base.sol"; contract ATest is Base { function testShut() public { require(gate.level() == 0); } }`,
+      "test/B.t.sol": `import "./Base.sol";
+        contract MockKey { uint256 public code; function set(uint256 value) external { code = value; } }
+        contract BTest is Base {
+          function testOpens() public { MockKey key = new MockKey(); key.set(900); gate.open(IKey(address(key))); require(gate.level() == 1); }
+        }`,
+    });
+    const { report } = await mutate(root, ...BUDGET, "--out", join(root, "test/survivors"));
+    expect(report.errors).toEqual([]);
+    const survivor = report.mutants.find(({ replacement }) => replacement === "key.code() >= 700");
+    expect(survivor?.sequence?.map(({ action }) => action)).toContain("MockKey.set(uint256)");
+    const results = Object.values(await forgeTest(root, ["--match-path", survivor?.test as string]));
+    expect(results.map(({ status }) => status)).toEqual(["Success"]);
+  });
+
+  test("credits a gate whose refusal takes no branch of its own", async () => {
+    const root = tempProject({
+      "Safe.sol": `contract Safe {
+        address owner = msg.sender; uint256 public count;
+        modifier onlyOwner() { require(msg.sender == owner, "no"); _; }
+        function add(uint8 by) public onlyOwner { count += by; }
+        function addOne() external { add(1); }
+      }`,
+      "safe.cupel.ts": `import { spec } from "cupel";
+        export default spec({ name: "safe" }, (s) => {
+          const safe = s.deploy("Safe");
+          s.actor("stranger");
+          s.handler("add").only(s.deployer, "Error(no)").call(() => safe.add(2n));
+          s.handler("addOne").only(s.deployer, "Error(no)").call(() => safe.addOne());
+        });`,
+    });
+    const { checks } = (await mutate(root, "--calls", "4000")).report;
+    const gates = checks.filter(({ name }) => name.endsWith(".gate"));
+    expect(gates.map(({ kills }) => kills.length > 0)).toEqual([true, true]);
+  });
+
   test("lets a harness judge, and its regression cases without a search", async () => {
     const root = tempProject({
       "Meter.sol":

@@ -14,6 +14,7 @@ import { byOthers, continued } from "./known-calls.ts";
 import type { DiffPlan } from "./plan.ts";
 import type { DiffSubject } from "./subject.ts";
 import { type RecordedSystem, SYSTEM_FINDERS } from "./systems.ts";
+import { artifactsOf } from "./usage.ts";
 
 const DEFAULT_CALLS = 300_000;
 /** Systems that deploy no further changed contract are compared only while there are fewer than this. */
@@ -22,8 +23,7 @@ const MIN_SYSTEMS = 3;
 /** What has to be built again. A test that plays no part must not decide whose set-up the earlier revision gets. */
 function neededBy({ deployer, usage, chain: { build } }: RecordedSystem): string[] {
   if (!("setUp" in deployer)) return build.artifacts.flatMap(({ id, creation }) => (creation.object === "" ? [] : id));
-  const deployed = [...usage.contracts, ...usage.logic].flatMap(({ artifacts }) => artifacts);
-  return [deployer.setUp.id, ...deployed, ...usage.prelude.flatMap(({ artifact }) => artifact ?? [])];
+  return [deployer.setUp.id, ...artifactsOf(usage)];
 }
 
 /** The shipped contracts whose code differs, by id, and what differs in their interfaces. */

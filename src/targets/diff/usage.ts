@@ -32,6 +32,14 @@ export function fingerprintOf(setUp: readonly RecordedStep[]): string {
   return hash.digest("hex");
 }
 
+/** The ids of the contracts that it calls or creates. Some may come from other tests than the one that sets it up. */
+export function artifactsOf({ contracts, logic, prelude }: Usage): string[] {
+  return [
+    ...[...contracts, ...logic].flatMap(({ artifacts }) => artifacts),
+    ...prelude.flatMap(({ artifact }) => artifact ?? []),
+  ];
+}
+
 /** The ether and tokens that tests deal. What one stores into the system itself may be a state that no call could make. */
 function fundsOf(chain: Chain, tests: readonly RecordedStep[][]): Write[] {
   const provenances = new Map(liveContracts(chain).map(({ address, provenance }) => [address, provenance]));
