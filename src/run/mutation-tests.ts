@@ -67,6 +67,11 @@ export async function writeKillingTests(
       options.warn(`No test could be written for the survivor at ${place}.`);
       continue;
     }
+    const last = script.body.at(-1);
+    if (last?.kind === "skip") {
+      options.warn(`No test was written for the survivor at ${place}: ${last.reason}.`);
+      continue;
+    }
     const edit = mutant.replacement
       ? `${mutant.original} becomes ${mutant.replacement}`
       : `${mutant.original} is dropped`;

@@ -73,6 +73,9 @@ test("a spec's test never passes while its bug is there, in whatever form", asyn
   edit(root, "src/Box.sol", "amount / 2", "amount / 4");
   expect(await underForge(root)).toEqual({ B_1: "Skipped", B_2: "Skipped" });
   edit(root, "src/Box.sol", "amount / 4", "amount");
+  // Forge looks at the first revert of a test, even one that was caught, to tell a skip from a failure.
+  edit(root, "src/Box.sol", "emit Noted(", "try this.fails() {} catch {} emit Noted(");
+  edit(root, "src/Box.sol", "event Noted", "function fails() external pure { revert(); } event Noted");
   expect(await underForge(root)).toEqual({ B_1: "Success", B_2: "Skipped" });
 });
 

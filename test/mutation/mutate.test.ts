@@ -292,7 +292,11 @@ describe("cupel mutate", () => {
       "src/Gate.sol": `interface IKey { function code() external view returns (uint256); }
         contract Gate { uint256 public level; function open(IKey key) external { if (key.code() > 700) level = 1; } }`,
       "test/Base.sol": base,
-      "test/A.t.sol": `import "./Base.sol"; contract ATest is Base { function testShut() public { require(gate.level() == 0); } }`,
+      "test/A.t.sol": `import "./Base.sol"; 
+        contract ATest is Base {
+          function code() external pure returns (uint256) { return 0; }
+          function testShut() public { gate.open(IKey(address(this))); require(gate.level() == 0); }
+        }`,
       "test/B.t.sol": `import "./Base.sol";
         contract MockKey { uint256 public code; function set(uint256 value) external { code = value; } }
         contract BTest is Base {
@@ -302,30 +306,31 @@ describe("cupel mutate", () => {
     const { report } = await mutate(root, ...BUDGET, "--out", join(root, "test/survivors"));
     expect(report.errors).toEqual([]);
     const survivor = report.mutants.find(({ replacement }) => replacement === "key.code() >= 700");
+    expect(survivor?.setUp).toBe("ATest");
     expect(survivor?.sequence?.map(({ action }) => action)).toContain("MockKey.set(uint256)");
     const results = Object.values(await forgeTest(root, ["--match-path", survivor?.test as string]));
     expect(results.map(({ status }) => status)).toEqual(["Success"]);
   });
 
   test("credits a gate whose refusal takes no branch of its own", async () => {
+    const names = [..."abcdefgh"];
     const root = tempProject({
       "Safe.sol": `contract Safe {
         address owner = msg.sender; uint256 public count;
         modifier onlyOwner() { require(msg.sender == owner, "no"); _; }
-        function add(uint8 by) public onlyOwner { count += by; }
-        function addOne() external { add(1); }
+        function add(uint8 by) internal onlyOwner { count += by; }
+        ${names.map((name) => `function ${name}() external { add(1); }`).join(" ")}
       }`,
       "safe.cupel.ts": `import { spec } from "cupel";
         export default spec({ name: "safe" }, (s) => {
           const safe = s.deploy("Safe");
           s.actor("stranger");
-          s.handler("add").only(s.deployer, "Error(no)").call(() => safe.add(2n));
-          s.handler("addOne").only(s.deployer, "Error(no)").call(() => safe.addOne());
+          for (const name of ${JSON.stringify(names)}) s.handler(name).only(s.deployer, "Error(no)").call(() => safe[name]());
         });`,
     });
     const { checks } = (await mutate(root, "--calls", "4000")).report;
     const gates = checks.filter(({ name }) => name.endsWith(".gate"));
-    expect(gates.map(({ kills }) => kills.length > 0)).toEqual([true, true]);
+    expect(gates.map(({ kills }) => kills.length > 0)).toEqual(names.map(() => true));
   });
 
   test("lets a harness judge, and its regression cases without a search", async () => {

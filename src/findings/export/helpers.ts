@@ -9,6 +9,12 @@ const CREATION_CODE = "address(0xC0DE02)";
 /** By name. A test gets those that it mentions. */
 const HELPERS: Record<string, string> = {
   _slice: `\n${SLICE_FUNCTION}`,
+  allowSkip: `
+// Forge 1.7 reports vm.skip as a failure unless the test's first revert was a cheatcode's, so this makes one revert.
+function allowSkip() internal {
+    (bool ok,) = address(vm).call(abi.encodeWithSignature("parseUint(string)", "no number"));
+    require(!ok);
+}`,
   deployAt: `
 // Harnesses rely on their fuzzer's addresses, so each constructor runs at the address that it had there.
 function deployAt(

@@ -131,7 +131,8 @@ export function writeTest(request: TestFileRequest, form: FormName, folder: stri
 function assemble(request: TestFileRequest, body: TestBody, folder: string | undefined, config: Lines = []): TestDraft {
   const { scope, setUp, companions, declarations, lastOfSetUp, test, functions } = body;
   const support: TestDraft["support"] = scope.imports.has(MOCKS_PATH) ? { [MOCKS_FILE]: mocksSource() } : {};
-  const testFunction = ["", config, block(`function ${functionNameOf(request)}() public`, test)];
+  const opening = withoutText(print(test)).includes("vm.skip(") ? ["allowSkip();"] : [];
+  const testFunction = ["", config, block(`function ${functionNameOf(request)}() public`, [opening, test])];
   const secrets = Object.keys(scope.variables);
   const needs = secrets.length > 0 ? [`It reads secrets from the environment: ${secrets.join(", ")}.`] : [];
   const about = [...request.about, ...needs].map(solidityComment);
