@@ -34,7 +34,8 @@ export function byContract(
 }
 
 export function whyUnreached({ calls, guard }: Unreached): string {
-  return calls === 0 ? "never called" : `stopped by ${guard}`;
+  if (calls === 0 || guard === undefined) return "never called";
+  return guard.startsWith("reverted") ? guard : `stopped by ${guard}`;
 }
 
 function accessLines(rows: readonly AccessRow[], { paint, columns }: TerminalOptions): string[] {

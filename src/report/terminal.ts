@@ -215,9 +215,15 @@ export function paragraphs(groups: readonly string[][]): string {
 
 function strengthLines(report: Report, { paint, columns }: TerminalOptions): string[] {
   const { properties, handlers, more } = strengthOf(report);
-  const nameOf = ({ name, target }: Weakness): string =>
-    clip(printable(report.targets.length > 1 && name !== target ? `${name} in ${target}` : name), columns >> 1);
-  const width = widest([...properties, ...handlers].map(nameOf), columns);
+  const weak = [...properties, ...handlers];
+  const names = distinguishable(
+    weak.map(({ name, target }) =>
+      printable(report.targets.length > 1 && name !== target ? `${name} in ${target}` : name),
+    ),
+    columns >> 1,
+  );
+  const nameOf = (item: Weakness): string => names[weak.indexOf(item)];
+  const width = widest(names, columns);
   const list = (heading: string, items: readonly Weakness[], left: number): string[] => {
     const lines = items.map(
       (item) => `  ${nameOf(item).padEnd(width)}  ${paint(item.isWeak ? "yellow" : "dim", item.figure)}`,

@@ -423,3 +423,36 @@ test("paying a wei of somebody's debt locks nobody out, though the debtor could 
   );
   expect((await namesIn(root, 20_000)).findings).toEqual([]);
 });
+
+test("a payable call that fails only on the outsider's own token locks nobody out", async () => {
+  const root = project(
+    `contract Vesting {
+      address constant payee = address(0xa00000000000000000001);
+      IERC20[] tokens;
+      function add(IERC20 token) external payable { tokens.push(token); }
+      function release(uint256 id) external payable { require(tokens[id].transfer(payee, 0)); }
+    }`,
+    `contract VestingTest {
+      Vesting vesting; MockToken token;
+      function setUp() public { vesting = new Vesting(); token = new MockToken(); }
+      function test_release() public { vesting.add(IERC20(address(token))); vesting.release(0); }
+    }`,
+  );
+  expect((await namesIn(root, 20_000)).findings).toEqual([]);
+});
+
+test("what a test pulls into a router for its next call is nobody's to sweep", async () => {
+  const root = project(
+    `contract Router {
+      function multicall(bytes[] calldata calls) external { for (uint256 i; i < calls.length; i++) { (bool ok,) = address(this).delegatecall(calls[i]); require(ok); } }
+      function pull(IERC20 token, uint256 amount, address to) external { token.transferFrom(msg.sender, to, amount); }
+      function sweep(IERC20 token, address to) external { token.transfer(to, token.balanceOf(address(this))); }
+    }`,
+    `contract RouterTest {
+      Router router; MockToken token;
+      function setUp() public { router = new Router(); token = new MockToken(); token.mint(address(this), 5e18); token.approve(address(router), 5e18); }
+      function test_route() public { router.pull(IERC20(address(token)), 5e18, address(router)); router.sweep(IERC20(address(token)), address(0xa00000000000000000001)); }
+    }`,
+  );
+  expect((await namesIn(root)).findings).toEqual([]);
+});

@@ -168,6 +168,26 @@ describe("cupel diff", () => {
     expect([Object.keys(own.findings), /get their own/.test(own.stderr)]).toEqual([["Coin.shine: added"], true]);
   });
 
+  test("places a view that differs with time at its own line, and tells it once for all set-ups", async () => {
+    const setUp = (name, span) =>
+      `contract ${name} { function setUp() public { new Clock(${span}); } function testIt() public {} }`;
+    const files = {
+      "foundry.toml": "[profile.default]\nlibs = []\n",
+      "src/Clock.sol": `contract Clock {
+        uint256 immutable end; uint256 ticks;
+        constructor(uint256 span) { end = block.timestamp + span; }
+        function tick() external { ticks++; }
+        function left() external view returns (uint256) { return block.timestamp > end ? 0 : end; }
+      }`,
+      "test/Clock.t.sol": `import "../src/Clock.sol"; ${setUp("OneTest", 10)} ${setUp("TwoTest", 20)}`,
+    };
+    const [earlier, root] = [tempProject(files), tempProject(files)];
+    edit(root, "src/Clock.sol", "? 0 :", "? 1 :");
+    const { stdout } = await cupel(["diff", earlier, root, "--calls", "2000", "--workers", "1"]);
+    expect(stdout.match(/src\/Clock.sol:\d+/g)).toEqual(["src/Clock.sol:5"]);
+    expect(stdout).toContain("2 findings from 1 cause");
+  });
+
   test("deploys a project that has no set-up, and sees ether", async () => {
     const jar =
       "contract Jar { function put() external payable { payable(address(0xbeef)).transfer(msg.value / 2); } }";

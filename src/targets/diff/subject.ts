@@ -1,6 +1,7 @@
 /** Two versions of a system as one target, whose failures are their differences. */
 
-import type { Chain } from "../../chain/index.ts";
+import { type Chain, declarationOf } from "../../chain/index.ts";
+import type { SourcePlace } from "../../chain/trace.ts";
 import { type Address, type Snapshot, Status } from "../../evm/index.ts";
 import { type Call, type Failure, type StepResult, type Values, Verdict } from "../../search/target.ts";
 import { InputError } from "../../support/errors.ts";
@@ -24,7 +25,7 @@ import { playOnBoth } from "./prelude.ts";
 import { gapOf, type Premise, stateSetter } from "./premises.ts";
 import { CALLER_BACK, deploy, RELAYER, Side } from "./side.ts";
 import { steerToChanges, steerToMutant } from "./steering.ts";
-import { Apart, Twins } from "./twins.ts";
+import { Apart, type Difference, Twins } from "./twins.ts";
 import { Views } from "./views.ts";
 import { failureOf, keyOf } from "./wording.ts";
 
@@ -227,10 +228,17 @@ export class DiffSubject extends ChainTarget {
     const { twins, runtime } = this;
     runtime.cost += twins.gasUsed;
     for (const difference of twins.differences) {
-      runtime.failures.report(keyOf(difference), () =>
-        failureOf(difference, this.chain, twins.other.chain, this.#plan.otherIs),
-      );
+      runtime.failures.report(keyOf(difference), () => ({
+        ...failureOf(difference, this.chain, twins.other.chain, this.#plan.otherIs),
+        place: runtime.explaining ? this.#placeOfView(difference) : undefined,
+      }));
     }
+  }
+
+  /** While both sides hold the same values, the last call is not to blame for a view that differs. */
+  #placeOfView(difference: Difference): SourcePlace | undefined {
+    if (!("view" in difference && difference.view) || this.twins.divergence.value >= Apart.Written) return undefined;
+    return declarationOf(this.build, difference.handler.artifact, difference.handler);
   }
 
   #stepOf(call: Call): SharedStep | undefined {

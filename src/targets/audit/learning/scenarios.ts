@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Chain, functionCoder, keccak, STASH_ADDRESS, selectorOf, toHex } from "../../../chain/index.ts";
 import type { Address, Write } from "../../../evm/index.ts";
-import { functionsIn, isDriver } from "../../recording/contracts.ts";
+import { functionsIn, hasFunctions, isDriver } from "../../recording/contracts.ts";
 import type { Recording } from "../../recording/recording.ts";
 import type { RecordedStep } from "../../recording/steps.ts";
 import { type AuditedContract, functionOf } from "../callees.ts";
@@ -61,7 +61,7 @@ function isForced({ contracts }: Cutting, step: RecordedStep): boolean {
   return step.writes.some((write) => (write.kind === "storage" || write.kind === "code") && isOwn(write.address));
 }
 
-/** The contracts that a step gives assets to without calling them. */
+/** The contracts that a step gives assets to, for a later call to use. */
 function recipientsOf({ contracts, tokens }: Cutting, step: RecordedStep): Address[] {
   const named: unknown[] = [];
   if (step.kind === "writes") {
@@ -72,6 +72,9 @@ function recipientsOf({ contracts, tokens }: Cutting, step: RecordedStep): Addre
     const item = functionsIn(contract?.artifact).find((one) => functionCoder(one).selector === selectorOf(step.data));
     const args = item && tokens.includes(step.to) && HANDS_OVER.test(item.name) && argumentsOf(item, step.data);
     if (args) mapLeaves(item.inputs, args, (_, value) => named.push(value));
+    // A router that is told to pay itself holds those assets for the next call of the same batch.
+    const routed = item && hasFunctions(contract?.artifact, "multicall(bytes[])") && argumentsOf(item, step.data);
+    if (routed) mapLeaves(item.inputs, routed, (_, value) => value === step.to && named.push(value));
     if (contract && step.value > 0n && !functionOf(contract.callee, step.data)) named.push(step.to);
     // A pair's `mint(to)` is no hand-over, and neither is a transfer out of a contract.
     if (args && item.inputs.length < 2) return [];

@@ -4,7 +4,7 @@ import { functionCoder } from "../../../chain/index.ts";
 import { Status } from "../../../evm/index.ts";
 import { withoutParameters } from "../callees.ts";
 import type { Habits } from "../habits.ts";
-import { difference } from "../play/assets.ts";
+import { difference, type Holdings } from "../play/assets.ts";
 import type { Move } from "../play/moves.ts";
 import { BYSTANDER } from "../play/outsider.ts";
 import { asBystander } from "../play/templates.ts";
@@ -48,15 +48,19 @@ function blockedByRefusal(inquiry: Inquiry): Harm | undefined {
   for (const move of followingCalls(inquiry)) {
     const { timesCalled } = mover;
     if (!mover.undoing(() => mover.succeeds(move)) || mover.timesCalled === timesCalled) continue;
-    // A call that only ever pays the outsider harms nobody else by failing.
-    const servesOthers = mover.undoing(() => {
-      const before = others.map((account) => start.assets.heldBy(account));
+    const [isPaid, servesOthers] = mover.undoing(() => {
+      const [own, before] = [start.assets.heldByOutsider(), others.map((account) => start.assets.heldBy(account))];
       mover.run(move);
-      return others.some((account, index) =>
-        start.assets.hasMoved(difference(start.assets.heldBy(account), before[index]), 1),
-      );
+      const hasGained = (now: Holdings, earlier: Holdings): boolean =>
+        start.assets.hasMoved(difference(now, earlier), 1);
+      return [
+        hasGained(start.assets.heldByOutsider(), own),
+        others.some((account, index) => hasGained(start.assets.heldBy(account), before[index])),
+      ];
     });
-    if (move.value === 0n && !servesOthers) continue;
+    // A call that only ever pays the outsider harms nobody else by failing. Nor does a copy of the outsider's own call
+    // that refunds nothing, and only calls it because the outsider named itself as a token.
+    if (move.value === 0n ? !servesOthers : !isPaid) continue;
     mover.refuses = true;
     const errors = [0n, ...LONG_WAITS].map((seconds) =>
       mover.undoing(() => {
