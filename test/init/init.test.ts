@@ -109,6 +109,32 @@ test("a contract that the tests pay directly is paid in the spec too, and roles 
   expect(readFileSync(path, "utf8")).toMatch(/\.only\((payerOrPayee|payeeOrPayer)Role,/);
 });
 
+test("a struct keeps the key that the tests gave it, while its amount varies", async () => {
+  const root = tempProject({
+    "src/Hub.sol": `pragma solidity ^0.8.24;
+      contract Hub {
+        struct Key { int24 lower; int24 upper; }
+        struct Order { Key key; uint256 amount; }
+        mapping(bytes32 => bool) isOpen; uint256 public total;
+        constructor(Key memory key) { isOpen[keccak256(abi.encode(key))] = true; }
+        function deposit(Order calldata order) external { require(isOpen[keccak256(abi.encode(order.key))], "shut"); total += order.amount; }
+      }`,
+    "test/Hub.t.sol": `pragma solidity ^0.8.24;
+      import "../src/Hub.sol";
+      contract HubTest {
+        Hub hub;
+        function setUp() public { hub = new Hub(Hub.Key(-88720, 53160)); }
+        function testDeposits() public { for (uint256 i = 1; i < 12; i++) hub.deposit(Hub.Order(Hub.Key(-88720, 53160), i * 1e18)); }
+      }`,
+  });
+  await cupel(["init", root]);
+  const path = join(root, "Hub.cupel.ts");
+  expect(readFileSync(path, "utf8")).toMatch(/key: \[\{ lower: -88_720n, upper: 53_160n \}\],\s+amount: range\(/);
+  const { status, report } = await fuzz(path, ["--calls", "500"]);
+  expect([status, report.handlers[0].successes]).toEqual([0, report.handlers[0].calls]);
+  expect(await typeErrors(root)).toBe("");
+});
+
 test("checks that share the IR pipeline's helper for a message are told apart, so the gate is one of its own", async () => {
   const root = tempProject({
     "foundry.toml": "[profile.default]\nvia_ir = true\noptimizer = true\n",

@@ -89,6 +89,22 @@ function issuesInto(pool: DraftPool): boolean {
   return pool.kind === "array" ? issuesInto(pool.element.pool) : pool.kind === "issued" && pool.ids.sources.size > 0;
 }
 
+/** Each row has a value for every input. A struct that varies freely may still hold a fussy field, such as a pool's key. */
+function narrowInputs(
+  inputs: readonly Input[],
+  working: readonly (readonly unknown[])[],
+  examples: readonly (readonly unknown[])[],
+): void {
+  for (const [index, input] of inputs.entries()) {
+    const { pool } = input;
+    const [values, chosen] = [working, examples].map((rows) => rows.map((row) => row[index]));
+    const isFree = distinct(values).length > MAX_FUSSY_VALUES;
+    if (!isFree && !issuesInto(pool) && !(pool.kind === "range" && pool.max <= SMALL)) {
+      input.pool = { kind: "list", values: distinct(chosen) };
+    } else if (pool.kind === "tuple") narrowInputs(pool.fields, values as unknown[][], chosen as unknown[][]);
+  }
+}
+
 /** Rounds up to one significant digit, so that a bound reads well. */
 function rounded(value: bigint): bigint {
   const unit = 10n ** BigInt(`${value}`.length - 1);
@@ -148,12 +164,7 @@ export class Pools {
   narrow(callee: DraftCallee, successes: readonly Invocation[]): void {
     const working = [...(this.examples.get(callee) ?? []), ...successes].map(({ args }) => args);
     const examples = distinct(working).slice(0, MAX_EXAMPLES);
-    for (const [index, input] of callee.inputs.entries()) {
-      const { pool } = input;
-      const isFree = distinct(working.map((args) => args[index])).length > MAX_FUSSY_VALUES;
-      if (isFree || issuesInto(pool) || (pool.kind === "range" && pool.max <= SMALL)) continue;
-      input.pool = { kind: "list", values: distinct(examples.map((args) => args[index])) };
-    }
+    narrowInputs(callee.inputs, working, examples);
   }
 
   #note(parameter: AbiParameter, value: unknown): void {

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { addressOf } from "../../chain/cheatcodes/keys.ts";
-import { type Chain, CheatError, functionCoder, keccakWord, toAddress } from "../../chain/index.ts";
+import { type Chain, CheatError, functionCoder, keccakWord, toAddress, wordToHex } from "../../chain/index.ts";
 import type { Address } from "../../evm/index.ts";
 import { type ForkFlags, planFork } from "../../fork/plan.ts";
 import { NoSolidityError } from "../../project/builder.ts";
@@ -104,7 +104,7 @@ export function planSetUp(
 /** A script is never given a real key, and an address that the environment lacks is made up. */
 function standInForEnvironment(chain: Chain, guessed: (note: string, address: Address) => void): void {
   const { cheats } = chain;
-  cheats.define("envUint(string) returns (uint256)", (_, name: string) => {
+  const wordOf = (name: string): bigint => {
     if (KEY_NAME.test(name)) {
       const key = keccakWord(name) >> 8n;
       chain.label(addressOf(key), /^(PRIVATE_KEY|PK)$/.test(name) ? "deployer" : name);
@@ -115,7 +115,9 @@ function standInForEnvironment(chain: Chain, guessed: (note: string, address: Ad
       throw new CheatError(`the environment variable ${name} is not set to a number`);
     }
     return BigInt(text);
-  });
+  };
+  cheats.define("envUint(string) returns (uint256)", (_, name: string) => wordOf(name));
+  cheats.define("envBytes32(string) returns (bytes32)", (_, name: string) => wordToHex(wordOf(name)));
   cheats.define("envAddress(string) returns (address)", (_, name: string) => {
     const text = cheats.outside.variable(name);
     if (text !== null && /^0x[0-9a-f]{40}$/i.test(text)) return text;

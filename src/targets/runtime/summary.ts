@@ -189,9 +189,10 @@ function handlerWarnings(rows: readonly HandlerRow[]): Warning[] {
     }
   }
   for (const { name, calls, skips, caught, guards = [] } of rows) {
-    const unreached = guards
-      .filter(({ reached }) => reached === 0 && calls > skips)
-      .map((guard) => (guard.name === "*" ? "any error" : guard.name));
+    const unreached = guards.flatMap((guard, index) => {
+      if (guard.reached > 0 || calls === skips) return [];
+      return guard.name === "*" ? `any error (guard ${index + 1})` : guard.name;
+    });
     if (unreached.length > 0) warn("unreached-guard", `${name} never reached its guard for ${unreached.join(", ")}.`);
     if (caught === 0) continue;
     warn(
