@@ -24,6 +24,8 @@ import type { SolcPool } from "./solc-pool.ts";
 const CODE_FORMAT = 1;
 /** The assembly that linking needs is large. Past this many contracts that create others, solc links faster itself. */
 const MAX_RELINKED = 24;
+/** A creator with less source, such as an exported test, does not count: solc would copy a whole system into each. */
+const SMALL_CREATOR_SIZE = 16_000;
 const BYTES_PER_PROCESS = 2 ** 31;
 const MAX_PROCESSES = 8;
 /** Where the batches decide the bytes, their number must not depend on the machine. */
@@ -79,7 +81,8 @@ export class CodeGenerator {
     };
     if (ignoresOtherFiles) lookUp(wanted);
     const open = wanted.filter((contract) => !stored.has(contract));
-    const slims = this.#canSlim() && open.filter(({ creates }) => creates.length > 0).length <= MAX_RELINKED;
+    const creators = open.filter(({ creates, size }) => creates.length > 0 && size >= SMALL_CREATOR_SIZE);
+    const slims = this.#canSlim() && creators.length <= MAX_RELINKED;
     const planned = ignoresOtherFiles ? this.#plan(open, slims, processLimit()) : this.#planAlike(open, slims);
     for (const batch of ignoresOtherFiles ? [] : planned)
       lookUp(batch, [slims, batch.map((member) => this.#keyOf(member))]);
