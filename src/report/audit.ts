@@ -88,7 +88,7 @@ function unreachedLines({ access, unreached }: AuditReach, { paint, columns }: T
 export function auditReport(run: Run, options: TerminalOptions): string {
   const { report } = run;
   const { paint } = options;
-  const { access = [], unreached = [], leads = [] } = report;
+  const { access = [], unreached = [] } = report;
   return paragraphs([
     report.regressions.map((regression) => caseLine(regression, paint)),
     report.targets
@@ -97,6 +97,6 @@ export function auditReport(run: Run, options: TerminalOptions): string {
     accessLines(access, options),
     unreachedLines({ access, unreached }, options),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
-    ...[...leads, ...report.findings].flatMap((finding) => findingParagraphs(run, finding, options)),
+    ...findingParagraphs(run, options),
   ]);
 }

@@ -11,14 +11,15 @@ export interface FindingGroup {
 
 /**
  * Two findings of a target have one cause if the same line fails with the same message, whichever handler led there, or
- * if the very same calls break both. So have two of any targets that read the same, and one function's
- * differences of one kind in several set-ups.
+ * if the very same calls break both. So have two of any targets that read the same, two in which one line keeps a user
+ * from its assets, and one function's differences of one kind in several set-ups.
  */
-function marksOf({ target, name, message, place, sequence }: Finding): string[] {
+function marksOf({ target, name, message, check, place, sequence }: Finding): string[] {
   const calls = JSON.stringify(sequence);
   return [
     ...(place ? [`${target} ${place.path}:${place.line} ${message.replace(` in ${name}`, "")}`] : []),
     ...(place ? [`${name} at ${place.path}:${place.line} ${message}`] : []),
+    ...(place && (check === "loss" || check === "lockout") ? [`refused at ${place.path}:${place.line}`] : []),
     ...(target.endsWith(".diff") ? [`${name} differs`] : []),
     ...(sequence.length > 0 ? [`${target} ${calls}`] : []),
   ];

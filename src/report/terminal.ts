@@ -178,13 +178,13 @@ function commandLines(run: Run, finding: Finding, { paint, cwd }: TerminalOption
   ];
 }
 
-export function findingParagraphs(
-  run: Run,
-  finding: Finding,
-  options: TerminalOptions,
-  others: readonly Finding[] = [],
-): string[][] {
-  return [findingLines(run, finding, others, options.paint), commandLines(run, finding, options)];
+/** The leads and then the findings, each cause once. */
+export function findingParagraphs(run: Run, options: TerminalOptions): string[][] {
+  const { leads = [], findings } = run.report;
+  return [...causesOf(leads), ...causesOf(findings)].flatMap(({ finding, others }) => [
+    findingLines(run, finding, others, options.paint),
+    commandLines(run, finding, options),
+  ]);
 }
 
 function optimumLines(run: Run, optimum: Optimum, paint: Paint): string[] {
@@ -248,8 +248,7 @@ export function terminalReport(run: Run, options: TerminalOptions): string {
       .flatMap((target) => targetLines(report, target, options)),
     ...report.optima.map((optimum) => optimumLines(run, optimum, paint)),
     report.warnings.flatMap((warning) => problemLines("warning", warning, paint)),
-    ...(report.leads ?? []).flatMap((lead) => findingParagraphs(run, lead, options)),
-    ...causesOf(report.findings).flatMap(({ finding, others }) => findingParagraphs(run, finding, options, others)),
+    ...findingParagraphs(run, options),
     report.findings.length === 0 ? strengthLines(report, options) : [],
   ]);
 }

@@ -456,3 +456,104 @@ test("what a test pulls into a router for its next call is nobody's to sweep", a
   );
   expect((await namesIn(root)).findings).toEqual([]);
 });
+
+test("a script's token gets a stand-in although the optimizer has packed its address with a flag", async () => {
+  const root = project(
+    SAVINGS.replace("token = token_;", "token = token_; address(token_).staticcall(hex'313ce567');"),
+    `contract Deploy {
+      bool public IS_SCRIPT = true;
+      address token = 0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913;
+      function run() public { vm.startBroadcast(); new Savings(IERC20(token)); vm.stopBroadcast(); }
+    }`,
+    "script/Deploy.s.sol",
+  );
+  edit(root, "foundry.toml", "\n", "\noptimizer = true\n");
+  expect((await namesIn(root)).findings).toEqual(["profit: Savings.withdraw"]);
+});
+
+test("a token whose set-up gives it a placeholder for a registry breaks no standard by that", async () => {
+  const root = project(
+    `interface Registry { function isListed(address who) external view returns (bool); }
+    contract Coin {
+      event Transfer(address indexed from, address indexed to, uint256 amount);
+      event Approval(address indexed owner, address indexed spender, uint256 amount);
+      Registry immutable registry;
+      uint256 public totalSupply = 1000 ether;
+      mapping(address => uint256) public balanceOf;
+      mapping(address => mapping(address => uint256)) public allowance;
+      constructor(Registry registry_) { registry = registry_; balanceOf[address(0xb0b)] = totalSupply; }
+      function approve(address spender, uint256 amount) external returns (bool) {
+        allowance[msg.sender][spender] = amount; emit Approval(msg.sender, spender, amount); return true;
+      }
+      function transfer(address to, uint256 amount) external returns (bool) { return move(msg.sender, to, amount); }
+      function transferFrom(address from, address to, uint256 amount) external returns (bool) {
+        allowance[from][msg.sender] -= amount; return move(from, to, amount);
+      }
+      function move(address from, address to, uint256 amount) private returns (bool) {
+        require(amount > 0 || registry.isListed(to));
+        balanceOf[from] -= amount; balanceOf[to] += amount; emit Transfer(from, to, amount); return true;
+      }
+    }`,
+    `contract Nobody is Registry { function isListed(address) external pure returns (bool) { return false; } }
+    contract CoinTest {
+      Coin coin;
+      function setUp() public { coin = new Coin(Registry(address(0xdead))); }
+      function test_pays() public { vm.prank(address(0xb0b)); coin.transfer(address(0xca7), 1 ether); }
+    }`,
+  );
+  const { findings, report } = await namesIn(root, 1500);
+  expect(findings).toEqual([]);
+  expect(report.leads[0].message).toMatch(/may rest on a call to 0x0+dead, which has no code/);
+  edit(root, "test/Main.t.sol", "Registry(address(0xdead))", "new Nobody()");
+  expect((await namesIn(root, 1500)).findings).toContain("standard: Coin.transfer");
+});
+
+test("two ways to trip one guard on a user's exit are told as one cause, at that guard", async () => {
+  const root = project(
+    `contract Pool {
+      error DustLeft();
+      mapping(address => uint256) public saved;
+      uint256 total;
+      function save() external payable { saved[msg.sender] += msg.value; total += msg.value; }
+      function saveFor(address who) external payable { require(who == msg.sender); saved[who] += msg.value; total += msg.value; }
+      function withdraw(uint256 amount) external {
+        saved[msg.sender] -= amount;
+        total -= amount;
+        if (total != 0 && total < 1 ether) revert DustLeft();
+        payable(msg.sender).transfer(amount);
+      }
+    }`,
+    `contract PoolTest {
+      Pool pool;
+      function setUp() public {
+        pool = new Pool();
+        vm.deal(address(0xb0b), 9 ether); vm.prank(address(0xb0b)); pool.save{value: 2 ether}();
+      }
+      function test_withdraws() public { vm.prank(address(0xb0b)); pool.withdraw(2 ether); }
+    }`,
+  );
+  const { findings, report } = await namesIn(root);
+  expect(findings).toEqual(expect.arrayContaining(["loss: Pool.save", "loss: Pool.saveFor"]));
+  for (const { message } of report.findings) expect(message).toContain("DustLeft()");
+  const { stdout } = await cupel(["audit", root, "--workers", "1", "--calls", "6000"]);
+  expect(stdout.match(/^✗ (loss|lockout)/gm)).toHaveLength(1);
+  expect(stdout).toMatch(/src\/Main.sol:\d+ +if \(total != 0/);
+});
+
+test("ether that is sent along with a payment in tokens is no gap in the books", async () => {
+  const root = project(
+    SAVINGS.replace("save(uint256 amount) external", "save(uint256 amount) external payable").replace(
+      "require(true,",
+      "require(owner == msg.sender,",
+    ),
+    `contract SavingsTest {
+      MockToken token; Savings savings;
+      function setUp() public { token = new MockToken(); savings = new Savings(IERC20(address(token))); token.mint(address(0xb0b), 9 ether); }
+      function test_savesAndWithdraws() public {
+        vm.startPrank(address(0xb0b));
+        token.approve(address(savings), 9 ether); savings.save(9 ether); savings.withdraw(address(0xb0b), 1 ether);
+      }
+    }`,
+  );
+  expect(await namesIn(root)).toMatchObject({ findings: [], leads: [] });
+});

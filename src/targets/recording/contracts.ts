@@ -137,3 +137,8 @@ export function liveContracts(chain: Chain, known: readonly Address[] = []): Liv
   });
   return contracts.filter(({ address }) => !implementations.has(address));
 }
+
+/** Names the contract at this address, if it is the stand-in that answers zero to everything. */
+export function blankAt(chain: Chain, address: Address): string | undefined {
+  return chain.identify(address)?.name === "MockBlank" ? `the stand-in for ${address}` : undefined;
+}

@@ -15,6 +15,11 @@ function magnitude(amount: bigint): bigint {
   return amount < 0n ? -amount : amount;
 }
 
+function follows(stored: bigint, held: bigint): boolean {
+  const gap = magnitude(stored - held);
+  return gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored);
+}
+
 function lastFunctionOf({ events, position, start }: Inquiry): string | undefined {
   const last = events[events.length - 1];
   if (last.kind === "move") return start.functionOf(last.move)?.key;
@@ -42,10 +47,13 @@ export const accounting: AuditCheck = {
     const last = inquiry.lastEffects(keepers.map(({ address }) => address));
     for (const { address, callee, books } of keepers) {
       const stored = booked(fieldChanges(last.changes, address), books.fields);
-      const held = start.assets.total(last.flows.get(address) ?? []);
-      const gap = magnitude(stored - held);
+      const flow = last.flows.get(address) ?? [];
+      const held = start.assets.total(flow);
       // A call that leaves the books alone pays fees or rewards, which they do not count.
-      if (stored === 0n || gap <= ROUNDING_UNITS || gap * ROUNDING_SHARE < magnitude(stored)) continue;
+      if (stored === 0n || follows(stored, held)) continue;
+      // Ether that is sent along with a payment in tokens is a fee or a gift.
+      const [ether = 0n] = flow;
+      if (ether > 0n && follows(stored, held - ether)) continue;
       // The books may be catching up with a gift, as a pool's reserves do.
       const isUnbooked = ({ flows, changes }: Deed): boolean =>
         flows.has(address) && booked(fieldChanges(changes, address), books.fields) === 0n;

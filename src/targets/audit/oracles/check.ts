@@ -1,5 +1,6 @@
 /** What the audit's checks have in common: when they run, how they report, and how they spare themselves repeats. */
 
+import type { SourcePlace } from "../../../chain/trace.ts";
 import type { Address } from "../../../evm/index.ts";
 import { assetChange } from "../../../support/amounts.ts";
 import { doubting, type Impact, LEAD_KEY } from "../../runtime/failures.ts";
@@ -41,6 +42,8 @@ export interface Harm {
   /** It is a few wei at a time, and must not hide a larger harm by the same functions. */
   isDust?: boolean;
   impact: Impact[];
+  /** The line that keeps a user from its assets. */
+  place?: SourcePlace;
   /** Grows with the harm, in any unit. Amounts are raised while it does. */
   size: bigint;
   /** Calls that the outsider makes after the sequence to complete it. */
@@ -180,7 +183,7 @@ export class Judgement {
     const harm = found && doubting(found, inquiry.standIn ?? failures.doubt());
     const known = failures.reported.length;
     if (harm) {
-      const { subject, blamed = subject, message, isLead, impact } = harm;
+      const { subject, blamed = subject, message, isLead, impact, place } = harm;
       const key = `${isLead ? LEAD_KEY : ""}${check.name} ${subject}`;
       this.harms.set(key, harm);
       this.#cleared.delete(inquiry.events[inquiry.events.length - 1]);
@@ -192,6 +195,7 @@ export class Judgement {
         check: check.name,
         function: blamed,
         impact,
+        place,
       }));
       // The shrinker needs an answer for every sequence that it tries.
       if (failures.reported.length > known) this.#allowance = Number.POSITIVE_INFINITY;

@@ -2,7 +2,7 @@
 
 import { asBuffer, CHEATCODE_ADDRESS, selectorOf, signatureOf, type VariableChange } from "../../../chain/index.ts";
 import type { Address, Frame } from "../../../evm/index.ts";
-import { hasFunctions, isDriver, provenanceOf, realBasesOf } from "../../recording/contracts.ts";
+import { blankAt, hasFunctions, isDriver, provenanceOf, realBasesOf } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
 import { observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
@@ -201,8 +201,9 @@ export class Inquiry {
   /** A blank answers zero to everything, and a test's authority may let everybody in. */
   #standInOf({ address, input, isStatic, output }: Frame): string | undefined {
     const { chain } = this.stage;
+    const blank = blankAt(chain, address);
+    if (blank) return blank;
     const artifact = chain.identify(address);
-    if (artifact?.name === "MockBlank") return `the stand-in for ${address}`;
     const isAboutOutsider = [OUTSIDER, ACCOMPLICE].some((account) => mentions(input, account));
     if (!isStatic || !isAboutOutsider || provenanceOf(chain.build, artifact) !== "mock") return undefined;
     const asked = chain.decoder.call(address, input)?.coder.item;

@@ -1,6 +1,7 @@
 /** Whether a user who did nothing can take out less than before the outsider's last run of calls. */
 
 import { toHex } from "../../../chain/index.ts";
+import type { SourcePlace } from "../../../chain/trace.ts";
 import { type Address, Status } from "../../../evm/index.ts";
 import { readWord } from "../../../support/bytes.ts";
 import { onFirstUse } from "../../../support/lazy.ts";
@@ -21,6 +22,10 @@ export interface Shortfall {
   amount: bigint;
   /** The exit that worked and now reverts for good, if that is the cause. */
   blocked?: { key: string; error: string };
+  /** An exit that now reverts, and works only for less. */
+  limited?: { key: string; error: string };
+  /** The line that refuses the exit, where the outsider took nothing away. Only an explanation has it. */
+  guard?: SourcePlace;
   /** It happens only while the outsider refuses to be paid. */
   isRefusing: boolean;
   /** The function of the outsider's last call that is no exit of its own. */
@@ -255,7 +260,8 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
       got.steps
         .slice(plan.length)
         .some((other) => "move" in other && other.key === step.key && other.paid.some(Boolean));
-    const blocked = [...got.failures].find(([step]) => !due.failures.has(step) && (isRefusing || !isRetried(step)));
+    const refused = [...got.failures].filter(([step]) => !due.failures.has(step));
+    const blocked = refused.find(([step]) => isRefusing || !isRetried(step));
     const waits = blocked
       ? [...position.waits, ...LONG_WAITS]
       : plan.flatMap((step) => ("seconds" in step ? step.seconds : []));
@@ -276,17 +282,18 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
     const blame = (isRefusing ? deeds : run).filter(({ called }) => called);
     const culprit = blame.findLast(({ gain }) => !gain.some((one) => one > 0n)) ?? blame[blame.length - 1];
     const stopped = isRefusing ? [...got.failures][0] : blocked;
+    const [exit, error] = stopped ?? refused[0] ?? [];
+    const refusal =
+      exit && "move" in exit
+        ? { key: exit.key, error: (isRefusing ? refusalError(inquiry, user, due.steps) : undefined) ?? error }
+        : undefined;
     const found: Shortfall = {
       user,
       asset,
       amount,
-      blocked:
-        stopped && "move" in stopped[0]
-          ? {
-              key: stopped[0].key,
-              error: isRefusing ? (refusalError(inquiry, user, due.steps) ?? stopped[1]) : stopped[1],
-            }
-          : undefined,
+      blocked: stopped && refusal,
+      limited: stopped ? undefined : refusal,
+      guard: refusal && !isRefusing ? guardOf(inquiry, run, plan.slice(0, plan.indexOf(exit) + 1)) : undefined,
       isRefusing,
       culprit: culprit?.called ? withoutParameters(culprit.called.key) : "forced ether",
       proof: { kind: "paid", user, steps: due.steps, asset, short: amount, isRefusing },
@@ -301,6 +308,17 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
     };
   }
   return undefined;
+}
+
+/** Where the last of the steps reverts. An exit from a drained contract fails too, but its line is not the cause. */
+function guardOf({ stage, start }: Inquiry, run: readonly Deed[], steps: readonly ExitStep[]): SourcePlace | undefined {
+  const { mover, runtime } = stage;
+  if (!runtime.explaining) return undefined;
+  if (run.some(({ flows }) => [...flows.values()].some((flow) => start.assets.hasMoved(flow, -1)))) return undefined;
+  const play = (): void => {
+    for (const step of steps) "seconds" in step ? mover.wait(step.seconds) : mover.run(step.move);
+  };
+  return mover.undoing(() => mover.chain.trace(play).place);
 }
 
 /** Why the exits that work while the outsider accepts payment fail once it refuses. */
@@ -347,7 +365,7 @@ export function harmOf(
   sentence: (user: string, amount: string) => string,
 ): Harm {
   const { start } = inquiry;
-  const { user, asset, amount, doubt, proof } = found;
+  const { user, asset, amount, doubt, guard, proof } = found;
   const balance = difference(start.assets.heldByOutsider(), start.capital);
   const lost = start.capital.map((_, index) => (index === asset ? -amount : 0n));
   return {
@@ -356,6 +374,7 @@ export function harmOf(
     isLead: doubt !== undefined,
     impact: [...impactOf(start, inquiry.nameOf(user), lost), ...impactOf(start, "outsider", balance)],
     size: amount,
+    place: guard,
     proof,
   };
 }

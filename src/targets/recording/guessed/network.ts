@@ -1,7 +1,8 @@
 /** A deploy script is often written for a real network: it asks for the chain's id, and names contracts that live there. */
 
+import { isServiceAddress } from "../../../chain/addresses.ts";
 import { pushedConstants } from "../../../chain/code/disassemble.ts";
-import { type Chain, CREATE2_FACTORY, isToolAddress, selectorOf, toAddress } from "../../../chain/index.ts";
+import { type Chain, selectorOf, toAddress } from "../../../chain/index.ts";
 import type { Address } from "../../../evm/index.ts";
 import { MOCKS_PATH, type MockName } from "../../../project/mocks.ts";
 import { InputError } from "../../../support/errors.ts";
@@ -33,15 +34,18 @@ function onNetwork(setUp: PlannedSetUp, chainId: bigint, standIns: ReadonlyMap<A
 
 /** Runs the script and its first users. It notes the addresses that the code names, and what is called on those. */
 function rehearse(setUp: PlannedSetUp, called: Map<Address, Set<string>>): Deployment | undefined {
-  const name = (address: Address): void => void called.set(address, called.get(address) ?? new Set());
+  const name = (address: Address): void => {
+    if (!isServiceAddress(address) && !called.has(address)) called.set(address, new Set());
+  };
   const onChain = (chain: Chain): void => {
     chain.evm.observe({
       // A call at depth 0 is Cupel's own, and says nothing of what the code expects there.
       enter({ kind, address, input, depth }) {
         if (kind.startsWith("create")) {
-          const named = pushedConstants(input).filter(looksLikeAddress).map(toAddress);
-          for (const one of named) if (!isToolAddress(one) && one !== CREATE2_FACTORY) name(one);
+          for (const one of pushedConstants(input).filter(looksLikeAddress).map(toAddress)) name(one);
         } else if (depth > 0 && input.length >= 4) {
+          // The optimizer shifts an address that shares its slot, and then no constant shows it.
+          if (looksLikeAddress(BigInt(address)) && chain.evm.state.code(address).length === 0) name(address);
           called.get(address)?.add(chain.decoder.functionName(selectorOf(input))?.split("(")[0] ?? "");
         }
         return undefined;

@@ -221,8 +221,10 @@ const viewRules = [
     id: `${name}-answers`,
     function: name,
     check(probe) {
-      // Sums overflow where a test has minted nearly all that a word holds.
       const asset = toAddress(probe.peek("asset()") ?? 0n);
+      // A test of something else may give the vault an asset that is no token.
+      probe.assume(probe.peek("balanceOf(address)", [probe.contract], asset) !== undefined);
+      // Sums overflow where a test has minted nearly all that a word holds.
       probe.assume(
         [asset, probe.contract].every((token) => (probe.peek("totalSupply()", [], token) ?? 0n) < MAX_AMOUNT ** 2n),
       );

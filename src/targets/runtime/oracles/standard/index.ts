@@ -1,11 +1,11 @@
 /** A contract of the project whose ABI is that of a token standard breaks one of the standard's rules. */
 
-import { type Chain, signatureOf } from "../../../../chain/index.ts";
+import { type Chain, isToolAddress, signatureOf } from "../../../../chain/index.ts";
 import type { Address } from "../../../../evm/index.ts";
 import type { Artifact, Build } from "../../../../project/build.ts";
 import type { Failure } from "../../../../search/target.ts";
-import { liveContracts, provenanceOf, realBasesOf } from "../../../recording/contracts.ts";
-import type { CheckCall } from "../../failures.ts";
+import { blankAt, liveContracts, provenanceOf, realBasesOf } from "../../../recording/contracts.ts";
+import { type CheckCall, doubting, LEAD_KEY } from "../../failures.ts";
 import type { Oracle, OracleContext } from "../../oracle.ts";
 import type { Runtime } from "../../runtime.ts";
 import type { StatedCheck } from "../../script.ts";
@@ -15,7 +15,7 @@ import { erc20 } from "./erc20.ts";
 import { erc721 } from "./erc721.ts";
 import { erc1155 } from "./erc1155.ts";
 import { erc4626 } from "./erc4626.ts";
-import { Probe, RECEIVER, RuleEnded, SPENDER, type StandardRule } from "./probe.ts";
+import { Probe, type ProbeCall, RECEIVER, RuleEnded, SPENDER, type StandardRule } from "./probe.ts";
 import type { Resources, Standard } from "./standard.ts";
 
 const STANDARDS = [erc20, erc721, erc1155, erc4626] as Standard<unknown>[];
@@ -27,6 +27,7 @@ const COST_PER_WRITE = 30_000;
 const MAX_ACCOUNTS = 16;
 const SMALL_IDS = 12;
 const MAX_IDS = 64;
+const LAST_PRECOMPILE = 256n;
 
 /** One rule of one contract. */
 interface Duty {
@@ -139,13 +140,13 @@ class StandardOracle implements Oracle {
       const subject = `${artifact.name}.${rule.function}`;
       const verb = rule.isAdvice ? "departs from" : "breaks";
       const message = `${artifact.name} ${verb} ${standard.name}. ${ended.breach}`;
-      failures.report(key, () => ({
+      const doubt = rule.isAdvice ? undefined : this.#missingCalleeOf(duty, last.subject, probe.calls);
+      failures.report(doubt ? LEAD_KEY + key : key, () => ({
         name: `standard: ${subject}`,
-        message,
+        ...doubting({ message, isLead: rule.isAdvice }, doubt),
         check: "standard",
         function: subject,
         impact: [],
-        isLead: rule.isAdvice,
         checkCalls: runtime.explaining ? traced(probe) : undefined,
       }));
     }
@@ -153,11 +154,31 @@ class StandardOracle implements Oracle {
     return cost;
   }
 
+  /** A set-up may give a contract a placeholder for an oracle or a registry, and then the breach is the set-up's. */
+  #missingCalleeOf(duty: Duty, subject: unknown, calls: readonly ProbeCall[]): string | undefined {
+    const { chain } = this.#runtime;
+    const accounts = calls.flatMap(({ from, args }) => [from, ...args]);
+    let missing: string | undefined;
+    const stop = chain.evm.observe({
+      enter({ kind, codeAddress: callee, input, depth }) {
+        if (depth === 0 || kind.startsWith("create") || input.length < 4 || accounts.includes(callee)) return undefined;
+        missing ??= placeholderAt(chain, callee);
+        return undefined;
+      },
+    });
+    try {
+      this.#try(duty, new Probe(chain, duty.address), subject);
+    } finally {
+      stop();
+    }
+    return missing;
+  }
+
   #duties(chain: Chain): Duty[] {
     return liveContracts(chain, this.#runtime.preexisting).flatMap(({ address, artifact }) =>
       (artifact ? (this.#claims.get(artifact) ?? []) : []).flatMap((standard) =>
         standard.rules.map((rule): Duty => {
-          const key = `${rule.isAdvice ? "lead " : ""}standard ${artifact?.name} ${standard.name} ${rule.id}`;
+          const key = `${rule.isAdvice ? LEAD_KEY : ""}standard ${artifact?.name} ${standard.name} ${rule.id}`;
           return { key, standard, rule, address, artifact: artifact as Artifact };
         }),
       ),
@@ -178,6 +199,12 @@ class StandardOracle implements Oracle {
       throw thrown;
     }
   }
+}
+
+function placeholderAt(chain: Chain, address: Address): string | undefined {
+  const number = BigInt(address);
+  if (isToolAddress(address) || (number > 0n && number <= LAST_PRECOMPILE)) return undefined;
+  return chain.evm.state.code(address).length > 0 ? blankAt(chain, address) : `a call to ${address}, which has no code`;
 }
 
 function nameStrangers(chain: Chain): void {
