@@ -12,7 +12,7 @@ import { type Declared, declaredIn, idOf, matching, onlyMatch, outline } from ".
 import type { BuildRequest, Outline, Project } from "./project.ts";
 import { type Folders, settingsOf } from "./settings.ts";
 import { NativeCompilers } from "./solc/native.ts";
-import { chooseProfile, supported } from "./solc/versions.ts";
+import { chooseProfile, supported, withoutUnfitPins } from "./solc/versions.ts";
 import { type SourceFile, Sources } from "./sources.ts";
 
 /** Raise it when `compile` makes something else of the same sources, also through the formats of its own entries. */
@@ -64,7 +64,11 @@ export async function readSyntaxTrees(
 }
 
 /** A file to compile, and the contract in it that needs bytecode. */
-type Root = Pick<Declared, "source"> & Partial<Declared>;
+interface Root extends Partial<Declared> {
+  source: SourceFile;
+  /** Only `getCode` names it. */
+  isLoadedByName?: boolean;
+}
 
 async function jobsFor(
   project: Project,
@@ -105,8 +109,8 @@ function filesInScope(project: Project, folders: Folders, sources: Sources): Sou
   return files.filter(({ name }) => name === project.scope || !folders.isSkipped(name));
 }
 
-function findRoots(project: Project, folders: Folders, sources: Sources, request: BuildRequest): Declared[] {
-  const roots = new Map<string, Declared>();
+function findRoots(project: Project, folders: Folders, sources: Sources, request: BuildRequest): Root[] {
+  const roots = new Map<string, Root>();
   const inScope = onFirstUse(() => filesInScope(project, folders, sources));
   const usual = onFirstUse(() => sources.find([...folders.sources, folders.scripts]));
   const scripts = (): SourceFile[] => sources.find([folders.scripts]).filter(({ name }) => !folders.isSkipped(name));
@@ -134,6 +138,7 @@ function findRoots(project: Project, folders: Folders, sources: Sources, request
 
   // What `getCode` names is compiled although nothing imports it, and may name more.
   const searched = new Set<string>();
+  const asked = new Set([...roots.values()].map(({ source }) => source));
   for (let size = -1; size !== roots.size && !request.abiOnly; ) {
     size = roots.size;
     const files = imported();
@@ -142,7 +147,7 @@ function findRoots(project: Project, folders: Folders, sources: Sources, request
       searched.add(reference);
     }
   }
-  return [...roots.values()];
+  return [...roots.values()].map((root) => ({ ...root, isLoadedByName: !asked.has(root.source) }));
 }
 
 /** Roots that take the same compiler and settings are compiled together. */
@@ -160,8 +165,9 @@ function planJobs(
     if (key === undefined) {
       const override = compilers.overrides[root.source.name];
       const files = sources.closure([root.source]);
+      const offered = override ? { profiles: [override], restrictions: [] } : compilers;
       const profile = chooseProfile(
-        override ? { profiles: [override], restrictions: [] } : compilers,
+        root.isLoadedByName ? withoutUnfitPins(offered, files) : offered,
         files,
         () => natives.versions(),
         neighbours,

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cupel, edit, forgeTest, fuzz, tempProject } from "../support/index.ts";
+import { cupel, edit, forgeTest, fuzz, tempProject, writeFiles } from "../support/index.ts";
 import { audit } from "./support.ts";
 
 const PRELUDE = `pragma solidity ^0.8.20;
@@ -556,4 +556,63 @@ test("ether that is sent along with a payment in tokens is no gap in the books",
     }`,
   );
   expect(await namesIn(root)).toMatchObject({ findings: [], leads: [] });
+});
+
+test.each([
+  ["of its own", "test/User.sol", "withdraw"],
+  ["from a dependency", "lib/kit/test/User.sol", "savings_withdraw"],
+])("a test's user that is a contract %s is out of the outsider's reach", async (_, path, name) => {
+  const root = project(
+    SAVINGS.replace("require(true,", "require(owner == msg.sender,"),
+    `import "../${path}";
+    contract Saver is User { constructor(Savings savings) User(savings) {} }
+    contract SavingsTest {
+      MockToken token; Savings savings; Saver user;
+      function setUp() public {
+        token = new MockToken(); savings = new Savings(IERC20(address(token))); user = new Saver(savings);
+        token.mint(address(user), 9 ether); user.begin(token);
+      }
+      function test_withdraws() public { user.${name}(token, address(user), 1 ether); }
+    }`,
+  );
+  writeFiles(root, {
+    [path]: `pragma solidity ^0.8.20; import "src/Main.sol"; import "test/Base.sol";
+      contract User {
+        Savings savings;
+        constructor(Savings savings_) { savings = savings_; }
+        function begin(MockToken token) public { token.approve(address(savings), 9 ether); savings.save(9 ether); }
+        function ${name}(MockToken token, address to, uint256 amount) public { savings.withdraw(address(this), amount); token.transfer(to, amount); }
+      }`,
+  });
+  expect((await namesIn(root)).findings).toEqual([]);
+});
+
+test("an exit that only a mock's own sums refuse is a lead", async () => {
+  const root = project(
+    `interface Market { function supply() external payable; function recall(uint256 amount) external; }
+    contract Wrapper {
+      Market immutable market;
+      mapping(address => uint256) public saved;
+      constructor(Market market_) { market = market_; }
+      function save() external payable { saved[msg.sender] += msg.value; market.supply{value: msg.value}(); }
+      function withdraw(uint256 amount) external { saved[msg.sender] -= amount; market.recall(amount); payable(msg.sender).transfer(amount); }
+      receive() external payable {}
+    }`,
+    `contract MockMarket is Market {
+      uint256 units;
+      function supply() external payable { units += units == 0 ? msg.value : msg.value / 2; }
+      function recall(uint256 amount) external { require(units >= amount, "too few units"); units -= amount; payable(msg.sender).transfer(amount); }
+    }
+    contract WrapperTest {
+      Wrapper wrapper;
+      function setUp() public {
+        wrapper = new Wrapper(new MockMarket());
+        vm.deal(address(0xb0b), 9 ether); vm.prank(address(0xb0b)); wrapper.save{value: 2 ether}();
+      }
+      function test_withdraws() public { vm.prank(address(0xb0b)); wrapper.withdraw(2 ether); }
+    }`,
+  );
+  const { findings, report } = await namesIn(root);
+  expect(findings).toEqual([]);
+  expect(report.leads.map(({ message }) => message).join()).toContain("It is the mock MockMarket that refuses");
 });

@@ -35,6 +35,19 @@ describe("what is compiled", () => {
     expect(Buffer.from(linked).toString("hex")).toContain(`73${address.slice(2)}`);
   });
 
+  test("the pinned compiler does not bind what is loaded by name and needs another", async () => {
+    const root = tempProject({
+      "foundry.toml": '[profile.default]\nsolc = "0.8.19"\n',
+      "src/Loader.sol": `pragma solidity ^0.8.0;
+        interface Vm { function getCode(string calldata) external returns (bytes memory); }
+        contract Loader { function load(Vm vm) public { vm.getCode("Future.sol:Future"); } }`,
+      "other/Future.sol": "pragma solidity ^0.9.0; contract Future {}",
+    });
+    // Compilers are chosen before any is downloaded, so the errors show among which the choice was made.
+    await expect(build(root, { contracts: ["Loader"] })).rejects.toThrow(/No solc from .* fits/);
+    await expect(build(root, { contracts: ["Future"] })).rejects.toThrow("The project pins solc 0.8.19");
+  });
+
   test("errors name the cause and the place", async () => {
     const root = tempProject({
       ...files,

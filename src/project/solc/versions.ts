@@ -85,6 +85,18 @@ export function chooseProfile(
   );
 }
 
+/** For code that a project builds under another profile, since none of the compilers that it pins can read it. */
+export function withoutUnfitPins(
+  compilers: Pick<Compilers, "profiles" | "restrictions">,
+  sources: readonly Demands[],
+): Pick<Compilers, "profiles" | "restrictions"> {
+  const ranges = sources.flatMap(({ versions }) => versions);
+  const fits = ({ version }: CompilerProfile): boolean =>
+    version === undefined || ranges.every((range) => satisfies(version, range));
+  if (compilers.profiles.some(fits)) return compilers;
+  return { ...compilers, profiles: compilers.profiles.map(({ settings }) => ({ settings })) };
+}
+
 /** A later EVM version ranks higher. One that Cupel does not know is taken to be older than all. */
 export function evmVersionRank(name: string): number {
   return EVM_VERSIONS.toReversed().findIndex(([known]) => known === name.toLowerCase());

@@ -21,8 +21,10 @@ export interface AuditedContract {
 }
 
 /** What a mock has because the real thing has it too, as opposed to its helpers for tests. */
-const REAL_FUNCTION =
-  /^(transfer|transferFrom|safeTransferFrom|approve|setApprovalForAll)$|^(swap|exchange|buy|sell|deposit|withdraw|redeem|flash|addLiquidity|removeLiquidity)/;
+const MARKET_FUNCTION = /^(swap|exchange|buy|sell|flash|addLiquidity|removeLiquidity)/;
+/** The same for a mock that keeps balances. Any other is a test's user, whose functions spend in its own name. */
+const TOKEN_FUNCTION =
+  /^(transfer|transferFrom|safeTransferFrom|approve|setApprovalForAll)$|^(deposit|withdraw|redeem)/;
 /** A token that is not under audit needs only the function by which the outsider hands it to others. */
 const TOKEN_PLUMBING = /^(transferFrom|approve|permit|increaseAllowance|decreaseAllowance|setApprovalForAll)$/;
 /** All from the second beginning of a Solidity contract on. */
@@ -77,9 +79,12 @@ function describe(build: Build, id: string, parts: readonly Artifact[], { proven
   const bases = provenance === "mock" ? realBasesOf(build, main) : [];
   const isOwn = holdsOwnCode(build, main, provenance);
   const inherited = new Set(bases.flatMap(functionsIn).map(signatureOf));
-  const isHelper = (item: AbiFunction): boolean =>
-    provenance === "mock" && !inherited.has(signatureOf(item)) && !REAL_FUNCTION.test(item.name);
   const all = [...new Map(parts.flatMap(functionsIn).map((item) => [signatureOf(item), item])).values()];
+  const keepsBalances = all.some(({ name }) => name === "balanceOf");
+  const isReal = ({ name }: AbiFunction): boolean =>
+    MARKET_FUNCTION.test(name) || (keepsBalances && TOKEN_FUNCTION.test(name));
+  const isHelper = (item: AbiFunction): boolean =>
+    provenance === "mock" && !inherited.has(signatureOf(item)) && !isReal(item);
   const writers = all.filter(changesState);
   const functions = writers
     .filter((item) => !isHelper(item) && (isOwn || !TOKEN_PLUMBING.test(item.name)))

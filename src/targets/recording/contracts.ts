@@ -74,7 +74,7 @@ function looksLikeDriver(artifact: Artifact): boolean {
 export function provenanceOf(build: Build, artifact: Artifact | undefined): Provenance {
   if (!artifact) return "outside";
   const isOwn = build.ownSources.includes(artifact.path);
-  if (MOCK_NAME.test(artifact.name) || (isOwn && isScaffolding(artifact.path))) return "mock";
+  if (MOCK_NAME.test(artifact.name) || isScaffolding(artifact.path)) return "mock";
   // A harness may lie among the sources, with its mocks. The contract that it tests may be in that file too.
   const isBesideDriver = (): boolean =>
     build.artifacts.some((other) => other.path === artifact.path && isDriver(other));

@@ -16,6 +16,8 @@ export interface Posting {
   fields: Map<string, bigint>;
 }
 
+/** A test's first NFT has the id 1, and so the stored id seems to count it. */
+const ID_FIELD = /(^|[._])ids?$|[a-z](Id|ID)s?$/;
 const MAX_CANDIDATES = 14;
 const MAX_FIELDS = 3;
 /** The books have to explain this share of the functions that move assets, and at least two. */
@@ -50,7 +52,7 @@ export function findBooks(postings: readonly Posting[]): Books[] {
     const countsShares = (field: string): boolean =>
       own.every(({ fields, issued }) => (fields.get(field) ?? 0n) === issued);
     const candidates = [...new Set(own.flatMap(({ held, fields }) => (held === 0n ? [] : [...fields.keys()])))].filter(
-      (field) => !countsShares(field),
+      (field) => !countsShares(field) && !ID_FIELD.test(field),
     );
     let best: { fields: string[]; score: number } | undefined;
     for (let size = 1; size <= MAX_FIELDS; size++) {

@@ -32,7 +32,7 @@ export interface Deed {
 }
 
 const MAX_PARTIES = 48;
-const TRANSFERS = [TRANSFER, TRANSFER_FROM];
+export const TRANSFERS = [TRANSFER, TRANSFER_FROM];
 
 function mentions(data: Uint8Array, account: Address): boolean {
   return asBuffer(data).includes(account.slice(2), 0, "hex");

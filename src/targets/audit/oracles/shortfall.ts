@@ -15,6 +15,7 @@ import { LONG_WAITS, type UserClaim } from "../play/world.ts";
 import type { CalleeFunction } from "../system.ts";
 import { amountsIn, type Harm, impactOf, type Proof } from "./check.ts";
 import type { Deed, Inquiry } from "./inquiry.ts";
+import { guardOf, refusingMockOf } from "./refusal.ts";
 
 export interface Shortfall {
   user: Address;
@@ -287,19 +288,23 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
       exit && "move" in exit
         ? { key: exit.key, error: (isRefusing ? refusalError(inquiry, user, due.steps) : undefined) ?? error }
         : undefined;
+    const upToRefusal = refusal && !isRefusing ? plan.slice(0, plan.indexOf(exit) + 1) : undefined;
     const found: Shortfall = {
       user,
       asset,
       amount,
       blocked: stopped && refusal,
       limited: stopped ? undefined : refusal,
-      guard: refusal && !isRefusing ? guardOf(inquiry, run, plan.slice(0, plan.indexOf(exit) + 1)) : undefined,
+      guard: upToRefusal && guardOf(inquiry, run, upToRefusal),
       isRefusing,
       culprit: culprit?.called ? withoutParameters(culprit.called.key) : "forced ether",
       proof: { kind: "paid", user, steps: due.steps, asset, short: amount, isRefusing },
     };
     const verdict = isRefusing ? {} : doubtOf(inquiry, deeds, run, found, due.paid[asset], isDelayed);
     if (!verdict) continue;
+    const hasTaken = deeds.reduce((sum, { gain }) => sum + gain[asset], 0n) > 0n;
+    const mock = upToRefusal && !verdict.doubt && !hasTaken ? refusingMockOf(inquiry, upToRefusal) : undefined;
+    if (mock) return { ...found, doubt: `It is the mock ${mock} that refuses, so the fault may be the mock's.` };
     const isTemporary =
       got.failures.size > 0 && !isRefusing && !verdict.doubt && isMendedByUpkeep(inquiry, user, plan, due);
     return {
@@ -308,17 +313,6 @@ function confirm(inquiry: Inquiry, { user, steps }: UserClaim, isRefusing: boole
     };
   }
   return undefined;
-}
-
-/** Where the last of the steps reverts. An exit from a drained contract fails too, but its line is not the cause. */
-function guardOf({ stage, start }: Inquiry, run: readonly Deed[], steps: readonly ExitStep[]): SourcePlace | undefined {
-  const { mover, runtime } = stage;
-  if (!runtime.explaining) return undefined;
-  if (run.some(({ flows }) => [...flows.values()].some((flow) => start.assets.hasMoved(flow, -1)))) return undefined;
-  const play = (): void => {
-    for (const step of steps) "seconds" in step ? mover.wait(step.seconds) : mover.run(step.move);
-  };
-  return mover.undoing(() => mover.chain.trace(play).place);
 }
 
 /** Why the exits that work while the outsider accepts payment fail once it refuses. */
