@@ -616,3 +616,28 @@ test("an exit that only a mock's own sums refuse is a lead", async () => {
   expect(findings).toEqual([]);
   expect(report.leads.map(({ message }) => message).join()).toContain("It is the mock MockMarket that refuses");
 });
+
+test("a factory's owner is a lead while it only names the new contract's, and a finding once it gates a function", async () => {
+  const root = project(
+    `contract Till { address public owner = Factory(msg.sender).owner(); }
+    contract Factory {
+      address public owner = msg.sender;
+      uint256 public fee;
+      function create() external returns (Till) { owner = msg.sender; return new Till(); }
+      // Gate
+    }`,
+    `contract FactoryTest {
+      Factory factory;
+      function setUp() public { factory = new Factory(); }
+      function test_hasOwner() public view { require(factory.owner() == address(this)); }
+    }`,
+  );
+  expect(await namesIn(root, 1500)).toMatchObject({ findings: [], leads: ["takeover: Factory.create"] });
+  edit(
+    root,
+    "src/Main.sol",
+    "// Gate",
+    "function setFee(uint256 next) external { require(msg.sender == owner); fee = next; }",
+  );
+  expect((await namesIn(root, 1500)).findings).toEqual(["takeover: Factory.create"]);
+});

@@ -27,6 +27,8 @@ export interface Deed {
   isSigned: boolean;
   /** A contract called the outsider to move tokens. */
   posesAsToken: boolean;
+  /** It creates a contract. */
+  creates: boolean;
   /** The contract that ran the outsider's code as its own. */
   delegator?: Address;
 }
@@ -169,13 +171,14 @@ export class Inquiry {
       const earlier = before ?? look();
       const move = event.kind === "move" ? event.move : undefined;
       mover.delegator = undefined;
-      let posesAsToken = false;
+      let [posesAsToken, creates] = [false, false];
       const { changes, isSigned } = observing(chain, contracts, () => {
         play();
         const frames = move && !move.isForced ? chain.evm.frames() : [];
         if (move && frames.some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
         for (const frame of frames) this.standIn ??= this.#standInOf(frame);
         posesAsToken = frames.some(({ address, selector }) => address === OUTSIDER && TRANSFERS.includes(selector));
+        creates = frames.some(({ kind, reverted }) => kind.startsWith("create") && !reverted);
       });
       const { delegator } = mover;
       before = look();
@@ -192,6 +195,7 @@ export class Inquiry {
         changes,
         isSigned,
         posesAsToken,
+        creates,
         delegator,
       });
     });

@@ -152,11 +152,12 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
   for (const { address, slot, mask, word } of moved) {
     const culprit = culpritOf(inquiry, deeds, () => (state.storage(address, slot) & mask) !== word);
     const change = culprit?.changes.find((one) => one.address === address && one.slot === slot);
-    harms.push(
-      culprit &&
-        change &&
-        harmOf(inquiry, culprit, describeChange(inquiry, change), { kind: "slot kept", address, slot }),
-    );
+    if (!culprit || !change) continue;
+    // A factory may store its caller only so that the new contract can read who owns it.
+    const isGate = system.gates.some(({ to }) => to === address) || WELL_KNOWN_SLOTS.has(slot);
+    const doubt =
+      culprit.creates && !isGate ? "That may only name the owner of the contract that it creates." : undefined;
+    harms.push(harmOf(inquiry, culprit, describeChange(inquiry, change), { kind: "slot kept", address, slot }, doubt));
   }
   for (const deed of deeds) {
     const { delegator, move, called, changes } = deed;
