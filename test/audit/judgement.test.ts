@@ -641,3 +641,24 @@ test("a factory's owner is a lead while it only names the new contract's, and a 
   );
   expect((await namesIn(root, 1500)).findings).toEqual(["takeover: Factory.create"]);
 });
+
+test("an instance that a user has a factory create can be taken over, and one that the outsider creates is its own", async () => {
+  const root = project(
+    `contract Till {
+      address public owner;
+      uint256 public price;
+      constructor(address owner_) { owner = owner_; }
+      function setPrice(uint256 next) external { require(msg.sender == owner, "not owner"); price = next; }
+      function handOver(address next) external { require(true, "not owner"); owner = next; }
+    }
+    contract Factory { function create(address owner) external returns (Till) { return new Till(owner); } }`,
+    `contract FactoryTest {
+      Factory factory;
+      function setUp() public { factory = new Factory(); vm.prank(address(0xca7)); factory.create(address(0xad)); }
+      function test_opensTill() public { vm.startPrank(address(0xb0b)); factory.create(address(0xb0b)).setPrice(5); }
+    }`,
+  );
+  expect((await namesIn(root)).findings).toEqual(["takeover: Till.handOver"]);
+  edit(root, "src/Main.sol", "require(true,", "require(msg.sender == owner,");
+  expect(await namesIn(root, 30_000)).toMatchObject({ findings: [], leads: [] });
+});

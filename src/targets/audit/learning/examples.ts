@@ -12,7 +12,7 @@ import {
   toAddress,
   type VariableChange,
 } from "../../../chain/index.ts";
-import { type Address, Status } from "../../../evm/index.ts";
+import { type Address, type Frame, Status } from "../../../evm/index.ts";
 import { constructorInputs } from "../../../project/artifacts.ts";
 import { looksLikeAddress } from "../../chain-values.ts";
 import { isVault } from "../../recording/contracts.ts";
@@ -55,6 +55,10 @@ export function observing<Value>(
   const changes = chain.storage.changes(before).filter(isOwn);
   evm.record(recording);
   return { value, changes, isSigned };
+}
+
+export function createdIn(frames: readonly Frame[]): Address[] {
+  return frames.flatMap(({ kind, address, reverted }) => (kind.startsWith("create") && !reverted ? address : []));
 }
 
 /** A list of hashes is a proof, unless its name says that they are ids. */
@@ -182,7 +186,15 @@ export class ExampleCollector {
       .slice(0, MAX_WATCHED_ACCOUNTS);
     const [heldByCallee, ...heldByOthers] = [to, ...others].map((account) => assets.heldBy(account));
     const [held, issued] = [assets.heldBy(from), supplies()];
-    const { value: outcome, changes, isSigned } = observing(mover.chain, contracts, () => playStep(mover.chain, step));
+    const play = (): [ReturnType<typeof playStep>, Address[]] => [
+      playStep(mover.chain, step),
+      createdIn(mover.chain.evm.frames()),
+    ];
+    const {
+      value: [outcome, created],
+      changes,
+      isSigned,
+    } = observing(mover.chain, contracts, play);
     const change = difference(assets.heldBy(from), held);
     const paid = change.some((amount) => amount < 0n);
     const minted = difference(supplies(), issued);
@@ -253,7 +265,10 @@ export class ExampleCollector {
         toOthers.some((flow) => assets.hasMoved(flow, -1)) ||
         entries.some((entry) => (this.#owners.get(entry) ?? from) !== from),
       hasCredential: isSigned || hasProof,
-      writes: [...new Set(changes.map((one) => variableName(contracts, one)))],
+      // Whoever has a factory create a contract does not thereby get to write its variables.
+      writes: [
+        ...new Set(changes.flatMap((one) => (created.includes(one.address) ? [] : variableName(contracts, one)))),
+      ],
     });
     return succeeded;
   }

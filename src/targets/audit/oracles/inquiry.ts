@@ -4,7 +4,7 @@ import { asBuffer, CHEATCODE_ADDRESS, selectorOf, signatureOf, type VariableChan
 import type { Address, Frame } from "../../../evm/index.ts";
 import { blankAt, hasFunctions, isDriver, provenanceOf, realBasesOf } from "../../recording/contracts.ts";
 import { withoutParameters } from "../callees.ts";
-import { observing } from "../learning/examples.ts";
+import { createdIn, observing } from "../learning/examples.ts";
 import { difference, type Holdings } from "../play/assets.ts";
 import type { Event } from "../play/history.ts";
 import type { Move } from "../play/moves.ts";
@@ -27,8 +27,7 @@ export interface Deed {
   isSigned: boolean;
   /** A contract called the outsider to move tokens. */
   posesAsToken: boolean;
-  /** It creates a contract. */
-  creates: boolean;
+  created: Address[];
   /** The contract that ran the outsider's code as its own. */
   delegator?: Address;
 }
@@ -171,14 +170,15 @@ export class Inquiry {
       const earlier = before ?? look();
       const move = event.kind === "move" ? event.move : undefined;
       mover.delegator = undefined;
-      let [posesAsToken, creates] = [false, false];
+      let posesAsToken = false;
+      let created: Address[] = [];
       const { changes, isSigned } = observing(chain, contracts, () => {
         play();
         const frames = move && !move.isForced ? chain.evm.frames() : [];
         if (move && frames.some((frame) => this.#isOutOfReach(frame, move))) isFair = false;
         for (const frame of frames) this.standIn ??= this.#standInOf(frame);
         posesAsToken = frames.some(({ address, selector }) => address === OUTSIDER && TRANSFERS.includes(selector));
-        creates = frames.some(({ kind, reverted }) => kind.startsWith("create") && !reverted);
+        created = createdIn(frames);
       });
       const { delegator } = mover;
       before = look();
@@ -195,7 +195,7 @@ export class Inquiry {
         changes,
         isSigned,
         posesAsToken,
-        creates,
+        created,
         delegator,
       });
     });

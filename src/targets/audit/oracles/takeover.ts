@@ -64,8 +64,15 @@ function findGuarded({ stage, position }: Inquiry): Guarded {
   return { gates, slots };
 }
 
-/** The first of the outsider's calls after which `holds`, unless the honest events alone make it hold. */
-function culpritOf(inquiry: Inquiry, deeds: readonly Deed[], holds: () => boolean): Deed | undefined {
+/** The first of the outsider's calls after which `holds` of the contract, unless the honest events alone make it hold. */
+function culpritOf(
+  inquiry: Inquiry,
+  deeds: readonly Deed[],
+  contract: Address,
+  holds: () => boolean,
+): Deed | undefined {
+  // A factory gives the outsider's own instance the address that somebody else's would have had.
+  if (deeds.some(({ move, created }) => move && created.includes(contract))) return undefined;
   const { stage, events } = inquiry;
   const { mover } = stage;
   const holdsAnyway = mover.undoing(() => {
@@ -144,19 +151,21 @@ function judge(inquiry: Inquiry, isWorthConfirming: () => boolean): Harm | undef
 
   const harms: (Harm | undefined)[] = [];
   for (const move of opened.slice(0, 2 * GATES_PER_VARIABLE)) {
-    const culprit = culpritOf(inquiry, deeds, () => passes(move) && !passes({ ...move, from: BYSTANDER }));
+    const culprit = culpritOf(inquiry, deeds, move.to, () => passes(move) && !passes({ ...move, from: BYSTANDER }));
     const gate = system.gates.find(({ data }) => data === move.data) as Gate;
     const what = `gains the right to call ${withoutParameters(gate.key)}, which had refused it with ${gate.error}`;
     harms.push(culprit && harmOf(inquiry, culprit, what, { kind: "refused", move }));
   }
   for (const { address, slot, mask, word } of moved) {
-    const culprit = culpritOf(inquiry, deeds, () => (state.storage(address, slot) & mask) !== word);
+    const culprit = culpritOf(inquiry, deeds, address, () => (state.storage(address, slot) & mask) !== word);
     const change = culprit?.changes.find((one) => one.address === address && one.slot === slot);
     if (!culprit || !change) continue;
     // A factory may store its caller only so that the new contract can read who owns it.
     const isGate = system.gates.some(({ to }) => to === address) || WELL_KNOWN_SLOTS.has(slot);
     const doubt =
-      culprit.creates && !isGate ? "That may only name the owner of the contract that it creates." : undefined;
+      culprit.created.length > 0 && !isGate
+        ? "That may only name the owner of the contract that it creates."
+        : undefined;
     harms.push(harmOf(inquiry, culprit, describeChange(inquiry, change), { kind: "slot kept", address, slot }, doubt));
   }
   for (const deed of deeds) {
