@@ -662,3 +662,27 @@ test("an instance that a user has a factory create can be taken over, and one th
   edit(root, "src/Main.sol", "require(true,", "require(msg.sender == owner,");
   expect(await namesIn(root, 30_000)).toMatchObject({ findings: [], leads: [] });
 });
+
+test("taking out earned interest is no finding, though an unrelated call before it calls back", async () => {
+  const root = project(
+    `interface Listener { function onSync() external; }
+    contract Bank {
+      mapping(address => uint256) public saved;
+      mapping(address => uint256) since;
+      uint256 public syncs;
+      function save() external payable { require(saved[msg.sender] == 0); saved[msg.sender] = msg.value; since[msg.sender] = block.timestamp; }
+      function sync() external { syncs++; if (msg.sender.code.length > 0) Listener(msg.sender).onSync(); }
+      function withdraw() external {
+        uint256 amount = saved[msg.sender] + (block.timestamp > since[msg.sender] + 1 days ? saved[msg.sender] / 10 : 0);
+        saved[msg.sender] = 0;
+        payable(msg.sender).transfer(amount);
+      }
+    }`,
+    `contract BankTest {
+      Bank bank;
+      function setUp() public { bank = new Bank(); vm.deal(address(0xb0b), 9 ether); vm.prank(address(0xb0b)); bank.save{value: 2 ether}(); }
+      function test_withdraws() public { vm.prank(address(0xb0b)); bank.withdraw(); }
+    }`,
+  );
+  expect((await namesIn(root, 30_000)).findings).toEqual([]);
+});

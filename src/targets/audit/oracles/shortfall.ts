@@ -194,7 +194,8 @@ function doubtOf(
   if (chore) return { doubt: `${withoutParameters(chore.key)} may be meant for anyone to call.` };
   if (!isCashingOut) return {};
   const isShared = [OUTSIDER, ACCOMPLICE].every((sender) => isNetGain(run.filter(({ move }) => move?.from === sender)));
-  if (calls.length === run.length && !isPaidTwice(run, payments) && !isShared) {
+  const reenters = payments.some(({ move }) => move?.callbacks?.length);
+  if (!reenters && !isPaidTwice(run, payments) && !isShared) {
     return {
       doubt: "The outsider only takes out what it had earned, so the tests may have funded the system too thinly.",
     };
