@@ -686,3 +686,24 @@ test("taking out earned interest is no finding, though an unrelated call before 
   );
   expect((await namesIn(root, 30_000)).findings).toEqual([]);
 });
+
+test("taking a user's shares is a lead where a test does the same as a keeper, and otherwise a finding", async () => {
+  const source = `contract Market { ${TOKEN_BODY.replace(/function mint.*/, "")}
+      mapping(address => bool) public isListed;
+      address immutable registrar = msg.sender;
+      function deposit() external payable { balanceOf[msg.sender] += msg.value; totalSupply += msg.value; }
+      function withdraw(uint256 shares) external { balanceOf[msg.sender] -= shares; totalSupply -= shares; payable(msg.sender).transfer(shares); }
+      function list(address account) external { require(msg.sender == registrar); isListed[account] = true; }
+      function impound(address account) external { require(isListed[account]); balanceOf[address(this)] += balanceOf[account]; balanceOf[account] = 0; }
+    }`;
+  const driver = (lastCall: string) => `contract MarketTest {
+      Market market;
+      function setUp() public { market = new Market(); vm.deal(address(0xb0b), 9 ether); vm.prank(address(0xb0b)); market.deposit{value: 2 ether}(); }
+      function test_withdraws() public { vm.prank(address(0xb0b)); market.withdraw(2 ether); }
+      function test_lists() public { market.list(address(0xb0b)); ${lastCall} }
+    }`;
+  const shown = await namesIn(project(source, driver("market.impound(address(0xb0b));")), 20_000);
+  expect(shown).toMatchObject({ findings: [], leads: expect.arrayContaining(["lockout: Market.withdraw"]) });
+  const unshown = await namesIn(project(source, driver("")), 20_000);
+  expect(unshown.findings).toContain("lockout: Market.withdraw");
+});

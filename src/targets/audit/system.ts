@@ -79,7 +79,7 @@ export interface Example {
   byUnnamed: boolean;
   /** It paid an account other than its caller. */
   paysOthers: boolean;
-  /** It took from another account's wallet, or changed an entry that another account had paid for. */
+  /** It took from another account's wallet, shares included, or changed an entry that another account had paid for. */
   affectsOthers: boolean;
   /** It carried a signature or a proof. */
   hasCredential: boolean;

@@ -262,7 +262,7 @@ export class ExampleCollector {
       byUnnamed: !this.#seen.some((earlier) => earlier.from !== from && names(earlier, from)),
       paysOthers: toOthers.some((flow) => assets.hasMoved(flow, 1)),
       affectsOthers:
-        toOthers.some((flow) => assets.hasMoved(flow, -1)) ||
+        toOthers.some((flow) => flow.some((amount) => amount < 0n)) ||
         entries.some((entry) => (this.#owners.get(entry) ?? from) !== from),
       hasCredential: isSigned || hasProof,
       // Whoever has a factory create a contract does not thereby get to write its variables.
