@@ -1,5 +1,6 @@
 /** What an audit tells beside its findings: who may call what, and what it never got through. */
 
+import { counted } from "../../support/numbers.ts";
 import type { Unreached } from "../results.ts";
 import type { Summary } from "../runtime/summary.ts";
 import type { AccessRow, AuditedSystem } from "./system.ts";
@@ -10,6 +11,10 @@ export interface AuditReach {
   access: AccessRow[];
   unreached: Unreached[];
 }
+
+/** An audit in which fewer of the functions ever succeeded, for anyone, has tested next to nothing. */
+const MIN_REACHED_SHARE = 0.2;
+const MAX_CAUSES = 10;
 
 /** The search's outcomes correct the table: it may get through where the first tries did not. */
 export function reachOf(system: AuditedSystem, { handlers }: Summary): AuditReach {
@@ -24,6 +29,16 @@ export function reachOf(system: AuditedSystem, { handlers }: Summary): AuditReac
     return row;
   });
   return { access, unreached };
+}
+
+/** A sound system may refuse all that the outsider tries. Nothing was audited only if nobody else gets through either. */
+export function whyVacuous({ access, unreached }: AuditReach): string | undefined {
+  const reached = access.length - unreached.filter(({ byOthers }) => !byOthers).length;
+  if (reached > 0 && reached >= MIN_REACHED_SHARE * access.length) return undefined;
+  const causes = unreached
+    .slice(0, MAX_CAUSES)
+    .map(({ function: key, guard }) => `\n  ${key}: ${guard ?? "never called"}`);
+  return `Only ${reached} of ${counted(access.length, "function")} ever succeeded, so next to nothing was audited.${causes.join("")}`;
 }
 
 /** Adds one system's rows to those of the others. Of two rows for a function, the one that knows more stays. */

@@ -18,7 +18,7 @@ export interface RefinedOutcome {
   harm: Harm | undefined;
 }
 
-export interface Refiner {
+export interface Replays {
   actions: readonly Action[];
   /** Runs calls from set-up, and judges their end as far as `lastCheck`. */
   outcomeOf(
@@ -59,7 +59,7 @@ function withoutAccomplice(event: Event): Event {
 
 /** The result may blame another function than the search did, as when a callback turns out to be the whole flaw. */
 export function refine(
-  { actions, outcomeOf, callsOf, functionsOf }: Refiner,
+  { actions, outcomeOf, callsOf, functionsOf }: Replays,
   shrunk: readonly Call[],
   { key }: Failure,
 ): (Refined & { causes?: string[] }) | undefined {
@@ -114,21 +114,4 @@ export function refine(
     failure,
     causes: [...functionsOf(events, moves), ...(best.harm?.isDust ? ["rounding"] : [])],
   };
-}
-
-/**
- * Whether a later failure only says an earlier one again, because it calls all the functions that the earlier one needs.
- * After a takeover anything is possible, and what the outsider gains some user must lose. A lead explains nothing.
- */
-export function isSameFlaw(
-  earlier: ReportedFailure,
-  needs: readonly string[],
-  later: ReportedFailure,
-  calls: readonly string[],
-): boolean {
-  const isCause =
-    earlier.check === "takeover" ||
-    (earlier.check === "profit" && later.check !== "takeover" && later.check !== "standard");
-  const covers = earlier.check === later.check || isCause || later.isLead === true;
-  return !earlier.isLead && covers && needs.length > 0 && needs.every((key) => calls.includes(key));
 }

@@ -1,18 +1,12 @@
 /** An audit as the search sees it: the outsider's calls on the worlds of one system. */
 
-import type { AbiFunction } from "abitype";
-import { functionCoder, NO_BYTES, toAddress } from "../../chain/index.ts";
+import { NO_BYTES, toAddress } from "../../chain/index.ts";
 import { type Address, optimiseJavaScriptEarly, type Snapshot, Status } from "../../evm/index.ts";
 import type { Counters } from "../../search/counters.ts";
-import { tuplesOf } from "../../search/structure/tuples.ts";
 import { type Call, type Failure, type KnownTuple, type Values, Verdict } from "../../search/target.ts";
-import { counted } from "../../support/numbers.ts";
 import { LIMBS, wordFromLimbs } from "../../support/words.ts";
-import { fromAbiValue } from "../abi-values.ts";
-import { changesState, functionsIn } from "../recording/contracts.ts";
 import { ChainTarget, type TracedStep } from "../runtime/chain-target.ts";
 import type { KnownContract } from "../runtime/encodings.ts";
-import type { ReportedFailure } from "../runtime/failures.ts";
 import { openChain } from "../runtime/open-chain.ts";
 import type { StepInfo } from "../runtime/oracle.ts";
 import { Runtime } from "../runtime/runtime.ts";
@@ -26,6 +20,7 @@ import type { Refined, StoredCall } from "../subject.ts";
 import { type AuditActions, actionsOf, CONTROLS, Control } from "./actions.ts";
 import { describeStep } from "./describe.ts";
 import { proofsOnceFixed, scriptOfFinding } from "./export.ts";
+import { exampleTuples, nestedCallees, outsidersDictionary } from "./offered-values.ts";
 import { assertOracle } from "./oracles/assert.ts";
 import { Judgement } from "./oracles/check.ts";
 import { CHECKS } from "./oracles/index.ts";
@@ -35,10 +30,9 @@ import { MoveReader } from "./play/move-reader.ts";
 import type { Move } from "./play/moves.ts";
 import { ACCOMPLICE, OUTSIDER } from "./play/outsider.ts";
 import { Stage } from "./play/stage.ts";
-import { argumentsOf } from "./play/templates.ts";
 import type { World } from "./play/world.ts";
-import { reachOf } from "./reach.ts";
-import { isSameFlaw, type RefinedOutcome, type Refiner, refine } from "./refine.ts";
+import { reachOf, whyVacuous } from "./reach.ts";
+import { Refiner } from "./refiner.ts";
 import { RevertNames } from "./revert-names.ts";
 import { seedsOf } from "./seeds/index.ts";
 import { CallStore } from "./stored-calls.ts";
@@ -48,9 +42,6 @@ const STEP_COST = 20_000;
 /** The search keeps a state for each new feature, and these are the target's own. */
 const OWN_FEATURES = 3 << 22;
 const ONLY_START: readonly number[] = [Control.Start];
-/** An audit in which fewer of the functions ever succeeded, for anyone, has tested next to nothing. */
-const MIN_REACHED_SHARE = 0.2;
-const MAX_CAUSES = 10;
 
 function openStage(plan: AuditPlan, { onChain, oracles = [] }: OpenOptions): [Stage, Judgement] {
   // The recording holds all that the cheatcodes did, so the audit itself reaches no file, variable or command.
@@ -66,10 +57,10 @@ function openStage(plan: AuditPlan, { onChain, oracles = [] }: OpenOptions): [St
 export class AuditSubject extends ChainTarget {
   readonly stage: Stage;
   readonly #plan: AuditPlan;
-  readonly #reported: { refined: Refined; causes: string[] }[] = [];
   readonly #judgement: Judgement;
   readonly #built: AuditActions;
   readonly #store: CallStore;
+  readonly #refiner: Refiner;
   readonly #reader: MoveReader;
   readonly #errors: RevertNames;
   readonly #richest: World;
@@ -100,6 +91,7 @@ export class AuditSubject extends ChainTarget {
     this.#built = built;
     this.#richest = richest;
     this.#store = new CallStore(plan.system, built);
+    this.#refiner = new Refiner(this, stage, judgement, this.#store);
     this.#reader = new MoveReader(stage, built.handlers);
     this.#errors = new RevertNames(stage.chain);
     stage.runtime.callers.declare(["outsider", "accomplice"]);
@@ -259,56 +251,23 @@ export class AuditSubject extends ChainTarget {
     return available;
   }
 
-  /** Addresses that exist only in tests are left out, and the outsider is drawn most. */
   override dictionary(): Values {
-    const { words, bytes } = super.dictionary();
-    const { accounts, examples } = this.stage.system;
-    const others = [...this.#richest.contracts, ...accounts].map(({ address }) => address);
-    const own = Array.from({ length: Math.ceil(others.length / 3) }, () => OUTSIDER);
-    const values = examples.flatMap(({ value }) => (value > 0n ? value : []));
-    return { words: [...words, ...values], bytes, addresses: [...own, ACCOMPLICE, ...others].map(BigInt) };
+    return outsidersDictionary(super.dictionary(), this.stage.system, this.#richest);
   }
 
-  /** A sound system may refuse all that the outsider tries. Nothing was audited only if nobody else gets through either. */
+  protected override knownContracts(): KnownContract[] {
+    return nestedCallees(this.#richest);
+  }
+
+  override setUpTuples(): KnownTuple[] {
+    return exampleTuples(this.stage.system, this.#built);
+  }
+
   override summarize(counters: Counters): Summary {
-    const summary = { ...super.summarize(counters), vacuous: undefined };
+    const summary = super.summarize(counters);
     const left = "Not audited, since no test or script deploys them (--setup guess does)";
     summary.warnings.push(...warnOf("uncallable-target", left, this.#plan.undeployed ?? []));
-    const { access, unreached } = reachOf(this.stage.system, summary);
-    const reached = access.length - unreached.filter(({ byOthers }) => !byOthers).length;
-    if (reached > 0 && reached >= MIN_REACHED_SHARE * access.length) return summary;
-    const causes = unreached
-      .slice(0, MAX_CAUSES)
-      .map(({ function: key, guard }) => `\n  ${key}: ${guard ?? "never called"}`);
-    const vacuous = `Only ${reached} of ${counted(access.length, "function")} ever succeeded, so next to nothing was audited.`;
-    return { ...summary, vacuous: vacuous + causes.join("") };
-  }
-
-  /** A nested call goes to no mock's helper. */
-  protected override knownContracts(): KnownContract[] {
-    const { contracts } = this.#richest;
-    return [...new Set(contracts.map(({ callee }) => callee))].flatMap((callee) => {
-      const instances = contracts.filter((contract) => contract.callee === callee);
-      const { artifact } = instances[0];
-      const isHelper = (item: AbiFunction): boolean => callee.helpers.includes(functionCoder(item).selector);
-      const functions = functionsIn(artifact).filter((item) => changesState(item) && !isHelper(item));
-      return artifact ? [{ artifact, addresses: instances.map(({ address }) => address), functions }] : [];
-    });
-  }
-
-  /** The arguments of the tests' calls belong together, as a voucher does with its signature. */
-  override setUpTuples(): KnownTuple[] {
-    const { handlers } = this.#built;
-    return this.stage.system.examples.flatMap(({ key, data, succeeded }) => {
-      const handler = handlers.find(({ called }) => called.key === key && called.entry === "function");
-      const args = succeeded && handler && argumentsOf(handler.called.item, data);
-      return args
-        ? tuplesOf(
-            handler.inputs,
-            args.map((arg, index) => fromAbiValue(handler.inputs[index], arg)),
-          )
-        : [];
-    });
+    return { ...summary, vacuous: whyVacuous(reachOf(this.stage.system, summary)) };
   }
 
   /** The outsider has nobody's key. It may use any signature that a test shows, as it could one from the mempool. */
@@ -328,47 +287,8 @@ export class AuditSubject extends ChainTarget {
     return stored.map((call) => this.#store.restore(call));
   }
 
-  #outcomeOf(
-    calls: readonly Call[],
-    isWanted: (failure: ReportedFailure) => boolean,
-    lastCheck?: string,
-  ): RefinedOutcome | undefined {
-    this.#judgement.lastCheck = lastCheck;
-    this.reset();
-    this.beginBatch([]);
-    let failure: ReportedFailure | undefined;
-    for (const call of calls) failure = this.run(call, false).failures.find(isWanted);
-    const { failedMove, history } = this.stage;
-    const last: Event[] = failure && failedMove ? [{ kind: "move", move: failedMove.move }] : [];
-    failure ??= this.check("end").failures.find(isWanted);
-    this.#judgement.lastCheck = undefined;
-    return failure && { failure, events: [...history.events, ...last], harm: this.#judgement.harms.get(failure.key) };
-  }
-
-  #worldOf([first]: readonly Event[]): World {
-    return this.stage.world(first?.kind === "start" ? first.world : 0);
-  }
-
-  #callsOf(events: readonly Event[]): Call[] {
-    const world = this.#worldOf(events);
-    return events
-      .flatMap((event) => this.#store.storeEvent(world, event) ?? [])
-      .map((call) => this.#store.restore(call));
-  }
-
   refine(shrunk: readonly Call[], failure: Failure): Refined | undefined {
-    const refiner: Refiner = {
-      actions: this.actions,
-      outcomeOf: (calls, isWanted, lastCheck) => this.#outcomeOf(calls, isWanted, lastCheck),
-      callsOf: (events) => this.#callsOf(events),
-      functionsOf: (events, moves) => moves.flatMap((move) => this.#worldOf(events).functionOf(move)?.key ?? []),
-    };
-    const found = this.explaining(() => refine(refiner, shrunk, failure));
-    if (!found) return undefined;
-    const { causes = [], ...refined } = found;
-    const earlier = this.#reported.find((one) => isSameFlaw(one.refined.failure, one.causes, refined.failure, causes));
-    if (!earlier) this.#reported.push({ refined, causes });
-    return earlier?.refined ?? refined;
+    return this.explaining(() => this.#refiner.refine(shrunk, failure));
   }
 
   /** The test is recorded on a chain of its own, so that it can start from the project's real set-up. */
